@@ -1,0 +1,99 @@
+//! Stopping, pausing and resuming from outside.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use super::{Engine, EngineError, Step};
+use crate::policy::lifecycle;
+use crate::ports::Request;
+use crate::prose::log;
+use crate::state::{Amendment, StopReason};
+
+/// A way to stop an engine, mildest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Halt {
+    /// Finish the iteration in flight, then end the run.
+    Cancel = 1,
+    /// Stop at once and keep the edits, without ending the run: the machine is going down.
+    Suspend,
+    /// Stop at once, keep the edits, and end the run.
+    CancelNow,
+}
+
+/// Stops an engine from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct HaltHandle(Arc<AtomicU8>);
+
+impl HaltHandle {
+    /// Asks for a halt. A milder one never replaces a stronger.
+    pub fn halt(&self, halt: Halt) {
+        self.0.fetch_max(halt as u8, Ordering::SeqCst);
+    }
+
+    /// The halt that has been asked for.
+    pub fn get(&self) -> Option<Halt> {
+        let level = self.0.load(Ordering::SeqCst);
+        [Halt::Cancel, Halt::Suspend, Halt::CancelNow].into_iter().find(|halt| *halt as u8 == level)
+    }
+}
+
+pub(super) fn cancels(request: &Request) -> bool {
+    matches!(request, Request::Cancel | Request::CancelNow)
+}
+
+impl Engine {
+    /// Carries out the user's requests in order. Each is acknowledged after its effect is durable,
+    /// and doing one twice changes nothing, so a crash neither loses nor repeats any.
+    pub(super) fn take_requests(&mut self) -> Result<Option<Step>, EngineError> {
+        for (id, request) in self.repository.requests()? {
+            let done = match &request {
+                Request::Cancel | Request::CancelNow => self.cancel()?,
+                Request::Pause => self.set_paused(true).map(|()| true)?,
+                Request::Resume(amendment) => self.resume(amendment)?,
+            };
+            if !done {
+                return Ok(Some(Step::Continued));
+            }
+            self.repository.acknowledge(&id)?;
+        }
+        Ok(None)
+    }
+
+    fn set_paused(&mut self, paused: bool) -> Result<(), EngineError> {
+        if std::mem::replace(&mut self.journal.paused, paused) == paused {
+            return Ok(());
+        }
+        self.save_journal()
+    }
+
+    fn cancel(&mut self) -> Result<bool, EngineError> {
+        let run = self.load()?;
+        if run.state.ending().is_some() {
+            return Ok(true);
+        }
+        let reason = if run.state.is_complete() { StopReason::QueueEmpty } else { StopReason::Cancelled };
+        Ok(self.end(run, reason, None)? != Step::Continued)
+    }
+
+    fn resume(&mut self, amendment: &Amendment) -> Result<bool, EngineError> {
+        self.set_paused(false)?;
+        if !self.rejoin_remote()? {
+            return Ok(false);
+        }
+        let mut run = self.load()?;
+        if run.state.ending().is_some() {
+            // The user may have logged in elsewhere or bought more; one request finds out.
+            self.journal.waits = Default::default();
+            self.save_journal()?;
+        }
+        let notes = lifecycle::resume(&mut run.state, amendment);
+        if notes.is_empty() {
+            return Ok(true);
+        }
+        notes.into_iter().for_each(|note| self.note(note));
+        let entry = log::heading("Carried on", self.now());
+        let tip = run.tip.clone();
+        self.publish(run, &tip, "carry the run on", entry)
+    }
+}

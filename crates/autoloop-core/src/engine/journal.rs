@@ -1,0 +1,83 @@
+//! What the engine writes down on this machine so that its successor can take over.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Engine, EngineError};
+use crate::policy::attempt::{Assignment, Proposal};
+use crate::policy::wait::Waits;
+use crate::ports::{Commit, TreeId};
+use crate::state::ItemId;
+use crate::text;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Journal {
+    pub(super) flight: Option<Flight>,
+    pub(super) held: Option<Held>,
+    pub(super) waits: Waits,
+    pub(super) paused: bool,
+    /// Why the branch cannot move, and since when.
+    pub(super) obstacle: Option<(String, Timestamp)>,
+    /// Why the last push failed, until one succeeds.
+    pub(super) push_failure: Option<String>,
+    /// The ref of this machine's commits, once the remote has gone another way.
+    pub(super) diverged: Option<String>,
+}
+
+/// The intent of the iteration in flight.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Flight {
+    /// The state's revision when it began. A later revision on the branch means it was published.
+    pub(super) revision: u64,
+    pub(super) assignment: Assignment,
+    pub(super) base: Commit,
+    /// The tree that the agent was given.
+    pub(super) start: TreeId,
+    /// Once this is set, recovery trusts it and not the worktree.
+    pub(super) candidate: Option<Candidate>,
+    /// Set while verification runs, so that a successor knows that it was cut short.
+    pub(super) verifications: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Candidate {
+    pub(super) tree: TreeId,
+    pub(super) proposal: Proposal,
+}
+
+/// The edits of a cut-off attempt that cost nothing, and so made no record commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Held {
+    pub(super) revision: u64,
+    pub(super) item: ItemId,
+    pub(super) kept: String,
+}
+
+impl Journal {
+    /// The journal is disposable: without one, the run goes on from its branch.
+    pub(super) fn read(text: Option<&str>) -> Self {
+        text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+}
+
+impl Engine {
+    /// Takes over from the last engine, once.
+    pub(super) fn wake(&mut self) -> Result<(), EngineError> {
+        if std::mem::replace(&mut self.awake, true) {
+            return Ok(());
+        }
+        self.journal = Journal::read(self.repository.read_journal()?.as_deref());
+        match self.commands.end_leftovers() {
+            0 => {}
+            ended => self
+                .note(format!("Ended {} that an earlier engine left running.", text::count(ended, "leftover program"))),
+        }
+        Ok(())
+    }
+
+    pub(super) fn save_journal(&mut self) -> Result<(), EngineError> {
+        let line = serde_json::to_string(&self.journal).expect("a journal has only string keys");
+        Ok(self.repository.write_journal(&line)?)
+    }
+}

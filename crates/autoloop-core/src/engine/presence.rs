@@ -1,0 +1,70 @@
+//! How a run looks from outside its engine.
+
+use jiff::ZonedDateTime;
+use serde::{Deserialize, Serialize};
+
+use super::journal::Journal;
+use crate::state::{ItemId, State, spelled_as_in_json};
+use crate::time::Moment;
+
+/// What a run is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Phase {
+    /// An engine is at work.
+    Running,
+    /// It waits for a limit to reset, for its branch, or for the next `tick`.
+    Waiting,
+    /// The user has paused it.
+    Paused,
+    /// It has not ended, and nothing is driving it.
+    Interrupted,
+    /// It has written its last log entry.
+    Ended,
+}
+
+spelled_as_in_json!(Phase);
+
+/// What this machine knows of a run beyond its state.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Presence {
+    /// What the run is doing.
+    pub phase: Phase,
+    /// The item of the iteration in flight.
+    pub working_on: Option<ItemId>,
+    /// What it waits for.
+    pub waiting_for: Option<String>,
+    /// When that wait ends, if known.
+    pub waiting_until: Option<Moment>,
+    /// Why the last push failed.
+    pub push_failure: Option<String>,
+}
+
+impl Presence {
+    /// Reads the signs: the engine's journal, whether an engine holds the lock, and whether the
+    /// last one left between two iterations because it was only asked for one.
+    pub fn new(state: &State, journal: Option<&str>, locked: bool, between_ticks: bool, now: &ZonedDateTime) -> Self {
+        let journal = Journal::read(journal);
+        let flight = journal.flight.as_ref().filter(|flight| flight.revision == state.record.revision);
+        let wait = journal.waits.holding(state, now.timestamp()).err().filter(|_| flight.is_none());
+        let obstacle = journal.obstacle.as_ref().map(|(reason, _)| reason.clone());
+        let waiting_for = obstacle.or(wait.map(|wait| wait.reason.clone()));
+        let phase = match () {
+            () if state.ending().is_some() => Phase::Ended,
+            () if journal.paused => Phase::Paused,
+            () if !locked && !between_ticks => Phase::Interrupted,
+            () if locked && waiting_for.is_none() => Phase::Running,
+            () => Phase::Waiting,
+        };
+        let waiting = phase == Phase::Waiting;
+        Self {
+            phase,
+            working_on: flight.map(|flight| flight.assignment.item.clone()),
+            waiting_until: wait.filter(|_| waiting).map(|wait| Moment::seen_from(wait.until, now)),
+            waiting_for: waiting.then(|| waiting_for.unwrap_or_else(|| "the next `autoloop tick`".to_owned())),
+            push_failure: journal.push_failure,
+        }
+    }
+}

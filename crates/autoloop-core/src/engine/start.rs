@@ -1,0 +1,92 @@
+//! The beginning of a run: set-up, baseline, first record.
+
+use super::journal::Journal;
+use super::publish::Run;
+use super::{Engine, EngineError};
+use crate::policy::lifecycle;
+use crate::ports::{Commit, CommitId, Event, Purpose, Record};
+use crate::project;
+use crate::prose::log;
+use crate::state::{Baseline, State};
+
+impl Engine {
+    /// Measures the baseline and begins the run: [`baseline`](Self::baseline), then
+    /// [`begin`](Self::begin).
+    pub fn start(&mut self, state: State, parent: &CommitId) -> Result<(), EngineError> {
+        let baseline = self.baseline(&state, parent)?;
+        self.begin(state, parent, baseline)
+    }
+
+    /// Runs set-up and gate in a new worktree, and creates no branch.
+    pub fn baseline(&mut self, state: &State, parent: &CommitId) -> Result<Baseline, EngineError> {
+        state.check()?;
+        self.wake()?;
+        let (_, base) = self.base(parent)?;
+        self.prepare_worktree(state, &base)?;
+        let Some(command) = state.settings.gate() else { return Ok(Baseline::default()) };
+        let gate = self.measure(state, Purpose::Gate, command, None)?;
+        self.repository.sweep(&base.tree)?;
+        let gate = gate.ok_or(EngineError::Halted)?;
+        Ok(Baseline { health: project::health(&gate), gate: Some(gate) })
+    }
+
+    /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.
+    pub fn begin(&mut self, mut state: State, parent: &CommitId, baseline: Baseline) -> Result<(), EngineError> {
+        state.check()?;
+        self.wake()?;
+        if self.halt.get().is_some() {
+            return Err(EngineError::Halted);
+        }
+        // Whatever is here belongs to an earlier run whose branch had this name.
+        self.journal = Journal::default();
+        self.save_journal()?;
+        for (id, _) in self.repository.requests()? {
+            self.repository.acknowledge(&id)?;
+        }
+        let (exists, base) = self.base(parent)?;
+        lifecycle::begin(&mut state, base.id.clone(), baseline, self.now());
+        let (branch, entry) = (state.branch.clone(), log::opening(&state));
+        let run = Run { tip: base.clone(), exists, state, record: Record::default() };
+        if !self.publish(run, &base, "start the run", entry)? {
+            let obstacle = self.repository.obstacle()?;
+            return Err(EngineError::CannotStart(
+                obstacle.unwrap_or_else(|| "its branch moved meanwhile; try again".into()),
+            ));
+        }
+        self.emit(&Event::Started { branch });
+        Ok(())
+    }
+
+    /// Whether the branch exists, and the commit that the run builds on.
+    fn base(&mut self, parent: &CommitId) -> Result<(bool, Commit), EngineError> {
+        let refuse = |why: String| Err(EngineError::CannotStart(why));
+        if let Some(obstacle) = self.repository.obstacle()? {
+            return refuse(obstacle);
+        }
+        match (self.repository.tip()?, self.repository.find(parent)?) {
+            (Some(tip), _) if self.repository.record(&tip.id)?.is_some() => {
+                refuse("its branch holds a run already".into())
+            }
+            (Some(tip), _) => Ok((true, tip)),
+            (None, Some(parent)) => Ok((false, parent)),
+            (None, None) => refuse(format!("there is no commit {parent}")),
+        }
+    }
+
+    /// Puts the worktree at `tip`, and runs the set-up if the worktree is new.
+    pub(super) fn prepare_worktree(&mut self, state: &State, tip: &Commit) -> Result<(), EngineError> {
+        self.repository.reset(&tip.id, &tip.tree)?;
+        if self.repository.is_set_up()? {
+            return Ok(());
+        }
+        if let Some(command) = state.settings.set_up() {
+            let setup = self.measure(state, Purpose::Setup, command, None)?;
+            if !setup.as_ref().is_some_and(|setup| setup.passed()) {
+                self.repository.sweep(&tip.tree)?;
+                return Err(setup.map_or(EngineError::Halted, |setup| EngineError::SetUp(Box::new(setup))));
+            }
+        }
+        self.repository.finish_set_up()?;
+        Ok(self.repository.reset(&tip.id, &tip.tree)?)
+    }
+}

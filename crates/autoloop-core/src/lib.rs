@@ -1,0 +1,46 @@
+//! The state, the rules and the engine of autoloop, with no I/O of its own.
+//!
+//! An [`Engine`] works through the queue in a [`State`] by calling the traits in [`ports`].
+//! `autoloop-git` and `autoloop-runner` implement them for real; [`memory`] does so for tests.
+//!
+//! ```
+//! use autoloop_core::memory::{Turn, World};
+//! use autoloop_core::state::{Evidence, State};
+//!
+//! let world = World::new();
+//! world.agent(|_job| Turn::done("Add the exporter").write("export.rs", "fn export() {}"));
+//! world.commands(|_command, files| !files.contains_key("broken.rs"));
+//!
+//! let mut state = State::for_task("Add CSV export");
+//! state.branch = "autonomous/2030-01-01-csv".into();
+//! state.settings.verify = Some("cargo test".into());
+//!
+//! let mut engine = world.engine();
+//! engine.start(state, &world.parent())?;
+//! engine.run()?;
+//! assert_eq!(engine.state()?.queue[0].evidence, Some(Evidence::Gated));
+//! # Ok::<(), autoloop_core::EngineError>(())
+//! ```
+#![deny(missing_docs)]
+
+mod agent_report;
+mod engine;
+mod grants;
+pub mod import;
+pub mod limit;
+pub mod memory;
+pub mod paths;
+mod policy;
+pub mod ports;
+pub mod project;
+mod prose;
+pub mod report;
+pub mod schema;
+pub mod state;
+pub mod text;
+pub mod time;
+
+pub use agent_report::{AgentReport, NewItem, Outcome};
+pub use engine::{Engine, EngineError, Halt, HaltHandle, Phase, Presence, Step};
+pub use grants::Grants;
+pub use policy::branch::branch_name;

@@ -1,0 +1,106 @@
+//! What an agent session proposes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent_report::keeps_promise;
+use crate::ports::{AgentEnd, LeftOut, Outage, Role, Session};
+use crate::state::{ItemId, Runner, Settings, Spend};
+use crate::time::Moment;
+use crate::{AgentReport, Outcome, text};
+
+/// One iteration's task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Assignment {
+    pub(crate) iteration: u32,
+    pub(crate) item: ItemId,
+    pub(crate) role: Role,
+    pub(crate) runner: Runner,
+    pub(crate) started_at: Moment,
+}
+
+/// A session, cut down to what judging it needs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Proposal {
+    pub(crate) end: AgentEnd,
+    pub(crate) report: Option<AgentReport>,
+    pub(crate) last_words: String,
+    pub(crate) spend: Spend,
+    pub(crate) rest: Option<Outage>,
+    /// For the report's list of what to distrust.
+    pub(crate) doubts: Vec<String>,
+    /// For the log.
+    pub(crate) notes: Vec<String>,
+    /// The engine died during this attempt.
+    pub(crate) engine_died: bool,
+}
+
+impl Proposal {
+    pub(crate) fn from_session(session: Session, settings: &Settings) -> Self {
+        let mut doubts: Vec<_> = session.notes.iter().take(10).map(|note| text::one_line(note, 300)).collect();
+        let read = session.report.as_deref().map(AgentReport::read).transpose();
+        let written = read.unwrap_or_else(|why| {
+            doubts.push(format!("The agent's report was ignored: {why}."));
+            None
+        });
+        let promised = keeps_promise(&session.last_message, settings.promise());
+        let report = written.or_else(|| promised.then(|| AgentReport::new(Outcome::Done)));
+        let end = match session.end {
+            AgentEnd::Failed(how) => AgentEnd::Failed(text::one_line(&how, 300)),
+            AgentEnd::NeedsAttention(what) => AgentEnd::NeedsAttention(text::one_line(&what, 600)),
+            end => end,
+        };
+        if let (Some(_), Some(how)) = (&report, failure(&end, settings)) {
+            doubts.push(format!("The agent {how} after it reported."));
+        }
+        let last_words = text::tail(&session.last_message, 1500);
+        Self { end, report, last_words, spend: session.spend, rest: session.rest, doubts, ..Self::default() }
+    }
+
+    /// What stands for a session whose engine died.
+    pub(crate) fn after_death() -> Self {
+        Self { end: AgentEnd::Stopped, engine_died: true, ..Self::default() }
+    }
+
+    pub(crate) fn outcome(&self) -> Option<Outcome> {
+        self.report.as_ref().map(|report| report.outcome)
+    }
+
+    pub(crate) fn summary(&self) -> Option<&str> {
+        self.report.as_ref()?.summary.as_deref()
+    }
+
+    /// Says what a snapshot or a sweep left out.
+    pub(crate) fn note_left_out(&mut self, left_out: &[LeftOut]) {
+        let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
+        for entry in left_out {
+            let (why, path) = match entry {
+                LeftOut::Cache(path) => ("Not committed, because it is a cache that .gitignore should name", path),
+                LeftOut::NestedRepository(path) => ("A nested git repository, taken as plain files", path),
+                LeftOut::Record(path) => ("Ignored, because only the engine writes the run's records", path),
+                LeftOut::Litter(path) => ("Left behind by verification, and not committed", path),
+            };
+            match groups.iter_mut().find(|(known, _)| *known == why) {
+                Some((_, paths)) => paths.push(path),
+                None => groups.push((why, vec![path])),
+            }
+        }
+        for (why, paths) in groups {
+            let note = format!("{why}: {}.", text::some_of(&paths, 5));
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+}
+
+/// How a session failed, to follow "the agent".
+pub(crate) fn failure(end: &AgentEnd, settings: &Settings) -> Option<String> {
+    let period = crate::time::Period::from;
+    match end {
+        AgentEnd::Failed(how) => Some(how.clone()),
+        AgentEnd::TimedOut => Some(format!("timed out after {}", period(settings.timeout()))),
+        AgentEnd::WentSilent => Some(format!("timed out after {} of silence", period(settings.idle_timeout()))),
+        _ => None,
+    }
+}

@@ -1,0 +1,13 @@
+//! The rules of a run, as pure functions of its state.
+//!
+//! [`next`] says what to do, [`judge`] what to measure and what it comes to, and [`settle`] what
+//! that does to the state. The engine only carries their answers out.
+
+pub(crate) mod attempt;
+pub(crate) mod branch;
+pub(crate) mod judge;
+pub(crate) mod lifecycle;
+pub(crate) mod next;
+pub(crate) mod queue;
+pub(crate) mod settle;
+pub(crate) mod wait;

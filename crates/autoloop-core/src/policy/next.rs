@@ -1,0 +1,41 @@
+//! Whether the run goes on, and with what.
+
+use jiff::Timestamp;
+
+use super::queue;
+use crate::ports::Role;
+use crate::state::{ItemId, State, StopReason};
+
+/// This many items in a row failing without a change point at the agent, not at the items.
+pub(crate) const STALL_ITEMS: usize = 3;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Next {
+    Stop(StopReason),
+    Assign(ItemId, Role),
+}
+
+pub(crate) fn next(state: &State, now: Timestamp) -> Next {
+    let time_is_up = state.stop_at.is_some_and(|stop| now >= stop.timestamp());
+    let may_replan = state.stop_at.is_some() && !time_is_up && limit_reached(state).is_none();
+    let work = queue::pick(state).map(|item| (item, Role::Work));
+    let plan = || queue::pick_to_replan(state).filter(|_| may_replan).map(|item| (item, Role::Plan));
+    let Some((item, role)) = work.or_else(plan) else {
+        return Next::Stop(if queue::awaits_repair(state) { StopReason::GateRed } else { StopReason::QueueEmpty });
+    };
+    if time_is_up {
+        return Next::Stop(StopReason::Deadline);
+    }
+    if state.record.fruitless.len() >= STALL_ITEMS {
+        return Next::Stop(StopReason::Stalled);
+    }
+    limit_reached(state).map_or_else(|| Next::Assign(item.id.clone(), role), Next::Stop)
+}
+
+fn limit_reached(state: &State) -> Option<StopReason> {
+    let (settings, spend) = (&state.settings, state.spend());
+    let over_budget = settings.budget_usd.is_some_and(|budget| spend.usd >= budget)
+        || settings.budget_tokens.is_some_and(|budget| spend.tokens.total() >= budget);
+    let out_of_iterations = state.iteration >= settings.max.unwrap_or(u32::MAX);
+    (over_budget.then_some(StopReason::Budget)).or(out_of_iterations.then_some(StopReason::MaxIterations))
+}

@@ -1,0 +1,196 @@
+//! What a ruling does to the state.
+
+use super::attempt::{Assignment, Proposal};
+use super::judge::{Fault, FaultKind, Ruling, Trial};
+use super::queue::{self, Added};
+use crate::ports::{CommitId, Verdict};
+use crate::state::{Block, BlockCause, Decision, Evidence, Failure, Item, Measurement, State, Status};
+use crate::{AgentReport, Outcome, text};
+
+const FAILURES_KEPT: usize = 3;
+const DISTRUST_KEPT: usize = 30;
+const PASSING_OUTPUT_CHARS: usize = 500;
+
+/// An attempt that has been ruled on.
+pub(crate) struct Settlement<'a> {
+    pub(crate) assignment: &'a Assignment,
+    pub(crate) proposal: &'a Proposal,
+    pub(crate) trial: &'a Trial,
+    pub(crate) ruling: &'a Ruling,
+    /// The work commit, when a change lands.
+    pub(crate) commit: Option<CommitId>,
+    /// The ref of the edits, when they do not.
+    pub(crate) kept: Option<String>,
+}
+
+/// What the log and the observer are told.
+pub(crate) struct Settled {
+    pub(crate) verdict: Verdict,
+    pub(crate) summary: String,
+    pub(crate) added: Added,
+    pub(crate) questions: Vec<String>,
+}
+
+/// Spends one iteration on the item at `at`.
+pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) -> Settled {
+    let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
+    let silence = AgentReport::new(Outcome::Progress);
+    let report = proposal.report.as_ref().unwrap_or(&silence);
+    let attempts = state.settings.attempts();
+    state.iteration = assignment.iteration;
+    state.current = Some(assignment.item.clone());
+    state.record.deaths += u32::from(proposal.engine_died);
+    state.record.gate_has_passed |= ruling.lands() && trial.facts.gate.is_some();
+    charge(state, at, proposal);
+
+    let item = &mut state.queue[at];
+    item.record.iterations += 1;
+    if !matches!(ruling, Ruling::Planned) && item.is_workable() {
+        item.status = Status::InProgress;
+        item.record.kept.clone_from(&settlement.kept);
+        if proposal.report.is_some() {
+            item.record.handoff.clone_from(&report.handoff);
+            item.record.next_action.clone_from(&report.next_action);
+        }
+    }
+    let (verdict, summary) = match ruling {
+        Ruling::Done | Ruling::Progress => land(item, settlement, report),
+        Ruling::Strike(fault) => strike(item, fault, settlement, attempts),
+        Ruling::Blocked(cause) => {
+            let reason = report.summary.as_ref().or(report.decisions.first()).map_or("no reason given", String::as_str);
+            block(item, *cause, reason.to_owned())
+        }
+        Ruling::Planned => {
+            item.record.replanned = true;
+            (Verdict::Planned, report.summary.clone().unwrap_or_else(|| "the agent gave no reasons".to_owned()))
+        }
+        Ruling::Interrupted | Ruling::CutOff(_) if proposal.engine_died => {
+            (Verdict::Interrupted, "the engine died".to_owned())
+        }
+        Ruling::Interrupted | Ruling::CutOff(_) => (Verdict::Interrupted, "stopped on request".to_owned()),
+    };
+    remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
+
+    track_stall(state, settlement, verdict);
+    let questions = ask(state, at, report, settlement, verdict);
+    // Steps that follow from work which failed verification would build on nothing.
+    let failed_work = matches!(ruling, Ruling::Strike(Fault { kind: FaultKind::Work, .. }));
+    let added = queue::add(state, at, if failed_work { &[] } else { &report.add });
+    if !added.refused.is_empty() {
+        let note =
+            format!("The agent asked for more items than it may add; left out: {}.", text::some_of(&added.refused, 5));
+        remember(&mut state.queue[at].record.distrust, [note]);
+    }
+    if *ruling == Ruling::Planned {
+        queue::replace(state, at, &added.ids);
+    }
+    queue::point_at_next(state);
+    Settled { verdict, summary, added, questions }
+}
+
+/// Books what a session used, whatever came of it.
+pub(crate) fn charge(state: &mut State, at: usize, proposal: &Proposal) {
+    state.record.spend += &proposal.spend;
+    if !proposal.spend.is_nothing() {
+        state.queue[at].record.spend += &proposal.spend;
+    }
+}
+
+fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (Verdict, String) {
+    let brief =
+        |run: &Measurement| Measurement { output: text::tail(&run.output, PASSING_OUTPUT_CHARS), ..run.clone() };
+    let (record, facts) = (&mut item.record, &settlement.trial.facts);
+    record.strikes = 0;
+    record.failures.clear();
+    record.commits.extend(settlement.commit.clone());
+    record.summary = report.summary.clone().or(record.summary.take());
+    record.facts.gate = facts.gate.as_ref().map(brief).or(record.facts.gate.take());
+    record.facts.check = facts.check.as_ref().map(brief);
+    remember(&mut record.distrust, report.distrust.iter().map(|doubt| format!("The agent says: {doubt}")));
+    let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));
+    if *settlement.ruling == Ruling::Progress {
+        return (Verdict::Progress, summary);
+    }
+    (record.handoff, record.next_action) = (None, None);
+    item.status = Status::Done;
+    item.evidence = Some(match (&record.facts.check, &record.facts.gate) {
+        (Some(_), _) => Evidence::Checked,
+        (None, Some(_)) if !record.commits.is_empty() => Evidence::Gated,
+        _ => Evidence::Claimed,
+    });
+    (Verdict::Done, summary)
+}
+
+fn strike(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>, attempts: u32) -> (Verdict, String) {
+    let record = &mut item.record;
+    record.strikes += 1;
+    record.failures.push(Failure {
+        iteration: settlement.assignment.iteration,
+        reason: fault.reason.clone(),
+        tried: settlement.proposal.summary().map(str::to_owned),
+        output: fault.output.clone(),
+    });
+    record.failures.drain(..record.failures.len().saturating_sub(FAILURES_KEPT));
+    if record.strikes < attempts {
+        return (Verdict::Strike, fault.reason.clone());
+    }
+    let reason = format!("{} failed; in the last, {}", text::count(record.strikes as usize, "attempt"), fault.reason);
+    block(item, BlockCause::Strikes, reason)
+}
+
+fn block(item: &mut Item, cause: BlockCause, reason: String) -> (Verdict, String) {
+    item.status = Status::Blocked;
+    item.record.blocked = Some(Block { cause, reason: reason.clone() });
+    (Verdict::Blocked, reason)
+}
+
+fn track_stall(state: &mut State, settlement: &Settlement<'_>, verdict: Verdict) {
+    match settlement.ruling {
+        Ruling::Interrupted => {}
+        Ruling::Strike(fault) if fault.kind != FaultKind::Work && !settlement.trial.changed => {
+            state.record.fruitless.extend((verdict == Verdict::Blocked).then(|| settlement.assignment.item.clone()));
+        }
+        _ => state.record.fruitless.clear(),
+    }
+}
+
+/// Files the agent's questions, and returns those that are new.
+fn ask(
+    state: &mut State,
+    at: usize,
+    report: &AgentReport,
+    settlement: &Settlement<'_>,
+    verdict: Verdict,
+) -> Vec<String> {
+    let item = &state.queue[at];
+    let mut questions = report.decisions.clone();
+    match settlement.ruling {
+        Ruling::Blocked(BlockCause::Decision) if questions.is_empty() => {
+            let unsaid = || format!("Item {} needs a decision, and the agent did not say which.", item.id);
+            questions.push(report.summary.clone().unwrap_or_else(unsaid));
+        }
+        // An agent that ignores the report format may still have asked something.
+        Ruling::Strike(fault) if fault.kind == FaultKind::Idle && verdict == Verdict::Blocked => {
+            let last_line = fault.output.lines().next_back().filter(|line| line.ends_with(['?', '？']));
+            questions.extend(last_line.map(|line| text::one_line(line, 600)));
+        }
+        _ => {}
+    }
+    remember(&mut state.queue[at].record.questions, questions.iter().cloned());
+    questions.retain(|question| {
+        let is_new = state.decisions_for_user.iter().all(|known| known.question() != question);
+        state.decisions_for_user.extend(is_new.then(|| Decision::new(question)));
+        is_new
+    });
+    questions
+}
+
+/// Adds what is new to a bounded list. The log keeps what falls out.
+pub(crate) fn remember(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+    for entry in more {
+        if !list.contains(&entry) {
+            list.push(entry);
+        }
+    }
+    list.drain(..list.len().saturating_sub(DISTRUST_KEPT));
+}

@@ -1,0 +1,131 @@
+//! What the engine tells whoever is watching.
+
+use serde::{Deserialize, Serialize};
+
+use super::{CommitId, Purpose, Role};
+use crate::state::{Evidence, ItemId, Measurement, Runner, Spend, StopReason, spelled_as_in_json};
+use crate::time::Moment;
+
+/// Receives every event, in order. Any `FnMut(&Event)` is one.
+pub trait Observer {
+    /// Called on the engine's thread, so it should be quick.
+    fn observe(&mut self, event: &Event);
+}
+
+impl<F: FnMut(&Event)> Observer for F {
+    fn observe(&mut self, event: &Event) {
+        self(event);
+    }
+}
+
+/// Something that happened. Its text is free of terminal commands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The branch was cut and holds its first record.
+    #[non_exhaustive]
+    Started {
+        /// The run branch.
+        branch: String,
+    },
+    /// An agent session begins.
+    #[non_exhaustive]
+    IterationStarted {
+        /// Its number.
+        iteration: u32,
+        /// The item.
+        item: ItemId,
+        /// The item's title.
+        title: String,
+        /// What the session is for.
+        role: Role,
+        /// The kind of agent.
+        runner: Runner,
+        /// What the run has used so far.
+        spend: Spend,
+    },
+    /// The agent does something.
+    #[non_exhaustive]
+    Action {
+        /// What, in one line.
+        text: String,
+    },
+    /// Set-up, gate or check begins.
+    #[non_exhaustive]
+    CommandStarted {
+        /// Which of them.
+        purpose: Purpose,
+        /// The shell command.
+        command: String,
+    },
+    /// Set-up, gate or check has run.
+    #[non_exhaustive]
+    CommandFinished {
+        /// Which of them.
+        purpose: Purpose,
+        /// What it did.
+        measurement: Measurement,
+    },
+    /// An iteration is on the branch.
+    #[non_exhaustive]
+    IterationFinished {
+        /// Its number.
+        iteration: u32,
+        /// The item.
+        item: ItemId,
+        /// What the engine made of it.
+        verdict: Verdict,
+        /// What landed, or why nothing did.
+        summary: String,
+        /// The evidence, if the item is now done.
+        evidence: Option<Evidence>,
+        /// The work commit, if a change landed.
+        commit: Option<CommitId>,
+        /// What the run has used so far.
+        spend: Spend,
+    },
+    /// The engine waits.
+    #[non_exhaustive]
+    Waiting {
+        /// What for.
+        reason: String,
+        /// Until when, if that is known.
+        until: Option<Moment>,
+    },
+    /// Something that the user should know, and that does not stop the run.
+    #[non_exhaustive]
+    Notice {
+        /// What.
+        text: String,
+    },
+    /// The run has written its last log entry.
+    #[non_exhaustive]
+    Ended {
+        /// Why it stopped.
+        reason: StopReason,
+        /// The first sentence of the report.
+        headline: String,
+    },
+}
+
+/// What the engine made of an iteration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The item is done.
+    Done,
+    /// A change landed, and the item needs more.
+    Progress,
+    /// The attempt failed, and there will be another.
+    Strike,
+    /// The item is blocked.
+    Blocked,
+    /// The attempt was cut short, through no fault of the agent's.
+    Interrupted,
+    /// A blocked item was planned anew.
+    Planned,
+}
+
+spelled_as_in_json!(Verdict);

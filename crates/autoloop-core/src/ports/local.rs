@@ -1,0 +1,61 @@
+//! What a run keeps on one machine, outside its branch.
+
+use serde::{Deserialize, Serialize};
+
+use super::PortResult;
+use crate::state::Amendment;
+
+/// Something that the user asks of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "request", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Request {
+    /// End the run after the iteration in flight.
+    Cancel,
+    /// End the run at once, keeping the edits.
+    CancelNow,
+    /// Start no iteration until a [`Request::Resume`].
+    Pause,
+    /// Carry a paused or ended run on.
+    Resume(Box<Amendment>),
+}
+
+/// The name of a request. Names sort in the order in which the requests were made.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RequestId(String);
+
+impl RequestId {
+    /// Wraps a name.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+
+    /// The name.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Storage for the engine's journal and the user's requests.
+pub trait LocalStore {
+    /// The text last given to [`LocalStore::write_journal`].
+    fn read_journal(&mut self) -> PortResult<Option<String>>;
+
+    /// Stores one line of text atomically and durably, after every object written so far.
+    /// Fails when the disk is full, so that the agent is not blamed for it.
+    fn write_journal(&mut self, journal: &str) -> PortResult<()>;
+
+    /// The requests not yet acknowledged, oldest first.
+    fn requests(&mut self) -> PortResult<Vec<(RequestId, Request)>> {
+        Ok(Vec::new())
+    }
+
+    /// Forgets a request that has been carried out.
+    fn acknowledge(&mut self, _request: &RequestId) -> PortResult<()> {
+        Ok(())
+    }
+
+    /// Called a few times a second while the engine runs or waits for something.
+    fn heartbeat(&mut self) {}
+}

@@ -1,0 +1,178 @@
+//! Agents and shell commands.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::PortResult;
+use crate::state::{ItemId, Measurement, Posture, Runner, Spend, spelled_as_in_json};
+
+/// A coding agent.
+pub trait Agent {
+    /// Runs one fresh session in the worktree. No process of it may be left on return.
+    fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session>;
+}
+
+/// The shell in which set-up, gate and checks run.
+pub trait Commands {
+    /// Runs one command in the worktree. `None` means that the monitor stopped it.
+    fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>>;
+
+    /// Ends the processes that a dead engine left behind, and says how many there were.
+    fn end_leftovers(&mut self) -> usize {
+        0
+    }
+}
+
+/// The engine's side of a running process.
+pub trait Monitor {
+    /// To be called a few times a second. On [`Flow::Stop`] the process is to be ended.
+    fn pulse(&mut self) -> Flow;
+
+    /// Says what the agent is doing now.
+    fn action(&mut self, _action: &str) {}
+}
+
+/// Whether a process may go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flow {
+    /// It may.
+    Continue,
+    /// It is to be ended now.
+    Stop,
+}
+
+/// What an agent session is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// To work on an item.
+    Work,
+    /// To replace an item with smaller steps. Its edits are discarded.
+    Plan,
+}
+
+/// What a command is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Purpose {
+    /// To prepare the worktree.
+    Setup,
+    /// To judge a change.
+    Gate,
+    /// To judge whether an item is done.
+    Check,
+}
+
+spelled_as_in_json!(Role, Purpose);
+
+/// One agent session to run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AgentJob {
+    /// The whole prompt.
+    pub prompt: String,
+    /// What the session is for.
+    pub role: Role,
+    /// The item.
+    pub item: ItemId,
+    /// The number of the iteration, from 1.
+    pub iteration: u32,
+    /// The kind of agent.
+    pub runner: Runner,
+    /// What it may touch.
+    pub posture: Posture,
+    /// The shell command, for [`Runner::Command`].
+    pub command: Option<String>,
+    /// The model to ask for.
+    pub model: Option<String>,
+    /// More arguments for the CLI.
+    pub args: Vec<String>,
+    /// How long it may take.
+    pub timeout: Duration,
+    /// How long it may be silent.
+    pub idle_timeout: Duration,
+    /// What is left of the budget, in US dollars.
+    pub budget_usd: Option<f64>,
+    /// The user's own patterns for usage-limit messages.
+    pub limit_patterns: Vec<String>,
+}
+
+/// One command to run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CommandJob {
+    /// The shell command.
+    pub command: String,
+    /// What it is for.
+    pub purpose: Purpose,
+    /// The item, except at the start of a run.
+    pub item: Option<ItemId>,
+    /// The number of the iteration; 0 at the start of a run.
+    pub iteration: u32,
+    /// How long it may take.
+    pub timeout: Duration,
+}
+
+/// What an agent session came to.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Session {
+    /// How it ended.
+    pub end: AgentEnd,
+    /// The agent's report, as JSON text.
+    pub report: Option<String>,
+    /// The agent's final message, or the end of its output.
+    pub last_message: String,
+    /// What it used.
+    pub spend: Spend,
+    /// Things for the user to distrust, such as denied tool calls.
+    pub notes: Vec<String>,
+    /// Set when the session worked, but the runner should rest before the next one.
+    pub rest: Option<Outage>,
+}
+
+/// How an agent session ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AgentEnd {
+    /// In the ordinary way.
+    #[default]
+    Finished,
+    /// With a failure, told as in "exited with code 1".
+    Failed(String),
+    /// It ran for longer than `timeout`.
+    TimedOut,
+    /// It was silent for longer than `idle_timeout`.
+    WentSilent,
+    /// A usage limit, an overload or the network. Waiting helps.
+    Unavailable(Outage),
+    /// A login, a bill or a missing program. The text names the cause and the remedy.
+    NeedsAttention(String),
+    /// It reached the budget that it was given.
+    OverBudget,
+    /// The monitor stopped it.
+    Stopped,
+}
+
+/// A time in which a runner cannot be used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outage {
+    /// What the runner said.
+    pub reason: String,
+    /// When it said that it would be back.
+    pub resets_at: Option<Timestamp>,
+}
+
+impl Outage {
+    /// An outage, with the end that was stated for it.
+    pub fn new(reason: &str, resets_at: Option<Timestamp>) -> Self {
+        Self { reason: crate::text::one_line(reason, 240), resets_at }
+    }
+}

@@ -1,0 +1,238 @@
+//! The run's branch and the agent's worktree.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{LocalStore, PortResult};
+
+/// The key of the trailer that ends every record commit's message. Its value is the branch.
+pub const RECORD_TRAILER: &str = "Autoloop-Record";
+
+macro_rules! object_id {
+    ($(#[$meta:meta])* $name:ident) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+        #[serde(transparent)]
+        pub struct $name(String);
+
+        impl $name {
+            /// Wraps an id in the repository's own spelling.
+            pub fn new(id: impl Into<String>) -> Self {
+                Self(id.into())
+            }
+
+            /// The whole id.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        /// Shows the first ten characters.
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&crate::text::plain(self.0.get(..10).unwrap_or(&self.0)))
+            }
+        }
+    };
+}
+object_id!(
+    /// The id of a commit.
+    CommitId
+);
+object_id!(
+    /// The id of a tree. Equal content has equal ids.
+    TreeId
+);
+
+/// A commit and its tree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Commit {
+    /// The commit.
+    pub id: CommitId,
+    /// Its tree.
+    pub tree: TreeId,
+}
+
+impl Commit {
+    /// Pairs a commit with its tree.
+    pub fn new(id: CommitId, tree: TreeId) -> Self {
+        Self { id, tree }
+    }
+}
+
+/// The two record files, as the engine last committed them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    /// The text of STATE.json.
+    pub state: String,
+    /// The text of the log.
+    pub log: String,
+    /// How many commits people have made on top since.
+    pub later_commits: usize,
+}
+
+/// The files of the worktree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// What would be committed.
+    pub tree: TreeId,
+    /// What was treated otherwise than `git add -A` would treat it.
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Snapshot {
+    /// A tree, and what is not in it.
+    pub fn new(tree: TreeId, left_out: Vec<LeftOut>) -> Self {
+        Self { tree, left_out }
+    }
+}
+
+/// A path that a snapshot leaves out.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LeftOut {
+    /// A well-known cache that the project does not ignore. It stays in the worktree.
+    Cache(String),
+    /// The history of a nested repository. Its files are in the snapshot.
+    NestedRepository(String),
+    /// A change to the run's records, which only the engine writes.
+    Record(String),
+    /// A new file that verification left. It is deleted.
+    Litter(String),
+}
+
+/// One file that differs between two trees.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FileChange {
+    /// Its path.
+    pub path: String,
+    /// Lines added; 0 for a binary file.
+    pub added: u64,
+    /// Lines removed; 0 for a binary file.
+    pub removed: u64,
+}
+
+impl FileChange {
+    /// A changed file, with its counts of lines.
+    pub fn new(path: impl Into<String>, added: u64, removed: u64) -> Self {
+        Self { path: path.into(), added, removed }
+    }
+}
+
+/// The result of trying to move the branch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Advance {
+    /// It moved, durably.
+    Moved,
+    /// It was not where it was expected, or [`Branch::obstacle`] forbids the move.
+    Refused,
+}
+
+/// The result of a push.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Push {
+    /// The remote has the tip, or there is no remote.
+    Done,
+    /// It failed, for this reason; trying later may work.
+    Failed(String),
+    /// The remote has commits that the branch lacks.
+    Rejected,
+}
+
+/// How the branch stands to the remote's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standing {
+    /// The remote has nothing new, or there is no remote.
+    Current,
+    /// The remote could not be asked, for this reason.
+    Unknown(String),
+    /// The remote has all of the branch and more, up to this commit.
+    Behind(CommitId),
+    /// Each has commits that the other lacks. This is the remote's tip.
+    Diverged(CommitId),
+}
+
+/// The history of one run.
+pub trait Branch {
+    /// The tip of the run branch, if it exists.
+    fn tip(&mut self) -> PortResult<Option<Commit>>;
+
+    /// The record in the newest record commit at or below `tip`.
+    fn record(&mut self, tip: &CommitId) -> PortResult<Option<Record>>;
+
+    /// Looks a commit up. `None` means that this repository lacks it.
+    fn find(&mut self, id: &CommitId) -> PortResult<Option<Commit>>;
+
+    /// The files that differ between two trees.
+    fn changes(&mut self, from: &TreeId, to: &TreeId) -> PortResult<Vec<FileChange>>;
+
+    /// Writes a commit and moves no ref.
+    fn commit(&mut self, parent: &CommitId, tree: &TreeId, message: &str) -> PortResult<Commit>;
+
+    /// The tree `base` with the two record files replaced.
+    fn with_record(&mut self, base: &TreeId, record: &Record) -> PortResult<TreeId>;
+
+    /// Why the branch must not move now, with the remedy: it is checked out, say.
+    fn obstacle(&mut self) -> PortResult<Option<String>>;
+
+    /// Moves the branch to `to` if it is still at `from`; with no `from`, creates it.
+    fn advance(&mut self, from: Option<&CommitId>, to: &CommitId) -> PortResult<Advance>;
+
+    /// Keeps `commit` under a ref that is never pushed, replacing none, and returns its name.
+    fn keep(&mut self, label: &str, commit: &CommitId) -> PortResult<String>;
+
+    /// The change in a kept commit, merged onto `onto`. `None` if it is missing or conflicts.
+    fn reuse(&mut self, kept: &str, onto: &TreeId) -> PortResult<Option<TreeId>>;
+
+    /// Pushes the branch, never by force.
+    fn push(&mut self) -> PortResult<Push> {
+        Ok(Push::Done)
+    }
+
+    /// Fetches the remote's branch and compares it with this one.
+    fn standing(&mut self) -> PortResult<Standing> {
+        Ok(Standing::Current)
+    }
+
+    /// Takes what the repository has to tell the log, such as a stale lock that it cleared.
+    fn take_notices(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// The tree in which agent, gate and set-up run.
+///
+/// After each process the engine calls `snapshot`, `sweep` or `finish_set_up`, so an
+/// implementation may remember what the files are from one of those calls to the next `reset`.
+pub trait Worktree {
+    /// Makes the files those of `tree`, with HEAD detached at `head`. Ignored files, caches and
+    /// what the set-up made stay. A lost worktree is rebuilt.
+    fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()>;
+
+    /// Whether [`Worktree::finish_set_up`] has been called since the worktree was built.
+    fn is_set_up(&mut self) -> PortResult<bool>;
+
+    /// Notes that the new files now present came from the set-up and are never to be committed.
+    fn finish_set_up(&mut self) -> PortResult<()>;
+
+    /// The files as they are, given that they began as `base`. `None` if the worktree is lost.
+    fn snapshot(&mut self, base: &TreeId) -> PortResult<Option<Snapshot>>;
+
+    /// Deletes files that are not in `base`, and gives the others as they now are.
+    fn sweep(&mut self, base: &TreeId) -> PortResult<Snapshot>;
+}
+
+/// All that the engine needs of a repository.
+pub trait Repository: Branch + Worktree + LocalStore {}
+
+impl<T: Branch + Worktree + LocalStore> Repository for T {}

@@ -1,0 +1,54 @@
+//! Commit messages. Every piece of outside text is one labelled line, so none can forge a trailer.
+
+use crate::policy::attempt::Assignment;
+use crate::policy::judge::Ruling;
+use crate::policy::settle::Settlement;
+use crate::ports::RECORD_TRAILER;
+use crate::state::{Item, State};
+use crate::text::one_line;
+
+pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
+    let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
+    let what = proposal.summary().unwrap_or(&item.title);
+    // Git reads these openings as a comment, a patch or an order to `rebase --autosquash`.
+    let is_order = ["#", "---", "fixup!", "squash!", "amend!"].iter().any(|opening| what.starts_with(opening));
+    let subject = one_line(
+        &if is_order || what.trim().is_empty() { format!("Work on {}: {what}", item.id) } else { what.to_owned() },
+        72,
+    );
+
+    let purpose = if *ruling == Ruling::Done { "Finishes" } else { "A step towards" };
+    let mut body = vec![format!("{purpose} the item \"{}\".", one_line(&item.title, 400))];
+    body.extend(
+        proposal
+            .summary()
+            .filter(|summary| *summary != subject)
+            .map(|summary| format!("In the agent's words: {summary}")),
+    );
+    body.push(match &trial.facts.gate {
+        Some(gate) => format!("The gate `{}` passed on this tree.", one_line(&gate.command, 200)),
+        None => "No gate was run on this tree.".to_owned(),
+    });
+    body.extend(
+        trial.facts.check.iter().map(|check| format!("The item's check `{}` passed.", one_line(&check.command, 200))),
+    );
+    format!(
+        "{subject}\n\n{}\n\nAutoloop-Item: {}\nAutoloop-Iteration: {}\n",
+        body.join("\n"),
+        item.id,
+        assignment.iteration
+    )
+}
+
+pub(crate) fn kept(assignment: &Assignment) -> String {
+    format!(
+        "autoloop: keep the edits of iteration {} on {}\n\nThey did not land.\n",
+        assignment.iteration, assignment.item
+    )
+}
+
+/// Only the last record of a run starts CI, so a night costs one job and not a hundred.
+pub(crate) fn record(state: &State, subject: &str) -> String {
+    let skip = if state.ending().is_some() { "" } else { " [skip ci]" };
+    format!("autoloop: {subject}{skip}\n\n{RECORD_TRAILER}: {}\n", state.branch)
+}

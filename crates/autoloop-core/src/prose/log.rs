@@ -1,0 +1,103 @@
+//! The log: prose for someone who was asleep, newest entry last.
+
+use super::markdown::{block, inline};
+use crate::policy::judge::Ruling;
+use crate::policy::settle::{Settled, Settlement};
+use crate::ports::Verdict;
+use crate::report::Report;
+use crate::state::{GateHealth, State};
+use crate::text;
+use crate::time::{Moment, rough};
+
+const OUTPUT_CHARS: usize = 1200;
+
+pub(crate) fn heading(title: &str, now: Moment) -> String {
+    format!("\n## {} ({now})\n\n", inline(title))
+}
+
+/// Puts what the engine noticed since the last entry right under this one's heading.
+pub(crate) fn with_notes(entry: &str, notes: &[String]) -> String {
+    let heading_at = entry.find("\n## ").unwrap_or(0);
+    let body_at = entry[heading_at..].find("\n\n").map_or(entry.len(), |end| heading_at + end + 2);
+    let (head, body) = entry.split_at(body_at);
+    let gap = if notes.is_empty() || body.is_empty() || body.starts_with("- ") { "" } else { "\n" };
+    format!("{head}{}{gap}{body}", bullets(notes))
+}
+
+fn bullets(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("- {}\n", inline(line))).collect()
+}
+
+pub(crate) fn opening(state: &State) -> String {
+    let settings = &state.settings;
+    let mut lines = Vec::new();
+    lines.extend(state.goal.iter().map(|goal| format!("Goal: {}", text::one_line(goal, 1000))));
+    let parent = state.parent_branch.as_deref().unwrap_or("a detached commit");
+    lines.extend(state.base().map(|base| format!("Cut from {parent} at {base}.")));
+    lines.push(format!("{} to do.", text::count(state.queue.iter().filter(|item| item.is_workable()).count(), "item")));
+    lines.extend(state.runner.map(|runner| format!("Agent: {runner}, {}.", state.posture())));
+    lines.extend(
+        state.record.full_access_accepted_at.map(|_| "The user accepted full access on this machine.".to_owned()),
+    );
+    lines.extend(settings.set_up().map(|setup| format!("Set-up: `{setup}`")));
+    lines.push(match (state.record.baseline.health, &state.record.baseline.gate) {
+        (GateHealth::Empty, Some(gate)) => format!("The gate `{}` finds no tests yet.", gate.command),
+        (_, Some(gate)) => format!("The gate `{}` {} before any work.", gate.command, gate.result()),
+        (_, None) => "There is no gate, so work is taken on the agent's word.".to_owned(),
+    });
+    lines.push(format!("Stops {}.", state.stop_conditions()));
+    let started = state.started_at.map(|now| heading("Started", now)).unwrap_or_default();
+    format!("# Log of {}\n{started}{}", inline(&state.branch), bullets(&lines))
+}
+
+pub(crate) fn iteration(
+    state: &State,
+    at: usize,
+    settlement: &Settlement<'_>,
+    settled: &Settled,
+    now: Moment,
+) -> String {
+    let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
+    let item = &state.queue[at];
+    let summary = settled.summary.trim_end_matches('.');
+    let mut lines = vec![format!("Item: {}", text::one_line(&item.title, 200))];
+    lines.push(match (settled.verdict, item.evidence, ruling) {
+        (Verdict::Done, Some(evidence), _) => format!("Done, and {evidence}: {summary}."),
+        (Verdict::Progress, ..) => format!("A step landed: {summary}."),
+        (Verdict::Strike, ..) => format!("Strike {} of {}: {summary}.", item.record.strikes, state.settings.attempts()),
+        (_, _, Ruling::Blocked(_)) => format!("Blocked. The agent says: {summary}."),
+        (Verdict::Blocked, ..) => format!("Blocked: {summary}."),
+        (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("No other approach was found: {summary}."),
+        (Verdict::Planned, ..) => format!("Replaced by a new plan: {summary}."),
+        _ => format!("Interrupted, at no strike: {summary}."),
+    });
+    if let Ruling::Strike(_) = ruling {
+        lines.extend(proposal.summary().map(|tried| format!("The agent says that it tried: {tried}")));
+    }
+    let passed = [("gate", &trial.facts.gate), ("check", &trial.facts.check)].into_iter();
+    let passed = passed.filter_map(|(name, run)| Some((name, run.as_ref().filter(|run| run.passed())?)));
+    lines.extend(passed.map(|(name, run)| format!("The {name} `{}` passed.", text::one_line(&run.command, 200))));
+    lines.extend(settlement.commit.iter().map(|commit| format!("Commit {commit}.")));
+    lines.extend(settlement.kept.iter().map(|kept| format!("The edits are kept at {kept}.")));
+    let added = settled.added.ids.iter().filter_map(|id| state.item(id));
+    lines.extend(added.map(|item| format!("Added {}: {}", item.id, item.title)));
+    lines.extend(settled.questions.iter().map(|question| format!("For you to decide: {question}")));
+    let doubts = proposal.report.iter().flat_map(|report| &report.distrust);
+    lines.extend(doubts.map(|doubt| format!("The agent says to distrust: {doubt}")));
+    lines.extend(proposal.doubts.iter().chain(&proposal.notes).cloned());
+    let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));
+    lines.push(format!("Took {took} with {} ({}).", assignment.runner, proposal.spend));
+
+    let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict);
+    let output = match ruling {
+        Ruling::Strike(fault) if !fault.output.is_empty() => {
+            format!("\n{}", block(&text::tail(&fault.output, OUTPUT_CHARS), ""))
+        }
+        _ => String::new(),
+    };
+    heading(&title, now) + &bullets(&lines) + &output
+}
+
+pub(crate) fn closing(report: &Report, now: Moment) -> String {
+    heading("Ended", now) + &report.markdown_at_depth(3)
+}

@@ -1,0 +1,130 @@
+//! The prompt. The user's words go in unchanged; all that agents wrote has been cut to size, so
+//! it is no longer on the thousandth iteration than on the first.
+
+use super::markdown::block;
+use crate::policy::attempt::Assignment;
+use crate::policy::queue::ADDS_PER_REPORT;
+use crate::ports::Role;
+use crate::state::{GateHealth, Item, Runner, State};
+use crate::text;
+use crate::time::rough;
+
+/// What the worktree holds when the agent starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Start {
+    Tip,
+    KeptEdits,
+    /// The tip, although an earlier attempt left edits; its handoff would mislead.
+    EditsLost,
+}
+
+pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, start: Start) -> String {
+    let mut sections = vec![
+        ("Goal", state.goal.clone().unwrap_or_default()),
+        ("Item", describe(item)),
+        ("Where the item stands", standing(item, start)),
+        ("What failed before", failures(item, assignment.role)),
+        ("Limits", state.limits.iter().map(|limit| format!("- {limit}\n")).collect()),
+        ("Time", time(state, assignment)),
+    ];
+    sections.push(match assignment.role {
+        Role::Work => ("How to work", how_to_work(state, item)),
+        Role::Plan => ("How to plan", include_str!("prompt/plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
+    });
+    sections.push(("How to report", how_to_report(state, assignment)));
+    let sections = sections.into_iter().filter(|(_, body)| !body.trim().is_empty());
+    let body: String = sections
+        .map(|(title, body)| format!("\n# {title}\n\n{}\n", body.strip_suffix('\n').unwrap_or(&body)))
+        .collect();
+    format!("{}{body}", include_str!("prompt/opening.md"))
+}
+
+fn describe(item: &Item) -> String {
+    let details = item.details.as_ref().map(|details| format!("\n\n{details}")).unwrap_or_default();
+    format!("{}: {}{details}", item.id, item.title)
+}
+
+fn standing(item: &Item, start: Start) -> String {
+    let record = &item.record;
+    let mut parts = Vec::new();
+    if !record.commits.is_empty() {
+        let last = record.summary.as_ref().map(|summary| format!(" The last: {summary}")).unwrap_or_default();
+        parts.push(format!("Steps landed so far: {}.{last}", record.commits.len()));
+    }
+    match start {
+        Start::Tip => {}
+        Start::KeptEdits => parts.push(
+            "The working tree holds the uncommitted edits of an earlier attempt, which may be half-made. \
+             Look at `git status` and `git diff` first, then finish or undo them."
+                .to_owned(),
+        ),
+        Start::EditsLost => {
+            parts.push("The edits of an earlier attempt could not be restored; start afresh.".to_owned())
+        }
+    }
+    if start != Start::EditsLost {
+        parts.extend(record.next_action.iter().map(|action| format!("Next action: {action}")));
+        parts.extend(record.handoff.iter().map(|handoff| format!("Handoff from the last attempt:\n{handoff}")));
+    }
+    parts.join("\n\n")
+}
+
+/// A worker needs the last failure; a planner needs all that are known.
+fn failures(item: &Item, role: Role) -> String {
+    let all = &item.record.failures;
+    let shown = if role == Role::Plan { all } else { &all[all.len().saturating_sub(1)..] };
+    let tell = |failure: &crate::state::Failure| {
+        let tried = failure.tried.as_ref().map(|tried| format!("Tried: {tried}\n")).unwrap_or_default();
+        let output = if failure.output.is_empty() { String::new() } else { block(&failure.output, "") };
+        format!("{tried}Seen: {}\n{output}", failure.reason)
+    };
+    shown.iter().map(tell).collect::<Vec<_>>().join("\n")
+}
+
+fn time(state: &State, assignment: &Assignment) -> String {
+    let of = state.settings.max.map(|max| format!(" of at most {max}")).unwrap_or_default();
+    let left = state.stop_at.map(|stop| stop.timestamp().duration_since(assignment.started_at.timestamp()));
+    let left = left.map(|left| format!(" The run has {} left.", rough(left))).unwrap_or_default();
+    let timeout = crate::time::Period::from(state.settings.timeout());
+    format!("This is iteration {}{of}. This session is stopped after {timeout}.{left}", assignment.iteration)
+}
+
+fn how_to_work(state: &State, item: &Item) -> String {
+    let mut lines = vec![include_str!("prompt/work.md").trim_end().to_owned()];
+    lines.push(match state.settings.gate() {
+        Some(gate) => {
+            format!("- When you finish, the engine runs the gate, and your change lands only if it passes: `{gate}`")
+        }
+        None => "- There is no gate, so check your work yourself.".to_owned(),
+    });
+    match state.record.baseline.health {
+        _ if state.record.gate_has_passed => {}
+        GateHealth::Red => {
+            lines.push("- The gate failed before any work. Repair that first: nothing lands until it passes.".into())
+        }
+        GateHealth::Empty => {
+            lines.push("- The gate finds no tests yet and fails until there is one, so add one.".into())
+        }
+        GateHealth::Green | GateHealth::Absent => {}
+    }
+    lines.extend(
+        item.check.iter().map(|check| format!("- The item is done only when this command succeeds: `{check}`")),
+    );
+    lines.push(format!("- You may add up to {} in one report.", text::count(ADDS_PER_REPORT, "item")));
+    lines.join("\n")
+}
+
+fn how_to_report(state: &State, assignment: &Assignment) -> String {
+    let channel = match assignment.runner {
+        Runner::Command => "Write one JSON object to the file that the environment variable AUTOLOOP_REPORT names.",
+        Runner::Claude | Runner::Codex => "End with one JSON object as your structured output.",
+    };
+    let promise = match (assignment.role, assignment.runner) {
+        (Role::Work, Runner::Command) => format!(
+            "\nIf you cannot write that file, make {} the last line of your final message, and only when the item is done.\n",
+            state.settings.promise()
+        ),
+        _ => String::new(),
+    };
+    format!("{channel} {}{promise}", include_str!("prompt/report.md"))
+}

@@ -1,0 +1,245 @@
+//! The morning report.
+
+mod headline;
+mod render;
+
+use serde::Serialize;
+
+pub use headline::headline;
+
+use crate::Phase;
+use crate::paths::{self, Part};
+use crate::policy::queue;
+use crate::ports::{CommitId, FileChange};
+use crate::state::{BlockCause, Evidence, GateHealth, Item, ItemId, Measurement, Spend, State, Status};
+use crate::text::{self, one_line};
+
+/// What the report needs beyond the state.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Context {
+    /// The files that differ between the run's base and its tip.
+    pub changes: Vec<FileChange>,
+    /// What the run is doing, if it has not ended.
+    pub phase: Option<Phase>,
+    /// Commits on the branch that the remote lacks, newest first.
+    pub unpushed: Vec<CommitId>,
+    /// Why the last push failed.
+    pub push_failure: Option<String>,
+}
+
+/// How far a run got and what to trust. It serializes to the JSON of `autoloop report`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// One sentence: how far the run really got.
+    pub headline: String,
+    /// The run branch.
+    pub branch: String,
+    /// Questions for the user.
+    pub decisions: Vec<String>,
+    /// What changed.
+    pub changed: Changed,
+    /// Finished items for which something was measured.
+    pub proven: Vec<Proven>,
+    /// Items that are not finished.
+    pub open: Vec<Open>,
+    /// What should not be taken on trust.
+    pub distrust: Vec<String>,
+    /// What the agents used.
+    pub spend: Spend,
+}
+
+/// What a run changed.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Changed {
+    /// The items that landed commits.
+    pub items: Vec<Landed>,
+    /// Files of the product itself.
+    pub product: Vec<FileChange>,
+    /// Tests.
+    pub tests: Vec<FileChange>,
+    /// Documentation.
+    pub docs: Vec<FileChange>,
+}
+
+/// An item's work commits.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Landed {
+    /// The item.
+    pub id: ItemId,
+    /// The agent's summary, or else the title.
+    pub summary: String,
+    /// The commits, oldest first.
+    pub commits: Vec<CommitId>,
+}
+
+/// A finished item and what was measured.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Proven {
+    /// The item.
+    pub id: ItemId,
+    /// Its title.
+    pub title: String,
+    /// The strongest thing known.
+    pub evidence: Evidence,
+    /// The gate, on its last commit.
+    pub gate: Option<Measurement>,
+    /// Its own check.
+    pub check: Option<Measurement>,
+}
+
+/// An item that is not finished.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Open {
+    /// The item.
+    pub id: ItemId,
+    /// Its title.
+    pub title: String,
+    /// Where it stands.
+    pub status: Status,
+    /// Why it is not finished, where that is known.
+    pub reason: Option<String>,
+    /// What the agent says that it tried.
+    pub tried: Vec<String>,
+    /// The end of the output of its last failure.
+    pub output: Option<String>,
+    /// The next step.
+    pub next_action: Option<String>,
+    /// The ref of its edits that did not land.
+    pub kept: Option<String>,
+}
+
+impl Report {
+    /// The report on a run, ended or not.
+    pub fn new(state: &State, context: &Context) -> Self {
+        let done = queue::done_ids(state);
+        let unmet =
+            |item: &Item| item.depends_on.iter().filter(|id| !done.contains(id)).map(ItemId::to_string).collect();
+        Self {
+            headline: headline(state, context.phase),
+            branch: text::plain(&state.branch),
+            decisions: decisions(state),
+            changed: changed(state, &context.changes),
+            proven: state.queue.iter().filter_map(proven).collect(),
+            open: state.queue.iter().filter(|item| item.is_left()).map(|item| open(item, unmet(item))).collect(),
+            distrust: distrust(state, context),
+            spend: state.spend().clone(),
+        }
+    }
+}
+
+fn decisions(state: &State) -> Vec<String> {
+    state.decisions_for_user.iter().map(|decision| one_line(decision.question(), 4000)).collect()
+}
+
+fn changed(state: &State, changes: &[FileChange]) -> Changed {
+    let files = |part| changes.iter().filter(|change| paths::part(&change.path) == part).cloned().collect();
+    let landed = |item: &Item| Landed {
+        id: item.id.clone(),
+        summary: one_line(item.record.summary.as_ref().unwrap_or(&item.title), 300),
+        commits: item.record.commits.clone(),
+    };
+    Changed {
+        items: state.queue.iter().filter(|item| !item.record.commits.is_empty()).map(landed).collect(),
+        product: files(Part::Product),
+        tests: files(Part::Test),
+        docs: files(Part::Docs),
+    }
+}
+
+fn proven(item: &Item) -> Option<Proven> {
+    let evidence = item.evidence.filter(|evidence| item.status == Status::Done && *evidence > Evidence::Claimed)?;
+    let facts = item.record.facts.clone();
+    Some(Proven {
+        id: item.id.clone(),
+        title: one_line(&item.title, 200),
+        evidence,
+        gate: facts.gate,
+        check: facts.check,
+    })
+}
+
+fn open(item: &Item, unmet: Vec<String>) -> Open {
+    let record = &item.record;
+    let reason = match &record.blocked {
+        Some(block) if block.cause == BlockCause::Strikes => Some(block.reason.clone()),
+        Some(block) if block.cause == BlockCause::Decision => Some(format!("needs your decision: {}", block.reason)),
+        Some(block) => Some(format!("the agent says: {}", block.reason)),
+        None if !unmet.is_empty() => Some(format!("waits for {}", text::some_of(&unmet, 5))),
+        None => record.failures.last().map(|failure| failure.reason.clone()),
+    };
+    let mut tried: Vec<_> = record.failures.iter().filter_map(|failure| failure.tried.clone()).collect();
+    tried.dedup();
+    Open {
+        id: item.id.clone(),
+        title: one_line(&item.title, 200),
+        status: item.status,
+        reason,
+        tried,
+        output: record
+            .failures
+            .last()
+            .map(|failure| text::tail(&failure.output, 800))
+            .filter(|output| !output.is_empty()),
+        next_action: record.next_action.clone(),
+        kept: record.kept.clone(),
+    }
+}
+
+fn distrust(state: &State, context: &Context) -> Vec<String> {
+    let record = &state.record;
+    let mut all = Vec::new();
+    match record.baseline.health {
+        _ if state.settings.gate().is_none() => {
+            all.push("The run has no gate, so no change was tested by the engine.".to_owned())
+        }
+        GateHealth::Red if record.gate_has_passed => {
+            all.push("The gate was red at the start; look at how it was repaired.".into())
+        }
+        GateHealth::Red => all.push("The gate was red at the start and has not passed since.".to_owned()),
+        GateHealth::Empty => {
+            all.push("The gate found no tests at the start, so the agent wrote all that it runs.".to_owned())
+        }
+        GateHealth::Green | GateHealth::Absent => {}
+    }
+    if !context.unpushed.is_empty() || context.push_failure.is_some() {
+        let commits: Vec<_> = context.unpushed.iter().map(CommitId::to_string).collect();
+        let which =
+            if commits.is_empty() { String::new() } else { format!(" (unpushed: {})", text::some_of(&commits, 5)) };
+        let why = context.push_failure.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        all.push(format!("The branch is not pushed{which}{why}"));
+    }
+    if record.deaths > 0 {
+        all.push(format!("The engine died and was restarted in {}.", text::count(record.deaths as usize, "iteration")));
+    }
+    if state.settings.budget_usd.is_some() && record.spend.unpriced_sessions > 0 {
+        let sessions = text::count(record.spend.unpriced_sessions as usize, "session");
+        all.push(format!("The runner reported no cost for {sessions}, which the budget therefore does not count."));
+    }
+    all.extend(record.distrust.iter().cloned());
+    for item in &state.queue {
+        if item.status == Status::Done && item.evidence == Some(Evidence::Claimed) {
+            let why = if item.record.commits.is_empty() { "nothing changed" } else { "nothing ran" };
+            all.push(format!(
+                "{}: \"{}\" is done on the agent's word alone; {why}.",
+                item.id,
+                one_line(&item.title, 200)
+            ));
+        }
+        if item.is_replaced() {
+            let steps: Vec<_> = item.record.replaced_by.iter().map(ItemId::as_str).collect();
+            all.push(format!(
+                "{}: it failed as written, and the agent's plan replaced it with {}.",
+                item.id,
+                text::some_of(&steps, 10)
+            ));
+        }
+        all.extend(item.record.distrust.iter().map(|doubt| format!("{}: {doubt}", item.id)));
+    }
+    all
+}

@@ -1,0 +1,205 @@
+//! STATE.json: the authority on a run.
+
+mod audit;
+mod file;
+mod item;
+mod record;
+mod settings;
+mod spend;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub use file::{Problem, StateError, Strictness, validate};
+pub(crate) use item::{Block, BlockCause, Facts, Failure, Origin};
+pub use item::{Evidence, Item, ItemId, Measurement, Status};
+pub(crate) use record::RunRecord;
+pub use record::{Baseline, Ending, GateHealth, StopReason};
+pub use settings::{Amendment, Posture, Runner, Settings};
+pub use spend::{Spend, Tokens};
+
+use crate::text;
+use crate::time::Moment;
+
+/// The version of STATE.json that this release writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Keys that this release does not know. They survive a rewrite, in their order.
+pub(crate) type Unknown = Map<String, Value>;
+
+/// The state of one run, stored at `.claude/autonomous/STATE.json` on its branch.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "autoloop STATE.json")]
+#[non_exhaustive]
+pub struct State {
+    /// The version of this format. Absent means 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = FORMAT_VERSION))]
+    pub(crate) format_version: Option<u32>,
+    /// The branch that holds the run.
+    pub branch: String,
+    /// What the run is for, in the user's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<String>,
+    /// The agent that does the work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runner: Option<Runner>,
+    /// What the agent may touch. Absent means `workspace-contained`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permission_mode: Option<Posture>,
+    /// The branch that the run was cut from.
+    pub parent_branch: Option<String>,
+    /// The commit that the run was cut from.
+    pub parent_sha: Option<String>,
+    /// When the run began.
+    pub started_at: Option<Moment>,
+    /// No iteration starts after this.
+    pub stop_at: Option<Moment>,
+    /// How many iterations have been spent.
+    #[serde(default)]
+    pub iteration: u32,
+    /// When the engine last wrote this file.
+    pub last_heartbeat: Option<Moment>,
+    /// The work, in order.
+    pub queue: Vec<Item>,
+    /// The item to take first.
+    pub current: Option<ItemId>,
+    /// The next step, as an instruction to a stranger.
+    pub next_action: Option<String>,
+    /// Questions that only the user can answer.
+    #[serde(default)]
+    pub decisions_for_user: Vec<Decision>,
+    /// Rules that every prompt repeats.
+    #[serde(default)]
+    pub limits: Vec<String>,
+    /// The settings, fixed when the run starts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub settings: Settings,
+    /// What the engine has recorded about the run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) record: RunRecord,
+    #[serde(flatten)]
+    pub(crate) unknown: Unknown,
+}
+
+/// A question for the user: a string, or an object with `question`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Decision(DecisionForm);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum DecisionForm {
+    Text(String),
+    Object {
+        question: String,
+        #[serde(flatten)]
+        unknown: Unknown,
+    },
+}
+
+impl Decision {
+    /// A question in plain words.
+    pub fn new(question: impl Into<String>) -> Self {
+        Self(DecisionForm::Text(question.into()))
+    }
+
+    /// The words of the question.
+    pub fn question(&self) -> &str {
+        match &self.0 {
+            DecisionForm::Text(question) | DecisionForm::Object { question, .. } => question,
+        }
+    }
+}
+
+impl State {
+    /// A run of one task. The text reaches the agent unchanged.
+    pub fn for_task(task: &str) -> Self {
+        let first_line = task.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        let item = Item::new("task", text::one_line(first_line, 120));
+        Self { goal: Some(task.to_owned()), ..Self::for_queue(vec![item]) }
+    }
+
+    /// A run of several items.
+    pub fn for_queue(queue: Vec<Item>) -> Self {
+        Self { queue, ..Self::default() }
+    }
+
+    /// The item with this id.
+    pub fn item(&self, id: &ItemId) -> Option<&Item> {
+        self.queue.iter().find(|item| item.id == *id)
+    }
+
+    pub(crate) fn position(&self, id: &ItemId) -> Option<usize> {
+        self.queue.iter().position(|item| item.id == *id)
+    }
+
+    /// Whether an engine has started this run, as opposed to a person having prepared it.
+    pub fn is_started(&self) -> bool {
+        self.record.revision > 0
+    }
+
+    /// Why and when the run stopped, if it has.
+    pub fn ending(&self) -> Option<&Ending> {
+        self.record.ended.as_ref()
+    }
+
+    /// What the agents have used so far.
+    pub fn spend(&self) -> &Spend {
+        &self.record.spend
+    }
+
+    /// The commit that the run's own commits start from.
+    pub fn base(&self) -> Option<&crate::ports::CommitId> {
+        self.record.base.as_ref()
+    }
+
+    /// Whether nothing is left: every item is done, replaced or set aside by the user.
+    pub fn is_complete(&self) -> bool {
+        self.queue.iter().all(|item| !item.is_left())
+    }
+
+    /// Whether carrying the run on could get more done.
+    pub fn is_unfinished(&self) -> bool {
+        self.ending().is_none_or(|ending| ending.reason != StopReason::QueueEmpty)
+    }
+
+    /// Whether `work`, not yet started, asks for what this run was started with.
+    pub fn has_same_work(&self, work: &State) -> bool {
+        let asked = |state: &State| {
+            let items = state.queue.iter().filter(|item| item.record.origin == Origin::User);
+            items.map(|item| (item.title.clone(), item.details.clone())).collect::<Vec<_>>()
+        };
+        self.goal == work.goal && asked(self) == asked(work)
+    }
+
+    /// The posture in force.
+    pub fn posture(&self) -> Posture {
+        self.permission_mode.unwrap_or(Posture::WorkspaceContained)
+    }
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Gives an enum of plain words `Display` and `FromStr` with the spelling of its JSON.
+macro_rules! spelled_as_in_json {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(word: &str) -> Result<Self, Self::Err> {
+                serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(word))
+            }
+        }
+    )*};
+}
+pub(crate) use spelled_as_in_json;
