@@ -1,0 +1,202 @@
+//! The user's checkout. Nothing here changes it.
+
+use autoloop_core::ports::CommitId;
+use autoloop_core::{paths, text};
+use camino::{Utf8Path, Utf8PathBuf};
+use gix::state::InProgress;
+
+use crate::error::{Doing, GitError, Result};
+use crate::executable::Git;
+use crate::history::objects::{self, object_id};
+use crate::history::refs;
+use crate::local::RunFiles;
+
+/// The repository that the user stands in.
+#[derive(Clone)]
+pub struct Checkout {
+    pub(crate) repo: gix::Repository,
+    root: Utf8PathBuf,
+    pub(crate) common_dir: Utf8PathBuf,
+    pub(crate) home: Option<Utf8PathBuf>,
+}
+
+/// The branch that a new run is cut from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Head {
+    /// Its short name.
+    pub branch: String,
+    /// Its tip.
+    pub commit: CommitId,
+}
+
+/// What is in the checkout and not in its last commit. A prepared STATE.json is never listed.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LocalChanges {
+    /// Tracked files that are changed or staged.
+    pub tracked: Vec<String>,
+    /// Files and folders that are neither tracked nor ignored.
+    pub untracked: Vec<String>,
+    /// Ignored files and folders.
+    pub ignored: Vec<String>,
+}
+
+impl Checkout {
+    /// Finds the repository at or above `directory`, and refuses kinds that would be mishandled.
+    pub fn discover(directory: &Utf8Path) -> Result<Self> {
+        let found = gix::discover::upwards(directory.as_std_path());
+        let (location, _) = found.map_err(|_| GitError::NoRepository(directory.to_owned()))?;
+        let repo = gix::open(location.as_ref()).on("open the repository at", &location)?;
+        let unsupported = |what, remedy| Err(GitError::Unsupported { what, remedy });
+        let config = repo.config_snapshot();
+        if config.string("extensions.refStorage").is_some_and(|format| format.as_slice() != b"files") {
+            return unsupported("a reftable repository", "convert it with `git refs migrate --ref-format=files`");
+        }
+        let is_promisor = |name: &_| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true);
+        if config.string("extensions.partialClone").is_some() || repo.remote_names().iter().any(is_promisor) {
+            return unsupported("a partial clone", "clone again without --filter (--depth is fine)");
+        }
+        let Some(root) = repo.workdir() else {
+            return unsupported("a bare repository", "run autoloop in a clone that has files");
+        };
+        let (root, common_dir) = (absolute(root)?, absolute(repo.common_dir())?);
+        Ok(Self { repo, root, common_dir, home: None })
+    }
+
+    /// Keeps worktrees under `home`, in place of `$AUTOLOOP_HOME` or the user's state directory.
+    #[must_use]
+    pub fn with_home(self, home: Utf8PathBuf) -> Self {
+        Self { home: Some(home), ..self }
+    }
+
+    /// The top of the checkout.
+    pub fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    /// The branch to cut a run from, or why there is none.
+    pub fn head(&self) -> Result<Head> {
+        if let Some(operation) = self.repo.state() {
+            return Err(GitError::InProgress(match operation {
+                InProgress::Merge => "merge",
+                InProgress::Bisect => "bisect",
+                InProgress::ApplyMailbox => "am",
+                InProgress::CherryPick | InProgress::CherryPickSequence => "cherry-pick",
+                InProgress::Revert | InProgress::RevertSequence => "revert",
+                _ => "rebase",
+            }));
+        }
+        let name = self.repo.head_name().doing("read HEAD")?.ok_or(GitError::DetachedHead)?;
+        let id = refs::read(&self.repo, &name.as_bstr().to_string())?.ok_or(GitError::NoCommits)?;
+        let tree = objects::tree_of(&self.repo, id)?;
+        for folder in [".claude", paths::RECORD_DIR] {
+            if objects::entry(&self.repo, tree, folder)?.is_some_and(|(mode, _)| !mode.is_tree()) {
+                let remedy = "make it a folder, since the run's records are committed there";
+                return Err(GitError::Unsupported {
+                    what: "a `.claude` or `.claude/autonomous` that is a link or a file",
+                    remedy,
+                });
+            }
+        }
+        Ok(Head { branch: name.shorten().to_string(), commit: CommitId::new(id.to_string()) })
+    }
+
+    /// What a run would not see. This asks git, which also understands a sparse index.
+    pub fn local_changes(&self) -> Result<LocalChanges> {
+        let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching"];
+        let status =
+            Git::new(&self.root, "read the status of the checkout").args(args).args(["--ignore-submodules=untracked"]);
+        let status = status.args(["--", ".", &format!(":!{}", paths::RECORD_DIR)]).run()?;
+        let mut changes = LocalChanges::default();
+        for (code, path) in status.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
+            match code {
+                "?? " => changes.untracked.push(path.to_owned()),
+                "!! " => changes.ignored.push(path.to_owned()),
+                _ => changes.tracked.push(path.to_owned()),
+            }
+        }
+        Ok(changes)
+    }
+
+    /// The text of a file in a commit.
+    pub fn read_file(&self, commit: &CommitId, path: &str) -> Option<String> {
+        let tree = objects::tree_of(&self.repo, object_id(commit.as_str()).ok()?).ok()?;
+        Some(text::decode(&objects::file(&self.repo, tree, path).ok()??).0.into_owned())
+    }
+
+    /// Whether HEAD has this file, which may then have been fetched and not written by the user.
+    pub fn is_committed(&self, path: &str) -> bool {
+        let tree = self.repo.head_tree_id().map(gix::Id::detach);
+        tree.is_ok_and(|tree| objects::entry(&self.repo, tree, path).is_ok_and(|entry| entry.is_some()))
+    }
+
+    /// Whether a branch has this name, here or on a remote, or had it when it kept attempts.
+    pub fn is_name_taken(&self, branch: &str) -> bool {
+        let remotes = self.remotes().into_iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
+        let mut names = remotes.chain([format!("refs/heads/{branch}")]);
+        names.any(|name| refs::read(&self.repo, &name).is_ok_and(|id| id.is_some()))
+            || refs::list(&self.repo, &self.files(branch).ref_prefix()).is_ok_and(|kept| !kept.is_empty())
+    }
+
+    /// Refuses a name that git would refuse for a new branch.
+    pub fn check_branch_name(&self, branch: &str) -> Result<()> {
+        let refuse = |why: String| Err(GitError::BranchName { name: branch.to_owned(), why });
+        if let Err(error) = gix::refs::FullName::try_from(format!("refs/heads/{branch}")) {
+            return refuse(error.to_string());
+        }
+        if branch.starts_with('-') || branch == "HEAD" {
+            return refuse("git would take it for an option or for HEAD".to_owned());
+        }
+        let nests = |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
+        let branches = refs::list(&self.repo, "refs/heads/")?;
+        match branches.into_iter().find(|(other, _)| nests(other, branch) || nests(branch, other)) {
+            Some((other, _)) => refuse(format!("the branch `{other}` is in its way; rename that one")),
+            None => Ok(()),
+        }
+    }
+
+    /// The remote that git would push `branch` to, if there is one.
+    pub fn push_remote(&self, branch: &str) -> Option<String> {
+        let (config, remotes) = (self.repo.config_snapshot(), self.remotes());
+        let keys =
+            [format!("branch.{branch}.pushRemote"), "remote.pushDefault".to_owned(), format!("branch.{branch}.remote")];
+        let configured = keys.into_iter().filter_map(|key| Some(config.string(key.as_str())?.to_string()));
+        let usual = ["origin".to_owned()].into_iter().chain(remotes.first().filter(|_| remotes.len() == 1).cloned());
+        configured.chain(usual).find(|name| remotes.contains(name))
+    }
+
+    /// A remote's address, without any user name or password in it.
+    pub fn remote_address(&self, remote: &str) -> Option<String> {
+        let config = self.repo.config_snapshot();
+        let url = ["pushurl", "url"]
+            .into_iter()
+            .find_map(|key| config.string(format!("remote.{remote}.{key}").as_str()))?
+            .to_string();
+        let without_login =
+            url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")).and_then(|(scheme, rest)| {
+                let login_end = rest.split('/').next()?.rfind('@')?;
+                Some(format!("{scheme}://{}", &rest[login_end + 1..]))
+            });
+        Some(without_login.unwrap_or(url))
+    }
+
+    /// Whether any run of this repository has been allowed to push to `remote`.
+    pub fn has_pushed_to(&self, remote: &str) -> bool {
+        RunFiles::all(&self.common_dir)
+            .any(|files| files.grants().is_some_and(|grants| grants.remote.as_deref() == Some(remote)))
+    }
+
+    /// The local files of the run on `branch`. They need not exist.
+    pub fn files(&self, branch: &str) -> RunFiles {
+        RunFiles::new(&self.common_dir, branch)
+    }
+
+    pub(crate) fn remotes(&self) -> Vec<String> {
+        self.repo.remote_names().iter().map(ToString::to_string).collect()
+    }
+}
+
+pub(crate) fn absolute(path: &std::path::Path) -> Result<Utf8PathBuf> {
+    Utf8PathBuf::try_from(dunce::canonicalize(path).on("find", path)?).on("use", path)
+}

@@ -1,0 +1,127 @@
+//! What can go wrong with a repository.
+
+use std::error::Error;
+use std::io;
+use std::path::Path;
+
+use autoloop_core::ports::PortError;
+use autoloop_core::state::StateError;
+use autoloop_core::text;
+use camino::Utf8PathBuf;
+
+/// A repository that cannot be used, or an operation on it that failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GitError {
+    /// There is no repository here.
+    #[error("{0} is not in a git repository; go to your project, or run `git init` and commit its files")]
+    NoRepository(Utf8PathBuf),
+    /// The repository has no commit to start from.
+    #[error("the repository has no commits yet; make the first one with `git add -A && git commit`")]
+    NoCommits,
+    /// HEAD is not on a branch.
+    #[error("HEAD is detached, so there is no branch to start from; run `git switch BRANCH` or `git switch -c NEW`")]
+    DetachedHead,
+    /// A merge, a rebase or the like is unfinished.
+    #[error("a {0} is in progress; finish it, or end it with `git {0} {verb}`", verb = if *.0 == "bisect" { "reset" } else { "--abort" })]
+    InProgress(&'static str),
+    /// The repository is of a kind that would be handled wrongly.
+    #[error("{what} is not supported; {remedy}")]
+    Unsupported {
+        /// The kind.
+        what: &'static str,
+        /// How to get a repository that works.
+        remedy: &'static str,
+    },
+    /// The name cannot be a branch.
+    #[error("`{}` cannot be the name of a branch ({why}); choose another", text::one_line(.name, 100))]
+    BranchName {
+        /// The name.
+        name: String,
+        /// What is wrong with it.
+        why: String,
+    },
+    /// The state on a run branch cannot be read.
+    #[error("STATE.json on {branch} cannot be used: {source}")]
+    State {
+        /// The run branch.
+        branch: String,
+        /// What is wrong with it.
+        source: StateError,
+    },
+    /// A `--copy` pattern is wrong or matches nothing.
+    #[error("--copy `{}` {why}", text::one_line(.glob, 100))]
+    Copy {
+        /// The pattern.
+        glob: String,
+        /// What is wrong, and the remedy.
+        why: String,
+    },
+    /// Commits are to be signed, and cannot be without a person.
+    #[error("commit.gpgSign is set, but signing fails unattended ({0}); unlock the key in an agent, or pass --no-sign")]
+    Signing(String),
+    /// There is no room to write.
+    #[error("the disk that holds {0} is full; nothing is lost, so free some space and carry on with `autoloop run`")]
+    DiskFull(Utf8PathBuf),
+    /// Anything else.
+    #[error("could not {action}: {cause}")]
+    Failed {
+        /// What was being done.
+        action: String,
+        /// Why it failed.
+        cause: String,
+    },
+}
+
+pub(crate) type Result<T> = std::result::Result<T, GitError>;
+
+impl GitError {
+    pub(crate) fn failed(action: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self::Failed { action: action.into(), cause: text::one_line(&cause.into(), 1000) }
+    }
+}
+
+impl From<GitError> for PortError {
+    fn from(error: GitError) -> Self {
+        PortError::new(error)
+    }
+}
+
+/// Says what was being done, and keeps gix's types out of the public API.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: &str) -> Result<T>;
+
+    fn on(self, verb: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Error + 'static> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, action: &str) -> Result<T> {
+        self.map_err(|error| explain(action, &error))
+    }
+
+    fn on(self, verb: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|error| explain(&format!("{verb} {}", path.as_ref().display()), &error))
+    }
+}
+
+fn explain(action: &str, error: &(dyn Error + 'static)) -> GitError {
+    let mut causes: Vec<_> =
+        std::iter::successors(Some(error), |error| (*error).source()).map(ToString::to_string).collect();
+    causes.dedup();
+    let cause = causes.join(": ");
+    if cause.contains("No space left on device") {
+        return GitError::failed(
+            action,
+            "the disk is full; nothing is lost, so free some space and carry on with `autoloop run`",
+        );
+    }
+    GitError::failed(action, cause)
+}
+
+/// `None` for a file that is not there.
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,151 @@
+//! A run's local, disposable files, under `autoloop/` in the git directory.
+
+mod inbox;
+mod journal;
+
+use std::fs::{self, File, TryLockError};
+use std::time::{Duration, Instant, SystemTime};
+
+use autoloop_core::Grants;
+use camino::{Utf8Path, Utf8PathBuf};
+use gix::ObjectId;
+
+pub(crate) use journal::JournalFile;
+
+use crate::error::{Doing, Result, if_present};
+use crate::history::durable::{self, Sync};
+use crate::history::objects::{digest, object_id};
+
+/// `status` holds the lock for an instant to test it, and a dead engine's git may be finishing.
+const LOCK_PATIENCE: Duration = Duration::from_millis(250);
+
+/// The lock, inbox, grants, heartbeat and transcripts of one run.
+#[derive(Clone, Debug)]
+pub struct RunFiles {
+    directory: Utf8PathBuf,
+}
+
+impl RunFiles {
+    pub(crate) fn new(common_dir: &Utf8Path, branch: &str) -> Self {
+        let is_plain = |name: &&str| name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        let name = branch.strip_prefix("autonomous/").filter(is_plain).map_or_else(
+            || {
+                format!(
+                    "{}_{}",
+                    branch.chars().filter(char::is_ascii_alphanumeric).take(40).collect::<String>(),
+                    digest(branch)
+                )
+            },
+            str::to_owned,
+        );
+        Self { directory: common_dir.join("autoloop").join(name) }
+    }
+
+    pub(crate) fn all(common_dir: &Utf8Path) -> impl Iterator<Item = Self> {
+        let entries = common_dir.join("autoloop").read_dir_utf8().into_iter().flatten().flatten();
+        entries.map(|entry| Self { directory: entry.into_path() })
+    }
+
+    /// The folder of these files.
+    pub fn directory(&self) -> &Utf8Path {
+        &self.directory
+    }
+
+    /// The value of [`RUN_MARKER`](autoloop_core::ports::RUN_MARKER) for the run's processes.
+    pub fn marker(&self) -> &str {
+        self.directory.as_str()
+    }
+
+    /// The folder for agents' and commands' output.
+    pub fn transcripts(&self) -> Utf8PathBuf {
+        self.directory.join("transcripts")
+    }
+
+    /// A name for the run that is safe in paths, refs and job names, and unique on this machine.
+    pub fn unique_name(&self) -> String {
+        format!("{}-{}", self.name(), digest(self.directory.as_str()))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.directory.file_name().unwrap_or_default()
+    }
+
+    pub(crate) fn ref_prefix(&self) -> String {
+        format!("refs/autoloop/{}/", self.name())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> Utf8PathBuf {
+        self.directory.join(name)
+    }
+
+    pub(crate) fn create(&self) -> Result<()> {
+        fs::create_dir_all(&self.directory).on("create", &self.directory)
+    }
+
+    /// An OS lock, which death frees. `None` if another engine has it.
+    pub(crate) fn lock(&self) -> Result<Option<File>> {
+        self.create()?;
+        let path = self.path("lock");
+        let file = File::options().create(true).truncate(false).read(true).write(true).open(&path).on("open", &path)?;
+        let started = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(file)),
+                Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => return Ok(None),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+                Err(TryLockError::Error(error)) => return Err(error).on("lock", &path),
+            }
+        }
+    }
+
+    /// Whether an engine is driving the run now.
+    pub fn is_locked(&self) -> bool {
+        File::open(self.path("lock")).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// When an engine last showed a sign of life.
+    pub fn heartbeat(&self) -> Option<SystemTime> {
+        fs::metadata(self.path("heartbeat")).and_then(|file| file.modified()).ok()
+    }
+
+    pub(crate) fn last_used(&self) -> Option<SystemTime> {
+        fs::metadata(self.path(journal::NAME)).and_then(|file| file.modified()).ok()
+    }
+
+    /// Notes that the engine is leaving between two iterations on purpose, and has not died.
+    pub fn park(&self) -> Result<()> {
+        fs::write(self.path("parked"), "").on("write in", &self.directory)
+    }
+
+    pub(crate) fn is_parked(&self) -> bool {
+        self.path("parked").exists()
+    }
+
+    /// What the user has allowed this run here. `None` if it has never run on this machine.
+    pub fn grants(&self) -> Option<Grants> {
+        serde_json::from_slice(&fs::read(self.path("grants.json")).ok()?).ok()
+    }
+
+    /// Records what the user allows. An engine reads it when it takes the lock.
+    pub fn set_grants(&self, grants: &Grants) -> Result<()> {
+        if self.grants().as_ref() == Some(grants) {
+            return Ok(());
+        }
+        self.create()?;
+        durable::replace(&self.path("grants.json"), &serde_json::to_vec(grants).doing("store the grants")?, Sync::Now)
+    }
+
+    /// The last commit that the remote is known to have.
+    pub(crate) fn pushed(&self) -> Option<ObjectId> {
+        object_id(&fs::read_to_string(self.path("pushed")).ok()?).ok()
+    }
+
+    pub(crate) fn set_pushed(&self, id: ObjectId) -> Result<()> {
+        durable::replace(&self.path("pushed"), id.to_string().as_bytes(), Sync::Whenever)
+    }
+
+    pub(crate) fn remove(&self, name: &str) -> Result<bool> {
+        let path = self.path(name);
+        Ok(if_present(fs::remove_file(&path)).on("remove", &path)?.is_some())
+    }
+}

@@ -1,0 +1,94 @@
+//! Finding and reading runs, without their lock.
+
+use autoloop_core::ports::CommitId;
+use autoloop_core::report::{Context, Report};
+use autoloop_core::state::State;
+use autoloop_core::{Presence, paths};
+use gix::ObjectId;
+
+use crate::Checkout;
+use crate::error::{GitError, Result};
+use crate::history::objects::{self, object_id};
+use crate::history::{diff, record, refs, remote};
+
+/// A run as it stands on its branch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// Its state, as the engine last recorded it.
+    pub state: State,
+    /// What this machine knows beyond that.
+    pub presence: Presence,
+    tip: ObjectId,
+}
+
+impl Checkout {
+    /// The local branches that hold a run, the one last written to first.
+    pub fn run_branches(&self) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for (branch, tip) in refs::list(&self.repo, "refs/heads/")? {
+            // Walking every branch's history would be slow in a large repository.
+            let likely = branch.starts_with("autonomous/")
+                || self.files(&branch).directory().exists()
+                || objects::entry(&self.repo, objects::tree_of(&self.repo, tip)?, &paths::log_file(&branch))?.is_some();
+            if let Some(newest) = likely.then(|| record::newest(&self.repo, &branch, tip)).transpose()?.flatten() {
+                found.push((newest.seconds, self.files(&branch).last_used(), branch));
+            }
+        }
+        found.sort();
+        Ok(found.into_iter().rev().map(|(.., branch)| branch).collect())
+    }
+
+    /// The run on a local branch.
+    pub fn run(&self, branch: &str) -> Result<Option<Run>> {
+        let files = self.files(branch);
+        // The lock first: an engine that ends between the two reads must not look dead.
+        let locked = files.is_locked();
+        let Some(tip) = refs::read(&self.repo, &format!("refs/heads/{branch}"))? else { return Ok(None) };
+        let Some(record) = record::read(&self.repo, branch, tip)? else { return Ok(None) };
+        let state =
+            State::from_json(&record.state).map_err(|source| GitError::State { branch: branch.to_owned(), source })?;
+        let now = jiff::ZonedDateTime::now();
+        let presence = Presence::new(&state, files.read_journal()?.as_deref(), locked, files.is_parked(), &now);
+        Ok(Some(Run { state, presence, tip }))
+    }
+
+    /// Makes a local branch for a run that only a remote has. False if no remote has one.
+    pub fn fetch_run(&self, branch: &str) -> Result<bool> {
+        self.check_branch_name(branch)?;
+        let name = format!("refs/heads/{branch}");
+        if refs::read(&self.repo, &name)?.is_some() {
+            return Ok(false);
+        }
+        for remote in self.remotes() {
+            let tracking = format!("refs/remotes/{remote}/{branch}");
+            // If the remote cannot be reached, what the clone already has of it will do.
+            remote::fetch(self, &remote, branch, &tracking)?.ok();
+            if let Some(tip) = refs::read(&self.repo, &tracking)?
+                && record::newest(&self.repo, branch, tip)?.is_some()
+            {
+                return refs::swap(self, &name, None, tip, None);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The report on a run.
+    pub fn report(&self, run: &Run) -> Result<Report> {
+        let mut context = Context::default();
+        context.phase = Some(run.presence.phase);
+        context.push_failure.clone_from(&run.presence.push_failure);
+        let base =
+            run.state.base().and_then(|base| object_id(base.as_str()).ok()).filter(|base| self.repo.has_object(base));
+        if let Some(base) = base {
+            let [from, to] = [objects::tree_of(&self.repo, base)?, objects::tree_of(&self.repo, run.tip)?];
+            context.changes = diff::line_counts(&self.repo, from, to)?;
+        }
+        if context.push_failure.is_some() {
+            let pushed = self.files(&run.state.branch).pushed();
+            let own = objects::first_parents(&self.repo, run.tip).take_while(|id| ![pushed, base].contains(&Some(*id)));
+            context.unpushed = own.map(|id| CommitId::new(id.to_string())).collect();
+        }
+        Ok(Report::new(&run.state, &context))
+    }
+}

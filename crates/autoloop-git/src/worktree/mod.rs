@@ -1,0 +1,241 @@
+//! The agent's linked worktree.
+
+mod copy;
+mod link;
+mod scan;
+mod stage;
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+
+use autoloop_core::Grants;
+use autoloop_core::paths::RECORD_DIR;
+use autoloop_core::ports::LeftOut;
+use camino::{Utf8Path, Utf8PathBuf};
+use etcetera::BaseStrategy;
+use gix::ObjectId;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use copy::files_to_copy;
+pub(crate) use scan::NewFiles;
+
+use crate::Checkout;
+use crate::error::{Doing, GitError, Result, if_present};
+use crate::executable::Git;
+use crate::history::diff::{self, Delta};
+use crate::history::durable::{self, Sync};
+use crate::history::objects::{self, digest};
+use crate::local::RunFiles;
+use link::Link;
+use scan::Scan;
+use stage::Staged;
+
+const MANIFEST: &str = "worktree.json";
+
+/// What is known of a worktree that has been built to the end.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Manifest {
+    root: Utf8PathBuf,
+    set_up: bool,
+    /// Files that came from `copy` or the set-up. They are neither committed nor deleted.
+    local: BTreeSet<String>,
+}
+
+pub(crate) struct LinkedWorktree {
+    checkout: Checkout,
+    files: RunFiles,
+    link: Link,
+    copy: Vec<String>,
+    manifest: Option<Manifest>,
+    opened: Option<gix::Repository>,
+    /// What the files were when last looked at, which saves reading the whole tree again.
+    staged: Option<Staged>,
+    lock: File,
+}
+
+impl LinkedWorktree {
+    pub(crate) fn new(checkout: &Checkout, files: &RunFiles, grants: &Grants, lock: File) -> Result<Self> {
+        let manifest =
+            fs::read(files.path(MANIFEST)).ok().and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok());
+        // A copied repository brings the manifest along, and must not share the original's worktree.
+        let folder = files.unique_name();
+        let manifest =
+            manifest.filter(|manifest| manifest.root.parent().and_then(Utf8Path::file_name) == Some(&folder));
+        let root = match &manifest {
+            Some(manifest) => manifest.root.clone(),
+            None => home(checkout)?.join("worktrees").join(folder).join(checkout.root().file_name().unwrap_or("tree")),
+        };
+        let git_dir = checkout.common_dir.join("worktrees").join(format!("autoloop-{}", digest(files.name())));
+        let (checkout, files, copy) = (checkout.clone(), files.clone(), grants.copy.clone());
+        Ok(Self { checkout, files, link: Link { root, git_dir }, copy, manifest, opened: None, staged: None, lock })
+    }
+
+    pub(crate) fn root(&self) -> &Utf8Path {
+        &self.link.root
+    }
+
+    pub(crate) fn git_dir(&self) -> &Utf8Path {
+        &self.link.git_dir
+    }
+
+    pub(crate) fn commits_made(&self) -> BTreeSet<ObjectId> {
+        self.link.commits_made()
+    }
+
+    pub(crate) fn is_set_up(&self) -> bool {
+        self.manifest.as_ref().is_some_and(|manifest| manifest.set_up)
+    }
+
+    fn is_lost(&self) -> bool {
+        self.manifest.is_none() || !self.root().read_dir().is_ok_and(|mut entries| entries.next().is_some())
+    }
+
+    pub(crate) fn reset(&mut self, head: ObjectId, tree: ObjectId) -> Result<()> {
+        if self.is_lost() {
+            return self.build(head, tree);
+        }
+        self.link.detach_at(head)?;
+        if self.staged.is_none() {
+            self.scan(tree, NewFiles::Delete)?;
+        }
+        let Some(staged) = self.staged.take() else { return self.build(head, tree) };
+        let repo = self.open()?;
+        let mut deltas = diff::deltas(&repo, staged.tree, tree)?;
+        deltas.retain(|delta| !delta.is_folder());
+        // After a landing only the records differ, and that needs no second process.
+        if deltas.iter().all(is_record_rewrite) {
+            self.staged = Some(staged.rewrite(&repo, tree, &deltas)?);
+            return Ok(());
+        }
+        self.read_tree(tree)?;
+        // What the old tree ignored and the new one does not must not pass for the agent's work.
+        self.scan(tree, NewFiles::Delete).map(drop)
+    }
+
+    /// The next reset builds the worktree anew.
+    pub(crate) fn forget(&mut self) -> Result<()> {
+        (self.manifest, self.opened, self.staged) = (None, None, None);
+        self.files.remove(MANIFEST).map(drop)
+    }
+
+    fn build(&mut self, head: ObjectId, tree: ObjectId) -> Result<()> {
+        self.forget()?;
+        for folder in [self.root(), self.git_dir()] {
+            if_present(fs::remove_dir_all(folder)).on("remove", folder)?;
+        }
+        fs::create_dir_all(self.root()).on("create", self.root())?;
+        self.link.detach_at(head)?;
+        self.read_tree(tree)?;
+        let local = copy::copy(self.checkout.root(), self.root(), &self.copy)?;
+        self.save(Manifest { root: self.root().to_owned(), set_up: false, local })?;
+        self.scan(tree, NewFiles::Delete).map(drop)
+    }
+
+    /// gix cannot reset a worktree. This one is always whole, even beside a sparse checkout.
+    fn read_tree(&self, tree: ObjectId) -> Result<()> {
+        let settings =
+            ["core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "submodule.recurse=false"];
+        let git =
+            Git::new(self.root(), "fill the worktree").args(settings.into_iter().flat_map(|setting| ["-c", setting]));
+        // With the run's lock as its input, this git keeps the next engine out until it has ended.
+        let git = git.stdin(self.lock.try_clone().doing("share the run's lock")?);
+        git.args(["read-tree", "--reset", "-u", &tree.to_string()]).run().map(drop)
+    }
+
+    /// The files as a tree, with the run's records as they are in `base`.
+    pub(crate) fn snapshot(&mut self, base: ObjectId, new_files: NewFiles) -> Result<Option<(ObjectId, Vec<LeftOut>)>> {
+        if self.is_lost() {
+            return Ok(None);
+        }
+        let (files, mut left_out) = self.scan(base, new_files)?;
+        let repo = &self.checkout.repo;
+        let deltas = diff::deltas(repo, base, files)?;
+        let is_record = |delta: &&Delta| {
+            let path = delta.path.to_string();
+            !delta.is_folder()
+                && (format!("{path}/").starts_with(&format!("{RECORD_DIR}/"))
+                    || RECORD_DIR.starts_with(&format!("{path}/")))
+        };
+        let records: Vec<_> = deltas.iter().filter(is_record).collect();
+        left_out.extend(records.iter().map(|delta| LeftOut::Record(delta.path.to_string())));
+        let undo = records.iter().map(|delta| (delta.path.as_ref(), delta.old));
+        Ok(Some((stage::edit_tree(repo, files, undo.collect())?, left_out)))
+    }
+
+    /// Returns the new files that are neither ignored nor caches.
+    pub(crate) fn finish_set_up(&mut self) -> Result<Vec<String>> {
+        let (Some(mut manifest), Some(staged)) = (self.manifest.clone(), &self.staged) else {
+            return Err(GitError::failed("finish the set-up", "the worktree has not been filled"));
+        };
+        let (_, left_out) = self.scan(staged.tree, NewFiles::Leave)?;
+        let made =
+            left_out.into_iter().filter_map(|entry| if let LeftOut::Litter(path) = entry { Some(path) } else { None });
+        let made: Vec<_> = made.collect();
+        manifest.local.extend(made.iter().cloned());
+        self.save(Manifest { set_up: true, ..manifest }).map(|()| made)
+    }
+
+    fn scan(&mut self, base: ObjectId, new_files: NewFiles) -> Result<(ObjectId, Vec<LeftOut>)> {
+        let fallback_head = self.checkout.repo.head_id().map(gix::Id::detach).ok();
+        self.link.repair(fallback_head)?;
+        let repo = self.open()?;
+        let before = match self.staged.take().filter(|staged| staged.tree == base) {
+            Some(staged) => staged,
+            None => Staged::of_tree(&repo, base)?,
+        };
+        let nothing = BTreeSet::new();
+        let local = self.manifest.as_ref().map_or(&nothing, |manifest| &manifest.local);
+        let (staged, left_out) = Scan::new(&repo, &self.link, &before, local, new_files).run()?;
+        Ok((self.staged.insert(staged).tree, left_out))
+    }
+
+    fn open(&mut self) -> Result<gix::Repository> {
+        if let Some(repo) = &self.opened {
+            return Ok(repo.clone());
+        }
+        // Nanoseconds tell an edit from the checkout that came in the same second.
+        let options =
+            gix::open::Options::default().config_overrides(["gitoxide.core.useNsec=true", "core.ignoreStat=false"]);
+        let repo = gix::open_opts(self.root(), options).on("open the worktree at", self.root())?;
+        Ok(self.opened.insert(repo).clone())
+    }
+
+    fn save(&mut self, manifest: Manifest) -> Result<()> {
+        let bytes = serde_json::to_vec(&manifest).doing("describe the worktree")?;
+        durable::replace(&self.files.path(MANIFEST), &bytes, Sync::Now)?;
+        self.manifest = Some(manifest);
+        Ok(())
+    }
+
+    pub(crate) fn remove(&self) -> Result<()> {
+        for folder in self.root().parent().into_iter().chain([self.git_dir()]) {
+            if_present(fs::remove_dir_all(folder)).on("remove", folder)?;
+            folder.parent().map(fs::remove_dir);
+        }
+        Ok(())
+    }
+}
+
+fn is_record_rewrite(delta: &Delta) -> bool {
+    let is_file =
+        |entry: Option<objects::Entry>| entry.is_some_and(|(mode, _)| mode.is_blob() && !mode.is_executable());
+    delta.path.starts_with(format!("{RECORD_DIR}/").as_bytes()) && is_file(delta.old) && is_file(delta.new)
+}
+
+/// Outside the checkout, where build tools would find the user's manifests and dependencies.
+fn home(checkout: &Checkout) -> Result<Utf8PathBuf> {
+    let chosen = checkout
+        .home
+        .clone()
+        .map(Into::into)
+        .or_else(|| std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()));
+    let home = match chosen {
+        Some(home) => std::path::PathBuf::from(home),
+        None => {
+            let folders = etcetera::choose_base_strategy().doing("find your home directory (set AUTOLOOP_HOME)")?;
+            folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("autoloop")
+        }
+    };
+    fs::create_dir_all(&home).on("create (set AUTOLOOP_HOME to use another folder)", &home)?;
+    crate::checkout::absolute(&home)
+}
