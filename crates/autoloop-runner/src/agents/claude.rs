@@ -1,0 +1,297 @@
+//! Claude Code, through `claude -p` and its stream of JSON events.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::process::Command;
+
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session};
+use autoloop_core::state::{Posture, Runner, Spend, Tokens};
+use autoloop_core::{schema, text};
+use camino::Utf8Path;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::readiness::program;
+use super::{Backend, ending, needs_login, needs_payment, plain_end, trouble, without_result};
+use crate::process::{End, Finished, Lines, Reader, Sign, Stream};
+
+/// Claude Code would retry a rejected key for three minutes; a token refresh needs one retry.
+const REJECTIONS: u32 = 2;
+
+/// The fields that matter, of any event. Others are skipped without being stored.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    #[serde(rename = "type")]
+    kind: String,
+    subtype: String,
+    message: Option<Message>,
+    error: Value,
+    error_status: Option<u16>,
+    rate_limit_info: Option<RateLimit>,
+    is_error: bool,
+    api_error_status: Option<u16>,
+    terminal_reason: Option<String>,
+    result: Option<String>,
+    errors: Vec<String>,
+    structured_output: Option<Value>,
+    total_cost_usd: Option<f64>,
+    usage: Option<Usage>,
+    #[serde(rename = "modelUsage")]
+    model_usage: BTreeMap<String, Usage>,
+    permission_denials: Vec<Block>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    id: String,
+    content: Vec<Block>,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    text: Option<String>,
+    #[serde(alias = "tool_name")]
+    name: Option<String>,
+    #[serde(alias = "tool_input")]
+    input: Input,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Input {
+    command: Option<String>,
+    file_path: Option<String>,
+    pattern: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    #[serde(alias = "inputTokens")]
+    input_tokens: u64,
+    #[serde(alias = "outputTokens")]
+    output_tokens: u64,
+    #[serde(alias = "cacheReadInputTokens")]
+    cache_read_input_tokens: u64,
+    #[serde(alias = "cacheCreationInputTokens")]
+    cache_creation_input_tokens: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct RateLimit {
+    status: String,
+    resets_at: Option<i64>,
+    is_using_overage: bool,
+}
+
+impl Block {
+    fn describe(&self) -> Option<String> {
+        let Input { command, file_path, pattern } = &self.input;
+        let target = [command, file_path, pattern].into_iter().flatten().next().map_or("", String::as_str);
+        self.name.as_ref().map(|name| format!("{name} {}", text::one_line(target, 200))).or_else(|| self.text.clone())
+    }
+}
+
+fn total(all: impl IntoIterator<Item = Usage>) -> Tokens {
+    all.into_iter().fold(Tokens::default(), |mut sum, usage| {
+        sum += Tokens::new(
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cache_read_input_tokens,
+            usage.cache_creation_input_tokens,
+        );
+        sum
+    })
+}
+
+#[derive(Default)]
+pub(super) struct Claude {
+    lines: Lines,
+    allows_overage: bool,
+    saw_events: bool,
+    /// Summed from the messages, for a session that is killed before its result.
+    tokens: Tokens,
+    last_message_id: String,
+    api_error: Option<String>,
+    /// The statuses of the retries since the model last answered; `None` is a network error.
+    retries: Vec<Option<u16>>,
+    rate_limit: Option<RateLimit>,
+    result: Option<Event>,
+    finished: bool,
+}
+
+impl Claude {
+    pub(super) fn new(allows_overage: bool) -> Self {
+        Self { allows_overage, ..Self::default() }
+    }
+
+    fn take(&mut self, mut event: Event, monitor: &mut dyn Monitor) {
+        self.saw_events = true;
+        match (event.kind.as_str(), event.subtype.as_str()) {
+            ("assistant", _) => {
+                let message = event.message.unwrap_or_default();
+                // Each block of a message comes as an event of its own, with the same usage.
+                if std::mem::replace(&mut self.last_message_id, message.id) != self.last_message_id {
+                    self.tokens += total(message.usage);
+                }
+                message.content.iter().filter_map(Block::describe).for_each(|action| monitor.action(&action));
+                self.api_error = event.error.as_str().map(str::to_owned);
+                self.retries.clear();
+                self.finished = false;
+            }
+            ("system", "api_retry") => {
+                monitor.action("retrying after an API error");
+                self.retries.push(event.error_status);
+                self.finished = self.key_is_rejected();
+            }
+            ("rate_limit_event", _) => self.rate_limit = event.rate_limit_info,
+            ("result", _) => {
+                // A later turn need not repeat the report.
+                event.structured_output = event.structured_output.or_else(|| self.result.take()?.structured_output);
+                (self.result, self.finished) = (Some(event), true);
+            }
+            _ => {}
+        }
+    }
+
+    fn key_is_rejected(&self) -> bool {
+        self.retries.iter().filter(|status| **status == Some(401)).count() >= REJECTIONS as usize
+    }
+
+    fn resets_at(&self) -> Option<Timestamp> {
+        Timestamp::from_second(self.rate_limit.as_ref()?.resets_at?).ok()
+    }
+
+    fn is_limited(&self) -> bool {
+        self.rate_limit.as_ref().is_some_and(|limit| limit.status == "rejected" && !limit.is_using_overage)
+    }
+
+    fn end(&self, job: &AgentJob, finished: &Finished) -> AgentEnd {
+        let was_cut_short = matches!(finished.end, End::TimedOut | End::WentSilent);
+        match &self.result {
+            Some(result) if !result.is_error && !result.subtype.starts_with("error") => plain_end(finished),
+            _ if self.key_is_rejected() => needs_login(Runner::Claude, "the API answered 401"),
+            _ if was_cut_short && !self.retries.is_empty() => {
+                AgentEnd::Unavailable(Outage::new("the API kept failing", None))
+            }
+            _ if was_cut_short => plain_end(finished),
+            Some(result) => self.failure(job, result),
+            None if self.is_limited() => AgentEnd::Unavailable(Outage::new("usage limit reached", self.resets_at())),
+            None => without_result(job, finished, self.saw_events),
+        }
+    }
+
+    fn failure(&self, job: &AgentJob, result: &Event) -> AgentEnd {
+        let said = result
+            .result
+            .as_ref()
+            .or(result.errors.first())
+            .or(result.terminal_reason.as_ref())
+            .unwrap_or(&result.subtype);
+        let outage = |reset| AgentEnd::Unavailable(Outage::new(said, reset));
+        match (self.api_error.as_deref(), result.api_error_status) {
+            _ if result.subtype == "error_max_budget_usd" && job.budget_usd.is_some() => AgentEnd::OverBudget,
+            _ if self.is_limited() => outage(self.resets_at()),
+            _ if said.starts_with("Sandbox required") => AgentEnd::NeedsAttention(format!(
+                "{}; install bubblewrap and socat, then run `autoloop run`",
+                text::one_line(said, 200)
+            )),
+            (Some("authentication_failed"), _) | (_, Some(401 | 403)) => needs_login(Runner::Claude, said),
+            (Some("billing_error"), _) | (_, Some(402)) => needs_payment(Runner::Claude, said),
+            (_, Some(404)) => {
+                AgentEnd::NeedsAttention(format!("claude was refused ({}); check --model", text::one_line(said, 200)))
+            }
+            (Some("rate_limit" | "server_error"), _) | (_, Some(429 | 500..)) => {
+                trouble(job, said).unwrap_or_else(|| outage(None))
+            }
+            _ => trouble(job, said)
+                .unwrap_or_else(|| AgentEnd::Failed(format!("failed ({})", text::one_line(said, 200)))),
+        }
+    }
+}
+
+impl Reader for Claude {
+    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign {
+        if stream == Stream::Out {
+            let mut lines = std::mem::take(&mut self.lines);
+            lines.feed(bytes, |line| {
+                serde_json::from_slice(line).into_iter().for_each(|event| self.take(event, monitor))
+            });
+            self.lines = lines;
+        }
+        if self.finished { Sign::Finished } else { Sign::Working }
+    }
+}
+
+impl Backend for Claude {
+    fn command(&self, job: &AgentJob, scratch: &Utf8Path) -> io::Result<Command> {
+        let mut command = Command::new(program(Runner::Claude).map_err(io::Error::other)?);
+        command.args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
+        if job.posture == Posture::UnattendedFullAccess {
+            command.args(["--permission-mode", "bypassPermissions"]);
+        } else {
+            let sandbox = json!({"sandbox": {
+                "enabled": true,
+                "failIfUnavailable": true,
+                "autoAllowBashIfSandboxed": true,
+                "allowUnsandboxedCommands": false,
+                "filesystem": {"allowWrite": [scratch]},
+            }});
+            command.args([
+                "--permission-mode",
+                "acceptEdits",
+                "--permission-prompts",
+                "none",
+                "--allowedTools",
+                "Bash,Read",
+            ]);
+            command.args(["--settings", &sandbox.to_string()]);
+        }
+        command.args(["--json-schema", &schema::structured_output().to_string()]);
+        command.args(job.model.iter().flat_map(|model| ["--model", model]));
+        command.args(
+            job.budget_usd
+                .iter()
+                .flat_map(|usd| ["--max-budget-usd".to_owned(), ((usd * 1e6).ceil() / 1e6).to_string()]),
+        );
+        // A background task would keep the session alive after its result.
+        command.args(&job.args).env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+        Ok(command)
+    }
+
+    fn prefers_interrupt(&self) -> bool {
+        true
+    }
+
+    fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {
+        let mut session = ending(self.end(job, finished));
+        if self.rate_limit.as_ref().is_some_and(|limit| limit.is_using_overage) && !self.allows_overage {
+            session.rest = Some(Outage::new(
+                "the plan's limit is reached, and paid overage needs --allow-overage",
+                self.resets_at(),
+            ));
+        }
+        let Some(result) = self.result.take() else {
+            session.spend = Spend::of_session(None, self.tokens);
+            session.last_message.clone_from(&finished.stderr);
+            return session;
+        };
+        // `modelUsage` covers every turn and subagent; `usage` only the last turn.
+        let tokens =
+            if result.model_usage.is_empty() { total(result.usage) } else { total(result.model_usage.into_values()) };
+        session.spend = Spend::of_session(result.total_cost_usd, tokens);
+        let denied = result.permission_denials.iter().filter_map(Block::describe);
+        session.notes = denied.map(|call| format!("A tool call was denied: {call}")).collect();
+        if !result.is_error {
+            session.report = result.structured_output.map(|report| report.to_string());
+            session.last_message = result.result.unwrap_or_default();
+        }
+        session
+    }
+}

@@ -1,0 +1,169 @@
+//! Codex, through `codex exec` and its stream of JSON events.
+
+use std::io;
+use std::process::Command;
+
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session};
+use autoloop_core::state::{Posture, Runner, Spend, Tokens};
+use autoloop_core::{schema, text};
+use camino::Utf8Path;
+use serde::Deserialize;
+
+use super::readiness::program;
+use super::{Backend, ending, needs_payment, plain_end, trouble, without_result};
+use crate::process::{End, Finished, Lines, Reader, Sign, Stream};
+
+/// Codex would wait for the network for ever; the engine's own wait costs nothing and can be seen.
+const NETWORK_WAITS: u32 = 2;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    #[serde(rename = "type")]
+    kind: String,
+    item: Item,
+    message: String,
+    error: Failure,
+    usage: Usage,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item {
+    #[serde(rename = "type")]
+    kind: String,
+    text: String,
+    command: String,
+    changes: Vec<Change>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Change {
+    path: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Failure {
+    message: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    /// Includes the two kinds of cached input.
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    cache_write_input_tokens: u64,
+    output_tokens: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Codex {
+    lines: Lines,
+    saw_events: bool,
+    last_message: String,
+    tokens: Tokens,
+    /// What it last said of its connection, until the model answers again.
+    reconnecting: Option<String>,
+    network_waits: u32,
+    turn: Option<Result<(), String>>,
+}
+
+impl Codex {
+    fn take(&mut self, event: Event, monitor: &mut dyn Monitor) {
+        self.saw_events = true;
+        let Event { kind, item, message, error, usage } = event;
+        if kind.starts_with("item.") && item.kind != "error" {
+            (self.reconnecting, self.network_waits) = (None, 0);
+        }
+        match (kind.as_str(), item.kind.as_str()) {
+            ("item.started", "command_execution") => {
+                monitor.action(item.command.split_once(" -lc ").map_or(&item.command, |(_, script)| script))
+            }
+            ("item.started", "file_change") => {
+                item.changes.iter().for_each(|change| monitor.action(&format!("edit {}", change.path)))
+            }
+            ("item.completed", "agent_message") => {
+                if !item.text.starts_with('{') {
+                    monitor.action(&item.text);
+                }
+                self.last_message = item.text;
+            }
+            ("error", _) if message.starts_with("Reconnecting") => {
+                monitor.action(&message);
+                self.network_waits += u32::from(message.contains("waiting for network"));
+                self.reconnecting = Some(message);
+            }
+            ("turn.completed", _) => {
+                let (read, written) = (usage.cached_input_tokens, usage.cache_write_input_tokens);
+                self.tokens += Tokens::new(
+                    usage.input_tokens.saturating_sub(read).saturating_sub(written),
+                    usage.output_tokens,
+                    read,
+                    written,
+                );
+                self.turn = Some(Ok(()));
+            }
+            ("turn.failed", _) => self.turn = Some(Err(error.message)),
+            _ => {}
+        }
+    }
+
+    fn end(&self, job: &AgentJob, finished: &Finished) -> AgentEnd {
+        match (&self.turn, &self.reconnecting) {
+            (Some(Ok(())), _) => plain_end(finished),
+            (Some(Err(said)), _) if said.starts_with("Quota exceeded") => needs_payment(Runner::Codex, said),
+            (Some(Err(said)), _) => trouble(job, said)
+                .unwrap_or_else(|| AgentEnd::Failed(format!("failed ({})", text::one_line(said, 200)))),
+            (None, Some(said)) if !matches!(finished.end, End::Exited(_)) => {
+                AgentEnd::Unavailable(Outage::new(said, None))
+            }
+            (None, _) => without_result(job, finished, self.saw_events),
+        }
+    }
+}
+
+impl Reader for Codex {
+    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign {
+        if stream == Stream::Out {
+            let mut lines = std::mem::take(&mut self.lines);
+            lines.feed(bytes, |line| {
+                serde_json::from_slice(line).into_iter().for_each(|event| self.take(event, monitor))
+            });
+            self.lines = lines;
+        }
+        if self.turn.is_some() || self.network_waits >= NETWORK_WAITS { Sign::Finished } else { Sign::Working }
+    }
+}
+
+impl Backend for Codex {
+    fn command(&self, job: &AgentJob, scratch: &Utf8Path) -> io::Result<Command> {
+        let schema = scratch.join("schema.json");
+        std::fs::write(&schema, schema::structured_output().to_string())?;
+        let mut command = Command::new(program(Runner::Codex).map_err(io::Error::other)?);
+        command.args(["exec", "--json", "--ephemeral"]);
+        if job.posture == Posture::UnattendedFullAccess {
+            command.arg("--dangerously-bypass-approvals-and-sandbox");
+        } else {
+            command.args(["--sandbox", "workspace-write", "-c", "approval_policy=never"]);
+            command.args(["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]);
+        }
+        command.args(["--output-schema", schema.as_str()]).args(job.model.iter().flat_map(|model| ["-m", model]));
+        command.args(&job.args).arg("-");
+        Ok(command)
+    }
+
+    fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {
+        let mut session = ending(self.end(job, finished));
+        session.spend = Spend::of_session(None, self.tokens);
+        if self.turn == Some(Ok(())) {
+            session.last_message = std::mem::take(&mut self.last_message);
+            session.report = session.last_message.trim_start().starts_with('{').then(|| session.last_message.clone());
+        } else if !self.saw_events {
+            session.last_message.clone_from(&finished.stderr);
+        }
+        session
+    }
+}

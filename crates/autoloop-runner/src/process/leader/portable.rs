@@ -1,0 +1,55 @@
+//! The first process of a tree, outside Linux: in a session of its own, or in a job object.
+
+use std::io;
+use std::process::Command;
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+pub(super) struct Leader(Box<dyn ChildWrapper>);
+
+impl Leader {
+    /// A job object holds every descendant. Elsewhere they have to be noted while their parents live.
+    pub(super) const KEEPS_ORPHANS: bool = cfg!(windows);
+
+    pub(super) fn spawn(command: Command) -> io::Result<Self> {
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessSession);
+        #[cfg(windows)]
+        {
+            // A group of its own keeps the user's first Ctrl-C from the agent.
+            let mut flags = process_wrap::std::CreationFlags(Default::default());
+            flags.0.0 = 0x0000_0200;
+            command.wrap(flags).wrap(process_wrap::std::JobObject);
+        }
+        command.spawn().map(Self)
+    }
+
+    pub(super) fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    pub(super) fn keeper(&self) -> Option<u32> {
+        None
+    }
+
+    pub(super) fn exit_code(&mut self) -> io::Result<Option<i32>> {
+        let Some(status) = self.0.inner_mut().try_wait()? else { return Ok(None) };
+        #[cfg(unix)]
+        let by_signal = std::os::unix::process::ExitStatusExt::signal(&status).map(|signal| 128 + signal);
+        #[cfg(not(unix))]
+        let by_signal = None;
+        Ok(status.code().or(by_signal).or(Some(1)))
+    }
+
+    pub(super) fn left_nothing(&self) -> bool {
+        false
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        if cfg!(windows) {
+            self.0.start_kill().ok();
+        }
+        self.0.inner_mut().wait().map(drop)
+    }
+}

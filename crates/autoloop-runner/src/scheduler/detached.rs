@@ -1,0 +1,35 @@
+//! A job with no scheduler: a process that has left its terminal.
+
+use std::process::{Command, Stdio};
+
+use super::{Job, Result, failed};
+
+pub(super) fn start(job: &Job) -> Result<()> {
+    let (program, args) = job.command.split_first().ok_or_else(|| failed("start the job", "it has no program"))?;
+    let mut command = Command::new(program);
+    command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    detach(&mut command);
+    let mut child = command.spawn().map_err(|error| failed("start the job", error))?;
+    // In a caller that lives on, this keeps the job from ending as a zombie.
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn detach(command: &mut Command) {
+    let new_session = || {
+        // SAFETY: the call takes nothing and is async-signal-safe.
+        unsafe { libc::setsid() };
+        Ok(())
+    };
+    // SAFETY: the closure makes one async-signal-safe call.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, new_session) };
+}
+
+#[cfg(windows)]
+fn detach(command: &mut Command) {
+    const NO_WINDOW: u32 = 0x0800_0000;
+    const NEW_PROCESS_GROUP: u32 = 0x0000_0200;
+    std::os::windows::process::CommandExt::creation_flags(command, NO_WINDOW | NEW_PROCESS_GROUP);
+}
