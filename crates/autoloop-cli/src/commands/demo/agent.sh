@@ -1,0 +1,49 @@
+# The demo's agent. It is scripted: what it does depends only on the item and on what it finds.
+prompt=$(cat)
+say() { echo "scripted agent: $1"; sleep 0.2; }
+report() { printf '%s\n' "$1" >"$AUTOLOOP_REPORT"; }
+test_that() { printf 'is %s "$(%s)" %s\n' "'$2'" "$3" "'$4'" >"tests/$1.sh"; }
+
+case $AUTOLOOP_ITEM in
+1)
+    say "adding lower, with a test"
+    echo 'lower() { printf %s "$1" | tr A-Z a-z; }' >>text.sh
+    test_that lower "lower whispers" "lower HELLO" hello
+    report '{"outcome": "done", "summary": "Add lower", "distrust": ["Tried with ASCII only"]}'
+    ;;
+2)
+    case $prompt in
+    *"not ok"*)
+        say "the gate failed, so slug needs lower case too"
+        sed '$d' text.sh >text.new && mv text.new text.sh
+        echo 'slug() { lower "$1" | tr " " -; }' >>text.sh
+        ;;
+    *)
+        say "adding slug, with a bug, and claiming that it is done"
+        echo 'slug() { printf %s "$1" | tr " " -; }' >>text.sh
+        test_that slug "slug joins words" "slug 'Good Night'" good-night
+        ;;
+    esac
+    report '{"outcome": "done", "summary": "Add slug"}'
+    ;;
+3)
+    if [ ! -f tests/repeat.sh ]; then
+        test_that repeat "repeat doubles" "repeat z" zz
+        say "the test for repeat is written; now for the function"
+        touch "$AUTOLOOP_DEMO/half-done"
+        sleep 60
+    fi
+    say "the test from before the kill is still here; adding the function"
+    echo 'repeat() { printf %s%s "$1" "$1"; }' >>text.sh
+    report '{"outcome": "done", "summary": "Add repeat"}'
+    ;;
+4)
+    say "trying the sharp s, and getting it wrong"
+    test_that sharp-s "upper spells out the sharp s" "upper straße" STRASSE
+    report '{"outcome": "done", "summary": "Rely on tr to spell out the sharp s"}'
+    ;;
+5)
+    say "this is not mine to decide"
+    report '{"outcome": "needs_decision", "summary": "The library has no licence", "decisions": ["Which licence should the library have?"]}'
+    ;;
+esac

@@ -1,0 +1,105 @@
+//! `demo`: a short night in a scratch repository. Only the agent is scripted.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use super::drive::wait_until;
+use crate::error::{Error, Exit, Result};
+use crate::terminal;
+
+const PROJECT: [(&str, &str); 4] = [
+    ("text.sh", include_str!("project/text.sh")),
+    ("tests/run.sh", include_str!("project/run.sh")),
+    ("tests/upper.sh", "is 'upper shouts' \"$(upper hello)\" HELLO\n"),
+    ("TODO.md", include_str!("project/TODO.md")),
+];
+
+pub(crate) fn demo() -> Result {
+    play().map_err(|error| Error::Refused(format!("the demo failed: {error}; it needs git and sh on PATH")))?;
+    Ok(Exit::Done)
+}
+
+fn play() -> io::Result<()> {
+    let stage = Stage::build()?;
+    terminal::say(
+        "This is the real engine, real git and a real test suite. The agent is scripted: no model is called.\n",
+    );
+    let command = "sh \"$AUTOLOOP_DEMO/agent.sh\"";
+    let args = ["--queue", "TODO.md", "--verify", "sh tests/run.sh", "--permission-mode", "unattended-full-access"];
+    let mut engine = stage
+        .autoloop(&["run", "--command", if cfg!(windows) { "sh \"%AUTOLOOP_DEMO%/agent.sh\"" } else { command }])?
+        .args(args)
+        .spawn()?;
+
+    let half_done = stage.folder.join("half-done");
+    wait_until(Duration::from_secs(60), || half_done.exists() || !matches!(engine.try_wait(), Ok(None)));
+    engine.kill().and_then(|()| engine.wait())?;
+    if !half_done.exists() {
+        return Err(io::Error::other("the run stopped early"));
+    }
+    terminal::say(
+        "\n\nThe demo has just killed the engine with SIGKILL, in the middle of an edit. Now it runs `autoloop run` again.\n",
+    );
+    // Two items end blocked, so the run stops with work left.
+    if stage.autoloop(&["run"])?.status()?.code() != Some(3) {
+        return Err(io::Error::other("the run did not end as scripted"));
+    }
+    let project = stage.folder.join("project");
+    terminal::print(&format!(
+        "\nThe branch is in {}. Look with `git log --all --stat` there, and delete the folder above it after.",
+        project.display()
+    ));
+    Ok(())
+}
+
+struct Stage {
+    folder: PathBuf,
+}
+
+impl Stage {
+    fn build() -> io::Result<Self> {
+        let stage = Self { folder: tempfile::Builder::new().prefix("autoloop-demo-").tempdir()?.keep() };
+        fs::create_dir_all(stage.folder.join("project/tests"))?;
+        for (path, content) in PROJECT {
+            fs::write(stage.folder.join("project").join(path), content)?;
+        }
+        fs::write(stage.folder.join("agent.sh"), include_str!("agent.sh"))?;
+        fs::write(
+            stage.folder.join("gitconfig"),
+            "[user]\nname = autoloop demo\nemail = demo@localhost\n[init]\ndefaultBranch = main\n",
+        )?;
+        for args in [
+            &["init", "--quiet"][..],
+            &["add", "--all"],
+            &["commit", "--quiet", "--message", "Start a library of text helpers"],
+        ] {
+            if !stage.command(Path::new("git")).args(args).status()?.success() {
+                return Err(io::Error::other(format!("`git {}` did not work", args[0])));
+            }
+        }
+        Ok(stage)
+    }
+
+    /// Nothing of the user's own git set-up or autoloop folder is read or written.
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in std::env::vars_os()
+            .filter(|(name, _)| name.to_string_lossy().starts_with("GIT_") && name != "GIT_EXEC_PATH")
+        {
+            command.env_remove(name);
+        }
+        command.env("GIT_CONFIG_GLOBAL", self.folder.join("gitconfig")).env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("AUTOLOOP_HOME", &self.folder).env("AUTOLOOP_DEMO", &self.folder);
+        command.current_dir(self.folder.join("project")).stdin(Stdio::null());
+        command
+    }
+
+    fn autoloop(&self, args: &[&str]) -> io::Result<Command> {
+        let mut command = self.command(&std::env::current_exe()?);
+        command.args(args);
+        Ok(command)
+    }
+}

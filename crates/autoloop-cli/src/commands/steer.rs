@@ -1,0 +1,119 @@
+//! `pause`, `resume` and `cancel`: requests to a run, whether or not an engine is driving it.
+
+use std::time::Duration;
+
+use autoloop_core::ports::{Request, RequestId};
+use autoloop_core::{Phase, Step};
+use autoloop_git::{Checkout, Run};
+use clap::Args;
+
+use super::drive::{Armed, wait_until};
+use crate::error::{Error, Exit, Result};
+use crate::options::Options;
+use crate::terminal::Progress;
+use crate::{launch, select, terminal};
+
+/// Long enough for an engine to end its agent, even one that has to be killed.
+const STOP_PATIENCE: Duration = Duration::from_secs(15);
+/// Long enough for an engine that is waiting to notice a request.
+const GLANCE: Duration = Duration::from_millis(600);
+
+#[derive(Args)]
+pub(crate) struct CancelArgs {
+    /// Stop the iteration in flight at once; its edits are kept
+    #[arg(long)]
+    now: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct ResumeArgs {
+    /// A new deadline: 7am, 07:00, 8h or an RFC 3339 time
+    #[arg(long, value_name = "WHEN")]
+    until: Option<String>,
+    /// A new cap on iterations, counting those already spent
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max: Option<u32>,
+    /// A new budget in US dollars, counting what is already spent
+    #[arg(long, value_name = "USD")]
+    budget_usd: Option<f64>,
+    /// A new budget in tokens, counting those already used
+    #[arg(long, value_name = "N")]
+    budget_tokens: Option<u64>,
+}
+
+pub(crate) fn cancel(branch: Option<&str>, args: &CancelArgs) -> Result {
+    let (request, patience) = if args.now { (Request::CancelNow, STOP_PATIENCE) } else { (Request::Cancel, GLANCE) };
+    ask(branch, &request, patience, ["has ended; see `autoloop report`", "will end after the iteration in flight"])
+}
+
+pub(crate) fn pause(branch: Option<&str>) -> Result {
+    ask(
+        branch,
+        &Request::Pause,
+        GLANCE,
+        ["is paused; `autoloop resume` carries it on", "will pause after the iteration in flight"],
+    )
+}
+
+fn ask(branch: Option<&str>, request: &Request, patience: Duration, [done, pending]: [&str; 2]) -> Result {
+    let checkout = select::checkout()?;
+    let run = select::to_steer(&checkout, branch)?;
+    let outcome = match run.presence.phase {
+        Phase::Ended => "has already ended",
+        _ if deliver(&checkout, &run, request, patience)? => done,
+        _ => pending,
+    };
+    terminal::print(&format!("{} {outcome}.", run.state.branch));
+    Ok(Exit::Done)
+}
+
+pub(crate) fn resume(branch: Option<&str>, args: ResumeArgs) -> Result {
+    let checkout = select::checkout()?;
+    let run = select::to_steer(&checkout, branch)?;
+    let ResumeArgs { until, max, budget_usd, budget_tokens } = args;
+    let mut unfixed = run.state.clone();
+    // Here `--until 8h` always counts from now.
+    unfixed.settings.until = None;
+    let amendment =
+        launch::amendment(&unfixed, &Options { until, max, budget_usd, budget_tokens, ..Options::default() })?;
+    launch::refuse_if_spent(&run.state, &amendment)?;
+    unfixed.amend(&amendment);
+    unfixed.check().map_err(|error| Error::Usage(format!("a setting is wrong: {error}")))?;
+
+    let (branch, files) = (&run.state.branch, checkout.files(&run.state.branch));
+    deliver(&checkout, &run, &Request::Resume(Box::new(amendment)), GLANCE)?;
+    let how = match Armed::read(files.directory()) {
+        _ if files.is_locked() => "is going on".to_owned(),
+        None => "is ready; `autoloop run`, `start` or `tick` carries it on".to_owned(),
+        Some(armed) => {
+            if run.presence.phase == Phase::Ended || !armed.is_watched() {
+                armed.again(&checkout).install(&checkout)?;
+            }
+            format!("is going on under the {} driver", armed.driver)
+        }
+    };
+    terminal::print(&format!("{branch} {how}."));
+    Ok(Exit::Done)
+}
+
+/// Posts a request, and carries it out here if no engine will. Returns whether it is done.
+fn deliver(checkout: &Checkout, run: &Run, request: &Request, patience: Duration) -> Result<bool> {
+    let branch = &run.state.branch;
+    let files = checkout.files(branch);
+    let elsewhere = || {
+        Error::Refused(format!("{branch} has never run on this machine; `autoloop run --run {branch}` takes it over"))
+    };
+    let grants = files.grants().ok_or_else(elsewhere)?;
+    let id = files.post(request)?;
+    let is_pending = |id: &RequestId| files.requests().is_ok_and(|all| all.iter().any(|(other, _)| other == id));
+    wait_until(patience, || !is_pending(&id) || !files.is_locked());
+    if is_pending(&id)
+        && !files.is_locked()
+        && let Some(repository) = checkout.lock(branch, &grants)?
+    {
+        let mut engine = launch::engine(repository, &grants).with_observer(Progress::new());
+        while matches!(engine.attend()?, Some(Step::Continued | Step::Iterated)) {}
+        files.park()?;
+    }
+    Ok(!is_pending(&id))
+}

@@ -1,0 +1,34 @@
+//! `validate`: STATE.json files against the schema.
+
+use autoloop_core::state::{self, Strictness};
+use autoloop_core::text;
+use camino::Utf8PathBuf;
+use clap::Args;
+
+use crate::error::{Exit, Result};
+use crate::{input, terminal};
+
+#[derive(Args)]
+pub(crate) struct ValidateArgs {
+    /// The files; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<Utf8PathBuf>,
+    /// Also find duplicate ids, a `current` or a dependency that is not in the queue, and cycles
+    #[arg(long)]
+    strict: bool,
+}
+
+pub(crate) fn validate(args: &ValidateArgs) -> Result {
+    let strictness = if args.strict { Strictness::Strict } else { Strictness::Schema };
+    let mut exit = Exit::Done;
+    for file in &args.files {
+        let problems: Vec<_> = match input::read(file) {
+            Ok(json) => state::validate(&json, strictness).iter().map(|problem| format!("{file}: {problem}")).collect(),
+            Err(error) => vec![error.to_string()],
+        };
+        let lines = if problems.is_empty() { format!("{file}: valid") } else { problems.join("\n") };
+        terminal::print(&text::plain(&lines));
+        exit = if problems.is_empty() { exit } else { Exit::Error };
+    }
+    Ok(exit)
+}

@@ -1,0 +1,73 @@
+//! Errors and exit codes.
+
+use std::process::ExitCode;
+
+use autoloop_core::EngineError;
+use autoloop_core::time::TimeError;
+use autoloop_git::GitError;
+use autoloop_runner::NotReady;
+use autoloop_runner::scheduler::{Parting, SchedulerError};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Exit {
+    Done,
+    Error,
+    Usage,
+    WorkLeft,
+    /// Only between an engine and its watchdog.
+    Parting(Parting),
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Done => 0,
+            Exit::Error => 1,
+            Exit::Usage => 2,
+            Exit::WorkLeft => 3,
+            Exit::Parting(parting) => parting as u8,
+        })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    Agent(#[from] NotReady),
+    #[error(transparent)]
+    Scheduler(#[from] SchedulerError),
+    #[error("--until {0}")]
+    Until(#[from] TimeError),
+    #[error("{path}: {problem}")]
+    File { path: String, problem: String },
+    /// The arguments make no sense together.
+    #[error("{0}")]
+    Usage(String),
+    /// The run has ended, and would end again at once.
+    #[error("{why}")]
+    Spent { why: String, complete: bool },
+    /// The cause and the remedy.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: impl ToString, problem: impl ToString) -> Self {
+        Self::File { path: path.to_string(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn exit(&self) -> Exit {
+        match self {
+            Self::Usage(_) | Self::Until(_) => Exit::Usage,
+            Self::Engine(EngineError::Halted) | Self::Spent { complete: false, .. } => Exit::WorkLeft,
+            Self::Spent { complete: true, .. } => Exit::Done,
+            _ => Exit::Error,
+        }
+    }
+}
+
+pub(crate) type Result<T = Exit> = std::result::Result<T, Error>;

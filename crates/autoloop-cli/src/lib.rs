@@ -1,0 +1,46 @@
+//! The `autoloop` command. This crate has no API: to embed autoloop, use `autoloop-core`,
+//! `autoloop-git` and `autoloop-runner`.
+
+mod args;
+mod commands;
+mod error;
+mod input;
+mod launch;
+mod options;
+mod select;
+mod signals;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use error::Exit;
+
+/// The whole program. It is here so that the end-to-end tests can build it as a binary of their own.
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let Cli { command, run } = Cli::parse();
+    let run = run.as_deref();
+    let result = match command {
+        Command::Run(args) => commands::run::run(run, args),
+        Command::Tick(args) => commands::run::tick(run, args),
+        Command::Start(args) => commands::start::start(run, args),
+        Command::Status(args) => commands::status::status(run, &args),
+        Command::Pause => commands::steer::pause(run),
+        Command::Resume(args) => commands::steer::resume(run, args),
+        Command::Cancel(args) => commands::steer::cancel(run, &args),
+        Command::Report(args) => commands::report::report(run, &args),
+        Command::Validate(args) => commands::validate::validate(&args),
+        Command::Schema(args) => commands::schema::schema(&args),
+        Command::Demo => commands::demo::demo(),
+        Command::Drive(args) => commands::drive::drive(&args),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        let label = if matches!(error.exit(), Exit::Error | Exit::Usage) { "error: " } else { "" };
+        terminal::say(&format!("{label}{error}"));
+        error.exit()
+    });
+    Exit::into(exit)
+}

@@ -1,0 +1,195 @@
+//! A run's options. Each is a flag and a key of `autoloop.toml`.
+
+use autoloop_core::Grants;
+use autoloop_core::state::{Posture, Runner, Settings};
+use autoloop_core::time::Period;
+use autoloop_git::Checkout;
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use serde::{Deserialize, Deserializer};
+
+use crate::error::{Error, Result};
+use crate::input;
+
+pub(crate) const CONFIG_FILE: &str = "autoloop.toml";
+
+#[derive(Args, Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Options {
+    /// The agent: claude, codex or command [default: the one that is installed]
+    #[arg(long, help_heading = "Agent")]
+    pub(crate) runner: Option<Runner>,
+    /// A shell command as the agent; it gets the prompt on standard input
+    #[arg(long, value_name = "SHELL", help_heading = "Agent")]
+    pub(crate) command: Option<String>,
+    /// The model to ask for
+    #[arg(long, help_heading = "Agent")]
+    pub(crate) model: Option<String>,
+    /// One more argument for the agent's CLI
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Agent")]
+    #[serde(alias = "agent_arg", alias = "agent_args", alias = "agent-args", deserialize_with = "one_or_many")]
+    pub(crate) agent_arg: Vec<String>,
+    /// The runner to use while the first is at its usage limit
+    #[arg(long, value_name = "RUNNER", help_heading = "Agent")]
+    pub(crate) fallback: Option<Runner>,
+    /// workspace-contained (the default) or unattended-full-access
+    #[arg(long, value_name = "POSTURE", help_heading = "Agent")]
+    #[serde(alias = "permission_mode")]
+    pub(crate) permission_mode: Option<Posture>,
+    /// One more rule for every prompt
+    #[arg(long, value_name = "TEXT", help_heading = "Agent")]
+    #[serde(alias = "limits", deserialize_with = "one_or_many")]
+    pub(crate) limit: Vec<String>,
+    /// The last line by which an agent with no report says done [default: LOOP_COMPLETE]
+    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), help_heading = "Agent")]
+    pub(crate) promise: Option<String>,
+    /// One more pattern that marks a failed agent's last output as a usage limit
+    #[arg(long, value_name = "REGEX", help_heading = "Agent")]
+    #[serde(alias = "limit_pattern", deserialize_with = "one_or_many")]
+    pub(crate) limit_pattern: Vec<String>,
+
+    /// The gate that every change must pass; "" for none [default: guessed from the project]
+    #[arg(long, value_name = "SHELL", help_heading = "Verification")]
+    pub(crate) verify: Option<String>,
+    /// A command that succeeds once the task is done
+    #[arg(long, value_name = "SHELL", help_heading = "Verification")]
+    pub(crate) check: Option<String>,
+    /// A command that prepares the new worktree, such as `npm ci`
+    #[arg(long, value_name = "SHELL", help_heading = "Verification")]
+    pub(crate) setup: Option<String>,
+    /// Files to bring from the checkout, such as .env; they are never committed
+    #[arg(long, value_name = "GLOB", help_heading = "Verification")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) copy: Vec<String>,
+
+    /// Start no iteration after this: 7am, 07:00, 8h or an RFC 3339 time
+    #[arg(long, value_name = "WHEN", help_heading = "Stopping")]
+    pub(crate) until: Option<String>,
+    /// The most iterations [default: 20, or none with --until]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Stopping")]
+    pub(crate) max: Option<u32>,
+    /// Stop at this cost, in US dollars
+    #[arg(long, value_name = "USD", help_heading = "Stopping")]
+    #[serde(alias = "budget_usd")]
+    pub(crate) budget_usd: Option<f64>,
+    /// Stop at this many tokens of all kinds
+    #[arg(long, value_name = "N", help_heading = "Stopping")]
+    #[serde(alias = "budget_tokens")]
+    pub(crate) budget_tokens: Option<u64>,
+    /// Go on into paid usage beyond the plan's limit
+    #[arg(long, help_heading = "Stopping")]
+    #[serde(alias = "allow_overage")]
+    pub(crate) allow_overage: bool,
+    /// Failed attempts in a row that block an item [default: 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Stopping")]
+    pub(crate) attempts: Option<u32>,
+    /// The longest agent session, such as 90s or 30m [default: 1h]
+    #[arg(long, value_name = "TIME", help_heading = "Stopping")]
+    pub(crate) timeout: Option<Period>,
+    /// The longest silence of the agent [default: 15m]
+    #[arg(long, value_name = "TIME", help_heading = "Stopping")]
+    #[serde(alias = "idle_timeout")]
+    pub(crate) idle_timeout: Option<Period>,
+    /// The longest gate, check or set-up [default: --timeout, or five times the baseline if longer]
+    #[arg(long, value_name = "TIME", help_heading = "Stopping")]
+    #[serde(alias = "gate_timeout")]
+    pub(crate) gate_timeout: Option<Period>,
+
+    /// The end of the branch's name [default: from the task]
+    #[arg(long, help_heading = "Git")]
+    pub(crate) topic: Option<String>,
+    /// Start although tracked files are changed; the run does not see those changes
+    #[arg(long, help_heading = "Git")]
+    #[serde(alias = "allow_dirty")]
+    pub(crate) allow_dirty: bool,
+    /// Do not push the run branch
+    #[arg(long, help_heading = "Git")]
+    #[serde(alias = "no_push")]
+    pub(crate) no_push: bool,
+    /// Do not sign commits, although commit.gpgSign is set
+    #[arg(long, help_heading = "Git")]
+    #[serde(alias = "no_sign")]
+    pub(crate) no_sign: bool,
+    /// Answer yes to every question at the start, including that of full access
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or an array of strings")]
+    enum Form {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Form::deserialize(deserializer)? {
+        Form::One(one) => vec![one],
+        Form::Many(many) => many,
+    })
+}
+
+impl Options {
+    /// The config file at the top of the checkout, if there is one.
+    pub(crate) fn configured(checkout: &Checkout) -> Result<Self> {
+        let path = checkout.root().join(CONFIG_FILE);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let text = input::read(&path)?;
+        toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start));
+            let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1)).unwrap_or_default();
+            let cause = error.message().split(", expected one of `runner`").next().unwrap_or_default();
+            Error::file(CONFIG_FILE, format!("{line}{cause}; its keys are the options of `autoloop run --help`"))
+        })
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        let list = |values: &Vec<String>| Some(values.clone()).filter(|values| !values.is_empty());
+        let mut settings = Settings::default();
+        settings.command.clone_from(&self.command);
+        settings.model.clone_from(&self.model);
+        settings.agent_args = list(&self.agent_arg);
+        settings.fallback = self.fallback;
+        settings.verify.clone_from(&self.verify);
+        settings.setup.clone_from(&self.setup);
+        settings.until.clone_from(&self.until);
+        settings.max = self.max;
+        settings.budget_usd = self.budget_usd;
+        settings.budget_tokens = self.budget_tokens;
+        settings.attempts = self.attempts;
+        settings.timeout = self.timeout;
+        settings.idle_timeout = self.idle_timeout;
+        settings.gate_timeout = self.gate_timeout;
+        settings.promise.clone_from(&self.promise);
+        settings.limit_patterns = list(&self.limit_pattern);
+        settings
+    }
+
+    /// `--command` alone means that runner, unless it is the fallback's.
+    pub(crate) fn chosen_runner(&self) -> Option<Runner> {
+        self.runner.or(self
+            .command
+            .as_ref()
+            .filter(|_| self.fallback != Some(Runner::Command))
+            .map(|_| Runner::Command))
+    }
+
+    pub(crate) fn accepts_full_access(&self) -> bool {
+        self.yes || self.permission_mode == Some(Posture::UnattendedFullAccess)
+    }
+
+    /// Adds what these options allow, short of full access.
+    pub(crate) fn grant(&self, grants: &mut Grants) {
+        for glob in &self.copy {
+            if !grants.copy.contains(glob) {
+                grants.copy.push(glob.clone());
+            }
+        }
+        grants.unsigned |= self.no_sign;
+        grants.overage |= self.allow_overage;
+        if self.no_push {
+            grants.remote = None;
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What a run shows while it works: a live line on a terminal, plain lines otherwise.
+
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use autoloop_core::ports::{Event, Observer, Role};
+use autoloop_core::state::Spend;
+use autoloop_core::{text, time};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{print, say};
+
+pub(crate) struct Progress {
+    is_live: bool,
+    line: Option<ProgressBar>,
+    started: Instant,
+    /// The iteration and its item.
+    place: String,
+    spend: Spend,
+}
+
+impl Progress {
+    pub(crate) fn new() -> Self {
+        let is_live = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        Self { is_live, line: None, started: Instant::now(), place: "start".to_owned(), spend: Spend::default() }
+    }
+
+    fn cost(&self) -> String {
+        match (self.spend.usd > 0.0, self.spend.tokens.total()) {
+            (true, _) => format!(" ${:.2}", self.spend.usd),
+            (false, 0) => String::new(),
+            (false, tokens) => format!(" {tokens} tokens"),
+        }
+    }
+
+    /// A line that stays.
+    fn tell(&mut self, message: &str) {
+        self.clear();
+        let elapsed = time::rough(self.started.elapsed().try_into().unwrap_or_default());
+        say(&format!("[{elapsed}{}] {message}", self.cost()));
+    }
+
+    /// What is going on now.
+    fn show(&mut self, action: &str) {
+        if !self.is_live {
+            return self.tell(&format!("{}: {action}", self.place));
+        }
+        let message = format!("{} {}: {action}", self.cost(), self.place);
+        let line = self.line.get_or_insert_with(|| {
+            let style =
+                ProgressStyle::with_template("{spinner} {elapsed_precise}{wide_msg}").expect("the template is valid");
+            let line = ProgressBar::new_spinner().with_style(style).with_elapsed(self.started.elapsed());
+            line.enable_steady_tick(Duration::from_millis(250));
+            line
+        });
+        line.set_message(message);
+    }
+
+    fn clear(&mut self) {
+        self.line.take().inspect(|line| line.finish_and_clear());
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+impl Observer for Progress {
+    fn observe(&mut self, event: &Event) {
+        match event {
+            Event::Started { branch, .. } => self.tell(&format!("cut {branch}")),
+            Event::IterationStarted { iteration, item, title, role, runner, spend, .. } => {
+                (self.place, self.spend) = (format!("#{iteration} {item}"), spend.clone());
+                let verb = if *role == Role::Work { "work on" } else { &role.to_string() };
+                self.tell(&format!("iteration {iteration}: {verb} {item}: {title}"));
+                if self.is_live {
+                    self.show(&format!("{runner} is starting"));
+                }
+            }
+            Event::Action { text, .. } => self.show(text),
+            Event::CommandStarted { purpose, command, .. } => {
+                self.show(&format!("{purpose} `{}`", text::one_line(command, 100)))
+            }
+            Event::CommandFinished { purpose, measurement, .. } => {
+                self.tell(&format!("{}: {purpose} {}", self.place, measurement.result()))
+            }
+            Event::IterationFinished { verdict, summary, evidence, commit, spend, .. } => {
+                self.spend = spend.clone();
+                let evidence = evidence.map(|evidence| format!(" ({evidence})")).unwrap_or_default();
+                let commit = commit.as_ref().map(|commit| format!(" [{commit}]")).unwrap_or_default();
+                self.tell(&format!("{}: {verdict}{evidence}: {summary}{commit}", self.place));
+            }
+            Event::Waiting { reason, until, .. } => {
+                let until = until.map(|until| format!(" until {}", until.clock())).unwrap_or_default();
+                self.tell(&format!("waiting{until}: {reason}"));
+            }
+            Event::Notice { text, .. } => self.tell(text),
+            _ => self.clear(),
+        }
+    }
+}
+
+/// Prints each event as one line of JSON.
+pub(crate) fn json_lines(event: &Event) {
+    print(&serde_json::json!(event).to_string());
+}
