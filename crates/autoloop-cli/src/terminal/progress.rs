@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Event, Observer, Role};
-use autoloop_core::state::Spend;
+use autoloop_core::state::{ItemId, Spend};
 use autoloop_core::{text, time};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -72,9 +72,9 @@ impl Observer for Progress {
         match event {
             Event::Started { branch, .. } => self.tell(&format!("cut {branch}")),
             Event::IterationStarted { iteration, item, title, role, runner, spend, .. } => {
-                (self.place, self.spend) = (format!("#{iteration} {item}"), spend.clone());
+                (self.place, self.spend) = (place(*iteration, item), spend.clone());
                 let verb = if *role == Role::Work { "work on" } else { &role.to_string() };
-                self.tell(&format!("iteration {iteration}: {verb} {item}: {title}"));
+                self.tell(&format!("iteration {iteration}: {verb} item {item}: {title}"));
                 if self.is_live {
                     self.show(&format!("{runner} is starting"));
                 }
@@ -86,8 +86,8 @@ impl Observer for Progress {
             Event::CommandFinished { purpose, measurement, .. } => {
                 self.tell(&format!("{}: {purpose} {}", self.place, measurement.result()))
             }
-            Event::IterationFinished { verdict, summary, evidence, commit, spend, .. } => {
-                self.spend = spend.clone();
+            Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend, .. } => {
+                (self.place, self.spend) = (place(*iteration, item), spend.clone());
                 let evidence = evidence.map(|evidence| format!(" ({evidence})")).unwrap_or_default();
                 let commit = commit.as_ref().map(|commit| format!(" [{commit}]")).unwrap_or_default();
                 self.tell(&format!("{}: {verdict}{evidence}: {summary}{commit}", self.place));
@@ -100,6 +100,10 @@ impl Observer for Progress {
             _ => self.clear(),
         }
     }
+}
+
+fn place(iteration: u32, item: &ItemId) -> String {
+    format!("#{iteration} item {item}")
 }
 
 /// Prints each event as one line of JSON.

@@ -70,19 +70,19 @@ impl Engine {
         let candidate = match flight.candidate.clone() {
             None => {
                 self.note(format!(
-                    "Recovered iteration {iteration} on {item}, which was interrupted while the agent worked."
+                    "Recovered iteration {iteration} on item {item}, which was interrupted while the agent worked."
                 ));
                 self.candidate(&flight, Proposal::after_death())?
             }
             Some(Candidate { tree, proposal }) if flight.verifications >= VERIFICATIONS => {
                 self.note(format!(
-                    "Recovered iteration {iteration} on {item}, which was interrupted twice during verification."
+                    "Recovered iteration {iteration} on item {item}, which was interrupted twice during verification."
                 ));
                 Candidate { tree, proposal: Proposal { spend: proposal.spend, ..Proposal::after_death() } }
             }
             Some(candidate) if flight.verifications > 0 => {
                 self.note(format!(
-                    "Recovered iteration {iteration} on {item}, which was interrupted; verifying its saved edits."
+                    "Recovered iteration {iteration} on item {item}, which was interrupted; verifying its saved edits."
                 ));
                 candidate
             }

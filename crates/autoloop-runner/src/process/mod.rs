@@ -128,7 +128,7 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         let exited = matches!(end, End::Exited(_));
         let first = if interrupt_first && !exited { Politely::Interrupt } else { Politely::Terminate };
         // Output keeps draining, so that a full pipe cannot block a clean exit.
-        family.end(first, leader.keeper(), &mut |pause| drop(output.pump(pause, monitor)));
+        family.end(first, leader.keeper(), &mut |pause| _ = output.pump(pause, monitor));
     }
     leader.finish()?;
     let (stdout, stderr) = output.finish(monitor);

@@ -95,7 +95,7 @@ fn keep(socket: RawFd, command: libc::pid_t) -> ! {
         // It must hold none of the engine's files: not its lock, and not the command's pipes.
         libc::dup2(socket, LIFELINE);
         if libc::syscall(libc::SYS_close_range, 1, u32::MAX, 0) != 0 {
-            (1..4096).for_each(|fd| drop(libc::close(fd)));
+            (1..4096).for_each(|fd| _ = libc::close(fd));
         }
         let mut children: libc::sigset_t = zeroed();
         libc::sigaddset(&mut children, libc::SIGCHLD);
