@@ -95,7 +95,8 @@ fn given(args: &WorkArgs) -> Result<Option<Work>> {
 /// A STATE.json in the checkout whose run has no record yet.
 fn prepared(checkout: &Checkout, runs: &[Run]) -> Result<Option<Work>> {
     let path = checkout.root().join(STATE_FILE);
-    if !path.exists() {
+    let is_a_record = checkout.head().is_ok_and(|head| runs.iter().any(|run| run.state.branch == head.branch));
+    if !path.exists() || is_a_record {
         return Ok(None);
     }
     let state = State::from_prepared(&input::read(&path)?).map_err(|error| match error {

@@ -1,0 +1,99 @@
+//! What agents, gates and people do to the repository during a run.
+
+use autoloop_tests::project::DILIGENT;
+
+use crate::project;
+
+#[test]
+fn whatever_the_agent_does_with_git_only_its_files_count() {
+    for mischief in [
+        "git add -A && git commit -qm Mine",
+        "git switch -qc side && git add -A && git commit -qm Mine",
+        "git switch -q \"$(git branch --list 'autonomous/*' --format='%(refname:short)')\" && git add -A && git commit -qm Mine",
+        "touch \"$(git rev-parse --git-dir)/index.lock\"",
+        "rm .git",
+        "rm .git && git init -q",
+    ] {
+        let project = project();
+        let (main, queue) = (project.sh("git rev-parse main"), project.queue(&["a", "b"]));
+        project.run(&format!("{DILIGENT}; [ $AUTOLOOP_ITEM = b ] || {{ {mischief}; }}"), &["--queue", queue]).exits(0);
+        assert_eq!(
+            (project.landed(), project.statuses()),
+            ("a.txt b.txt".into(), "a=gated b=gated".into()),
+            "{mischief}"
+        );
+        assert!(!project.sh(&format!("git log {}", project.branch())).contains("Mine"), "{mischief}");
+        assert_eq!(project.sh("git rev-parse main"), main);
+    }
+}
+
+#[test]
+fn caches_litter_and_placeholders_stay_out_and_a_nested_repository_is_files() {
+    let project = project();
+    let agent = "mkdir -p node_modules/x __pycache__ vendor; touch node_modules/x/i.js __pycache__/a.pyc .bashrc; chmod 444 .bashrc
+        (cd vendor; git init -q; touch lib.c; git add .; git commit -qm Theirs); report done";
+    let outcome = project.run(agent, &["Task", "--verify", "touch coverage.xml"]).exits(0);
+    outcome.says("__pycache__, node_modules").says("coverage.xml").says("nested git repository");
+    assert_eq!(project.landed(), "vendor/lib.c");
+}
+
+#[test]
+fn no_hook_runs_and_no_identity_is_needed() {
+    let project = project();
+    project.add_remote();
+    project.tool("hook", "mark hook; exit 1");
+    project.sh("rm ~/.gitconfig; for name in pre-commit pre-push post-checkout reference-transaction; do cp ../bin/hook .git/hooks/$name; done");
+    project.run(DILIGENT, &["Task"]).exits(0).never_says("not pushed");
+    assert_eq!(project.sh(&format!("git log -1 --format=%an {}", project.branch())), "autoloop");
+    assert!(!project.has_out("hook"));
+}
+
+#[test]
+fn commits_are_signed_or_the_run_does_not_start() {
+    let project = project();
+    project.sh("git config commit.gpgSign true; git config gpg.program signer");
+    project.tool("signer", "read passphrase < /dev/tty");
+    project.run(DILIGENT, &["Task"]).exits(1).says("--no-sign");
+    project.run(DILIGENT, &["Unsigned", "--no-sign"]).exits(0);
+    let signature = "-----BEGIN PGP SIGNATURE-----\\n\\nsigned\\n-----END PGP SIGNATURE-----\\n";
+    project
+        .tool("signer", &format!("cat > /dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; printf -- '{signature}'"));
+    project.run(DILIGENT, &["Task"]).exits(0);
+    assert!(project.sh(&format!("git cat-file commit {}~2", project.branch())).contains("gpgsig"));
+}
+
+#[test]
+fn a_sparse_checkout_gets_a_whole_worktree() {
+    let project = project();
+    project.commit(&[("in/a", "a"), ("out/b", "b")]);
+    project.sh("git sparse-checkout set --sparse-index in");
+    project.run("echo more >> out/b; touch out/c; report done", &["Task"]).exits(0);
+    assert_eq!((project.landed(), project.sh("ls")), ("out/b out/c".into(), "README.md\nin".into()));
+}
+
+#[test]
+fn a_persons_commit_is_adopted_and_a_checked_out_branch_does_not_move() {
+    let project = project();
+    project.run(DILIGENT, &["--queue", project.queue(&["a", "b"]), "--max", "1"]).exits(3);
+    let branch = project.branch();
+    project.sh(&format!("git switch -q {branch}; touch theirs; echo junk > .claude/autonomous/STATE.json; git add -A; git commit -qm Theirs"));
+    let mut engine = project.spawn(&["run", "--max", "2"]);
+    engine.wait_until_it_says("git switch --detach");
+    assert_eq!(project.sh("git log -1 --format=%s; git status --porcelain"), "Theirs");
+    project.sh("git switch -q main");
+    engine.finish().exits(0);
+    assert_eq!(project.landed(), "a.txt b.txt theirs");
+}
+
+#[test]
+fn a_second_engine_changes_nothing() {
+    let project = project();
+    let agent = format!(r#"mark working; until [ -e "$OUT/go" ]; do sleep 0.02; done; {DILIGENT}"#);
+    let engine = project.launch(&agent, &["Task"]);
+    project.out("working");
+    project.autoloop(&["tick"]).exits(0).says("Another engine");
+    project.autoloop(&["run"]).exits(1).says("another engine");
+    project.run(DILIGENT, &["Another task beside it"]).exits(0);
+    project.sh("mark go");
+    engine.finish().exits(0).says("in 1 iteration");
+}

@@ -1,0 +1,78 @@
+//! A real bare remote, and several machines.
+
+use autoloop_tests::project::{DILIGENT, Project};
+
+use crate::{PROGRAM, project};
+
+#[test]
+fn only_the_run_branch_is_pushed_and_after_every_iteration() {
+    let project = project();
+    let remote = project.add_remote();
+    project.sh(
+        "git tag -am Tag v1; git branch other; git config push.followTags true; git config remote.origin.mirror true",
+    );
+    let agent = format!("mark $AUTOLOOP_ITEM \"$(git -C '{remote}' rev-list --all --count)\"; {DILIGENT}");
+    project.run(&agent, &["--queue", project.queue(&["a", "b"])]).exits(0).says("Pushes  to origin");
+    assert_eq!((project.out("a"), project.out("b")), ("2".into(), "4".into()));
+    let refs = || project.sh("git -C ../remote.git for-each-ref --format='%(refname:short)'");
+    let pushed = format!("{}\nmain", project.branch());
+    project.run(DILIGENT, &["Private", "--no-push"]).exits(0);
+    assert_eq!(refs(), pushed);
+}
+
+#[test]
+fn a_failed_push_is_a_warning_and_tick_retries_it_after_the_end() {
+    let project = project();
+    project.add_remote();
+    project.sh("mv ../remote.git ../away");
+    project.run(DILIGENT, &["Task"]).exits(0).says("The branch is not pushed (unpushed: ");
+    project.sh("mv ../away ../remote.git");
+    project.autoloop(&["tick"]).exits(0);
+    project.autoloop(&["report"]).never_says("not pushed");
+    project.sh(&format!("test $(git rev-parse {0}) = $(git -C ../remote.git rev-parse {0})", project.branch()));
+}
+
+#[test]
+fn a_clone_carries_the_run_on_once_its_commands_are_accepted() {
+    let project = project();
+    let remote = project.add_remote();
+    project.run(DILIGENT, &["--queue", project.queue(&["a", "b"]), "--max", "1"]).exits(3);
+    let (clone, branch) = (Project::clone_of(PROGRAM, &remote), project.branch());
+    clone.autoloop(&["run", "--run", &branch, "--max", "5"]).exits(1).says("test ! -e broken").says("--yes");
+    clone.autoloop(&["run", "--run", &branch, "--max", "5", "--yes"]).exits(0);
+    project.autoloop(&["run", "--max", "5"]).exits(0).never_says("work on item");
+    assert_eq!(project.landed(), "a.txt b.txt");
+}
+
+#[test]
+fn an_engine_that_has_diverged_keeps_its_commits_and_goes_on_from_the_remote() {
+    let project = project();
+    let remote = project.add_remote();
+    let stranger = format!(
+        "git clone -q -b \"$(git for-each-ref --format='%(refname:short)' refs/heads/autonomous)\" '{remote}' \"$OUT/c\"
+        cd \"$OUT/c\"; touch theirs; git add .; git commit -qm Theirs; git push -q"
+    );
+    let agent = format!("[ -e \"$OUT/c\" ] || ({stranger}); {DILIGENT}");
+    project.run(&agent, &["--queue", project.queue(&["a", "b"])]).exits(3).says("diverged").says("unpushed");
+    assert_eq!(
+        project.sh("git show $(git for-each-ref --format='%(refname)' 'refs/autoloop/*/diverged'):a.txt"),
+        "work"
+    );
+    project.autoloop(&["run"]).exits(0);
+    assert_eq!(project.landed(), "a.txt b.txt theirs");
+}
+
+#[test]
+fn two_clones_that_race_put_no_item_on_the_remote_twice() {
+    let project = project();
+    let (remote, ids) = (project.add_remote(), ["a", "b", "c", "d", "e", "f"]);
+    let mut hand_over =
+        project.with_agent("start", DILIGENT, &["--queue", project.queue(&ids), "--driver", "kubernetes"]);
+    autoloop_tests::process::Outcome::of(&mut hand_over).exits(0).says("kind: CronJob");
+    let branch = project.branch();
+    let clones = [(); 2].map(|()| Project::clone_of(PROGRAM, &remote));
+    let engines = clones.each_ref().map(|clone| clone.spawn(&["run", "--run", &branch, "--yes", "--no-resume"]));
+    assert!(engines.map(|engine| engine.finish().code).contains(&Some(0)));
+    let items = format!("git -C '{remote}' log --reverse --format='%(trailers:key=Autoloop-Item,valueonly)' {branch}");
+    assert_eq!(project.sh(&items).split_whitespace().collect::<Vec<_>>(), ids);
+}
