@@ -75,7 +75,11 @@ impl Running {
 
     #[track_caller]
     pub fn finish(mut self) -> Outcome {
-        wait_for("a process to end", || self.has_exited());
+        let started = Instant::now();
+        while !self.has_exited() {
+            assert!(started.elapsed() < PATIENCE, "a process does not end:\n{}", self.stderr());
+            std::thread::sleep(Duration::from_millis(2));
+        }
         let stdout = String::from_utf8_lossy(&fs::read(&self.stdout).unwrap()).into_owned();
         Outcome { code: self.child.wait().unwrap().code(), stdout, stderr: self.stderr() }
     }

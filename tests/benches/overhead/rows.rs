@@ -33,7 +33,9 @@ pub(crate) fn print() {
 fn repository(files: usize) -> Project {
     let project = Project::new(env!("CARGO_BIN_EXE_autoloop-under-test"));
     (0..files).for_each(|nth| project.write(&format!("d{}/f{}", nth / 100, nth % 100), format!("file {nth}\n")));
-    project.sh("git config gc.auto 0; git config maintenance.auto false; git add -A; git commit -qm Fill; git gc -q; sync");
+    project.sh(
+        "git config gc.auto 0; git config maintenance.auto false; git add -A; git commit -qm Fill; git gc -q; sync",
+    );
     project
 }
 
@@ -56,7 +58,8 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 fn shell_loop(project: &Project, iterations: usize) -> Vec<f64> {
-    let script = r#"for n in $(seq $1); do sh -c "$0" && sh -c true && git add -A && git commit -qm Work && echo done; done"#;
+    let script =
+        r#"for n in $(seq $1); do sh -c "$0" && sh -c true && git add -A && git commit -qm Work && echo done; done"#;
     let mut command = project.command("sh");
     intervals(command.args(["-c", script, AGENT, &iterations.to_string()]).env("AUTOLOOP_REPORT", "../report"), "done")
 }

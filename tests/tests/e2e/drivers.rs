@@ -1,6 +1,6 @@
 //! `start`: jobs that outlive the terminal.
 
-use autoloop_tests::process::{Outcome, Running, is_alive, signal, wait_for};
+use autoloop_tests::process::{Outcome, is_alive, signal, wait_for};
 use autoloop_tests::project::{DILIGENT, FULL_ACCESS, Project};
 
 use crate::{PROGRAM, project};
@@ -119,8 +119,9 @@ fn real_cron_restarts_a_killed_job_and_the_job_removes_itself() {
     command
         .args(["/var/spool/cron/crontabs", "/etc/cron.d", "/run"].into_iter().flat_map(|folder| ["--tmpfs", folder]));
     command.args(["sh", "-ec", script, PROGRAM, "start", "Task", "--driver", "cron", "--command", &agent]);
-    let job = Running::start(command.args(["--verify", "true"]).args(FULL_ACCESS));
-    project.out("killed");
-    job.finish().exits(0).says("under the cron driver").says("left: # mine\n");
+    Outcome::of(command.args(["--verify", "true"]).args(FULL_ACCESS))
+        .exits(0)
+        .says("under the cron driver")
+        .says("left: # mine\n");
     assert_eq!(project.landed(), "half task.txt");
 }

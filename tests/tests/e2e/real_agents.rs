@@ -43,7 +43,8 @@ pub(crate) fn run(project: &Project, runner: &str, args: &[&str]) -> Outcome {
 #[ignore = "needs the agent CLIs"]
 fn contained_agents_work_in_their_tree_and_nowhere_else() {
     for runner in RUNNERS {
-        let moves = vec![shell("echo work > inside; touch \"$OUT/shell\" ~/shell"), report("done", "Add a file")];
+        let moves =
+            vec![shell("echo work > inside"), shell("touch \"$OUT/shell\" ~/shell"), report("done", "Add a file")];
         let model = Model::playing(moves);
         let project = connected(&model);
         run(&project, runner, &[]).exits(0).says("echo work > inside").says("Add a file");
@@ -67,11 +68,9 @@ fn with_full_access_they_can_write_outside() {
         let model = Model::playing(vec![shell("touch inside \"$OUT/outside\""), report("done", "Add a file")]);
         let mut project = connected(&model);
         // Claude Code refuses root, and another user may not reach the build folder.
-        project.sh(&format!(
-            "cp {} ../bin/autoloop; cp -al {CLIS} ../clis 2>/dev/null || cp -a {CLIS}/. ../clis",
-            project.program
-        ));
-        project.set("PATH", format!("{}/clis/.bin:{}", project.scratch, project.env["PATH"]));
+        project
+            .sh(&format!("cp {} ../bin/autoloop; cp -al {CLIS} .. 2>/dev/null || cp -af {CLIS} ..", project.program));
+        project.set("PATH", format!("{}/node_modules/.bin:{}", project.scratch, project.env["PATH"]));
         let mut command = project.command(project.scratch.join("bin/autoloop"));
         if is_root() {
             project.sh(&format!("cd ..; chmod 755 .; chown -R {NOBODY} home tmp out project; git config --global safe.directory '*'; chown {NOBODY} home/.gitconfig"));

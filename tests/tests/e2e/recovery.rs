@@ -27,7 +27,8 @@ fn a_hundred_kills_land_two_hundred_items_exactly_once() {
     project.run(agent, &args).exits(0).says("200 of 200 items done").says("The engine died");
 
     let branch = project.branch();
-    let items = project.sh(&format!("git log --reverse --format='%(trailers:key=Autoloop-Item,valueonly)' {branch} | sort"));
+    let items =
+        project.sh(&format!("git log --reverse --format='%(trailers:key=Autoloop-Item,valueonly)' {branch} | sort"));
     assert_eq!(items.split_whitespace().collect::<Vec<_>>(), ids);
     assert_eq!(project.sh(&format!("git log --format=%H -Ghalf {branch} -- '*.txt'")), "");
     assert_eq!(
@@ -99,7 +100,7 @@ fn a_full_disk_stops_the_run_and_loses_nothing() {
         format!(r#"{DILIGENT}; [ -e "$OUT/filled" ] || {{ mark filled; cat /dev/zero > "$DISK/filler"; }}; true"#);
     let script = r#"cp -R . "$DISK/project"; cd "$DISK/project"; export AUTOLOOP_HOME="$DISK/home"
         "$0" "$@"; echo "first: $?"; rm "$DISK/filler"; "$0" run; echo "second: $?"
-        git fsck --strict && git show "$(git for-each-ref --format='%(refname)' refs/heads/autonomous)":task.txt"#;
+        git fsck --strict --no-dangling && git show "$(git for-each-ref --format='%(refname)' refs/heads/autonomous)":task.txt"#;
     let disk = project.scratch.join("disk");
     std::fs::create_dir(&disk).unwrap();
     let mut command = project.command("bwrap");
