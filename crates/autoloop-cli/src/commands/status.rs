@@ -27,7 +27,9 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
         Armed::read(checkout.files(&run.state.branch).directory()).filter(|_| run.presence.phase != Phase::Ended);
     if args.json {
         let mut status = json!({"branch": run.state.branch});
-        status.as_object_mut().zip(json!(run.presence).as_object_mut()).map(|(all, presence)| all.append(presence));
+        if let Some((all, presence)) = status.as_object_mut().zip(json!(run.presence).as_object_mut()) {
+            all.append(presence);
+        }
         (status["driver"], status["state"]) = (json!(armed.map(|armed| armed.driver)), json!(run.state));
         terminal::print_json(&status);
     } else {

@@ -30,7 +30,8 @@ pub(super) fn plan(checkout: Checkout, run: Run, flags: &Options, resting: Resti
     grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
     let agreed = flags.yes || flags.permission_mode == Some(state.posture());
     let push_due = known_here.is_none() && grants.remote.as_ref().is_some_and(|remote| !checkout.has_pushed_to(remote));
-    let mut plan = Plan { checkout, state, grants, start: Start::Existing(amendment), consent: Consent::default() };
+    let mut plan =
+        Plan { checkout, state, grants, start: Start::Existing(amendment.map(Box::new)), consent: Consent::default() };
     plan.consent = Consent {
         everything: flags.yes,
         commands_due: known_here.is_none() && !agreed && plan.needs_agent(),

@@ -40,7 +40,7 @@ pub(crate) struct Plan {
 enum Start {
     New(Head),
     /// The run exists. With an amendment, it is resumed.
-    Existing(Option<Amendment>),
+    Existing(Option<Box<Amendment>>),
 }
 
 /// What has been agreed to, and what has yet to be.
@@ -123,7 +123,7 @@ impl Plan {
         match &self.start {
             Start::Existing(None) => {}
             Start::Existing(Some(amendment)) => {
-                drop(self.checkout.files(&self.state.branch).post(&Request::Resume(Box::new(amendment.clone())))?)
+                drop(self.checkout.files(&self.state.branch).post(&Request::Resume(amendment.clone()))?)
             }
             Start::New(head) => {
                 if let Err(error) = fresh::begin(self, head, &mut engine) {

@@ -65,7 +65,7 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
     let full_access_accepted_at = (state.posture() == Posture::UnattendedFullAccess).then_some(now);
     state.record = RunRecord { base: Some(base), baseline, full_access_accepted_at, ..RunRecord::default() };
     for item in &mut state.queue {
-        item.record = Box::default();
+        *item.record = Default::default();
         item.evidence = None;
     }
     let first = queue::pick(state).and_then(|item| state.position(&item.id));

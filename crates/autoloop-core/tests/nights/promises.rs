@@ -42,7 +42,8 @@ fn product(files: &Files) -> Files {
 /// Plays a night, dying after each of `lives` instants, checks the promises, and says how many instants it took.
 fn play(moves: &[u8], lives: &[u64], has_deadline: bool) -> u64 {
     let (written, passed) = (Rc::new(RefCell::new(BTreeSet::new())), Rc::new(RefCell::new(BTreeSet::new())));
-    let (mut script, writes) = (moves.to_vec().into_iter().chain(std::iter::repeat(0)).enumerate(), written.clone());
+    let owned = moves.to_vec();
+    let (mut script, writes) = (owned.into_iter().chain(std::iter::repeat(0)).enumerate(), written.clone());
     let night = Night::of(&["a", "b", "c"]).agent(move |job| {
         let (call, which) = script.next().unwrap();
         if job.role == autoloop_core::ports::Role::Work && ![5, 6, 10].contains(&which) {
@@ -53,7 +54,9 @@ fn play(moves: &[u8], lives: &[u64], has_deadline: bool) -> u64 {
     let night = if has_deadline { night.until(8) } else { night };
     let (mut world, passes) = (night.world.clone(), passed.clone());
     world.commands(move |_, files| {
-        !files.contains_key("trouble") && (passes.borrow_mut().insert(product(files)) || true)
+        let is_good = !files.contains_key("trouble");
+        passes.borrow_mut().extend(is_good.then(|| product(files)));
+        is_good
     });
 
     let mut lives = lives.iter();
@@ -98,7 +101,7 @@ fn play(moves: &[u8], lives: &[u64], has_deadline: bool) -> u64 {
     assert!(has_deadline || night.state.iteration <= 20);
     let done = night.state.queue.iter().filter(|item| item.status == Status::Done).count();
     assert!(night.report().headline.starts_with(&format!("{done} of ")));
-    if lives.len() == 0 && moves.len() % 4 == 0 {
+    if lives.len() == 0 && moves.len().is_multiple_of(4) {
         assert_eq!(state::validate(&night.state.to_json(), Strictness::Strict), []);
     }
     world.instants()

@@ -35,7 +35,7 @@ impl Link {
     pub(super) fn detach_at(&self, head: ObjectId) -> Result<()> {
         self.repair(Some(head))?;
         for name in UNFINISHED {
-            remove(&self.git_dir.join(name))?;
+            remove(self.git_dir.join(name))?;
         }
         self.ensure(&self.git_dir.join("HEAD"), &format!("{head}\n"))
     }
@@ -53,7 +53,7 @@ impl Link {
         }
         self.ensure(&dot_git, &format!("gitdir: {}\n", self.git_dir))?;
         self.ensure(&self.git_dir.join("gitdir"), &format!("{dot_git}\n"))?;
-        ["index.lock", "HEAD.lock"].into_iter().try_for_each(|lock| remove(&self.git_dir.join(lock)))
+        ["index.lock", "HEAD.lock"].into_iter().try_for_each(|lock| remove(self.git_dir.join(lock)))
     }
 
     /// In one rename, so that the user's git never meets half a worktree.
