@@ -110,7 +110,9 @@ fn real_cron_restarts_a_killed_job_and_the_job_removes_itself() {
     let agent = format!(
         "[ -e '{out}/killed' ] || {{ touch half '{out}/killed'; kill -9 $(ps -o ppid= -p {ENGINE}) {ENGINE}; sleep 300; }}; {DILIGENT}"
     );
-    let script = r#"echo '# mine' | crontab -; /usr/sbin/cron; "$0" "$@"
+    // Cron sees a change by the spool's time in whole seconds, so the first table has to look older.
+    let script = r#"echo '# mine' | crontab -; find /var/spool/cron/crontabs -exec touch -d yesterday {} +
+        /usr/sbin/cron; "$0" "$@"
         while crontab -l | grep -q autoloop; do sleep 0.2; done; echo "left: $(crontab -l)""#;
     project.write("../passwd", format!("root:x:0:0::{}:/bin/sh\n", project.env["HOME"]));
     let mut command = project.command("bwrap");
