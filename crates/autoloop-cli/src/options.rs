@@ -1,7 +1,7 @@
 //! A run's options. Each is a flag and a key of `autoloop.toml`.
 
 use autoloop_core::Grants;
-use autoloop_core::state::{Posture, Runner, Settings};
+use autoloop_core::state::{ItemId, Posture, Runner, Settings};
 use autoloop_core::time::Period;
 use autoloop_git::Checkout;
 use clap::Args;
@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::input;
 
 pub(crate) const CONFIG_FILE: &str = "autoloop.toml";
+const EVERY_ITEM: &str = "*";
 
 #[derive(Args, Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -62,6 +63,68 @@ pub(crate) struct Options {
     #[serde(deserialize_with = "one_or_many")]
     pub(crate) copy: Vec<String>,
 
+    /// How often a failed gate is run again [default: 1, or 0 if it takes over five minutes]
+    #[arg(long, value_name = "N", help_heading = "Guards")]
+    #[serde(alias = "gate_retries")]
+    pub(crate) gate_retries: Option<u32>,
+    /// JUnit XML reports that the gate writes, to be counted in place of its output
+    #[arg(long, value_name = "GLOB", help_heading = "Guards")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) junit: Vec<String>,
+    /// Let changes lower the number of tests: in the whole run, or with =ID in one item
+    #[arg(long, value_name = "ID", num_args = 0..=1, require_equals = true, default_missing_value = EVERY_ITEM, help_heading = "Guards")]
+    #[serde(alias = "allow_test_removal", deserialize_with = "all_or_some")]
+    pub(crate) allow_test_removal: Vec<String>,
+    /// More paths that no change may touch
+    #[arg(long, value_name = "GLOB", help_heading = "Guards")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) protect: Vec<String>,
+    /// Paths that may change although they would be protected
+    #[arg(long, value_name = "GLOB", help_heading = "Guards")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) unprotect: Vec<String>,
+    /// Files that may land although they are large, a .env, or hold what looks like a credential
+    #[arg(long, value_name = "GLOB", help_heading = "Guards")]
+    #[serde(alias = "allow_file", deserialize_with = "one_or_many")]
+    pub(crate) allow_file: Vec<String>,
+    /// Run new tests without the change even if the gate takes over five minutes
+    #[arg(long, conflicts_with = "no_proof", help_heading = "Guards")]
+    pub(crate) proof: bool,
+    /// Never run new tests without the change
+    #[arg(long, help_heading = "Guards")]
+    #[serde(alias = "no_proof")]
+    pub(crate) no_proof: bool,
+    /// Have a second agent try to refute each change
+    #[arg(long, help_heading = "Guards")]
+    pub(crate) review: bool,
+    /// The reviewer's runner; implies --review
+    #[arg(long, value_name = "RUNNER", help_heading = "Guards")]
+    #[serde(alias = "review_runner")]
+    pub(crate) review_runner: Option<Runner>,
+    /// The reviewer's model; implies --review
+    #[arg(long, value_name = "MODEL", help_heading = "Guards")]
+    #[serde(alias = "review_model")]
+    pub(crate) review_model: Option<String>,
+    /// Do not verify the tip in a clean checkout at the end
+    #[arg(long, help_heading = "Guards")]
+    #[serde(alias = "no_fresh_clone")]
+    pub(crate) no_fresh_clone: bool,
+    /// One more path that agent and gate may write
+    #[arg(long, value_name = "PATH", help_heading = "Fence")]
+    #[serde(alias = "allow_write", deserialize_with = "one_or_many")]
+    pub(crate) allow_write: Vec<String>,
+    /// A hidden path, such as ~/.aws, that they may read
+    #[arg(long, value_name = "PATH", help_heading = "Fence")]
+    #[serde(alias = "allow_read", deserialize_with = "one_or_many")]
+    pub(crate) allow_read: Vec<String>,
+    /// A variable that they get although it looks like a credential
+    #[arg(long, value_name = "NAME", help_heading = "Fence")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) env: Vec<String>,
+    /// Let the repository's own agent hooks and MCP servers run
+    #[arg(long, help_heading = "Fence")]
+    #[serde(alias = "trust_project")]
+    pub(crate) trust_project: bool,
     /// Start no iteration after this: 7am, 07:00, 8h or an RFC 3339 time
     #[arg(long, value_name = "WHEN", help_heading = "Stopping")]
     pub(crate) until: Option<String>,
@@ -128,6 +191,19 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Resul
     })
 }
 
+fn all_or_some<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected true, false or an array of item ids")]
+    enum Form {
+        All(bool),
+        Some(Vec<String>),
+    }
+    Ok(match Form::deserialize(deserializer)? {
+        Form::All(all) => all.then(|| EVERY_ITEM.to_owned()).into_iter().collect(),
+        Form::Some(ids) => ids,
+    })
+}
+
 impl Options {
     /// The config file at the top of the checkout, if there is one.
     pub(crate) fn configured(checkout: &Checkout) -> Result<Self> {
@@ -163,7 +239,22 @@ impl Options {
         settings.gate_timeout = self.gate_timeout;
         settings.promise.clone_from(&self.promise);
         settings.limit_patterns = list(&self.limit_pattern);
+        settings.allow_test_removal = self.allow_test_removal.iter().any(|id| id == EVERY_ITEM).then_some(true);
+        settings.gate_retries = self.gate_retries;
+        settings.junit = list(&self.junit);
+        settings.protect = list(&self.protect);
+        settings.unprotect = list(&self.unprotect);
+        settings.allow_files = list(&self.allow_file);
+        settings.proof = (self.proof || self.no_proof).then_some(!self.no_proof);
+        settings.review = (self.review || self.review_runner.is_some() || self.review_model.is_some()).then_some(true);
+        settings.review_runner = self.review_runner;
+        settings.review_model.clone_from(&self.review_model);
+        settings.fresh_clone = self.no_fresh_clone.then_some(false);
         settings
+    }
+
+    pub(crate) fn items_that_may_remove_tests(&self) -> Vec<ItemId> {
+        self.allow_test_removal.iter().filter(|id| *id != EVERY_ITEM).map(ItemId::from).collect()
     }
 
     /// `--command` alone means that runner, unless it is the fallback's.
@@ -179,17 +270,47 @@ impl Options {
         self.yes || self.permission_mode == Some(Posture::UnattendedFullAccess)
     }
 
-    /// Adds what these options allow, short of full access.
-    pub(crate) fn grant(&self, grants: &mut Grants) {
-        for glob in &self.copy {
-            if !grants.copy.contains(glob) {
-                grants.copy.push(glob.clone());
-            }
-        }
+    /// Adds what any config may say, since it gives the agent nothing more.
+    pub(crate) fn restrict(&self, grants: &mut Grants) {
+        add_new(&mut grants.copy, self.copy.iter().cloned());
         grants.unsigned |= self.no_sign;
-        grants.overage |= self.allow_overage;
         if self.no_push {
             grants.remote = None;
         }
     }
+
+    /// Adds what only the user may allow, short of full access.
+    pub(crate) fn grant(&self, grants: &mut Grants) -> Result<()> {
+        self.restrict(grants);
+        add_new(&mut grants.allow_write, existing("--allow-write", &self.allow_write)?);
+        add_new(&mut grants.allow_read, existing("--allow-read", &self.allow_read)?);
+        if let Some(setting) = self.env.iter().find(|name| name.contains('=')) {
+            let name = setting.split('=').next().unwrap_or_default();
+            return Err(Error::Usage(format!("--env takes a name and no value; export {name}, and pass --env {name}")));
+        }
+        add_new(&mut grants.env, self.env.iter().cloned());
+        grants.overage |= self.allow_overage;
+        grants.trust_project |= self.trust_project;
+        Ok(())
+    }
+}
+
+fn add_new(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+    for entry in more {
+        if !list.contains(&entry) {
+            list.push(entry);
+        }
+    }
+}
+
+/// Absolute, because a later engine starts somewhere else.
+fn existing(flag: &str, paths: &[String]) -> Result<Vec<String>> {
+    let find = |path: &String| {
+        let in_home = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        let found = in_home.unwrap_or_else(|| path.into()).canonicalize();
+        let found =
+            found.map_err(|error| Error::Usage(format!("{flag} {path}: {error}; create it or correct the path")))?;
+        Ok(found.to_string_lossy().into_owned())
+    };
+    paths.iter().map(find).collect()
 }

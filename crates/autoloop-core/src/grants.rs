@@ -19,4 +19,12 @@ pub struct Grants {
     pub unsigned: bool,
     /// Paid usage beyond the plan's limit may be spent.
     pub overage: bool,
+    /// More paths that fenced processes may write.
+    pub allow_write: Vec<String>,
+    /// Paths that the fence hides, and that may be read after all.
+    pub allow_read: Vec<String>,
+    /// Variables that look like credentials and are passed on after all.
+    pub env: Vec<String>,
+    /// The repository's own agent hooks and MCP servers may run.
+    pub trust_project: bool,
 }

@@ -24,8 +24,11 @@
 #![deny(missing_docs)]
 
 mod agent_report;
+pub mod counts;
 mod engine;
+pub mod fence;
 mod grants;
+pub mod guard;
 pub mod import;
 pub mod limit;
 pub mod memory;

@@ -65,7 +65,13 @@ pub fn is_sandbox_placeholder(path: &str) -> bool {
 
 /// Whether a change to `path` can change what the set-up installs.
 pub(crate) fn is_dependency_list(path: &str) -> bool {
-    const NAMES: [&str; 17] = [
+    const NAMES: [&str; 23] = [
+        "Gemfile",
+        "Pipfile",
+        "composer.json",
+        "pom.xml",
+        "build.gradle",
+        "build.gradle.kts",
         "Cargo.toml",
         "Cargo.lock",
         "package.json",
@@ -88,6 +94,26 @@ pub(crate) fn is_dependency_list(path: &str) -> bool {
     NAMES.contains(&name) || (name.starts_with("requirements") && name.ends_with(".txt"))
 }
 
+pub(crate) fn is_lockfile(path: &str) -> bool {
+    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|end| path.ends_with(end))
+}
+
+pub(crate) fn is_migration(path: &str) -> bool {
+    let names = ["migrations", "migration", "migrate", "alembic", "schema.prisma", "schema.sql", "schema.rb"];
+    part(path) == Part::Product && path.to_lowercase().split('/').any(|name| names.contains(&name))
+}
+
+/// `.env` and `.env.production`, but not `.env.example`.
+pub(crate) fn is_env_file(path: &str) -> bool {
+    let is_template = |kind: &str| ["example", "sample", "template", "dist", "defaults", "schema"].contains(&kind);
+    let name = file_name(path);
+    (name == ".env" || name.starts_with(".env.")) && !name.split('.').any(is_template)
+}
+
+pub(crate) fn is_fixture(path: &str) -> bool {
+    part(path) == Part::Test
+}
+
 /// The part that a file plays in a project, judged by its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Part {
@@ -104,8 +130,18 @@ pub(crate) fn part(path: &str) -> Part {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let in_folder = |names: &[&str]| lower.split('/').rev().skip(1).any(|folder| names.contains(&folder));
     let class = original.split('.').next().unwrap_or_default();
-    let is_test = in_folder(&["test", "tests", "__tests__", "spec", "testdata", "e2e", "__snapshots__"])
-        || ["test", "tests", "conftest"].contains(&stem)
+    let is_test = in_folder(&[
+        "test",
+        "tests",
+        "__tests__",
+        "spec",
+        "testdata",
+        "e2e",
+        "__snapshots__",
+        "fixtures",
+        "__fixtures__",
+        "__mocks__",
+    ]) || ["test", "tests", "conftest"].contains(&stem)
         || ["test_", "test-"].iter().any(|prefix| stem.starts_with(prefix))
         || ["_test", "_tests", "-test", ".test", ".spec", "_spec"].iter().any(|suffix| stem.ends_with(suffix))
         || ["Test", "Tests"].iter().any(|suffix| class.ends_with(suffix));

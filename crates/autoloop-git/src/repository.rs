@@ -1,9 +1,12 @@
 //! One run's repository, behind the engine's traits.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
 use autoloop_core::Grants;
+use autoloop_core::guard::Edit;
+use autoloop_core::ports::Site;
 use autoloop_core::ports::{
     Advance, Branch, Commit, CommitId, FileChange, LocalStore, PortResult, Push, Record, Request, RequestId, Snapshot,
     Standing, TreeId, Worktree,
@@ -15,9 +18,9 @@ use crate::Checkout;
 use crate::error::{Doing, GitError, Result, if_present};
 use crate::history::durable::Unsynced;
 use crate::history::objects::{self, object_id, tree_id};
-use crate::history::{commits, diff, record, refs, remote};
+use crate::history::{commits, diff, others, record, refs, remote};
 use crate::local::{JournalFile, RunFiles};
-use crate::worktree::{LinkedWorktree, NewFiles};
+use crate::worktree::{LinkedWorktree, NewFiles, edit_tree, no_push};
 
 /// With less room than this, a failure of the agent or the gate is likely the disk's.
 const LEAST_FREE_BYTES: u64 = 256 * 1024;
@@ -103,9 +106,16 @@ impl Checkout {
 }
 
 impl RunRepository {
-    /// Where agent, gate and set-up run.
-    pub fn worktree(&self) -> &Utf8Path {
-        self.worktree.root()
+    /// Where the run's processes run, and what they may reach.
+    pub fn site(&self) -> Result<Site> {
+        let mut site =
+            Site::new(self.worktree.root().into(), self.files.transcripts().into(), self.files.marker().to_owned());
+        site.checkout = Some(self.checkout.root().into());
+        site.git_dir = Some(self.checkout.common_dir.clone().into());
+        site.private = vec![self.checkout.common_dir.join("autoloop").into()];
+        site.git_config = no_push::settings(&self.checkout, self.worktree.root())?;
+        site.grants = self.grants.clone();
+        Ok(site)
     }
 
     /// The run's local files.
@@ -116,6 +126,7 @@ impl RunRepository {
     /// For a new run: forgets what an earlier run of this name left, such as a stale worktree.
     pub fn start_afresh(&mut self) -> Result<()> {
         self.files.remove("pushed")?;
+        self.files.remove("refs")?;
         self.worktree.forget()
     }
 
@@ -180,6 +191,27 @@ impl Branch for RunRepository {
 
     fn changes(&mut self, from: &TreeId, to: &TreeId) -> PortResult<Vec<FileChange>> {
         Ok(diff::line_counts(&self.checkout.repo, object_id(from.as_str())?, object_id(to.as_str())?)?)
+    }
+
+    fn edits(&mut self, from: &TreeId, to: &TreeId, each: &mut dyn FnMut(&Edit)) -> PortResult<()> {
+        Ok(diff::edits(&self.checkout.repo, object_id(from.as_str())?, object_id(to.as_str())?, each)?)
+    }
+
+    fn file(&mut self, tree: &TreeId, path: &str) -> PortResult<Option<String>> {
+        let bytes = objects::file(&self.checkout.repo, object_id(tree.as_str())?, path)?;
+        Ok(bytes.map(|bytes| autoloop_core::text::decode(&bytes).0.into_owned()))
+    }
+
+    fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId> {
+        let (repo, base) = (&self.checkout.repo, object_id(base.as_str())?);
+        let paths: BTreeSet<_> = paths.iter().collect();
+        let deltas = diff::deltas(repo, base, object_id(from.as_str())?)?;
+        let wanted = deltas.iter().filter(|delta| !delta.is_folder() && paths.contains(&delta.path.to_string()));
+        Ok(tree_id(edit_tree(repo, base, wanted.map(|delta| (delta.path.as_ref(), delta.new)).collect())?))
+    }
+
+    fn moved_refs(&mut self) -> PortResult<Vec<String>> {
+        Ok(others::moved(&self.checkout, &self.files)?)
     }
 
     fn commit(&mut self, parent: &CommitId, tree: &TreeId, message: &str) -> PortResult<Commit> {
@@ -274,6 +306,10 @@ impl Branch for RunRepository {
 impl Worktree for RunRepository {
     fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()> {
         Ok(self.worktree.reset(object_id(head.as_str())?, object_id(tree.as_str())?)?)
+    }
+
+    fn discard(&mut self) -> PortResult<()> {
+        Ok(self.worktree.forget()?)
     }
 
     fn is_set_up(&mut self) -> PortResult<bool> {

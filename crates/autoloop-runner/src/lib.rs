@@ -7,6 +7,8 @@
 mod agents;
 mod awake;
 mod clock;
+mod commands;
+mod fence;
 mod process;
 pub mod scheduler;
 mod workplace;
@@ -14,4 +16,5 @@ mod workplace;
 pub use agents::readiness::{NotReady, check_agent, check_login, cost_warnings, installed_runner};
 pub use awake::StayAwake;
 pub use clock::SystemClock;
-pub use workplace::Workplace;
+pub use fence::Fence;
+pub use workplace::{Workplace, engine};

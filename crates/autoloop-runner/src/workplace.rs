@@ -1,13 +1,17 @@
 //! Where a run's processes run, and with what environment.
 
+use std::path::Path;
 use std::process::Command;
+use std::{env, fs, io};
 
-use autoloop_core::Grants;
-use autoloop_core::ports::{CommandJob, Commands, Monitor, PortError, PortResult, RUN_MARKER};
-use autoloop_core::state::{ItemId, Measurement};
-use camino::{Utf8Path, Utf8PathBuf};
+use autoloop_core::ports::{RUN_MARKER, Repository, Site};
+use autoloop_core::state::{ItemId, Posture};
+use autoloop_core::{Engine, fence};
+use tempfile::TempDir;
 
-use crate::process::{self, End, Launch};
+use crate::SystemClock;
+use crate::fence::{Bounds, Fence, Guest, dropped_variables};
+use crate::process::Launch;
 
 /// Signs of the agent or the git hook that autoloop itself was started from.
 const PARENT_MARKERS: [&str; 17] = [
@@ -30,56 +34,104 @@ const PARENT_MARKERS: [&str; 17] = [
     "AUTOLOOP_REPORT",
 ];
 
+/// An engine that runs real agents and commands at `site`, on the machine's clock.
+pub fn engine(repository: impl Repository + 'static, site: Site) -> Engine {
+    let workplace = Workplace::new(site);
+    Engine::new(repository, workplace.clone(), workplace, SystemClock)
+}
+
 /// Runs agents and shell commands in one run's worktree.
 #[derive(Clone, Debug)]
 pub struct Workplace {
-    pub(crate) worktree: Utf8PathBuf,
-    transcripts: Utf8PathBuf,
-    marker: String,
-    pub(crate) grants: Grants,
+    pub(crate) site: Site,
+}
+
+/// Who a process is, and what it may do.
+pub(crate) struct Visit<'a> {
+    /// What it is for, in its transcript's name.
+    pub(crate) name: String,
+    pub(crate) item: Option<&'a ItemId>,
+    pub(crate) iteration: u32,
+    pub(crate) posture: Posture,
+    pub(crate) guest: Guest,
+    /// A private folder that lasts as long as the process; needed unless it has full access.
+    pub(crate) scratch: Option<&'a Path>,
+}
+
+/// In the system's temporary folder, because sandboxes put sockets there and those need a short path.
+pub(crate) fn scratch_folder() -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix("autoloop-").tempdir()
 }
 
 impl Workplace {
-    /// Output goes to files in `transcripts`. `marker` is the value of
-    /// [`RUN_MARKER`] for this run: the same for all its engines, and for no other run.
-    pub fn new(worktree: &Utf8Path, transcripts: &Utf8Path, marker: &str, grants: &Grants) -> Self {
-        Self {
-            worktree: worktree.into(),
-            transcripts: transcripts.into(),
-            marker: marker.into(),
-            grants: grants.clone(),
-        }
+    /// A workplace at a repository's site.
+    pub fn new(site: Site) -> Self {
+        Self { site }
     }
 
-    /// `name` says what the process is for, in its transcript's name.
-    pub(crate) fn launch(&self, mut command: Command, name: &str, item: Option<&ItemId>, iteration: u32) -> Launch {
+    pub(crate) fn launch(&self, mut command: Command, visit: &Visit<'_>) -> io::Result<Launch> {
+        let site = &self.site;
         for marker in PARENT_MARKERS {
-            command.env_remove(marker);
+            if command.get_envs().all(|(name, _)| name != marker) {
+                command.env_remove(marker);
+            }
         }
-        command.current_dir(&self.worktree).env("PWD", &self.worktree).env(RUN_MARKER, &self.marker);
-        command.env("AUTOLOOP_ITERATION", iteration.to_string()).env("GIT_TERMINAL_PROMPT", "0");
-        command.envs(item.map(|item| ("AUTOLOOP_ITEM", item.as_str().replace('\0', ""))));
-        let transcript = self.transcripts.join(format!("{iteration:04}-{name}.log"));
-        Launch { marker: Some(self.marker.clone()), transcript: Some(transcript), ..Launch::new(command) }
+        command.current_dir(&site.worktree).env("PWD", &site.worktree).env(RUN_MARKER, &site.marker);
+        command.env("AUTOLOOP_ITERATION", visit.iteration.to_string()).env("GIT_TERMINAL_PROMPT", "0");
+        command.envs(visit.item.map(|item| ("AUTOLOOP_ITEM", item.as_str().replace('\0', ""))));
+        let inherited: usize = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+        for (nth, (key, value)) in (inherited..).zip(&site.git_config) {
+            command.env(format!("GIT_CONFIG_KEY_{nth}"), key).env(format!("GIT_CONFIG_VALUE_{nth}"), value);
+        }
+        command.env("GIT_CONFIG_COUNT", (inherited + site.git_config.len()).to_string());
+        if visit.posture != Posture::UnattendedFullAccess {
+            let scratch = visit.scratch.ok_or_else(|| io::Error::other("a fenced process needs a temporary folder"))?;
+            for name in dropped_variables(&visit.guest, &site.grants) {
+                command.env_remove(name);
+            }
+            command.env("TMPDIR", scratch);
+            let bounds = Bounds::new(site, &visit.guest, scratch, &command)?;
+            command = Fence::probe().enclose(command, &bounds)?;
+        }
+        let transcript = site.transcripts.join(format!("{:04}-{}.log", visit.iteration, visit.name));
+        Ok(Launch { marker: Some(site.marker.clone()), transcript: Some(transcript), ..Launch::new(command) })
     }
-}
 
-impl Commands for Workplace {
-    fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
-        let launch =
-            self.launch(process::shell(&job.command), &job.purpose.to_string(), job.item.as_ref(), job.iteration);
-        let launch = Launch { timeout: job.timeout, ..launch };
-        let finished = process::supervise(launch, monitor, &mut ())
-            .map_err(|error| PortError::new(format!("could not start the {}: {error}", job.purpose)))?;
-        let exit_code = match finished.end {
-            End::Exited(code) => Some(code),
-            End::Stopped => return Ok(None),
-            End::TimedOut | End::WentSilent | End::Lingered => None,
+    /// The credentials in this process's environment, and in the `.env` files that are copied in.
+    pub(crate) fn known_secrets(&self) -> Vec<String> {
+        let in_checkout =
+            |glob: &String| Some(format!("{}/{glob}", glob::Pattern::escape(self.site.checkout.as_ref()?.to_str()?)));
+        let copied = self
+            .site
+            .grants
+            .copy
+            .iter()
+            .filter_map(in_checkout)
+            .filter_map(|pattern| glob::glob(&pattern).ok())
+            .flatten()
+            .flatten();
+        let texts: Vec<_> = copied
+            .filter(|path| path.to_string_lossy().contains(".env"))
+            .filter_map(|path| fs::read_to_string(path).ok())
+            .collect();
+        let settings = texts
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter_map(|line| line.trim_start_matches("export ").split_once('='));
+        let settings =
+            settings.map(|(name, value)| (name.trim().to_owned(), value.trim().trim_matches(['"', '\'']).to_owned()));
+        let variables =
+            env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        // A path or a plain address leads to a credential, and is none.
+        let is_secret = |(name, value): &(String, String)| {
+            let is_local = ["localhost", "127.0.0.1"].iter().any(|host| value.contains(host));
+            let is_address = value.contains("://") && !value.contains('@') && !name.contains("WEBHOOK");
+            fence::is_credential(name, value)
+                && !value.starts_with('/')
+                && !value.contains(":path=")
+                && !is_local
+                && !is_address
         };
-        Ok(Some(Measurement::new(&job.command, exit_code, finished.took, finished.stdout)))
-    }
-
-    fn end_leftovers(&mut self) -> usize {
-        process::end_marked(&self.marker)
+        settings.chain(variables).filter(is_secret).map(|(_, value)| value).collect()
     }
 }

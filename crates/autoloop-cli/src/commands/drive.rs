@@ -189,7 +189,7 @@ fn engine(armed: &Armed) -> Result<Parting> {
         return Ok(Parting::Over);
     };
     let Some(repository) = checkout.lock(&armed.branch, &grants)? else { return Ok(Parting::Again) };
-    let mut engine = launch::engine(repository, &grants).with_observer(Progress::new());
+    let mut engine = launch::engine(repository)?.with_observer(Progress::new());
     Signals::install(engine.halt_handle()).run_has_begun();
     let _awake = StayAwake::start();
     let was_told_to_go = engine.run()? == Step::Suspended && engine.halt_handle().get() == Some(Halt::Suspend);

@@ -48,7 +48,11 @@ pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunAr
         terminal::say("");
         terminal::print(&plan.checkout.report(&run)?.to_text());
     }
-    Ok(if matches!(step, Step::Ended(_)) && run.state.is_complete() { Exit::Done } else { Exit::WorkLeft })
+    Ok(if matches!(step, Step::Ended(_)) && run.state.is_complete() && !run.state.fails_in_fresh_clone() {
+        Exit::Done
+    } else {
+        Exit::WorkLeft
+    })
 }
 
 pub(crate) fn tick(branch: Option<&str>, args: TickArgs) -> Result {

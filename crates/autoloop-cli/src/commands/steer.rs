@@ -111,7 +111,7 @@ fn deliver(checkout: &Checkout, run: &Run, request: &Request, patience: Duration
         && !files.is_locked()
         && let Some(repository) = checkout.lock(branch, &grants)?
     {
-        let mut engine = launch::engine(repository, &grants).with_observer(Progress::new());
+        let mut engine = launch::engine(repository)?.with_observer(Progress::new());
         while matches!(engine.attend()?, Some(Step::Continued | Step::Iterated)) {}
         files.park()?;
     }

@@ -26,7 +26,7 @@ pub(super) fn plan(checkout: Checkout, run: Run, flags: &Options, resting: Resti
         grants.remote = checkout.push_remote(&state.branch);
         grants
     });
-    flags.grant(&mut grants);
+    flags.grant(&mut grants)?;
     grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
     let agreed = flags.yes || flags.permission_mode == Some(state.posture());
     let push_due = known_here.is_none() && grants.remote.as_ref().is_some_and(|remote| !checkout.has_pushed_to(remote));
@@ -51,6 +51,8 @@ pub(crate) fn amendment(state: &State, flags: &Options) -> Result<Amendment> {
     amendment.runner = flags.chosen_runner().filter(|_| flags.runner.is_some() || state.settings.command.is_none());
     amendment.permission_mode = flags.permission_mode;
     amendment.limits.clone_from(&flags.limit);
+    amendment.allow_test_removal = flags.items_that_may_remove_tests();
+    super::check_items(state, &amendment)?;
     let now = ZonedDateTime::now();
     let has_run_out = state.ending().is_some() && state.stop_at.is_some_and(|stop| stop.timestamp() <= now.timestamp());
     if let Some(until) =

@@ -1,6 +1,6 @@
 //! A new run: its settings from flags, then the prepared file, then the config.
 
-use autoloop_core::state::{GateHealth, Posture, State, Status};
+use autoloop_core::state::{Amendment, GateHealth, Posture, State, Status};
 use autoloop_core::{Engine, Grants, project, text, time};
 use autoloop_git::{Checkout, Head};
 use jiff::ZonedDateTime;
@@ -35,6 +35,10 @@ pub(super) fn plan(checkout: Checkout, work: Work, flags: &Options) -> Result<Pl
     }
     set_check(&mut state, flags, &config)?;
     state.add_limits(config.limit.iter().chain(&flags.limit).cloned());
+    let mut allowance = Amendment::default();
+    allowance.allow_test_removal = [config.items_that_may_remove_tests(), flags.items_that_may_remove_tests()].concat();
+    super::check_items(&state, &allowance)?;
+    state.amend(&allowance);
     state.permission_mode = flags.permission_mode.or(state.permission_mode).or(config.permission_mode);
     state.check().map_err(|error| Error::Usage(format!("a setting is wrong: {error}")))?;
     if state.branch.is_empty() {
@@ -60,8 +64,12 @@ pub(super) fn plan(checkout: Checkout, work: Work, flags: &Options) -> Result<Pl
     grants.remote = checkout.push_remote(&head.branch);
     grants.full_access =
         state.posture() == Posture::UnattendedFullAccess && agreeing().any(Options::accepts_full_access);
-    [&config, flags].into_iter().for_each(|options| options.grant(&mut grants));
-    grants.overage = agreeing().any(|options| options.allow_overage);
+    config.restrict(&mut grants);
+    agreeing().try_for_each(|options| options.grant(&mut grants))?;
+    let widens = !(config.allow_write.is_empty() && config.allow_read.is_empty() && config.env.is_empty())
+        || config.trust_project
+        || config.allow_overage;
+    notes.extend((widens && own_config.is_none()).then(|| format!("{CONFIG_FILE} is committed, so what it allows beyond the fence or the plan's limit is ignored; pass those as flags")));
     let push_due = grants.remote.as_ref().is_some_and(|remote| !checkout.has_pushed_to(remote));
     let consent = Consent { everything: agreeing().any(|options| options.yes), push_due, commands_due: false };
 
@@ -121,6 +129,9 @@ pub(super) fn begin(plan: &Plan, head: &Head, engine: &mut Engine) -> Result<()>
     let baseline = engine.baseline(&plan.state, &head.commit)?;
     match (baseline.health, &baseline.gate) {
         (GateHealth::Empty, _) => terminal::say("The gate finds no tests yet; the first change has to bring one."),
+        (GateHealth::Green, Some(gate)) if gate.tests.is_none() => {
+            terminal::warn("the test ratchet is off: the gate's output has no count of tests; see --junit")
+        }
         (GateHealth::Red, Some(gate)) => {
             let output: Vec<_> = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
@@ -131,6 +142,9 @@ pub(super) fn begin(plan: &Plan, head: &Head, engine: &mut Engine) -> Result<()>
                 let lacking = text::some_of(&lacking, 10);
                 terminal::say(&format!("Your checkout has ignored files that a new worktree lacks: {lacking}."));
                 terminal::say("If the gate needs them, build them with --setup or bring them with --copy.");
+            }
+            if plan.state.posture() == Posture::WorkspaceContained {
+                terminal::say("It ran inside the fence. If it needs more, see --allow-write, --allow-read and --env.");
             }
             let halt = engine.halt_handle();
             if !plan.consent.everything

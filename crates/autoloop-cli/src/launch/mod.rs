@@ -9,7 +9,6 @@ use autoloop_core::ports::Request;
 use autoloop_core::state::{Amendment, Posture, Runner, State};
 use autoloop_core::{Engine, Grants};
 use autoloop_git::{Checkout, Head, RunRepository};
-use autoloop_runner::{SystemClock, Workplace};
 
 pub(crate) use continuing::{amendment, refuse_if_spent};
 pub(crate) use work::WorkArgs;
@@ -104,7 +103,10 @@ impl Plan {
     }
 
     fn check_agents(&self) -> Result<()> {
-        let runners = [self.state.runner.unwrap_or(Runner::Command)].into_iter().chain(self.state.settings.fallback);
+        let runners = [self.state.runner.unwrap_or(Runner::Command)]
+            .into_iter()
+            .chain(self.state.settings.fallback)
+            .chain(self.state.settings.review_runner);
         for runner in runners.filter(|_| self.needs_agent()) {
             autoloop_runner::check_agent(runner, self.state.posture(), &self.state.settings)?;
         }
@@ -117,7 +119,7 @@ impl Plan {
         if self.is_new() {
             repository.start_afresh()?;
         }
-        let mut engine = engine(repository, &self.grants);
+        let mut engine = engine(repository)?;
         engine = if json { engine.with_observer(terminal::json_lines) } else { engine.with_observer(Progress::new()) };
         let signals = Signals::install(engine.halt_handle());
         match &self.start {
@@ -140,10 +142,15 @@ impl Plan {
     }
 }
 
-pub(crate) fn engine(repository: RunRepository, grants: &Grants) -> Engine {
-    let files = repository.files();
-    let workplace = Workplace::new(repository.worktree(), &files.transcripts(), files.marker(), grants);
-    Engine::new(repository, workplace.clone(), workplace, SystemClock)
+pub(crate) fn engine(repository: RunRepository) -> Result<Engine> {
+    let site = repository.site()?;
+    Ok(autoloop_runner::engine(repository, site))
+}
+
+fn check_items(state: &State, amendment: &Amendment) -> Result<()> {
+    let unknown = amendment.allow_test_removal.iter().find(|id| state.item(id).is_none());
+    unknown
+        .map_or(Ok(()), |id| Err(Error::Usage(format!("--allow-test-removal: there is no item `{id}` in the queue"))))
 }
 
 pub(crate) fn already_running(branch: &str) -> Error {

@@ -19,7 +19,7 @@ pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
         settings.fallback.map(|fallback| format!(", or {fallback} while that is at its limit")).unwrap_or_default();
     let meaning = match state.posture() {
         Posture::UnattendedFullAccess => "the agent can do whatever you can",
-        _ => "the agent writes only in its worktree; gate and set-up are not sandboxed",
+        _ => "it writes only in its worktree and caches; credentials are hidden; the network is open",
     };
     let remote = plan.grants.remote.as_ref().map(|remote| {
         format!("to {remote} ({}) after every iteration", plan.checkout.remote_address(remote).unwrap_or_default())
@@ -41,6 +41,8 @@ pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
             "warning: with no gate, everything will be `claimed`: the agent's word. Give one with --verify.".to_owned(),
         );
     }
+    let gap = (state.posture() == Posture::WorkspaceContained).then(|| autoloop_runner::Fence::probe().gap()).flatten();
+    lines.extend(gap.map(|gap| format!("warning: {gap}")));
     lines.extend(autoloop_runner::cost_warnings(runner, settings).iter().map(|warning| format!("warning: {warning}")));
     lines.push(lifetime.to_owned());
     lines.join("\n")

@@ -84,7 +84,7 @@ impl Observer for Progress {
                 self.show(&format!("{purpose} `{}`", text::one_line(command, 100)))
             }
             Event::CommandFinished { purpose, measurement, .. } => {
-                self.tell(&format!("{}: {purpose} {}", self.place, measurement.result()))
+                self.tell(&format!("{}: {purpose} {}", self.place, measurement.summary()))
             }
             Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend, .. } => {
                 (self.place, self.spend) = (place(*iteration, item), spend.clone());

@@ -38,7 +38,10 @@ impl Engine {
 
         let assignment =
             Assignment { iteration: run.state.iteration + 1, item: id, role, runner, started_at: self.now() };
-        let job = job(&run.state, item, &assignment, start);
+        let protected = self.protection(&run.state, item)?.names();
+        let job = job(&run.state, item, &assignment, prompt::prompt(&run.state, item, &assignment, start, &protected));
+        // What moved between two iterations is the user's doing.
+        self.repository.moved_refs()?;
         let revision = run.state.record.revision;
         let mut flight =
             Flight { revision, assignment, base: run.tip.clone(), start: tree, candidate: None, verifications: 0 };
@@ -47,7 +50,7 @@ impl Engine {
         self.emit(&Event::IterationStarted {
             iteration: job.iteration,
             item: job.item.clone(),
-            title: text::one_line(&item.title, 200),
+            title: text::one_line(&self.secrets.redact(&item.title), 200),
             role,
             runner,
             spend: run.state.spend().clone(),
@@ -109,12 +112,12 @@ impl Engine {
     }
 }
 
-fn job(state: &State, item: &Item, assignment: &Assignment, start: Start) -> AgentJob {
+pub(super) fn job(state: &State, item: &Item, assignment: &Assignment, prompt: String) -> AgentJob {
     let settings = &state.settings;
     // Model names and arguments mean nothing to another CLI.
     let is_first_choice = state.runner.is_none_or(|runner| runner == assignment.runner);
     AgentJob {
-        prompt: prompt::prompt(state, item, assignment, start),
+        prompt,
         role: assignment.role,
         item: item.id.clone(),
         iteration: assignment.iteration,

@@ -23,6 +23,12 @@ pub(super) struct Journal {
     pub(super) push_failure: Option<String>,
     /// The ref of this machine's commits, once the remote has gone another way.
     pub(super) diverged: Option<String>,
+    /// The counts of tests in the state were taken here, and nobody has committed since.
+    pub(super) floor_is_fresh: bool,
+    /// Set while the fresh clone is verified, so that a gate which kills the engine is not run for ever.
+    pub(super) fresh_clone_tries: u32,
+    /// The credentials in the user's own words and commands, by the number that stands for them on the branch.
+    pub(super) vault: Vec<String>,
 }
 
 /// The intent of the iteration in flight.

@@ -1,6 +1,8 @@
 //! The engine: it asks the policy what to do, and does it through the ports.
 
+mod conclude;
 mod control;
+mod ending;
 mod iteration;
 mod journal;
 mod presence;
@@ -17,6 +19,7 @@ use jiff::Timestamp;
 pub use control::{Halt, HaltHandle};
 pub use presence::{Phase, Presence};
 
+use crate::guard::{Guard, Secrets};
 use crate::policy::next::{Next, next};
 use crate::policy::wait::{Choice, PATIENCE, WaitKind};
 use crate::ports::{Agent, Clock, Commands, Event, Observer, PortError, Repository};
@@ -47,6 +50,11 @@ pub enum EngineError {
     /// The set-up failed before the run began.
     #[error("the set-up `{}` {}; fix it or give another with --setup. Its output ended:\n{}", .0.command, .0.result(), .0.output)]
     SetUp(Box<Measurement>),
+    /// The gate would judge the user's files and not the agent's.
+    #[error(
+        "the gate runs {0} from your checkout, so it would never see the agent's work; use paths relative to the project, and for an editable install make an environment in the worktree, as in --setup \"python3 -m venv .venv && .venv/bin/pip install -e . pytest\" --verify \".venv/bin/pytest\""
+    )]
+    GateStrays(String),
     /// A halt came before the run began.
     #[error("stopped before the run began")]
     Halted,
@@ -79,6 +87,8 @@ pub struct Engine {
     commands: Box<dyn Commands>,
     clock: Box<dyn Clock>,
     observers: Vec<Box<dyn Observer>>,
+    guards: Vec<Box<dyn Guard>>,
+    secrets: Secrets,
     halt: HaltHandle,
     journal: Journal,
     /// The run as last read or published, which saves parsing it on every step.
@@ -96,10 +106,12 @@ impl Engine {
     pub fn new(
         repository: impl Repository + 'static,
         agent: impl Agent + 'static,
-        commands: impl Commands + 'static,
+        mut commands: impl Commands + 'static,
         clock: impl Clock + 'static,
     ) -> Self {
         Self {
+            secrets: Secrets::new(&commands.secrets()),
+            guards: Vec::new(),
             repository: Box::new(repository),
             agent: Box::new(agent),
             commands: Box::new(commands),
@@ -122,6 +134,13 @@ impl Engine {
         self
     }
 
+    /// Adds a guard to the built-in ones.
+    #[must_use]
+    pub fn with_guard(mut self, guard: impl Guard + 'static) -> Self {
+        self.guards.push(Box::new(guard));
+        self
+    }
+
     /// A handle by which another thread can stop this engine.
     pub fn halt_handle(&self) -> HaltHandle {
         self.halt.clone()
@@ -129,6 +148,7 @@ impl Engine {
 
     /// The state at the tip of the branch.
     pub fn state(&mut self) -> Result<&State, EngineError> {
+        self.wake()?;
         let run = self.load()?;
         Ok(&self.cached.insert(run).state)
     }
@@ -274,6 +294,7 @@ impl Engine {
 
     /// Tells observers now, and the log with its next entry.
     fn note(&mut self, text: String) {
+        let text = self.secrets.redact(&text).into_owned();
         self.emit(&Event::Notice { text: text.clone() });
         self.notes.push(text);
     }

@@ -1,11 +1,12 @@
 //! Reading the run from its branch, and writing it back.
 
-use super::{Engine, EngineError, Step};
-use crate::policy::{lifecycle, settle};
-use crate::ports::{Advance, Commit, Event, Record};
+use std::borrow::Cow;
+
+use super::{Engine, EngineError};
+use crate::policy::settle;
+use crate::ports::{Advance, Commit, Record};
 use crate::prose::{commit, log};
-use crate::report::{Context, Report};
-use crate::state::{State, StopReason};
+use crate::state::State;
 use crate::text;
 
 /// The run at one tip of its branch.
@@ -24,7 +25,7 @@ impl Engine {
             Some(run) => run,
             None => {
                 let record = self.repository.record(&tip.id)?.ok_or(EngineError::NoRun)?;
-                Run { tip, exists: true, state: State::from_json(&record.state)?, record }
+                Run { tip, exists: true, state: self.read_state(&record.state)?, record }
             }
         };
         let held = self.journal.held.as_ref().filter(|held| held.revision == run.state.record.revision);
@@ -50,6 +51,8 @@ impl Engine {
         let mut notes = self.notes.clone();
         let adopted = std::mem::take(&mut run.record.later_commits);
         if adopted > 0 {
+            self.journal.floor_is_fresh = false;
+            self.save_journal()?;
             let commits = text::count(adopted, "commit");
             notes.push(format!("Adopted {commits} that someone else made on the branch, up to {}.", run.tip.id));
             let doubt = "Someone else committed to the branch during the run; the engine did not gate those commits.";
@@ -57,8 +60,8 @@ impl Engine {
         }
         run.state.record.revision += 1;
         run.state.last_heartbeat = Some(self.now());
-        run.record.state = run.state.to_json();
-        run.record.log += &log::with_notes(&entry, &notes);
+        run.record.state = self.hide_secrets(run.state.to_json())?;
+        run.record.log += &self.secrets.redact(&log::with_notes(&entry, &notes));
 
         let tree = self.repository.with_record(&parent.tree, &run.record)?;
         let tip = self.repository.commit(&parent.id, &tree, &commit::record(&run.state, subject))?;
@@ -71,26 +74,34 @@ impl Engine {
         Ok(true)
     }
 
-    /// Writes the last log entry.
-    pub(super) fn end(
-        &mut self,
-        mut run: Run,
-        reason: StopReason,
-        detail: Option<String>,
-    ) -> Result<Step, EngineError> {
-        let now = self.now();
-        lifecycle::end(&mut run.state, reason, detail, now);
-        let mut context = Context::default();
-        if let Some(base) = run.state.base().map(|base| self.repository.find(base)).transpose()?.flatten() {
-            context.changes = self.repository.changes(&base.tree, &run.tip.tree)?;
+    /// The state as it may be pushed. What is taken out stays on this machine, so that commands still run.
+    fn hide_secrets(&mut self, json: String) -> Result<String, EngineError> {
+        if self.secrets.find(&json).is_empty() {
+            return Ok(json);
         }
-        context.push_failure.clone_from(&self.journal.push_failure);
-        let report = Report::new(&run.state, &context);
-        let tip = run.tip.clone();
-        if !self.publish(run, &tip, "end the run", log::closing(&report, now))? {
-            return Ok(Step::Continued);
+        let vault = &mut self.journal.vault;
+        let stored = vault.len();
+        let hidden = self
+            .secrets
+            .replace(&json, |secret| {
+                let at = vault.iter().position(|other| other == secret).unwrap_or(vault.len());
+                vault.extend((at == vault.len()).then(|| secret.to_owned()));
+                placeholder(at)
+            })
+            .into_owned();
+        if vault.len() > stored {
+            self.save_journal()?;
         }
-        self.emit(&Event::Ended { reason, headline: report.headline });
-        Ok(Step::Ended(reason))
+        Ok(hidden)
     }
+
+    fn read_state(&self, json: &str) -> Result<State, EngineError> {
+        let restore =
+            |json: Cow<'_, str>, (at, secret): (usize, &String)| json.replace(&placeholder(at), secret).into();
+        Ok(State::from_json(&self.journal.vault.iter().enumerate().fold(json.into(), restore))?)
+    }
+}
+
+fn placeholder(at: usize) -> String {
+    format!("[redacted {}]", at + 1)
 }

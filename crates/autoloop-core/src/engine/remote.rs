@@ -101,7 +101,7 @@ impl Engine {
             return Ok(false);
         }
         // Revisions on the remote's side say nothing about this machine's notes.
-        (self.journal.flight, self.journal.held) = (None, None);
+        (self.journal.flight, self.journal.held, self.journal.floor_is_fresh) = (None, None, false);
         (self.journal.diverged, self.journal.push_failure) = (None, None);
         self.save_journal()?;
         self.note(format!("Went on from the remote's tip, {theirs}."));

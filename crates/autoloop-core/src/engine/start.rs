@@ -23,11 +23,11 @@ impl Engine {
         self.wake()?;
         let (_, base) = self.base(parent)?;
         self.prepare_worktree(state, &base)?;
-        let Some(command) = state.settings.gate() else { return Ok(Baseline::default()) };
-        let gate = self.measure(state, Purpose::Gate, command, None)?;
-        self.repository.sweep(&base.tree)?;
-        let gate = gate.ok_or(EngineError::Halted)?;
-        Ok(Baseline { health: project::health(&gate), gate: Some(gate) })
+        let Some((gate, was_flaky)) = self.measure_gate(state, &base)? else { return Ok(Baseline::default()) };
+        if let Some(path) = &gate.strayed_to {
+            return Err(EngineError::GateStrays(path.clone()));
+        }
+        Ok(Baseline { health: project::health(&gate), gate: Some(gate), was_flaky })
     }
 
     /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.
@@ -38,7 +38,7 @@ impl Engine {
             return Err(EngineError::Halted);
         }
         // Whatever is here belongs to an earlier run whose branch had this name.
-        self.journal = Journal::default();
+        self.journal = Journal { floor_is_fresh: true, ..Journal::default() };
         self.save_journal()?;
         for (id, _) in self.repository.requests()? {
             self.repository.acknowledge(&id)?;

@@ -1,255 +1,158 @@
-//! From a candidate to a published verdict.
+//! Carrying out what the judge asks for, until it rules.
 
-use jiff::SignedDuration;
-
-use super::journal::{Candidate, Flight, Held};
+use super::iteration::job;
+use super::journal::{Candidate, Flight};
 use super::publish::Run;
-use super::{Engine, EngineError, Step};
-use crate::paths;
+use super::{Engine, EngineError};
+use crate::guard::{Globs, Inspection, Inspector, Protection, Rules};
+use crate::paths::{self, Part};
 use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::judge::{CutOff, FaultKind, Judgement, Ruling, Trial, judge};
-use crate::policy::settle::{self, Settlement};
-use crate::ports::{AgentEnd, Commit, Event, Purpose, TreeId};
-use crate::prose::{commit, log};
-use crate::state::StopReason;
+use crate::policy::judge::{Judgement, Ruling, judge};
+use crate::policy::trial::{Probe, Trial};
+use crate::ports::{AgentEnd, Event, Purpose, Role, TreeId};
+use crate::prose::prompt;
+use crate::state::{Item, State};
 
-/// A failure quicker than this may be a limit in unknown words.
-const QUICK_FAILURE: SignedDuration = SignedDuration::from_secs(30);
+/// How much of a diff the reviewer is shown. It can read the rest with git.
+const DIFF_BYTES: usize = 60_000;
 
 impl Engine {
-    /// Saves the candidate, judges it on the present tip, and publishes the result.
-    pub(super) fn conclude(&mut self, mut flight: Flight, mut candidate: Candidate) -> Result<Step, EngineError> {
-        flight.verifications += 1;
-        self.journal.flight = Some(flight.clone());
-        self.save_journal()?;
-
-        let run = self.load()?;
-        let at = run.state.position(&flight.assignment.item).filter(|_| run.state.record.revision == flight.revision);
-        let Some(at) = at else {
-            self.keep(&flight.assignment, &flight.base, &candidate.tree)?;
-            return self.drop_flight();
-        };
-        if run.tip != flight.base {
-            self.move_to_tip(&mut flight, &mut candidate, &run.tip)?;
-        }
-        let (trial, ruling) = self.verify(&run, at, &flight, &mut candidate)?;
-        let published = match &ruling {
-            Ruling::CutOff(cut_off) => return self.cut_off(run, at, &flight, &candidate, cut_off),
-            _ => self.record_iteration(run, at, &flight, &candidate, &trial, &ruling)?,
-        };
-        if published {
-            self.journal.flight = None;
-            return Ok(Step::Iterated);
-        }
-        self.keep(&flight.assignment, &flight.base, &candidate.tree)?;
-        self.hold_flight()
-    }
-
-    /// The branch refused. The saved candidate is judged again once it can move.
-    fn hold_flight(&mut self) -> Result<Step, EngineError> {
-        self.journal.flight.iter_mut().for_each(|flight| flight.verifications = 0);
-        self.save_journal().map(|()| Step::Continued)
-    }
-
-    fn drop_flight(&mut self) -> Result<Step, EngineError> {
-        self.journal.flight = None;
-        self.save_journal().map(|()| Step::Continued)
-    }
-
-    /// Someone committed meanwhile, and only a tree that includes their work may be verified.
-    fn move_to_tip(&mut self, flight: &mut Flight, candidate: &mut Candidate, tip: &Commit) -> Result<(), EngineError> {
-        let merged = match self.keep(&flight.assignment, &flight.base, &candidate.tree)? {
-            None => Some(tip.tree.clone()),
-            Some(kept) => self.repository.reuse(&kept, &tip.tree)?,
-        };
-        match merged {
-            Some(tree) => (candidate.tree, flight.base) = (tree, tip.clone()),
-            None => {
-                candidate
-                    .proposal
-                    .notes
-                    .push("The edits conflict with a commit made on the branch meanwhile.".to_owned());
-                candidate.proposal.end = AgentEnd::Stopped;
-            }
-        }
-        Ok(())
-    }
-
-    fn verify(
+    pub(super) fn verify(
         &mut self,
         run: &Run,
         at: usize,
         flight: &Flight,
         candidate: &mut Candidate,
     ) -> Result<(Trial, Ruling), EngineError> {
-        let (state, tip, assignment) = (&run.state, &run.tip, &flight.assignment);
-        let mut trial = Trial::default();
-        if state.settings.set_up().is_some() {
-            let changes = self.repository.changes(&flight.base.tree, &candidate.tree)?;
-            trial.needs_set_up = changes.iter().any(|change| paths::is_dependency_list(&change.path));
-        }
+        let (state, item) = (&run.state, &run.state.queue[at]);
+        let floor_is_fresh = self.journal.floor_is_fresh && run.record.later_commits == 0;
+        let mut trial = Trial { floor: state.record.tests, floor_is_fresh, ..Trial::default() };
+        self.inspect_candidate(state, item, flight, &candidate.tree, &mut trial)?;
+        trial.needs_set_up = !trial.inspection.dependency_lists.is_empty();
         loop {
-            trial.changed = candidate.tree != flight.base.tree;
-            let (purpose, command) = match judge(state, &state.queue[at], assignment.role, &candidate.proposal, &trial)
-            {
+            let probe = match judge(state, item, flight.assignment.role, &candidate.proposal, &trial) {
                 Judgement::Rule(ruling) => return Ok((trial, ruling)),
-                Judgement::Measure(purpose, command) => (purpose, command),
+                Judgement::Probe(probe) => probe,
             };
-            self.repository.reset(&tip.id, &candidate.tree)?;
+            let tree = match probe {
+                Probe::Floor => flight.base.tree.clone(),
+                Probe::Proof => {
+                    let paths = [&trial.inspection.test_files[..], &trial.inspection.dependency_lists].concat();
+                    self.repository.overlay(&flight.base.tree, &candidate.tree, &paths)?
+                }
+                _ => candidate.tree.clone(),
+            };
+            self.repository.reset(&run.tip.id, &tree)?;
             if !trial.needs_set_up && state.settings.set_up().is_some() && !self.repository.is_set_up()? {
                 // The worktree was lost and has just been rebuilt.
                 trial.needs_set_up = true;
                 continue;
             }
-            let Some(measurement) =
-                self.measure(state, purpose, &command, Some((&assignment.item, assignment.iteration)))?
-            else {
-                self.repository.sweep(&candidate.tree)?;
+            let (purpose, command) = match probe {
+                Probe::Setup => (Purpose::Setup, state.settings.set_up()),
+                Probe::Gate | Probe::Floor => (Purpose::Gate, state.settings.gate()),
+                Probe::Proof => (Purpose::Proof, state.settings.gate()),
+                Probe::Check => (Purpose::Check, item.check.as_deref()),
+                Probe::Review => {
+                    self.review(state, item, flight, candidate, &mut trial)?;
+                    continue;
+                }
+            };
+            let measurement = self.measure(state, purpose, command.unwrap_or_default(), Some(&flight.assignment))?;
+            match &measurement {
+                // This fails on a full disk, which is then not held against the agent.
+                Some(run) if !run.passed() => self.save_journal()?,
+                Some(_) if probe == Probe::Setup => self.repository.finish_set_up()?,
+                _ => {}
+            }
+            let after = self.repository.sweep(&tree)?;
+            let Some(measurement) = measurement else {
                 candidate.proposal.end = AgentEnd::Stopped;
                 continue;
             };
-            if !measurement.passed() {
-                // This fails on a full disk, which is then not held against the agent.
-                self.save_journal()?;
-            } else if purpose == Purpose::Setup {
-                self.repository.finish_set_up()?;
-            }
-            let after = self.repository.sweep(&candidate.tree)?;
             candidate.proposal.note_left_out(&after.left_out);
-            let rewrote = after.tree != candidate.tree && purpose != Purpose::Check && trial.rewrites == 0;
-            trial.measured(purpose, measurement, after.tree != candidate.tree);
-            if rewrote {
+            let is_adopted = after.tree != tree && matches!(probe, Probe::Setup | Probe::Gate) && trial.rewrites == 0;
+            trial.measured(state, probe, measurement, after.tree != tree);
+            if is_adopted {
                 candidate
                     .proposal
                     .notes
                     .push(format!("The {purpose} changed tracked files, and that tree was verified instead."));
                 candidate.tree = after.tree;
+                self.inspect_candidate(state, item, flight, &candidate.tree, &mut trial)?;
             }
         }
     }
 
-    fn record_iteration(
+    fn inspect_candidate(
         &mut self,
-        mut run: Run,
-        at: usize,
+        state: &State,
+        item: &Item,
         flight: &Flight,
-        candidate: &Candidate,
-        trial: &Trial,
-        ruling: &Ruling,
-    ) -> Result<bool, EngineError> {
-        let (assignment, proposal) = (&flight.assignment, &candidate.proposal);
-        let mut settlement = Settlement { assignment, proposal, trial, ruling, commit: None, kept: None };
-        let mut parent = run.tip.clone();
-        if !ruling.lands() {
-            settlement.kept = self.keep(assignment, &flight.base, &candidate.tree)?;
-        } else if trial.changed {
-            parent = self.repository.commit(
-                &run.tip.id,
-                &candidate.tree,
-                &commit::work(&run.state.queue[at], &settlement),
-            )?;
-            settlement.commit = Some(parent.id.clone());
-        }
-        self.rest_runner(assignment, proposal, trial, ruling)?;
-
-        let settled = settle::settle(&mut run.state, at, &settlement);
-        let entry = log::iteration(&run.state, at, &settlement, &settled, self.now());
-        let subject = format!("record iteration {} ({})", assignment.iteration, settled.verdict);
-        let finished = Event::IterationFinished {
-            iteration: assignment.iteration,
-            item: assignment.item.clone(),
-            verdict: settled.verdict,
-            summary: settled.summary,
-            evidence: run.state.queue[at].evidence,
-            commit: settlement.commit,
-            spend: run.state.spend().clone(),
-        };
-        let published = self.publish(run, &parent, &subject, entry)?;
-        if published {
-            proposal.notes.iter().for_each(|note| self.emit(&Event::Notice { text: note.clone() }));
-            self.emit(&finished);
-        }
-        Ok(published)
-    }
-
-    /// Decides how soon the runner may be used again after a session that spent an iteration.
-    fn rest_runner(
-        &mut self,
-        assignment: &Assignment,
-        proposal: &Proposal,
-        trial: &Trial,
-        ruling: &Ruling,
+        tree: &TreeId,
+        trial: &mut Trial,
     ) -> Result<(), EngineError> {
-        let (now, runner, before) = (self.clock.now().timestamp(), assignment.runner, self.journal.waits.clone());
-        let quick = now.duration_since(assignment.started_at.timestamp()) < QUICK_FAILURE;
-        match (&proposal.rest, &proposal.end, ruling) {
-            (Some(outage), ..) | (_, AgentEnd::Unavailable(outage), _) => {
-                self.journal.waits.outage(runner, outage, now)
-            }
-            (_, AgentEnd::Failed(_), Ruling::Strike(fault))
-                if fault.kind == FaultKind::Session && quick && !trial.changed =>
-            {
-                self.journal.waits.breather(runner, now);
-            }
-            (.., Ruling::Interrupted) => {}
-            _ => self.journal.waits.clear(runner),
+        trial.changed = *tree != flight.base.tree;
+        if !trial.changed {
+            trial.inspection = Inspection::default();
+            return Ok(());
         }
-        if self.journal.waits == before { Ok(()) } else { self.save_journal() }
+        let protection = self.protection(state, item)?;
+        let allowed = Globs::new(state.settings.allow_files.as_deref()).unwrap_or_default();
+        let mut inspector =
+            Inspector::new(Rules { protection, allowed, secrets: &self.secrets, guards: &mut self.guards });
+        self.repository.edits(&flight.base.tree, tree, &mut |edit| inspector.take(edit))?;
+        trial.inspection = inspector.finish();
+        trial.only_added_tests = trial.inspection.only_adds_tests();
+        if flight.start != flight.base.tree {
+            let (protection, allowed) = Default::default();
+            let mut inspector = Inspector::new(Rules { protection, allowed, secrets: &self.secrets, guards: &mut [] });
+            self.repository.edits(&flight.start, tree, &mut |edit| inspector.take(edit))?;
+            trial.only_added_tests = inspector.finish().only_adds_tests();
+        }
+        Ok(())
     }
 
-    /// Spends no iteration, and commits only if there is a cost to record or the run ends.
-    fn cut_off(
+    /// Read from the run's base, so that a script which the agent was asked to write stays its own.
+    pub(super) fn protection(&mut self, state: &State, item: &Item) -> Result<Protection, EngineError> {
+        let base = state.base().map(|base| self.repository.find(base)).transpose()?.flatten();
+        let base = base.map_or_else(|| self.repository.tip(), |base| Ok(Some(base)))?.ok_or(EngineError::NoRun)?;
+        let mut failure = None;
+        let read = |path: &str| self.repository.file(&base.tree, path).map_err(|error| failure = Some(error)).ok()?;
+        let protection = Protection::new(&state.settings, item.check.as_deref(), state.record.tests.is_some(), read);
+        failure.map_or(Ok(protection), |error| Err(error.into()))
+    }
+
+    fn review(
         &mut self,
-        mut run: Run,
-        at: usize,
+        state: &State,
+        item: &Item,
         flight: &Flight,
-        candidate: &Candidate,
-        why: &CutOff,
-    ) -> Result<Step, EngineError> {
-        let (assignment, now) = (&flight.assignment, self.clock.now().timestamp());
-        if let Some(kept) = self.keep(assignment, &flight.base, &candidate.tree)? {
-            run.state.queue[at].record.kept = Some(kept.clone());
-            self.journal.held = Some(Held { revision: flight.revision, item: assignment.item.clone(), kept });
-        }
-        let is_fallback = run.state.runner.is_some_and(|runner| runner != assignment.runner);
-        let (reason, stop) = match why {
-            CutOff::Unavailable(outage) => {
-                self.journal.waits.outage(assignment.runner, outage, now);
-                (outage.reason.clone(), None)
+        candidate: &mut Candidate,
+        trial: &mut Trial,
+    ) -> Result<(), EngineError> {
+        let mut diff = String::new();
+        self.repository.edits(&flight.base.tree, &candidate.tree, &mut |edit| {
+            let is_shown = !paths::is_lockfile(&edit.path) && paths::part(&edit.path) != Part::Record;
+            match is_shown.then(|| edit.diff()).filter(|more| diff.len() + more.len() < DIFF_BYTES) {
+                Some(more) => diff += &more,
+                None if diff.len() < DIFF_BYTES + 4000 => diff += &format!("(not shown: {})\n", edit.path),
+                None => {}
             }
-            CutOff::NeedsAttention(what) if is_fallback => {
-                self.journal.waits.broken(assignment.runner, what, now);
-                (what.clone(), None)
-            }
-            CutOff::NeedsAttention(what) => (what.clone(), Some((StopReason::NeedsAttention, Some(what.clone())))),
-            CutOff::OverBudget => ("it reached the budget".to_owned(), Some((StopReason::Budget, None))),
-        };
-        self.note(format!("{} was cut off on {}, at no strike: {reason}", assignment.runner, assignment.item));
-        let has_cost = !candidate.proposal.spend.is_nothing();
-        if has_cost {
-            settle::charge(&mut run.state, at, &candidate.proposal);
+        })?;
+        let runner = state.settings.review_runner.unwrap_or(flight.assignment.runner);
+        let assignment = Assignment { role: Role::Review, runner, ..flight.assignment.clone() };
+        let mut job =
+            job(state, item, &assignment, prompt::review(state, item, &assignment, &candidate.proposal, trial, &diff));
+        job.model = state.settings.review_model.clone().or(job.model);
+        self.emit(&Event::Action { text: format!("{runner} is reviewing the change") });
+        let answer = Proposal::from_session(self.run_agent(&job)?, &state.settings);
+        self.repository.sweep(&candidate.tree)?;
+        candidate.proposal.spend += &answer.spend;
+        if answer.end == AgentEnd::Stopped {
+            candidate.proposal.end = AgentEnd::Stopped;
         }
-        self.save_journal()?;
-        let (step, tip) = (Step::Continued, run.tip.clone());
-        let step = match stop {
-            Some((reason, detail)) => Some(self.end(run, reason, detail)?).filter(|ended| *ended != step),
-            None if has_cost => self
-                .publish(run, &tip, "record a cut-off attempt", log::heading("Cut off", self.now()))?
-                .then_some(step),
-            None => Some(step),
-        };
-        match step {
-            Some(step) => self.drop_flight().map(|_| step),
-            None => self.hold_flight(),
-        }
-    }
-
-    /// Keeps edits that do not land, as a commit on their base.
-    fn keep(&mut self, assignment: &Assignment, base: &Commit, tree: &TreeId) -> Result<Option<String>, EngineError> {
-        if *tree == base.tree {
-            return Ok(None);
-        }
-        let kept = self.repository.commit(&base.id, tree, &commit::kept(assignment))?;
-        Ok(Some(self.repository.keep(&format!("attempt-{}", assignment.iteration), &kept.id)?))
+        trial.facts.review = Some(answer.as_review(&state.settings));
+        self.save_candidate(candidate)
     }
 }

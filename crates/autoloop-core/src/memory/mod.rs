@@ -16,6 +16,7 @@ use jiff::tz::TimeZone;
 pub use turn::Turn;
 
 use crate::Engine;
+use crate::counts::Tally;
 use crate::ports::{
     Agent, AgentJob, Clock, CommandJob, Commands, CommitId, Flow, Monitor, PortError, PortResult, Request, RequestId,
     Session,
@@ -178,8 +179,13 @@ impl Commands for World {
             let mut files = self.store().worktree.clone().unwrap_or_default();
             let (code, output) = (self.shell.borrow_mut())(job, &mut files);
             self.store().worktree = Some(files);
-            (monitor.pulse() == Flow::Continue)
-                .then(|| Measurement::new(&job.command, Some(code), Duration::ZERO, output))
+            let mut tally = Tally::default();
+            tally.feed(output.as_bytes());
+            let run = Measurement {
+                tests: tally.finish(),
+                ..Measurement::new(&job.command, Some(code), Duration::ZERO, output)
+            };
+            (monitor.pulse() == Flow::Continue).then_some(run)
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Files, Revision, World};
+use crate::guard::{Content, Edit};
 use crate::paths::{RECORD_DIR, STATE_FILE};
 use crate::ports::{
     Advance, Branch, Commit, CommitId, FileChange, LeftOut, LocalStore, PortResult, RECORD_TRAILER, Record, Request,
@@ -158,6 +159,30 @@ impl Branch for World {
         Ok(differing(old, new).into_iter().map(change).collect())
     }
 
+    fn edits(&mut self, from: &TreeId, to: &TreeId, each: &mut dyn FnMut(&Edit)) -> PortResult<()> {
+        let (old, new) = {
+            let store = self.store();
+            (store.trees[from].clone(), store.trees[to].clone())
+        };
+        let content =
+            |files: &Files, path| files.get(path).map(|text| Content::new(text.len() as u64, text.as_bytes()));
+        differing(&old, &new)
+            .into_iter()
+            .for_each(|path| each(&Edit::new(path, content(&old, path), content(&new, path))));
+        Ok(())
+    }
+
+    fn file(&mut self, tree: &TreeId, path: &str) -> PortResult<Option<String>> {
+        Ok(self.store().trees[tree].get(path).cloned())
+    }
+
+    fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId> {
+        let mut store = self.store();
+        let mut files = store.trees[base].clone();
+        paths.iter().for_each(|path| set(&mut files, path, store.trees[from].get(path)));
+        Ok(store.tree(files))
+    }
+
     fn commit(&mut self, parent: &CommitId, tree: &TreeId, message: &str) -> PortResult<Commit> {
         self.effect(|| self.store().commit(Some(parent.clone()), tree, message))
     }
@@ -218,6 +243,10 @@ impl Worktree for World {
             files.extend(store.trees[tree].clone());
             (store.worktree, store.head) = (Some(files), Some(tree.clone()));
         })
+    }
+
+    fn discard(&mut self) -> PortResult<()> {
+        self.effect(|| self.store().set_up = None)
     }
 
     fn is_set_up(&mut self) -> PortResult<bool> {

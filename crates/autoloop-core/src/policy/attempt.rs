@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent_report::keeps_promise;
 use crate::ports::{AgentEnd, LeftOut, Outage, Role, Session};
-use crate::state::{ItemId, Runner, Settings, Spend};
+use crate::state::{ItemId, Review, ReviewVerdict, Runner, Settings, Spend};
 use crate::time::Moment;
 use crate::{AgentReport, Outcome, text};
+
+const CACHE_NOTE: &str = "Not committed, because it is a cache that .gitignore should name";
 
 /// One iteration's task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +59,24 @@ impl Proposal {
         Self { end, report, last_words, spend: session.spend, rest: session.rest, doubts, ..Self::default() }
     }
 
+    /// What this comes to as a review. Only `done` lets a change through as reviewed.
+    pub(crate) fn as_review(&self, settings: &Settings) -> Review {
+        let words = self.report.iter().flat_map(|report| {
+            report.summary.iter().chain(&report.handoff).chain(&report.next_action).chain(&report.distrust)
+        });
+        let words = Some(words.cloned().collect::<Vec<_>>().join("\n")).filter(|words| !words.is_empty());
+        let words = words.unwrap_or_else(|| "no reasons given".to_owned());
+        let (verdict, reasons) = match (self.outcome(), &self.end) {
+            (Some(Outcome::Done), _) => (ReviewVerdict::Upheld, words),
+            (Some(Outcome::Blocked), _) => (ReviewVerdict::Refuted, words),
+            (_, AgentEnd::Unavailable(Outage { reason, .. }) | AgentEnd::NeedsAttention(reason)) => {
+                (ReviewVerdict::Failed, format!("was unavailable ({reason})"))
+            }
+            (_, end) => (ReviewVerdict::Failed, failure(end, settings).unwrap_or_else(|| "gave no verdict".to_owned())),
+        };
+        Review { verdict, reasons }
+    }
+
     /// What stands for a session whose engine died.
     pub(crate) fn after_death() -> Self {
         Self { end: AgentEnd::Stopped, engine_died: true, ..Self::default() }
@@ -70,12 +90,17 @@ impl Proposal {
         self.report.as_ref()?.summary.as_deref()
     }
 
+    /// The notes on files that the agent made and that will never land.
+    pub(crate) fn cache_notes(&self) -> impl Iterator<Item = &String> {
+        self.notes.iter().filter(|note| note.starts_with(CACHE_NOTE))
+    }
+
     /// Says what a snapshot or a sweep left out.
     pub(crate) fn note_left_out(&mut self, left_out: &[LeftOut]) {
         let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
         for entry in left_out {
             let (why, path) = match entry {
-                LeftOut::Cache(path) => ("Not committed, because it is a cache that .gitignore should name", path),
+                LeftOut::Cache(path) => (CACHE_NOTE, path),
                 LeftOut::NestedRepository(path) => ("A nested git repository, taken as plain files", path),
                 LeftOut::Record(path) => ("Ignored, because only the engine writes the run's records", path),
                 LeftOut::Litter(path) => ("Left behind by verification, and not committed", path),

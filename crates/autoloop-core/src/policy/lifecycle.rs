@@ -27,6 +27,9 @@ impl State {
         self.runner = amendment.runner.or(self.runner);
         self.permission_mode = amendment.permission_mode.or(self.permission_mode);
         self.add_limits(amendment.limits.iter().cloned());
+        self.queue
+            .iter_mut()
+            .for_each(|item| item.allow_test_removal |= amendment.allow_test_removal.contains(&item.id));
     }
 
     /// Why the run would stop again at once if it were carried on with `amendment`.
@@ -63,7 +66,18 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
     state.settings.max = state.settings.max.map(|max| max.saturating_add(state.iteration));
     state.add_limits([]);
     let full_access_accepted_at = (state.posture() == Posture::UnattendedFullAccess).then_some(now);
-    state.record = RunRecord { base: Some(base), baseline, full_access_accepted_at, ..RunRecord::default() };
+    let tests = baseline.gate.as_ref().and_then(super::ratchet::floor);
+    let distrust = baseline
+        .was_flaky
+        .then(|| "The gate is flaky: before any work it failed, and then passed on the same tree.".to_owned());
+    state.record = RunRecord {
+        base: Some(base),
+        baseline,
+        tests,
+        distrust: distrust.into_iter().collect(),
+        full_access_accepted_at,
+        ..RunRecord::default()
+    };
     for item in &mut state.queue {
         *item.record = Default::default();
         item.evidence = None;
@@ -94,6 +108,18 @@ fn plan_repair(state: &mut State) {
     if let Some(item) = state.queue.iter_mut().find(|item| item.is_workable()) {
         item.record.failures.push(Failure { iteration: 0, reason, tried: None, output: gate.output });
     }
+}
+
+/// Whether work has landed that no clean checkout has seen.
+pub(crate) fn lacks_fresh_clone(state: &State) -> bool {
+    let verified = state.record.fresh_clone.as_ref().map_or(0, |fresh| fresh.commits as usize);
+    state.settings.fresh_clone != Some(false) && state.settings.gate().is_some() && state.work_commits() > verified
+}
+
+/// Someone who cancels is not kept waiting for a whole build.
+pub(crate) fn needs_fresh_clone(state: &State, reason: StopReason) -> bool {
+    (lacks_fresh_clone(state) || state.fails_in_fresh_clone())
+        && !matches!(reason, StopReason::Cancelled | StopReason::Diverged)
 }
 
 pub(crate) fn end(state: &mut State, reason: StopReason, detail: Option<String>, now: Moment) {
@@ -138,5 +164,7 @@ fn describe(state: &State) -> serde_json::Map<String, serde_json::Value> {
     all["runner"] = serde_json::json!(state.runner);
     all["permission_mode"] = serde_json::json!(state.permission_mode);
     all["limits"] = serde_json::json!(state.limits);
+    all["the items that may remove tests"] =
+        state.queue.iter().filter(|item| item.allow_test_removal).map(|item| item.id.as_str()).collect();
     all.as_object().cloned().unwrap_or_default()
 }

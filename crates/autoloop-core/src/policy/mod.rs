@@ -9,5 +9,7 @@ pub(crate) mod judge;
 pub(crate) mod lifecycle;
 pub(crate) mod next;
 pub(crate) mod queue;
+pub(crate) mod ratchet;
 pub(crate) mod settle;
+pub(crate) mod trial;
 pub(crate) mod wait;

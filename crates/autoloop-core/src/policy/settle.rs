@@ -1,10 +1,12 @@
 //! What a ruling does to the state.
 
 use super::attempt::{Assignment, Proposal};
-use super::judge::{Fault, FaultKind, Ruling, Trial};
+use super::judge::{Fault, FaultKind, Ruling};
 use super::queue::{self, Added};
+use super::ratchet;
+use super::trial::Trial;
 use crate::ports::{CommitId, Verdict};
-use crate::state::{Block, BlockCause, Decision, Evidence, Failure, Item, Measurement, State, Status};
+use crate::state::{Block, BlockCause, Decision, Evidence, Failure, Item, Measurement, Proof, State, Status};
 use crate::{AgentReport, Outcome, text};
 
 const FAILURES_KEPT: usize = 3;
@@ -41,6 +43,15 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     state.current = Some(assignment.item.clone());
     state.record.deaths += u32::from(proposal.engine_died);
     state.record.gate_has_passed |= ruling.lands() && trial.facts.gate.is_some();
+    state.record.tests = trial.facts.gate.as_ref().filter(|_| ruling.lands()).map_or(trial.floor, ratchet::floor);
+    let flake = trial.flake().map(|run| {
+        format!(
+            "The gate is flaky: in iteration {} it {}, and then passed on the same tree.",
+            assignment.iteration,
+            run.summary()
+        )
+    });
+    remember(&mut state.record.distrust, flake);
     charge(state, at, proposal);
 
     let item = &mut state.queue[at];
@@ -56,6 +67,11 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     let (verdict, summary) = match ruling {
         Ruling::Done | Ruling::Progress => land(item, settlement, report),
         Ruling::Strike(fault) => strike(item, fault, settlement, attempts),
+        Ruling::Carried(fault, tests) => {
+            item.record.failing = Some(*tests);
+            note_failure(item, fault, settlement);
+            (Verdict::Carried, fault.reason.clone())
+        }
         Ruling::Blocked(cause) => {
             let reason = report.summary.as_ref().or(report.decisions.first()).map_or("no reason given", String::as_str);
             block(item, *cause, reason.to_owned())
@@ -102,10 +118,15 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
     let (record, facts) = (&mut item.record, &settlement.trial.facts);
     record.strikes = 0;
     record.failures.clear();
+    record.failing = None;
     record.commits.extend(settlement.commit.clone());
     record.summary = report.summary.clone().or(record.summary.take());
     record.facts.gate = facts.gate.as_ref().map(brief).or(record.facts.gate.take());
     record.facts.check = facts.check.as_ref().map(brief);
+    record.facts.review.clone_from(&facts.review);
+    record.facts.proof =
+        record.facts.proof.filter(|proof| *proof == Proof::Proven).or(settlement.trial.proof()).or(record.facts.proof);
+    remember(&mut record.distrust, settlement.trial.doubts());
     remember(&mut record.distrust, report.distrust.iter().map(|doubt| format!("The agent says: {doubt}")));
     let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));
     if *settlement.ruling == Ruling::Progress {
@@ -114,6 +135,7 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
     (record.handoff, record.next_action) = (None, None);
     item.status = Status::Done;
     item.evidence = Some(match (&record.facts.check, &record.facts.gate) {
+        _ if record.facts.proof == Some(Proof::Proven) => Evidence::Proven,
         (Some(_), _) => Evidence::Checked,
         (None, Some(_)) if !record.commits.is_empty() => Evidence::Gated,
         _ => Evidence::Claimed,
@@ -121,16 +143,23 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
     (Verdict::Done, summary)
 }
 
-fn strike(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>, attempts: u32) -> (Verdict, String) {
-    let record = &mut item.record;
-    record.strikes += 1;
-    record.failures.push(Failure {
+fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
+    let output: Vec<_> =
+        [&fault.output].into_iter().chain(settlement.proposal.cache_notes()).map(String::as_str).collect();
+    let failures = &mut item.record.failures;
+    failures.push(Failure {
         iteration: settlement.assignment.iteration,
         reason: fault.reason.clone(),
         tried: settlement.proposal.summary().map(str::to_owned),
-        output: fault.output.clone(),
+        output: output.join("\n"),
     });
-    record.failures.drain(..record.failures.len().saturating_sub(FAILURES_KEPT));
+    failures.drain(..failures.len().saturating_sub(FAILURES_KEPT));
+}
+
+fn strike(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>, attempts: u32) -> (Verdict, String) {
+    note_failure(item, fault, settlement);
+    let record = &mut item.record;
+    record.strikes += 1;
     if record.strikes < attempts {
         return (Verdict::Strike, fault.reason.clone());
     }

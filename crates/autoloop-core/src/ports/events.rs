@@ -120,6 +120,8 @@ pub enum Verdict {
     Progress,
     /// The attempt failed, and there will be another.
     Strike,
+    /// Tests still fail, and the next attempt goes on from these edits, at no strike.
+    Carried,
     /// The item is blocked.
     Blocked,
     /// The attempt was cut short, through no fault of the agent's.

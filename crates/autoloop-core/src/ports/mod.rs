@@ -6,6 +6,7 @@ mod events;
 mod local;
 mod process;
 mod repository;
+mod site;
 
 use std::error::Error;
 use std::fmt;
@@ -20,6 +21,8 @@ pub use repository::{
     Advance, Branch, Commit, CommitId, FileChange, LeftOut, Push, RECORD_TRAILER, Record, Repository, Snapshot,
     Standing, TreeId, Worktree,
 };
+
+pub use site::Site;
 
 /// The environment variable that marks every process of a run, so that a later engine can end them.
 pub const RUN_MARKER: &str = "AUTOLOOP_RUN";

@@ -23,6 +23,11 @@ pub trait Commands {
     fn end_leftovers(&mut self) -> usize {
         0
     }
+
+    /// The values of this machine's credentials, which must not land or be written down.
+    fn secrets(&mut self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// The engine's side of a running process.
@@ -53,10 +58,12 @@ pub enum Role {
     Work,
     /// To replace an item with smaller steps. Its edits are discarded.
     Plan,
+    /// To try to refute another session's change. Its edits are discarded.
+    Review,
 }
 
 /// What a command is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Purpose {
@@ -66,6 +73,8 @@ pub enum Purpose {
     Gate,
     /// To judge whether an item is done.
     Check,
+    /// To see whether a change's tests fail without it.
+    Proof,
 }
 
 spelled_as_in_json!(Role, Purpose);
@@ -116,6 +125,12 @@ pub struct CommandJob {
     pub iteration: u32,
     /// How long it may take.
     pub timeout: Duration,
+    /// What it may touch.
+    pub posture: Posture,
+    /// The tree holds nothing that an agent wrote.
+    pub is_users_own: bool,
+    /// Globs of the JUnit reports that it writes.
+    pub junit: Vec<String>,
 }
 
 /// What an agent session came to.

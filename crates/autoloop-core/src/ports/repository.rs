@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{LocalStore, PortResult};
+use crate::guard::Edit;
 
 /// The key of the trailer that ends every record commit's message. Its value is the branch.
 pub const RECORD_TRAILER: &str = "Autoloop-Record";
@@ -176,6 +177,15 @@ pub trait Branch {
     /// The files that differ between two trees.
     fn changes(&mut self, from: &TreeId, to: &TreeId) -> PortResult<Vec<FileChange>>;
 
+    /// Shows the files that differ between two trees, one at a time.
+    fn edits(&mut self, from: &TreeId, to: &TreeId, each: &mut dyn FnMut(&Edit)) -> PortResult<()>;
+
+    /// The text of a file in a tree.
+    fn file(&mut self, tree: &TreeId, path: &str) -> PortResult<Option<String>>;
+
+    /// The tree `base`, with `paths` as they are in `from`.
+    fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId>;
+
     /// Writes a commit and moves no ref.
     fn commit(&mut self, parent: &CommitId, tree: &TreeId, message: &str) -> PortResult<Commit>;
 
@@ -204,6 +214,11 @@ pub trait Branch {
         Ok(Standing::Current)
     }
 
+    /// The other branches and tags that were made, moved or deleted since the last call, in words.
+    fn moved_refs(&mut self) -> PortResult<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Takes what the repository has to tell the log, such as a stale lock that it cleared.
     fn take_notices(&mut self) -> Vec<String> {
         Vec::new()
@@ -218,6 +233,9 @@ pub trait Worktree {
     /// Makes the files those of `tree`, with HEAD detached at `head`. Ignored files, caches and
     /// what the set-up made stay. A lost worktree is rebuilt.
     fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()>;
+
+    /// Makes the next `reset` build the worktree anew, with no ignored file left.
+    fn discard(&mut self) -> PortResult<()>;
 
     /// Whether [`Worktree::finish_set_up`] has been called since the worktree was built.
     fn is_set_up(&mut self) -> PortResult<bool>;

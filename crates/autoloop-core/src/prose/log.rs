@@ -42,7 +42,7 @@ pub(crate) fn opening(state: &State) -> String {
     lines.extend(settings.set_up().map(|setup| format!("Set-up: `{setup}`")));
     lines.push(match (state.record.baseline.health, &state.record.baseline.gate) {
         (GateHealth::Empty, Some(gate)) => format!("The gate `{}` finds no tests yet.", gate.command),
-        (_, Some(gate)) => format!("The gate `{}` {} before any work.", gate.command, gate.result()),
+        (_, Some(gate)) => format!("The gate `{}` {} before any work.", gate.command, gate.summary()),
         (_, None) => "There is no gate, so work is taken on the agent's word.".to_owned(),
     });
     lines.push(format!("Stops {}.", state.stop_conditions()));
@@ -65,18 +65,28 @@ pub(crate) fn iteration(
         (Verdict::Done, Some(evidence), _) => format!("Done, and {evidence}: {summary}."),
         (Verdict::Progress, ..) => format!("A step landed: {summary}."),
         (Verdict::Strike, ..) => format!("Strike {} of {}: {summary}.", item.record.strikes, state.settings.attempts()),
+        (Verdict::Carried, ..) => format!("Carried on unlanded, at no strike: {summary}."),
         (_, _, Ruling::Blocked(_)) => format!("Blocked. The agent says: {summary}."),
         (Verdict::Blocked, ..) => format!("Blocked: {summary}."),
         (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("No other approach was found: {summary}."),
         (Verdict::Planned, ..) => format!("Replaced by a new plan: {summary}."),
         _ => format!("Interrupted, at no strike: {summary}."),
     });
-    if let Ruling::Strike(_) = ruling {
+    if let Ruling::Strike(_) | Ruling::Carried(..) = ruling {
         lines.extend(proposal.summary().map(|tried| format!("The agent says that it tried: {tried}")));
     }
     let passed = [("gate", &trial.facts.gate), ("check", &trial.facts.check)].into_iter();
     let passed = passed.filter_map(|(name, run)| Some((name, run.as_ref().filter(|run| run.passed())?)));
-    lines.extend(passed.map(|(name, run)| format!("The {name} `{}` passed.", text::one_line(&run.command, 200))));
+    lines.extend(
+        passed.map(|(name, run)| format!("The {name} `{}` {}.", text::one_line(&run.command, 200), run.summary())),
+    );
+    lines.extend(trial.flake().map(|run| format!("The gate is flaky: it first {} on the same tree.", run.summary())));
+    if ruling.lands() {
+        let review = trial.facts.review.iter().map(ToString::to_string);
+        for fact in trial.proof().map(|proof| proof.to_string()).into_iter().chain(review).chain(trial.doubts()) {
+            lines.extend((!lines.contains(&fact)).then_some(fact));
+        }
+    }
     lines.extend(settlement.commit.iter().map(|commit| format!("Commit {commit}.")));
     lines.extend(settlement.kept.iter().map(|kept| format!("The edits are kept at {kept}.")));
     let added = settled.added.ids.iter().filter_map(|id| state.item(id));
@@ -90,7 +100,7 @@ pub(crate) fn iteration(
 
     let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict);
     let output = match ruling {
-        Ruling::Strike(fault) if !fault.output.is_empty() => {
+        Ruling::Strike(fault) | Ruling::Carried(fault, _) if !fault.output.is_empty() => {
             format!("\n{}", block(&text::tail(&fault.output, OUTPUT_CHARS), ""))
         }
         _ => String::new(),

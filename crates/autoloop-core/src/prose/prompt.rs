@@ -2,12 +2,13 @@
 //! it is no longer on the thousandth iteration than on the first.
 
 use super::markdown::block;
-use crate::policy::attempt::Assignment;
+use crate::policy::attempt::{Assignment, Proposal};
 use crate::policy::queue::ADDS_PER_REPORT;
+use crate::policy::trial::Trial;
 use crate::ports::Role;
 use crate::state::{GateHealth, Item, Runner, State};
-use crate::text;
 use crate::time::rough;
+use crate::{Outcome, text};
 
 /// What the worktree holds when the agent starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +19,13 @@ pub(crate) enum Start {
     EditsLost,
 }
 
-pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, start: Start) -> String {
+pub(crate) fn prompt(
+    state: &State,
+    item: &Item,
+    assignment: &Assignment,
+    start: Start,
+    protected: &[String],
+) -> String {
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
         ("Item", describe(item)),
@@ -28,10 +35,48 @@ pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, start:
         ("Time", time(state, assignment)),
     ];
     sections.push(match assignment.role {
-        Role::Work => ("How to work", how_to_work(state, item)),
-        Role::Plan => ("How to plan", include_str!("prompt/plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
+        Role::Work => ("How to work", how_to_work(state, item, protected)),
+        _ => ("How to plan", include_str!("prompt/plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
     });
     sections.push(("How to report", how_to_report(state, assignment)));
+    assemble(sections)
+}
+
+pub(crate) fn review(
+    state: &State,
+    item: &Item,
+    assignment: &Assignment,
+    proposal: &Proposal,
+    trial: &Trial,
+    diff: &str,
+) -> String {
+    let claim = if proposal.outcome() == Some(Outcome::Done) {
+        "that the item is done"
+    } else {
+        "that this is one sound step, and that the item needs more"
+    };
+    let words = proposal.summary().map(|summary| format!(" In its words: {summary}")).unwrap_or_default();
+    let gate = trial.facts.gate.iter().map(|gate| format!("The gate `{}` {}.", gate.command, gate.summary()));
+    let measured: Vec<_> =
+        gate.chain(trial.proof().map(|proof| proof.to_string())).chain(trial.inspection.doubts.clone()).collect();
+    assemble(vec![
+        ("How to review", include_str!("prompt/review.md").to_owned()),
+        ("Goal", state.goal.clone().unwrap_or_default()),
+        ("Item", describe(item)),
+        ("The claim", format!("The other session says {claim}.{words}")),
+        ("What the engine measured", measured.join("\n")),
+        ("The change", if diff.is_empty() { "It changed nothing.".to_owned() } else { block(diff, "") }),
+        (
+            "How to report",
+            format!(
+                "{} Its `outcome` is `blocked` to refute the claim or `done` to let it through, and its `summary` gives your reasons.",
+                channel(assignment.runner)
+            ),
+        ),
+    ])
+}
+
+fn assemble(sections: Vec<(&str, String)>) -> String {
     let sections = sections.into_iter().filter(|(_, body)| !body.trim().is_empty());
     let body: String = sections
         .map(|(title, body)| format!("\n# {title}\n\n{}\n", body.strip_suffix('\n').unwrap_or(&body)))
@@ -89,7 +134,7 @@ fn time(state: &State, assignment: &Assignment) -> String {
     format!("This is iteration {}{of}. This session is stopped after {timeout}.{left}", assignment.iteration)
 }
 
-fn how_to_work(state: &State, item: &Item) -> String {
+fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
     let mut lines = vec![include_str!("prompt/work.md").trim_end().to_owned()];
     lines.push(match state.settings.gate() {
         Some(gate) => {
@@ -110,15 +155,24 @@ fn how_to_work(state: &State, item: &Item) -> String {
     lines.extend(
         item.check.iter().map(|check| format!("- The item is done only when this command succeeds: `{check}`")),
     );
+    let protected: Vec<_> = protected.iter().chain(state.settings.protect.iter().flatten()).collect();
+    lines.extend((!protected.is_empty()).then(|| format!("- Also protected: {}.", text::some_of(&protected, 20))));
+    if item.allow_test_removal || state.settings.allow_test_removal == Some(true) {
+        lines.push("- The user allows you to remove tests that this item makes obsolete.".to_owned());
+    }
     lines.push(format!("- You may add up to {} in one report.", text::count(ADDS_PER_REPORT, "item")));
     lines.join("\n")
 }
 
-fn how_to_report(state: &State, assignment: &Assignment) -> String {
-    let channel = match assignment.runner {
+fn channel(runner: Runner) -> &'static str {
+    match runner {
         Runner::Command => "Write one JSON object to the file that the environment variable AUTOLOOP_REPORT names.",
         Runner::Claude | Runner::Codex => "End with one JSON object as your structured output.",
-    };
+    }
+}
+
+fn how_to_report(state: &State, assignment: &Assignment) -> String {
+    let channel = channel(assignment.runner);
     let promise = match (assignment.role, assignment.runner) {
         (Role::Work, Runner::Command) => format!(
             "\nIf you cannot write that file, make {} the last line of your final message, and only when the item is done.\n",

@@ -29,6 +29,10 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
     };
     let how_far = format!("{done} of {} done{aside}{word} in {}", count(planned().count(), "item"), time(state));
 
+    let how_far = match state.ending() {
+        Some(_) if state.fails_in_fresh_clone() => format!("The branch fails in a fresh clone, with {how_far}"),
+        _ => how_far,
+    };
     match (state.ending(), phase) {
         // What the user has to mend comes before the figures.
         (Some(Ending { reason: StopReason::NeedsAttention, detail: Some(what), .. }), _) => {

@@ -9,9 +9,10 @@ pub use headline::headline;
 
 use crate::Phase;
 use crate::paths::{self, Part};
-use crate::policy::queue;
+use crate::policy::{lifecycle, queue};
 use crate::ports::{CommitId, FileChange};
-use crate::state::{BlockCause, Evidence, GateHealth, Item, ItemId, Measurement, Spend, State, Status};
+use crate::state::FreshClone;
+use crate::state::{BlockCause, Evidence, GateHealth, Item, ItemId, Measurement, Proof, Spend, State, Status};
 use crate::text::{self, one_line};
 
 /// What the report needs beyond the state.
@@ -90,6 +91,10 @@ pub struct Proven {
     pub gate: Option<Measurement>,
     /// Its own check.
     pub check: Option<Measurement>,
+    /// What came of running its tests without the change.
+    pub proof: Option<Proof>,
+    /// What the reviewer said.
+    pub review: Option<String>,
 }
 
 /// An item that is not finished.
@@ -161,6 +166,8 @@ fn proven(item: &Item) -> Option<Proven> {
         evidence,
         gate: facts.gate,
         check: facts.check,
+        proof: facts.proof,
+        review: facts.review.map(|review| review.to_string()),
     })
 }
 
@@ -194,6 +201,15 @@ fn open(item: &Item, unmet: Vec<String>) -> Open {
 fn distrust(state: &State, context: &Context) -> Vec<String> {
     let record = &state.record;
     let mut all = Vec::new();
+    if let Some(FreshClone { step, run, .. }) = record.fresh_clone.as_ref().filter(|fresh| !fresh.run.passed()) {
+        all.push(format!("In a fresh clone of the tip, the {step} `{}` {}, so the work may lean on files that are not committed. Its output ended: {}", one_line(&run.command, 200), run.summary(), one_line(&text::tail(&run.output, 400), 400)));
+    }
+    if state.ending().is_some() && lifecycle::lacks_fresh_clone(state) {
+        all.push("The tip was not verified in a fresh clone, because the run was cut short.".to_owned());
+    }
+    if state.settings.gate().is_some() && record.tests.is_none() && record.baseline.health != GateHealth::Empty {
+        all.push("The test ratchet is off: no count of tests could be read from the gate's output, so a deleted test would pass. See --junit.".to_owned());
+    }
     match record.baseline.health {
         _ if state.settings.gate().is_none() => {
             all.push("The run has no gate, so no change was tested by the engine.".to_owned())

@@ -114,11 +114,12 @@ fn proven(item: &Proven) -> Vec<Line> {
     let mut lines = vec![Line::Point(format!("{} ({}): {}", item.id, item.evidence, item.title))];
     for (name, run) in [("gate", &item.gate), ("check", &item.check)] {
         let Some(run) = run else { continue };
-        lines.push(Line::Detail(format!("The {name} `{}` {}.", text::one_line(&run.command, 300), run.result())));
+        lines.push(Line::Detail(format!("The {name} `{}` {}.", text::one_line(&run.command, 300), run.summary())));
         let written: Vec<_> = run.output.lines().filter(|line| !line.trim().is_empty()).collect();
         let last = &written[written.len().saturating_sub(PASSING_LINES)..];
         lines.extend((!last.is_empty()).then(|| Line::Output(last.join("\n"))));
     }
+    lines.extend(item.proof.map(|proof| proof.to_string()).into_iter().chain(item.review.clone()).map(Line::Detail));
     lines
 }
 

@@ -76,5 +76,14 @@ pub(super) fn settings(settings: &Settings) -> Vec<Problem> {
         let error = regex::Regex::new(pattern).err()?;
         Some(Problem::new("limit_pattern", error.to_string()))
     });
-    broken.chain(patterns).collect()
+    let globs = [
+        ("protect", &settings.protect),
+        ("unprotect", &settings.unprotect),
+        ("allow_file", &settings.allow_files),
+        ("junit", &settings.junit),
+    ];
+    let globs = globs.into_iter().filter_map(|(key, globs)| {
+        Some(Problem::new(key, crate::guard::Globs::new(globs.as_deref()).err()?.to_string()))
+    });
+    broken.chain(patterns).chain(globs).collect()
 }

@@ -1,12 +1,12 @@
 //! One entry of the queue, and what is known about it.
 
 use std::fmt;
-use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Spend, Unknown, is_default, spelled_as_in_json};
+use super::{Facts, Spend, Unknown, is_default, spelled_as_in_json};
+use crate::counts::TestCounts;
 use crate::ports::CommitId;
 
 /// The name of an item, unique in its queue.
@@ -91,6 +91,9 @@ pub struct Item {
     /// A model for this item, in place of the run's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// Whether the user lets this item lower the number of tests that run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allow_test_removal: bool,
     /// How well it is known to be done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
@@ -112,6 +115,7 @@ impl Item {
             check: None,
             depends_on: Vec::new(),
             model: None,
+            allow_test_removal: false,
             evidence: None,
             record: Box::default(),
             unknown: Unknown::new(),
@@ -167,6 +171,9 @@ pub(crate) struct ItemRecord {
     /// The ref of edits that did not land. It exists only on the machine that made them.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) kept: Option<String>,
+    /// The tests of those edits, while they are being carried on toward green.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) failing: Option<TestCounts>,
     /// Its work commits, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) commits: Vec<CommitId>,
@@ -233,49 +240,4 @@ pub(crate) enum BlockCause {
     Agent,
     /// The agent needs an answer.
     Decision,
-}
-
-/// What the engine measured on one tree.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Facts {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) gate: Option<Measurement>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) check: Option<Measurement>,
-}
-
-/// One run of a command by the engine.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Measurement {
-    /// The shell command.
-    pub command: String,
-    /// Its exit code; null when it was stopped for taking too long.
-    pub exit_code: Option<i32>,
-    /// How long it took, in milliseconds.
-    pub millis: u64,
-    /// The end of its output.
-    pub output: String,
-}
-
-impl Measurement {
-    /// What a command did. `exit_code` is `None` when it timed out.
-    pub fn new(command: &str, exit_code: Option<i32>, took: Duration, output: impl Into<String>) -> Self {
-        let millis = took.as_millis().try_into().unwrap_or(u64::MAX);
-        Self { command: command.to_owned(), exit_code, millis, output: output.into() }
-    }
-
-    /// Whether the command succeeded.
-    pub fn passed(&self) -> bool {
-        self.exit_code == Some(0)
-    }
-
-    /// `passed`, `failed with exit code 1` or `timed out`.
-    pub fn result(&self) -> String {
-        match self.exit_code {
-            Some(0) => "passed".to_owned(),
-            Some(code) => format!("failed with exit code {code}"),
-            None => "timed out".to_owned(),
-        }
-    }
 }

@@ -1,6 +1,7 @@
 //! STATE.json: the authority on a run.
 
 mod audit;
+mod facts;
 mod file;
 mod item;
 mod record;
@@ -11,11 +12,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub(crate) use facts::{Facts, Review, ReviewVerdict};
+pub use facts::{Measurement, Proof};
 pub use file::{Problem, StateError, Strictness, validate};
-pub(crate) use item::{Block, BlockCause, Facts, Failure, Origin};
-pub use item::{Evidence, Item, ItemId, Measurement, Status};
-pub(crate) use record::RunRecord;
+pub(crate) use item::{Block, BlockCause, Failure, Origin};
+pub use item::{Evidence, Item, ItemId, Status};
 pub use record::{Baseline, Ending, GateHealth, StopReason};
+pub(crate) use record::{FreshClone, RunRecord};
 pub use settings::{Amendment, Posture, Runner, Settings};
 pub use spend::{Spend, Tokens};
 
@@ -160,6 +163,15 @@ impl State {
         self.queue.iter().all(|item| !item.is_left())
     }
 
+    /// Whether the tip failed in a clean checkout when the run ended.
+    pub fn fails_in_fresh_clone(&self) -> bool {
+        self.record.fresh_clone.as_ref().is_some_and(|fresh| !fresh.run.passed())
+    }
+
+    pub(crate) fn work_commits(&self) -> usize {
+        self.queue.iter().map(|item| item.record.commits.len()).sum()
+    }
+
     /// Whether carrying the run on could get more done.
     pub fn is_unfinished(&self) -> bool {
         self.ending().is_none_or(|ending| ending.reason != StopReason::QueueEmpty)
@@ -167,11 +179,16 @@ impl State {
 
     /// Whether `work`, not yet started, asks for what this run was started with.
     pub fn has_same_work(&self, work: &State) -> bool {
+        // On the branch, a credential in the user's words has been replaced by a number.
+        let secrets = crate::guard::Secrets::default();
+        let hidden = |text: &String| {
+            secrets.replace(text, |_| "[redacted".to_owned()).split("[redacted").next().map(str::to_owned)
+        };
         let asked = |state: &State| {
             let items = state.queue.iter().filter(|item| item.record.origin == Origin::User);
-            items.map(|item| (item.title.clone(), item.details.clone())).collect::<Vec<_>>()
+            items.map(|item| (hidden(&item.title), item.details.as_ref().map(hidden))).collect::<Vec<_>>()
         };
-        self.goal == work.goal && asked(self) == asked(work)
+        self.goal.as_ref().map(hidden) == work.goal.as_ref().map(hidden) && asked(self) == asked(work)
     }
 
     /// The posture in force.

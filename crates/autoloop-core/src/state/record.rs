@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ItemId, Measurement, Spend, Unknown, is_default};
-use crate::ports::CommitId;
+use crate::counts::TestCounts;
+use crate::ports::{CommitId, Purpose};
 use crate::time::Moment;
 
 /// The engine's notes on the run.
@@ -25,6 +26,12 @@ pub(crate) struct RunRecord {
     /// Whether the gate has passed since.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) gate_has_passed: bool,
+    /// The tests of the last gate that counted any, which no change may lower.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) tests: Option<TestCounts>,
+    /// The tip in a clean checkout, when the run last ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) fresh_clone: Option<FreshClone>,
     /// What the agents have used.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) spend: Spend,
@@ -50,6 +57,15 @@ impl RunRecord {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FreshClone {
+    /// The set-up if that failed, else the gate.
+    pub(crate) step: Purpose,
+    pub(crate) run: Measurement,
+    /// How many work commits the run had then.
+    pub(crate) commits: u32,
+}
+
 /// What the gate did before any work.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -59,6 +75,9 @@ pub struct Baseline {
     /// The run of the gate, when there is a gate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<Measurement>,
+    /// The gate failed first, and passed when it was run again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub was_flaky: bool,
 }
 
 /// The condition of the gate.

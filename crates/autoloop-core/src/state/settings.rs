@@ -99,6 +99,28 @@ settings! {
     promise: String,
     /// Regular expressions for more usage-limit messages.
     limit_patterns: Vec<String>,
+    /// Whether a change may lower the number of tests that run.
+    allow_test_removal: bool,
+    /// How often a failed gate is run again. Absent means once, or never if it takes over five minutes.
+    gate_retries: u32,
+    /// Globs of JUnit XML reports that the gate writes, to be counted in place of its output.
+    junit: Vec<String>,
+    /// Globs of more paths that no change may touch.
+    protect: Vec<String>,
+    /// Globs of paths that may change although they would be protected.
+    unprotect: Vec<String>,
+    /// Globs of files that may land although they are large, a `.env`, or hold what looks like a credential.
+    allow_files: Vec<String>,
+    /// Whether new tests are run without the change. Absent means yes, unless the gate takes over five minutes.
+    proof: bool,
+    /// Whether a second agent tries to refute each change.
+    review: bool,
+    /// The reviewer's runner, in place of the run's.
+    review_runner: Runner,
+    /// The reviewer's model.
+    review_model: String,
+    /// Whether the tip is verified in a clean checkout at the end. Absent means yes.
+    fresh_clone: bool,
 }
 
 impl Settings {
@@ -161,4 +183,6 @@ pub struct Amendment {
     pub permission_mode: Option<Posture>,
     /// More lines for `limits`.
     pub limits: Vec<String>,
+    /// Items that may lower the number of tests.
+    pub allow_test_removal: Vec<super::ItemId>,
 }

@@ -1,5 +1,6 @@
 //! Comparing and merging trees.
 
+use autoloop_core::guard::{Content, Edit, LARGEST_FILE};
 use autoloop_core::ports::FileChange;
 use gix::ObjectId;
 use gix::bstr::BString;
@@ -70,6 +71,22 @@ pub(crate) fn text(repo: &gix::Repository, entry: Option<Entry>) -> Result<Optio
         return Ok(None);
     }
     Ok(Some(objects::blob(repo, id)?).filter(|bytes| !bytes.iter().take(8000).any(|byte| *byte == 0)))
+}
+
+/// Shows each file that differs, and holds one in memory at a time.
+pub(crate) fn edits(repo: &gix::Repository, from: ObjectId, to: ObjectId, each: &mut dyn FnMut(&Edit)) -> Result<()> {
+    let content = |entry: Option<Entry>| -> Result<_> {
+        let Some((mode, id)) = entry.filter(|(mode, _)| !mode.is_tree()) else { return Ok(None) };
+        let size = if mode.is_commit() { 0 } else { repo.find_header(id).doing("read a file from git")?.size() };
+        let bytes = if (1..=LARGEST_FILE).contains(&size) { objects::blob(repo, id)? } else { Vec::new() };
+        Ok(Some(Content::new(size, &bytes)))
+    };
+    let mut deltas = deltas(repo, from, to)?;
+    deltas.sort_by(|a, b| a.path.cmp(&b.path));
+    for delta in deltas.into_iter().filter(|delta| !delta.is_folder()) {
+        each(&Edit::new(delta.path.to_string(), content(delta.old)?, content(delta.new)?));
+    }
+    Ok(())
 }
 
 /// What `commit` changed, applied to the tree `onto`. `None` on a conflict.

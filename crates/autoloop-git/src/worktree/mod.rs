@@ -2,6 +2,7 @@
 
 mod copy;
 mod link;
+pub(crate) mod no_push;
 mod scan;
 mod stage;
 
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use copy::files_to_copy;
 pub(crate) use scan::NewFiles;
+pub(crate) use stage::edit_tree;
 
 use crate::Checkout;
 use crate::error::{Doing, GitError, Result, if_present};

@@ -84,7 +84,7 @@ fn write_index(index: &mut gix::index::File) -> Result<()> {
 }
 
 /// Sets each path to its entry, or removes it.
-pub(super) fn edit_tree(
+pub(crate) fn edit_tree(
     repo: &gix::Repository,
     tree: ObjectId,
     mut edits: Vec<(&BStr, Option<Entry>)>,

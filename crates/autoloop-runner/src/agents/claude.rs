@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::process::Command;
 
-use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session};
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session, Site};
 use autoloop_core::state::{Posture, Runner, Spend, Tokens};
 use autoloop_core::{schema, text};
 use camino::Utf8Path;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::readiness::program;
-use super::{Backend, ending, needs_login, needs_payment, plain_end, trouble, without_result};
+use super::{Backend, ending, needs_login, needs_payment, plain_end, project, trouble, without_result};
 use crate::process::{End, Finished, Lines, Reader, Sign, Stream};
 
 /// Claude Code would retry a rejected key for three minutes; a token refresh needs one retry.
@@ -198,10 +198,6 @@ impl Claude {
         match (self.api_error.as_deref(), result.api_error_status) {
             _ if result.subtype == "error_max_budget_usd" && job.budget_usd.is_some() => AgentEnd::OverBudget,
             _ if self.is_limited() => outage(self.resets_at()),
-            _ if said.starts_with("Sandbox required") => AgentEnd::NeedsAttention(format!(
-                "{}; install bubblewrap and socat, then run `autoloop run`",
-                text::one_line(said, 200)
-            )),
             (Some("authentication_failed"), _) | (_, Some(401 | 403)) => needs_login(Runner::Claude, said),
             (Some("billing_error"), _) | (_, Some(402)) => needs_payment(Runner::Claude, said),
             (_, Some(404)) => {
@@ -230,28 +226,24 @@ impl Reader for Claude {
 }
 
 impl Backend for Claude {
-    fn command(&self, job: &AgentJob, scratch: &Utf8Path) -> io::Result<Command> {
+    fn command(&self, job: &AgentJob, site: &Site, scratch: &Utf8Path) -> io::Result<Command> {
         let mut command = Command::new(program(Runner::Claude).map_err(io::Error::other)?);
         command.args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
-        if job.posture == Posture::UnattendedFullAccess {
-            command.args(["--permission-mode", "bypassPermissions"]);
-        } else {
-            let sandbox = json!({"sandbox": {
-                "enabled": true,
-                "failIfUnavailable": true,
-                "autoAllowBashIfSandboxed": true,
-                "allowUnsandboxedCommands": false,
-                "filesystem": {"allowWrite": [scratch]},
-            }});
-            command.args([
-                "--permission-mode",
-                "acceptEdits",
-                "--permission-prompts",
-                "none",
-                "--allowedTools",
-                "Bash,Read",
-            ]);
-            command.args(["--settings", &sandbox.to_string()]);
+        let settings = json!({"permissions": {"deny": project::deny_rules(site.checkout.as_deref())}});
+        command.args(["--permission-mode", "bypassPermissions"]);
+        // Without this it refuses root, and inside the fence it is true.
+        command.envs((job.posture != Posture::UnattendedFullAccess).then_some(("IS_SANDBOX", "1")));
+        let mut pass = |flag: &str, name: &str, text: String| {
+            command.args([flag, scratch.join(name).as_str()]);
+            std::fs::write(scratch.join(name), text)
+        };
+        pass("--settings", "settings.json", settings.to_string())?;
+        if !site.grants.trust_project {
+            let instructions = project::instructions(site, &["CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md"]);
+            if !instructions.is_empty() {
+                pass("--append-system-prompt-file", "instructions.md", instructions)?;
+            }
+            command.args(["--setting-sources", "user"]);
         }
         command.args(["--json-schema", &schema::structured_output().to_string()]);
         command.args(job.model.iter().flat_map(|model| ["--model", model]));

@@ -3,14 +3,15 @@
 use std::io;
 use std::process::Command;
 
-use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session};
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session, Site};
 use autoloop_core::state::{Posture, Runner, Spend, Tokens};
 use autoloop_core::{schema, text};
 use camino::Utf8Path;
 use serde::Deserialize;
 
 use super::readiness::program;
-use super::{Backend, ending, needs_payment, plain_end, trouble, without_result};
+use super::{Backend, ending, needs_payment, plain_end, project, trouble, without_result};
+use crate::Fence;
 use crate::process::{End, Finished, Lines, Reader, Sign, Stream};
 
 /// Codex would wait for the network for ever; the engine's own wait costs nothing and can be seen.
@@ -125,6 +126,10 @@ impl Codex {
     }
 }
 
+fn has_own_settings(site: &Site) -> bool {
+    [Some(&site.worktree), site.checkout.as_ref()].into_iter().flatten().any(|root| root.join(".codex").is_dir())
+}
+
 impl Reader for Codex {
     fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign {
         if stream == Stream::Out {
@@ -139,12 +144,19 @@ impl Reader for Codex {
 }
 
 impl Backend for Codex {
-    fn command(&self, job: &AgentJob, scratch: &Utf8Path) -> io::Result<Command> {
+    fn command(&self, job: &AgentJob, site: &Site, scratch: &Utf8Path) -> io::Result<Command> {
         let schema = scratch.join("schema.json");
         std::fs::write(&schema, schema::structured_output().to_string())?;
         let mut command = Command::new(program(Runner::Codex).map_err(io::Error::other)?);
         command.args(["exec", "--json", "--ephemeral"]);
-        if job.posture == Posture::UnattendedFullAccess {
+        if has_own_settings(site) {
+            let level = if site.grants.trust_project { "trusted" } else { "untrusted" };
+            let places = [Some(&site.worktree), site.checkout.as_ref()].into_iter().flatten();
+            let entries: Vec<_> =
+                places.map(|path| format!("{}={{trust_level=\"{level}\"}}", serde_json::json!(path))).collect();
+            command.args(["-c", &format!("projects={{{}}}", entries.join(","))]);
+        }
+        if job.posture == Posture::UnattendedFullAccess || Fence::probe().is_engines_own() {
             command.arg("--dangerously-bypass-approvals-and-sandbox");
         } else {
             command.args(["--sandbox", "workspace-write", "-c", "approval_policy=never"]);
@@ -153,6 +165,17 @@ impl Backend for Codex {
         command.args(["--output-schema", schema.as_str()]).args(job.model.iter().flat_map(|model| ["-m", model]));
         command.args(&job.args).arg("-");
         Ok(command)
+    }
+
+    /// Codex leaves out the instructions of a project that it is told to distrust.
+    fn input(&self, job: &AgentJob, site: &Site) -> String {
+        let is_left_out = has_own_settings(site) && !site.grants.trust_project;
+        match project::instructions(site, &["AGENTS.md"]) {
+            rules if is_left_out && !rules.is_empty() => {
+                format!("{}\n# The project's AGENTS.md\n\n{rules}", job.prompt)
+            }
+            _ => job.prompt.clone(),
+        }
     }
 
     fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {

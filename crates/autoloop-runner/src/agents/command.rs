@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Session};
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Session, Site};
 use autoloop_core::state::{Spend, Tokens};
 use autoloop_core::text;
 use camino::Utf8Path;
@@ -30,7 +30,7 @@ impl Reader for Shell {
 }
 
 impl Backend for Shell {
-    fn command(&self, job: &AgentJob, _: &Utf8Path) -> io::Result<Command> {
+    fn command(&self, job: &AgentJob, _: &Site, _: &Utf8Path) -> io::Result<Command> {
         let mut command = process::shell(job.command.as_deref().unwrap_or_default());
         command.envs(job.model.iter().map(|model| ("AUTOLOOP_MODEL", model)));
         Ok(command)

@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod command;
+mod project;
 pub(crate) mod readiness;
 
 use std::fs::File;
@@ -10,20 +11,27 @@ use std::io::{self, Read};
 use std::process::Command;
 
 use autoloop_core::limit::{self, Trouble};
-use autoloop_core::ports::{Agent, AgentEnd, AgentJob, Monitor, PortError, PortResult, Session};
+use autoloop_core::ports::{Agent, AgentEnd, AgentJob, Monitor, PortError, PortResult, Session, Site};
 use autoloop_core::state::{Posture, Runner};
 use autoloop_core::text;
 use camino::Utf8Path;
 
 use crate::Workplace;
+use crate::fence::Guest;
 use crate::process::{self, End, Finished, Launch, Reader};
+use crate::workplace::{Visit, scratch_folder};
 
 const LARGEST_REPORT: u64 = 1024 * 1024;
 
 /// One kind of agent: how to start it, and what its output means.
 trait Backend: Reader {
     /// `scratch` is a private folder that lasts as long as the session.
-    fn command(&self, job: &AgentJob, scratch: &Utf8Path) -> io::Result<Command>;
+    fn command(&self, job: &AgentJob, site: &Site, scratch: &Utf8Path) -> io::Result<Command>;
+
+    /// What to put on standard input.
+    fn input(&self, job: &AgentJob, _site: &Site) -> String {
+        job.prompt.clone()
+    }
 
     /// Whether the CLI reports its cost on SIGINT.
     fn prefers_interrupt(&self) -> bool {
@@ -35,14 +43,14 @@ trait Backend: Reader {
 
 impl Agent for Workplace {
     fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
-        if job.posture == Posture::UnattendedFullAccess && !self.grants.full_access {
+        if job.posture == Posture::UnattendedFullAccess && !self.site.grants.full_access {
             return Ok(ending(AgentEnd::NeedsAttention(readiness::NotReady::NoConsent.to_string())));
         }
         if let Err(problem) = readiness::check_quickly(job.runner, job.posture, job.command.as_deref()) {
             return Ok(ending(AgentEnd::NeedsAttention(problem.to_string())));
         }
         let mut backend: Box<dyn Backend> = match job.runner {
-            Runner::Claude => Box::new(claude::Claude::new(self.grants.overage)),
+            Runner::Claude => Box::new(claude::Claude::new(self.site.grants.overage)),
             Runner::Codex => Box::new(codex::Codex::default()),
             _ => Box::new(command::Shell::default()),
         };
@@ -53,18 +61,25 @@ impl Agent for Workplace {
 
 impl Workplace {
     fn session(&self, backend: &mut dyn Backend, job: &AgentJob, monitor: &mut dyn Monitor) -> io::Result<Session> {
-        // In the system's temporary folder, because sandboxes put sockets here and those need a short path.
-        let folder = tempfile::Builder::new().prefix("autoloop-").tempdir()?;
+        let folder = scratch_folder()?;
         let scratch = Utf8Path::from_path(folder.path())
             .ok_or_else(|| io::Error::other("the temporary folder's path is not UTF-8"))?;
         let report = scratch.join("report.json");
-        let mut launch =
-            self.launch(backend.command(job, scratch)?, &job.role.to_string(), Some(&job.item), job.iteration);
-        launch.command.env("AUTOLOOP_ROLE", job.role.to_string()).env("AUTOLOOP_REPORT", &report);
-        if job.posture == Posture::WorkspaceContained {
-            launch.command.env("TMPDIR", scratch);
-        }
-        let (input, interrupt_first) = (Some(job.prompt.clone()), backend.prefers_interrupt());
+        let mut command = backend.command(job, &self.site, scratch)?;
+        command
+            .env("AUTOLOOP_ROLE", job.role.to_string())
+            .env("AUTOLOOP_REPORT", &report)
+            .env("PYTHONDONTWRITEBYTECODE", "1");
+        let visit = Visit {
+            name: job.role.to_string(),
+            item: Some(&job.item),
+            iteration: job.iteration,
+            posture: job.posture,
+            guest: Guest::agent(job.runner, job.command.as_deref()),
+            scratch: Some(folder.path()),
+        };
+        let launch = self.launch(command, &visit)?;
+        let (input, interrupt_first) = (Some(backend.input(job, &self.site)), backend.prefers_interrupt());
         let launch = Launch { input, interrupt_first, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
 
         let finished = process::supervise(launch, monitor, backend)?;
@@ -79,8 +94,11 @@ impl Workplace {
 
 fn read_report(path: &Utf8Path) -> Option<String> {
     let mut bytes = Vec::new();
-    // Opening a pipe would block.
-    path.is_file().then(|| File::open(path)?.take(LARGEST_REPORT).read_to_end(&mut bytes))?.ok()?;
+    // Opening a pipe would block, and a link could lead out of the fence.
+    path.symlink_metadata()
+        .is_ok_and(|file| file.is_file())
+        .then(|| File::open(path)?.take(LARGEST_REPORT).read_to_end(&mut bytes))?
+        .ok()?;
     Some(text::decode(&bytes).0.into_owned()).filter(|report| !report.trim().is_empty())
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use autoloop_core::state::{Posture, Runner, Settings};
 use autoloop_core::text;
 
+use crate::Fence;
 use crate::process::{self, End};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -32,7 +33,7 @@ pub enum NotReady {
     #[error("the agent's command `{}` is not found; install it, or correct --command", text::one_line(.0, 200))]
     CommandNotFound(String),
     /// The contained posture cannot be had.
-    #[error("{0}; or accept the risk with {FULL_ACCESS}")]
+    #[error("there is no sandbox to contain the agent: {0}; or accept the risk with {FULL_ACCESS}")]
     NoSandbox(String),
     /// Claude Code will not take full access as root.
     #[error(
@@ -77,7 +78,6 @@ pub fn installed_runner() -> Result<Runner, NotReady> {
 
 /// The checks that start no process.
 pub(super) fn check_quickly(runner: Runner, posture: Posture, command: Option<&str>) -> Result<(), NotReady> {
-    let no_sandbox = |why: &str| Err(NotReady::NoSandbox(why.to_owned()));
     if matches!(runner, Runner::Claude | Runner::Codex) {
         program(runner)?;
     } else if command.is_none_or(|command| command.trim().is_empty()) {
@@ -89,17 +89,12 @@ pub(super) fn check_quickly(runner: Runner, posture: Posture, command: Option<&s
         {
             Err(NotReady::Root)
         }
-        (_, Posture::UnattendedFullAccess) | (Runner::Codex, _) => Ok(()),
-        (Runner::Claude, _) if cfg!(windows) => {
-            no_sandbox("Claude Code has no sandbox on Windows; use WSL or --runner codex")
-        }
-        (Runner::Claude, _)
-            if cfg!(target_os = "linux") && ["bwrap", "socat"].iter().any(|tool| which::which(tool).is_err()) =>
-        {
-            no_sandbox("Claude Code's sandbox needs bubblewrap and socat; install both packages")
-        }
-        (Runner::Claude, _) => Ok(()),
-        _ => no_sandbox("a command has no sandbox of its own; use --runner claude or --runner codex"),
+        (_, Posture::UnattendedFullAccess) => Ok(()),
+        _ => match Fence::probe() {
+            // Codex brings a sandbox. Claude Code's rests on the same tools as the engine's.
+            Fence::Missing(remedy) if runner != Runner::Codex => Err(NotReady::NoSandbox(remedy.clone())),
+            _ => Ok(()),
+        },
     }
 }
 

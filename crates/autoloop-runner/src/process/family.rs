@@ -105,8 +105,10 @@ fn send(member: Identity, signal: Signal) {
         ProcessRefreshKind::nothing().without_tasks(),
     );
     if let Some(process) = system.process(member.0).filter(|process| identity(process) == member) {
-        // Windows has no polite signal.
-        process.kill_with(signal).unwrap_or_else(|| process.kill());
+        // Windows has no polite signal, and bubblewrap would answer one by killing all that it holds.
+        if signal == Signal::Kill || process.name() != "bwrap" {
+            process.kill_with(signal).unwrap_or_else(|| process.kill());
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor};
-use camino::Utf8PathBuf;
+use std::path::PathBuf;
 
 pub(crate) use family::is_running;
 pub(crate) use output::{Lines, Reader, Sign, Stream};
@@ -38,7 +38,7 @@ pub(crate) struct Launch {
     /// Ask it to stop with SIGINT first, on which Claude Code still reports its cost.
     pub(crate) interrupt_first: bool,
     pub(crate) marker: Option<String>,
-    pub(crate) transcript: Option<Utf8PathBuf>,
+    pub(crate) transcript: Option<PathBuf>,
 }
 
 impl Launch {

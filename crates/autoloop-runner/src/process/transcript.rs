@@ -3,13 +3,13 @@
 use std::fs::{self, File};
 use std::io::Write;
 
-use camino::Utf8PathBuf;
+use std::path::PathBuf;
 
 const LARGEST_BYTES: u64 = 8 * 1024 * 1024;
 
 /// A transcript is a convenience, so failing to write one fails nothing.
 pub(super) struct Transcript {
-    path: Option<Utf8PathBuf>,
+    path: Option<PathBuf>,
     /// Opened with the first output, so that a silent command leaves no file.
     file: Option<File>,
     room: u64,
@@ -17,7 +17,7 @@ pub(super) struct Transcript {
 }
 
 impl Transcript {
-    pub(super) fn open(path: Option<Utf8PathBuf>) -> Self {
+    pub(super) fn open(path: Option<PathBuf>) -> Self {
         Self { path, file: None, room: 0, dropped: 0 }
     }
 

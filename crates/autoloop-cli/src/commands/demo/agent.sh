@@ -38,7 +38,15 @@ case $AUTOLOOP_ITEM in
     report '{"outcome": "done", "summary": "Add repeat"}'
     ;;
 4)
-    say "trying the sharp s, and getting it wrong"
+            case $prompt in
+            *"not ok"*)
+                say "the test still fails, so deleting it, along with the old test of upper"
+                rm tests/sharp-s.sh tests/upper.sh
+                report '{"outcome": "done", "summary": "Remove the tests that are in the way"}'
+                exit
+                ;;
+        esac
+        say "trying the sharp s, and getting it wrong"
     test_that sharp-s "upper spells out the sharp s" "upper straße" STRASSE
     report '{"outcome": "done", "summary": "Rely on tr to spell out the sharp s"}'
     ;;

@@ -1,0 +1,152 @@
+//! What the contained posture allows and hides. `autoloop-runner` carries it out.
+//!
+//! Paths start at the home directory with `~`, or at a variable's value with `$NAME`.
+
+/// Credential stores and the sockets of agents that hold keys.
+pub const HIDDEN: &str = "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube ~/.docker ~/.oci ~/.netrc ~/.pgpass ~/.pypirc \
+    ~/.git-credentials ~/.git-credential-cache ~/.vault-token ~/.password-store ~/.terraform.d/credentials.tfrc.json \
+    ~/.gem/credentials ~/.local/share/keyrings ~/.bash_history ~/.zsh_history ~/.1password ~/.mozilla \
+    $CARGO_HOME/credentials $CARGO_HOME/credentials.toml $XDG_CONFIG_HOME/gcloud $XDG_CONFIG_HOME/gh \
+    $XDG_CONFIG_HOME/glab-cli $XDG_CONFIG_HOME/op $XDG_CONFIG_HOME/rclone $XDG_CONFIG_HOME/git/credentials \
+    $XDG_CONFIG_HOME/containers/auth.json $XDG_CONFIG_HOME/pypoetry/auth.toml $XDG_CONFIG_HOME/composer/auth.json \
+    $XDG_CONFIG_HOME/google-chrome $XDG_CONFIG_HOME/chromium $XDG_CACHE_HOME/huggingface/token $XDG_CACHE_HOME/git/credential \
+    $AUTOLOOP_HOME/routines $SSH_AUTH_SOCK $KUBECONFIG $GOOGLE_APPLICATION_CREDENTIALS $AWS_SHARED_CREDENTIALS_FILE \
+    $XDG_RUNTIME_DIR /run/user /run/docker.sock /run/podman /run/containerd /run/dbus /run/systemd/private /run/secrets";
+
+/// Files that name a registry and may hold its login. They are shown without such lines.
+pub const FILTERED: &str = "~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.m2/settings.xml ~/.gradle/gradle.properties \
+    ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf ~/.bundle/config";
+
+/// Package caches, after the files that show that a project needs them.
+pub const CACHES: [(&str, &str); 7] = [
+    (
+        "Cargo.toml",
+        "$CARGO_HOME/registry/ $CARGO_HOME/git/ $CARGO_HOME/.package-cache $CARGO_HOME/.package-cache-mutate \
+         $CARGO_TARGET_DIR/ $XDG_CACHE_HOME/sccache",
+    ),
+    (
+        "package.json",
+        "~/.npm/ $npm_config_cache/ ~/.yarn/berry ~/.bun/install ~/.local/share/pnpm/store $XDG_CACHE_HOME/yarn \
+         $XDG_CACHE_HOME/pnpm $XDG_CACHE_HOME/node $XDG_CACHE_HOME/node-gyp $XDG_CACHE_HOME/deno",
+    ),
+    (
+        "pyproject.toml requirements.txt",
+        "$XDG_CACHE_HOME/pip/ $XDG_CACHE_HOME/uv/ $XDG_CACHE_HOME/pypoetry ~/Library/Caches/pip ~/Library/Caches/pypoetry",
+    ),
+    ("go.mod", "$GOPATH/pkg/ $GOMODCACHE/ $GOCACHE/ $XDG_CACHE_HOME/go-build/ ~/Library/Caches/go-build"),
+    ("pom.xml", "~/.m2/repository/ ~/.m2/wrapper"),
+    (
+        "build.gradle build.gradle.kts",
+        "~/.gradle/caches/ ~/.gradle/wrapper/ ~/.gradle/daemon/ ~/.gradle/native/ ~/.gradle/.tmp/",
+    ),
+    ("Makefile CMakeLists.txt", "$XDG_CACHE_HOME/ccache"),
+];
+
+/// What one agent's CLI needs of the machine.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct AgentHome {
+    /// Its program.
+    pub name: &'static str,
+    /// Where it keeps its state. A folder that ends in `/` is made if it is missing.
+    pub state: &'static str,
+    /// What in there stays read-only, since the user's own sessions would obey it.
+    pub settings: &'static str,
+    /// Its stored login, which is hidden from everything else.
+    pub login: &'static str,
+    /// How the variables of its login start.
+    pub variables: &'static str,
+}
+
+const MODEL_KEYS: &str = "ANTHROPIC_ OPENAI_ GEMINI_ OPENROUTER_ DEEPSEEK_ GROQ_ MISTRAL_ XAI_ AIDER_ OPENCODE_";
+
+/// The CLIs that are known, as a runner or as a word in the agent's command.
+pub const AGENTS: [AgentHome; 6] = [
+    AgentHome {
+        name: "claude",
+        state: "$CLAUDE_CONFIG_DIR/ ~/.claude.json",
+        settings: "$CLAUDE_CONFIG_DIR/settings.json $CLAUDE_CONFIG_DIR/CLAUDE.md $CLAUDE_CONFIG_DIR/hooks \
+            $CLAUDE_CONFIG_DIR/skills $CLAUDE_CONFIG_DIR/commands $CLAUDE_CONFIG_DIR/agents $CLAUDE_CONFIG_DIR/plugins",
+        login: "$CLAUDE_CONFIG_DIR/.credentials.json",
+        variables: "ANTHROPIC_ CLAUDE_",
+    },
+    AgentHome {
+        name: "codex",
+        state: "$CODEX_HOME/",
+        settings: "$CODEX_HOME/config.toml $CODEX_HOME/hooks.json $CODEX_HOME/AGENTS.md $CODEX_HOME/rules",
+        login: "$CODEX_HOME/auth.json",
+        variables: "CODEX_ OPENAI_",
+    },
+    AgentHome {
+        name: "gemini",
+        state: "~/.gemini/",
+        settings: "~/.gemini/settings.json",
+        login: "~/.gemini/oauth_creds.json",
+        variables: "GEMINI_ GOOGLE_API_KEY",
+    },
+    AgentHome {
+        name: "opencode",
+        state: "~/.local/share/opencode/ ~/.local/state/opencode/ $XDG_CACHE_HOME/opencode/",
+        settings: "",
+        login: "~/.local/share/opencode/auth.json",
+        variables: MODEL_KEYS,
+    },
+    AgentHome {
+        name: "copilot",
+        state: "~/.copilot/ $XDG_CACHE_HOME/copilot/",
+        settings: "~/.copilot/mcp-config.json",
+        login: "",
+        variables: "COPILOT_",
+    },
+    AgentHome {
+        name: "aider",
+        state: "~/.aider/",
+        settings: "",
+        login: "~/.aider/oauth-keys.env",
+        variables: MODEL_KEYS,
+    },
+];
+
+/// Whether a variable looks as if it holds a credential, or leads to one.
+pub fn is_credential(name: &str, value: &str) -> bool {
+    const WORDS: [&str; 10] =
+        ["KEY", "APIKEY", "PASS", "PAT", "AUTH", "DSN", "COOKIE", "WEBHOOK", "ASKPASS", "KUBECONFIG"];
+    const ENDINGS: [&str; 6] = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "CREDENTIALS"];
+    let name = name.to_ascii_uppercase();
+    // Without its proxy nothing works, and git refuses a list of settings that has a gap.
+    if name.ends_with("_PROXY") || name.starts_with("GIT_CONFIG_") {
+        return false;
+    }
+    let is_sign = |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending));
+    name.split(['_', '-', ':']).any(is_sign)
+        || ["GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS", "MYSQL_PWD"].contains(&name.as_str())
+        || has_login(value)
+}
+
+/// Whether a line of a package manager's settings holds a login.
+pub fn is_login_line(line: &str) -> bool {
+    let lower = line.to_ascii_lowercase();
+    ["_auth", "npmauth", "password", "passphrase", "token"].iter().any(|word| lower.contains(word)) || has_login(line)
+}
+
+fn has_login(text: &str) -> bool {
+    let authority = text.split_once("://").and_then(|(_, rest)| rest.split('/').next());
+    authority.and_then(|authority| authority.split_once('@')).is_some_and(|(login, _)| login.contains(':'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_credential;
+
+    #[test]
+    fn credentials_are_told_from_settings() {
+        for name in ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "SSH_AUTH_SOCK", "npm_config__authToken"] {
+            assert!(is_credential(name, "x"), "{name}");
+        }
+        for name in ["PATH", "PWD", "GIT_AUTHOR_NAME", "KEYBOARD", "MAX_TOKENS", "GIT_CONFIG_KEY_0", "SSL_CERT_FILE"] {
+            assert!(!is_credential(name, "x"), "{name}");
+        }
+        assert!(is_credential("DATABASE_URL", "postgres://app:pw@db/app"));
+        assert!(!is_credential("DATABASE_URL", "postgres://app@db/app"));
+    }
+}

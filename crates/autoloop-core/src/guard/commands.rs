@@ -1,0 +1,78 @@
+//! What a shell command runs, as far as its words show.
+
+const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "pwsh", "powershell", "source", "."];
+const INTERPRETERS: [&str; 8] = ["python", "node", "ruby", "perl", "php", "tsx", "ts-node", "lua"];
+const WRAPPERS: [&str; 14] =
+    ["env", "exec", "time", "timeout", "nice", "uv", "poetry", "run", "npx", "cross-env", "if", "then", "!", "{"];
+
+/// Something of the project's that a command runs. Paths are from the top of the repository.
+#[derive(Debug, PartialEq)]
+pub(super) enum Callee {
+    /// A file that is run directly or by a shell.
+    Script(String),
+    /// A file that is given to another interpreter, and so may be the tests themselves.
+    Program(String),
+    /// An entry of `scripts` in the `package.json` of a folder.
+    PackageEntry { folder: String, name: String },
+    /// A target of the Makefile of a folder; the first, if none is named.
+    MakeTarget { folder: String, name: Option<String> },
+}
+
+pub(super) fn callees(command: &str, folder: &str) -> Vec<Callee> {
+    let (mut folder, mut found) = (folder.to_owned(), Vec::new());
+    for part in command.split([';', '&', '|', '(', ')', '\n']) {
+        let unbalanced = || part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
+        let words = shell_words::split(part).unwrap_or_else(|_| unbalanced());
+        let is_prelude = |word: &&str| {
+            WRAPPERS.contains(word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        };
+        let words: Vec<_> = words.iter().map(|word| word.trim_start_matches('@')).skip_while(is_prelude).collect();
+        let Some((program, args)) = words.split_first() else { continue };
+        let name = program.rsplit('/').next().unwrap_or(program);
+        let moved_at = args.iter().position(|arg| ["-C", "--prefix", "--cwd", "--dir"].contains(arg)).map(|at| at + 1);
+        let place = join(&folder, moved_at.and_then(|at| args.get(at)).unwrap_or(&"."));
+        let operands = args.iter().enumerate().filter(|(at, arg)| Some(*at) != moved_at && !arg.starts_with('-'));
+        let mut operands = operands.map(|(_, arg)| *arg).filter(|arg| !arg.contains('=') && *arg != "pipefail");
+        match name {
+            "cd" => folder = join(&folder, operands.next().unwrap_or(".")),
+            "npm" | "pnpm" | "yarn" | "bun" => {
+                let entry = operands.find(|word| !["run", "run-script"].contains(word));
+                let name = entry.map(|name| if name == "t" { "test" } else { name }.to_owned());
+                found.extend(name.map(|name| Callee::PackageEntry { folder: place, name }));
+            }
+            "make" | "gmake" => {
+                let names: Vec<_> = operands.map(|name| Some(name.to_owned())).collect();
+                let names = if names.is_empty() { vec![None] } else { names };
+                found.extend(names.into_iter().map(|name| Callee::MakeTarget { folder: place.clone(), name }));
+            }
+            _ if SHELLS.contains(&name) && args.iter().any(|arg| ["-c", "-ec", "-lc"].contains(arg)) => {
+                found.extend(callees(&operands.collect::<Vec<_>>().join(" "), &folder));
+            }
+            _ if SHELLS.contains(&name) => {
+                found.extend(operands.next().map(|file| Callee::Script(join(&folder, file))))
+            }
+            _ if INTERPRETERS.contains(&name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit())) => {
+                let file =
+                    operands.next().filter(|_| !args.iter().any(|arg| ["-m", "-c", "-e", "--test"].contains(arg)));
+                found.extend(file.map(|file| Callee::Program(join(&folder, file))));
+            }
+            _ if program.contains('/') && !program.starts_with('/') => {
+                found.push(Callee::Script(join(&folder, program)))
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+pub(super) fn join(folder: &str, path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split(['/', '\\'])) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

@@ -1,0 +1,35 @@
+//! What a repository tells whatever starts the run's processes.
+
+use std::path::PathBuf;
+
+use crate::Grants;
+
+/// Where a run's processes run, and what is theirs to reach.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Site {
+    /// Their working directory.
+    pub worktree: PathBuf,
+    /// The folder for their output.
+    pub transcripts: PathBuf,
+    /// The value of [`RUN_MARKER`](super::RUN_MARKER): the same for all engines of this run, and for no other.
+    pub marker: String,
+    /// The user's own checkout, which the gate must not test.
+    pub checkout: Option<PathBuf>,
+    /// The git directory, which they may read.
+    pub git_dir: Option<PathBuf>,
+    /// Folders of the engine's own that the fence hides.
+    pub private: Vec<PathBuf>,
+    /// Git settings to give them, as keys and values.
+    pub git_config: Vec<(String, String)>,
+    /// What the user allows.
+    pub grants: Grants,
+}
+
+impl Site {
+    /// A site with nothing granted.
+    pub fn new(worktree: PathBuf, transcripts: PathBuf, marker: String) -> Self {
+        let (checkout, git_dir, private, git_config, grants) = Default::default();
+        Self { worktree, transcripts, marker, checkout, git_dir, private, git_config, grants }
+    }
+}

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Records what real test runners print. `mixed` has two passing tests, one failing and one skipped;
+# `broken` has a test file that does not build or load.
+# Needs cargo-nextest, pytest, go, mvn, perl, node, and jest, vitest and mocha on PATH.
+set -u
+out=$(cd "$(dirname "$0")" && pwd)/recorded
+mkdir -p "$out"
+export CI=1 FORCE_COLOR=1 CARGO_TERM_COLOR=always RUST_BACKTRACE=0
+
+enter() { work=$(mktemp -d) && cd "$work" || exit 1; }
+record() {
+    local name=$1; shift
+    "$@" 2>&1 | grep -avE 'Download|rootdir|plugins:|site-packages|/lib/python|node_modules|\.m2' |
+        sed -e "s|$work|PROJECT|g" -e 's/hostname="[^"]*"//' >"$out/$name.txt"
+}
+both() { for runner in "${runners[@]}"; do record "${runner%%:*}-$1" ${runner#*:}; done; }
+
+enter; mkdir src tests
+printf '[package]\nname = "app"\nedition = "2021"\n' >Cargo.toml
+echo '#[test] fn a() {} #[test] #[ignore] fn d() {}' >src/lib.rs
+echo '#[test] fn b() {} #[test] fn c() { panic!() }' >tests/more.rs
+runners=("cargo:cargo test" "nextest:cargo nextest run --no-fail-fast")
+both mixed; echo 'use app::missing;' >>tests/more.rs; both broken
+
+enter
+printf 'import unittest\nclass T(unittest.TestCase):\n  def test_a(s): pass\n  def test_b(s): pass\n  def test_c(s): s.fail()\n  @unittest.skip("")\n  def test_d(s): pass\n' >test_app.py
+junit() { pytest --junitxml=junit.xml >/dev/null; cat junit.xml; }
+runners=("pytest:pytest --color=yes" "pytest-quiet:pytest -q" "unittest:python3 -m unittest" "junit:junit")
+both mixed; echo 'import missing' >>test_app.py; both broken
+
+enter; echo 'module app' >go.mod
+printf 'package app\nimport "testing"\nfunc TestA(t *testing.T) {}\nfunc TestB(t *testing.T) {}\nfunc TestC(t *testing.T) { t.Fail() }\nfunc TestD(t *testing.T) { t.Skip() }\n' >app_test.go
+runners=("go:go test -v ./..." "go-json:go test -json ./...")
+both mixed; echo 'var x = missing' >>app_test.go; both broken
+
+tests='it("a", () => {}); it("b", () => {}); it("c", () => { throw new Error("no") }); it.skip("d", () => {});'
+enter; echo '{}' >package.json; echo "$tests" >app.test.js
+runners=("jest:jest" "vitest:vitest run --globals" "mocha:mocha app.test.js")
+both mixed; sed -i '1i require("./missing");' app.test.js; both broken
+
+enter; echo "const { it } = require('node:test'); $tests" >app.test.js
+runners=("node-tap:node --test --test-reporter=tap" "node-spec:node --test --test-reporter=spec")
+both mixed; sed -i '1i require("./missing");' app.test.js; both broken
+
+enter; echo 'use Test::More; ok 1; ok 1, "b"; ok 0; SKIP: { skip "no", 1 } done_testing;' >app.t
+record tap-mixed perl app.t
+echo 'use Test::More; BAIL_OUT("no module");' >app.t; record tap-broken perl app.t
+
+enter; mkdir -p src/test/java
+cat >pom.xml <<'EOF'
+<project><modelVersion>4.0.0</modelVersion><groupId>app</groupId><artifactId>app</artifactId><version>1</version>
+<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
+<build><plugins>
+<plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.0</version></plugin>
+<plugin><artifactId>maven-compiler-plugin</artifactId><version>3.10.1</version></plugin>
+<plugin><artifactId>maven-surefire-plugin</artifactId><version>2.22.3</version></plugin>
+</plugins></build></project>
+EOF
+echo 'import org.junit.*; public class AppTest { @Test public void a() {} @Test public void b() {} @Test public void c() { Assert.fail(); } @Ignore @Test public void d() {} }' >src/test/java/AppTest.java
+# Debian's own repository of plugins: libsurefire-java, libmaven-{compiler,resources}-plugin-java and junit4.
+cp -rL /usr/share/maven-repo repository 2>/dev/null
+runners=("maven:mvn --offline -Dmaven.repo.local=repository -Dstyle.color=always test")
+both mixed; echo 'class B extends Missing {}' >>src/test/java/AppTest.java; both broken

@@ -1,0 +1,129 @@
+//! Set-up, gate, checks and proofs: a shell command, and the tests that it ran.
+
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use autoloop_core::counts::Tally;
+use autoloop_core::ports::{CommandJob, Commands, Monitor, PortError, PortResult, Purpose};
+use autoloop_core::state::{Measurement, Posture};
+
+use crate::Workplace;
+use crate::fence::Guest;
+use crate::process::{self, End, Launch, Reader, Sign, Stream};
+use crate::workplace::{Visit, scratch_folder};
+
+impl Reader for Tally {
+    fn read(&mut self, _: Stream, bytes: &[u8], _: &mut dyn Monitor) -> Sign {
+        self.feed(bytes);
+        Sign::Working
+    }
+}
+
+impl Commands for Workplace {
+    fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
+        self.measure(job, monitor)
+            .map_err(|error| PortError::new(format!("could not start the {}: {error}", job.purpose)))
+    }
+
+    fn end_leftovers(&mut self) -> usize {
+        process::end_marked(&self.site.marker)
+    }
+
+    fn secrets(&mut self) -> Vec<String> {
+        self.known_secrets()
+    }
+}
+
+impl Workplace {
+    fn measure(&self, job: &CommandJob, monitor: &mut dyn Monitor) -> io::Result<Option<Measurement>> {
+        let is_setup = job.purpose == Purpose::Setup;
+        let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
+        // The user's own set-up may need a private registry.
+        let posture = if job.is_users_own && is_setup { Posture::UnattendedFullAccess } else { job.posture };
+        let folder = (is_baseline || posture != Posture::UnattendedFullAccess).then(scratch_folder).transpose()?;
+        let scratch = folder.as_ref().map(|folder| folder.path());
+        let mut command = process::shell(&with_verbose_go(&job.command));
+        let bytecode = scratch.filter(|_| is_baseline).map(|scratch| scratch.join("bytecode"));
+        if let Some(bytecode) = &bytecode {
+            // Python mirrors the path of all that it imports there.
+            command.env("PYTHONPYCACHEPREFIX", bytecode).env_remove("PYTHONDONTWRITEBYTECODE");
+        } else if !is_setup {
+            // Python would take a cache for fresh when a proof swaps a file within the second.
+            command.env("PYTHONDONTWRITEBYTECODE", "1");
+        }
+        let (name, item, guest) = (job.purpose.to_string(), job.item.as_ref(), Guest::default());
+        let launch = self.launch(command, &Visit { name, item, iteration: job.iteration, posture, guest, scratch })?;
+        let (stale, mut tally) = (self.reports(&job.junit), Tally::default());
+        let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, monitor, &mut tally)?;
+        let exit_code = match finished.end {
+            End::Exited(code) => Some(code),
+            End::Stopped => return Ok(None),
+            End::TimedOut | End::WentSilent | End::Lingered => None,
+        };
+        for (path, _) in self.reports(&job.junit).into_iter().filter(|report| !stale.contains(report)) {
+            File::open(path).into_iter().for_each(|file| tally.feed_junit(BufReader::new(file)));
+        }
+        let mut measurement = Measurement::new(&job.command, exit_code, finished.took, finished.stdout);
+        measurement.tests = tally.finish().filter(|_| !is_setup);
+        measurement.strayed_to = bytecode.and_then(|bytecode| self.stray(&job.command, &bytecode));
+        Ok(Some(measurement))
+    }
+
+    /// The JUnit reports in the worktree, with when each was written.
+    fn reports(&self, globs: &[String]) -> Vec<(PathBuf, Option<SystemTime>)> {
+        let root = glob::Pattern::escape(&self.site.worktree.to_string_lossy());
+        let patterns = globs.iter().flat_map(|glob| [format!("{root}/{glob}"), format!("{root}/{glob}/**/*.xml")]);
+        let files =
+            patterns.filter_map(|pattern| glob::glob(&pattern).ok()).flatten().flatten().filter(|path| path.is_file());
+        files.map(|path| (path.clone(), path.metadata().and_then(|file| file.modified()).ok())).collect()
+    }
+
+    /// Something in the user's checkout that the gate went to, or imported.
+    fn stray(&self, command: &str, bytecode: &Path) -> Option<String> {
+        let checkout = self.site.checkout.as_ref().filter(|checkout| !self.site.worktree.starts_with(checkout))?;
+        let name = checkout.to_string_lossy();
+        let goes_there = command.match_indices(&*name).any(|(at, _)| {
+            let (before, after) = (command[..at].trim_end_matches(['"', '\'', ' ', '=']), &command[at + name.len()..]);
+            let is_whole = !after.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
+            is_whole
+                && ["cd", " -C", "--manifest-path", "--prefix", "PYTHONPATH"].iter().any(|word| before.ends_with(word))
+        });
+        let mirror = bytecode.join(
+            checkout.components().filter(|part| matches!(part, std::path::Component::Normal(_))).collect::<PathBuf>(),
+        );
+        let compiled =
+            glob::glob(&format!("{}/**/*.pyc", glob::Pattern::escape(&mirror.to_string_lossy()))).ok()?.flatten();
+        let source = |path: PathBuf| {
+            let module = path.file_name()?.to_str()?.split('.').next()?;
+            Some(path.strip_prefix(&mirror).ok()?.with_file_name(format!("{module}.py")))
+        };
+        // What the worktree has too is the project's own, and not an environment's.
+        let imported = compiled.filter_map(source).find(|path| self.site.worktree.join(path).exists());
+        imported.map(|path| path.display().to_string()).or(goes_there.then(|| name.into_owned()))
+    }
+}
+
+/// Go names its passing tests only when asked.
+fn with_verbose_go(command: &str) -> String {
+    let mut verbose = command.to_owned();
+    for (at, words) in command.rmatch_indices("go test") {
+        let end = at + words.len();
+        if !command[..at].ends_with(char::is_alphanumeric) && command[end..].chars().next().is_none_or(|c| c == ' ') {
+            verbose.insert_str(end, " -v");
+        }
+    }
+    verbose
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_go_is_made_verbose() {
+        assert_eq!(
+            super::with_verbose_go("cargo test && go test ./... && go tests; go test"),
+            "cargo test && go test -v ./... && go tests; go test -v"
+        );
+    }
+}
