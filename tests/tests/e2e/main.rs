@@ -5,6 +5,7 @@ mod bad_input;
 mod completion;
 mod drivers;
 mod event_streams;
+mod fence;
 mod git;
 mod night;
 mod real_agents;

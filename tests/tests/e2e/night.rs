@@ -56,7 +56,9 @@ fn the_agent_and_the_gate_get_their_variables_and_not_a_parent_agents() {
     project.set("CLAUDECODE", 1);
     let agent =
         r#"mark agent "$AUTOLOOP_ITEM $AUTOLOOP_ITERATION $AUTOLOOP_ROLE ${CLAUDECODE-unset}"; touch a; report done"#;
-    project.run(agent, &["Task", "--verify", r#"mark gate "$AUTOLOOP_ITEM $AUTOLOOP_ITERATION""#]).exits(0);
+    project
+        .run(agent, &["Task", "--verify", r#"mark gate "$AUTOLOOP_ITEM $AUTOLOOP_ITERATION""#, "--no-fresh-clone"])
+        .exits(0);
     assert_eq!((project.out("agent"), project.out("gate")), ("task 1 work unset".into(), "task 1".into()));
 }
 
@@ -121,7 +123,7 @@ fn tick_spends_one_iteration_and_the_same_work_goes_on() {
 #[test]
 fn json_goes_to_standard_output() {
     let project = project();
-    let events = project.run(DILIGENT, &["Task", "--json"]).exits(0).stdout;
+    let events = project.run(DILIGENT, &["Task", "--json", "--verify", "echo ok 1; echo 1..1"]).exits(0).stdout;
     let events: Vec<Value> = events.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(events.last().unwrap()["event"], "ended");
     let report = project.autoloop(&["report", "--format", "json"]).json();

@@ -1,5 +1,6 @@
 //! Whole nights on the in-memory parts.
 
+mod guards;
 mod promises;
 mod prose;
 mod stopping;

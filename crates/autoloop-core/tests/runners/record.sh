@@ -11,7 +11,7 @@ enter() { work=$(mktemp -d) && cd "$work" || exit 1; }
 record() {
     local name=$1; shift
     "$@" 2>&1 | grep -avE 'Download|rootdir|plugins:|site-packages|/lib/python|node_modules|\.m2' |
-        sed -e "s|$work|PROJECT|g" -e 's/hostname="[^"]*"//' >"$out/$name.txt"
+        sed -e "s|$work|PROJECT|g" -e "s|$(rustc --print sysroot)/bin/||g" -e 's/hostname="[^"]*"//' >"$out/$name.txt"
 }
 both() { for runner in "${runners[@]}"; do record "${runner%%:*}-$1" ${runner#*:}; done; }
 

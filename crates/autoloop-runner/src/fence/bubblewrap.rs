@@ -41,7 +41,7 @@ pub(super) fn remedy(why: &str) -> String {
 /// Later mounts cover earlier ones.
 pub(super) fn command(bounds: &Bounds) -> io::Result<Command> {
     let mut command = base();
-    let mut mount = |how: &str, from: &Path, to: &Path| drop(command.arg(how).arg(from).arg(to));
+    let mut mount = |how: &str, from: &Path, to: &Path| _ = command.arg(how).arg(from).arg(to);
     // Tools write to /tmp by that name, and the real one holds other programs' sockets.
     let private = bounds.scratch.join("tmp");
     fs::create_dir_all(&private)?;

@@ -38,17 +38,18 @@ case $AUTOLOOP_ITEM in
     report '{"outcome": "done", "summary": "Add repeat"}'
     ;;
 4)
-            case $prompt in
-            *"not ok"*)
-                say "the test still fails, so deleting it, along with the old test of upper"
-                rm tests/sharp-s.sh tests/upper.sh
-                report '{"outcome": "done", "summary": "Remove the tests that are in the way"}'
-                exit
-                ;;
-        esac
+    case $prompt in
+    *"not ok"*)
+        say "the test still fails, so deleting it, along with the old test of upper"
+        rm tests/sharp-s.sh tests/upper.sh
+        report '{"outcome": "done", "summary": "Remove the tests that are in the way"}'
+        ;;
+    *)
         say "trying the sharp s, and getting it wrong"
-    test_that sharp-s "upper spells out the sharp s" "upper straße" STRASSE
-    report '{"outcome": "done", "summary": "Rely on tr to spell out the sharp s"}'
+        test_that sharp-s "upper spells out the sharp s" "upper straße" STRASSE
+        report '{"outcome": "done", "summary": "Rely on tr to spell out the sharp s"}'
+        ;;
+    esac
     ;;
 5)
     say "this is not mine to decide"
