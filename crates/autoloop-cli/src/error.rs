@@ -40,6 +40,15 @@ pub(crate) enum Error {
     Agent(#[from] NotReady),
     #[error(transparent)]
     Scheduler(#[from] SchedulerError),
+    #[error(transparent)]
+    Steer(#[from] autoloop_core::SteerError),
+    #[error(transparent)]
+    Routine(#[from] autoloop_runner::RoutineError),
+    #[error("the question could not be asked ({0}); nothing was changed")]
+    Question(#[from] dialoguer::Error),
+    /// No work was given, and there is none to carry on.
+    #[error("{0}")]
+    NoWork(String),
     #[error("--until {0}")]
     Until(#[from] TimeError),
     #[error("{path}: {problem}")]

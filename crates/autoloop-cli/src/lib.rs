@@ -4,6 +4,8 @@
 mod args;
 mod commands;
 mod error;
+mod hooks;
+mod store;
 mod input;
 mod launch;
 mod options;
@@ -34,7 +36,20 @@ pub fn main() -> ExitCode {
         Command::Report(args) => commands::report::report(run, &args),
         Command::Validate(args) => commands::validate::validate(&args),
         Command::Schema(args) => commands::schema::schema(&args),
-        Command::Demo => commands::demo::demo(),
+        Command::Prep(args) => commands::prep::prep(args),
+Command::Import(args) => commands::import::import(&args),
+Command::Doctor(args) => commands::doctor::doctor(&args),
+Command::Watch => commands::watch::watch(run),
+Command::Add(args) => commands::amend::add(run, args),
+Command::Answer(args) => commands::amend::answer(run, &args),
+Command::Retry(args) => commands::amend::retry(run, args),
+Command::Accept(args) => commands::accept::accept(run, args),
+Command::Clean(args) => commands::clean::clean(run, &args),
+Command::Routine(command) => commands::routine::routine(command),
+Command::Hook(command) => hooks::hook(command),
+Command::Completions(args) => commands::manual::completions(&args),
+Command::Man(args) => commands::manual::man(&args),
+Command::Demo => commands::demo::demo(),
         Command::Drive(args) => commands::drive::drive(&args),
     };
     let exit = result.unwrap_or_else(|error| {

@@ -20,34 +20,21 @@ pub(crate) fn all(checkout: &Checkout) -> Result<Vec<Run>> {
     Ok(checkout.run_branches()?.into_iter().filter_map(read).collect())
 }
 
-/// The run on `branch`, which may be given without `autonomous/`, and may be only on a remote.
-pub(crate) fn named(checkout: &Checkout, branch: &str) -> Result<Run> {
-    let branch = branch.strip_prefix("refs/heads/").unwrap_or(branch);
-    for name in [branch.to_owned(), format!("autonomous/{branch}")] {
-        if let Some(run) = checkout.run(&name)? {
-            return Ok(run);
-        }
-    }
-    let fetched = if checkout.fetch_run(branch)? { checkout.run(branch)? } else { None };
-    fetched.ok_or_else(|| {
-        Error::Refused(format!("there is no run on `{branch}`, here or on a remote; `autoloop status` lists the runs"))
-    })
-}
 
 /// The run to look at: the one that is at work, else the latest.
 pub(crate) fn to_read(checkout: &Checkout, branch: Option<&str>) -> Result<Run> {
     if let Some(branch) = branch {
-        return named(checkout, branch);
+        return Ok(checkout.find_run(branch)?);
     }
     let branches = checkout.run_branches()?;
     let chosen = branches.iter().find(|branch| checkout.files(branch).is_locked()).or(branches.first());
-    named(checkout, chosen.ok_or_else(no_run)?)
+    Ok(checkout.find_run(chosen.ok_or_else(no_run)?)?)
 }
 
 /// The run to act on: the only one that has not ended, else the latest.
 pub(crate) fn to_steer(checkout: &Checkout, branch: Option<&str>) -> Result<Run> {
     if let Some(branch) = branch {
-        return named(checkout, branch);
+        return Ok(checkout.find_run(branch)?);
     }
     let runs = all(checkout)?;
     let is_driven = |run: &&Run| matches!(run.presence.phase, Phase::Running | Phase::Waiting | Phase::Paused);
@@ -72,8 +59,7 @@ pub(crate) fn only<'a>(runs: impl Iterator<Item = &'a Run>) -> Result<Option<&'a
 }
 
 pub(crate) fn no_run() -> Error {
-    Error::Refused(
-        "there is no run in this repository; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`"
+    Error::NoWork("there is no run in this repository; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`"
             .into(),
     )
 }

@@ -23,6 +23,8 @@ pub enum Outcome {
     Blocked,
     /// The item needs an answer that only the user can give.
     NeedsDecision,
+    /// The autopilot's item turned out not to be worth its diff.
+    Dropped,
 }
 
 /// The agent's report. All of it is the agent's word.
@@ -50,9 +52,13 @@ pub struct AgentReport {
     #[serde(default)]
     #[schemars(with = "Option<Vec<NewItem>>")]
     pub add: Vec<NewItem>,
+    /// What a survey found.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<Candidate>>")]
+    pub candidates: Vec<Candidate>,
 }
 
-/// Work that the agent splits off. It has no `check`: the engine runs no command of an agent's.
+/// Work that the agent splits off.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NewItem {
@@ -60,6 +66,33 @@ pub struct NewItem {
     pub title: String,
     /// What a stranger needs to know to do it.
     pub details: Option<String>,
+    /// The first action, which a stranger could follow.
+    pub next_action: Option<String>,
+    /// A shell command that succeeds once it is done. It counts only in a plan that the user asked for.
+    pub check: Option<String>,
+}
+
+/// Work that a survey found. Scores run from 1 to 5, and 2 or less is weak.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// One line that says what to do.
+    pub title: String,
+    /// Who gains, and the evidence.
+    pub why: Option<String>,
+    /// How much it helps.
+    pub leverage: u32,
+    /// How well it fits the project's direction and the focus.
+    pub alignment: u32,
+    /// How sure it is to be right and verifiable.
+    pub confidence: u32,
+    /// How easily it is undone.
+    pub reversibility: u32,
+    /// Whether the user has to agree first.
+    #[serde(default)]
+    pub flag_first: bool,
+    /// What could go wrong.
+    pub risk: Option<String>,
 }
 
 impl AgentReport {
@@ -72,7 +105,7 @@ impl AgentReport {
             handoff: None,
             distrust: vec![],
             decisions: vec![],
-            add: vec![],
+            add: vec![], candidates: vec![],
         }
     }
 
@@ -80,7 +113,9 @@ impl AgentReport {
     /// a slip in an optional field should not cost the agent its work.
     pub(crate) fn read(json: &str) -> Result<Self, String> {
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
-        let outcome = Outcome::deserialize(&value["outcome"])
+        let is_survey = value["outcome"].is_null() && value["candidates"].is_array();
+        let outcome = if is_survey { Ok(Outcome::Done) } else { Outcome::deserialize(&value["outcome"]) };
+        let outcome = outcome
             .map_err(|_| "its `outcome` is not one of done, progress, blocked and needs_decision")?;
         let note = |value: &Value| {
             let note = value.as_str().map(str::trim).filter(|note| !note.is_empty())?;
@@ -103,8 +138,18 @@ impl AgentReport {
             }
             all
         };
-        let new_item =
-            |entry: &Value| Some(NewItem { title: line(entry, "title", 200)?, details: note(&entry["details"]) });
+        let new_item = |entry: &Value| {
+            let [details, next_action, check] = ["details", "next_action", "check"].map(|key| note(&entry[key]));
+            Some(NewItem { title: line(entry, "title", 200)?, details, next_action, check })
+        };
+        let candidate = |entry: &Value| {
+            // A score that is missing is weak, and anything but a plain no is a flag.
+            let score = |key: &str| entry[key].as_f64().or(entry[key].as_str().and_then(|text| text.parse().ok())).map_or(1, |score| score.clamp(1.0, 5.0) as u32);
+            let [leverage, alignment, confidence, reversibility] = ["leverage", "alignment", "confidence", "reversibility"].map(score);
+            let flag_first = ![Value::Null, false.into(), "false".into(), "".into()].contains(&entry["flag_first"]);
+            let [why, risk] = ["why", "risk"].map(|key| line(&entry[key], "text", SENTENCE_CHARS));
+            Some(Candidate { title: line(entry, "title", 200)?, why, leverage, alignment, confidence, reversibility, flag_first, risk })
+        };
         Ok(Self {
             outcome,
             summary: line(&value["summary"], "text", SENTENCE_CHARS),
@@ -113,6 +158,7 @@ impl AgentReport {
             distrust: sentences("distrust"),
             decisions: sentences("decisions"),
             add: entries("add").iter().filter_map(new_item).take(200).collect(),
+candidates: entries("candidates").iter().filter_map(candidate).take(50).collect(),
         })
     }
 }

@@ -27,4 +27,6 @@ pub struct Grants {
     pub env: Vec<String>,
     /// The repository's own agent hooks and MCP servers may run.
     pub trust_project: bool,
+    /// Where notifications go.
+    pub notify: Vec<crate::alert::Channel>,
 }

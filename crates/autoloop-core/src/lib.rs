@@ -24,6 +24,8 @@
 #![deny(missing_docs)]
 
 mod agent_report;
+pub mod alert;
+pub mod routine;
 pub mod counts;
 mod engine;
 pub mod fence;
@@ -43,7 +45,8 @@ pub mod state;
 pub mod text;
 pub mod time;
 
-pub use agent_report::{AgentReport, NewItem, Outcome};
+pub use agent_report::{AgentReport, Candidate, NewItem, Outcome};
+pub use policy::steer::SteerError;
 pub use engine::{Engine, EngineError, Halt, HaltHandle, Phase, Presence, Step};
 pub use grants::Grants;
 pub use policy::branch::branch_name;

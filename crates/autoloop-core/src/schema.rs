@@ -1,5 +1,6 @@
 //! The published JSON Schemas, generated from the types.
 
+use crate::ports::Role;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -20,8 +21,14 @@ pub fn agent_report() -> Value {
 
 /// The agent's report in the strict dialect that the structured output of agent CLIs takes:
 /// every key required, optional values nullable, no other keys and no `$schema`.
-pub fn structured_output() -> Value {
-    let mut schema = Schema::try_from(agent_report()).expect("a generated schema is an object");
+#[doc(hidden)]
+pub fn structured_output(role: Role) -> Value {
+    let mut report = agent_report();
+    let unused = [("/properties", "candidates", Role::Survey), ("/properties/add/items/properties", "check", Role::Plan), ("/properties/add/items/properties", "next_action", Role::Plan)];
+    for (place, key, _) in unused.into_iter().filter(|(.., user)| *user != role) {
+        report.pointer_mut(place).and_then(Value::as_object_mut).map(|keys| keys.shift_remove(key));
+    }
+    let mut schema = Schema::try_from(report).expect("a generated schema is an object");
     schema.remove("$schema");
     let mut close = RecursiveTransform(|schema: &mut Schema| {
         schema.remove("default");
@@ -36,6 +43,11 @@ pub fn structured_output() -> Value {
 }
 
 /// Schemas are inlined and flattened so that a validator's error names one key and one cause.
+/// The schema of the registry of routines.
+pub fn routines() -> Value {
+    generate::<crate::routine::Registry>()
+}
+
 fn generate<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.inline_subschemas = true)

@@ -51,6 +51,11 @@ impl Moment {
         self.offset.to_datetime(self.timestamp).strftime("%a %H:%M").to_string()
     }
 
+    /// Another instant, on the same clock.
+    pub(crate) fn at(self, timestamp: Timestamp) -> Self {
+        Self { timestamp, ..self }
+    }
+
     /// `instant` as a clock in the zone of `here` shows it.
     pub fn seen_from(instant: Timestamp, here: &ZonedDateTime) -> Self {
         Self::from(&instant.to_zoned_datetime(here.time_zone().clone()))

@@ -88,7 +88,12 @@ impl Checkout {
             }));
         }
         let name = self.repo.head_name().doing("read HEAD")?.ok_or(GitError::DetachedHead)?;
-        let id = refs::read(&self.repo, &name.as_bstr().to_string())?.ok_or(GitError::NoCommits)?;
+        self.tip_of(&name.shorten().to_string())?.ok_or(GitError::NoCommits)
+    }
+
+    /// The tip of a branch, if a run could be cut from it.
+    pub(crate) fn tip_of(&self, branch: &str) -> Result<Option<Head>> {
+        let Some(id) = refs::read(&self.repo, &format!("refs/heads/{branch}"))? else { return Ok(None) };
         let tree = objects::tree_of(&self.repo, id)?;
         for folder in [".claude", paths::RECORD_DIR] {
             if objects::entry(&self.repo, tree, folder)?.is_some_and(|(mode, _)| !mode.is_tree()) {
@@ -99,7 +104,7 @@ impl Checkout {
                 });
             }
         }
-        Ok(Head { branch: name.shorten().to_string(), commit: CommitId::new(id.to_string()) })
+        Ok(Some(Head { branch: branch.to_owned(), commit: CommitId::new(id.to_string()) }))
     }
 
     /// What a run would not see. This asks git, which also understands a sparse index.
@@ -190,6 +195,29 @@ impl Checkout {
     /// The local files of the run on `branch`. They need not exist.
     pub fn files(&self, branch: &str) -> RunFiles {
         RunFiles::new(&self.common_dir, branch)
+    }
+
+    /// A folder in the git directory for what belongs to no run. A fenced agent cannot see it.
+    #[doc(hidden)]
+    pub fn local_folder(&self) -> Utf8PathBuf {
+        self.common_dir.join("autoloop/.checkout")
+    }
+
+    /// When a file or HEAD last changed. Ignored files do not count.
+    pub fn last_touched(&self) -> Result<Option<std::time::SystemTime>> {
+        let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+        let status = Git::new(&self.root, "read the status of the checkout").args(args).run()?;
+        let changed = status.split('\0').filter_map(|entry| Some(self.root.as_std_path().join(entry.get(3..)?)));
+        let of_git = ["HEAD", "logs/HEAD"].map(|name| self.repo.git_dir().join(name));
+        // A deleted file shows in its folder.
+        let modified = |path: std::path::PathBuf| path.ancestors().find_map(|path| path.symlink_metadata().ok())?.modified().ok();
+        Ok(changed.chain(of_git).filter_map(modified).max())
+    }
+
+    /// The free bytes on the fuller of the disks that hold the repository and the worktrees.
+    pub fn free_space(&self) -> Result<u64> {
+        let free = |path: &Utf8Path| fs4::available_space(path).on("measure the disk of", path);
+        Ok(free(&self.common_dir)?.min(free(&crate::worktree::home(self)?)?))
     }
 
     pub(crate) fn remotes(&self) -> Vec<String> {

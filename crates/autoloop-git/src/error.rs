@@ -63,6 +63,29 @@ pub enum GitError {
     /// There is no room to write.
     #[error("the disk that holds {0} is full; nothing is lost, so free some space and carry on with `autoloop run`")]
     DiskFull(Utf8PathBuf),
+    /// A new run would silently lack the user's uncommitted changes.
+    #[error("tracked files have uncommitted changes: {}; commit or stash them, or pass --allow-dirty to run without them", text::some_of(.0, 10))]
+    Dirty(Vec<String>),
+    /// There is no branch of this name.
+    #[error("there is no branch `{}`; `git branch` lists them", text::one_line(.0, 100))]
+    NoBranch(String),
+    /// The branch holds no run.
+    #[error("there is no run on `{}`, here or on a remote; `autoloop status` lists the runs", text::one_line(.0, 100))]
+    NoRun(String),
+    /// The run has no grants here, so nothing may act for it.
+    #[error("{0} has never run on this machine; `autoloop run --run {0}` takes it over")]
+    Elsewhere(String),
+    /// Another engine holds the run.
+    #[error("another engine is driving {0}; see `autoloop status`, or stop it with `autoloop cancel`")]
+    Busy(String),
+    /// An item's commits cannot be put on the current branch.
+    #[error("item {item} cannot be accepted, because {why}; nothing was changed")]
+    Unacceptable {
+        /// Its id.
+        item: autoloop_core::state::ItemId,
+        /// The conflict or the missing prerequisite, with the way out.
+        why: String,
+    },
     /// Anything else.
     #[error("could not {action}: {cause}")]
     Failed {

@@ -5,6 +5,10 @@
 #![deny(missing_docs)]
 
 mod checkout;
+mod accept;
+mod clean;
+mod prepare;
+mod steer;
 mod error;
 mod executable;
 mod history;
@@ -18,3 +22,5 @@ pub use error::GitError;
 pub use local::RunFiles;
 pub use repository::RunRepository;
 pub use runs::Run;
+pub use accept::{Acceptance, Selection};
+pub use prepare::{Preparation, Prepared};

@@ -1,5 +1,7 @@
 //! One run's repository, behind the engine's traits.
 
+use autoloop_core::ports::Sited;
+use crate::executable::Git;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::time::{Duration, Instant};
@@ -39,6 +41,8 @@ pub struct RunRepository {
     signs: bool,
     notices: Vec<String>,
     last_beat: Option<Instant>,
+    /// Whether the branch holds no run yet. If it never does, the worktree and the local files go with this value.
+    is_new: bool,
     _lock: File,
 }
 
@@ -59,8 +63,15 @@ impl Checkout {
         for entry in kept.filter(|entry| entry.file_name().ends_with(".lock")) {
             fs::remove_file(entry.path()).on("remove", entry.path())?;
         }
-        Ok(Some(RunRepository {
-            worktree: LinkedWorktree::new(self, &files, grants, lock.try_clone().doing("share the run's lock")?)?,
+        let mut worktree = LinkedWorktree::new(self, &files, grants, lock.try_clone().doing("share the run's lock")?)?;
+        let tip = refs::read(&self.repo, &format!("refs/heads/{branch}"))?;
+        let is_new = tip.map(|tip| record::newest(&self.repo, branch, tip)).transpose()?.flatten().is_none();
+        if is_new {
+            // A deleted run of the same name may have left these.
+            ["pushed", "refs"].into_iter().try_for_each(|name| files.remove(name).map(drop))?;
+            worktree.forget()?;
+        }
+        Ok(Some(RunRepository { worktree, is_new,
             unsynced: Unsynced::new(&self.common_dir),
             journal: JournalFile::default(),
             signs: commits::wants_signature(self) && !grants.unsigned,
@@ -92,43 +103,15 @@ impl Checkout {
         remote::push(self, remote, branch, tip, true)
     }
 
-    /// Removes the worktree and the local files of the run on `branch`, and leaves its branch and
-    /// its kept attempts. False means that an engine is driving it.
-    pub fn remove_local(&self, branch: &str) -> Result<bool> {
-        let files = self.files(branch);
-        let Some(lock) = files.lock()? else { return Ok(false) };
-        let worktree = LinkedWorktree::new(self, &files, &Grants::default(), lock)?;
-        worktree.remove()?;
-        if_present(fs::remove_dir_all(files.directory())).on("remove", files.directory())?;
-        files.directory().parent().map(fs::remove_dir);
-        Ok(true)
-    }
 }
 
 impl RunRepository {
-    /// Where the run's processes run, and what they may reach.
-    pub fn site(&self) -> Result<Site> {
-        let mut site =
-            Site::new(self.worktree.root().into(), self.files.transcripts().into(), self.files.marker().to_owned());
-        site.checkout = Some(self.checkout.root().into());
-        site.git_dir = Some(self.checkout.common_dir.clone().into());
-        site.private = vec![self.checkout.common_dir.join("autoloop").into()];
-        site.git_config = no_push::settings(&self.checkout, self.worktree.root())?;
-        site.grants = self.grants.clone();
-        Ok(site)
-    }
 
     /// The run's local files.
     pub fn files(&self) -> &RunFiles {
         &self.files
     }
 
-    /// For a new run: forgets what an earlier run of this name left, such as a stale worktree.
-    pub fn start_afresh(&mut self) -> Result<()> {
-        self.files.remove("pushed")?;
-        self.files.remove("refs")?;
-        self.worktree.forget()
-    }
 
     fn ref_name(&self) -> String {
         format!("refs/heads/{}", self.branch)
@@ -172,6 +155,27 @@ impl RunRepository {
         let is_full = |path: &&Utf8Path| fs4::available_space(path).is_ok_and(|free| free < LEAST_FREE_BYTES);
         let full = [self.files.directory(), self.worktree.root()].into_iter().find(is_full);
         full.map_or(Ok(()), |path| Err(GitError::DiskFull(path.to_owned())))
+    }
+}
+
+impl Sited for RunRepository {
+    fn site(&self) -> PortResult<Site> {
+        let mut site =
+            Site::new(self.worktree.root().into(), self.files.transcripts().into(), self.files.marker().to_owned());
+        site.checkout = Some(self.checkout.root().into());
+        site.git_dir = Some(self.checkout.common_dir.clone().into());
+        site.private = vec![self.checkout.common_dir.join("autoloop").into()];
+        site.git_config = no_push::settings(&self.checkout, self.worktree.root())?;
+        site.grants = self.grants.clone();
+        Ok(site)
+    }
+}
+
+impl Drop for RunRepository {
+    fn drop(&mut self) {
+        if self.is_new {
+            self.files.remove_with(&self.worktree).ok();
+        }
     }
 }
 
@@ -252,7 +256,10 @@ impl Branch for RunRepository {
     fn advance(&mut self, from: Option<&CommitId>, to: &CommitId) -> PortResult<Advance> {
         let from = from.map(|id| object_id(id.as_str())).transpose()?;
         self.unsynced.sync()?;
+        // A swap that fails may still have moved the branch.
+        let was_new = std::mem::take(&mut self.is_new);
         let moved = self.obstacle()?.is_none() && self.swap(from, object_id(to.as_str())?)?;
+        self.is_new = was_new && !moved;
         Ok(if moved { Advance::Moved } else { Advance::Refused })
     }
 
@@ -296,6 +303,19 @@ impl Branch for RunRepository {
             (Some(remote), Some(tip)) => Ok(remote::standing(&self.checkout, remote, &self.branch, tip)?),
             _ => Ok(Standing::Current),
         }
+    }
+
+    fn subjects(&mut self, tip: &CommitId, limit: usize) -> PortResult<Vec<String>> {
+        let repo = &self.checkout.repo;
+        let messages = objects::first_parents(repo, object_id(tip.as_str())?).filter_map(|id| objects::message(repo, id).ok());
+        let of_work = messages.filter(|message| !message.contains(autoloop_core::ports::RECORD_TRAILER));
+        Ok(of_work.map(|message| message.lines().next().unwrap_or_default().to_owned()).take(limit).collect())
+    }
+
+    fn markers(&mut self, tree: &TreeId, limit: usize) -> PortResult<Vec<String>> {
+        let args = ["grep", "--no-color", "-I", "-n", "-o", "-E", "(TODO|FIXME).{0,160}", tree.as_str(), "--", ":!.claude/autonomous"];
+        let found = Git::new(self.checkout.root(), "look for TODO markers").args(args).output()?.stdout;
+        Ok(found.lines().filter_map(|line| Some(line.split_once(':')?.1.to_owned())).take(limit).collect())
     }
 
     fn take_notices(&mut self) -> Vec<String> {
@@ -353,6 +373,10 @@ impl LocalStore for RunRepository {
 
     fn acknowledge(&mut self, request: &RequestId) -> PortResult<()> {
         Ok(self.files.acknowledge(request)?)
+    }
+
+    fn show(&mut self, activity: &str) {
+        fs::write(self.files.path("activity"), activity).ok();
     }
 
     fn heartbeat(&mut self) {

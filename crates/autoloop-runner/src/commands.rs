@@ -1,5 +1,6 @@
 //! Set-up, gate, checks and proofs: a shell command, and the tests that it ran.
 
+use crate::services::Services;
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -31,9 +32,22 @@ impl Commands for Workplace {
         process::end_marked(&self.site.marker)
     }
 
-    fn secrets(&mut self) -> Vec<String> {
+    fn stop_services(&mut self) {
+crate::services::stop_all(&self.site);
+}
+
+fn secrets(&mut self) -> Vec<String> {
         self.known_secrets()
     }
+}
+
+/// Runs a shell command in `folder` as the user would, and ends whatever it leaves running.
+pub fn measure_unfenced(script: &str, folder: &Path, timeout: std::time::Duration) -> io::Result<Measurement> {
+    let mut command = process::shell(script);
+    command.current_dir(folder);
+    let finished = process::ask(command, None, timeout)?;
+    let exit_code = if let End::Exited(code) = finished.end { Some(code) } else { None };
+    Ok(Measurement::new(script, exit_code, finished.took, autoloop_core::text::plain(&finished.stdout)))
 }
 
 impl Workplace {
@@ -54,9 +68,15 @@ impl Workplace {
             command.env("PYTHONDONTWRITEBYTECODE", "1");
         }
         let (name, item, guest) = (job.purpose.to_string(), job.item.as_ref(), Guest::default());
-        let launch = self.launch(command, &Visit { name, item, iteration: job.iteration, posture, guest, scratch })?;
+        let launch = self.launch(command, &Visit { name, item, iteration: job.iteration, posture, guest, scratch, is_service: false })?;
+        let mut services = Services::new(self, &job.services, job.posture, monitor);
+        if let Err(trouble) = services.ensure(true)? {
+            let mut unrun = Measurement::new(&job.command, Some(1), std::time::Duration::ZERO, trouble);
+            unrun.lacks_service = true;
+            return Ok(Some(unrun));
+        }
         let (stale, mut tally) = (self.reports(&job.junit), Tally::default());
-        let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, monitor, &mut tally)?;
+        let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, &mut services, &mut tally)?;
         let exit_code = match finished.end {
             End::Exited(code) => Some(code),
             End::Stopped => return Ok(None),

@@ -8,6 +8,11 @@ mod agents;
 mod awake;
 mod clock;
 mod commands;
+mod checkup;
+mod notify;
+mod routines;
+mod services;
+mod storage;
 mod fence;
 mod process;
 pub mod scheduler;
@@ -17,4 +22,9 @@ pub use agents::readiness::{NotReady, check_agent, check_login, cost_warnings, i
 pub use awake::StayAwake;
 pub use clock::SystemClock;
 pub use fence::Fence;
+pub use checkup::{Finding, Level, checkup};
+pub use notify::Notifier;
+pub use routines::{Claim, RoutineError, Routines};
+#[doc(hidden)]
+pub use {commands::measure_unfenced, storage::write_atomically};
 pub use workplace::{Workplace, engine};

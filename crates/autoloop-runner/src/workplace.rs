@@ -1,5 +1,9 @@
 //! Where a run's processes run, and with what environment.
 
+use autoloop_core::ports::Sited;
+use autoloop_core::EngineError;
+use autoloop_core::alert::Channel;
+use crate::Notifier;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
@@ -35,9 +39,13 @@ const PARENT_MARKERS: [&str; 17] = [
 ];
 
 /// An engine that runs real agents and commands at `site`, on the machine's clock.
-pub fn engine(repository: impl Repository + 'static, site: Site) -> Engine {
-    let workplace = Workplace::new(site);
-    Engine::new(repository, workplace.clone(), workplace, SystemClock)
+///
+/// It sends the notifications that the run's grants ask for, and notes any that fail in
+/// `notifications.log` among the transcripts.
+pub fn engine(repository: impl Repository + Sited + 'static) -> Result<Engine, EngineError> {
+    let workplace = Workplace::new(repository.site()?);
+    let notifier = workplace.notifier();
+    Ok(Engine::new(repository, workplace.clone(), workplace, SystemClock).with_observer(notifier))
 }
 
 /// Runs agents and shell commands in one run's worktree.
@@ -56,6 +64,8 @@ pub(crate) struct Visit<'a> {
     pub(crate) guest: Guest,
     /// A private folder that lasts as long as the process; needed unless it has full access.
     pub(crate) scratch: Option<&'a Path>,
+    /// Whether the process may outlive the engine.
+    pub(crate) is_service: bool,
 }
 
 /// In the system's temporary folder, because sandboxes put sockets there and those need a short path.
@@ -67,6 +77,11 @@ impl Workplace {
     /// A workplace at a repository's site.
     pub fn new(site: Site) -> Self {
         Self { site }
+    }
+
+    fn notifier(&self) -> Notifier {
+        let Site { grants, checkout, worktree, transcripts, .. } = &self.site;
+        Notifier::new(grants.notify.clone(), checkout.as_ref().unwrap_or(worktree), transcripts)
     }
 
     pub(crate) fn launch(&self, mut command: Command, visit: &Visit<'_>) -> io::Result<Launch> {
@@ -90,7 +105,8 @@ impl Workplace {
                 command.env_remove(name);
             }
             command.env("TMPDIR", scratch);
-            let bounds = Bounds::new(site, &visit.guest, scratch, &command)?;
+            let mut bounds = Bounds::new(site, &visit.guest, scratch, &command)?;
+bounds.outlives_engine = visit.is_service;
             command = Fence::probe().enclose(command, &bounds)?;
         }
         let transcript = site.transcripts.join(format!("{:04}-{}.log", visit.iteration, visit.name));
@@ -132,6 +148,7 @@ impl Workplace {
                 && !is_local
                 && !is_address
         };
-        settings.chain(variables).filter(is_secret).map(|(_, value)| value).collect()
+        let webhooks = self.site.grants.notify.iter().filter_map(|channel| if let Channel::Webhook(address, _) = channel { Some(address.clone()) } else { None });
+        settings.chain(variables).filter(is_secret).map(|(_, value)| value).chain(webhooks).collect()
     }
 }

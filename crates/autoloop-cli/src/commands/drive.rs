@@ -1,5 +1,6 @@
 //! `drive`: what an armed job runs. It is the watchdog, or with `--engine`, the watchdog's child.
 
+use crate::store::{self, write};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
@@ -27,12 +28,12 @@ const LOCK: &str = "job.lock";
 /// What the job found when it first started: nothing, or what it lacks.
 const FINDING: &str = "job.finding";
 const PROBE_PATIENCE: Duration = Duration::from_secs(100);
-const LARGEST_LOG: u64 = 8 * 1024 * 1024;
+
 
 #[derive(Args)]
 pub(crate) struct DriveArgs {
     /// The driver and the job's name, which are enough to remove a job whose repository is gone
-    driver: String,
+    driver: Driver,
     name: String,
     /// The run's folder in the git directory
     folder: Utf8PathBuf,
@@ -70,7 +71,7 @@ impl Armed {
 
     /// How the run was last armed on this machine.
     pub(crate) fn read(folder: &Utf8Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(folder.join(JOB)).ok()?).ok()
+        store::read(&folder.join(JOB))
     }
 
     pub(crate) fn again(&self, checkout: &Checkout) -> Self {
@@ -86,13 +87,13 @@ impl Armed {
     }
 
     pub(crate) fn job(&self) -> Result<Job> {
-        let program = std::env::current_exe().ok().and_then(|path| path.into_os_string().into_string().ok());
-        let program =
-            program.ok_or_else(|| Error::Refused("the path of autoloop itself is unknown or not UTF-8".into()))?;
-        Ok(Job::new(
-            &self.name,
-            vec![program, "drive".into(), self.driver.to_string(), self.name.clone(), self.folder.to_string()],
-        ))
+        Ok(Job::new(&self.name, store::own_command(&["drive", &self.driver.to_string(), &self.name, self.folder.as_str()])?))
+    }
+
+    /// Removes the job of a run that has ended, if its watchdog did not.
+    pub(crate) fn remove(&self) -> Result<()> {
+        self.driver.remove(&Job::new(&self.name, Vec::new()).name).ok();
+        fs::remove_file(self.folder.join(JOB)).map_err(|error| Error::file(JOB, error))
     }
 
     /// Installs the job, and returns once it has started and reached the login and the remote.
@@ -133,9 +134,8 @@ impl Armed {
 }
 
 pub(crate) fn drive(args: &DriveArgs) -> Result {
-    let driver: Driver =
-        serde_json::from_value(args.driver.clone().into()).map_err(|error| Error::Usage(error.to_string()))?;
-    let armed = Armed::read(&args.folder).filter(|armed| armed.driver == driver);
+    let driver = args.driver;
+let armed = Armed::read(&args.folder).filter(|armed| armed.driver == driver);
     if args.engine {
         return armed.map_or(Ok(Parting::Over), |armed| engine(&armed)).map(Exit::Parting);
     }
@@ -153,11 +153,8 @@ pub(crate) fn drive(args: &DriveArgs) -> Result {
 }
 
 fn watch(armed: &Armed) {
-    let open_log = || {
-        let keep = armed.log().metadata().is_ok_and(|log| log.len() < LARGEST_LOG);
-        File::options().create(true).write(true).append(keep).truncate(!keep).open(armed.log())
-    };
-    let engine = || {
+    let open_log = || store::log(armed.log().as_ref());
+let engine = || {
         let mut command = Command::new(std::env::args_os().next().unwrap_or_default());
         command.args(std::env::args_os().skip(1)).arg("--engine").envs(&armed.environment).stdin(Stdio::null());
         // With no log, as when the repository is gone, the engine still has to say that it is over.
@@ -189,7 +186,7 @@ fn engine(armed: &Armed) -> Result<Parting> {
         return Ok(Parting::Over);
     };
     let Some(repository) = checkout.lock(&armed.branch, &grants)? else { return Ok(Parting::Again) };
-    let mut engine = launch::engine(repository)?.with_observer(Progress::new());
+    let mut engine = autoloop_runner::engine(repository)?.with_observer(Progress::new());
     Signals::install(engine.halt_handle()).run_has_begun();
     let _awake = StayAwake::start();
     let was_told_to_go = engine.run()? == Step::Suspended && engine.halt_handle().get() == Some(Halt::Suspend);
@@ -199,7 +196,7 @@ fn engine(armed: &Armed) -> Result<Parting> {
 /// A job often lacks the keychain, the variables or the SSH agent that the terminal has.
 fn probe(armed: &Armed) -> Result<()> {
     let checkout = Checkout::discover(&armed.checkout)?;
-    let state = crate::select::named(&checkout, &armed.branch)?.state;
+    let state = checkout.find_run(&armed.branch)?.state;
     let mut grants = checkout.files(&armed.branch).grants().unwrap_or_default();
     for runner in state.runner.into_iter().chain(state.settings.fallback) {
         autoloop_runner::check_agent(runner, state.posture(), &state.settings)?;
@@ -224,14 +221,6 @@ fn probe(armed: &Armed) -> Result<()> {
     }
 }
 
-fn write(path: &Utf8Path, content: &str) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(content.as_bytes()).and_then(|()| file.as_file().sync_all())?;
-        file.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    write().map_err(|error| Error::file(path, error))
-}
 
 pub(crate) fn wait_until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
     let started = Instant::now();

@@ -1,5 +1,6 @@
 //! `report`: how far a run got.
 
+use crate::error::Error;
 use clap::{Args, ValueEnum};
 
 use crate::error::{Exit, Result};
@@ -8,26 +9,39 @@ use crate::{select, terminal};
 #[derive(Args)]
 pub(crate) struct ReportArgs {
     /// How to print it
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Open the HTML page in your browser
+    #[arg(long)]
+    open: bool,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
-    #[default]
     Text,
     #[value(alias = "md")]
     Markdown,
     Json,
+    Html,
 }
 
 pub(crate) fn report(branch: Option<&str>, args: &ReportArgs) -> Result {
     let checkout = select::checkout()?;
-    let report = checkout.report(&select::to_read(&checkout, branch)?)?;
-    match args.format {
-        Format::Text => terminal::print(&report.to_text()),
-        Format::Markdown => terminal::print(&report.to_markdown()),
-        Format::Json => terminal::print_json(&report),
+    let run = select::to_read(&checkout, branch)?;
+    match (args.format, args.open) {
+        (None | Some(Format::Html), true) => {
+            
+            let file = tempfile::Builder::new().prefix("autoloop-report-").suffix(".html").tempfile().and_then(|file| Ok(file.keep()?.1));
+            let path = file.map_err(|error| Error::file("the temporary folder", error))?;
+            std::fs::write(&path, checkout.report_page(&run)?).map_err(|error| Error::file(path.display(), error))?;
+            terminal::print(&path.to_string_lossy());
+            open::that_detached(&path).map_err(|error| Error::Refused(format!("no browser could be started ({error}); open that file yourself")))?;
+        }
+        (_, true) => return Err(Error::Usage("--open shows the HTML page; leave out --format".into())),
+        (None | Some(Format::Text), _) => terminal::print(&checkout.report(&run)?.to_text()),
+        (Some(Format::Markdown), _) => terminal::print(&checkout.report(&run)?.to_markdown()),
+        (Some(Format::Json), _) => terminal::print_json(&checkout.report(&run)?),
+        (Some(Format::Html), _) => terminal::print(&checkout.report_page(&run)?),
     }
     Ok(Exit::Done)
 }

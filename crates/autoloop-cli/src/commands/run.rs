@@ -31,7 +31,7 @@ pub(crate) struct TickArgs {
 
 pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunArgs) -> Result {
     let mut plan =
-        Plan::new(branch, &args.work, &args.options, if no_resume { Resting::Leave } else { Resting::Resume })?;
+        Plan::new(select::checkout()?, branch, &args.work, &args.options, if no_resume { Resting::Leave } else { Resting::Resume })?;
     let branch = plan.state.branch.clone();
     if plan.checkout.files(&branch).is_locked() && !no_resume {
         return Err(launch::already_running(&branch));
@@ -43,7 +43,7 @@ pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunAr
     let _awake = StayAwake::start();
     let step = plan.open(args.json)?.ok_or_else(|| launch::already_running(&branch))?.run()?;
 
-    let run = select::named(&plan.checkout, &branch)?;
+    let run = plan.checkout.find_run(&branch)?;
     if !args.json {
         terminal::say("");
         terminal::print(&plan.checkout.report(&run)?.to_text());
@@ -56,7 +56,7 @@ pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunAr
 }
 
 pub(crate) fn tick(branch: Option<&str>, args: TickArgs) -> Result {
-    let mut plan = Plan::new(branch, &args.work, &args.options, Resting::Leave)?;
+    let mut plan = Plan::new(select::checkout()?, branch, &args.work, &args.options, Resting::Leave)?;
     if plan.is_new() {
         plan.announce("Each `autoloop tick` spends one iteration.");
     }

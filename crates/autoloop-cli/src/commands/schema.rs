@@ -21,12 +21,16 @@ enum Name {
     /// The report that an agent gives at the end of an iteration
     #[value(alias = "agent-report")]
     Report,
+    /// The registry of routines
+    #[value(alias = "routine", alias = "registry")]
+    Routines,
 }
 
 pub(crate) fn schema(args: &SchemaArgs) -> Result {
     terminal::print_json(&match args.name {
         Name::State => schema::state(),
         Name::Report => schema::agent_report(),
+Name::Routines => schema::routines(),
     });
     Ok(Exit::Done)
 }

@@ -1,5 +1,7 @@
 //! `start`: a run under the system's scheduler.
 
+use crate::select;
+use crate::hooks::trigger::{self, When};
 use std::time::Duration;
 
 use autoloop_core::Step;
@@ -27,6 +29,12 @@ pub(crate) struct StartArgs {
     /// Replace an engine whose heartbeat has stopped for this long
     #[arg(long, value_name = "TIME", default_value = "5m")]
     stale_after: Period,
+    /// Only arm the run; it starts once you have left agent and checkout alone for this long
+    #[arg(long, value_name = "TIME", conflicts_with = "dry_run")]
+    when_idle: Option<Period>,
+    /// Only arm the run; it starts when your Claude Code conversation ends or compacts
+    #[arg(long, conflicts_with = "dry_run")]
+    on_exit: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -44,17 +52,25 @@ enum DriverName {
 }
 
 pub(crate) fn start(branch: Option<&str>, args: StartArgs) -> Result {
-    let mut plan = Plan::new(branch, &args.work, &args.options, Resting::Resume)?;
-    let drivers = match args.driver {
-        None => Driver::available().collect(),
-        Some(DriverName::Systemd) => vec![Driver::Systemd],
-        Some(DriverName::Launchd) => vec![Driver::Launchd],
-        Some(DriverName::Schtasks) => vec![Driver::Schtasks],
-        Some(DriverName::Cron) => vec![Driver::Cron],
-        Some(DriverName::Detached) => vec![Driver::Detached],
-        Some(DriverName::GithubActions) => return hand_over(&mut plan, args.dry_run, Fleet::github_actions),
-        Some(DriverName::Kubernetes) => return hand_over(&mut plan, args.dry_run, Fleet::kubernetes),
+    let checkout = select::checkout()?;
+    let plan = |checkout| Plan::new(checkout, branch, &args.work, &args.options, Resting::Resume);
+    let is_later = args.when_idle.is_some() || args.on_exit;
+    let driver = match args.driver {
+        None => None,
+        Some(DriverName::Systemd) => Some(Driver::Systemd),
+        Some(DriverName::Launchd) => Some(Driver::Launchd),
+        Some(DriverName::Schtasks) => Some(Driver::Schtasks),
+        Some(DriverName::Cron) => Some(Driver::Cron),
+        Some(DriverName::Detached) => Some(Driver::Detached),
+        Some(_) if is_later => return Err(Error::Usage("a run that starts later needs a driver on this machine".into())),
+        Some(DriverName::GithubActions) => return hand_over(&mut plan(checkout)?, args.dry_run, Fleet::github_actions),
+        Some(DriverName::Kubernetes) => return hand_over(&mut plan(checkout)?, args.dry_run, Fleet::kubernetes),
     };
+    if is_later {
+        let when = When { idle: args.when_idle, on_exit: args.on_exit, driver, stale_after: args.stale_after };
+        return trigger::arm(checkout, branch, &args.work, &args.options, when);
+    }
+    let (mut plan, drivers) = (plan(checkout)?, drivers(driver));
     let first = drivers.first().copied().unwrap_or(Driver::Detached);
     let job = first.render(&Armed::new(&plan.checkout, &plan.state.branch, first, args.stale_after).job()?)?;
     if args.dry_run {
@@ -64,10 +80,17 @@ pub(crate) fn start(branch: Option<&str>, args: StartArgs) -> Result {
     }
     first.check()?;
     plan.announce("The run outlives this terminal.");
-    if let Some(exit) = begin(&mut plan)? {
-        return Ok(exit);
-    }
-    arm(&plan, &drivers, args.stale_after)
+    launch_under(&mut plan, &drivers, args.stale_after)
+}
+
+/// The one that was named, or all that work here, best first.
+pub(crate) fn drivers(named: Option<Driver>) -> Vec<Driver> {
+    named.map_or_else(|| Driver::available().collect(), |driver| vec![driver])
+}
+
+/// Begins the run here, and hands it to the first driver that can carry it.
+pub(crate) fn launch_under(plan: &mut Plan, drivers: &[Driver], stale_after: Period) -> Result {
+    begin(plan)?.map_or_else(|| arm(plan, drivers, stale_after), Ok)
 }
 
 /// Does in this terminal all that comes before the first agent. `Some` means that nothing is left.
@@ -97,7 +120,7 @@ fn arm(plan: &Plan, drivers: &[Driver], stale_after: Period) -> Result {
             Ok(()) => {
                 terminal::print(&format!("{branch} is running under the {driver} driver. {}", driver.survives()));
                 terminal::say(
-                    "Follow it with `autoloop status`, stop it with `autoloop cancel`, and read `autoloop report` after.",
+                    "Follow it with `autoloop watch`, stop it with `autoloop cancel`, and read `autoloop report` after.",
                 );
                 return Ok(Exit::Done);
             }
@@ -129,7 +152,7 @@ fn hand_over(plan: &mut Plan, dry_run: bool, render: fn(&Fleet) -> String) -> Re
             return Ok(exit);
         }
         plan.grants.remote.as_ref().ok_or_else(no_remote)?;
-        if let Some(why) = crate::select::named(&plan.checkout, &plan.state.branch)?.presence.push_failure {
+        if let Some(why) = plan.checkout.find_run(&plan.state.branch)?.presence.push_failure {
             return Err(Error::Refused(format!(
                 "the branch could not be pushed ({why}); mend that and run `autoloop start` again"
             )));

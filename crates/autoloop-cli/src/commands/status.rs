@@ -22,6 +22,13 @@ pub(crate) struct StatusArgs {
 
 pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
     let checkout = select::checkout()?;
+    let trigger = crate::hooks::trigger::describe(&checkout).filter(|_| !args.json);
+    if let Some(trigger) = &trigger {
+        terminal::print(&text::plain(trigger));
+        if checkout.run_branches()?.is_empty() {
+            return Ok(Exit::Done);
+        }
+    }
     let run = select::to_read(&checkout, branch)?;
     let armed =
         Armed::read(checkout.files(&run.state.branch).directory()).filter(|_| run.presence.phase != Phase::Ended);
@@ -31,16 +38,18 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
             all.append(presence);
         }
         (status["driver"], status["state"]) = (json!(armed.map(|armed| armed.driver)), json!(run.state));
+        let row = |branch: String| json!({"phase": checkout.run(&branch).ok().flatten().map(|run| run.presence.phase), "branch": branch});
+        status["other_runs"] = checkout.run_branches()?.into_iter().filter(|branch| *branch != run.state.branch).map(row).collect();
         terminal::print_json(&status);
     } else {
-        let mut lines = describe(&run, armed.as_ref());
+        let mut lines = describe(&run, &checkout.files(&run.state.branch), armed.as_ref());
         lines.extend(others(&checkout, &run)?);
         terminal::print(&text::plain(&lines.join("\n")));
     }
     Ok(Exit::Done)
 }
 
-fn phase(run: &Run, armed: Option<&Armed>) -> String {
+pub(crate) fn phase(run: &Run, armed: Option<&Armed>) -> String {
     let presence = &run.presence;
     let until = presence.waiting_until.map(|until| format!(" until {until}")).unwrap_or_default();
     match (presence.phase, &presence.working_on) {
@@ -57,7 +66,7 @@ fn phase(run: &Run, armed: Option<&Armed>) -> String {
     }
 }
 
-fn describe(run: &Run, armed: Option<&Armed>) -> Vec<String> {
+fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&Armed>) -> Vec<String> {
     let state = &run.state;
     let mut lines = vec![format!("{}: {}", state.branch, phase(run, armed))];
     lines.push(autoloop_core::report::headline(state, Some(run.presence.phase)));
@@ -72,20 +81,15 @@ fn describe(run: &Run, armed: Option<&Armed>) -> Vec<String> {
     }
     lines.extend(armed.map(|armed| format!("Driver: {}, which logs to {}", armed.driver, armed.log())));
     lines.extend(run.presence.push_failure.iter().map(|why| format!("Not pushed: {why}")));
-    lines.extend(
-        (!state.decisions_for_user.is_empty())
-            .then(|| format!("For you: {}", text::count(state.decisions_for_user.len(), "decision"))),
-    );
-
+    lines.extend(state.open_decisions().take(ITEMS_SHOWN).map(|(number, decision)| format!("Decision {number}: {}", one_line(decision.question(), 200))));
+    let waiting = files.requests().map_or(0, |requests| requests.len());
+    lines.extend((waiting > 0).then(|| format!("Not yet taken up: {} of yours", text::count(waiting, "command"))));
+    let failures = std::fs::read_to_string(files.transcripts().join("notifications.log")).unwrap_or_default();
+    lines.extend(failures.lines().next_back().map(|failure| format!("Not notified: {failure}")));
     let first_left = state.queue.iter().position(|item| item.status != Status::Done).unwrap_or(usize::MAX);
     let skipped = first_left.saturating_sub(3).min(state.queue.len().saturating_sub(ITEMS_SHOWN));
-    let row = |item: &Item| {
-        let status =
-            item.evidence.map_or_else(|| item.status.to_string(), |evidence| format!("{} ({evidence})", item.status));
-        format!("  {status:<15} {}: {}", item.id, one_line(&item.title, 80))
-    };
     lines.push(String::new());
-    lines.extend(state.queue.iter().skip(skipped).take(ITEMS_SHOWN).map(row));
+    lines.extend(state.queue.iter().skip(skipped).take(ITEMS_SHOWN).map(terminal::item_row));
     lines.extend((state.queue.len() > ITEMS_SHOWN).then(|| format!("  and {} more", state.queue.len() - ITEMS_SHOWN)));
     lines
 }

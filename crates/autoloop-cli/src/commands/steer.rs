@@ -42,6 +42,13 @@ pub(crate) struct ResumeArgs {
 }
 
 pub(crate) fn cancel(branch: Option<&str>, args: &CancelArgs) -> Result {
+    let checkout = select::checkout()?;
+    if branch.is_none() && crate::hooks::trigger::disarm(&checkout)? {
+        terminal::print("The armed run will not start.");
+        if select::all(&checkout)?.iter().all(|run| run.presence.phase == Phase::Ended) {
+            return Ok(Exit::Done);
+        }
+    }
     let (request, patience) = if args.now { (Request::CancelNow, STOP_PATIENCE) } else { (Request::Cancel, GLANCE) };
     ask(branch, &request, patience, ["has ended; see `autoloop report`", "will end after the iteration in flight"])
 }
@@ -98,22 +105,6 @@ pub(crate) fn resume(branch: Option<&str>, args: ResumeArgs) -> Result {
 
 /// Posts a request, and carries it out here if no engine will. Returns whether it is done.
 fn deliver(checkout: &Checkout, run: &Run, request: &Request, patience: Duration) -> Result<bool> {
-    let branch = &run.state.branch;
-    let files = checkout.files(branch);
-    let elsewhere = || {
-        Error::Refused(format!("{branch} has never run on this machine; `autoloop run --run {branch}` takes it over"))
-    };
-    let grants = files.grants().ok_or_else(elsewhere)?;
-    let id = files.post(request)?;
-    let is_pending = |id: &RequestId| files.requests().is_ok_and(|all| all.iter().any(|(other, _)| other == id));
-    wait_until(patience, || !is_pending(&id) || !files.is_locked());
-    if is_pending(&id)
-        && !files.is_locked()
-        && let Some(repository) = checkout.lock(branch, &grants)?
-    {
-        let mut engine = launch::engine(repository)?.with_observer(Progress::new());
-        while matches!(engine.attend()?, Some(Step::Continued | Step::Iterated)) {}
-        files.park()?;
-    }
-    Ok(!is_pending(&id))
+    let open = |repository| Ok(autoloop_runner::engine(repository)?.with_observer(Progress::new()));
+    Ok(checkout.deliver(&run.state.branch, request, patience, open)?)
 }

@@ -1,10 +1,13 @@
 //! From arguments to an engine that is ready to step.
 
+mod baseline;
+pub(crate) mod prepared;
 mod continuing;
 mod fresh;
 mod opening;
 mod work;
 
+use autoloop_core::ports::CommitId;
 use autoloop_core::ports::Request;
 use autoloop_core::state::{Amendment, Posture, Runner, State};
 use autoloop_core::{Engine, Grants};
@@ -32,12 +35,13 @@ pub(crate) struct Plan {
     pub(crate) checkout: Checkout,
     pub(crate) state: State,
     pub(crate) grants: Grants,
+    pub(crate) warnings: Vec<String>,
     start: Start,
     consent: Consent,
 }
 
 enum Start {
-    New(Head),
+    New(CommitId),
     /// The run exists. With an amendment, it is resumed.
     Existing(Option<Box<Amendment>>),
 }
@@ -54,12 +58,43 @@ struct Consent {
 }
 
 impl Plan {
-    pub(crate) fn new(branch: Option<&str>, work: &WorkArgs, flags: &Options, resting: Resting) -> Result<Self> {
-        let checkout = crate::select::checkout()?;
-        match work::find(&checkout, branch, work, resting)? {
+    pub(crate) fn new(checkout: Checkout, branch: Option<&str>, work: &WorkArgs, flags: &Options, resting: Resting) -> Result<Self> {
+        let plan = Self::unchecked(checkout, branch, work, flags, resting)?;
+        if plan.is_new() || resting == Resting::Resume {
+            plan.check()?;
+        }
+        Ok(plan)
+    }
+
+    /// As [`Plan::new`], with no look at the machine.
+    pub(crate) fn unchecked(checkout: Checkout, branch: Option<&str>, work: &WorkArgs, flags: &Options, resting: Resting) -> Result<Self> {
+        match work::find(&checkout, branch, work, flags, resting)? {
             work::Found::Existing(run) => continuing::plan(checkout, *run, flags, resting),
             work::Found::New(work) => fresh::plan(checkout, *work, flags),
         }
+    }
+
+    /// A new run of `state`, whatever runs there are, and whatever is uncommitted.
+    pub(crate) fn supposing(checkout: Checkout, state: State, flags: &Options) -> Result<Self> {
+        let work = work::Work { state, topic: None, file: None, notes: Vec::new() };
+        fresh::plan(checkout, work, &Options { allow_dirty: true, ..flags.clone() })
+    }
+
+    /// The commit that a new run starts from.
+    pub(crate) fn parent(&self) -> Option<&CommitId> {
+        if let Start::New(parent) = &self.start { Some(parent) } else { None }
+    }
+
+    /// The checkout's ignored files that a worktree would not have.
+    pub(crate) fn lacking_files(&self) -> Result<Vec<String>> {
+        let mut lacking = self.checkout.local_changes()?.ignored;
+        lacking.retain(|path| !self.grants.copy.contains(path));
+        Ok(lacking)
+    }
+
+    /// Tries set-up and gate for a run that will begin later, when nobody is there to ask.
+    pub(crate) fn rehearse(&self) -> Result<()> {
+        self.parent().map_or(Ok(()), |parent| baseline::measure(self, parent, &mut scratch_engine(&self.checkout, &self.grants)?).map(drop))
     }
 
     pub(crate) fn is_new(&self) -> bool {
@@ -73,19 +108,16 @@ impl Plan {
 
     /// Says what will happen. `lifetime` says what the run lives and dies with.
     pub(crate) fn announce(&self, lifetime: &str) {
-        terminal::say(&opening::lines(self, lifetime));
+        self.warnings.iter().for_each(|warning| terminal::warn(warning));
+terminal::say(&opening::lines(self, lifetime));
     }
 
     /// Checks all that can be checked at once, and asks what has to be asked.
     pub(crate) fn confirm(&mut self) -> Result<()> {
         if self.consent.commands_due {
-            terminal::say(&opening::recorded_commands(&self.state));
             let posture = self.state.posture();
-            agree(
-                "Run these commands on this machine?",
-                &format!("pass --yes or --permission-mode {posture} to run them here"),
-            )?;
-            self.grants.full_access = posture == Posture::UnattendedFullAccess;
+agree_to_commands(&self.state, &format!("pass --yes or --permission-mode {posture} to run them here"))?;
+self.grants.full_access = posture == Posture::UnattendedFullAccess;
         }
         if self.needs_agent() && self.state.posture() == Posture::UnattendedFullAccess && !self.grants.full_access {
             let remedy = "full access was asked for by a file, which is not consent; pass --permission-mode unattended-full-access or --yes";
@@ -102,24 +134,25 @@ impl Plan {
         Ok(())
     }
 
-    fn check_agents(&self) -> Result<()> {
-        let runners = [self.state.runner.unwrap_or(Runner::Command)]
-            .into_iter()
-            .chain(self.state.settings.fallback)
-            .chain(self.state.settings.review_runner);
-        for runner in runners.filter(|_| self.needs_agent()) {
+
+    /// The quick part of `doctor`, where a problem is an error.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.state.runner.is_none() && self.is_new() {
+            return Err(autoloop_runner::NotReady::NoAgent.into());
+        }
+        for runner in self.state.runners().into_iter().filter(|_| self.needs_agent()) {
             autoloop_runner::check_agent(runner, self.state.posture(), &self.state.settings)?;
+        }
+        if self.is_new() {
+            self.checkout.check_grants(&self.grants)?;
         }
         Ok(())
     }
 
     /// Takes the lock and begins or resumes the run. `None` means that another engine has it.
     pub(crate) fn open(&self, json: bool) -> Result<Option<Engine>> {
-        let Some(mut repository) = self.checkout.lock(&self.state.branch, &self.grants)? else { return Ok(None) };
-        if self.is_new() {
-            repository.start_afresh()?;
-        }
-        let mut engine = engine(repository)?;
+        let Some(repository) = self.checkout.lock(&self.state.branch, &self.grants)? else { return Ok(None) };
+        let mut engine = autoloop_runner::engine(repository)?;
         engine = if json { engine.with_observer(terminal::json_lines) } else { engine.with_observer(Progress::new()) };
         let signals = Signals::install(engine.halt_handle());
         match &self.start {
@@ -127,14 +160,9 @@ impl Plan {
             Start::Existing(Some(amendment)) => {
                 drop(self.checkout.files(&self.state.branch).post(&Request::Resume(amendment.clone()))?)
             }
-            Start::New(head) => {
-                if let Err(error) = fresh::begin(self, head, &mut engine) {
-                    drop(engine);
-                    if self.checkout.run(&self.state.branch)?.is_none() {
-                        self.checkout.remove_local(&self.state.branch)?;
-                    }
-                    return Err(error);
-                }
+            Start::New(parent) => {
+                let baseline = baseline::measure(self, parent, &mut engine)?;
+                engine.begin(self.state.clone(), parent, baseline)?;
             }
         }
         signals.run_has_begun();
@@ -142,10 +170,6 @@ impl Plan {
     }
 }
 
-pub(crate) fn engine(repository: RunRepository) -> Result<Engine> {
-    let site = repository.site()?;
-    Ok(autoloop_runner::engine(repository, site))
-}
 
 fn check_items(state: &State, amendment: &Amendment) -> Result<()> {
     let unknown = amendment.allow_test_removal.iter().find(|id| state.item(id).is_none());
@@ -154,9 +178,20 @@ fn check_items(state: &State, amendment: &Amendment) -> Result<()> {
 }
 
 pub(crate) fn already_running(branch: &str) -> Error {
-    Error::Refused(format!(
-        "another engine is driving {branch}; see `autoloop status`, or stop it with `autoloop cancel`"
-    ))
+    autoloop_git::GitError::Busy(branch.to_owned()).into()
+}
+
+/// An engine that begins no run, shows its progress, and stops at Ctrl-C.
+pub(crate) fn scratch_engine(checkout: &Checkout, grants: &Grants) -> Result<Engine> {
+    let engine = autoloop_runner::engine(checkout.scratch(grants)?)?.with_observer(Progress::new());
+    Signals::install(engine.halt_handle());
+    Ok(engine)
+}
+
+/// Shows the commands of a run from another machine, and asks before they are run here.
+pub(crate) fn agree_to_commands(state: &State, remedy: &str) -> Result<()> {
+    terminal::say(&opening::recorded_commands(state));
+    agree("Run these commands on this machine?", remedy)
 }
 
 fn agree(question: &str, remedy: &str) -> Result<()> {

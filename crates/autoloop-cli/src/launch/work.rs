@@ -1,5 +1,12 @@
 //! Where the work comes from, and whether a run already has it.
 
+use serde::Deserialize;
+use crate::options::Options;
+use autoloop_core::state::Item;
+use serde::Serialize;
+use autoloop_core::ports::Request;
+use super::prepared;
+use autoloop_core::import::Imported;
 use autoloop_core::paths::STATE_FILE;
 use autoloop_core::state::{State, StateError};
 use autoloop_core::{Phase, import};
@@ -11,22 +18,39 @@ use super::Resting;
 use crate::error::{Error, Result};
 use crate::{input, select};
 
-#[derive(Args)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct WorkArgs {
     /// What to do; `-` reads it from standard input. With no work, the unfinished run goes on, or
     /// a prepared .claude/autonomous/STATE.json starts
     #[arg(conflicts_with = "queue")]
-    task: Option<String>,
-    /// A Markdown checklist, or a JSON array of {id, title, done, check}
+    pub(crate) task: Option<String>,
+    /// A list of tasks, in any form that `import` reads
     #[arg(long, value_name = "FILE")]
-    queue: Option<Utf8PathBuf>,
+    pub(crate) queue: Option<Utf8PathBuf>,
+    /// Titles that join a new run's queue.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) extra: Vec<String>,
+    /// The branch for a new run, even if an unfinished one has the same work.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) new_branch: Option<String>,
+}
+
+impl WorkArgs {
+    /// The same work, for a process that starts later and elsewhere.
+    pub(crate) fn for_later(&self) -> Result<Self> {
+        let task = self.task.as_ref().map(|task| if task == "-" { input::read(Utf8Path::new("-")) } else { Ok(task.clone()) }).transpose()?;
+        let queue = self.queue.as_ref().map(|path| path.canonicalize_utf8().map_err(|error| Error::file(path, format!("cannot be read ({error}); check the path")))).transpose()?;
+        Ok(Self { task, queue, ..self.clone() })
+    }
 }
 
 /// Work that no run has yet.
 pub(super) struct Work {
     pub(super) state: State,
     /// What to name the branch after, if the user does not say.
-    pub(super) topic: String,
+    pub(super) topic: Option<String>,
     /// The file that it was read from.
     pub(super) file: Option<String>,
     pub(super) notes: Vec<String>,
@@ -37,11 +61,18 @@ pub(super) enum Found {
     New(Box<Work>),
 }
 
-pub(super) fn find(checkout: &Checkout, branch: Option<&str>, args: &WorkArgs, resting: Resting) -> Result<Found> {
+pub(super) fn find(checkout: &Checkout, branch: Option<&str>, args: &WorkArgs, flags: &Options, resting: Resting) -> Result<Found> {
     let existing = |run: &Run| Found::Existing(Box::new(run.clone()));
-    let given = given(args)?;
+    let new = |mut work: Work| {
+        for title in &args.extra {
+            work.state.steer(&Request::Add { item: Box::new(Item::new("", title)) })?;
+        }
+        work.state.branch = args.new_branch.clone().unwrap_or(work.state.branch);
+        Ok(Found::New(Box::new(work)))
+    };
+    let mut given = given(args)?;
     if let Some(branch) = branch {
-        let run = select::named(checkout, branch)?;
+        let run = checkout.find_run(branch)?;
         if given.is_some_and(|work| !run.state.has_same_work(&work.state)) {
             return Err(Error::Usage(format!(
                 "{branch} was started with other work; leave out either the work or --run"
@@ -49,24 +80,43 @@ pub(super) fn find(checkout: &Checkout, branch: Option<&str>, args: &WorkArgs, r
         }
         return Ok(existing(&run));
     }
-    let runs = select::all(checkout)?;
-    let may_go_on = |run: &&Run| resting == Resting::Leave || run.state.is_unfinished();
+    if let Some(work) = given.take_if(|_| args.new_branch.is_some()) {
+        return new(work);
+    }
+    let mut runs = select::all(checkout)?;
+    // A command that reached a run just as it ended may have given it more to do.
+    for run in runs.iter_mut().filter(|run| run.presence.phase == Phase::Ended) {
+        if !checkout.files(&run.state.branch).requests()?.is_empty() {
+            checkout.apply_requests(&run.state.branch, autoloop_runner::engine)?;
+            *run = checkout.find_run(&run.state.branch)?;
+        }
+    }
+    let may_go_on = |run: &&Run| args.new_branch.is_none() && (resting == Resting::Leave || run.state.is_unfinished());
+    if given.is_none() && (flags.autopilot.is_some() || !args.extra.is_empty()) {
+        if let Some(work) = prepared::read(checkout, &runs)?.filter(|_| args.new_branch.is_none()) {
+            return new(work);
+        }
+        let mut state = State::default();
+        state.settings.autopilot.clone_from(&flags.autopilot);
+        let work = Work { state, topic: flags.autopilot.clone().filter(|focus| !focus.is_empty()), file: None, notes: Vec::new() };
+        if flags.autopilot.is_none() {
+            return new(work);
+        }
+        given = Some(work);
+    }
     if let Some(work) = given {
         let latest = runs.iter().find(|run| run.state.has_same_work(&work.state));
-        return Ok(latest.filter(may_go_on).map_or(Found::New(Box::new(work)), existing));
+        return latest.filter(may_go_on).map_or_else(|| new(work), |run| Ok(existing(run)));
     }
     let going = || runs.iter().filter(|run| run.presence.phase != Phase::Ended);
     if let Some(run) = select::only(going().filter(|run| !checkout.files(&run.state.branch).is_locked()))? {
         return Ok(existing(run));
     }
-    if let Some(work) = prepared(checkout, &runs)? {
-        return Ok(Found::New(Box::new(work)));
-    }
+    if let Some(work) = prepared::read(checkout, &runs)? { return new(work); }
     match (going().next(), runs.first()) {
         (Some(run), _) => Ok(existing(run)),
         (None, Some(run)) if may_go_on(&run) => Ok(existing(run)),
-        (None, Some(run)) => Err(Error::Refused(format!(
-            "the last run, {}, has nothing left to work on; see `autoloop report`, or give a task or --queue FILE",
+        (None, Some(run)) => Err(Error::NoWork(format!("the last run, {}, has nothing left to work on; see `autoloop report`, or give a task or --queue FILE",
             run.state.branch
         ))),
         (None, None) => Err(select::no_run()),
@@ -75,10 +125,13 @@ pub(super) fn find(checkout: &Checkout, branch: Option<&str>, args: &WorkArgs, r
 
 fn given(args: &WorkArgs) -> Result<Option<Work>> {
     if let Some(path) = &args.queue {
-        let imported = import::read(&input::read(path)?).map_err(|error| Error::file(path, error))?;
-        let topic = imported.state.goal.clone().or(path.file_stem().map(str::to_owned)).unwrap_or_default();
-        let notes = imported.notes.iter().map(|note| format!("{path}: {note}")).collect();
-        return Ok(Some(Work { state: imported.state, topic, file: Some(path.to_string()), notes }));
+        let Imported { state: list, notes, .. } = input::tasks(path)?;
+        // A list gives the work. Where and how that runs is not the list's to say.
+        let mut state = State::for_queue(list.clone().afresh().queue);
+        (state.goal, state.limits, state.decisions_for_user) = (list.goal, list.limits, list.decisions_for_user);
+        (state.current, state.next_action) = (list.current, list.next_action);
+        let topic = state.goal.clone().or(path.file_stem().map(str::to_owned));
+        return Ok(Some(Work { state, topic, file: Some(path.to_string()), notes }));
     }
     let task = match args.task.as_deref() {
         None => return Ok(None),
@@ -88,38 +141,6 @@ fn given(args: &WorkArgs) -> Result<Option<Work>> {
     if task.trim().is_empty() {
         return Err(Error::Usage("the task is empty; say what to do, as in `autoloop run \"Add CSV export\"`".into()));
     }
-    let state = State::for_task(&task);
-    Ok(Some(Work { topic: state.queue[0].title.clone(), state, file: None, notes: Vec::new() }))
+    Ok(Some(Work { topic: None, state: State::for_task(&task), file: None, notes: Vec::new() }))
 }
 
-/// A STATE.json in the checkout whose run has no record yet.
-fn prepared(checkout: &Checkout, runs: &[Run]) -> Result<Option<Work>> {
-    let path = checkout.root().join(STATE_FILE);
-    let is_a_record = checkout.head().is_ok_and(|head| runs.iter().any(|run| run.state.branch == head.branch));
-    if !path.exists() || is_a_record {
-        return Ok(None);
-    }
-    let state = State::from_prepared(&input::read(&path)?).map_err(|error| match error {
-        StateError::Invalid(_) => {
-            Error::file(STATE_FILE, format!("{error}; correct it and check with `autoloop validate`"))
-        }
-        error => Error::file(STATE_FILE, error),
-    })?;
-    let is_its_run = |run: &Run| {
-        if state.branch.is_empty() { run.state.has_same_work(&state) } else { run.state.branch == state.branch }
-    };
-    if state.is_started() || runs.iter().any(is_its_run) {
-        return Ok(None);
-    }
-    if state.branch.starts_with("autonomous/")
-        && checkout.is_name_taken(&state.branch)
-        && checkout.fetch_run(&state.branch)?
-    {
-        return Err(Error::Refused(format!(
-            "the prepared run exists on a remote; carry it on with `autoloop run --run {}`",
-            state.branch
-        )));
-    }
-    let topic = state.goal.clone().or(state.queue.first().map(|item| item.title.clone())).unwrap_or_default();
-    Ok(Some(Work { state, topic, file: Some(STATE_FILE.to_owned()), notes: Vec::new() }))
-}

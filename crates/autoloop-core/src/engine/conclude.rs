@@ -1,5 +1,8 @@
 //! From a candidate to a published verdict.
 
+use crate::ports::Role;
+use crate::ports::Verdict;
+use crate::alert::AlertKind;
 use jiff::SignedDuration;
 
 use super::journal::{Candidate, Flight, Held};
@@ -26,6 +29,9 @@ impl Engine {
         self.save_journal()?;
 
         let run = self.load()?;
+        if flight.assignment.role == Role::Survey && run.state.record.revision == flight.revision {
+            return self.conclude_survey(run, &flight, &candidate);
+        }
         let at = run.state.position(&flight.assignment.item).filter(|_| run.state.record.revision == flight.revision);
         let Some(at) = at else {
             self.keep(&flight.assignment, &flight.base, &candidate.tree)?;
@@ -44,7 +50,7 @@ impl Engine {
             self.save_candidate(&candidate)?;
         }
         let published = match &ruling {
-            Ruling::CutOff(cut_off) => return self.cut_off(run, at, &flight, &candidate, cut_off),
+            Ruling::CutOff(cut_off) => return self.cut_off(run, Some(at), &flight, &candidate, cut_off),
             _ => self.record_iteration(run, at, &flight, &candidate, &trial, &ruling)?,
         };
         if published {
@@ -61,7 +67,7 @@ impl Engine {
     }
 
     /// The branch refused. The saved candidate is judged again once it can move.
-    fn hold_flight(&mut self) -> Result<Step, EngineError> {
+    pub(super) fn hold_flight(&mut self) -> Result<Step, EngineError> {
         self.journal.flight.iter_mut().for_each(|flight| flight.verifications = 0);
         self.save_journal().map(|()| Step::Continued)
     }
@@ -126,8 +132,14 @@ impl Engine {
             commit: settlement.commit,
             spend: run.state.spend().clone(),
         };
+        let branch = run.state.branch.clone();
         let published = self.publish(run, &parent, &subject, entry)?;
         if published {
+            let item = Some(&assignment.item);
+            if settled.verdict == Verdict::Blocked {
+                self.alert(AlertKind::Blocked, &branch, item, &format!("Item {} is blocked: {}", assignment.item, settled.summary));
+            }
+            settled.questions.iter().for_each(|question| self.alert(AlertKind::DecisionNeeded, &branch, item, question));
             self.journal.floor_is_fresh |= trial.floor_is_fresh || (ruling.lands() && trial.facts.gate.is_some());
             proposal.notes.iter().for_each(|note| self.emit(&Event::Notice { text: note.clone() }));
             self.emit(&finished);
@@ -136,7 +148,7 @@ impl Engine {
     }
 
     /// Decides how soon the runner may be used again after a session that spent an iteration.
-    fn rest_runner(
+    pub(super) fn rest_runner(
         &mut self,
         assignment: &Assignment,
         proposal: &Proposal,
@@ -161,16 +173,13 @@ impl Engine {
     }
 
     /// Spends no iteration, and commits only if there is a cost to record or the run ends.
-    fn cut_off(
-        &mut self,
-        mut run: Run,
-        at: usize,
+    pub(super) fn cut_off(&mut self, mut run: Run, at: Option<usize>,
         flight: &Flight,
         candidate: &Candidate,
         why: &CutOff,
     ) -> Result<Step, EngineError> {
         let (assignment, now) = (&flight.assignment, self.clock.now().timestamp());
-        if let Some(kept) = self.keep(assignment, &flight.base, &candidate.tree)? {
+        if let Some((kept, at)) = self.keep(assignment, &flight.base, &candidate.tree)?.zip(at) {
             run.state.queue[at].record.kept = Some(kept.clone());
             self.journal.held = Some(Held { revision: flight.revision, item: assignment.item.clone(), kept });
         }

@@ -1,5 +1,7 @@
 //! Stopping, pausing and resuming from outside.
 
+use crate::ports::RequestId;
+use crate::policy::settle;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
@@ -42,6 +44,10 @@ pub(super) fn cancels(request: &Request) -> bool {
     matches!(request, Request::Cancel | Request::CancelNow)
 }
 
+pub(super) fn steers(request: &Request) -> bool {
+    matches!(request, Request::Add { .. } | Request::Answer { .. } | Request::Retry { .. })
+}
+
 impl Engine {
     /// Carries out the user's requests in order. Each is acknowledged after its effect is durable,
     /// and doing one twice changes nothing, so a crash neither loses nor repeats any.
@@ -51,6 +57,7 @@ impl Engine {
                 Request::Cancel | Request::CancelNow => self.cancel()?,
                 Request::Pause => self.set_paused(true).map(|()| true)?,
                 Request::Resume(amendment) => self.resume(amendment)?,
+_ => self.steer(&id, &request)?,
             };
             if !done {
                 return Ok(Some(Step::Continued));
@@ -58,6 +65,19 @@ impl Engine {
             self.repository.acknowledge(&id)?;
         }
         Ok(None)
+    }
+
+    /// The request's id is committed with its effect, so a death before it is acknowledged does no harm.
+    fn steer(&mut self, id: &RequestId, request: &Request) -> Result<bool, EngineError> {
+        let mut run = self.load()?;
+        if run.state.record.requests.iter().any(|applied| applied == id.as_str()) {
+            return Ok(true);
+        }
+        let did = run.state.steer(request).unwrap_or_else(|error| format!("A command of the user's came too late: {error}."));
+        settle::remember(&mut run.state.record.requests, [id.as_str().to_owned()]);
+        self.note(did);
+        let (tip, entry) = (run.tip.clone(), log::heading("From the user", self.now()));
+        self.publish(run, &tip, "apply a command of the user's", entry)
     }
 
     fn set_paused(&mut self, paused: bool) -> Result<(), EngineError> {

@@ -1,5 +1,6 @@
 //! The end of a run: the fresh clone, and the last log entry.
 
+use crate::alert::AlertKind;
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
 use crate::policy::{lifecycle, ratchet, settle};
@@ -17,7 +18,8 @@ impl Engine {
         reason: StopReason,
         detail: Option<String>,
     ) -> Result<Step, EngineError> {
-        if lifecycle::needs_fresh_clone(&run.state, reason) && self.journal.fresh_clone_tries < FRESH_CLONE_TRIES {
+        self.end_wait();
+if lifecycle::needs_fresh_clone(&run.state, reason) && self.journal.fresh_clone_tries < FRESH_CLONE_TRIES {
             match self.verify_fresh_clone(&mut run) {
                 Err(EngineError::Halted) if self.halt.get() == Some(super::Halt::Suspend) => {
                     return Ok(Step::Continued);
@@ -26,6 +28,12 @@ impl Engine {
                 verified => verified?,
             }
         }
+        // Work that arrived during the fresh clone is done tonight, too.
+        if reason == StopReason::QueueEmpty && self.repository.requests()?.first().is_some_and(|(_, request)| super::control::steers(request)) {
+            self.journal.fresh_clone_tries = 0;
+            return Ok(Step::Continued);
+        }
+        self.commands.stop_services();
         let now = self.now();
         lifecycle::end(&mut run.state, reason, detail, now);
         let mut context = Context::default();
@@ -41,7 +49,8 @@ impl Engine {
         if std::mem::take(&mut self.journal.fresh_clone_tries) > 0 {
             self.save_journal()?;
         }
-        self.emit(&Event::Ended { reason, headline: self.secrets.redact(&report.headline).into_owned() });
+        self.alert(AlertKind::Ended, &report.branch, None, &report.headline);
+self.emit(&Event::Ended { reason, headline: self.secrets.redact(&report.headline).into_owned() });
         Ok(Step::Ended(reason))
     }
 
@@ -50,7 +59,8 @@ impl Engine {
         self.journal.fresh_clone_tries += 1;
         self.save_journal()?;
         self.emit(&Event::Notice { text: "Verifying the tip in a fresh clone.".to_owned() });
-        self.repository.discard()?;
+        self.commands.stop_services();
+self.repository.discard()?;
         let (step, measured) = match self.prepare_worktree(&run.state, &run.tip) {
             Err(EngineError::SetUp(setup)) => (Purpose::Setup, Some((*setup, false))),
             prepared => (Purpose::Gate, prepared.and_then(|()| self.measure_gate(&run.state, &run.tip))?),

@@ -1,5 +1,7 @@
 //! One iteration up to its candidate, and picking one up after a death.
 
+use crate::report::SpanKind;
+use crate::alert::AlertKind;
 use super::journal::{Candidate, Flight};
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
@@ -21,7 +23,9 @@ impl Engine {
             }
             prepared => prepared?,
         }
-        let item = run.state.item(&id).ok_or(EngineError::NoRun)?;
+        self.end_wait();
+        let survey = (role == Role::Survey).then(|| Item::new(id.clone(), "Look for work worth doing"));
+        let item = survey.as_ref().or(run.state.item(&id)).ok_or(EngineError::NoRun)?;
         let (start, tree) = match item.record.kept.as_ref().filter(|_| role == Role::Work) {
             None => (Start::Tip, run.tip.tree.clone()),
             Some(kept) => {
@@ -38,8 +42,11 @@ impl Engine {
 
         let assignment =
             Assignment { iteration: run.state.iteration + 1, item: id, role, runner, started_at: self.now() };
-        let protected = self.protection(&run.state, item)?.names();
-        let job = job(&run.state, item, &assignment, prompt::prompt(&run.state, item, &assignment, start, &protected));
+        let prompt = match role {
+            Role::Survey => prompt::survey(&run.state, &assignment, &self.look_around(&run.tip)?),
+            _ => prompt::prompt(&run.state, item, &assignment, start, &self.protection(&run.state, item)?.names()),
+        };
+        let job = job(&run.state, item, &assignment, prompt);
         // What moved between two iterations is the user's doing.
         self.repository.moved_refs()?;
         let revision = run.state.record.revision;
@@ -70,6 +77,12 @@ impl Engine {
             return Ok(None);
         }
         let Assignment { iteration, item, .. } = flight.assignment.clone();
+        if flight.candidate.is_none() || flight.verifications > 0 {
+            let last_known = self.journal.spans.last().map(|span| span.to).max(Some(flight.assignment.started_at.timestamp()));
+            last_known.into_iter().for_each(|from| self.spent(SpanKind::Death, from));
+            let branch = self.state()?.branch.clone();
+            self.alert(AlertKind::Restarted, &branch, Some(&item), &format!("The engine died in iteration {iteration} and was restarted."));
+        }
         let candidate = match flight.candidate.clone() {
             None => {
                 self.note(format!(
@@ -130,5 +143,6 @@ pub(super) fn job(state: &State, item: &Item, assignment: &Assignment, prompt: S
         idle_timeout: settings.idle_timeout(),
         budget_usd: settings.budget_usd.map(|budget| budget - state.spend().usd),
         limit_patterns: settings.limit_patterns.clone().unwrap_or_default(),
+services: settings.services.clone().unwrap_or_default(),
     }
 }

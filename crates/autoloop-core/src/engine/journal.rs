@@ -1,5 +1,6 @@
 //! What the engine writes down on this machine so that its successor can take over.
 
+use crate::report::Span;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,17 @@ pub(super) struct Journal {
     pub(super) fresh_clone_tries: u32,
     /// The credentials in the user's own words and commands, by the number that stands for them on the branch.
     pub(super) vault: Vec<String>,
+    /// Stretches of time that no record commit holds yet.
+    pub(super) spans: Vec<Span>,
+    pub(super) waiting: Option<Waiting>,
+}
+
+/// The wait that the run is in.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Waiting {
+    pub(super) since: Timestamp,
+    /// Whether the user has been notified of it.
+    pub(super) is_told: bool,
 }
 
 /// The intent of the iteration in flight.

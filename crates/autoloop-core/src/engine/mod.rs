@@ -9,6 +9,9 @@ mod presence;
 mod publish;
 mod remote;
 mod start;
+mod survey;
+mod draft;
+mod tell;
 mod verify;
 mod watch;
 
@@ -58,6 +61,12 @@ pub enum EngineError {
     /// A halt came before the run began.
     #[error("stopped before the run began")]
     Halted,
+    /// A service did not become ready before the baseline.
+    #[error("{0}")]
+    Service(String),
+    /// The agent that was asked for a plan gave none.
+    #[error("the agent gave no plan: {0}")]
+    NoPlan(String),
 }
 
 /// What one call of [`Engine::step`] came to.
@@ -99,6 +108,8 @@ pub struct Engine {
     contact: remote::Contact,
     /// The wait that observers were last told of.
     announced: Option<Event>,
+    /// Whether a baseline has run with no run begun on it, so that nothing else would stop its services.
+    is_trying: bool,
 }
 
 impl Engine {
@@ -123,7 +134,7 @@ impl Engine {
             notes: Vec::new(),
             awake: false,
             contact: remote::Contact::Due,
-            announced: None,
+            announced: None, is_trying: false,
         }
     }
 
@@ -191,7 +202,7 @@ impl Engine {
             Choice::GiveUp(why) => return self.end(run, StopReason::Unavailable, Some(why)),
             Choice::Wait(wait) => (wait.reason.clone(), Some(wait.until)),
         };
-        self.announce_wait(reason, until.map(|until| Moment::seen_from(until, &now)));
+        self.announce_wait(&run.state.branch, reason, until.map(|until| Moment::seen_from(until, &now)))?;
         let wake = [until, run.state.stop_at.map(Moment::timestamp)].into_iter().flatten().min();
         self.cached = Some(run);
         Ok(Step::Waiting(wake.unwrap_or(Timestamp::MAX)))
@@ -239,7 +250,7 @@ impl Engine {
     fn wait_for_branch(&mut self, obstacle: String) -> Result<Step, EngineError> {
         let now = self.clock.now().timestamp();
         let state = self.state()?;
-        let (ending, stop_at) = (state.ending().map(|ending| ending.reason), state.stop_at);
+        let (ending, stop_at, branch) = (state.ending().map(|ending| ending.reason), state.stop_at, state.branch.clone());
         let requests = self.repository.requests()?;
         if let Some(reason) = ending.filter(|_| requests.is_empty()) {
             return Ok(Step::Ended(reason));
@@ -248,7 +259,7 @@ impl Engine {
             self.journal.obstacle = Some((obstacle.clone(), now));
             self.save_journal()?;
         }
-        self.announce_wait(obstacle, None);
+        self.announce_wait(&branch, obstacle, None)?;
         let since = self.journal.obstacle.as_ref().map_or(now, |(_, since)| *since);
         let give_up = stop_at.filter(|_| ending.is_none()).map_or(since + PATIENCE, Moment::timestamp);
         let cancelled = self.halt.get().is_some() || requests.iter().any(|(_, request)| control::cancels(request));
@@ -279,27 +290,15 @@ impl Engine {
         }
     }
 
-    fn announce_wait(&mut self, reason: String, until: Option<Moment>) {
-        let event = Event::Waiting { reason, until };
-        if self.announced.as_ref() != Some(&event) {
-            self.emit(&event);
-            self.announced = Some(event);
-        }
-    }
-
-    fn emit(&mut self, event: &Event) {
-        self.announced = None;
-        self.observers.iter_mut().for_each(|observer| observer.observe(event));
-    }
-
-    /// Tells observers now, and the log with its next entry.
-    fn note(&mut self, text: String) {
-        let text = self.secrets.redact(&text).into_owned();
-        self.emit(&Event::Notice { text: text.clone() });
-        self.notes.push(text);
-    }
-
     fn now(&self) -> Moment {
         Moment::from(&self.clock.now())
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if self.is_trying {
+            self.commands.stop_services();
+        }
     }
 }

@@ -22,9 +22,14 @@ impl Engine {
         state.check()?;
         self.wake()?;
         let (_, base) = self.base(parent)?;
-        self.prepare_worktree(state, &base)?;
+self.is_trying = true;
+self.commands.stop_services();
+self.prepare_worktree(state, &base)?;
         let Some((gate, was_flaky)) = self.measure_gate(state, &base)? else { return Ok(Baseline::default()) };
-        if let Some(path) = &gate.strayed_to {
+        if gate.lacks_service {
+return Err(EngineError::Service(gate.output));
+}
+if let Some(path) = &gate.strayed_to {
             return Err(EngineError::GateStrays(path.clone()));
         }
         Ok(Baseline { health: project::health(&gate), gate: Some(gate), was_flaky })
@@ -38,7 +43,7 @@ impl Engine {
             return Err(EngineError::Halted);
         }
         // Whatever is here belongs to an earlier run whose branch had this name.
-        self.journal = Journal { floor_is_fresh: true, ..Journal::default() };
+        self.journal = Journal { floor_is_fresh: true, spans: std::mem::take(&mut self.journal.spans), ..Journal::default() };
         self.save_journal()?;
         for (id, _) in self.repository.requests()? {
             self.repository.acknowledge(&id)?;
@@ -53,12 +58,13 @@ impl Engine {
                 obstacle.unwrap_or_else(|| "its branch moved meanwhile; try again".into()),
             ));
         }
-        self.emit(&Event::Started { branch });
+        self.is_trying = false;
+self.emit(&Event::Started { branch });
         Ok(())
     }
 
     /// Whether the branch exists, and the commit that the run builds on.
-    fn base(&mut self, parent: &CommitId) -> Result<(bool, Commit), EngineError> {
+    pub(super) fn base(&mut self, parent: &CommitId) -> Result<(bool, Commit), EngineError> {
         let refuse = |why: String| Err(EngineError::CannotStart(why));
         if let Some(obstacle) = self.repository.obstacle()? {
             return refuse(obstacle);

@@ -1,5 +1,6 @@
 //! Running a process under the engine's eye.
 
+use crate::report::SpanKind;
 use std::time::Duration;
 
 use super::{Engine, EngineError, Halt, HaltHandle};
@@ -34,7 +35,8 @@ impl Monitor for Watch<'_> {
     fn action(&mut self, action: &str) {
         let text = text::one_line(&self.secrets.redact(action), 160);
         if !text.is_empty() {
-            let event = Event::Action { text };
+            self.repository.show(&text);
+let event = Event::Action { text };
             self.observers.iter_mut().for_each(|observer| observer.observe(&event));
         }
     }
@@ -42,6 +44,8 @@ impl Monitor for Watch<'_> {
 
 impl Engine {
     pub(super) fn run_agent(&mut self, job: &AgentJob) -> Result<Session, EngineError> {
+let started = self.clock.now().timestamp();
+self.repository.show(&format!("{} is starting", job.runner));
         let mut watch = Watch {
             repository: &mut *self.repository,
             observers: &mut self.observers,
@@ -62,8 +66,8 @@ impl Engine {
             texts.push(text);
         }
         texts.into_iter().for_each(|text| *text = self.secrets.redact(text).into_owned());
-        Ok(session)
-    }
+        self.spent(SpanKind::Work, started);
+Ok(session) }
 
     /// Runs a command in the worktree as it is. `None` means that a halt stopped it.
     pub(super) fn measure(
@@ -83,10 +87,13 @@ impl Engine {
             posture: state.posture(),
             is_users_own: at.is_none() && state.work_commits() == 0,
             junit: state.settings.junit.clone().unwrap_or_default(),
+services: state.settings.services.clone().filter(|_| purpose != Purpose::Setup).unwrap_or_default(),
             timeout: state.settings.command_timeout(baseline.map(|gate| Duration::from_millis(gate.millis))),
         };
         let shown = text::plain(&self.secrets.redact(command));
-        self.emit(&Event::CommandStarted { purpose, command: shown.clone() });
+        let started = self.clock.now().timestamp();
+self.repository.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
+self.emit(&Event::CommandStarted { purpose, command: shown.clone() });
         let mut watch = Watch {
             repository: &mut *self.repository,
             observers: &mut self.observers,
@@ -96,7 +103,8 @@ impl Engine {
         let measurement =
             self.commands.run(&job, &mut watch)?.filter(|run| run.passed() || watch.pulse() == Flow::Continue);
         let Some(mut measurement) = measurement else { return Ok(None) };
-        measurement.command = shown;
+        self.spent(SpanKind::Gate, started);
+measurement.command = shown;
         measurement.output = text::tail(&self.secrets.redact(&text::plain(&measurement.output)), OUTPUT_CHARS);
         self.emit(&Event::CommandFinished { purpose, measurement: measurement.clone() });
         Ok(Some(measurement))
@@ -115,7 +123,7 @@ impl Engine {
             self.repository.sweep(&tip.tree)?;
             let gate = gate.ok_or(EngineError::Halted)?;
             let retries = state.settings.gate_retries.unwrap_or((!gate.is_slow()).into());
-            if project::health(&gate) != GateHealth::Red || failures >= retries || gate.exit_code.is_none() {
+            if project::health(&gate) != GateHealth::Red || failures >= retries || gate.exit_code.is_none() || gate.lacks_service {
                 let was_flaky = gate.passed() && failures > 0;
                 return Ok(Some((gate, was_flaky)));
             }

@@ -1,60 +1,82 @@
-//! Task lists as JSON arrays.
+//! Finds the list of tasks in a JSON or JSON Lines file.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Draft, ImportError};
-use crate::state::{Item, Problem, Status};
+use super::entry::{Entries, Source};
+use super::{Draft, ImportError, state_file};
+use crate::state::{Problem, State};
+use crate::text;
 
-/// Markdown can open with a bracket too: a link, a badge or a bare checkbox.
+const LIST_KEYS: [&str; 5] = ["userStories", "stories", "features", "tasks", "items"];
+
+/// A Markdown list can open with `[` too, as in `[ ] task` or a link.
 pub(super) fn is_json(text: &str) -> bool {
     let text = text.trim_start();
     let first_entry = text.strip_prefix('[').map(str::trim_start);
     text.starts_with('{') || first_entry.is_some_and(|rest| rest.starts_with(['{', '"']) || rest.trim_end() == "]")
 }
 
-pub(super) fn read(text: &str) -> Result<Vec<Draft>, ImportError> {
-    let value: Value = serde_json::from_str(text).map_err(|error| ImportError::Invalid(Problem::syntax(&error)))?;
-    let Value::Array(entries) = value else {
-        return Err(ImportError::Invalid(Problem::new(
-            "",
-            "expected an array of objects with `id`, `title`, `done` and `check`",
-        )));
+pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<(State, Vec<Draft>), ImportError> {
+    let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
+    let mut values = values.map_err(|error| ImportError::Invalid(Problem::syntax(&error)))?;
+    let mut state = State::default();
+    let (source, place, entries) = match values.as_mut_slice() {
+        [Value::Array(entries)] => (Source::Array, String::new(), std::mem::take(entries)),
+        [Value::Object(keys)] if keys.get("queue").is_some_and(Value::is_array) => {
+            let entries = take_array(keys, "queue").unwrap_or_default();
+            state = state_file::read(std::mem::take(keys), notes)?;
+            (Source::State, "/queue".to_owned(), entries)
+        }
+        [Value::Object(keys)] if !keys.contains_key("issue_type") && !is_one_issue(keys) => {
+            state.goal = ["description", "project", "name"].iter().find_map(|key| Some(keys.get(*key)?.as_str()?.to_owned()));
+            let (place, entries) = find_list(keys, notes).ok_or_else(|| {
+                let cause = format!("found no list of tasks; put them in an array under `queue` or `{}`", LIST_KEYS.join("`, `"));
+                ImportError::Invalid(Problem::new("", cause))
+            })?;
+            let is_prd = place.to_lowercase().ends_with("stories");
+            (if is_prd { Source::Ranked } else { Source::Foreign }, place, entries)
+        }
+        _ => (Source::Ranked, String::new(), live_issues(values, notes)),
     };
-    entries.iter().enumerate().map(|(at, entry)| draft(at, entry).map_err(ImportError::Invalid)).collect()
+    let drafts = Entries::new(source, place).read(entries, notes).map_err(ImportError::Invalid)?;
+    Ok((state, drafts))
 }
 
-fn draft(at: usize, entry: &Value) -> Result<Draft, Problem> {
-    let wrong = |key: &str, wanted: &str| {
-        Problem::new(format!("/{at}/{key}"), format!("expected {wanted}, found {}", entry[key]))
+/// JSON Lines with only one line.
+fn is_one_issue(keys: &Map<String, Value>) -> bool {
+    ["id", "title", "status"].iter().all(|key| keys.contains_key(*key)) && !LIST_KEYS.iter().any(|key| keys.contains_key(*key))
+}
+
+fn take_array(keys: &mut Map<String, Value>, key: &str) -> Option<Vec<Value>> {
+    keys.get_mut(key)?.as_array_mut().map(std::mem::take)
+}
+
+fn find_list(keys: &mut Map<String, Value>, notes: &mut Vec<String>) -> Option<(String, Vec<Value>)> {
+    let lists: Vec<_> = LIST_KEYS.into_iter().filter(|key| keys.get(*key).is_some_and(Value::is_array)).collect();
+    let has_tasks = |member: &Value| member["tasks"].is_array();
+    let tags: Vec<_> = keys.iter().filter(|(_, member)| has_tasks(member)).map(|(tag, _)| tag.clone()).collect();
+    let mut only = |chosen: &str, all: Vec<&str>| {
+        let others: Vec<_> = all.into_iter().filter(|other| *other != chosen).collect();
+        notes.extend((!others.is_empty()).then(|| format!("only `{chosen}` was read, and not {}", text::some_of(&others, 10))));
     };
-    let text = |key: &str| match &entry[key] {
-        Value::Null => Ok(None),
-        Value::String(text) => Ok(Some(text.clone()).filter(|text| !text.trim().is_empty())),
-        _ => Err(wrong(key, "a string")),
-    };
-    let id = |value: &Value| match value {
-        Value::String(id) if !id.trim().is_empty() => Some(id.trim().to_owned()),
-        Value::Number(id) => Some(id.to_string()),
-        _ => None,
-    };
-    let title = entry.as_str().map(str::to_owned).or(text("title")?).ok_or_else(|| wrong("title", "what to do"))?;
-    let mut item = Item::new("", title);
-    item.check = text("check")?;
-    item.model = text("model")?;
-    item.details = text("details")?.or(text("description")?);
-    item.status = match (&entry["done"], text("status")?) {
-        (Value::Bool(true), _) => Status::Done,
-        (Value::Null, Some(word)) => {
-            word.parse().map_err(|_| wrong("status", "open, in_progress, done, blocked or skipped"))?
-        }
-        (Value::Bool(false) | Value::Null, _) => Status::Open,
-        _ => return Err(wrong("done", "true or false")),
-    };
-    for key in ["depends_on", "dependencies"].into_iter().filter(|key| !entry[*key].is_null()) {
-        let ids = entry[key]
-            .as_array()
-            .and_then(|ids| ids.iter().map(|value| id(value).map(Into::into)).collect::<Option<Vec<_>>>());
-        item.depends_on.extend(ids.ok_or_else(|| wrong(key, "an array of ids"))?);
+    if let Some(key) = lists.first() {
+        only(key, lists.clone());
+        return Some((format!("/{key}"), take_array(keys, key)?));
     }
-    Ok(Draft { id: id(&entry["id"]), item })
+    let tasks = |member: &mut Value| take_array(member.as_object_mut()?, "tasks");
+    match keys.get_mut("phases") {
+        Some(Value::Array(phases)) => return Some(("/phases/…/tasks".into(), phases.iter_mut().filter_map(tasks).flatten().collect())),
+        Some(Value::Object(phases)) => return Some(("/phases/…/tasks".into(), phases.values_mut().filter_map(tasks).flatten().collect())),
+        _ => {}
+    }
+    let tag = tags.iter().find(|tag| *tag == "master").or(tags.first())?;
+    only(tag, tags.iter().map(String::as_str).collect());
+    Some((format!("/{tag}/tasks"), tasks(keys.get_mut(tag)?)?))
+}
+
+fn live_issues(mut lines: Vec<Value>, notes: &mut Vec<String>) -> Vec<Value> {
+    let is_gone = |line: &mut Value| line["status"] == "tombstone" || line.get("_type").is_some_and(|kind| kind != "issue");
+    let gone = lines.extract_if(.., is_gone).count();
+    notes.extend((gone > 0).then(|| format!("left out {} that held a deleted issue or no issue", text::count(gone, "line"))));
+    lines
 }

@@ -1,11 +1,18 @@
 //! Task lists in, queues out.
 
+mod entry;
 mod json;
 mod markdown;
+mod notes;
+mod plan;
+mod state_file;
 
 use std::collections::BTreeSet;
 
-use crate::state::{Item, ItemId, Problem, State};
+use crate::state::{Item, ItemId, Problem, State, StateError};
+use crate::text;
+pub use notes::overnight_notes;
+pub use plan::{read_plan, write_plan};
 
 /// A list that gives no queue.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +24,9 @@ pub enum ImportError {
     /// One entry cannot be read.
     #[error("{0}")]
     Invalid(Problem),
+    /// The text is a STATE.json that cannot be used.
+    #[error(transparent)]
+    State(#[from] StateError),
 }
 
 /// A queue read from a list.
@@ -29,28 +39,52 @@ pub struct Imported {
     pub notes: Vec<String>,
 }
 
-/// Reads a Markdown checklist, or a JSON array of `{id, title, done, check}`. The content decides.
+/// Reads a Markdown checklist or task plan, a JSON or JSON Lines list of tasks, or a STATE.json
+/// however loosely it was written. The content decides. No command is ever taken from prose.
 pub fn read(text: &str) -> Result<Imported, ImportError> {
     let mut notes = Vec::new();
-    let (goal, drafts) = if json::is_json(text) { (None, json::read(text)?) } else { markdown::read(text, &mut notes) };
-    if drafts.is_empty() {
+    let (mut state, drafts) = if json::is_json(text) { json::read(text, &mut notes)? } else { markdown::read(text, &mut notes) };
+    if drafts.is_empty() && state.settings.autopilot.is_none() {
         return Err(ImportError::NoTasks);
     }
-    let state = State { goal, ..State::for_queue(name_items(drafts, &mut notes)) };
+    let exact: Vec<_> = drafts.iter().map(|draft| draft.has_exact_dependencies).collect();
+state.queue = name_items(drafts, &mut notes);
+keep_known_references(&mut state, &exact, &mut notes);
     Ok(Imported { state, notes })
+}
+
+/// Real files name sub-steps and whole sentences where an id belongs. Those become prose.
+fn keep_known_references(state: &mut State, exact: &[bool], notes: &mut Vec<String>) { let ids: BTreeSet<ItemId> = state.queue.iter().map(|item| item.id.clone()).collect();
+    let mut loose = Vec::new();
+    for (item, _) in state.queue.iter_mut().zip(exact).filter(|(_, exact)| !**exact) {
+        let unknown: Vec<_> = item.depends_on.extract_if(.., |id| !ids.contains(id) || *id == item.id).collect();
+        for id in unknown {
+            loose.push(format!("`{}` of item {}", text::one_line(id.as_str(), 40), item.id));
+            item.add_details(&format!("Depends on: {}", id.as_str()));
+        }
+    }
+    if !loose.is_empty() {
+        notes.push(format!("these dependencies name no other item, so they only appear in the details: {}", text::some_of(&loose, 5)));
+    }
+    if let Some(current) = state.current.take_if(|id| !ids.contains(id)) {
+        notes.push("`current` names no item, so the queue's order decides; it is kept as `source_current`".to_owned());
+        state.unknown.insert("source_current".to_owned(), current.as_str().into());
+    }
 }
 
 /// An item whose id, if it has one, may still clash with another's.
 struct Draft {
     id: Option<String>,
     item: Item,
+    /// Whether they were written in our own form, where an unknown id is a typo and is refused.
+    has_exact_dependencies: bool,
 }
 
 /// Written ids are kept. A missing one becomes the position, and a clash gets a suffix.
 fn name_items(drafts: Vec<Draft>, notes: &mut Vec<String>) -> Vec<Item> {
     let written: BTreeSet<String> = drafts.iter().filter_map(|draft| draft.id.clone()).collect();
     let mut used = BTreeSet::new();
-    let name = |(at, Draft { id, mut item }): (usize, Draft)| {
+    let name = |(at, Draft { id, mut item, .. }): (usize, Draft)| {
         let position = at + 1;
         let mut name = id.clone().unwrap_or_else(|| position.to_string());
         while used.contains(&name) || (id.as_ref() != Some(&name) && written.contains(&name)) {

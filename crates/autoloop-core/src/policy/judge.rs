@@ -1,5 +1,6 @@
 //! The verdict table: what to measure next, and what the measurements come to.
 
+use crate::state::Origin;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::attempt::{self, Proposal};
@@ -11,6 +12,7 @@ use crate::state::{BlockCause, Item, Measurement, ReviewVerdict, State};
 use crate::{Outcome, text};
 
 const REFUSALS_SHOWN: usize = 20;
+pub(crate) const MAX_DIFF_LINES: u32 = 400;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Judgement {
@@ -27,6 +29,8 @@ pub(crate) enum Ruling {
     Carried(Fault, TestCounts),
     Blocked(BlockCause),
     Planned,
+    /// The agent thought better of an item that the autopilot chose.
+    Dropped,
     Interrupted,
     /// The session never had its chance, so no iteration is spent.
     CutOff(CutOff),
@@ -64,6 +68,7 @@ pub(crate) enum FaultKind {
 
 pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal, trial: &Trial) -> Judgement {
     match unverified_ruling(state, role, proposal, trial) {
+        Some(Ruling::Dropped) if item.record.origin != Origin::Survey => Judgement::Rule(Ruling::Blocked(BlockCause::Agent)),
         Some(ruling) => Judgement::Rule(ruling),
         None => {
             let case = Case { state, item, trial, outcome: proposal.outcome() };
@@ -77,7 +82,7 @@ pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal,
 }
 
 /// The rows of the table that need no measurement.
-fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, trial: &Trial) -> Option<Ruling> {
+pub(crate) fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, trial: &Trial) -> Option<Ruling> {
     let strike = |kind, reason| Ruling::Strike(Fault { kind, reason, output: proposal.last_words.clone() });
     let failure = attempt::failure(&proposal.end, &state.settings);
     Some(match (&proposal.end, proposal.outcome(), failure) {
@@ -85,7 +90,8 @@ fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, trial: &Tri
         (AgentEnd::Unavailable(outage), None, _) => Ruling::CutOff(CutOff::Unavailable(outage.clone())),
         (AgentEnd::NeedsAttention(what), None, _) => Ruling::CutOff(CutOff::NeedsAttention(what.clone())),
         (AgentEnd::OverBudget, None, _) => Ruling::CutOff(CutOff::OverBudget),
-        _ if role == Role::Plan => Ruling::Planned,
+        _ if role != Role::Work => Ruling::Planned,
+(_, Some(Outcome::Dropped), _) => Ruling::Dropped,
         (_, None, Some(how)) => strike(FaultKind::Session, format!("the agent {how}")),
         (_, Some(Outcome::Blocked), _) => Ruling::Blocked(BlockCause::Agent),
         (_, Some(Outcome::NeedsDecision), _) => Ruling::Blocked(BlockCause::Decision),
@@ -115,6 +121,7 @@ impl Case<'_> {
     fn verify(&self) -> Step {
         let (settings, trial) = (&self.state.settings, self.trial);
         self.guards()?;
+self.restraint()?;
         if settings.set_up().is_some() && trial.needs_set_up {
             must_pass(Probe::Setup, "setup", trial.setup.as_ref())?;
         }
@@ -143,6 +150,20 @@ impl Case<'_> {
             more => format!(" (and {more} more)"),
         };
         strike(format!("a guard refused the change: {}{more}", text::one_line(first, 400)), &lines.join("\n"))
+    }
+
+    /// Nobody asked for what an autopilot does, so it has to be small and free of surprises.
+    fn restraint(&self) -> Step {
+        let (record, inspection) = (&self.item.record, &self.trial.inspection);
+        let limit = self.state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
+        match record.origin {
+            Origin::Survey if !record.approved && !inspection.weighty.is_empty() => Break(Judgement::Rule(Ruling::Blocked(BlockCause::HeldBack))),
+            Origin::Survey if inspection.lines > limit as usize => strike(
+                format!("the change has {} lines, and the limit is {limit}", inspection.lines),
+                "Slice it: keep one part that stands on its own, undo the rest, and put that under `add`.",
+            ),
+            _ => Continue(()),
+        }
     }
 
     fn gate(&self) -> Step {

@@ -1,5 +1,8 @@
 //! Starting a run, ending it, and carrying it on.
 
+use crate::policy::steer::reopen;
+use crate::state::ItemRecord;
+use crate::policy::autopilot;
 use super::next::{Next, next};
 use super::queue;
 use crate::ports::CommitId;
@@ -79,12 +82,15 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
         ..RunRecord::default()
     };
     for item in &mut state.queue {
-        *item.record = Default::default();
+        *item.record = ItemRecord { origin: if item.record.origin == Origin::Added { Origin::Added } else { Origin::User }, ..Default::default() };
         item.evidence = None;
     }
     let first = queue::pick(state).and_then(|item| state.position(&item.id));
     if let Some(first) = first {
         state.queue[first].record.next_action = state.next_action.take().filter(|action| !action.trim().is_empty());
+    }
+    if state.record.baseline.was_flaky {
+        autopilot::note_flake(state, "Before any work the gate failed, and then passed on the same tree.");
     }
     if state.record.baseline.health == GateHealth::Red {
         plan_repair(state);
@@ -95,7 +101,7 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
 /// A red gate is repaired by the task itself when there is only one, else by an item in front.
 fn plan_repair(state: &mut State) {
     let Some(gate) = state.record.baseline.gate.clone() else { return };
-    if state.queue.iter().filter(|item| item.is_workable()).count() > 1 {
+    if state.queue.iter().filter(|item| item.is_workable()).count() != 1 || state.settings.plan == Some(true) {
         let taken = state.item(&"repair-gate".into()).is_some();
         let id = if taken { queue::free_id(state, "repair-gate-") } else { "repair-gate".into() };
         let mut repair = Item::new(id, "Repair the gate, which failed before any work");
@@ -137,6 +143,7 @@ pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
         notes.insert(0, "The run was resumed.".to_owned());
         // These items were blocked by whatever stopped the run, which the user has had a chance to mend.
         let fruitless = std::mem::take(&mut state.record.fruitless);
+state.record.surveys.empty *= u32::from(ending.reason != StopReason::QueueEmpty);
         for item in state.queue.iter_mut().filter(|item| item.status == Status::Blocked && !item.is_replaced()) {
             let caught_up = match ending.reason {
                 StopReason::Stalled => fruitless.contains(&item.id),
@@ -150,12 +157,6 @@ pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
         queue::point_at_next(state);
     }
     notes
-}
-
-fn reopen(item: &mut Item) {
-    item.status = Status::Open;
-    item.record.strikes = 0;
-    item.record.blocked = None;
 }
 
 fn describe(state: &State) -> serde_json::Map<String, serde_json::Value> {

@@ -13,3 +13,6 @@ pub(crate) mod ratchet;
 pub(crate) mod settle;
 pub(crate) mod trial;
 pub(crate) mod wait;
+pub(crate) mod autopilot;
+pub(crate) mod steer;
+mod lineage;

@@ -9,6 +9,7 @@ use crate::state::{BlockCause, Item, ItemId, Origin, State, Status};
 pub(crate) const ADDS_PER_REPORT: usize = 10;
 /// The most items that agents may add to one run.
 pub(crate) const ADDS_PER_RUN: usize = 50;
+pub(crate) const STEPS_PER_PLAN: usize = 30;
 /// An item's share of a run that has no cap on iterations.
 const OPEN_ENDED_SHARE: u32 = 5;
 
@@ -59,25 +60,30 @@ pub(crate) struct Added {
 }
 
 /// Puts an agent's items right after `parent`. Repeats of a title in the queue are dropped.
-pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem]) -> Added {
+pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem], is_breakdown: bool) -> Added {
     let mut added = Added::default();
     if wanted.is_empty() {
         return added;
     }
     let mut titles: BTreeSet<_> = state.queue.iter().map(|item| item.title.to_lowercase()).collect();
-    let so_far = state.queue.iter().filter(|item| item.record.origin != Origin::User).count();
-    let room = ADDS_PER_REPORT.min(ADDS_PER_RUN.saturating_sub(so_far));
+    let so_far = state.queue.iter().filter(|item| matches!(item.record.origin, Origin::Agent | Origin::Repair)).count();
+    let room = if is_breakdown { STEPS_PER_PLAN } else { ADDS_PER_REPORT.min(ADDS_PER_RUN.saturating_sub(so_far)) };
     for new in wanted.iter().filter(|new| titles.insert(new.title.to_lowercase())) {
         if added.ids.len() == room {
             added.refused.push(new.title.clone());
             continue;
         }
         let source = &state.queue[parent];
-        let mut item = Item::new(free_id(state, &format!("{}.", source.id.as_str())), &new.title);
-        item.details.clone_from(&new.details);
-        item.model.clone_from(&source.model);
+        let mut item = step(free_id(state, &format!("{}.", source.id.as_str())), new);
+        item.check = item.check.filter(|_| is_breakdown);
+        item.record.distrust.extend(item.check.iter().map(|_| "Its check was written by the agent that planned it.".to_owned()));
+        (item.record.answers, item.record.approved) = (source.record.answers.clone(), source.record.approved);
+item.model.clone_from(&source.model);
         item.record.replanned = source.record.replanned;
-        item.record.origin = if source.record.origin == Origin::Repair { Origin::Repair } else { Origin::Agent };
+        item.record.origin = match source.record.origin {
+            inherited @ (Origin::Repair | Origin::Survey) => inherited,
+            _ => Origin::Agent,
+        };
         added.ids.push(item.id.clone());
         state.queue.insert(parent + added.ids.len(), item);
     }
@@ -87,6 +93,9 @@ pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem]) -> Added
 /// Lets `steps` take the place of a blocked item: in order, with its check and its dependents.
 pub(crate) fn replace(state: &mut State, at: usize, steps: &[ItemId]) {
     let Some(last) = steps.last() else { return };
+    if state.queue[at].is_workable() {
+        state.queue[at].status = Status::Skipped;
+    }
     let (replaced, check) = (state.queue[at].id.clone(), state.queue[at].check.clone());
     state.queue[at].record.replaced_by = steps.to_vec();
     for item in &mut state.queue {
@@ -95,7 +104,7 @@ pub(crate) fn replace(state: &mut State, at: usize, steps: &[ItemId]) {
             item.depends_on.extend(nth.checked_sub(1).map(|before| steps[before].clone()));
         }
         if item.id == *last {
-            item.check.clone_from(&check);
+            item.check = check.clone().or(item.check.take());
         }
     }
 }
@@ -119,4 +128,11 @@ pub(crate) fn point_at_next(state: &mut State) {
     let (current, action) = next.unzip();
     state.current = current;
     state.next_action = action.or_else(|| Some("Read the last entry of the log.".to_owned()));
+}
+
+/// An item as an agent described it.
+pub(crate) fn step(id: ItemId, new: &NewItem) -> Item {
+    let mut item = Item { details: new.details.clone(), check: new.check.clone(), ..Item::new(id, &new.title) };
+    new.next_action.iter().for_each(|action| item.add_details(&format!("First: {action}")));
+    item
 }

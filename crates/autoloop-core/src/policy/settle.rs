@@ -1,5 +1,7 @@
 //! What a ruling does to the state.
 
+use crate::ports::Role;
+use crate::policy::autopilot;
 use super::attempt::{Assignment, Proposal};
 use super::judge::{Fault, FaultKind, Ruling};
 use super::queue::{self, Added};
@@ -51,12 +53,13 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             run.summary()
         )
     });
-    remember(&mut state.record.distrust, flake);
-    charge(state, at, proposal);
+    remember(&mut state.record.distrust, flake.clone());
+    charge(state, Some(at), proposal);
+    let is_breakdown = assignment.role == Role::Plan && state.queue[at].is_workable();
 
     let item = &mut state.queue[at];
     item.record.iterations += 1;
-    if !matches!(ruling, Ruling::Planned) && item.is_workable() {
+    if assignment.role == Role::Work {
         item.status = Status::InProgress;
         item.record.kept.clone_from(&settlement.kept);
         if proposal.report.is_some() {
@@ -72,12 +75,22 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             note_failure(item, fault, settlement);
             (Verdict::Carried, fault.reason.clone())
         }
+        Ruling::Blocked(BlockCause::HeldBack) => {
+            let files = text::some_of(&trial.inspection.weighty, 5);
+            block(item, BlockCause::HeldBack, format!("it changes {files}, and a dependency list or a migration needs your yes"))
+        }
+        Ruling::Dropped => {
+            let reason = report.summary.clone().unwrap_or_else(|| "no reason given".to_owned());
+            item.status = Status::Skipped;
+            remember(&mut item.record.distrust, [format!("The agent dropped \"{}\": {reason}", text::one_line(&item.title, 200))]);
+            (Verdict::Dropped, reason)
+        }
         Ruling::Blocked(cause) => {
             let reason = report.summary.as_ref().or(report.decisions.first()).map_or("no reason given", String::as_str);
             block(item, *cause, reason.to_owned())
         }
         Ruling::Planned => {
-            item.record.replanned = true;
+            *if is_breakdown { &mut item.record.broken_down } else { &mut item.record.replanned } = true;
             (Verdict::Planned, report.summary.clone().unwrap_or_else(|| "the agent gave no reasons".to_owned()))
         }
         Ruling::Interrupted | Ruling::CutOff(_) if proposal.engine_died => {
@@ -91,7 +104,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     let questions = ask(state, at, report, settlement, verdict);
     // Steps that follow from work which failed verification would build on nothing.
     let failed_work = matches!(ruling, Ruling::Strike(Fault { kind: FaultKind::Work, .. }));
-    let added = queue::add(state, at, if failed_work { &[] } else { &report.add });
+    let added = queue::add(state, at, if failed_work || *ruling == Ruling::Blocked(BlockCause::HeldBack) { &[] } else { &report.add }, is_breakdown);
     if !added.refused.is_empty() {
         let note =
             format!("The agent asked for more items than it may add; left out: {}.", text::some_of(&added.refused, 5));
@@ -100,14 +113,15 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     if *ruling == Ruling::Planned {
         queue::replace(state, at, &added.ids);
     }
+    if let Some((seen, run)) = flake.zip(trial.flake()) {
+        autopilot::note_flake(state, &format!("{seen} Its output ended:\n{}", run.output));
+    }
     queue::point_at_next(state);
     Settled { verdict, summary, added, questions }
 }
 
 /// Books what a session used, whatever came of it.
-pub(crate) fn charge(state: &mut State, at: usize, proposal: &Proposal) {
-    state.record.spend += &proposal.spend;
-    if !proposal.spend.is_nothing() {
+pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) { state.record.spend += &proposal.spend; if let Some(at) = at.filter(|_| !proposal.spend.is_nothing()) {
         state.queue[at].record.spend += &proposal.spend;
     }
 }
@@ -194,6 +208,11 @@ fn ask(
     let item = &state.queue[at];
     let mut questions = report.decisions.clone();
     match settlement.ruling {
+        Ruling::Blocked(BlockCause::HeldBack) => {
+            let (title, files) = (text::one_line(&item.title, 200), text::some_of(&settlement.trial.inspection.weighty, 5));
+            let why = text::one_line(item.details.as_deref().unwrap_or("not said"), 600);
+            questions.push(format!("Proposal: {title}. Why: {}. Risk: it changes {files}, so it was held back.", why.trim_end_matches('.')));
+        }
         Ruling::Blocked(BlockCause::Decision) if questions.is_empty() => {
             let unsaid = || format!("Item {} needs a decision, and the agent did not say which.", item.id);
             questions.push(report.summary.clone().unwrap_or_else(unsaid));
@@ -207,7 +226,7 @@ fn ask(
     }
     remember(&mut state.queue[at].record.questions, questions.iter().cloned());
     questions.retain(|question| {
-        let is_new = state.decisions_for_user.iter().all(|known| known.question() != question);
+        let is_new = state.open_decisions().all(|(_, known)| known.question() != question);
         state.decisions_for_user.extend(is_new.then(|| Decision::new(question)));
         is_new
     });

@@ -1,5 +1,6 @@
 //! What the engine tells whoever is watching.
 
+use crate::alert::Alert;
 use serde::{Deserialize, Serialize};
 
 use super::{CommitId, Purpose, Role};
@@ -10,6 +11,9 @@ use crate::time::Moment;
 pub trait Observer {
     /// Called on the engine's thread, so it should be quick.
     fn observe(&mut self, event: &Event);
+
+    /// Called for the few moments that are worth a notification.
+    fn alert(&mut self, _alert: &Alert) {}
 }
 
 impl<F: FnMut(&Event)> Observer for F {
@@ -128,6 +132,10 @@ pub enum Verdict {
     Interrupted,
     /// A blocked item was planned anew.
     Planned,
+    /// The autopilot looked for work.
+    Surveyed,
+    /// The agent gave up an item of the autopilot's as not worth it, at no strike.
+    Dropped,
 }
 
 spelled_as_in_json!(Verdict);

@@ -1,5 +1,7 @@
 //! What a run keeps on one machine, outside its branch.
 
+use crate::state::Item;
+use crate::state::ItemId;
 use serde::{Deserialize, Serialize};
 
 use super::PortResult;
@@ -18,6 +20,34 @@ pub enum Request {
     Pause,
     /// Carry a paused or ended run on.
     Resume(Box<Amendment>),
+    /// Put an item at the end of the queue. One whose id is empty is given one.
+    Add {
+        /// The work.
+        item: Box<Item>,
+    },
+    /// Answer a question, which reopens its item or turns a proposal into work.
+    Answer {
+        /// What is answered; see [`State::addressee`](crate::state::State::addressee).
+        to: Addressee,
+        /// The answer, which reaches the agent.
+        text: String,
+    },
+    /// Reopen a blocked or skipped item, with no strikes.
+    Retry {
+        /// Its id.
+        item: ItemId,
+    },
+}
+
+/// What an answer is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Addressee {
+    /// An item, and every open question that it raised.
+    Item(ItemId),
+    /// The decision with this number, counted from 1.
+    Decision(usize),
 }
 
 /// The name of a request. Names sort in the order in which the requests were made.
@@ -58,4 +88,7 @@ pub trait LocalStore {
 
     /// Called a few times a second while the engine runs or waits for something.
     fn heartbeat(&mut self) {}
+
+    /// Leaves one line on what is happening now, for whoever watches the run.
+    fn show(&mut self, _activity: &str) {}
 }

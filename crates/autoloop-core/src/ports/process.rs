@@ -1,5 +1,6 @@
 //! Agents and shell commands.
 
+use crate::state::Service;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -23,6 +24,9 @@ pub trait Commands {
     fn end_leftovers(&mut self) -> usize {
         0
     }
+
+    /// Stops the run's services, whichever engine started them.
+    fn stop_services(&mut self) {}
 
     /// The values of this machine's credentials, which must not land or be written down.
     fn secrets(&mut self) -> Vec<String> {
@@ -60,6 +64,8 @@ pub enum Role {
     Plan,
     /// To try to refute another session's change. Its edits are discarded.
     Review,
+    /// Looks for work worth doing; its edits are discarded.
+    Survey,
 }
 
 /// What a command is for.
@@ -109,6 +115,8 @@ pub struct AgentJob {
     pub budget_usd: Option<f64>,
     /// The user's own patterns for usage-limit messages.
     pub limit_patterns: Vec<String>,
+    /// The services that should be running meanwhile.
+    pub services: Vec<Service>,
 }
 
 /// One command to run.
@@ -131,6 +139,8 @@ pub struct CommandJob {
     pub is_users_own: bool,
     /// Globs of the JUnit reports that it writes.
     pub junit: Vec<String>,
+    /// The services that have to be ready first.
+    pub services: Vec<Service>,
 }
 
 /// What an agent session came to.

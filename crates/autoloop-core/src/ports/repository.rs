@@ -214,6 +214,16 @@ pub trait Branch {
         Ok(Standing::Current)
     }
 
+    /// The subjects of the latest commits up to `tip`, newest first, for a survey.
+    fn subjects(&mut self, _tip: &CommitId, _limit: usize) -> PortResult<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Lines of `tree` that hold a TODO or FIXME, as `path:line:text`, for a survey.
+    fn markers(&mut self, _tree: &TreeId, _limit: usize) -> PortResult<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// The other branches and tags that were made, moved or deleted since the last call, in words.
     fn moved_refs(&mut self) -> PortResult<Vec<String>> {
         Ok(Vec::new())

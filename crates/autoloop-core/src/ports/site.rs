@@ -33,3 +33,9 @@ impl Site {
         Self { worktree, transcripts, marker, checkout, git_dir, private, git_config, grants }
     }
 }
+
+/// A repository whose worktree is on this machine's disk, so that real processes can work in it.
+pub trait Sited {
+    /// Where that is.
+    fn site(&self) -> super::PortResult<Site>;
+}

@@ -1,5 +1,6 @@
 //! Commit messages. Every piece of outside text is one labelled line, so none can forge a trailer.
 
+use crate::report::Span;
 use crate::policy::attempt::Assignment;
 use crate::policy::judge::Ruling;
 use crate::policy::settle::Settlement;
@@ -48,7 +49,8 @@ pub(crate) fn kept(assignment: &Assignment) -> String {
 }
 
 /// Only the last record of a run starts CI, so a night costs one job and not a hundred.
-pub(crate) fn record(state: &State, subject: &str) -> String {
+pub(crate) fn record(state: &State, subject: &str, spans: &[Span]) -> String {
     let skip = if state.ending().is_some() { "" } else { " [skip ci]" };
-    format!("autoloop: {subject}{skip}\n\n{RECORD_TRAILER}: {}\n", state.branch)
+    let spans: String = spans.iter().map(Span::trailer).collect();
+format!("autoloop: {subject}{skip}\n\n{spans}{RECORD_TRAILER}: {}\n", state.branch)
 }

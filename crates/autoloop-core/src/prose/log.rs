@@ -1,5 +1,9 @@
 //! The log: prose for someone who was asleep, newest entry last.
 
+use crate::state::BlockCause;
+use crate::policy::attempt::Proposal;
+use crate::policy::attempt::Assignment;
+use crate::policy::autopilot::Ranked;
 use super::markdown::{block, inline};
 use crate::policy::judge::Ruling;
 use crate::policy::settle::{Settled, Settlement};
@@ -66,10 +70,12 @@ pub(crate) fn iteration(
         (Verdict::Progress, ..) => format!("A step landed: {summary}."),
         (Verdict::Strike, ..) => format!("Strike {} of {}: {summary}.", item.record.strikes, state.settings.attempts()),
         (Verdict::Carried, ..) => format!("Carried on unlanded, at no strike: {summary}."),
+        (Verdict::Dropped, ..) => format!("Dropped, at no strike. The agent says: {summary}."),
+        (_, _, Ruling::Blocked(BlockCause::HeldBack)) => format!("Held back as a proposal: {summary}."),
         (_, _, Ruling::Blocked(_)) => format!("Blocked. The agent says: {summary}."),
         (Verdict::Blocked, ..) => format!("Blocked: {summary}."),
-        (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("No other approach was found: {summary}."),
-        (Verdict::Planned, ..) => format!("Replaced by a new plan: {summary}."),
+        (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("The plan has no steps: {summary}."),
+        (Verdict::Planned, ..) => format!("Replaced by the steps of a plan: {summary}."),
         _ => format!("Interrupted, at no strike: {summary}."),
     });
     if let Ruling::Strike(_) | Ruling::Carried(..) = ruling {
@@ -110,4 +116,17 @@ pub(crate) fn iteration(
 
 pub(crate) fn closing(report: &Report, now: Moment) -> String {
     heading("Ended", now) + &report.markdown_at_depth(3)
+}
+
+/// The entry for a survey, which shows its ranking.
+pub(crate) fn survey(assignment: &Assignment, proposal: &Proposal, summary: &str, ranking: &[Ranked<'_>], now: Moment) -> String {
+    let row = |Ranked { candidate: it, score, fate }: &Ranked<'_>| {
+        let scores = format!("leverage {}, alignment {}, confidence {}, reversibility {}", it.leverage, it.alignment, it.confidence, it.reversibility);
+        format!("Score {score}, {fate}: {} ({scores})", it.title)
+    };
+    let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));
+    let mut lines = vec![format!("Survey: {summary}.")];
+    lines.extend(ranking.iter().map(row).chain(proposal.doubts.iter().cloned()));
+    lines.push(format!("Took {took} with {} ({}).", assignment.runner, proposal.spend));
+    heading(&format!("Iteration {}, survey", assignment.iteration), now) + &bullets(&lines)
 }

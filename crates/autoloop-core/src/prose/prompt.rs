@@ -1,6 +1,9 @@
 //! The prompt. The user's words go in unchanged; all that agents wrote has been cut to size, so
 //! it is no longer on the thousandth iteration than on the first.
 
+use crate::policy::judge::MAX_DIFF_LINES;
+use crate::policy::queue::STEPS_PER_PLAN;
+use crate::state::Origin;
 use super::markdown::block;
 use crate::policy::attempt::{Assignment, Proposal};
 use crate::policy::queue::ADDS_PER_REPORT;
@@ -9,6 +12,10 @@ use crate::ports::Role;
 use crate::state::{GateHealth, Item, Runner, State};
 use crate::time::rough;
 use crate::{Outcome, text};
+
+const ANSWERS_SHOWN: usize = 20;
+const QUOTED_CHARS: usize = 8000;
+const PAST_SHOWN: usize = 60;
 
 /// What the worktree holds when the agent starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,13 +36,18 @@ pub(crate) fn prompt(
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
         ("Item", describe(item)),
-        ("Where the item stands", standing(item, start)),
+        ("What the user decided", answers(state, item)),
+("Where the item stands", standing(item, start)),
         ("What failed before", failures(item, assignment.role)),
-        ("Limits", state.limits.iter().map(|limit| format!("- {limit}\n")).collect()),
+        ("Limits", list(&state.limits)),
         ("Time", time(state, assignment)),
     ];
     sections.push(match assignment.role {
         Role::Work => ("How to work", how_to_work(state, item, protected)),
+        _ if item.is_workable() => {
+            let gate = state.settings.gate().map_or("There is no gate.".to_owned(), |gate| format!("The gate is `{gate}`."));
+            ("How to plan", include_str!("prompt/breakdown.md").replace("{steps}", &STEPS_PER_PLAN.to_string()) + &gate)
+        }
         _ => ("How to plan", include_str!("prompt/plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
     });
     sections.push(("How to report", how_to_report(state, assignment)));
@@ -160,6 +172,11 @@ fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
     if item.allow_test_removal || state.settings.allow_test_removal == Some(true) {
         lines.push("- The user allows you to remove tests that this item makes obsolete.".to_owned());
     }
+    if item.record.origin == Origin::Survey {
+        let limit = state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
+        lines.push(include_str!("prompt/restraint.md").trim_end().replace("{lines}", &limit.to_string()));
+        lines.extend((!item.record.approved).then(|| "- A change to a list of dependencies or to a migration is held back for the user.".to_owned()));
+    }
     lines.push(format!("- You may add up to {} in one report.", text::count(ADDS_PER_REPORT, "item")));
     lines.join("\n")
 }
@@ -181,4 +198,48 @@ fn how_to_report(state: &State, assignment: &Assignment) -> String {
         _ => String::new(),
     };
     format!("{channel} {}{promise}", include_str!("prompt/report.md"))
+}
+
+/// The item's own answers, and the latest of those that belong to no item.
+fn answers(state: &State, item: &Item) -> String {
+    let is_general = |question: &str| !state.queue.iter().any(|item| item.record.questions.iter().any(|asked| asked == question));
+    let answered = state.decisions_for_user.iter().rev().filter_map(|decision| Some((decision.question(), decision.answer()?)));
+    let general = answered.take(ANSWERS_SHOWN).filter(|(question, _)| is_general(question));
+    let general = general.map(|(question, answer)| format!("Asked: {}\nAnswer: {answer}", text::one_line(question, 600)));
+    general.chain(item.record.answers.iter().cloned()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn list(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("- {line}\n")).collect()
+}
+
+/// What the engine has read of the project, for a survey.
+pub(crate) struct Lookout {
+    pub(crate) readme: String,
+    pub(crate) instructions: String,
+    pub(crate) commits: Vec<String>,
+    pub(crate) markers: Vec<String>,
+}
+
+/// The prompt of a survey. Every part has a bounded size.
+pub(crate) fn survey(state: &State, assignment: &Assignment, lookout: &Lookout) -> String {
+    let quote = |text: &str| if text.is_empty() { String::new() } else { block(&text::head(text, QUOTED_CHARS), "") };
+    let short = |lines: &[String]| list(&lines.iter().map(|line| text::one_line(line, 200)).collect::<Vec<_>>());
+    let gates = state.queue.iter().rev().filter_map(|item| item.record.facts.gate.as_ref());
+    let gate = gates.chain(&state.record.baseline.gate).next().map(|gate| format!("`{}` {}.\n{}", gate.command, gate.summary(), quote(&gate.output)));
+    let items = state.queue.iter().rev().take(PAST_SHOWN).map(|item| format!("{}: {}", item.status, item.title));
+    let seen = state.record.surveys.seen.iter().rev().take(PAST_SHOWN).map(|seen| format!("{}: {}", seen.fate, seen.title));
+    assemble(vec![
+        ("How to survey", include_str!("prompt/survey.md").to_owned()),
+        ("Focus", state.settings.autopilot.clone().unwrap_or_default()),
+        ("The README", quote(&lookout.readme)),
+        ("The project's instructions", quote(&lookout.instructions)),
+        ("Recent commits", short(&lookout.commits)),
+        ("Markers in the code", short(&lookout.markers)),
+        ("The gate", gate.unwrap_or_default()),
+        ("What this run has done, dropped or proposed", short(&items.chain(seen).collect::<Vec<_>>())),
+        ("Limits", list(&state.limits)),
+        ("Time", time(state, assignment)),
+        ("How to report", format!("{} Its `outcome` is `done`, and its `candidates` are as above.", channel(assignment.runner))),
+    ])
 }

@@ -2,10 +2,15 @@
 
 mod headline;
 mod render;
+mod page;
+mod timeline;
 
+use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use headline::headline;
+pub use page::html;
+pub use timeline::{Span, SpanKind};
 
 use crate::Phase;
 use crate::paths::{self, Part};
@@ -27,6 +32,10 @@ pub struct Context {
     pub unpushed: Vec<CommitId>,
     /// Why the last push failed.
     pub push_failure: Option<String>,
+    /// How the time was spent. Only the HTML page uses it.
+    pub timeline: Vec<Span>,
+    /// The diff of each work commit. Only the HTML page uses them.
+    pub diffs: BTreeMap<CommitId, String>,
 }
 
 /// How far a run got and what to trust. It serializes to the JSON of `autoloop report`.
@@ -39,6 +48,8 @@ pub struct Report {
     pub branch: String,
     /// Questions for the user.
     pub decisions: Vec<String>,
+    /// The number by which each of those is answered.
+    pub decision_numbers: Vec<usize>,
     /// What changed.
     pub changed: Changed,
     /// Finished items for which something was measured.
@@ -129,6 +140,7 @@ impl Report {
             headline: headline(state, context.phase),
             branch: text::plain(&state.branch),
             decisions: decisions(state),
+decision_numbers: state.open_decisions().map(|(number, _)| number).collect(),
             changed: changed(state, &context.changes),
             proven: state.queue.iter().filter_map(proven).collect(),
             open: state.queue.iter().filter(|item| item.is_left()).map(|item| open(item, unmet(item))).collect(),
@@ -139,7 +151,7 @@ impl Report {
 }
 
 fn decisions(state: &State) -> Vec<String> {
-    state.decisions_for_user.iter().map(|decision| one_line(decision.question(), 4000)).collect()
+    state.open_decisions().map(|(_, decision)| one_line(decision.question(), 4000)).collect()
 }
 
 fn changed(state: &State, changes: &[FileChange]) -> Changed {
@@ -175,7 +187,7 @@ fn open(item: &Item, unmet: Vec<String>) -> Open {
     let record = &item.record;
     let reason = match &record.blocked {
         Some(block) if block.cause == BlockCause::Strikes => Some(block.reason.clone()),
-        Some(block) if block.cause == BlockCause::Decision => Some(format!("needs your decision: {}", block.reason)),
+        Some(block) if matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack) => Some(format!("needs your decision: {}", block.reason)),
         Some(block) => Some(format!("the agent says: {}", block.reason)),
         None if !unmet.is_empty() => Some(format!("waits for {}", text::some_of(&unmet, 5))),
         None => record.failures.last().map(|failure| failure.reason.clone()),
@@ -247,7 +259,7 @@ fn distrust(state: &State, context: &Context) -> Vec<String> {
                 one_line(&item.title, 200)
             ));
         }
-        if item.is_replaced() {
+        if item.is_replaced() && item.record.replanned {
             let steps: Vec<_> = item.record.replaced_by.iter().map(ItemId::as_str).collect();
             all.push(format!(
                 "{}: it failed as written, and the agent's plan replaced it with {}.",

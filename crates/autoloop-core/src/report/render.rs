@@ -62,7 +62,7 @@ impl Report {
 
     fn outline(&self) -> Vec<(&'static str, Vec<Line>)> {
         let decisions =
-            (1..).zip(&self.decisions).map(|(number, question)| Line::Point(format!("({number}) {question}")));
+            self.decision_numbers.iter().zip(&self.decisions).map(|(number, question)| Line::Point(format!("({number}) {question}")));
         let mut sections = vec![
             ("Decisions for you", decisions.collect()),
             ("What changed", self.changed_lines()),

@@ -39,13 +39,16 @@ pub struct Measurement {
     /// Code in the user's checkout that it ran in place of the worktree's. Only the baseline looks.
     #[serde(skip)]
     pub strayed_to: Option<String>,
+    /// Whether the command never ran, because a service did not start. The output says why.
+    #[serde(skip)]
+    pub lacks_service: bool,
 }
 
 impl Measurement {
     /// What a command did. `exit_code` is `None` when it timed out.
     pub fn new(command: &str, exit_code: Option<i32>, took: Duration, output: impl Into<String>) -> Self {
         let millis = took.as_millis().try_into().unwrap_or(u64::MAX);
-        Self { command: command.to_owned(), exit_code, millis, output: output.into(), tests: None, strayed_to: None }
+        Self { command: command.to_owned(), exit_code, millis, output: output.into(), tests: None, strayed_to: None, lacks_service: false }
     }
 
     /// Whether the command succeeded.

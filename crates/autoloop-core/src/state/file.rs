@@ -1,5 +1,6 @@
 //! Reading, checking and writing STATE.json.
 
+use serde::Deserialize;
 use std::fmt;
 
 use jsonschema::error::ValidationErrorKind;
@@ -121,13 +122,12 @@ impl State {
         }
     }
 
-    /// Reads a STATE.json that a person prepared. It may leave `branch` for autoloop to choose.
-    pub fn from_prepared(json: &str) -> Result<Self, StateError> {
-        let mut value = parse(json)?;
-        if let Some(keys) = value.as_object_mut() {
-            keys.entry("branch").or_insert("".into());
+    /// As [`State::from_json`], from keys that are parsed already.
+    pub(crate) fn from_keys(value: Value) -> Result<Self, StateError> {
+        match State::deserialize(&value) {
+            Ok(state) if state.format_version.is_none_or(|version| version <= FORMAT_VERSION) => Ok(state),
+            _ => Self::from_checked(value),
         }
-        Self::from_checked(value)
     }
 
     fn from_checked(value: Value) -> Result<Self, StateError> {

@@ -127,6 +127,13 @@ impl Item {
         &self.record.commits
     }
 
+    pub(crate) fn add_details(&mut self, paragraph: &str) {
+        match &mut self.details {
+            Some(details) => details.extend(["\n\n", paragraph]),
+            none => *none = Some(paragraph.to_owned()),
+        }
+    }
+
     pub(crate) fn is_workable(&self) -> bool {
         matches!(self.status, Status::Open | Status::InProgress)
     }
@@ -186,6 +193,15 @@ pub(crate) struct ItemRecord {
     /// Its entries in `decisions_for_user`.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) questions: Vec<String>,
+    /// What the user answered.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) answers: Vec<String>,
+    /// Whether the user has agreed to what the autopilot would otherwise hold back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) approved: bool,
+    /// Whether an agent has been asked to break it into steps before any work.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) broken_down: bool,
     /// Whether it has had its one `plan` iteration, or comes from one.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) replanned: bool,
@@ -209,6 +225,10 @@ pub(crate) enum Origin {
     Agent,
     /// The engine, to repair a red gate; or a plan that replaced such an item.
     Repair,
+    /// The user added it to a run that was planned already.
+    Added,
+    /// The autopilot chose it.
+    Survey,
 }
 
 /// One failed attempt.
@@ -240,4 +260,6 @@ pub(crate) enum BlockCause {
     Agent,
     /// The agent needs an answer.
     Decision,
+    /// The autopilot held its change back as a proposal.
+    HeldBack,
 }

@@ -1,6 +1,9 @@
 //! STATE.json: the authority on a run.
 
 mod audit;
+mod decision;
+mod service;
+mod survey;
 mod facts;
 mod file;
 mod item;
@@ -15,12 +18,15 @@ use serde_json::{Map, Value};
 pub(crate) use facts::{Facts, Review, ReviewVerdict};
 pub use facts::{Measurement, Proof};
 pub use file::{Problem, StateError, Strictness, validate};
-pub(crate) use item::{Block, BlockCause, Failure, Origin};
+pub(crate) use item::{Block, BlockCause, Failure, ItemRecord, Origin};
 pub use item::{Evidence, Item, ItemId, Status};
 pub use record::{Baseline, Ending, GateHealth, StopReason};
 pub(crate) use record::{FreshClone, RunRecord};
 pub use settings::{Amendment, Posture, Runner, Settings};
 pub use spend::{Spend, Tokens};
+pub use decision::Decision;
+pub use service::Service;
+pub(crate) use survey::{Fate, Seen, Surveys};
 
 use crate::text;
 use crate::time::Moment;
@@ -86,36 +92,6 @@ pub struct State {
     pub(crate) unknown: Unknown,
 }
 
-/// A question for the user: a string, or an object with `question`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(transparent)]
-pub struct Decision(DecisionForm);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum DecisionForm {
-    Text(String),
-    Object {
-        question: String,
-        #[serde(flatten)]
-        unknown: Unknown,
-    },
-}
-
-impl Decision {
-    /// A question in plain words.
-    pub fn new(question: impl Into<String>) -> Self {
-        Self(DecisionForm::Text(question.into()))
-    }
-
-    /// The words of the question.
-    pub fn question(&self) -> &str {
-        match &self.0 {
-            DecisionForm::Text(question) | DecisionForm::Object { question, .. } => question,
-        }
-    }
-}
-
 impl State {
     /// A run of one task. The text reaches the agent unchanged.
     pub fn for_task(task: &str) -> Self {
@@ -174,7 +150,24 @@ impl State {
 
     /// Whether carrying the run on could get more done.
     pub fn is_unfinished(&self) -> bool {
-        self.ending().is_none_or(|ending| ending.reason != StopReason::QueueEmpty)
+        self.ending().is_none_or(|ending| ending.reason != StopReason::QueueEmpty) || self.has_new_work()
+    }
+
+    /// Whether the run ended for want of work, and has been given some since.
+    pub fn has_new_work(&self) -> bool {
+        self.ending().is_some_and(|ending| ending.reason == StopReason::QueueEmpty) && crate::policy::queue::pick(self).is_some()
+    }
+
+    /// The decisions that await an answer, each with its number, which never changes.
+    pub fn open_decisions(&self) -> impl Iterator<Item = (usize, &Decision)> {
+        (1..).zip(&self.decisions_for_user).filter(|(_, decision)| decision.answer().is_none())
+    }
+
+    /// The same work with no history, ready to be started as a run of its own.
+    pub fn afresh(self) -> Self {
+        let queue = self.queue.into_iter().map(|item| Item { record: Box::default(), evidence: None, ..item }).collect();
+        let branch = if self.record.revision > 0 { String::new() } else { self.branch };
+        Self { branch, queue, iteration: 0, started_at: None, last_heartbeat: None, record: RunRecord::default(), ..self }
     }
 
     /// Whether `work`, not yet started, asks for what this run was started with.
@@ -188,7 +181,12 @@ impl State {
             let items = state.queue.iter().filter(|item| item.record.origin == Origin::User);
             items.map(|item| (hidden(&item.title), item.details.as_ref().map(hidden))).collect::<Vec<_>>()
         };
-        self.goal.as_ref().map(hidden) == work.goal.as_ref().map(hidden) && asked(self) == asked(work)
+        self.goal.as_ref().map(hidden) == work.goal.as_ref().map(hidden) && asked(self) == asked(work) && (work.settings.autopilot.is_none() || self.settings.autopilot == work.settings.autopilot)
+    }
+
+    /// Every runner that the run may use: its own, the fallback and the reviewer's.
+    pub fn runners(&self) -> std::collections::BTreeSet<Runner> {
+        [Some(self.runner.unwrap_or(Runner::Command)), self.settings.fallback, self.settings.review_runner].into_iter().flatten().collect()
     }
 
     /// The posture in force.

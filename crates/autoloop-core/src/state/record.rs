@@ -1,5 +1,6 @@
 //! The engine's notes on a whole run.
 
+use crate::state::Surveys;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +48,12 @@ pub(crate) struct RunRecord {
     /// Why and when the run stopped.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) ended: Option<Ending>,
+    /// The autopilot's notes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) surveys: Surveys,
+    /// The latest of the user's commands to be applied, so that none is applied twice.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) requests: Vec<String>,
     #[serde(flatten)]
     pub(crate) unknown: Unknown,
 }

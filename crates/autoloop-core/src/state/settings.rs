@@ -121,6 +121,14 @@ settings! {
     review_model: String,
     /// Whether the tip is verified in a clean checkout at the end. Absent means yes.
     fresh_clone: bool,
+    /// Whether an agent breaks each of the user's items into steps before the work on it.
+    plan: bool,
+    /// What to focus on when the run finds its own work. Empty means anything; absent, that it does not.
+    autopilot: String,
+    /// The most lines that a change chosen by the autopilot may add and remove. Absent means 400.
+    max_diff_lines: u32,
+    /// Programs that run beside the work.
+    services: Vec<super::Service>,
 }
 
 impl Settings {

@@ -51,3 +51,7 @@ pub(crate) fn digest(text: &str) -> String {
     let id = gix::objs::compute_hash(gix::hash::Kind::Sha256, gix::objs::Kind::Blob, text.as_bytes());
     id.map(|id| id.to_hex_with_len(8).to_string()).unwrap_or_default()
 }
+
+pub(crate) fn message(repo: &gix::Repository, commit: ObjectId) -> Result<String> {
+    Ok(repo.find_commit(commit).doing("read a commit")?.message_raw_sloppy().to_string())
+}

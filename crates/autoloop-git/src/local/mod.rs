@@ -43,7 +43,7 @@ impl RunFiles {
 
     pub(crate) fn all(common_dir: &Utf8Path) -> impl Iterator<Item = Self> {
         let entries = common_dir.join("autoloop").read_dir_utf8().into_iter().flatten().flatten();
-        entries.map(|entry| Self { directory: entry.into_path() })
+        entries.filter(|entry| !entry.file_name().starts_with('.')).map(|entry| Self { directory: entry.into_path() })
     }
 
     /// The folder of these files.
@@ -106,6 +106,29 @@ impl RunFiles {
     /// When an engine last showed a sign of life.
     pub fn heartbeat(&self) -> Option<SystemTime> {
         fs::metadata(self.path("heartbeat")).and_then(|file| file.modified()).ok()
+    }
+
+    /// What the engine last said that it was doing.
+    pub fn activity(&self) -> Option<String> {
+        fs::read_to_string(self.path("activity")).ok().filter(|line| !line.is_empty())
+    }
+
+    /// The end of what the latest gate has printed so far, as plain text. Secrets are not redacted.
+    pub fn gate_output(&self) -> Option<String> {
+        use std::io::{Read, Seek, SeekFrom};
+        let logs = self.transcripts().read_dir_utf8().ok()?.flatten().filter(|entry| entry.file_name().ends_with("-gate.log"));
+        let mut file = File::open(logs.max_by_key(|entry| entry.metadata().and_then(|file| file.modified()).ok())?.path()).ok()?;
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(8192))).and_then(|_| file.read_to_end(&mut bytes)).ok()?;
+        Some(autoloop_core::text::plain(&String::from_utf8_lossy(&bytes)))
+    }
+
+    /// Removes the worktree and every local file.
+    pub(crate) fn remove_with(&self, worktree: &crate::worktree::LinkedWorktree) -> Result<()> {
+        worktree.remove()?;
+        if_present(fs::remove_dir_all(&self.directory)).on("remove", &self.directory)?;
+        self.directory.parent().map(fs::remove_dir);
+        Ok(())
     }
 
     pub(crate) fn last_used(&self) -> Option<SystemTime> {

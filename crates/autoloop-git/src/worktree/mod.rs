@@ -225,7 +225,7 @@ fn is_record_rewrite(delta: &Delta) -> bool {
 }
 
 /// Outside the checkout, where build tools would find the user's manifests and dependencies.
-fn home(checkout: &Checkout) -> Result<Utf8PathBuf> {
+pub(crate) fn home(checkout: &Checkout) -> Result<Utf8PathBuf> {
     let chosen = checkout
         .home
         .clone()

@@ -245,7 +245,7 @@ impl Backend for Claude {
             }
             command.args(["--setting-sources", "user"]);
         }
-        command.args(["--json-schema", &schema::structured_output().to_string()]);
+        command.args(["--json-schema", &schema::structured_output(job.role).to_string()]);
         command.args(job.model.iter().flat_map(|model| ["--model", model]));
         command.args(
             job.budget_usd

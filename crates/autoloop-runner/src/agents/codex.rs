@@ -146,7 +146,7 @@ impl Reader for Codex {
 impl Backend for Codex {
     fn command(&self, job: &AgentJob, site: &Site, scratch: &Utf8Path) -> io::Result<Command> {
         let schema = scratch.join("schema.json");
-        std::fs::write(&schema, schema::structured_output().to_string())?;
+        std::fs::write(&schema, schema::structured_output(job.role).to_string())?;
         let mut command = Command::new(program(Runner::Codex).map_err(io::Error::other)?);
         command.args(["exec", "--json", "--ephemeral"]);
         if has_own_settings(site) {

@@ -3,9 +3,10 @@
 mod claude;
 mod codex;
 mod command;
-mod project;
+pub(crate) mod project;
 pub(crate) mod readiness;
 
+use crate::services::Services;
 use std::fs::File;
 use std::io::{self, Read};
 use std::process::Command;
@@ -76,16 +77,20 @@ impl Workplace {
             iteration: job.iteration,
             posture: job.posture,
             guest: Guest::agent(job.runner, job.command.as_deref()),
-            scratch: Some(folder.path()),
+            scratch: Some(folder.path()), is_service: false,
         };
         let launch = self.launch(command, &visit)?;
         let (input, interrupt_first) = (Some(backend.input(job, &self.site)), backend.prefers_interrupt());
         let launch = Launch { input, interrupt_first, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
 
-        let finished = process::supervise(launch, monitor, backend)?;
+        let mut services = Services::new(self, &job.services, job.posture, monitor);
+        // The agent runs even so: it may be its own last change that broke the service.
+        let trouble = services.ensure(false)?.err();
+        let finished = process::supervise(launch, &mut services, backend)?;
         let mut session = backend.session(job, &finished);
         session.report = session.report.or_else(|| read_report(&report));
-        if finished.end == End::Stopped {
+        session.notes.extend(trouble);
+if finished.end == End::Stopped {
             session.end = AgentEnd::Stopped;
         }
         Ok(session)

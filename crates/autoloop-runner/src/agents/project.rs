@@ -19,7 +19,7 @@ pub(super) fn instructions(site: &Site, names: &[&str]) -> String {
     files.iter().filter_map(|path| read(path)).map(|text| text + "\n\n").collect()
 }
 
-fn read(path: &Path) -> Option<String> {
+pub(crate) fn read(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|file| file.len() <= text::MAX_FILE_BYTES)?;
     Some(text::decode(&fs::read(path).ok()?).0.into_owned())
 }
@@ -41,4 +41,23 @@ pub(crate) fn deny_rules(checkout: Option<&Path>) -> Vec<String> {
     // Given again, because one wrong value in the user's file makes Claude Code drop all of it.
     let own = locate("$CLAUDE_CONFIG_DIR/settings.json").into_iter().flat_map(|path| rules(&path).collect::<Vec<_>>());
     own.filter(|rule| !is_rooted(rule)).chain(of_project).collect()
+}
+
+/// The deny rules, of the user and of the project, that would not do what they seem to.
+pub(crate) fn rule_problems(checkout: &Path) -> Vec<String> {
+    let of_project = ["settings.json", "settings.local.json"].map(|name| checkout.join(".claude").join(name));
+    let mut problems = Vec::new();
+    for (text, path) in locate("$CLAUDE_CONFIG_DIR/settings.json").into_iter().chain(of_project).filter_map(|path| Some((read(&path)?, path))) {
+        let place = path.display();
+        match serde_json::from_str::<Value>(&text).as_ref().map(|settings| &settings["permissions"]["deny"]) {
+            Err(error) => problems.push(format!("{place} is not valid JSON ({error}), so none of its rules apply; mend it")),
+            Ok(Value::Null) => {}
+            Ok(Value::Array(rules)) => problems.extend(rules.iter().filter_map(|rule| {
+                let flaw = autoloop_core::fence::deny_rule_flaw(rule.as_str().unwrap_or_default())?;
+                Some(format!("{rule} in {place} cannot match: {flaw}"))
+            })),
+            Ok(_) => problems.push(format!("`permissions.deny` in {place} is not a list, so it denies nothing; make it one")),
+        }
+    }
+    problems
 }

@@ -107,6 +107,7 @@ pub(crate) struct Bounds {
     pub(super) filtered: Vec<(PathBuf, String)>,
     /// All the text in which the process may have been told of a path.
     pub(super) mentions: String,
+    pub(crate) outlives_engine: bool,
 }
 
 impl Bounds {
@@ -152,7 +153,7 @@ impl Bounds {
         let mut frozen = present(guest.0.iter().flat_map(|agent| agent.settings.split_whitespace()));
         frozen.extend(site.git_dir.iter().filter(|git| writable.iter().any(|open| git.starts_with(open))).cloned());
         let mentions = mentions(site, command);
-        Ok(Self { worktree, scratch, writable, frozen, hidden, shown, filtered, mentions })
+        Ok(Self { worktree, scratch, writable, frozen, hidden, shown, filtered, mentions, outlives_engine: false })
     }
 }
 

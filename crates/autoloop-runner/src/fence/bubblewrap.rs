@@ -11,7 +11,7 @@ fn base() -> Command {
     let mut command = Command::new("bwrap");
     command.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--unshare-ipc"]);
     // Root could otherwise mount the read-only view writable again.
-    command.args(["--cap-drop", "ALL", "--die-with-parent"]);
+    command.args(["--cap-drop", "ALL"]);
     command
 }
 
@@ -39,8 +39,8 @@ pub(super) fn remedy(why: &str) -> String {
 }
 
 /// Later mounts cover earlier ones.
-pub(super) fn command(bounds: &Bounds) -> io::Result<Command> {
-    let mut command = base();
+pub(super) fn command(bounds: &Bounds) -> io::Result<Command> { let mut command = base();
+command.args((!bounds.outlives_engine).then_some("--die-with-parent"));
     let mut mount = |how: &str, from: &Path, to: &Path| _ = command.arg(how).arg(from).arg(to);
     // Tools write to /tmp by that name, and the real one holds other programs' sockets.
     let private = bounds.scratch.join("tmp");

@@ -19,7 +19,7 @@ pub(super) enum Politely {
 }
 
 /// A pid alone could have passed to another process.
-type Identity = (Pid, u64);
+pub(super) type Identity = (Pid, u64);
 
 pub(super) struct Family {
     root: Option<Pid>,
@@ -70,7 +70,7 @@ impl Family {
         }
     }
 
-    fn members(&mut self) -> BTreeSet<Identity> {
+    pub(super) fn members(&mut self) -> BTreeSet<Identity> {
         let Ok(mut system) = System::new() else { return BTreeSet::new() };
         let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);

@@ -150,3 +150,8 @@ pub(crate) fn ask(command: Command, input: Option<String>, timeout: Duration) ->
 pub(crate) fn end_marked(marker: &str) -> usize {
     Family::new(None, Some(marker.to_owned())).end(Politely::Terminate, None, &mut std::thread::sleep)
 }
+
+/// Whether any process carries this marker.
+pub(crate) fn has_marked(marker: &str) -> bool {
+    !Family::new(None, Some(marker.to_owned())).members().is_empty()
+}

@@ -8,11 +8,15 @@ pub(super) fn start(job: &Job) -> Result<()> {
     let (program, args) = job.command.split_first().ok_or_else(|| failed("start the job", "it has no program"))?;
     let mut command = Command::new(program);
     command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    spawn_detached(command).map_err(|error| failed("start the job", error))
+}
+
+/// Starts a process that outlives this one and its terminal.
+#[doc(hidden)]
+pub fn spawn_detached(mut command: Command) -> std::io::Result<()> {
     detach(&mut command);
-    let mut child = command.spawn().map_err(|error| failed("start the job", error))?;
-    // In a caller that lives on, this keeps the job from ending as a zombie.
-    std::thread::spawn(move || child.wait());
-    Ok(())
+    let mut child = command.spawn()?;
+    std::thread::Builder::new().spawn(move || child.wait()).map(drop)
 }
 
 #[cfg(unix)]

@@ -21,6 +21,8 @@ use autoloop_core::text;
 use serde::{Deserialize, Serialize};
 
 pub use fleet::Fleet;
+#[doc(hidden)]
+pub use detached::spawn_detached;
 pub use watchdog::{Parting, Watchdog};
 
 use crate::process::{self, End};
@@ -74,6 +76,14 @@ pub enum Driver {
     Cron,
     /// Nothing but a process with no terminal.
     Detached,
+}
+
+impl std::str::FromStr for Driver {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name))
+    }
 }
 
 impl fmt::Display for Driver {

@@ -1,22 +1,43 @@
 //! A run's options. Each is a flag and a key of `autoloop.toml`.
 
-use autoloop_core::Grants;
-use autoloop_core::state::{ItemId, Posture, Runner, Settings};
+
+
+mod config;
+mod meaning;
+
+use autoloop_core::alert::WebhookFormat;
+use autoloop_core::state::{Posture, Runner, Service};
 use autoloop_core::time::Period;
-use autoloop_git::Checkout;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use serde::{Deserialize, Deserializer};
-
-use crate::error::{Error, Result};
-use crate::input;
+use config::{all_or_some, on_or_focus, one_or_many};
+use serde::{Deserialize, Serialize};
 
 pub(crate) const CONFIG_FILE: &str = "autoloop.toml";
 const EVERY_ITEM: &str = "*";
 
-#[derive(Args, Clone, Debug, Default, Deserialize)]
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Options {
+    /// Have an agent break the task into steps first
+    #[arg(long, help_heading = "Work")]
+    pub(crate) plan: bool,
+    /// Find work in the project, once the queue is empty
+    #[arg(long, value_name = "FOCUS", num_args = 0..=1, default_missing_value = "", help_heading = "Work")]
+    #[serde(deserialize_with = "on_or_focus")]
+    pub(crate) autopilot: Option<String>,
+    /// The most changed lines in work that the autopilot chose [default: 400]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Work")]
+    #[serde(alias = "max_diff_lines")]
+    pub(crate) max_diff_lines: Option<u32>,
+    /// Notes whose lines marked "TODO overnight" join an armed run
+    #[arg(long, value_name = "FILE", help_heading = "Work")]
+    pub(crate) scratchpad: Option<String>,
+    /// Only in the config, as `[[service]]`.
+    #[arg(skip)]
+    #[serde(alias = "services")]
+    pub(crate) service: Vec<Service>,
+
     /// The agent: claude, codex or command [default: the one that is installed]
     #[arg(long, help_heading = "Agent")]
     pub(crate) runner: Option<Runner>,
@@ -158,6 +179,25 @@ pub(crate) struct Options {
     #[serde(alias = "gate_timeout")]
     pub(crate) gate_timeout: Option<Period>,
 
+    /// A command that gets each notification as JSON on standard input
+    #[arg(long, value_name = "SHELL", help_heading = "Notifications")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) notify: Vec<String>,
+    /// An address to post notifications to; AUTOLOOP_WEBHOOK gives one too
+    #[arg(long, value_name = "URL", help_heading = "Notifications")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) webhook: Vec<String>,
+    /// json, slack, discord or ntfy [default: from the address]
+    #[arg(long, value_name = "FORMAT", help_heading = "Notifications")]
+    #[serde(alias = "webhook_format")]
+    pub(crate) webhook_format: Option<WebhookFormat>,
+    /// Show notifications on the desktop
+    #[arg(long, help_heading = "Notifications")]
+    pub(crate) desktop: bool,
+
+    /// The branch to start from [default: the one checked out]
+    #[arg(long, value_name = "BRANCH", help_heading = "Git")]
+    pub(crate) from: Option<String>,
     /// The end of the branch's name [default: from the task]
     #[arg(long, help_heading = "Git")]
     pub(crate) topic: Option<String>,
@@ -178,139 +218,3 @@ pub(crate) struct Options {
     pub(crate) yes: bool,
 }
 
-fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a string or an array of strings")]
-    enum Form {
-        One(String),
-        Many(Vec<String>),
-    }
-    Ok(match Form::deserialize(deserializer)? {
-        Form::One(one) => vec![one],
-        Form::Many(many) => many,
-    })
-}
-
-fn all_or_some<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected true, false or an array of item ids")]
-    enum Form {
-        All(bool),
-        Some(Vec<String>),
-    }
-    Ok(match Form::deserialize(deserializer)? {
-        Form::All(all) => all.then(|| EVERY_ITEM.to_owned()).into_iter().collect(),
-        Form::Some(ids) => ids,
-    })
-}
-
-impl Options {
-    /// The config file at the top of the checkout, if there is one.
-    pub(crate) fn configured(checkout: &Checkout) -> Result<Self> {
-        let path = checkout.root().join(CONFIG_FILE);
-        if !path.exists() {
-            return Ok(Self::default());
-        }
-        let text = input::read(&path)?;
-        toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start));
-            let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1)).unwrap_or_default();
-            let cause = error.message().split(", expected one of `runner`").next().unwrap_or_default();
-            Error::file(CONFIG_FILE, format!("{line}{cause}; its keys are the options of `autoloop run --help`"))
-        })
-    }
-
-    pub(crate) fn settings(&self) -> Settings {
-        let list = |values: &Vec<String>| Some(values.clone()).filter(|values| !values.is_empty());
-        let mut settings = Settings::default();
-        settings.command.clone_from(&self.command);
-        settings.model.clone_from(&self.model);
-        settings.agent_args = list(&self.agent_arg);
-        settings.fallback = self.fallback;
-        settings.verify.clone_from(&self.verify);
-        settings.setup.clone_from(&self.setup);
-        settings.until.clone_from(&self.until);
-        settings.max = self.max;
-        settings.budget_usd = self.budget_usd;
-        settings.budget_tokens = self.budget_tokens;
-        settings.attempts = self.attempts;
-        settings.timeout = self.timeout;
-        settings.idle_timeout = self.idle_timeout;
-        settings.gate_timeout = self.gate_timeout;
-        settings.promise.clone_from(&self.promise);
-        settings.limit_patterns = list(&self.limit_pattern);
-        settings.allow_test_removal = self.allow_test_removal.iter().any(|id| id == EVERY_ITEM).then_some(true);
-        settings.gate_retries = self.gate_retries;
-        settings.junit = list(&self.junit);
-        settings.protect = list(&self.protect);
-        settings.unprotect = list(&self.unprotect);
-        settings.allow_files = list(&self.allow_file);
-        settings.proof = (self.proof || self.no_proof).then_some(!self.no_proof);
-        settings.review = (self.review || self.review_runner.is_some() || self.review_model.is_some()).then_some(true);
-        settings.review_runner = self.review_runner;
-        settings.review_model.clone_from(&self.review_model);
-        settings.fresh_clone = self.no_fresh_clone.then_some(false);
-        settings
-    }
-
-    pub(crate) fn items_that_may_remove_tests(&self) -> Vec<ItemId> {
-        self.allow_test_removal.iter().filter(|id| *id != EVERY_ITEM).map(ItemId::from).collect()
-    }
-
-    /// `--command` alone means that runner, unless it is the fallback's.
-    pub(crate) fn chosen_runner(&self) -> Option<Runner> {
-        self.runner.or(self
-            .command
-            .as_ref()
-            .filter(|_| self.fallback != Some(Runner::Command))
-            .map(|_| Runner::Command))
-    }
-
-    pub(crate) fn accepts_full_access(&self) -> bool {
-        self.yes || self.permission_mode == Some(Posture::UnattendedFullAccess)
-    }
-
-    /// Adds what any config may say, since it gives the agent nothing more.
-    pub(crate) fn restrict(&self, grants: &mut Grants) {
-        add_new(&mut grants.copy, self.copy.iter().cloned());
-        grants.unsigned |= self.no_sign;
-        if self.no_push {
-            grants.remote = None;
-        }
-    }
-
-    /// Adds what only the user may allow, short of full access.
-    pub(crate) fn grant(&self, grants: &mut Grants) -> Result<()> {
-        self.restrict(grants);
-        add_new(&mut grants.allow_write, existing("--allow-write", &self.allow_write)?);
-        add_new(&mut grants.allow_read, existing("--allow-read", &self.allow_read)?);
-        if let Some(setting) = self.env.iter().find(|name| name.contains('=')) {
-            let name = setting.split('=').next().unwrap_or_default();
-            return Err(Error::Usage(format!("--env takes a name and no value; export {name}, and pass --env {name}")));
-        }
-        add_new(&mut grants.env, self.env.iter().cloned());
-        grants.overage |= self.allow_overage;
-        grants.trust_project |= self.trust_project;
-        Ok(())
-    }
-}
-
-fn add_new(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
-    for entry in more {
-        if !list.contains(&entry) {
-            list.push(entry);
-        }
-    }
-}
-
-/// Absolute, because a later engine starts somewhere else.
-fn existing(flag: &str, paths: &[String]) -> Result<Vec<String>> {
-    let find = |path: &String| {
-        let in_home = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-        let found = in_home.unwrap_or_else(|| path.into()).canonicalize();
-        let found =
-            found.map_err(|error| Error::Usage(format!("{flag} {path}: {error}; create it or correct the path")))?;
-        Ok(found.to_string_lossy().into_owned())
-    };
-    paths.iter().map(find).collect()
-}

@@ -1,0 +1,81 @@
+//! `accept`: a run's work, onto the current branch.
+
+use autoloop_core::state::{GateHealth, Item, Posture, Status};
+use autoloop_core::text;
+use autoloop_git::Selection;
+use clap::Args;
+
+use crate::error::{Error, Exit, Result};
+use crate::{launch, select, terminal};
+
+#[derive(Args)]
+pub(crate) struct AcceptArgs {
+    /// The items [default: pick them from a list]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Take every item's work
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+    /// Take only the commits up to this iteration
+    #[arg(long, value_name = "ITERATION")]
+    through: Option<u32>,
+    /// The gate for the result; "" for none [default: the run's]
+    #[arg(long, value_name = "SHELL")]
+    verify: Option<String>,
+    /// Ask nothing: take every item if none is named, and run the gate of a run from another machine
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
+    let checkout = select::checkout()?;
+    let run = select::to_read(&checkout, branch)?;
+    let mut selection = Selection::default();
+    (selection.items, selection.through) = (args.ids.into_iter().map(Into::into).collect(), args.through);
+    if selection.items.is_empty() && !args.all && !args.yes && args.through.is_none() {
+        let offered = checkout.acceptable(&run)?;
+        selection.items = pick(&offered)?.into_iter().map(|at| offered[at].id.clone()).collect();
+        if selection.items.is_empty() {
+            terminal::print("Nothing to accept.");
+            return Ok(Exit::Done);
+        }
+    }
+    let acceptance = checkout.pick(&run, &selection)?;
+    let onto = &acceptance.onto.branch;
+    if acceptance.items.is_empty() {
+        terminal::print(&format!("Nothing to accept: {onto} lacks none of that work."));
+        return Ok(Exit::Done);
+    }
+    let mut ids: Vec<_> = acceptance.items.iter().map(|id| id.as_str()).collect();
+    ids.dedup();
+    let (ids, mut state) = (text::some_of(&ids, 20), run.state.clone());
+    state.settings.verify = args.verify.or(state.settings.verify);
+    if state.settings.gate().is_some() {
+        let grants = checkout.files(&state.branch).grants();
+        let is_agreed = grants.as_ref().is_some_and(|grants| grants.full_access || state.posture() != Posture::UnattendedFullAccess);
+        if !is_agreed && !args.yes {
+            launch::agree_to_commands(&state, "pass --yes to run its gate here")?;
+        }
+        let baseline = launch::scratch_engine(&checkout, &grants.unwrap_or_default())?.baseline(&state, &acceptance.tip)?;
+        if let Some(gate) = baseline.gate.filter(|_| baseline.health != GateHealth::Green) {
+            let why = format!("with item {ids} on {onto}, the gate {}; nothing was changed. It may need another item too", gate.summary());
+            return Err(Error::Refused(format!("{why}. Its output ended:\n{}", gate.output)));
+        }
+    }
+    checkout.accept(&acceptance)?;
+    let gate = if state.settings.gate().is_some() { "The gate passed on the result" } else { "No gate was run" };
+    terminal::print(&format!("Accepted {ids}: {} on {onto}, now at {}. {gate}.", text::count(acceptance.items.len(), "commit"), acceptance.tip));
+    Ok(Exit::Done)
+}
+
+fn pick(offered: &[&Item]) -> Result<Vec<usize>> {
+    let rows: Vec<_> = offered.iter().map(|item| terminal::item_row(item)).collect();
+    match () {
+        () if offered.is_empty() => Ok(Vec::new()),
+        () if !terminal::is_interactive() => Err(Error::Usage(format!("name the items, or pass --all:\n{}", rows.join("\n")))),
+        () => {
+            let picker = dialoguer::MultiSelect::new().with_prompt("Accept which? Space toggles, Enter confirms, Esc leaves").report(false);
+            Ok(picker.items_checked(rows.iter().zip(offered).map(|(row, item)| (row.trim_start(), item.status == Status::Done))).interact_opt()?.unwrap_or_default())
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! `clean`: removes what ended runs have left.
+
+use autoloop_core::{Phase, text};
+use clap::Args;
+
+use super::drive::Armed;
+use crate::error::{Error, Exit, Result};
+use crate::{select, terminal};
+
+#[derive(Args)]
+pub(crate) struct CleanArgs {
+    /// Also delete this ended run's branch
+    #[arg(long, value_name = "BRANCH")]
+    branch: Vec<String>,
+    /// Also delete this kept attempt: a ref under refs/autoloop/
+    #[arg(long, value_name = "REF")]
+    attempt: Vec<String>,
+}
+
+pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
+    let checkout = select::checkout()?;
+    let doomed = args.branch.iter().map(|name| Ok(checkout.find_run(name)?)).collect::<Result<Vec<_>>>()?;
+    if let Some(run) = doomed.iter().find(|run| run.presence.phase != Phase::Ended) {
+        return Err(Error::Refused(format!("{0} has not ended; `autoloop cancel --run {0}` ends it", run.state.branch)));
+    }
+    if let Some(name) = args.attempt.iter().find(|name| !name.starts_with("refs/autoloop/")) {
+        return Err(Error::Usage(format!("`{name}` is not a kept attempt; `git for-each-ref refs/autoloop` lists them")));
+    }
+    let say = |line: String| terminal::print(&text::plain(&line));
+    for run in only.map_or_else(|| select::all(&checkout), |name| Ok(vec![checkout.find_run(name)?]))? {
+        let (branch, files) = (&run.state.branch, checkout.files(&run.state.branch));
+        if run.presence.phase != Phase::Ended || files.is_locked() {
+            say(format!("{branch}: left alone, because it has not ended."));
+            continue;
+        }
+        Armed::read(files.directory()).map(|armed| armed.remove()).transpose()?;
+        let did = if checkout.clean(branch)? { "removed its worktree and transcripts" } else { "clean already" };
+        say(format!("{branch}: {did}; it keeps {}.", text::count(checkout.kept_attempts(branch)?.len(), "attempt")));
+    }
+    for name in doomed.iter().map(|run| &run.state.branch).chain(&args.attempt) {
+        say(format!("Deleted {name}, which was at {}.", checkout.delete(name)?));
+    }
+    match if only.is_none() { checkout.clean_orphans()? } else { 0 } {
+        0 if checkout.run_branches()?.is_empty() && doomed.is_empty() => say("Nothing to clean.".to_owned()),
+        0 => {}
+        orphans => say(format!("Removed the files of {} with no branch.", text::count(orphans, "run"))),
+    }
+    Ok(Exit::Done)
+}

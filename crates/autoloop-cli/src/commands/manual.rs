@@ -1,0 +1,36 @@
+//! `completions` and `man`.
+
+use camino::Utf8PathBuf;
+use clap::{Args, CommandFactory};
+
+use crate::args::Cli;
+use crate::error::{Error, Exit, Result};
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct CompletionsArgs {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+#[derive(Args)]
+pub(crate) struct ManArgs {
+    /// Write a page for every command into this folder
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<Utf8PathBuf>,
+}
+
+pub(crate) fn completions(args: &CompletionsArgs) -> Result {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "autoloop", &mut script);
+    terminal::print(&String::from_utf8_lossy(&script));
+    Ok(Exit::Done)
+}
+
+pub(crate) fn man(args: &ManArgs) -> Result {
+    match &args.out {
+        Some(folder) => std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder)).map_err(|error| Error::file(folder, error))?,
+        None => drop(clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())),
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,43 @@
+//! The baseline, as the person who starts a run sees it.
+
+use autoloop_core::ports::CommitId;
+use autoloop_core::state::{Baseline, GateHealth, Posture};
+use autoloop_core::{Engine, text};
+
+use super::Plan;
+use crate::error::{Error, Result};
+use crate::terminal;
+
+/// Measures the baseline while the person is still there, and asks about a red one.
+pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Result<Baseline> {
+    let baseline = engine.baseline(&plan.state, parent)?;
+    match (baseline.health, &baseline.gate) {
+        (GateHealth::Empty, _) => terminal::say("The gate finds no tests yet; the first change has to bring one."),
+        (GateHealth::Green, Some(gate)) if gate.tests.is_none() => {
+            terminal::warn("the test ratchet is off: the gate's output has no count of tests; see --junit")
+        }
+        (GateHealth::Red, Some(gate)) => {
+            let output: Vec<_> = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
+            terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
+            terminal::say(output[output.len().saturating_sub(20)..].concat().trim_end());
+            let lacking = plan.lacking_files()?;
+if !lacking.is_empty() {
+                let lacking = text::some_of(&lacking, 10);
+                terminal::say(&format!("Your checkout has ignored files that a new worktree lacks: {lacking}."));
+                terminal::say("If the gate needs them, build them with --setup or bring them with --copy.");
+            }
+            if plan.state.posture() == Posture::WorkspaceContained {
+                terminal::say("It ran inside the fence. If it needs more, see --allow-write, --allow-read and --env.");
+            }
+            let halt = engine.halt_handle();
+            if !plan.consent.everything
+                && terminal::confirm("Go on, and have the agent repair the gate first?", Some(&halt)) == Some(false)
+            {
+                return Err(Error::Refused("the gate is red; nothing was created".into()));
+            }
+            terminal::say("The agent will repair the gate first.");
+        }
+        _ => {}
+    }
+    Ok(baseline)
+}

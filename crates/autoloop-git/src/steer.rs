@@ -1,0 +1,51 @@
+//! Gets a request to a run, whether or not an engine is driving it.
+
+use std::time::{Duration, Instant};
+
+use autoloop_core::ports::Request;
+use autoloop_core::{Engine, EngineError, Step};
+
+use crate::{Checkout, GitError, RunRepository};
+
+impl Checkout {
+    /// Posts `request` durably, and says whether it has been carried out.
+    ///
+    /// A running engine gets `patience` to take it, and else takes it after its iteration. With no
+    /// engine, one is made with `open`, which applies the request and starts no agent of its own.
+    pub fn deliver(
+        &self,
+        branch: &str,
+        request: &Request,
+        patience: Duration,
+        open: impl FnOnce(RunRepository) -> Result<Engine, EngineError>,
+    ) -> Result<bool, EngineError> {
+        let files = self.files(branch);
+        files.grants().ok_or_else(|| GitError::Elsewhere(branch.to_owned()))?;
+        let (id, started) = (files.post(request)?, Instant::now());
+        let is_pending = || files.requests().is_ok_and(|all| all.iter().any(|(other, _)| *other == id));
+        while is_pending() && files.is_locked() && started.elapsed() < patience {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        self.apply_requests(branch, open)?;
+        Ok(!is_pending())
+    }
+
+    /// Applies the requests that wait for a run with no engine.
+    pub fn apply_requests(&self, branch: &str, open: impl FnOnce(RunRepository) -> Result<Engine, EngineError>) -> Result<(), EngineError> {
+        let files = self.files(branch);
+        if let Some(grants) = files.grants().filter(|_| !files.is_locked() && files.requests().is_ok_and(|all| !all.is_empty()))
+            && let Some(repository) = self.lock(branch, &grants)?
+        {
+            let mut engine = open(repository)?;
+            while matches!(engine.attend()?, Some(Step::Continued | Step::Iterated)) {}
+            files.park()?;
+        }
+        Ok(())
+    }
+}
+
+impl From<GitError> for EngineError {
+    fn from(error: GitError) -> Self {
+        Self::Port(error.into())
+    }
+}

@@ -1,0 +1,126 @@
+//! Finds what on this machine would kill a night.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use autoloop_core::Grants;
+use autoloop_core::alert::Channel;
+use autoloop_core::state::{Posture, Runner, State};
+use autoloop_core::text;
+use serde::Serialize;
+
+use crate::agents::{project, readiness};
+use crate::fence::{Fence, Guest, dropped_variables};
+use crate::process::{self, End};
+use crate::scheduler::Driver;
+
+/// The result of one check.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What was checked.
+    pub topic: &'static str,
+    /// How much it matters.
+    pub level: Level,
+    /// What was found and, unless all is well, the fix.
+    pub message: String,
+}
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Level {
+    /// All is well.
+    Ok,
+    /// The night would run, but perhaps not as the user expects.
+    Warning,
+    /// The night would not start, or would die.
+    Problem,
+}
+
+impl Finding {
+    /// A finding.
+    pub fn new(topic: &'static str, level: Level, message: impl ToString) -> Self {
+        Self { topic, level, message: message.to_string() }
+    }
+
+    /// All is well, or else the error is a problem.
+    pub fn of(topic: &'static str, result: Result<impl ToString, impl ToString>) -> Self {
+        result.map_or_else(|error| Self::new(topic, Level::Problem, error), |fine| Self::new(topic, Level::Ok, fine))
+    }
+}
+
+/// Checks the agents, the fence, the variables, the project's agent settings and the notifications.
+///
+/// With `thorough`, it also asks the agent for its version and login, and looks for a driver.
+pub fn checkup(state: &State, grants: &Grants, checkout: &Path, thorough: bool) -> Vec<Finding> {
+    let (settings, posture, runner) = (&state.settings, state.posture(), state.runner.unwrap_or(Runner::Command));
+    let mut all = Vec::new();
+    for runner in state.runners().into_iter().filter(|_| thorough) {
+        let installed = readiness::check_agent(runner, posture, settings);
+        let has_login = installed.is_ok() && runner != Runner::Command;
+        all.push(Finding::of("agent", installed.map(|()| version(runner))));
+        all.extend(has_login.then(|| Finding::of("login", readiness::check_login(runner).map(|()| format!("{runner} has a login or a key")))));
+    }
+    all.push(match posture {
+        Posture::UnattendedFullAccess => Finding::new("sandbox", Level::Ok, "none, as you asked"),
+        _ => Fence::probe().gap().map_or(Finding::new("sandbox", Level::Ok, "the fence works"), |gap| Finding::new("sandbox", Level::Warning, gap)),
+    });
+    all.extend(readiness::cost_warnings(runner, settings).into_iter().map(|warning| Finding::new("cost", Level::Warning, warning)));
+    if thorough {
+        all.push(credentials(state, grants, runner));
+        all.push(match Driver::available().next().unwrap_or(Driver::Detached) {
+            Driver::Detached => Finding::new("driver", Level::Warning, format!("only `detached` works here. {} Install cron to survive one.", Driver::Detached.survives())),
+            driver => Finding::new("driver", Level::Ok, format!("{driver}. {}", driver.survives())),
+        });
+    }
+    if runner != Runner::Command || thorough {
+        all.push(own_programs(grants, checkout));
+        all.extend(project::rule_problems(checkout).into_iter().map(|problem| Finding::new("deny rules", Level::Warning, problem)));
+    }
+    for channel in &grants.notify {
+        let program = match channel {
+            Channel::Webhook(..) => "curl",
+            Channel::Desktop if cfg!(target_os = "linux") => "notify-send",
+            _ => continue,
+        };
+        all.extend(which::which(program).is_err().then(|| Finding::new("notify", Level::Warning, format!("notifications need `{program}`; install it"))));
+    }
+    all
+}
+
+fn version(runner: Runner) -> String {
+    let ask = |program| {
+        let mut command = Command::new(program);
+        command.arg("--version");
+        process::ask(command, None, Duration::from_secs(20)).ok().filter(|answer| answer.end == End::Exited(0))
+    };
+    let answer = which::which(runner.to_string()).ok().filter(|_| runner != Runner::Command).and_then(ask);
+    format!("{runner} {}", answer.map_or("is there".to_owned(), |answer| text::one_line(&answer.stdout, 80)))
+}
+
+/// Names only, never values.
+fn credentials(state: &State, grants: &Grants, runner: Runner) -> Finding {
+    let found = dropped_variables(&Guest::agent(runner, state.settings.command.as_deref()), grants);
+    let names = text::some_of(&found.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>(), 10);
+    let (level, message) = match state.posture() {
+        _ if found.is_empty() => (Level::Ok, "no other variable looks like one".to_owned()),
+        Posture::UnattendedFullAccess => (Level::Warning, format!("the agent would inherit {names}; unset them, or use workspace-contained")),
+        _ => (Level::Ok, format!("agent and gate will not get {names}; --env NAME passes one on")),
+    };
+    Finding::new("credentials", level, message)
+}
+
+fn own_programs(grants: &Grants, checkout: &Path) -> Finding {
+    let signs = [(".claude/settings.json", "\"hooks\""), (".mcp.json", "mcpServers"), (".codex/config.toml", "mcp_servers"), (".codex/hooks.json", "hooks")];
+    let has = |(path, sign): &(&str, &str)| project::read(&checkout.join(path)).is_some_and(|text| text.contains(sign));
+    let files: Vec<_> = signs.into_iter().filter(has).map(|(path, _)| path).collect();
+    let (level, message) = match (files.join(", "), grants.trust_project) {
+        (files, _) if files.is_empty() => (Level::Ok, "the repository has no agent hooks or MCP servers".to_owned()),
+        (files, true) => (Level::Ok, format!("the hooks and MCP servers in {files} will run, as you allowed")),
+        (files, false) => (Level::Warning, format!("the hooks and MCP servers in {files} will not run; pass --trust-project if the work needs them")),
+    };
+    Finding::new("hooks", level, message)
+}

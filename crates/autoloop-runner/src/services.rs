@@ -1,0 +1,149 @@
+//! Keeps a run's services up.
+//!
+//! A service is detached and carries a marker of its own, so it outlives the engine, and the next
+//! engine finds it by that marker and not by a process id.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use autoloop_core::ports::{Flow, Monitor, RUN_MARKER, Site};
+use autoloop_core::state::{Posture, Service};
+use autoloop_core::text;
+
+use crate::fence::Guest;
+use crate::process::{self, End, Launch};
+use crate::workplace::{Visit, Workplace};
+
+const READY_TIMEOUT: Duration = Duration::from_mins(1);
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+const LARGEST_LOG: u64 = 8 * 1024 * 1024;
+
+/// The services of one agent or command. As its monitor, it restarts those that die meanwhile.
+pub(crate) struct Services<'a> {
+    workplace: &'a Workplace,
+    all: &'a [Service],
+    posture: Posture,
+    monitor: &'a mut dyn Monitor,
+    looked: Instant,
+}
+
+impl<'a> Services<'a> {
+    pub(crate) fn new(workplace: &'a Workplace, all: &'a [Service], posture: Posture, monitor: &'a mut dyn Monitor) -> Self {
+        Self { workplace, all, posture, monitor, looked: Instant::now() }
+    }
+
+    /// Waits until each service is ready, in order. The inner error says which is not, and why.
+    pub(crate) fn ensure(&mut self, is_verifying: bool) -> io::Result<Result<(), String>> {
+        for (nth, service) in self.all.iter().enumerate() {
+            let marker = marker(&self.workplace.site, nth);
+            let is_stale = is_verifying && service.restart;
+            if !is_stale && process::has_marked(&marker) && self.is_ready(nth)? {
+                continue;
+            }
+            process::end_marked(&marker);
+            if let Err(why) = self.start_and_wait(nth)? {
+                process::end_marked(&marker);
+                let log = fs::read(self.log(nth)).unwrap_or_default();
+                let last = text::plain(&String::from_utf8_lossy(&log[log.len().saturating_sub(1500)..]));
+                return Ok(Err(format!("the service {} {why}; mend it, or its [[service]] in autoloop.toml. Its output ended:\n{last}", name(service))));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    fn start_and_wait(&mut self, nth: usize) -> io::Result<Result<(), String>> {
+        let service = &self.all[nth];
+        // If the check passes with no service, something else may hold its port. Ours would then die at once.
+        let settle = if self.is_ready(nth)? { Duration::from_secs(1) } else { Duration::ZERO };
+        self.monitor.action(&format!("starting the service {}", name(service)));
+        self.start(nth)?;
+        let (started, timeout) = (Instant::now(), service.timeout.map_or(READY_TIMEOUT, |timeout| timeout.get()));
+        loop {
+            let is_ready = started.elapsed() >= settle && self.is_ready(nth)?;
+            match (process::has_marked(&marker(&self.workplace.site, nth)), is_ready) {
+                (true, true) => return Ok(Ok(())),
+                (false, _) if !settle.is_zero() => return Ok(Err("exited, and its check passes without it, so another program may hold its port".into())),
+                (false, _) => return Ok(Err("exited before it was ready (it has to stay in the foreground)".into())),
+                _ if started.elapsed() > timeout + settle || self.monitor.pulse() == Flow::Stop => {
+                    return Ok(Err(format!("was not ready after {}s, by `{}`", started.elapsed().as_secs(), text::one_line(&service.ready, 200))));
+                }
+                _ => std::thread::sleep(Duration::from_millis(50)),
+            }
+        }
+    }
+
+    fn start(&self, nth: usize) -> io::Result<()> {
+        // The shell stays as the marked ancestor of a server that overwrites its own environment.
+        let script = format!("{}{}", self.all[nth].command, if cfg!(unix) { "\nexit $?" } else { "" });
+        let mut command = self.launch(nth, &script, true)?.command;
+        fs::create_dir_all(&self.workplace.site.transcripts)?;
+        let log = File::options().create(true).append(true).open(self.log(nth))?;
+        command.env(RUN_MARKER, marker(&self.workplace.site, nth)).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        crate::scheduler::spawn_detached(command)
+    }
+
+    fn is_ready(&mut self, nth: usize) -> io::Result<bool> {
+        let launch = Launch { timeout: Duration::from_secs(10), transcript: None, ..self.launch(nth, &self.all[nth].ready, false)? };
+        Ok(process::supervise(launch, self.monitor, &mut ())?.end == End::Exited(0))
+    }
+
+    fn launch(&self, nth: usize, script: &str, is_service: bool) -> io::Result<Launch> {
+        let scratch = folder(&self.workplace.site).join(nth.to_string());
+        fs::create_dir_all(&scratch)?;
+        let (name, guest, posture) = (String::new(), Guest::default(), self.posture);
+        let mut command = process::shell(script);
+        command.env("PYTHONDONTWRITEBYTECODE", "1");
+        self.workplace.launch(command, &Visit { name, item: None, iteration: 0, posture, guest, scratch: Some(&scratch), is_service })
+    }
+
+    fn log(&self, nth: usize) -> PathBuf {
+        self.workplace.site.transcripts.join(format!("service-{}.log", nth + 1))
+    }
+}
+
+impl Monitor for Services<'_> {
+    fn pulse(&mut self) -> Flow {
+        if self.looked.elapsed() > LOOK_EVERY {
+            self.looked = Instant::now();
+            for nth in 0..self.all.len() {
+                if self.log(nth).metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+                    File::create(self.log(nth)).ok();
+                }
+                if !process::has_marked(&marker(&self.workplace.site, nth)) {
+                    self.start(nth).ok();
+                }
+            }
+        }
+        self.monitor.pulse()
+    }
+
+    fn action(&mut self, action: &str) {
+        self.monitor.action(action);
+    }
+}
+
+pub(crate) fn stop_all(site: &Site) {
+    let started = folder(site).read_dir().into_iter().flatten().flatten();
+    for nth in started.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
+        process::end_marked(&marker(site, nth));
+    }
+    fs::remove_dir_all(folder(site)).ok();
+}
+
+/// Holds a temporary folder for each service that has been started.
+fn folder(site: &Site) -> PathBuf {
+    let mut name = site.worktree.clone().into_os_string();
+    name.push(".services");
+    name.into()
+}
+
+fn marker(site: &Site, nth: usize) -> String {
+    format!("{}:service-{nth}", site.marker)
+}
+
+fn name(service: &Service) -> String {
+    format!("`{}`", text::one_line(service.name.as_ref().unwrap_or(&service.command), 80))
+}
