@@ -4,3 +4,4 @@
 pub mod model;
 pub mod process;
 pub mod project;
+pub mod terminal;

@@ -2,7 +2,10 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{accept, amend, clean, doctor, import, manual, prep, routine, drive, report, run, schema, start, status, steer, validate};
+use crate::commands::{
+    accept, amend, clean, doctor, drive, import, manual, prep, report, routine, run, schema, start, status, steer,
+    validate,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,69 +29,75 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-/// Break a goal into a plan, answer its questions, and approve it
-#[command(after_help = "Example:\n  autoloop prep \"Add CSV export\"")]
-Prep(prep::PrepArgs),
-/// Show the queue that a list of tasks gives, or prepare a run of it
-#[command(after_help = "Examples:\n  autoloop import prd.json\n  autoloop import TODO.md --write")]
-Import(import::ImportArgs),
-/// Find what would kill the night; takes the arguments of `run`
-#[command(after_help = "Example:\n  autoloop doctor --verify \"npm test\"")]
-Doctor(doctor::DoctorArgs),
-/// Work through a task or a queue in this terminal, or carry on the unfinished run
-#[command(after_help = "Examples:\n  autoloop run \"Add CSV export\" --until 7am\n  autoloop run --queue TODO.md\n  autoloop run --autopilot \"error messages\"")]
-Run(run::RunArgs),
-/// As `run`, but under the system's scheduler, so that it outlives this terminal
-#[command(after_help = "Examples:\n  autoloop start --queue TODO.md --until 7am\n  autoloop start --when-idle 30m")]
-Start(start::StartArgs),
-/// Spend at most one iteration; takes the arguments of `run`
-Tick(run::TickArgs),
-/// Show what a run is doing, and list the others
-Status(status::StatusArgs),
-/// Follow a run live; leaving does not stop it
-Watch,
-/// Put one more item in a run's queue
-#[command(after_help = "Example:\n  autoloop add \"Quote commas\" --check \"cargo test quoting\"")]
-Add(amend::AddArgs),
-/// Answer an item or a decision; the agent sees the answer
-#[command(after_help = "Example:\n  autoloop answer d1 \"Use MIT\"")]
-Answer(amend::AnswerArgs),
-/// Reopen a blocked item
-Retry(amend::RetryArgs),
-/// Start no further iteration until `resume`
-Pause,
-/// Carry on a paused or ended run
-Resume(steer::ResumeArgs),
-/// End a run after the iteration in flight, and disarm one that has yet to start
-Cancel(steer::CancelArgs),
-/// Say how far a run got and what to trust
-#[command(after_help = "Example:\n  autoloop report --open")]
-Report(report::ReportArgs),
-/// Put items' commits on the current branch, if the gate passes on the result
-#[command(after_help = "Examples:\n  autoloop accept 1 3\n  autoloop accept task --through 4")]
-Accept(accept::AcceptArgs),
-/// Remove the worktrees, jobs and transcripts of ended runs
-Clean(clean::CleanArgs),
-/// Work that is done on a schedule
-#[command(after_help = "Example:\n  autoloop routine add deps \"Update the dependencies\" --schedule \"daily 08:00\"")]
-#[command(subcommand)]
-Routine(routine::RoutineCommand),
-/// Hooks and a skill for your own conversations with an agent
-#[command(subcommand)]
-Hook(crate::hooks::HookCommand),
-/// Check STATE.json files against the schema
-Validate(validate::ValidateArgs),
-/// Print a JSON Schema
-Schema(schema::SchemaArgs),
-/// Watch a short night with a scripted agent in a scratch repository
-Demo,
-/// Print a script that completes commands in a shell
-#[command(after_help = "Example:\n  autoloop completions bash > ~/.local/share/bash-completion/completions/autoloop")]
-Completions(manual::CompletionsArgs),
-/// Print the man page
-#[command(after_help = "Example:\n  autoloop man --out ~/.local/share/man/man1")]
-Man(manual::ManArgs),
-/// What a job armed by `start` runs
+    /// Break a goal into a plan, answer its questions, and approve it
+    #[command(after_help = "Example:\n  autoloop prep \"Add CSV export\"")]
+    Prep(prep::PrepArgs),
+    /// Show the queue that a list of tasks gives, or prepare a run of it
+    #[command(after_help = "Examples:\n  autoloop import prd.json\n  autoloop import TODO.md --write")]
+    Import(import::ImportArgs),
+    /// Find what would kill the night; takes the arguments of `run`
+    #[command(after_help = "Example:\n  autoloop doctor --verify \"npm test\"")]
+    Doctor(doctor::DoctorArgs),
+    /// Work through a task or a queue in this terminal, or carry on the unfinished run
+    #[command(
+        after_help = "Examples:\n  autoloop run \"Add CSV export\" --until 7am\n  autoloop run --queue TODO.md\n  autoloop run --autopilot \"error messages\""
+    )]
+    Run(run::RunArgs),
+    /// As `run`, but under the system's scheduler, so that it outlives this terminal
+    #[command(after_help = "Examples:\n  autoloop start --queue TODO.md --until 7am\n  autoloop start --when-idle 30m")]
+    Start(start::StartArgs),
+    /// Spend at most one iteration; takes the arguments of `run`
+    Tick(run::TickArgs),
+    /// Show what a run is doing, and list the others
+    Status(status::StatusArgs),
+    /// Follow a run live; leaving does not stop it
+    Watch,
+    /// Put one more item in a run's queue
+    #[command(after_help = "Example:\n  autoloop add \"Quote commas\" --check \"cargo test quoting\"")]
+    Add(amend::AddArgs),
+    /// Answer an item or a decision; the agent sees the answer
+    #[command(after_help = "Example:\n  autoloop answer d1 \"Use MIT\"")]
+    Answer(amend::AnswerArgs),
+    /// Reopen a blocked item
+    Retry(amend::RetryArgs),
+    /// Start no further iteration until `resume`
+    Pause,
+    /// Carry on a paused or ended run
+    Resume(steer::ResumeArgs),
+    /// End a run after the iteration in flight, and disarm one that has yet to start
+    Cancel(steer::CancelArgs),
+    /// Say how far a run got and what to trust
+    #[command(after_help = "Example:\n  autoloop report --open")]
+    Report(report::ReportArgs),
+    /// Put items' commits on the current branch, if the gate passes on the result
+    #[command(after_help = "Examples:\n  autoloop accept 1 3\n  autoloop accept task --through 4")]
+    Accept(accept::AcceptArgs),
+    /// Remove the worktrees, jobs and transcripts of ended runs
+    Clean(clean::CleanArgs),
+    /// Work that is done on a schedule
+    #[command(
+        after_help = "Example:\n  autoloop routine add deps \"Update the dependencies\" --schedule \"daily 08:00\""
+    )]
+    #[command(subcommand)]
+    Routine(routine::RoutineCommand),
+    /// Hooks and a skill for your own conversations with an agent
+    #[command(subcommand)]
+    Hook(crate::hooks::HookCommand),
+    /// Check STATE.json files against the schema
+    Validate(validate::ValidateArgs),
+    /// Print a JSON Schema
+    Schema(schema::SchemaArgs),
+    /// Watch a short night with a scripted agent in a scratch repository
+    Demo,
+    /// Print a script that completes commands in a shell
+    #[command(
+        after_help = "Example:\n  autoloop completions bash > ~/.local/share/bash-completion/completions/autoloop"
+    )]
+    Completions(manual::CompletionsArgs),
+    /// Print the man page
+    #[command(after_help = "Example:\n  autoloop man --out ~/.local/share/man/man1")]
+    Man(manual::ManArgs),
+    /// What a job armed by `start` runs
     #[command(hide = true)]
     Drive(drive::DriveArgs),
 }

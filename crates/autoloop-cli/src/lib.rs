@@ -5,19 +5,18 @@ mod args;
 mod commands;
 mod error;
 mod hooks;
-mod store;
 mod input;
 mod launch;
 mod options;
 mod select;
 mod signals;
+mod store;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use args::{Cli, Command};
+use clap::Parser;
 use error::Exit;
 
 /// The whole program. It is here so that the end-to-end tests can build it as a binary of their own.
@@ -37,19 +36,19 @@ pub fn main() -> ExitCode {
         Command::Validate(args) => commands::validate::validate(&args),
         Command::Schema(args) => commands::schema::schema(&args),
         Command::Prep(args) => commands::prep::prep(args),
-Command::Import(args) => commands::import::import(&args),
-Command::Doctor(args) => commands::doctor::doctor(&args),
-Command::Watch => commands::watch::watch(run),
-Command::Add(args) => commands::amend::add(run, args),
-Command::Answer(args) => commands::amend::answer(run, &args),
-Command::Retry(args) => commands::amend::retry(run, args),
-Command::Accept(args) => commands::accept::accept(run, args),
-Command::Clean(args) => commands::clean::clean(run, &args),
-Command::Routine(command) => commands::routine::routine(command),
-Command::Hook(command) => hooks::hook(command),
-Command::Completions(args) => commands::manual::completions(&args),
-Command::Man(args) => commands::manual::man(&args),
-Command::Demo => commands::demo::demo(),
+        Command::Import(args) => commands::import::import(&args),
+        Command::Doctor(args) => commands::doctor::doctor(&args),
+        Command::Watch => commands::watch::watch(run),
+        Command::Add(args) => commands::amend::add(run, args),
+        Command::Answer(args) => commands::amend::answer(run, &args),
+        Command::Retry(args) => commands::amend::retry(run, args),
+        Command::Accept(args) => commands::accept::accept(run, args),
+        Command::Clean(args) => commands::clean::clean(run, &args),
+        Command::Routine(command) => commands::routine::routine(command),
+        Command::Hook(command) => hooks::hook(command),
+        Command::Completions(args) => commands::manual::completions(&args),
+        Command::Man(args) => commands::manual::man(&args),
+        Command::Demo => commands::demo::demo(),
         Command::Drive(args) => commands::drive::drive(&args),
     };
     let exit = result.unwrap_or_else(|error| {

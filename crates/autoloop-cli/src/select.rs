@@ -20,7 +20,6 @@ pub(crate) fn all(checkout: &Checkout) -> Result<Vec<Run>> {
     Ok(checkout.run_branches()?.into_iter().filter_map(read).collect())
 }
 
-
 /// The run to look at: the one that is at work, else the latest.
 pub(crate) fn to_read(checkout: &Checkout, branch: Option<&str>) -> Result<Run> {
     if let Some(branch) = branch {
@@ -59,7 +58,8 @@ pub(crate) fn only<'a>(runs: impl Iterator<Item = &'a Run>) -> Result<Option<&'a
 }
 
 pub(crate) fn no_run() -> Error {
-    Error::NoWork("there is no run in this repository; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`"
+    Error::NoWork(
+        "there is no run in this repository; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`"
             .into(),
     )
 }

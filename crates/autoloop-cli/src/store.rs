@@ -16,7 +16,8 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Utf8Path) -> Option<T> {
 }
 
 pub(crate) fn write(path: &Utf8Path, content: &str) -> Result<()> {
-    autoloop_runner::write_atomically(path.as_ref(), content).map_err(|error| Error::file(path, format!("cannot be written ({error})")))
+    autoloop_runner::write_atomically(path.as_ref(), content)
+        .map_err(|error| Error::file(path, format!("cannot be written ({error})")))
 }
 
 /// The lock, unless another process has it.
@@ -34,7 +35,8 @@ pub(crate) fn log(path: &std::path::Path) -> std::io::Result<File> {
 /// The command line that runs this program with `args`.
 pub(crate) fn own_command(args: &[&str]) -> Result<Vec<String>> {
     let program = std::env::current_exe().ok().and_then(|path| path.into_os_string().into_string().ok());
-    let program = program.ok_or_else(|| Error::Refused("the path of autoloop itself is unknown or not UTF-8".into()))?;
+    let program =
+        program.ok_or_else(|| Error::Refused("the path of autoloop itself is unknown or not UTF-8".into()))?;
     Ok([program].into_iter().chain(args.iter().map(|arg| (*arg).to_owned())).collect())
 }
 

@@ -105,7 +105,8 @@ impl AgentReport {
             handoff: None,
             distrust: vec![],
             decisions: vec![],
-            add: vec![], candidates: vec![],
+            add: vec![],
+            candidates: vec![],
         }
     }
 
@@ -115,8 +116,7 @@ impl AgentReport {
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
         let is_survey = value["outcome"].is_null() && value["candidates"].is_array();
         let outcome = if is_survey { Ok(Outcome::Done) } else { Outcome::deserialize(&value["outcome"]) };
-        let outcome = outcome
-            .map_err(|_| "its `outcome` is not one of done, progress, blocked and needs_decision")?;
+        let outcome = outcome.map_err(|_| "its `outcome` is not one of done, progress, blocked and needs_decision")?;
         let note = |value: &Value| {
             let note = value.as_str().map(str::trim).filter(|note| !note.is_empty())?;
             Some(text::plain(&text::head(note, NOTE_CHARS)))
@@ -144,11 +144,26 @@ impl AgentReport {
         };
         let candidate = |entry: &Value| {
             // A score that is missing is weak, and anything but a plain no is a flag.
-            let score = |key: &str| entry[key].as_f64().or(entry[key].as_str().and_then(|text| text.parse().ok())).map_or(1, |score| score.clamp(1.0, 5.0) as u32);
-            let [leverage, alignment, confidence, reversibility] = ["leverage", "alignment", "confidence", "reversibility"].map(score);
+            let score = |key: &str| {
+                entry[key]
+                    .as_f64()
+                    .or(entry[key].as_str().and_then(|text| text.parse().ok()))
+                    .map_or(1, |score| score.clamp(1.0, 5.0) as u32)
+            };
+            let [leverage, alignment, confidence, reversibility] =
+                ["leverage", "alignment", "confidence", "reversibility"].map(score);
             let flag_first = ![Value::Null, false.into(), "false".into(), "".into()].contains(&entry["flag_first"]);
             let [why, risk] = ["why", "risk"].map(|key| line(&entry[key], "text", SENTENCE_CHARS));
-            Some(Candidate { title: line(entry, "title", 200)?, why, leverage, alignment, confidence, reversibility, flag_first, risk })
+            Some(Candidate {
+                title: line(entry, "title", 200)?,
+                why,
+                leverage,
+                alignment,
+                confidence,
+                reversibility,
+                flag_first,
+                risk,
+            })
         };
         Ok(Self {
             outcome,
@@ -158,7 +173,7 @@ impl AgentReport {
             distrust: sentences("distrust"),
             decisions: sentences("decisions"),
             add: entries("add").iter().filter_map(new_item).take(200).collect(),
-candidates: entries("candidates").iter().filter_map(candidate).take(50).collect(),
+            candidates: entries("candidates").iter().filter_map(candidate).take(50).collect(),
         })
     }
 }

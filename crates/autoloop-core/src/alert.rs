@@ -103,7 +103,9 @@ impl Alert {
         let words = format!("{}\n{}", self.title(), self.message);
         let body = match format {
             WebhookFormat::Json => json!(self),
-            WebhookFormat::Slack => json!({"text": words.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"), "mrkdwn": false}),
+            WebhookFormat::Slack => {
+                json!({"text": words.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"), "mrkdwn": false})
+            }
             WebhookFormat::Discord => json!({"content": words, "allowed_mentions": {"parse": []}}),
             WebhookFormat::Ntfy => return ("text/plain; charset=utf-8", words),
         };

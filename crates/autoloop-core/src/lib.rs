@@ -25,7 +25,6 @@
 
 mod agent_report;
 pub mod alert;
-pub mod routine;
 pub mod counts;
 mod engine;
 pub mod fence;
@@ -40,13 +39,14 @@ pub mod ports;
 pub mod project;
 mod prose;
 pub mod report;
+pub mod routine;
 pub mod schema;
 pub mod state;
 pub mod text;
 pub mod time;
 
 pub use agent_report::{AgentReport, Candidate, NewItem, Outcome};
-pub use policy::steer::SteerError;
 pub use engine::{Engine, EngineError, Halt, HaltHandle, Phase, Presence, Step};
 pub use grants::Grants;
 pub use policy::branch::branch_name;
+pub use policy::steer::SteerError;

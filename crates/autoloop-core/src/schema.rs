@@ -1,12 +1,12 @@
 //! The published JSON Schemas, generated from the types.
 
-use crate::ports::Role;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
 use crate::AgentReport;
+use crate::ports::Role;
 use crate::state::State;
 
 /// The schema of STATE.json.
@@ -24,7 +24,11 @@ pub fn agent_report() -> Value {
 #[doc(hidden)]
 pub fn structured_output(role: Role) -> Value {
     let mut report = agent_report();
-    let unused = [("/properties", "candidates", Role::Survey), ("/properties/add/items/properties", "check", Role::Plan), ("/properties/add/items/properties", "next_action", Role::Plan)];
+    let unused = [
+        ("/properties", "candidates", Role::Survey),
+        ("/properties/add/items/properties", "check", Role::Plan),
+        ("/properties/add/items/properties", "next_action", Role::Plan),
+    ];
     for (place, key, _) in unused.into_iter().filter(|(.., user)| *user != role) {
         report.pointer_mut(place).and_then(Value::as_object_mut).map(|keys| keys.shift_remove(key));
     }

@@ -41,36 +41,66 @@ impl Checkout {
     /// The run's items that have work which the current branch lacks.
     pub fn acceptable<'a>(&self, run: &'a Run) -> Result<Vec<&'a Item>> {
         let present = self.accepted(run, &self.head()?)?;
-        Ok(run.state.queue.iter().filter(|item| item.commits().iter().any(|commit| !present.contains(commit.as_str()))).collect())
+        Ok(run
+            .state
+            .queue
+            .iter()
+            .filter(|item| item.commits().iter().any(|commit| !present.contains(commit.as_str())))
+            .collect())
     }
 
     /// Cherry-picks the selection onto the current branch's tip, in memory.
     pub fn pick(&self, run: &Run, selection: &Selection) -> Result<Acceptance> {
         let onto = self.head()?;
         if onto.branch == run.state.branch {
-            return Err(GitError::Unsupported { what: "accepting onto the run's own branch", remedy: "switch to the branch that should get the work" });
+            return Err(GitError::Unsupported {
+                what: "accepting onto the run's own branch",
+                remedy: "switch to the branch that should get the work",
+            });
         }
-        let (present, chosen) = (self.accepted(run, &onto)?, run.state.with_steps(&selection.items).map_err(|item| refuse(&item, "the run has no such item".to_owned()))?);
-        let owners: BTreeMap<_, _> = run.state.queue.iter().flat_map(|item| item.commits().iter().map(move |commit| (commit.as_str(), item))).collect();
-        let is_named_in_vain = |id: &&ItemId| !owners.values().any(|item| run.state.with_steps(&[(*id).clone()]).is_ok_and(|steps| steps.contains(&item.id)));
+        let (present, chosen) = (
+            self.accepted(run, &onto)?,
+            run.state
+                .with_steps(&selection.items)
+                .map_err(|item| refuse(&item, "the run has no such item".to_owned()))?,
+        );
+        let owners: BTreeMap<_, _> = run
+            .state
+            .queue
+            .iter()
+            .flat_map(|item| item.commits().iter().map(move |commit| (commit.as_str(), item)))
+            .collect();
+        let is_named_in_vain = |id: &&ItemId| {
+            !owners
+                .values()
+                .any(|item| run.state.with_steps(&[(*id).clone()]).is_ok_and(|steps| steps.contains(&item.id)))
+        };
         if let Some(id) = selection.items.iter().find(is_named_in_vain) {
             return Err(refuse(id, "none of its work has landed on the run's branch".to_owned()));
         }
         let (mut tip, mut items) = (object_id(onto.commit.as_str())?, Vec::new());
         let mut passed_over: Vec<(&ItemId, ObjectId)> = Vec::new();
         for id in self.own_commits(run).collect::<Vec<_>>().into_iter().rev() {
-            let Some(item) = owners.get(id.to_string().as_str()).filter(|_| !present.contains(&id.to_string())) else { continue };
+            let Some(item) = owners.get(id.to_string().as_str()).filter(|_| !present.contains(&id.to_string())) else {
+                continue;
+            };
             let message = objects::message(&self.repo, id)?;
-            let iteration = message.lines().rev().find_map(|line| line.strip_prefix("Autoloop-Iteration: ")?.parse::<u32>().ok());
-            if !(chosen.is_empty() || chosen.contains(&item.id)) || selection.through.is_some_and(|last| iteration > Some(last)) {
+            let iteration =
+                message.lines().rev().find_map(|line| line.strip_prefix("Autoloop-Iteration: ")?.parse::<u32>().ok());
+            if !(chosen.is_empty() || chosen.contains(&item.id))
+                || selection.through.is_some_and(|last| iteration > Some(last))
+            {
                 passed_over.push((&item.id, id));
                 continue;
             }
-            if let Some((needed, _)) = passed_over.iter().find(|(other, _)| run.state.prerequisites(&item.id).contains(*other)) {
+            if let Some((needed, _)) =
+                passed_over.iter().find(|(other, _)| run.state.prerequisites(&item.id).contains(*other))
+            {
                 return Err(refuse(&item.id, format!("it depends on item {needed}, so accept that too")));
             }
             let before = objects::tree_of(&self.repo, tip)?;
-            let tree = diff::cherry_pick(&self.repo, id, before)?.ok_or_else(|| self.conflict(&item.id, id, &passed_over, &onto))?;
+            let tree = diff::cherry_pick(&self.repo, id, before)?
+                .ok_or_else(|| self.conflict(&item.id, id, &passed_over, &onto))?;
             if tree != before {
                 let write = if commits::wants_signature(self) { commits::write_signed } else { commits::write };
                 tip = write(self, tip, tree, &format!("{}\n{TRAILER}{id}\n", message.trim_end()))?;
@@ -86,7 +116,15 @@ impl Checkout {
         if (&now.branch, &now.commit) != (&then.branch, &then.commit) {
             return Err(GitError::failed("accept the work", "HEAD moved meanwhile; nothing was changed, so try again"));
         }
-        let args = ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", acceptance.tip.as_str()];
+        let args = [
+            "merge",
+            "--ff-only",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            "--no-verify-signatures",
+            "--quiet",
+            acceptance.tip.as_str(),
+        ];
         Git::new(self.root(), "accept the work").args(args).run().map(drop)
     }
 
@@ -101,14 +139,32 @@ impl Checkout {
     /// Names the earlier item that touched the same files, since that is the usual cause.
     fn conflict(&self, item: &ItemId, commit: ObjectId, passed_over: &[(&ItemId, ObjectId)], onto: &Head) -> GitError {
         let files = |id| {
-            let trees: Vec<_> = objects::first_parents(&self.repo, id).take(2).filter_map(|id| objects::tree_of(&self.repo, id).ok()).collect();
-            let deltas = trees.get(1).and_then(|parent| diff::deltas(&self.repo, *parent, trees[0]).ok()).unwrap_or_default();
-            deltas.into_iter().filter(|delta| !delta.is_folder()).map(|delta| delta.path.to_string()).collect::<Vec<_>>()
+            let trees: Vec<_> = objects::first_parents(&self.repo, id)
+                .take(2)
+                .filter_map(|id| objects::tree_of(&self.repo, id).ok())
+                .collect();
+            let deltas =
+                trees.get(1).and_then(|parent| diff::deltas(&self.repo, *parent, trees[0]).ok()).unwrap_or_default();
+            deltas
+                .into_iter()
+                .filter(|delta| !delta.is_folder())
+                .map(|delta| delta.path.to_string())
+                .collect::<Vec<_>>()
         };
         let own = files(commit);
         match passed_over.iter().rev().find(|(_, other)| files(*other).iter().any(|path| own.contains(path))) {
-            Some((other, _)) => refuse(item, format!("it conflicts without item {other}, which changed the same files, so accept that too")),
-            None => refuse(item, format!("it conflicts with {} (it changes {}); resolve that with `git cherry-pick {commit}`", onto.branch, text::some_of(&own, 5))),
+            Some((other, _)) => refuse(
+                item,
+                format!("it conflicts without item {other}, which changed the same files, so accept that too"),
+            ),
+            None => refuse(
+                item,
+                format!(
+                    "it conflicts with {} (it changes {}); resolve that with `git cherry-pick {commit}`",
+                    onto.branch,
+                    text::some_of(&own, 5)
+                ),
+            ),
         }
     }
 }

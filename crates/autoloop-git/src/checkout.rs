@@ -210,14 +210,17 @@ impl Checkout {
         let changed = status.split('\0').filter_map(|entry| Some(self.root.as_std_path().join(entry.get(3..)?)));
         let of_git = ["HEAD", "logs/HEAD"].map(|name| self.repo.git_dir().join(name));
         // A deleted file shows in its folder.
-        let modified = |path: std::path::PathBuf| path.ancestors().find_map(|path| path.symlink_metadata().ok())?.modified().ok();
+        let modified =
+            |path: std::path::PathBuf| path.ancestors().find_map(|path| path.symlink_metadata().ok())?.modified().ok();
         Ok(changed.chain(of_git).filter_map(modified).max())
     }
 
     /// The free bytes on the fuller of the disks that hold the repository and the worktrees.
     pub fn free_space(&self) -> Result<u64> {
-        let free = |path: &Utf8Path| fs4::available_space(path).on("measure the disk of", path);
-        Ok(free(&self.common_dir)?.min(free(&crate::worktree::home(self)?)?))
+        let free = |path: &std::path::Path| fs4::available_space(path).on("measure the disk of", path);
+        let home = crate::worktree::home(self)?;
+        let nearest = home.ancestors().find(|folder| folder.exists()).unwrap_or(self.root().as_ref());
+        Ok(free(self.common_dir.as_ref())?.min(free(nearest)?))
     }
 
     pub(crate) fn remotes(&self) -> Vec<String> {

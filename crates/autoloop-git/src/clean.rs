@@ -27,9 +27,14 @@ impl Checkout {
 
     /// Removes the local files that belong to no branch, and says of how many runs.
     pub fn clean_orphans(&self) -> Result<usize> {
-        let owned: Vec<_> = refs::list(&self.repo, "refs/heads/")?.iter().map(|(branch, _)| self.files(branch).directory().to_owned()).collect();
+        let owned: Vec<_> = refs::list(&self.repo, "refs/heads/")?
+            .iter()
+            .map(|(branch, _)| self.files(branch).directory().to_owned())
+            .collect();
         let mut removed = 0;
-        for files in RunFiles::all(&self.common_dir).filter(|files| !owned.iter().any(|folder| folder == files.directory())) {
+        for files in
+            RunFiles::all(&self.common_dir).filter(|files| !owned.iter().any(|folder| folder == files.directory()))
+        {
             if let Some(worktree) = self.idle_worktree(&files)? {
                 files.remove_with(&worktree)?;
                 removed += 1;
@@ -48,9 +53,14 @@ impl Checkout {
     pub fn delete(&self, name: &str) -> Result<String> {
         let is_attempt = name.starts_with("refs/autoloop/");
         let full = if is_attempt { name.to_owned() } else { format!("refs/heads/{name}") };
-        let tip = refs::read(&self.repo, &full)?.ok_or_else(|| GitError::failed(format!("delete {name}"), "there is no such ref"))?.to_string();
+        let tip = refs::read(&self.repo, &full)?
+            .ok_or_else(|| GitError::failed(format!("delete {name}"), "there is no such ref"))?
+            .to_string();
         if is_attempt {
-            return Git::new(self.root(), "delete the attempt").args(["update-ref", "-d", name, &tip]).run().map(|_| tip);
+            return Git::new(self.root(), "delete the attempt")
+                .args(["update-ref", "-d", name, &tip])
+                .run()
+                .map(|_| tip);
         }
         self.run(name)?.ok_or_else(|| GitError::NoRun(name.to_owned()))?;
         let files = self.files(name);

@@ -43,7 +43,8 @@ impl Checkout {
         let mut warnings = Vec::new();
         if state.settings.verify.is_none() {
             let guess = project::guess(|path| self.read_file(&head.commit, path));
-            warnings.extend(guess.verify.is_none().then(|| "no gate could be guessed from the project's files".to_owned()));
+            warnings
+                .extend(guess.verify.is_none().then(|| "no gate could be guessed from the project's files".to_owned()));
             state.settings = state.settings.or(guess);
         }
         if state.branch.is_empty() {
@@ -79,7 +80,9 @@ impl Checkout {
         if !changes.tracked.is_empty() && !how.allow_dirty {
             return Err(GitError::Dirty(changes.tracked));
         }
-        changes.untracked.retain(|path| !how.expected.contains(path) && !path.starts_with(".claude/") && !path.starts_with(".agents/"));
+        changes.untracked.retain(|path| {
+            !how.expected.contains(path) && !path.starts_with(".claude/") && !path.starts_with(".agents/")
+        });
         let unseen = [("your uncommitted changes to", changes.tracked), ("these untracked files:", changes.untracked)];
         let unseen = unseen.into_iter().filter(|(_, paths)| !paths.is_empty());
         Ok(unseen.map(|(what, paths)| format!("the run will not see {what} {}", text::some_of(&paths, 10))).collect())

@@ -1,23 +1,21 @@
 //! One run's repository, behind the engine's traits.
 
-use autoloop_core::ports::Sited;
-use crate::executable::Git;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
 use autoloop_core::Grants;
 use autoloop_core::guard::Edit;
-use autoloop_core::ports::Site;
 use autoloop_core::ports::{
-    Advance, Branch, Commit, CommitId, FileChange, LocalStore, PortResult, Push, Record, Request, RequestId, Snapshot,
-    Standing, TreeId, Worktree,
+    Advance, Branch, Commit, CommitId, FileChange, LocalStore, PortResult, Push, Record, Request, RequestId, Site,
+    Sited, Snapshot, Standing, TreeId, Worktree,
 };
 use camino::Utf8Path;
 use gix::ObjectId;
 
 use crate::Checkout;
-use crate::error::{Doing, GitError, Result, if_present};
+use crate::error::{Doing, GitError, Result};
+use crate::executable::Git;
 use crate::history::durable::Unsynced;
 use crate::history::objects::{self, object_id, tree_id};
 use crate::history::{commits, diff, others, record, refs, remote};
@@ -71,7 +69,9 @@ impl Checkout {
             ["pushed", "refs"].into_iter().try_for_each(|name| files.remove(name).map(drop))?;
             worktree.forget()?;
         }
-        Ok(Some(RunRepository { worktree, is_new,
+        Ok(Some(RunRepository {
+            worktree,
+            is_new,
             unsynced: Unsynced::new(&self.common_dir),
             journal: JournalFile::default(),
             signs: commits::wants_signature(self) && !grants.unsigned,
@@ -102,16 +102,13 @@ impl Checkout {
         let tip = tip.map_or_else(|| self.repo.head_id().map(gix::Id::detach).doing("read HEAD"), Ok)?;
         remote::push(self, remote, branch, tip, true)
     }
-
 }
 
 impl RunRepository {
-
     /// The run's local files.
     pub fn files(&self) -> &RunFiles {
         &self.files
     }
-
 
     fn ref_name(&self) -> String {
         format!("refs/heads/{}", self.branch)
@@ -307,13 +304,25 @@ impl Branch for RunRepository {
 
     fn subjects(&mut self, tip: &CommitId, limit: usize) -> PortResult<Vec<String>> {
         let repo = &self.checkout.repo;
-        let messages = objects::first_parents(repo, object_id(tip.as_str())?).filter_map(|id| objects::message(repo, id).ok());
+        let messages =
+            objects::first_parents(repo, object_id(tip.as_str())?).filter_map(|id| objects::message(repo, id).ok());
         let of_work = messages.filter(|message| !message.contains(autoloop_core::ports::RECORD_TRAILER));
         Ok(of_work.map(|message| message.lines().next().unwrap_or_default().to_owned()).take(limit).collect())
     }
 
     fn markers(&mut self, tree: &TreeId, limit: usize) -> PortResult<Vec<String>> {
-        let args = ["grep", "--no-color", "-I", "-n", "-o", "-E", "(TODO|FIXME).{0,160}", tree.as_str(), "--", ":!.claude/autonomous"];
+        let args = [
+            "grep",
+            "--no-color",
+            "-I",
+            "-n",
+            "-o",
+            "-E",
+            "(TODO|FIXME).{0,160}",
+            tree.as_str(),
+            "--",
+            ":!.claude/autonomous",
+        ];
         let found = Git::new(self.checkout.root(), "look for TODO markers").args(args).output()?.stdout;
         Ok(found.lines().filter_map(|line| Some(line.split_once(':')?.1.to_owned())).take(limit).collect())
     }

@@ -1,8 +1,7 @@
 //! Finding and reading runs, without their lock.
 
-use autoloop_core::report::Span;
 use autoloop_core::ports::CommitId;
-use autoloop_core::report::{Context, Report};
+use autoloop_core::report::{Context, Report, Span};
 use autoloop_core::state::State;
 use autoloop_core::{Presence, paths};
 use gix::ObjectId;
@@ -111,12 +110,23 @@ impl Checkout {
         context.timeline.sort();
         context.timeline.dedup();
         for commit in run.state.queue.iter().flat_map(|item| item.commits()) {
-            let Some((id, parent)) = object_id(commit.as_str()).ok().and_then(|id| Some((id, objects::first_parents(&self.repo, id).nth(1)?))) else { continue };
+            let Some((id, parent)) = object_id(commit.as_str())
+                .ok()
+                .and_then(|id| Some((id, objects::first_parents(&self.repo, id).nth(1)?)))
+            else {
+                continue;
+            };
             let mut text = String::new();
-            diff::edits(&self.repo, objects::tree_of(&self.repo, parent)?, objects::tree_of(&self.repo, id)?, &mut |edit| {
-                let more = Some(edit.diff()).filter(|more| text.len() + more.len() < COMMIT_DIFF_BYTES.min(room));
-                text += &more.unwrap_or_else(|| format!("({} is too long to show; see `git show {commit}`)\n", edit.path));
-            })?;
+            diff::edits(
+                &self.repo,
+                objects::tree_of(&self.repo, parent)?,
+                objects::tree_of(&self.repo, id)?,
+                &mut |edit| {
+                    let more = Some(edit.diff()).filter(|more| text.len() + more.len() < COMMIT_DIFF_BYTES.min(room));
+                    text += &more
+                        .unwrap_or_else(|| format!("({} is too long to show; see `git show {commit}`)\n", edit.path));
+                },
+            )?;
             room = room.saturating_sub(text.len());
             context.diffs.insert(commit.clone(), text);
         }

@@ -31,9 +31,14 @@ impl Checkout {
     }
 
     /// Applies the requests that wait for a run with no engine.
-    pub fn apply_requests(&self, branch: &str, open: impl FnOnce(RunRepository) -> Result<Engine, EngineError>) -> Result<(), EngineError> {
+    pub fn apply_requests(
+        &self,
+        branch: &str,
+        open: impl FnOnce(RunRepository) -> Result<Engine, EngineError>,
+    ) -> Result<(), EngineError> {
         let files = self.files(branch);
-        if let Some(grants) = files.grants().filter(|_| !files.is_locked() && files.requests().is_ok_and(|all| !all.is_empty()))
+        if let Some(grants) =
+            files.grants().filter(|_| !files.is_locked() && files.requests().is_ok_and(|all| !all.is_empty()))
             && let Some(repository) = self.lock(branch, &grants)?
         {
             let mut engine = open(repository)?;

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use autoloop_core::Grants;
 use autoloop_core::alert::Channel;
 use autoloop_core::state::{Posture, Runner, State};
-use autoloop_core::text;
+use autoloop_core::{Grants, text};
 use serde::Serialize;
 
 use crate::agents::{project, readiness};
@@ -62,23 +61,39 @@ pub fn checkup(state: &State, grants: &Grants, checkout: &Path, thorough: bool) 
         let installed = readiness::check_agent(runner, posture, settings);
         let has_login = installed.is_ok() && runner != Runner::Command;
         all.push(Finding::of("agent", installed.map(|()| version(runner))));
-        all.extend(has_login.then(|| Finding::of("login", readiness::check_login(runner).map(|()| format!("{runner} has a login or a key")))));
+        all.extend(has_login.then(|| {
+            Finding::of("login", readiness::check_login(runner).map(|()| format!("{runner} has a login or a key")))
+        }));
     }
     all.push(match posture {
         Posture::UnattendedFullAccess => Finding::new("sandbox", Level::Ok, "none, as you asked"),
-        _ => Fence::probe().gap().map_or(Finding::new("sandbox", Level::Ok, "the fence works"), |gap| Finding::new("sandbox", Level::Warning, gap)),
+        _ => Fence::probe().gap().map_or(Finding::new("sandbox", Level::Ok, "the fence works"), |gap| {
+            Finding::new("sandbox", Level::Warning, gap)
+        }),
     });
-    all.extend(readiness::cost_warnings(runner, settings).into_iter().map(|warning| Finding::new("cost", Level::Warning, warning)));
+    all.extend(
+        readiness::cost_warnings(runner, settings)
+            .into_iter()
+            .map(|warning| Finding::new("cost", Level::Warning, warning)),
+    );
     if thorough {
         all.push(credentials(state, grants, runner));
         all.push(match Driver::available().next().unwrap_or(Driver::Detached) {
-            Driver::Detached => Finding::new("driver", Level::Warning, format!("only `detached` works here. {} Install cron to survive one.", Driver::Detached.survives())),
+            Driver::Detached => Finding::new(
+                "driver",
+                Level::Warning,
+                format!("only `detached` works here. {} Install cron to survive one.", Driver::Detached.survives()),
+            ),
             driver => Finding::new("driver", Level::Ok, format!("{driver}. {}", driver.survives())),
         });
     }
     if runner != Runner::Command || thorough {
         all.push(own_programs(grants, checkout));
-        all.extend(project::rule_problems(checkout).into_iter().map(|problem| Finding::new("deny rules", Level::Warning, problem)));
+        all.extend(
+            project::rule_problems(checkout)
+                .into_iter()
+                .map(|problem| Finding::new("deny rules", Level::Warning, problem)),
+        );
     }
     for channel in &grants.notify {
         let program = match channel {
@@ -86,7 +101,11 @@ pub fn checkup(state: &State, grants: &Grants, checkout: &Path, thorough: bool) 
             Channel::Desktop if cfg!(target_os = "linux") => "notify-send",
             _ => continue,
         };
-        all.extend(which::which(program).is_err().then(|| Finding::new("notify", Level::Warning, format!("notifications need `{program}`; install it"))));
+        all.extend(
+            which::which(program)
+                .is_err()
+                .then(|| Finding::new("notify", Level::Warning, format!("notifications need `{program}`; install it"))),
+        );
     }
     all
 }
@@ -107,20 +126,30 @@ fn credentials(state: &State, grants: &Grants, runner: Runner) -> Finding {
     let names = text::some_of(&found.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>(), 10);
     let (level, message) = match state.posture() {
         _ if found.is_empty() => (Level::Ok, "no other variable looks like one".to_owned()),
-        Posture::UnattendedFullAccess => (Level::Warning, format!("the agent would inherit {names}; unset them, or use workspace-contained")),
+        Posture::UnattendedFullAccess => {
+            (Level::Warning, format!("the agent would inherit {names}; unset them, or use workspace-contained"))
+        }
         _ => (Level::Ok, format!("agent and gate will not get {names}; --env NAME passes one on")),
     };
     Finding::new("credentials", level, message)
 }
 
 fn own_programs(grants: &Grants, checkout: &Path) -> Finding {
-    let signs = [(".claude/settings.json", "\"hooks\""), (".mcp.json", "mcpServers"), (".codex/config.toml", "mcp_servers"), (".codex/hooks.json", "hooks")];
+    let signs = [
+        (".claude/settings.json", "\"hooks\""),
+        (".mcp.json", "mcpServers"),
+        (".codex/config.toml", "mcp_servers"),
+        (".codex/hooks.json", "hooks"),
+    ];
     let has = |(path, sign): &(&str, &str)| project::read(&checkout.join(path)).is_some_and(|text| text.contains(sign));
     let files: Vec<_> = signs.into_iter().filter(has).map(|(path, _)| path).collect();
     let (level, message) = match (files.join(", "), grants.trust_project) {
         (files, _) if files.is_empty() => (Level::Ok, "the repository has no agent hooks or MCP servers".to_owned()),
         (files, true) => (Level::Ok, format!("the hooks and MCP servers in {files} will run, as you allowed")),
-        (files, false) => (Level::Warning, format!("the hooks and MCP servers in {files} will not run; pass --trust-project if the work needs them")),
+        (files, false) => (
+            Level::Warning,
+            format!("the hooks and MCP servers in {files} will not run; pass --trust-project if the work needs them"),
+        ),
     };
     Finding::new("hooks", level, message)
 }

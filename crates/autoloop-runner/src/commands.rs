@@ -1,6 +1,5 @@
 //! Set-up, gate, checks and proofs: a shell command, and the tests that it ran.
 
-use crate::services::Services;
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -13,6 +12,7 @@ use autoloop_core::state::{Measurement, Posture};
 use crate::Workplace;
 use crate::fence::Guest;
 use crate::process::{self, End, Launch, Reader, Sign, Stream};
+use crate::services::Services;
 use crate::workplace::{Visit, scratch_folder};
 
 impl Reader for Tally {
@@ -33,10 +33,10 @@ impl Commands for Workplace {
     }
 
     fn stop_services(&mut self) {
-crate::services::stop_all(&self.site);
-}
+        crate::services::stop_all(&self.site);
+    }
 
-fn secrets(&mut self) -> Vec<String> {
+    fn secrets(&mut self) -> Vec<String> {
         self.known_secrets()
     }
 }
@@ -68,7 +68,10 @@ impl Workplace {
             command.env("PYTHONDONTWRITEBYTECODE", "1");
         }
         let (name, item, guest) = (job.purpose.to_string(), job.item.as_ref(), Guest::default());
-        let launch = self.launch(command, &Visit { name, item, iteration: job.iteration, posture, guest, scratch, is_service: false })?;
+        let launch = self.launch(
+            command,
+            &Visit { name, item, iteration: job.iteration, posture, guest, scratch, is_service: false },
+        )?;
         let mut services = Services::new(self, &job.services, job.posture, monitor);
         if let Err(trouble) = services.ensure(true)? {
             let mut unrun = Measurement::new(&job.command, Some(1), std::time::Duration::ZERO, trouble);

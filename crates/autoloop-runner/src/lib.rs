@@ -6,25 +6,25 @@
 
 mod agents;
 mod awake;
+mod checkup;
 mod clock;
 mod commands;
-mod checkup;
+mod fence;
 mod notify;
+mod process;
 mod routines;
+pub mod scheduler;
 mod services;
 mod storage;
-mod fence;
-mod process;
-pub mod scheduler;
 mod workplace;
 
 pub use agents::readiness::{NotReady, check_agent, check_login, cost_warnings, installed_runner};
 pub use awake::StayAwake;
+pub use checkup::{Finding, Level, checkup};
 pub use clock::SystemClock;
 pub use fence::Fence;
-pub use checkup::{Finding, Level, checkup};
 pub use notify::Notifier;
 pub use routines::{Claim, RoutineError, Routines};
+pub use workplace::{Workplace, engine};
 #[doc(hidden)]
 pub use {commands::measure_unfenced, storage::write_atomically};
-pub use workplace::{Workplace, engine};

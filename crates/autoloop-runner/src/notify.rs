@@ -43,7 +43,13 @@ impl Notifier {
     /// Shell commands run in `folder`. Failures are appended to `notifications.log` in `logs`.
     pub fn new(channels: Vec<Channel>, folder: &Path, logs: &Path) -> Self {
         let channels = channels.into_iter().map(|channel| (channel, Arc::new(AtomicBool::new(true)))).collect();
-        Self { channels, folder: folder.to_owned(), logs: logs.to_owned(), deliveries: Vec::new(), stop: Stop::default() }
+        Self {
+            channels,
+            folder: folder.to_owned(),
+            logs: logs.to_owned(),
+            deliveries: Vec::new(),
+            stop: Stop::default(),
+        }
     }
 }
 
@@ -59,15 +65,22 @@ impl Observer for Notifier {
             let (mut stop, logs, event) = (self.stop.clone(), self.logs.clone(), alert.event);
             let deliver = move || {
                 wait(TURN, || earlier.load(Ordering::SeqCst));
-                let failure = match process::supervise(Launch { input: Some(input), timeout: TIMEOUT, ..Launch::new(command) }, &mut stop, &mut ()) {
+                let failure = match process::supervise(
+                    Launch { input: Some(input), timeout: TIMEOUT, ..Launch::new(command) },
+                    &mut stop,
+                    &mut (),
+                ) {
                     Ok(finished) if finished.end == End::Exited(0) => None,
-                    Ok(finished) if matches!(finished.end, End::Exited(_)) => Some(text::one_line(&finished.stderr, 200)),
+                    Ok(finished) if matches!(finished.end, End::Exited(_)) => {
+                        Some(text::one_line(&finished.stderr, 200))
+                    }
                     Ok(_) => Some("it took too long".to_owned()),
                     Err(error) => Some(error.to_string()),
                 };
                 own.store(true, Ordering::SeqCst);
                 if let Some(why) = failure {
-                    let log = fs::create_dir_all(&logs).and_then(|()| File::options().create(true).append(true).open(logs.join("notifications.log")));
+                    let log = fs::create_dir_all(&logs)
+                        .and_then(|()| File::options().create(true).append(true).open(logs.join("notifications.log")));
                     log.and_then(|mut log| writeln!(log, "{name} failed on `{event}`: {why}")).ok();
                 }
             };
@@ -99,9 +112,25 @@ fn delivery(channel: &Channel, alert: &Alert) -> Option<(&'static str, Command, 
             // Through standard input, because other users can read a command line.
             let (content_type, body) = alert.body(*format);
             let quote = |value: &str| value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-            let config = format!("url = \"{}\"\nheader = \"Content-Type: {content_type}\"\ndata-raw = \"{}\"\n", quote(address), quote(&body));
+            let config = format!(
+                "url = \"{}\"\nheader = \"Content-Type: {content_type}\"\ndata-raw = \"{}\"\n",
+                quote(address),
+                quote(&body)
+            );
             let mut curl = Command::new("curl");
-            curl.args(["--disable", "--silent", "--show-error", "--fail", "--globoff", "--proto", "=http,https", "--retry", "2", "--config", "-"]);
+            curl.args([
+                "--disable",
+                "--silent",
+                "--show-error",
+                "--fail",
+                "--globoff",
+                "--proto",
+                "=http,https",
+                "--retry",
+                "2",
+                "--config",
+                "-",
+            ]);
             ("the webhook (curl)", curl, config)
         }
         Channel::Desktop => ("the desktop", desktop(alert), String::new()),
@@ -111,20 +140,28 @@ fn delivery(channel: &Channel, alert: &Alert) -> Option<(&'static str, Command, 
 
 /// The words go as arguments or variables, and never as part of a script.
 fn desktop(alert: &Alert) -> Command {
-    const APPLE_SCRIPT: [&str; 6] = ["-e", "on run a", "-e", "display notification (item 2 of a) with title (item 1 of a)", "-e", "end run"];
+    const APPLE_SCRIPT: [&str; 6] =
+        ["-e", "on run a", "-e", "display notification (item 2 of a) with title (item 1 of a)", "-e", "end run"];
     const POWERSHELL: &str = "Add-Type -AssemblyName System.Windows.Forms; $n = New-Object Windows.Forms.NotifyIcon; \
         $n.Icon = [Drawing.SystemIcons]::Information; $n.Visible = $true; \
         $n.ShowBalloonTip(3000, $env:AUTOLOOP_TITLE, $env:AUTOLOOP_MESSAGE, 'Info'); Start-Sleep 3; $n.Dispose()";
     let mut command;
     if cfg!(windows) {
         command = Command::new("powershell");
-        command.args(["-NoProfile", "-Command", POWERSHELL]).env("AUTOLOOP_TITLE", alert.title()).env("AUTOLOOP_MESSAGE", &alert.message);
+        command
+            .args(["-NoProfile", "-Command", POWERSHELL])
+            .env("AUTOLOOP_TITLE", alert.title())
+            .env("AUTOLOOP_MESSAGE", &alert.message);
     } else if cfg!(target_os = "macos") {
         command = Command::new("osascript");
         command.args(APPLE_SCRIPT).args([&alert.title(), &alert.message]);
     } else {
         command = Command::new("notify-send");
-        command.args(["--", &alert.title(), &alert.message.replace('&', "&amp;").replace('<', "&lt;").replace('\\', "\\\\")]);
+        command.args([
+            "--",
+            &alert.title(),
+            &alert.message.replace('&', "&amp;").replace('<', "&lt;").replace('\\', "\\\\"),
+        ]);
     }
     command
 }

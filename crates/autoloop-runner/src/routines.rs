@@ -8,7 +8,6 @@ use autoloop_core::routine::Registry;
 use autoloop_core::state::StateError;
 use autoloop_core::text;
 
-
 /// A registry that cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -79,11 +78,11 @@ impl Routines {
         let mut registry = before.clone();
         let result = change(&mut registry);
         if registry != before {
-            crate::write_atomically(&self.path(), &format!("{:#}\n", serde_json::json!(registry))).map_err(|error| self.io(error))?;
+            crate::write_atomically(&self.path(), &format!("{:#}\n", serde_json::json!(registry)))
+                .map_err(|error| self.io(error))?;
         }
         Ok(result)
     }
-
 
     /// The right to fire or tend a routine, unless another process has it. Ask for its duty again once you do.
     pub fn claim(&self, name: &str) -> Result<Option<Claim>, RoutineError> {
@@ -92,7 +91,9 @@ impl Routines {
     }
 
     fn open(&self, name: &str) -> Result<File, RoutineError> {
-        fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join(format!("{name}.lock")))).map_err(|error| self.io(error))
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| File::create(self.folder.join(format!("{name}.lock"))))
+            .map_err(|error| self.io(error))
     }
 
     fn path(&self) -> PathBuf {

@@ -31,7 +31,12 @@ pub(crate) struct Services<'a> {
 }
 
 impl<'a> Services<'a> {
-    pub(crate) fn new(workplace: &'a Workplace, all: &'a [Service], posture: Posture, monitor: &'a mut dyn Monitor) -> Self {
+    pub(crate) fn new(
+        workplace: &'a Workplace,
+        all: &'a [Service],
+        posture: Posture,
+        monitor: &'a mut dyn Monitor,
+    ) -> Self {
         Self { workplace, all, posture, monitor, looked: Instant::now() }
     }
 
@@ -48,7 +53,10 @@ impl<'a> Services<'a> {
                 process::end_marked(&marker);
                 let log = fs::read(self.log(nth)).unwrap_or_default();
                 let last = text::plain(&String::from_utf8_lossy(&log[log.len().saturating_sub(1500)..]));
-                return Ok(Err(format!("the service {} {why}; mend it, or its [[service]] in autoloop.toml. Its output ended:\n{last}", name(service))));
+                return Ok(Err(format!(
+                    "the service {} {why}; mend it, or its [[service]] in autoloop.toml. Its output ended:\n{last}",
+                    name(service)
+                )));
             }
         }
         Ok(Ok(()))
@@ -65,10 +73,18 @@ impl<'a> Services<'a> {
             let is_ready = started.elapsed() >= settle && self.is_ready(nth)?;
             match (process::has_marked(&marker(&self.workplace.site, nth)), is_ready) {
                 (true, true) => return Ok(Ok(())),
-                (false, _) if !settle.is_zero() => return Ok(Err("exited, and its check passes without it, so another program may hold its port".into())),
+                (false, _) if !settle.is_zero() => {
+                    return Ok(Err(
+                        "exited, and its check passes without it, so another program may hold its port".into()
+                    ));
+                }
                 (false, _) => return Ok(Err("exited before it was ready (it has to stay in the foreground)".into())),
                 _ if started.elapsed() > timeout + settle || self.monitor.pulse() == Flow::Stop => {
-                    return Ok(Err(format!("was not ready after {}s, by `{}`", started.elapsed().as_secs(), text::one_line(&service.ready, 200))));
+                    return Ok(Err(format!(
+                        "was not ready after {}s, by `{}`",
+                        started.elapsed().as_secs(),
+                        text::one_line(&service.ready, 200)
+                    )));
                 }
                 _ => std::thread::sleep(Duration::from_millis(50)),
             }
@@ -81,12 +97,20 @@ impl<'a> Services<'a> {
         let mut command = self.launch(nth, &script, true)?.command;
         fs::create_dir_all(&self.workplace.site.transcripts)?;
         let log = File::options().create(true).append(true).open(self.log(nth))?;
-        command.env(RUN_MARKER, marker(&self.workplace.site, nth)).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        command
+            .env(RUN_MARKER, marker(&self.workplace.site, nth))
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log);
         crate::scheduler::spawn_detached(command)
     }
 
     fn is_ready(&mut self, nth: usize) -> io::Result<bool> {
-        let launch = Launch { timeout: Duration::from_secs(10), transcript: None, ..self.launch(nth, &self.all[nth].ready, false)? };
+        let launch = Launch {
+            timeout: Duration::from_secs(10),
+            transcript: None,
+            ..self.launch(nth, &self.all[nth].ready, false)?
+        };
         Ok(process::supervise(launch, self.monitor, &mut ())?.end == End::Exited(0))
     }
 
@@ -96,7 +120,10 @@ impl<'a> Services<'a> {
         let (name, guest, posture) = (String::new(), Guest::default(), self.posture);
         let mut command = process::shell(script);
         command.env("PYTHONDONTWRITEBYTECODE", "1");
-        self.workplace.launch(command, &Visit { name, item: None, iteration: 0, posture, guest, scratch: Some(&scratch), is_service })
+        self.workplace.launch(
+            command,
+            &Visit { name, item: None, iteration: 0, posture, guest, scratch: Some(&scratch), is_service },
+        )
     }
 
     fn log(&self, nth: usize) -> PathBuf {

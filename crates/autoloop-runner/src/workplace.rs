@@ -1,21 +1,18 @@
 //! Where a run's processes run, and with what environment.
 
-use autoloop_core::ports::Sited;
-use autoloop_core::EngineError;
-use autoloop_core::alert::Channel;
-use crate::Notifier;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
-use autoloop_core::ports::{RUN_MARKER, Repository, Site};
+use autoloop_core::alert::Channel;
+use autoloop_core::ports::{RUN_MARKER, Repository, Site, Sited};
 use autoloop_core::state::{ItemId, Posture};
-use autoloop_core::{Engine, fence};
+use autoloop_core::{Engine, EngineError, fence};
 use tempfile::TempDir;
 
-use crate::SystemClock;
 use crate::fence::{Bounds, Fence, Guest, dropped_variables};
 use crate::process::Launch;
+use crate::{Notifier, SystemClock};
 
 /// Signs of the agent or the git hook that autoloop itself was started from.
 const PARENT_MARKERS: [&str; 17] = [
@@ -106,7 +103,7 @@ impl Workplace {
             }
             command.env("TMPDIR", scratch);
             let mut bounds = Bounds::new(site, &visit.guest, scratch, &command)?;
-bounds.outlives_engine = visit.is_service;
+            bounds.outlives_engine = visit.is_service;
             command = Fence::probe().enclose(command, &bounds)?;
         }
         let transcript = site.transcripts.join(format!("{:04}-{}.log", visit.iteration, visit.name));
@@ -148,7 +145,9 @@ bounds.outlives_engine = visit.is_service;
                 && !is_local
                 && !is_address
         };
-        let webhooks = self.site.grants.notify.iter().filter_map(|channel| if let Channel::Webhook(address, _) = channel { Some(address.clone()) } else { None });
+        let webhooks = self.site.grants.notify.iter().filter_map(|channel| {
+            if let Channel::Webhook(address, _) = channel { Some(address.clone()) } else { None }
+        });
         settings.chain(variables).filter(is_secret).map(|(_, value)| value).chain(webhooks).collect()
     }
 }

@@ -4,16 +4,23 @@
 mod bad_input;
 mod completion;
 mod drivers;
+mod evening;
 mod event_streams;
 mod fence;
 mod git;
+mod hooks;
+mod morning;
 mod night;
+mod notifications;
 mod real_agents;
 mod recovery;
 mod remote;
+mod routines;
 mod schema;
+mod services;
 mod snapshot;
 mod supervision;
+mod watch;
 
 use autoloop_tests::project::Project;
 

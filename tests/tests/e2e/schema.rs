@@ -16,7 +16,7 @@ pub(crate) fn assert_published(path: &str, content: &str) {
 
 #[test]
 fn the_published_schemas_are_the_generated_ones() {
-    for name in ["state", "report"] {
+    for name in ["state", "report", "routines"] {
         assert_published(&format!("docs/schema/{name}.schema.json"), &project().autoloop(&["schema", name]).stdout);
     }
 }

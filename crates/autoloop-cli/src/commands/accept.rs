@@ -52,19 +52,29 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
     state.settings.verify = args.verify.or(state.settings.verify);
     if state.settings.gate().is_some() {
         let grants = checkout.files(&state.branch).grants();
-        let is_agreed = grants.as_ref().is_some_and(|grants| grants.full_access || state.posture() != Posture::UnattendedFullAccess);
+        let is_agreed = grants
+            .as_ref()
+            .is_some_and(|grants| grants.full_access || state.posture() != Posture::UnattendedFullAccess);
         if !is_agreed && !args.yes {
             launch::agree_to_commands(&state, "pass --yes to run its gate here")?;
         }
-        let baseline = launch::scratch_engine(&checkout, &grants.unwrap_or_default())?.baseline(&state, &acceptance.tip)?;
+        let baseline =
+            launch::scratch_engine(&checkout, &grants.unwrap_or_default())?.baseline(&state, &acceptance.tip)?;
         if let Some(gate) = baseline.gate.filter(|_| baseline.health != GateHealth::Green) {
-            let why = format!("with item {ids} on {onto}, the gate {}; nothing was changed. It may need another item too", gate.summary());
+            let why = format!(
+                "with item {ids} on {onto}, the gate {}; nothing was changed. It may need another item too",
+                gate.summary()
+            );
             return Err(Error::Refused(format!("{why}. Its output ended:\n{}", gate.output)));
         }
     }
     checkout.accept(&acceptance)?;
     let gate = if state.settings.gate().is_some() { "The gate passed on the result" } else { "No gate was run" };
-    terminal::print(&format!("Accepted {ids}: {} on {onto}, now at {}. {gate}.", text::count(acceptance.items.len(), "commit"), acceptance.tip));
+    terminal::print(&format!(
+        "Accepted {ids}: {} on {onto}, now at {}. {gate}.",
+        text::count(acceptance.items.len(), "commit"),
+        acceptance.tip
+    ));
     Ok(Exit::Done)
 }
 
@@ -72,10 +82,19 @@ fn pick(offered: &[&Item]) -> Result<Vec<usize>> {
     let rows: Vec<_> = offered.iter().map(|item| terminal::item_row(item)).collect();
     match () {
         () if offered.is_empty() => Ok(Vec::new()),
-        () if !terminal::is_interactive() => Err(Error::Usage(format!("name the items, or pass --all:\n{}", rows.join("\n")))),
+        () if !terminal::is_interactive() => {
+            Err(Error::Usage(format!("name the items, or pass --all:\n{}", rows.join("\n"))))
+        }
         () => {
-            let picker = dialoguer::MultiSelect::new().with_prompt("Accept which? Space toggles, Enter confirms, Esc leaves").report(false);
-            Ok(picker.items_checked(rows.iter().zip(offered).map(|(row, item)| (row.trim_start(), item.status == Status::Done))).interact_opt()?.unwrap_or_default())
+            let picker = dialoguer::MultiSelect::new()
+                .with_prompt("Accept which? Space toggles, Enter confirms, Esc leaves")
+                .report(false);
+            Ok(picker
+                .items_checked(
+                    rows.iter().zip(offered).map(|(row, item)| (row.trim_start(), item.status == Status::Done)),
+                )
+                .interact_opt()?
+                .unwrap_or_default())
         }
     }
 }

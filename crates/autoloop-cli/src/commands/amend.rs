@@ -44,7 +44,8 @@ pub(crate) struct RetryArgs {
 
 pub(crate) fn add(branch: Option<&str>, args: AddArgs) -> Result {
     let mut item = Box::new(Item::new(args.id.unwrap_or_default(), args.title));
-    (item.details, item.check, item.depends_on) = (args.details, args.check, args.after.into_iter().map(Into::into).collect());
+    (item.details, item.check, item.depends_on) =
+        (args.details, args.check, args.after.into_iter().map(Into::into).collect());
     send(branch, |_| Ok(Request::Add { item }))
 }
 

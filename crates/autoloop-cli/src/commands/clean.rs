@@ -21,10 +21,15 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
     let checkout = select::checkout()?;
     let doomed = args.branch.iter().map(|name| Ok(checkout.find_run(name)?)).collect::<Result<Vec<_>>>()?;
     if let Some(run) = doomed.iter().find(|run| run.presence.phase != Phase::Ended) {
-        return Err(Error::Refused(format!("{0} has not ended; `autoloop cancel --run {0}` ends it", run.state.branch)));
+        return Err(Error::Refused(format!(
+            "{0} has not ended; `autoloop cancel --run {0}` ends it",
+            run.state.branch
+        )));
     }
     if let Some(name) = args.attempt.iter().find(|name| !name.starts_with("refs/autoloop/")) {
-        return Err(Error::Usage(format!("`{name}` is not a kept attempt; `git for-each-ref refs/autoloop` lists them")));
+        return Err(Error::Usage(format!(
+            "`{name}` is not a kept attempt; `git for-each-ref refs/autoloop` lists them"
+        )));
     }
     let say = |line: String| terminal::print(&text::plain(&line));
     for run in only.map_or_else(|| select::all(&checkout), |name| Ok(vec![checkout.find_run(name)?]))? {

@@ -36,7 +36,9 @@ pub(crate) fn doctor(args: &DoctorArgs) -> Result {
     let flags = Options { allow_dirty: true, ..args.options.clone() };
     let plan = match Plan::unchecked(checkout.clone(), None, &args.work, &flags, Resting::Resume) {
         Ok(plan) if plan.is_new() => plan,
-        Ok(_) | Err(Error::NoWork(_) | Error::Refused(_) | Error::Spent { .. }) => Plan::supposing(checkout, State::for_task("doctor"), &flags)?,
+        Ok(_) | Err(Error::NoWork(_) | Error::Refused(_) | Error::Spent { .. }) => {
+            Plan::supposing(checkout, State::for_task("doctor"), &flags)?
+        }
         Err(error) => return Err(error),
     };
     let mut findings = autoloop_runner::checkup(&plan.state, &plan.grants, plan.checkout.root().as_ref(), true);
@@ -56,7 +58,11 @@ pub(crate) fn doctor(args: &DoctorArgs) -> Result {
                 Level::Warning => "warning",
                 _ => "PROBLEM",
             };
-            format!("{level:<8}{:<12} {}\n", finding.topic, finding.message.trim_end().replace('\n', &format!("\n{:21}| ", "")))
+            format!(
+                "{level:<8}{:<12} {}\n",
+                finding.topic,
+                finding.message.trim_end().replace('\n', &format!("\n{:21}| ", ""))
+            )
         };
         terminal::print(&text::plain(&findings.iter().map(row).collect::<String>()));
     }
@@ -84,7 +90,14 @@ fn repository(plan: &Plan, allow_dirty: bool) -> Result<Vec<Finding>> {
     }
     all.push(match plan.lacking_files()? {
         lacking if lacking.is_empty() => Finding::new("ignored", Level::Ok, "the worktree will lack no ignored file"),
-        lacking => Finding::new("ignored", Level::Warning, format!("the worktree will lack {}; if the work needs them, use --setup or --copy", text::some_of(&lacking, 10))),
+        lacking => Finding::new(
+            "ignored",
+            Level::Warning,
+            format!(
+                "the worktree will lack {}; if the work needs them, use --setup or --copy",
+                text::some_of(&lacking, 10)
+            ),
+        ),
     });
     all.push(match checkout.check_grants(&plan.grants) {
         Err(error @ GitError::Copy { .. }) => Finding::new("ignored", Level::Problem, error),
@@ -92,7 +105,12 @@ fn repository(plan: &Plan, allow_dirty: bool) -> Result<Vec<Finding>> {
     });
     all.push(match plan.grants.remote.as_ref().map(|remote| (remote, checkout.try_push(remote, &plan.state.branch))) {
         None => Finding::new("push", Level::Ok, "the branch stays on this machine"),
-        Some((remote, Ok(Push::Failed(why)))) => Finding::of("push", Err::<&str, _>(format!("{remote} cannot be pushed to ({why}); give git a login that needs no prompt, or pass --no-push"))),
+        Some((remote, Ok(Push::Failed(why)))) => Finding::of(
+            "push",
+            Err::<&str, _>(format!(
+                "{remote} cannot be pushed to ({why}); give git a login that needs no prompt, or pass --no-push"
+            )),
+        ),
         Some((remote, result)) => Finding::of("push", result.map(|_| format!("{remote} takes a push with no prompt"))),
     });
     Ok(all)
@@ -112,18 +130,38 @@ fn baseline(plan: &Plan) -> Result<Vec<Finding>> {
         Ok(baseline) => baseline,
     };
     let Some(gate) = baseline.gate else {
-        return Ok(vec![Finding::new("gate", Level::Warning, "there is none, so all would be the agent's word; give one with --verify")]);
+        return Ok(vec![Finding::new(
+            "gate",
+            Level::Warning,
+            "there is none, so all would be the agent's word; give one with --verify",
+        )]);
     };
     let (took, command) = (gate.millis as f64 / 1e3, text::one_line(&gate.command, 200));
     let seen = format!("`{command}` {} in {took:.1}s, in a fresh worktree", gate.summary());
     let lines: Vec<_> = gate.output.lines().collect();
     let (level, message) = match baseline.health {
-        GateHealth::Red => (Level::Problem, format!("{seen}; mend it, or the night goes to that first\n{}", lines[lines.len().saturating_sub(12)..].join("\n"))),
-        GateHealth::Empty => (Level::Warning, format!("{seen}; it finds no tests, so the first change has to bring one")),
+        GateHealth::Red => (
+            Level::Problem,
+            format!(
+                "{seen}; mend it, or the night goes to that first\n{}",
+                lines[lines.len().saturating_sub(12)..].join("\n")
+            ),
+        ),
+        GateHealth::Empty => {
+            (Level::Warning, format!("{seen}; it finds no tests, so the first change has to bring one"))
+        }
         _ if baseline.was_flaky => (Level::Warning, format!("{seen}, but only on a second try; mend the flaky test")),
-        _ if gate.tests.is_none() => (Level::Warning, format!("{seen}; it shows no count of tests, so the ratchet is off; see --junit")),
+        _ if gate.tests.is_none() => {
+            (Level::Warning, format!("{seen}; it shows no count of tests, so the ratchet is off; see --junit"))
+        }
         _ => (Level::Ok, seen),
     };
-    let set_up = plan.state.settings.set_up().map(|setup| format!("`{}` and the worktree took {:.1}s", text::one_line(setup, 200), started.elapsed().as_secs_f64() - took));
-    Ok(set_up.map(|set_up| Finding::new("set-up", Level::Ok, set_up)).into_iter().chain([Finding::new("gate", level, message)]).collect())
+    let set_up = plan.state.settings.set_up().map(|setup| {
+        format!("`{}` and the worktree took {:.1}s", text::one_line(setup, 200), started.elapsed().as_secs_f64() - took)
+    });
+    Ok(set_up
+        .map(|set_up| Finding::new("set-up", Level::Ok, set_up))
+        .into_iter()
+        .chain([Finding::new("gate", level, message)])
+        .collect())
 }

@@ -1,6 +1,5 @@
 //! `drive`: what an armed job runs. It is the watchdog, or with `--engine`, the watchdog's child.
 
-use crate::store::{self, write};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
@@ -19,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Exit, Result};
 use crate::signals::Signals;
+use crate::store::{self, write};
 use crate::terminal::Progress;
 use crate::{launch, terminal};
 
@@ -28,7 +28,6 @@ const LOCK: &str = "job.lock";
 /// What the job found when it first started: nothing, or what it lacks.
 const FINDING: &str = "job.finding";
 const PROBE_PATIENCE: Duration = Duration::from_secs(100);
-
 
 #[derive(Args)]
 pub(crate) struct DriveArgs {
@@ -87,7 +86,10 @@ impl Armed {
     }
 
     pub(crate) fn job(&self) -> Result<Job> {
-        Ok(Job::new(&self.name, store::own_command(&["drive", &self.driver.to_string(), &self.name, self.folder.as_str()])?))
+        Ok(Job::new(
+            &self.name,
+            store::own_command(&["drive", &self.driver.to_string(), &self.name, self.folder.as_str()])?,
+        ))
     }
 
     /// Removes the job of a run that has ended, if its watchdog did not.
@@ -135,7 +137,7 @@ impl Armed {
 
 pub(crate) fn drive(args: &DriveArgs) -> Result {
     let driver = args.driver;
-let armed = Armed::read(&args.folder).filter(|armed| armed.driver == driver);
+    let armed = Armed::read(&args.folder).filter(|armed| armed.driver == driver);
     if args.engine {
         return armed.map_or(Ok(Parting::Over), |armed| engine(&armed)).map(Exit::Parting);
     }
@@ -154,7 +156,7 @@ let armed = Armed::read(&args.folder).filter(|armed| armed.driver == driver);
 
 fn watch(armed: &Armed) {
     let open_log = || store::log(armed.log().as_ref());
-let engine = || {
+    let engine = || {
         let mut command = Command::new(std::env::args_os().next().unwrap_or_default());
         command.args(std::env::args_os().skip(1)).arg("--engine").envs(&armed.environment).stdin(Stdio::null());
         // With no log, as when the repository is gone, the engine still has to say that it is over.
@@ -220,7 +222,6 @@ fn probe(armed: &Armed) -> Result<()> {
         _ => Ok(()),
     }
 }
-
 
 pub(crate) fn wait_until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
     let started = Instant::now();

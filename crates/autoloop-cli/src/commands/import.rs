@@ -28,7 +28,10 @@ pub(crate) fn import(args: &ImportArgs) -> Result {
     let mut state = imported.state.afresh();
     state.check().map_err(|error| Error::file(&args.file, format!("{error}; correct it and import again")))?;
     if let Some(stop) = state.stop_at.take_if(|stop| stop.timestamp() <= jiff::Timestamp::now()) {
-        terminal::warn(&format!("{}: its stop_at, {stop}, is in the past and was left out; give --until when you start", args.file));
+        terminal::warn(&format!(
+            "{}: its stop_at, {stop}, is in the past and was left out; give --until when you start",
+            args.file
+        ));
     }
     if args.json {
         terminal::print(&state.to_json());

@@ -29,7 +29,9 @@ pub(crate) fn completions(args: &CompletionsArgs) -> Result {
 
 pub(crate) fn man(args: &ManArgs) -> Result {
     match &args.out {
-        Some(folder) => std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder)).map_err(|error| Error::file(folder, error))?,
+        Some(folder) => std::fs::create_dir_all(folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
+            .map_err(|error| Error::file(folder, error))?,
         None => drop(clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())),
     }
     Ok(Exit::Done)

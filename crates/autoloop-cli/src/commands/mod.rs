@@ -1,20 +1,20 @@
 //! One file for each command, or for a few that share their work.
 
+pub(crate) mod accept;
+pub(crate) mod amend;
+pub(crate) mod clean;
 pub(crate) mod demo;
+pub(crate) mod doctor;
 pub(crate) mod drive;
+pub(crate) mod import;
+pub(crate) mod manual;
+pub(crate) mod prep;
 pub(crate) mod report;
+pub(crate) mod routine;
 pub(crate) mod run;
 pub(crate) mod schema;
 pub(crate) mod start;
 pub(crate) mod status;
 pub(crate) mod steer;
 pub(crate) mod validate;
-pub(crate) mod accept;
-pub(crate) mod amend;
-pub(crate) mod clean;
-pub(crate) mod doctor;
-pub(crate) mod import;
-pub(crate) mod manual;
-pub(crate) mod prep;
-pub(crate) mod routine;
 pub(crate) mod watch;

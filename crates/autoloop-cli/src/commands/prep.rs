@@ -36,12 +36,16 @@ pub(crate) fn prep(args: PrepArgs) -> Result {
     let mut work = WorkArgs { task: args.goal, queue: args.queue, ..WorkArgs::default() }.for_later()?;
     if work.task.is_none() && work.queue.is_none() && flags.autopilot.is_none() {
         if !may_ask {
-            return Err(Error::Usage("say what the night is for: a goal, --queue FILE, or --autopilot to let the agent choose".into()));
+            return Err(Error::Usage(
+                "say what the night is for: a goal, --queue FILE, or --autopilot to let the agent choose".into(),
+            ));
         }
         choose_work(&mut work, &mut flags)?;
     }
     let mut state = match (&work.task, &work.queue) {
-        (Some(goal), _) if goal.trim().is_empty() => return Err(Error::Usage("the goal is empty; say what the night is for".into())),
+        (Some(goal), _) if goal.trim().is_empty() => {
+            return Err(Error::Usage("the goal is empty; say what the night is for".into()));
+        }
         (Some(goal), _) => draft(&checkout, goal, &flags)?,
         (_, Some(path)) => {
             let imported = input::tasks(path)?;
@@ -51,8 +55,14 @@ pub(crate) fn prep(args: PrepArgs) -> Result {
         _ => State::default(),
     };
     for answer in &args.answer {
-        let decision = answer.split_once('=').and_then(|(number, text)| Some((state.decisions_for_user.get_mut(number.trim().parse::<usize>().ok()?.checked_sub(1)?)?, text)));
-        let (decision, text) = decision.ok_or_else(|| Error::Usage(format!("--answer {answer}: give a decision's number and the answer, as in --answer 1=Postgres")))?;
+        let decision = answer.split_once('=').and_then(|(number, text)| {
+            Some((state.decisions_for_user.get_mut(number.trim().parse::<usize>().ok()?.checked_sub(1)?)?, text))
+        });
+        let (decision, text) = decision.ok_or_else(|| {
+            Error::Usage(format!(
+                "--answer {answer}: give a decision's number and the answer, as in --answer 1=Postgres"
+            ))
+        })?;
         decision.set_answer(text);
     }
     show(&state);
@@ -63,7 +73,9 @@ pub(crate) fn prep(args: PrepArgs) -> Result {
             return Ok(Exit::WorkLeft);
         }
     } else if !flags.yes {
-        terminal::say("Nothing was written. To approve this plan, run the same command with --yes, and --answer N=TEXT for each decision.");
+        terminal::say(
+            "Nothing was written. To approve this plan, run the same command with --yes, and --answer N=TEXT for each decision.",
+        );
         return Ok(Exit::WorkLeft);
     }
     write(&checkout, state, &flags)
@@ -74,7 +86,12 @@ fn choose_work(work: &mut WorkArgs, flags: &mut Options) -> Result<()> {
     match Select::new().with_prompt("What is the night for?").items(choices).default(0).interact()? {
         0 => work.queue = Some(ask("The list's file", Some("TODO.md"))?.into()),
         1 => work.task = Some(VERIFY_RECENT.to_owned()),
-        2 => work.task = Some(format!("Explore this gap, and close what can be closed in small steps: {}", ask("Which gap?", None)?)),
+        2 => {
+            work.task = Some(format!(
+                "Explore this gap, and close what can be closed in small steps: {}",
+                ask("Which gap?", None)?
+            ))
+        }
         _ => flags.autopilot = Some(String::new()),
     }
     Ok(())
@@ -84,7 +101,8 @@ fn choose_work(work: &mut WorkArgs, flags: &mut Options) -> Result<()> {
 fn draft(checkout: &Checkout, goal: &str, flags: &Options) -> Result<State> {
     let mut plan = Plan::supposing(checkout.clone(), State::for_task(goal), flags)?;
     let (path, parent) = (checkout.local_folder().join("draft.json"), plan.parent().cloned());
-    let kept = store::read::<(Option<CommitId>, State)>(&path).filter(|(at, kept)| *at == parent && kept.goal.as_deref() == Some(goal));
+    let kept = store::read::<(Option<CommitId>, State)>(&path)
+        .filter(|(at, kept)| *at == parent && kept.goal.as_deref() == Some(goal));
     if let Some((_, state)) = kept {
         return Ok(state);
     }
@@ -92,7 +110,8 @@ fn draft(checkout: &Checkout, goal: &str, flags: &Options) -> Result<State> {
     plan.check()?;
     plan.confirm()?;
     terminal::say("An agent is reading the project. Whatever it edits is discarded.");
-    let drafted = launch::scratch_engine(checkout, &plan.grants)?.draft(plan.state.clone(), parent.as_ref().ok_or_else(select::no_run)?)?;
+    let drafted = launch::scratch_engine(checkout, &plan.grants)?
+        .draft(plan.state.clone(), parent.as_ref().ok_or_else(select::no_run)?)?;
     let mut state = State::for_queue(drafted.queue);
     (state.goal, state.decisions_for_user) = (drafted.goal, drafted.decisions_for_user);
     store::write(&path, &serde_json::json!([parent, state]).to_string())?;
@@ -100,12 +119,17 @@ fn draft(checkout: &Checkout, goal: &str, flags: &Options) -> Result<State> {
 }
 
 fn show(state: &State) {
-    let left: Vec<_> = state.queue.iter().filter(|item| item.status != autoloop_core::state::Status::Done).cloned().collect();
+    let left: Vec<_> =
+        state.queue.iter().filter(|item| item.status != autoloop_core::state::Status::Done).cloned().collect();
     let decisions = (1..).zip(&state.decisions_for_user).map(|(number, decision)| {
         let answer = decision.answer().map(|answer| format!(" Answer: {answer}")).unwrap_or_default();
         format!("\nDecision {number}: {}{answer}", text::one_line(decision.question(), 1000))
     });
-    let plan = if state.queue.is_empty() { "The autopilot will choose the work.".to_owned() } else { import::write_plan(&left) };
+    let plan = if state.queue.is_empty() {
+        "The autopilot will choose the work.".to_owned()
+    } else {
+        import::write_plan(&left)
+    };
     terminal::print(&text::plain(&(plan + &decisions.collect::<String>())));
 }
 
@@ -122,7 +146,8 @@ fn fill_gaps(resolved: &State, state: &mut State, flags: &mut Options) -> Result
     }
     if resolved.stop_at.is_none() && resolved.settings.max.is_none() {
         let is_time = |words: &String| time::until(words, &jiff::ZonedDateTime::now()).map(drop);
-        flags.until = Some(Input::new().with_prompt("Stop at").default("7am".to_owned()).validate_with(is_time).interact_text()?);
+        flags.until =
+            Some(Input::new().with_prompt("Stop at").default("7am".to_owned()).validate_with(is_time).interact_text()?);
     }
     Ok(())
 }
@@ -131,13 +156,18 @@ fn approve(state: &mut State, is_drafted: bool) -> Result<bool> {
     let choices = ["Approve", "Leave without writing", "Edit it in $EDITOR"];
     let mut edited = None;
     loop {
-        match Select::new().with_prompt("This plan").items(&choices[..2 + usize::from(is_drafted)]).default(0).interact()? {
+        match Select::new()
+            .with_prompt("This plan")
+            .items(&choices[..2 + usize::from(is_drafted)])
+            .default(0)
+            .interact()?
+        {
             0 if edited.is_some() => terminal::say("Your edit is not a plan yet; edit it again, or leave."),
             0 => return Ok(true),
             1 => return Ok(false),
             _ => {
                 let plan = edited.take().unwrap_or_else(|| import::write_plan(&state.queue));
-                let Some(plan) = Editor::new().extension(".md").require_save(false).edit(&plan)? else { continue };
+                let Some(plan) = Editor::default().extension(".md").require_save(false).edit(&plan)? else { continue };
                 match import::read_plan(&plan) {
                     Ok((queue, notes)) => {
                         state.queue = queue;
@@ -164,13 +194,22 @@ fn write(checkout: &Checkout, mut state: State, flags: &Options) -> Result {
     std::fs::remove_file(checkout.local_folder().join("draft.json")).ok();
     let mut grants = Grants::default();
     flags.grant(&mut grants)?;
-    if grants != Grants::default() || flags.no_push || flags.permission_mode == Some(autoloop_core::state::Posture::UnattendedFullAccess) {
-        terminal::say("A file cannot grant anything, so give `start` the flags for posture, fence, --copy, pushing and notifications again.");
+    if grants != Grants::default()
+        || flags.no_push
+        || flags.permission_mode == Some(autoloop_core::state::Posture::UnattendedFullAccess)
+    {
+        terminal::say(
+            "A file cannot grant anything, so give `start` the flags for posture, fence, --copy, pushing and notifications again.",
+        );
     }
     Ok(Exit::Done)
 }
 
 fn ask(question: &str, default: Option<&str>) -> Result<String> {
     let input = Input::new().with_prompt(question).allow_empty(default == Some(""));
-    Ok(default.filter(|default| !default.is_empty()).into_iter().fold(input, |input, default| input.default(default.to_owned())).interact_text()?)
+    Ok(default
+        .filter(|default| !default.is_empty())
+        .into_iter()
+        .fold(input, |input, default| input.default(default.to_owned()))
+        .interact_text()?)
 }

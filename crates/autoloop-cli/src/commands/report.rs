@@ -1,9 +1,8 @@
 //! `report`: how far a run got.
 
-use crate::error::Error;
 use clap::{Args, ValueEnum};
 
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::{select, terminal};
 
 #[derive(Args)]
@@ -30,12 +29,17 @@ pub(crate) fn report(branch: Option<&str>, args: &ReportArgs) -> Result {
     let run = select::to_read(&checkout, branch)?;
     match (args.format, args.open) {
         (None | Some(Format::Html), true) => {
-            
-            let file = tempfile::Builder::new().prefix("autoloop-report-").suffix(".html").tempfile().and_then(|file| Ok(file.keep()?.1));
+            let file = tempfile::Builder::new()
+                .prefix("autoloop-report-")
+                .suffix(".html")
+                .tempfile()
+                .and_then(|file| Ok(file.keep()?.1));
             let path = file.map_err(|error| Error::file("the temporary folder", error))?;
             std::fs::write(&path, checkout.report_page(&run)?).map_err(|error| Error::file(path.display(), error))?;
             terminal::print(&path.to_string_lossy());
-            open::that_detached(&path).map_err(|error| Error::Refused(format!("no browser could be started ({error}); open that file yourself")))?;
+            open::that_detached(&path).map_err(|error| {
+                Error::Refused(format!("no browser could be started ({error}); open that file yourself"))
+            })?;
         }
         (_, true) => return Err(Error::Usage("--open shows the HTML page; leave out --format".into())),
         (None | Some(Format::Text), _) => terminal::print(&checkout.report(&run)?.to_text()),

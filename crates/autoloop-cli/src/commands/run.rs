@@ -30,8 +30,13 @@ pub(crate) struct TickArgs {
 }
 
 pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunArgs) -> Result {
-    let mut plan =
-        Plan::new(select::checkout()?, branch, &args.work, &args.options, if no_resume { Resting::Leave } else { Resting::Resume })?;
+    let mut plan = Plan::new(
+        select::checkout()?,
+        branch,
+        &args.work,
+        &args.options,
+        if no_resume { Resting::Leave } else { Resting::Resume },
+    )?;
     let branch = plan.state.branch.clone();
     if plan.checkout.files(&branch).is_locked() && !no_resume {
         return Err(launch::already_running(&branch));

@@ -30,7 +30,7 @@ pub(crate) fn schema(args: &SchemaArgs) -> Result {
     terminal::print_json(&match args.name {
         Name::State => schema::state(),
         Name::Report => schema::agent_report(),
-Name::Routines => schema::routines(),
+        Name::Routines => schema::routines(),
     });
     Ok(Exit::Done)
 }

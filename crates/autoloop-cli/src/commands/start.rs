@@ -1,7 +1,5 @@
 //! `start`: a run under the system's scheduler.
 
-use crate::select;
-use crate::hooks::trigger::{self, When};
 use std::time::Duration;
 
 use autoloop_core::Step;
@@ -12,9 +10,10 @@ use clap::{Args, ValueEnum};
 
 use super::drive::Armed;
 use crate::error::{Error, Exit, Result};
+use crate::hooks::trigger::{self, When};
 use crate::launch::{self, Plan, Resting, WorkArgs};
 use crate::options::Options;
-use crate::terminal;
+use crate::{select, terminal};
 
 #[derive(Args)]
 pub(crate) struct StartArgs {
@@ -62,7 +61,9 @@ pub(crate) fn start(branch: Option<&str>, args: StartArgs) -> Result {
         Some(DriverName::Schtasks) => Some(Driver::Schtasks),
         Some(DriverName::Cron) => Some(Driver::Cron),
         Some(DriverName::Detached) => Some(Driver::Detached),
-        Some(_) if is_later => return Err(Error::Usage("a run that starts later needs a driver on this machine".into())),
+        Some(_) if is_later => {
+            return Err(Error::Usage("a run that starts later needs a driver on this machine".into()));
+        }
         Some(DriverName::GithubActions) => return hand_over(&mut plan(checkout)?, args.dry_run, Fleet::github_actions),
         Some(DriverName::Kubernetes) => return hand_over(&mut plan(checkout)?, args.dry_run, Fleet::kubernetes),
     };

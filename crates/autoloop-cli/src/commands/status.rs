@@ -1,6 +1,6 @@
 //! `status`: what a run is doing.
 
-use autoloop_core::state::{Item, Status};
+use autoloop_core::state::Status;
 use autoloop_core::text::{self, one_line};
 use autoloop_core::{Phase, time};
 use autoloop_git::{Checkout, Run};
@@ -39,7 +39,8 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
         }
         (status["driver"], status["state"]) = (json!(armed.map(|armed| armed.driver)), json!(run.state));
         let row = |branch: String| json!({"phase": checkout.run(&branch).ok().flatten().map(|run| run.presence.phase), "branch": branch});
-        status["other_runs"] = checkout.run_branches()?.into_iter().filter(|branch| *branch != run.state.branch).map(row).collect();
+        status["other_runs"] =
+            checkout.run_branches()?.into_iter().filter(|branch| *branch != run.state.branch).map(row).collect();
         terminal::print_json(&status);
     } else {
         let mut lines = describe(&run, &checkout.files(&run.state.branch), armed.as_ref());
@@ -81,7 +82,12 @@ fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&Armed>) ->
     }
     lines.extend(armed.map(|armed| format!("Driver: {}, which logs to {}", armed.driver, armed.log())));
     lines.extend(run.presence.push_failure.iter().map(|why| format!("Not pushed: {why}")));
-    lines.extend(state.open_decisions().take(ITEMS_SHOWN).map(|(number, decision)| format!("Decision {number}: {}", one_line(decision.question(), 200))));
+    lines.extend(
+        state
+            .open_decisions()
+            .take(ITEMS_SHOWN)
+            .map(|(number, decision)| format!("Decision {number}: {}", one_line(decision.question(), 200))),
+    );
     let waiting = files.requests().map_or(0, |requests| requests.len());
     lines.extend((waiting > 0).then(|| format!("Not yet taken up: {} of yours", text::count(waiting, "command"))));
     let failures = std::fs::read_to_string(files.transcripts().join("notifications.log")).unwrap_or_default();

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use autoloop_core::ports::{Request, RequestId};
-use autoloop_core::{Phase, Step};
+use autoloop_core::Phase;
+use autoloop_core::ports::Request;
 use autoloop_git::{Checkout, Run};
 use clap::Args;
 
-use super::drive::{Armed, wait_until};
+use super::drive::Armed;
 use crate::error::{Error, Exit, Result};
 use crate::options::Options;
 use crate::terminal::Progress;

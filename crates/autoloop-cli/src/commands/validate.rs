@@ -23,14 +23,18 @@ pub(crate) fn validate(args: &ValidateArgs) -> Result {
     let mut exit = Exit::Done;
     for file in &args.files {
         let text = input::read(file);
-let problems: Vec<_> = match &text {
+        let problems: Vec<_> = match &text {
             Ok(json) => state::validate(json, strictness).iter().map(|problem| format!("{file}: {problem}")).collect(),
             Err(error) => vec![error.to_string()],
         };
         let lines = if problems.is_empty() { format!("{file}: valid") } else { problems.join("\n") };
         terminal::print(&text::plain(&lines));
-        if !problems.is_empty() && text.is_ok_and(|text| autoloop_core::import::read(&text).is_ok_and(|wild| wild.state.check().is_ok())) {
-            terminal::print(&text::plain(&format!("{file}: `autoloop import {file}` reads it as it is, and with --write makes a valid one")));
+        if !problems.is_empty()
+            && text.is_ok_and(|text| autoloop_core::import::read(&text).is_ok_and(|wild| wild.state.check().is_ok()))
+        {
+            terminal::print(&text::plain(&format!(
+                "{file}: `autoloop import {file}` reads it as it is, and with --write makes a valid one"
+            )));
         }
         exit = if problems.is_empty() { exit } else { Exit::Error };
     }

@@ -50,7 +50,9 @@ pub(crate) fn hook(command: HookCommand) -> Result {
         HookCommand::Install { no_stop } => install::install(&select::checkout()?, !no_stop),
         HookCommand::Uninstall => install::uninstall(&select::checkout()?),
         HookCommand::Stop { verify } => users_checkout().map_or(Ok(()), |checkout| stop::stop(&checkout, verify)),
-        HookCommand::SessionEnd | HookCommand::PreCompact => users_checkout().map_or(Ok(()), |checkout| trigger::conversation_ends(&checkout)),
+        HookCommand::SessionEnd | HookCommand::PreCompact => {
+            users_checkout().map_or(Ok(()), |checkout| trigger::conversation_ends(&checkout))
+        }
         HookCommand::Prompt => users_checkout().map_or(Ok(()), |checkout| trigger::user_prompted(&checkout)),
         HookCommand::Fire { checkout } => trigger::fire(&Checkout::discover(&checkout)?),
         HookCommand::Idle { driver, name, checkout } => trigger::await_idle(driver, &name, &checkout),

@@ -21,7 +21,7 @@ pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Re
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
             terminal::say(output[output.len().saturating_sub(20)..].concat().trim_end());
             let lacking = plan.lacking_files()?;
-if !lacking.is_empty() {
+            if !lacking.is_empty() {
                 let lacking = text::some_of(&lacking, 10);
                 terminal::say(&format!("Your checkout has ignored files that a new worktree lacks: {lacking}."));
                 terminal::say("If the gate needs them, build them with --setup or bring them with --copy.");

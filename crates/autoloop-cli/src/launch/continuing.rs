@@ -12,7 +12,8 @@ use crate::options::Options;
 pub(super) fn plan(checkout: Checkout, run: Run, flags: &Options, resting: Resting) -> Result<Plan> {
     let Run { mut state, presence, .. } = run;
     let known_here = checkout.files(&state.branch).grants();
-    let amendment = (resting == Resting::Resume || state.has_new_work()).then(|| amendment(&state, flags)).transpose()?;
+    let amendment =
+        (resting == Resting::Resume || state.has_new_work()).then(|| amendment(&state, flags)).transpose()?;
     if let Some(amendment) = &amendment {
         refuse_if_spent(&state, amendment)?;
         state.amend(amendment);
@@ -30,15 +31,21 @@ pub(super) fn plan(checkout: Checkout, run: Run, flags: &Options, resting: Resti
     grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
     let agreed = flags.yes || flags.permission_mode == Some(state.posture());
     let push_due = known_here.is_none() && grants.remote.as_ref().is_some_and(|remote| !checkout.has_pushed_to(remote));
-    let mut plan =
-        Plan { checkout, state, grants, warnings: Vec::new(), start: Start::Existing(amendment.map(Box::new)), consent: Consent::default() };
+    let mut plan = Plan {
+        checkout,
+        state,
+        grants,
+        warnings: Vec::new(),
+        start: Start::Existing(amendment.map(Box::new)),
+        consent: Consent::default(),
+    };
     plan.consent = Consent {
         everything: flags.yes,
         commands_due: known_here.is_none() && !agreed && plan.needs_agent(),
         push_due,
     };
     // In the night, a missing agent has to end the run with its remedy, which the engine sees to.
-    
+
     Ok(plan)
 }
 

@@ -24,14 +24,21 @@ pub(super) fn plan(checkout: Checkout, work: Work, flags: &Options) -> Result<Pl
     super::check_items(&state, &allowance)?;
     state.amend(&allowance);
     state.permission_mode = flags.permission_mode.or(state.permission_mode).or(config.permission_mode);
-    state.runner = flags.chosen_runner().or(state.runner).or(config.chosen_runner()).or_else(|| autoloop_runner::installed_runner().ok());
+    state.runner = flags
+        .chosen_runner()
+        .or(state.runner)
+        .or(config.chosen_runner())
+        .or_else(|| autoloop_runner::installed_runner().ok());
     state.check().map_err(|error| Error::Usage(format!("a setting is wrong: {error}")))?;
 
     let mut how = Preparation::default();
     how.topic = flags.topic.clone().or(config.topic.clone()).or(topic);
     how.from = flags.from.clone().or(config.from.clone());
     how.allow_dirty = flags.allow_dirty || config.allow_dirty;
-    how.expected = [Some(CONFIG_FILE.to_owned()), file, flags.scratchpad.clone(), config.scratchpad.clone()].into_iter().flatten().collect();
+    how.expected = [Some(CONFIG_FILE.to_owned()), file, flags.scratchpad.clone(), config.scratchpad.clone()]
+        .into_iter()
+        .flatten()
+        .collect();
     let prepared = checkout.prepare(state, &how)?;
     warnings.extend(prepared.warnings);
     let state = prepared.state;
@@ -41,10 +48,13 @@ pub(super) fn plan(checkout: Checkout, work: Work, flags: &Options) -> Result<Pl
     let agreeing = || own_config.into_iter().chain([flags]);
     let mut grants = Grants::default();
     grants.remote = state.parent_branch.as_ref().and_then(|parent| checkout.push_remote(parent));
-    grants.full_access = state.posture() == Posture::UnattendedFullAccess && agreeing().any(Options::accepts_full_access);
+    grants.full_access =
+        state.posture() == Posture::UnattendedFullAccess && agreeing().any(Options::accepts_full_access);
     config.restrict(&mut grants)?;
     agreeing().try_for_each(|options| options.grant(&mut grants))?;
-    let widens = !(config.allow_write.is_empty() && config.allow_read.is_empty() && config.env.is_empty()) || config.trust_project || config.allow_overage;
+    let widens = !(config.allow_write.is_empty() && config.allow_read.is_empty() && config.env.is_empty())
+        || config.trust_project
+        || config.allow_overage;
     warnings.extend((widens && own_config.is_none()).then(|| {
         format!("{CONFIG_FILE} is committed, so what it allows beyond the fence or the plan's limit is ignored; pass those as flags")
     }));
@@ -58,7 +68,10 @@ fn set_deadline(state: &mut State, file: Option<&str>, flags: &Options, config: 
     state.stop_at = match (&flags.until, state.stop_at, state.settings.until.as_ref().or(config.until.as_ref())) {
         (Some(until), ..) | (None, None, Some(until)) => Some(time::until(until, &now)?),
         (None, Some(stop), _) if stop.timestamp() <= now.timestamp() => {
-            return Err(Error::file(file.unwrap_or_default(), format!("its stop_at, {stop}, is in the past; give a new one with --until")));
+            return Err(Error::file(
+                file.unwrap_or_default(),
+                format!("its stop_at, {stop}, is in the past; give a new one with --until"),
+            ));
         }
         (None, stop_at, _) => stop_at,
     };
@@ -71,7 +84,10 @@ fn check_queue(state: &State, file: Option<&str>, finds_work: bool) -> Result<()
     let has_work = state.queue.iter().any(|item| matches!(item.status, Status::Open | Status::InProgress));
     if !has_work && !finds_work && state.settings.autopilot.is_none() {
         let items = text::count(state.queue.len(), "item");
-        return Err(Error::file(file, format!("the queue is empty: of {items}, none is open; add one that is not done")));
+        return Err(Error::file(
+            file,
+            format!("the queue is empty: of {items}, none is open; add one that is not done"),
+        ));
     }
     Ok(())
 }
@@ -89,4 +105,3 @@ fn set_check(state: &mut State, flags: &Options, config: &Options) -> Result<()>
     }
     Ok(())
 }
-

@@ -1,18 +1,16 @@
 //! From arguments to an engine that is ready to step.
 
 mod baseline;
-pub(crate) mod prepared;
 mod continuing;
 mod fresh;
 mod opening;
+pub(crate) mod prepared;
 mod work;
 
-use autoloop_core::ports::CommitId;
-use autoloop_core::ports::Request;
-use autoloop_core::state::{Amendment, Posture, Runner, State};
+use autoloop_core::ports::{CommitId, Request};
+use autoloop_core::state::{Amendment, Posture, State};
 use autoloop_core::{Engine, Grants};
-use autoloop_git::{Checkout, Head, RunRepository};
-
+use autoloop_git::Checkout;
 pub(crate) use continuing::{amendment, refuse_if_spent};
 pub(crate) use work::WorkArgs;
 
@@ -58,7 +56,13 @@ struct Consent {
 }
 
 impl Plan {
-    pub(crate) fn new(checkout: Checkout, branch: Option<&str>, work: &WorkArgs, flags: &Options, resting: Resting) -> Result<Self> {
+    pub(crate) fn new(
+        checkout: Checkout,
+        branch: Option<&str>,
+        work: &WorkArgs,
+        flags: &Options,
+        resting: Resting,
+    ) -> Result<Self> {
         let plan = Self::unchecked(checkout, branch, work, flags, resting)?;
         if plan.is_new() || resting == Resting::Resume {
             plan.check()?;
@@ -67,7 +71,13 @@ impl Plan {
     }
 
     /// As [`Plan::new`], with no look at the machine.
-    pub(crate) fn unchecked(checkout: Checkout, branch: Option<&str>, work: &WorkArgs, flags: &Options, resting: Resting) -> Result<Self> {
+    pub(crate) fn unchecked(
+        checkout: Checkout,
+        branch: Option<&str>,
+        work: &WorkArgs,
+        flags: &Options,
+        resting: Resting,
+    ) -> Result<Self> {
         match work::find(&checkout, branch, work, flags, resting)? {
             work::Found::Existing(run) => continuing::plan(checkout, *run, flags, resting),
             work::Found::New(work) => fresh::plan(checkout, *work, flags),
@@ -94,7 +104,9 @@ impl Plan {
 
     /// Tries set-up and gate for a run that will begin later, when nobody is there to ask.
     pub(crate) fn rehearse(&self) -> Result<()> {
-        self.parent().map_or(Ok(()), |parent| baseline::measure(self, parent, &mut scratch_engine(&self.checkout, &self.grants)?).map(drop))
+        self.parent().map_or(Ok(()), |parent| {
+            baseline::measure(self, parent, &mut scratch_engine(&self.checkout, &self.grants)?).map(drop)
+        })
     }
 
     pub(crate) fn is_new(&self) -> bool {
@@ -109,15 +121,15 @@ impl Plan {
     /// Says what will happen. `lifetime` says what the run lives and dies with.
     pub(crate) fn announce(&self, lifetime: &str) {
         self.warnings.iter().for_each(|warning| terminal::warn(warning));
-terminal::say(&opening::lines(self, lifetime));
+        terminal::say(&opening::lines(self, lifetime));
     }
 
     /// Checks all that can be checked at once, and asks what has to be asked.
     pub(crate) fn confirm(&mut self) -> Result<()> {
         if self.consent.commands_due {
             let posture = self.state.posture();
-agree_to_commands(&self.state, &format!("pass --yes or --permission-mode {posture} to run them here"))?;
-self.grants.full_access = posture == Posture::UnattendedFullAccess;
+            agree_to_commands(&self.state, &format!("pass --yes or --permission-mode {posture} to run them here"))?;
+            self.grants.full_access = posture == Posture::UnattendedFullAccess;
         }
         if self.needs_agent() && self.state.posture() == Posture::UnattendedFullAccess && !self.grants.full_access {
             let remedy = "full access was asked for by a file, which is not consent; pass --permission-mode unattended-full-access or --yes";
@@ -133,7 +145,6 @@ self.grants.full_access = posture == Posture::UnattendedFullAccess;
         }
         Ok(())
     }
-
 
     /// The quick part of `doctor`, where a problem is an error.
     pub(crate) fn check(&self) -> Result<()> {
@@ -169,7 +180,6 @@ self.grants.full_access = posture == Posture::UnattendedFullAccess;
         Ok(Some(engine))
     }
 }
-
 
 fn check_items(state: &State, amendment: &Amendment) -> Result<()> {
     let unknown = amendment.allow_test_removal.iter().find(|id| state.item(id).is_none());

@@ -26,7 +26,13 @@ pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
     });
     let rows = [
         ("Branch", Some(format!("{}, {origin}", state.branch))),
-        ("Work", Some(text::count(open, "item") + if settings.autopilot.is_some() { ", then what the autopilot finds" } else { "" })),
+        (
+            "Work",
+            Some(
+                text::count(open, "item")
+                    + if settings.autopilot.is_some() { ", then what the autopilot finds" } else { "" },
+            ),
+        ),
         ("Agent", Some(format!("{runner}{detail}{fallback}"))),
         ("Posture", Some(format!("{}: {meaning}", state.posture()))),
         ("Set-up", settings.set_up().map(str::to_owned)),
@@ -43,7 +49,11 @@ pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
     }
     let findings = autoloop_runner::checkup(state, &plan.grants, plan.checkout.root().as_ref(), false);
     let findings = findings.into_iter().chain([crate::commands::doctor::disk(&plan.checkout)]);
-    lines.extend(findings.filter(|finding| finding.level != autoloop_runner::Level::Ok).map(|finding| format!("warning: {}", finding.message)));
+    lines.extend(
+        findings
+            .filter(|finding| finding.level != autoloop_runner::Level::Ok)
+            .map(|finding| format!("warning: {}", finding.message)),
+    );
     lines.push(lifetime.to_owned());
     lines.join("\n")
 }
@@ -61,8 +71,13 @@ pub(super) fn recorded_commands(state: &State) -> String {
     let of_run = of_run.into_iter().filter_map(|(name, command)| Some(format!("\n  {name}: {:?}", command.as_ref()?)));
     let checks =
         state.queue.iter().filter_map(|item| Some(format!("\n  check of {}: {:?}", item.id, item.check.as_ref()?)));
-    let services = settings.services.iter().flatten().map(|service| format!("\n  service: {:?}, ready by {:?}", service.command, service.ready));
-    format!("This run was started on another machine. It is {}, and runs:{}",
+    let services = settings
+        .services
+        .iter()
+        .flatten()
+        .map(|service| format!("\n  service: {:?}, ready by {:?}", service.command, service.ready));
+    format!(
+        "This run was started on another machine. It is {}, and runs:{}",
         state.posture(),
         of_run.chain(services).chain(checks).collect::<String>()
     )

@@ -21,15 +21,23 @@ pub(super) fn read(checkout: &Checkout, runs: &[Run]) -> Result<Option<Work>> {
     if has_begun(&state, runs) {
         return Ok(None);
     }
-    if state.branch.starts_with("autonomous/") && checkout.is_name_taken(&state.branch) && checkout.fetch_run(&state.branch)? {
-        return Err(Error::Refused(format!("the prepared run exists on a remote; carry it on with `autoloop run --run {}`", state.branch)));
+    if state.branch.starts_with("autonomous/")
+        && checkout.is_name_taken(&state.branch)
+        && checkout.fetch_run(&state.branch)?
+    {
+        return Err(Error::Refused(format!(
+            "the prepared run exists on a remote; carry it on with `autoloop run --run {}`",
+            state.branch
+        )));
     }
     let notes = imported.notes.iter().map(|note| format!("{STATE_FILE}: {note}")).collect();
     Ok(Some(Work { state, topic: None, file: Some(STATE_FILE.to_owned()), notes }))
 }
 
 fn has_begun(state: &State, runs: &[Run]) -> bool {
-    let is_its_run = |run: &Run| if state.branch.is_empty() { run.state.has_same_work(state) } else { run.state.branch == state.branch };
+    let is_its_run = |run: &Run| {
+        if state.branch.is_empty() { run.state.has_same_work(state) } else { run.state.branch == state.branch }
+    };
     state.is_started() || runs.iter().any(is_its_run)
 }
 
@@ -42,7 +50,8 @@ pub(crate) fn write(checkout: &Checkout, mut state: State, topic: &str) -> Resul
     let json = state.to_json();
     if let Ok(old) = std::fs::read(&path) {
         let is_spent = State::from_json(&String::from_utf8_lossy(&old)).is_ok_and(|old| has_begun(&old, &runs));
-        let spare = (1..).map(|number| format!("{STATE_FILE}.{number}.bak")).find(|name| !checkout.root().join(name).exists());
+        let spare =
+            (1..).map(|number| format!("{STATE_FILE}.{number}.bak")).find(|name| !checkout.root().join(name).exists());
         if let Some(spare) = spare.filter(|_| !is_spent && old != json.as_bytes()) {
             std::fs::write(checkout.root().join(&spare), old).map_err(|error| Error::file(&spare, error))?;
             terminal::say(&format!("The earlier file is kept as {spare}."));

@@ -1,21 +1,17 @@
 //! Where the work comes from, and whether a run already has it.
 
-use serde::Deserialize;
-use crate::options::Options;
-use autoloop_core::state::Item;
-use serde::Serialize;
-use autoloop_core::ports::Request;
-use super::prepared;
+use autoloop_core::Phase;
 use autoloop_core::import::Imported;
-use autoloop_core::paths::STATE_FILE;
-use autoloop_core::state::{State, StateError};
-use autoloop_core::{Phase, import};
+use autoloop_core::ports::Request;
+use autoloop_core::state::{Item, State};
 use autoloop_git::{Checkout, Run};
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::Args;
+use serde::{Deserialize, Serialize};
 
-use super::Resting;
+use super::{Resting, prepared};
 use crate::error::{Error, Result};
+use crate::options::Options;
 use crate::{input, select};
 
 #[derive(Args, Clone, Default, Serialize, Deserialize)]
@@ -40,8 +36,19 @@ pub(crate) struct WorkArgs {
 impl WorkArgs {
     /// The same work, for a process that starts later and elsewhere.
     pub(crate) fn for_later(&self) -> Result<Self> {
-        let task = self.task.as_ref().map(|task| if task == "-" { input::read(Utf8Path::new("-")) } else { Ok(task.clone()) }).transpose()?;
-        let queue = self.queue.as_ref().map(|path| path.canonicalize_utf8().map_err(|error| Error::file(path, format!("cannot be read ({error}); check the path")))).transpose()?;
+        let task = self
+            .task
+            .as_ref()
+            .map(|task| if task == "-" { input::read(Utf8Path::new("-")) } else { Ok(task.clone()) })
+            .transpose()?;
+        let queue = self
+            .queue
+            .as_ref()
+            .map(|path| {
+                path.canonicalize_utf8()
+                    .map_err(|error| Error::file(path, format!("cannot be read ({error}); check the path")))
+            })
+            .transpose()?;
         Ok(Self { task, queue, ..self.clone() })
     }
 }
@@ -61,7 +68,13 @@ pub(super) enum Found {
     New(Box<Work>),
 }
 
-pub(super) fn find(checkout: &Checkout, branch: Option<&str>, args: &WorkArgs, flags: &Options, resting: Resting) -> Result<Found> {
+pub(super) fn find(
+    checkout: &Checkout,
+    branch: Option<&str>,
+    args: &WorkArgs,
+    flags: &Options,
+    resting: Resting,
+) -> Result<Found> {
     let existing = |run: &Run| Found::Existing(Box::new(run.clone()));
     let new = |mut work: Work| {
         for title in &args.extra {
@@ -98,7 +111,12 @@ pub(super) fn find(checkout: &Checkout, branch: Option<&str>, args: &WorkArgs, f
         }
         let mut state = State::default();
         state.settings.autopilot.clone_from(&flags.autopilot);
-        let work = Work { state, topic: flags.autopilot.clone().filter(|focus| !focus.is_empty()), file: None, notes: Vec::new() };
+        let work = Work {
+            state,
+            topic: flags.autopilot.clone().filter(|focus| !focus.is_empty()),
+            file: None,
+            notes: Vec::new(),
+        };
         if flags.autopilot.is_none() {
             return new(work);
         }
@@ -112,11 +130,14 @@ pub(super) fn find(checkout: &Checkout, branch: Option<&str>, args: &WorkArgs, f
     if let Some(run) = select::only(going().filter(|run| !checkout.files(&run.state.branch).is_locked()))? {
         return Ok(existing(run));
     }
-    if let Some(work) = prepared::read(checkout, &runs)? { return new(work); }
+    if let Some(work) = prepared::read(checkout, &runs)? {
+        return new(work);
+    }
     match (going().next(), runs.first()) {
         (Some(run), _) => Ok(existing(run)),
         (None, Some(run)) if may_go_on(&run) => Ok(existing(run)),
-        (None, Some(run)) => Err(Error::NoWork(format!("the last run, {}, has nothing left to work on; see `autoloop report`, or give a task or --queue FILE",
+        (None, Some(run)) => Err(Error::NoWork(format!(
+            "the last run, {}, has nothing left to work on; see `autoloop report`, or give a task or --queue FILE",
             run.state.branch
         ))),
         (None, None) => Err(select::no_run()),
@@ -143,4 +164,3 @@ fn given(args: &WorkArgs) -> Result<Option<Work>> {
     }
     Ok(Some(Work { topic: None, state: State::for_task(&task), file: None, notes: Vec::new() }))
 }
-

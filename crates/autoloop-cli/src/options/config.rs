@@ -27,11 +27,14 @@ impl Options {
     /// The options that are set, under their keys in the config.
     pub(crate) fn to_keys(&self) -> Map<String, Value> {
         let all = serde_json::json!(self).as_object().cloned().unwrap_or_default();
-        all.into_iter().filter(|(_, value)| ![Value::Null, false.into(), Value::Array(Vec::new())].contains(value)).collect()
+        all.into_iter()
+            .filter(|(_, value)| ![Value::Null, false.into(), Value::Array(Vec::new())].contains(value))
+            .collect()
     }
 
     pub(crate) fn from_keys(keys: &Map<String, Value>) -> Result<Self> {
-        Self::deserialize(keys).map_err(|error| Error::Refused(format!("the stored options cannot be read ({error}); set them again")))
+        Self::deserialize(keys)
+            .map_err(|error| Error::Refused(format!("the stored options cannot be read ({error}); set them again")))
     }
 }
 

@@ -38,10 +38,10 @@ impl Options {
         settings.review_runner = self.review_runner;
         settings.review_model.clone_from(&self.review_model);
         settings.fresh_clone = self.no_fresh_clone.then_some(false);
-settings.plan = self.plan.then_some(true);
-settings.autopilot.clone_from(&self.autopilot);
-settings.max_diff_lines = self.max_diff_lines;
-settings.services = Some(self.service.clone()).filter(|services| !services.is_empty());
+        settings.plan = self.plan.then_some(true);
+        settings.autopilot.clone_from(&self.autopilot);
+        settings.max_diff_lines = self.max_diff_lines;
+        settings.services = Some(self.service.clone()).filter(|services| !services.is_empty());
         settings
     }
 
@@ -64,32 +64,32 @@ settings.services = Some(self.service.clone()).filter(|services| !services.is_em
 
     /// Adds what any config may say, since it gives the agent nothing more.
     pub(crate) fn restrict(&self, grants: &mut Grants) -> Result<()> {
-add_new(&mut grants.notify, self.channels()?);
+        self.add_channels(&mut grants.notify)?;
         add_new(&mut grants.copy, self.copy.iter().cloned());
         grants.unsigned |= self.no_sign;
         if self.no_push {
-            grants.remote = None; }
-Ok(()) }
-
-pub(crate) fn channels(&self) -> Result<Vec<Channel>> {
-    let of_environment = std::env::var("AUTOLOOP_WEBHOOK").ok().filter(|address| !address.is_empty());
-    let addresses: Vec<_> = self.webhook.iter().cloned().chain(of_environment).collect();
-    // The address is a secret, so the error does not repeat it.
-    if addresses.iter().any(|address| !address.starts_with("http://") && !address.starts_with("https://")) {
-        return Err(Error::Usage("a webhook's address has to start with https:// or http://".into()));
+            grants.remote = None;
+        }
+        Ok(())
     }
-    let webhook = |address: String| Channel::Webhook(address.clone(), self.webhook_format.unwrap_or(WebhookFormat::of(&address)));
-    let shells = self.notify.iter().cloned().map(Channel::Shell);
-    Ok(shells.chain(addresses.into_iter().map(webhook)).chain(self.desktop.then_some(Channel::Desktop)).collect())
-}
 
-/// These options as a start at another time and place needs them, with what the user has just agreed to.
-pub(crate) fn for_later(&self, posture: Posture, grants: &Grants) -> Result<Self> {
-    let (allow_write, allow_read) = (existing("--allow-write", &self.allow_write)?, existing("--allow-read", &self.allow_read)?);
-    let webhook = self.channels()?.into_iter().filter_map(|channel| if let Channel::Webhook(address, _) = channel { Some(address) } else { None }).collect();
-    let (permission_mode, no_push) = (Some(posture), grants.remote.is_none());
-    Ok(Self { allow_write, allow_read, webhook, permission_mode, no_push, allow_dirty: true, yes: false, ..self.clone() })
-}
+    /// These options as a start at another time and place needs them, with what the user has just agreed to.
+    pub(crate) fn for_later(&self, posture: Posture, grants: &Grants) -> Result<Self> {
+        let (allow_write, allow_read) =
+            (existing("--allow-write", &self.allow_write)?, existing("--allow-read", &self.allow_read)?);
+        let webhook = self.webhooks();
+        let (permission_mode, no_push) = (Some(posture), grants.remote.is_none());
+        Ok(Self {
+            allow_write,
+            allow_read,
+            webhook,
+            permission_mode,
+            no_push,
+            allow_dirty: true,
+            yes: false,
+            ..self.clone()
+        })
+    }
 
     /// Adds what only the user may allow, short of full access.
     pub(crate) fn grant(&self, grants: &mut Grants) -> Result<()> {
@@ -104,6 +104,41 @@ pub(crate) fn for_later(&self, posture: Posture, grants: &Grants) -> Result<Self
         grants.overage |= self.allow_overage;
         grants.trust_project |= self.trust_project;
         Ok(())
+    }
+
+    /// Adds these options' channels. An address is called once, in the format that was named last.
+    fn add_channels(&self, channels: &mut Vec<Channel>) -> Result<()> {
+        add_new(channels, self.notify.iter().cloned().map(Channel::Shell));
+        for address in self.webhooks() {
+            if !address.starts_with("http://") && !address.starts_with("https://") {
+                return Err(Error::Usage("a webhook's address has to start with https:// or http://".into()));
+            }
+            let known = channels.iter_mut().find_map(|channel| match channel {
+                Channel::Webhook(known, format) if *known == address => Some(format),
+                _ => None,
+            });
+            match known {
+                Some(format) => *format = self.webhook_format.unwrap_or(*format),
+                None => channels.push(Channel::Webhook(
+                    address.clone(),
+                    self.webhook_format.unwrap_or(WebhookFormat::of(&address)),
+                )),
+            }
+        }
+        add_new(channels, self.desktop.then_some(Channel::Desktop));
+        Ok(())
+    }
+
+    fn webhooks(&self) -> Vec<String> {
+        let of_environment = std::env::var("AUTOLOOP_WEBHOOK").ok().filter(|address| !address.is_empty());
+        self.webhook.iter().cloned().chain(of_environment).collect()
+    }
+
+    /// Whom to tell about work that starts itself, even when its options are too broken to start it.
+    pub(crate) fn reachable(layers: impl IntoIterator<Item = Result<Self>>) -> Vec<Channel> {
+        let mut channels = Vec::new();
+        layers.into_iter().flatten().for_each(|options| drop(options.add_channels(&mut channels)));
+        channels
     }
 }
 

@@ -1,7 +1,5 @@
 //! A run's options. Each is a flag and a key of `autoloop.toml`.
 
-
-
 mod config;
 mod meaning;
 
@@ -217,4 +215,3 @@ pub(crate) struct Options {
     #[arg(long, short)]
     pub(crate) yes: bool,
 }
-

@@ -2,13 +2,12 @@
 
 mod progress;
 
-use autoloop_core::state::Item;
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
+use autoloop_core::state::Item;
 use autoloop_core::{HaltHandle, text};
-
 pub(crate) use progress::{Progress, json_lines};
 
 /// Prints a result, which must already be safe for a terminal.

@@ -91,6 +91,7 @@ impl Observer for Progress {
                 let evidence = evidence.map(|evidence| format!(" ({evidence})")).unwrap_or_default();
                 let commit = commit.as_ref().map(|commit| format!(" [{commit}]")).unwrap_or_default();
                 self.tell(&format!("{}: {verdict}{evidence}: {summary}{commit}", self.place));
+                self.place = "branch".to_owned();
             }
             Event::Waiting { reason, until, .. } => {
                 let until = until.map(|until| format!(" until {}", until.clock())).unwrap_or_default();

@@ -1,19 +1,16 @@
 //! From a candidate to a published verdict.
 
-use crate::ports::Role;
-use crate::ports::Verdict;
-use crate::alert::AlertKind;
 use jiff::SignedDuration;
 
 use super::journal::{Candidate, Flight, Held};
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
-
+use crate::alert::AlertKind;
 use crate::policy::attempt::{Assignment, Proposal};
 use crate::policy::judge::{CutOff, FaultKind, Ruling};
 use crate::policy::settle::{self, Settlement};
 use crate::policy::trial::Trial;
-use crate::ports::{AgentEnd, Commit, Event, TreeId};
+use crate::ports::{AgentEnd, Commit, Event, Role, TreeId, Verdict};
 use crate::prose::{commit, log};
 use crate::state::StopReason;
 use crate::text;
@@ -137,9 +134,17 @@ impl Engine {
         if published {
             let item = Some(&assignment.item);
             if settled.verdict == Verdict::Blocked {
-                self.alert(AlertKind::Blocked, &branch, item, &format!("Item {} is blocked: {}", assignment.item, settled.summary));
+                self.alert(
+                    AlertKind::Blocked,
+                    &branch,
+                    item,
+                    &format!("Item {} is blocked: {}", assignment.item, settled.summary),
+                );
             }
-            settled.questions.iter().for_each(|question| self.alert(AlertKind::DecisionNeeded, &branch, item, question));
+            settled
+                .questions
+                .iter()
+                .for_each(|question| self.alert(AlertKind::DecisionNeeded, &branch, item, question));
             self.journal.floor_is_fresh |= trial.floor_is_fresh || (ruling.lands() && trial.facts.gate.is_some());
             proposal.notes.iter().for_each(|note| self.emit(&Event::Notice { text: note.clone() }));
             self.emit(&finished);
@@ -173,7 +178,10 @@ impl Engine {
     }
 
     /// Spends no iteration, and commits only if there is a cost to record or the run ends.
-    pub(super) fn cut_off(&mut self, mut run: Run, at: Option<usize>,
+    pub(super) fn cut_off(
+        &mut self,
+        mut run: Run,
+        at: Option<usize>,
         flight: &Flight,
         candidate: &Candidate,
         why: &CutOff,

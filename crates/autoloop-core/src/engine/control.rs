@@ -1,13 +1,11 @@
 //! Stopping, pausing and resuming from outside.
 
-use crate::ports::RequestId;
-use crate::policy::settle;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::{Engine, EngineError, Step};
-use crate::policy::lifecycle;
-use crate::ports::Request;
+use crate::policy::{lifecycle, settle};
+use crate::ports::{Request, RequestId};
 use crate::prose::log;
 use crate::state::{Amendment, StopReason};
 
@@ -57,7 +55,7 @@ impl Engine {
                 Request::Cancel | Request::CancelNow => self.cancel()?,
                 Request::Pause => self.set_paused(true).map(|()| true)?,
                 Request::Resume(amendment) => self.resume(amendment)?,
-_ => self.steer(&id, &request)?,
+                _ => self.steer(&id, &request)?,
             };
             if !done {
                 return Ok(Some(Step::Continued));
@@ -73,7 +71,8 @@ _ => self.steer(&id, &request)?,
         if run.state.record.requests.iter().any(|applied| applied == id.as_str()) {
             return Ok(true);
         }
-        let did = run.state.steer(request).unwrap_or_else(|error| format!("A command of the user's came too late: {error}."));
+        let did =
+            run.state.steer(request).unwrap_or_else(|error| format!("A command of the user's came too late: {error}."));
         settle::remember(&mut run.state.record.requests, [id.as_str().to_owned()]);
         self.note(did);
         let (tip, entry) = (run.tip.clone(), log::heading("From the user", self.now()));

@@ -1,8 +1,8 @@
 //! The end of a run: the fresh clone, and the last log entry.
 
-use crate::alert::AlertKind;
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
+use crate::alert::AlertKind;
 use crate::policy::{lifecycle, ratchet, settle};
 use crate::ports::{Event, Purpose};
 use crate::prose::log;
@@ -19,7 +19,7 @@ impl Engine {
         detail: Option<String>,
     ) -> Result<Step, EngineError> {
         self.end_wait();
-if lifecycle::needs_fresh_clone(&run.state, reason) && self.journal.fresh_clone_tries < FRESH_CLONE_TRIES {
+        if lifecycle::needs_fresh_clone(&run.state, reason) && self.journal.fresh_clone_tries < FRESH_CLONE_TRIES {
             match self.verify_fresh_clone(&mut run) {
                 Err(EngineError::Halted) if self.halt.get() == Some(super::Halt::Suspend) => {
                     return Ok(Step::Continued);
@@ -29,7 +29,9 @@ if lifecycle::needs_fresh_clone(&run.state, reason) && self.journal.fresh_clone_
             }
         }
         // Work that arrived during the fresh clone is done tonight, too.
-        if reason == StopReason::QueueEmpty && self.repository.requests()?.first().is_some_and(|(_, request)| super::control::steers(request)) {
+        if reason == StopReason::QueueEmpty
+            && self.repository.requests()?.first().is_some_and(|(_, request)| super::control::steers(request))
+        {
             self.journal.fresh_clone_tries = 0;
             return Ok(Step::Continued);
         }
@@ -50,7 +52,7 @@ if lifecycle::needs_fresh_clone(&run.state, reason) && self.journal.fresh_clone_
             self.save_journal()?;
         }
         self.alert(AlertKind::Ended, &report.branch, None, &report.headline);
-self.emit(&Event::Ended { reason, headline: self.secrets.redact(&report.headline).into_owned() });
+        self.emit(&Event::Ended { reason, headline: self.secrets.redact(&report.headline).into_owned() });
         Ok(Step::Ended(reason))
     }
 
@@ -60,7 +62,7 @@ self.emit(&Event::Ended { reason, headline: self.secrets.redact(&report.headline
         self.save_journal()?;
         self.emit(&Event::Notice { text: "Verifying the tip in a fresh clone.".to_owned() });
         self.commands.stop_services();
-self.repository.discard()?;
+        self.repository.discard()?;
         let (step, measured) = match self.prepare_worktree(&run.state, &run.tip) {
             Err(EngineError::SetUp(setup)) => (Purpose::Setup, Some((*setup, false))),
             prepared => (Purpose::Gate, prepared.and_then(|()| self.measure_gate(&run.state, &run.tip))?),

@@ -1,13 +1,13 @@
 //! One iteration up to its candidate, and picking one up after a death.
 
-use crate::report::SpanKind;
-use crate::alert::AlertKind;
 use super::journal::{Candidate, Flight};
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
+use crate::alert::AlertKind;
 use crate::policy::attempt::{Assignment, Proposal};
 use crate::ports::{AgentJob, Event, Role, Snapshot};
 use crate::prose::prompt::{self, Start};
+use crate::report::SpanKind;
 use crate::state::{Item, ItemId, Runner, State, StopReason};
 use crate::text;
 
@@ -78,10 +78,16 @@ impl Engine {
         }
         let Assignment { iteration, item, .. } = flight.assignment.clone();
         if flight.candidate.is_none() || flight.verifications > 0 {
-            let last_known = self.journal.spans.last().map(|span| span.to).max(Some(flight.assignment.started_at.timestamp()));
+            let last_known =
+                self.journal.spans.last().map(|span| span.to).max(Some(flight.assignment.started_at.timestamp()));
             last_known.into_iter().for_each(|from| self.spent(SpanKind::Death, from));
             let branch = self.state()?.branch.clone();
-            self.alert(AlertKind::Restarted, &branch, Some(&item), &format!("The engine died in iteration {iteration} and was restarted."));
+            self.alert(
+                AlertKind::Restarted,
+                &branch,
+                Some(&item),
+                &format!("The engine died in iteration {iteration} and was restarted."),
+            );
         }
         let candidate = match flight.candidate.clone() {
             None => {
@@ -143,6 +149,6 @@ pub(super) fn job(state: &State, item: &Item, assignment: &Assignment, prompt: S
         idle_timeout: settings.idle_timeout(),
         budget_usd: settings.budget_usd.map(|budget| budget - state.spend().usd),
         limit_patterns: settings.limit_patterns.clone().unwrap_or_default(),
-services: settings.services.clone().unwrap_or_default(),
+        services: settings.services.clone().unwrap_or_default(),
     }
 }

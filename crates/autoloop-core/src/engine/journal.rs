@@ -1,6 +1,5 @@
 //! What the engine writes down on this machine so that its successor can take over.
 
-use crate::report::Span;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +7,7 @@ use super::{Engine, EngineError};
 use crate::policy::attempt::{Assignment, Proposal};
 use crate::policy::wait::Waits;
 use crate::ports::{Commit, TreeId};
+use crate::report::Span;
 use crate::state::ItemId;
 use crate::text;
 

@@ -2,6 +2,7 @@
 
 mod conclude;
 mod control;
+mod draft;
 mod ending;
 mod iteration;
 mod journal;
@@ -10,17 +11,17 @@ mod publish;
 mod remote;
 mod start;
 mod survey;
-mod draft;
 mod tell;
 mod verify;
 mod watch;
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 pub use control::{Halt, HaltHandle};
+use jiff::Timestamp;
+use journal::Journal;
 pub use presence::{Phase, Presence};
+use publish::Run;
 
 use crate::guard::{Guard, Secrets};
 use crate::policy::next::{Next, next};
@@ -28,8 +29,6 @@ use crate::policy::wait::{Choice, PATIENCE, WaitKind};
 use crate::ports::{Agent, Clock, Commands, Event, Observer, PortError, Repository};
 use crate::state::{Measurement, State, StateError, StopReason};
 use crate::time::Moment;
-use journal::Journal;
-use publish::Run;
 
 /// How often a waiting engine looks at the clock and the inbox.
 const NAP: Duration = Duration::from_millis(250);
@@ -134,7 +133,8 @@ impl Engine {
             notes: Vec::new(),
             awake: false,
             contact: remote::Contact::Due,
-            announced: None, is_trying: false,
+            announced: None,
+            is_trying: false,
         }
     }
 
@@ -250,7 +250,8 @@ impl Engine {
     fn wait_for_branch(&mut self, obstacle: String) -> Result<Step, EngineError> {
         let now = self.clock.now().timestamp();
         let state = self.state()?;
-        let (ending, stop_at, branch) = (state.ending().map(|ending| ending.reason), state.stop_at, state.branch.clone());
+        let (ending, stop_at, branch) =
+            (state.ending().map(|ending| ending.reason), state.stop_at, state.branch.clone());
         let requests = self.repository.requests()?;
         if let Some(reason) = ending.filter(|_| requests.is_empty()) {
             return Ok(Step::Ended(reason));

@@ -64,12 +64,13 @@ impl Engine {
         run.record.log += &self.secrets.redact(&log::with_notes(&entry, &notes));
 
         let tree = self.repository.with_record(&parent.tree, &run.record)?;
-        let tip = self.repository.commit(&parent.id, &tree, &commit::record(&run.state, subject, &self.journal.spans))?;
+        let tip =
+            self.repository.commit(&parent.id, &tree, &commit::record(&run.state, subject, &self.journal.spans))?;
         if self.repository.advance(run.exists.then_some(&run.tip.id), &tip.id)? == Advance::Refused {
             return Ok(false);
         }
         self.notes.clear();
-self.journal.spans.clear();
+        self.journal.spans.clear();
         self.cached = Some(Run { tip, exists: true, ..run });
         self.push()?;
         Ok(true)

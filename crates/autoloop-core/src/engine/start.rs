@@ -22,14 +22,14 @@ impl Engine {
         state.check()?;
         self.wake()?;
         let (_, base) = self.base(parent)?;
-self.is_trying = true;
-self.commands.stop_services();
-self.prepare_worktree(state, &base)?;
+        self.is_trying = true;
+        self.commands.stop_services();
+        self.prepare_worktree(state, &base)?;
         let Some((gate, was_flaky)) = self.measure_gate(state, &base)? else { return Ok(Baseline::default()) };
         if gate.lacks_service {
-return Err(EngineError::Service(gate.output));
-}
-if let Some(path) = &gate.strayed_to {
+            return Err(EngineError::Service(gate.output));
+        }
+        if let Some(path) = &gate.strayed_to {
             return Err(EngineError::GateStrays(path.clone()));
         }
         Ok(Baseline { health: project::health(&gate), gate: Some(gate), was_flaky })
@@ -43,7 +43,8 @@ if let Some(path) = &gate.strayed_to {
             return Err(EngineError::Halted);
         }
         // Whatever is here belongs to an earlier run whose branch had this name.
-        self.journal = Journal { floor_is_fresh: true, spans: std::mem::take(&mut self.journal.spans), ..Journal::default() };
+        self.journal =
+            Journal { floor_is_fresh: true, spans: std::mem::take(&mut self.journal.spans), ..Journal::default() };
         self.save_journal()?;
         for (id, _) in self.repository.requests()? {
             self.repository.acknowledge(&id)?;
@@ -59,7 +60,7 @@ if let Some(path) = &gate.strayed_to {
             ));
         }
         self.is_trying = false;
-self.emit(&Event::Started { branch });
+        self.emit(&Event::Started { branch });
         Ok(())
     }
 

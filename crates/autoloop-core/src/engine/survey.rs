@@ -1,16 +1,16 @@
 //! An autopilot's survey: what it is shown, and how its result is recorded.
 
-use crate::state::Fate;
-use crate::policy::trial::Trial;
-use crate::alert::AlertKind;
-use crate::policy::judge::Ruling;
 use super::journal::{Candidate, Flight};
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
+use crate::alert::AlertKind;
+use crate::policy::judge::Ruling;
+use crate::policy::trial::Trial;
 use crate::policy::{attempt, autopilot, judge};
 use crate::ports::{Commit, Event, Role, Verdict};
 use crate::prose::log;
 use crate::prose::prompt::Lookout;
+use crate::state::Fate;
 
 const COMMITS_SHOWN: usize = 20;
 const MARKERS_SHOWN: usize = 40;
@@ -18,7 +18,8 @@ const MARKERS_SHOWN: usize = 40;
 impl Engine {
     pub(super) fn look_around(&mut self, tip: &Commit) -> Result<Lookout, EngineError> {
         let mut read = |paths: &[&str]| {
-            let files = paths.iter().map(|path| self.repository.file(&tip.tree, path)).collect::<Result<Vec<_>, _>>()?;
+            let files =
+                paths.iter().map(|path| self.repository.file(&tip.tree, path)).collect::<Result<Vec<_>, _>>()?;
             Ok::<_, EngineError>(files.into_iter().flatten().collect::<Vec<_>>().join("\n"))
         };
         Ok(Lookout {
@@ -29,7 +30,12 @@ impl Engine {
         })
     }
 
-    pub(super) fn conclude_survey(&mut self, mut run: Run, flight: &Flight, candidate: &Candidate) -> Result<Step, EngineError> {
+    pub(super) fn conclude_survey(
+        &mut self,
+        mut run: Run,
+        flight: &Flight,
+        candidate: &Candidate,
+    ) -> Result<Step, EngineError> {
         let (assignment, proposal, trial) = (&flight.assignment, &candidate.proposal, Trial::default());
         let ruling = judge::unverified_ruling(&run.state, Role::Survey, proposal, &trial).unwrap_or(Ruling::Planned);
         if let Ruling::CutOff(why) = &ruling {
@@ -41,8 +47,19 @@ impl Engine {
         let number = |fate| ranking.iter().filter(|ranked| ranked.fate == fate).count();
         let (verdict, summary) = match (&ruling, &proposal.report) {
             (Ruling::Interrupted, _) => (Verdict::Interrupted, "it was interrupted".to_owned()),
-            (_, None) => (Verdict::Surveyed, format!("the agent {}", attempt::failure(&proposal.end, &run.state.settings).unwrap_or_else(|| "gave no report".to_owned()))),
-            _ => (Verdict::Surveyed, [Fate::Queued, Fate::Proposed, Fate::Dropped, Fate::Repeat].map(|fate| format!("{} {fate}", number(fate))).join(", ")),
+            (_, None) => (
+                Verdict::Surveyed,
+                format!(
+                    "the agent {}",
+                    attempt::failure(&proposal.end, &run.state.settings).unwrap_or_else(|| "gave no report".to_owned())
+                ),
+            ),
+            _ => (
+                Verdict::Surveyed,
+                [Fate::Queued, Fate::Proposed, Fate::Dropped, Fate::Repeat]
+                    .map(|fate| format!("{} {fate}", number(fate)))
+                    .join(", "),
+            ),
         };
         let entry = log::survey(assignment, proposal, &summary, &ranking, self.now());
         let (branch, tip, spend) = (run.state.branch.clone(), run.tip.clone(), run.state.spend().clone());

@@ -1,16 +1,14 @@
 //! What the engine tells others: events, notes for the log, notifications and the timeline.
 
-use crate::alert::Alert;
-use crate::time::Moment;
-use crate::report::Span;
-use crate::state::ItemId;
-use crate::alert::AlertKind;
-use super::journal::Waiting;
-use crate::report::SpanKind;
 use jiff::{SignedDuration, Timestamp};
 
+use super::journal::Waiting;
 use super::{Engine, EngineError};
+use crate::alert::{Alert, AlertKind};
 use crate::ports::Event;
+use crate::report::{Span, SpanKind};
+use crate::state::ItemId;
+use crate::time::Moment;
 
 const LONG_WAIT: SignedDuration = SignedDuration::from_mins(10);
 const SPANS_KEPT: usize = 200;
@@ -41,10 +39,16 @@ impl Engine {
     }
 
     /// A wait is announced once by each engine, and is worth at most one notification.
-    pub(super) fn announce_wait(&mut self, branch: &str, reason: String, until: Option<Moment>) -> Result<(), EngineError> {
+    pub(super) fn announce_wait(
+        &mut self,
+        branch: &str,
+        reason: String,
+        until: Option<Moment>,
+    ) -> Result<(), EngineError> {
         let (now, before) = (self.clock.now().timestamp(), self.journal.waiting);
         let waiting = self.journal.waiting.get_or_insert(Waiting { since: now, is_told: false });
-        let is_long = until.map_or(now, Moment::timestamp).duration_since(waiting.since) > LONG_WAIT && !self.journal.paused;
+        let is_long =
+            until.map_or(now, Moment::timestamp).duration_since(waiting.since) > LONG_WAIT && !self.journal.paused;
         if is_long && !std::mem::replace(&mut waiting.is_told, true) {
             let until = until.map(|until| format!(" until {}", until.clock())).unwrap_or_default();
             self.alert(AlertKind::LongWait, branch, None, &format!("Waiting{until}: {reason}"));

@@ -1,17 +1,16 @@
 //! Running a process under the engine's eye.
 
-use crate::report::SpanKind;
 use std::time::Duration;
 
 use super::{Engine, EngineError, Halt, HaltHandle};
 use crate::guard::Secrets;
 use crate::policy::attempt::Assignment;
-use crate::ports::Commit;
 use crate::ports::{
-    AgentEnd, AgentJob, CommandJob, Event, Flow, Monitor, Observer, Outage, Purpose, Repository, Request, Session,
+    AgentEnd, AgentJob, CommandJob, Commit, Event, Flow, Monitor, Observer, Outage, Purpose, Repository, Request,
+    Session,
 };
-use crate::state::GateHealth;
-use crate::state::{Measurement, State};
+use crate::report::SpanKind;
+use crate::state::{GateHealth, Measurement, State};
 use crate::{project, text};
 
 const OUTPUT_CHARS: usize = 4000;
@@ -36,7 +35,7 @@ impl Monitor for Watch<'_> {
         let text = text::one_line(&self.secrets.redact(action), 160);
         if !text.is_empty() {
             self.repository.show(&text);
-let event = Event::Action { text };
+            let event = Event::Action { text };
             self.observers.iter_mut().for_each(|observer| observer.observe(&event));
         }
     }
@@ -44,8 +43,8 @@ let event = Event::Action { text };
 
 impl Engine {
     pub(super) fn run_agent(&mut self, job: &AgentJob) -> Result<Session, EngineError> {
-let started = self.clock.now().timestamp();
-self.repository.show(&format!("{} is starting", job.runner));
+        let started = self.clock.now().timestamp();
+        self.repository.show(&format!("{} is starting", job.runner));
         let mut watch = Watch {
             repository: &mut *self.repository,
             observers: &mut self.observers,
@@ -67,7 +66,8 @@ self.repository.show(&format!("{} is starting", job.runner));
         }
         texts.into_iter().for_each(|text| *text = self.secrets.redact(text).into_owned());
         self.spent(SpanKind::Work, started);
-Ok(session) }
+        Ok(session)
+    }
 
     /// Runs a command in the worktree as it is. `None` means that a halt stopped it.
     pub(super) fn measure(
@@ -87,13 +87,13 @@ Ok(session) }
             posture: state.posture(),
             is_users_own: at.is_none() && state.work_commits() == 0,
             junit: state.settings.junit.clone().unwrap_or_default(),
-services: state.settings.services.clone().filter(|_| purpose != Purpose::Setup).unwrap_or_default(),
+            services: state.settings.services.clone().filter(|_| purpose != Purpose::Setup).unwrap_or_default(),
             timeout: state.settings.command_timeout(baseline.map(|gate| Duration::from_millis(gate.millis))),
         };
         let shown = text::plain(&self.secrets.redact(command));
         let started = self.clock.now().timestamp();
-self.repository.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
-self.emit(&Event::CommandStarted { purpose, command: shown.clone() });
+        self.repository.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
+        self.emit(&Event::CommandStarted { purpose, command: shown.clone() });
         let mut watch = Watch {
             repository: &mut *self.repository,
             observers: &mut self.observers,
@@ -104,7 +104,7 @@ self.emit(&Event::CommandStarted { purpose, command: shown.clone() });
             self.commands.run(&job, &mut watch)?.filter(|run| run.passed() || watch.pulse() == Flow::Continue);
         let Some(mut measurement) = measurement else { return Ok(None) };
         self.spent(SpanKind::Gate, started);
-measurement.command = shown;
+        measurement.command = shown;
         measurement.output = text::tail(&self.secrets.redact(&text::plain(&measurement.output)), OUTPUT_CHARS);
         self.emit(&Event::CommandFinished { purpose, measurement: measurement.clone() });
         Ok(Some(measurement))
@@ -123,7 +123,11 @@ measurement.command = shown;
             self.repository.sweep(&tip.tree)?;
             let gate = gate.ok_or(EngineError::Halted)?;
             let retries = state.settings.gate_retries.unwrap_or((!gate.is_slow()).into());
-            if project::health(&gate) != GateHealth::Red || failures >= retries || gate.exit_code.is_none() || gate.lacks_service {
+            if project::health(&gate) != GateHealth::Red
+                || failures >= retries
+                || gate.exit_code.is_none()
+                || gate.lacks_service
+            {
                 let was_flaky = gate.passed() && failures > 0;
                 return Ok(Some((gate, was_flaky)));
             }

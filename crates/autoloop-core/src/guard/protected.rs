@@ -83,7 +83,8 @@ impl Protection {
                 Callee::Program(path) if is_counted && paths::part(&path) == Part::Test => Vec::new(),
                 Callee::Script(path) | Callee::Program(path) => {
                     // Further from the gate, a script may as well be the product under test.
-                    let is_checker = ["test", "check", "verify", "lint", "gate", "ci."].iter().any(|word| path.contains(word));
+                    let is_checker =
+                        ["test", "check", "verify", "lint", "gate", "ci."].iter().any(|word| path.contains(word));
                     protection
                         .scripts
                         .extend(((is_named_in_gate || is_checker) && read(&path).is_some()).then_some(path));

@@ -11,11 +11,27 @@ use crate::text;
 const TITLE_KEYS: [&str; 6] = ["title", "name", "label", "task", "description", "content"];
 /// Prose for the agent. The first three need no label.
 const DETAIL_KEYS: [&str; 17] = [
-    "description", "details", "detail", "why", "design", "acceptanceCriteria", "acceptance_criteria", "done_when", "steps", "do",
-    "where", "tests", "testStrategy", "verify", "subtasks", "note", "notes",
+    "description",
+    "details",
+    "detail",
+    "why",
+    "design",
+    "acceptanceCriteria",
+    "acceptance_criteria",
+    "done_when",
+    "steps",
+    "do",
+    "where",
+    "tests",
+    "testStrategy",
+    "verify",
+    "subtasks",
+    "note",
+    "notes",
 ];
 /// Keys of our own, which a foreign value must not stay under.
-const OWN_KEYS: [&str; 10] = ["id", "title", "status", "details", "check", "depends_on", "model", "allow_test_removal", "evidence", "record"];
+const OWN_KEYS: [&str; 10] =
+    ["id", "title", "status", "details", "check", "depends_on", "model", "allow_test_removal", "evidence", "record"];
 
 /// What kind of file the entries come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +87,9 @@ impl Entries {
         let mut item = Item::new("", title);
         let id = id(&entry["id"]);
         // With no status beside it, a flag such as "yes" would silently count as open.
-        let is_unclear = |key: &&str| !entry[*key].is_null() && !entry[*key].is_boolean() && entry["status"].is_null() && entry["state"].is_null();
+        let is_unclear = |key: &&str| {
+            !entry[*key].is_null() && !entry[*key].is_boolean() && entry["status"].is_null() && entry["state"].is_null()
+        };
         if let Some(key) = ["passes", "isDone", "done"].into_iter().find(is_unclear) {
             return Err(wrong(key, "true or false"));
         }
@@ -81,7 +99,13 @@ impl Entries {
         }
         let is_ours = matches!(self.source, Source::State | Source::Array);
         if is_ours {
-            let text = |key| if entry[key].is_null() || entry[key].is_string() { Ok(words(&entry[key]).map(str::to_owned)) } else { Err(wrong(key, "a string")) };
+            let text = |key| {
+                if entry[key].is_null() || entry[key].is_string() {
+                    Ok(words(&entry[key]).map(str::to_owned))
+                } else {
+                    Err(wrong(key, "a string"))
+                }
+            };
             (item.check, item.model) = (text("check")?, text("model")?);
             item.allow_test_removal = entry["allow_test_removal"] == true;
         }
@@ -89,12 +113,17 @@ impl Entries {
         let gathered = words(&entry["details"]).filter(|_| self.source == Source::State);
         let keys = DETAIL_KEYS.into_iter().chain((!is_ours).then_some("check")).enumerate();
         for (nth, key) in keys.filter(|(_, key)| Some(*key) != title_key) {
-            let Some(prose) = prose(&entry[key]).filter(|prose| key == "details" || gathered.is_none_or(|all| !all.contains(prose))) else { continue };
+            let Some(prose) =
+                prose(&entry[key]).filter(|prose| key == "details" || gathered.is_none_or(|all| !all.contains(prose)))
+            else {
+                continue;
+            };
             item.add_details(&if nth < 3 { prose } else { format!("{key}:\n{prose}") });
         }
-        item.depends_on = ["depends_on", "dependsOn", "dependencies"].iter().flat_map(|key| dependencies(&entry[*key])).collect();
+        item.depends_on =
+            ["depends_on", "dependsOn", "dependencies"].iter().flat_map(|key| dependencies(&entry[*key])).collect();
         let has_exact_dependencies = is_ours && entry["depends_on"].is_array();
-if let (Source::State, Value::Object(keys)) = (self.source, entry) {
+        if let (Source::State, Value::Object(keys)) = (self.source, entry) {
             item.unknown = foreign_keys(keys, item.status);
         }
         Ok(Draft { id, item, has_exact_dependencies })
@@ -147,8 +176,12 @@ fn prose(value: &Value) -> Option<String> {
     let lines: Vec<_> = match value {
         Value::Null => return None,
         Value::String(text) => vec![text.clone()],
-        Value::Array(entries) => entries.iter().filter_map(prose).map(|entry| format!("- {}", entry.replace('\n', "\n  "))).collect(),
-        Value::Object(keys) => keys.iter().filter_map(|(key, value)| Some(format!("{key}: {}", prose(value)?))).collect(),
+        Value::Array(entries) => {
+            entries.iter().filter_map(prose).map(|entry| format!("- {}", entry.replace('\n', "\n  "))).collect()
+        }
+        Value::Object(keys) => {
+            keys.iter().filter_map(|(key, value)| Some(format!("{key}: {}", prose(value)?))).collect()
+        }
         other => vec![other.to_string()],
     };
     Some(lines.join("\n")).filter(|prose| !prose.trim().is_empty())

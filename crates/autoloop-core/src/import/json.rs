@@ -28,9 +28,13 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<(State, Vec<Dr
             (Source::State, "/queue".to_owned(), entries)
         }
         [Value::Object(keys)] if !keys.contains_key("issue_type") && !is_one_issue(keys) => {
-            state.goal = ["description", "project", "name"].iter().find_map(|key| Some(keys.get(*key)?.as_str()?.to_owned()));
+            state.goal =
+                ["description", "project", "name"].iter().find_map(|key| Some(keys.get(*key)?.as_str()?.to_owned()));
             let (place, entries) = find_list(keys, notes).ok_or_else(|| {
-                let cause = format!("found no list of tasks; put them in an array under `queue` or `{}`", LIST_KEYS.join("`, `"));
+                let cause = format!(
+                    "found no list of tasks; put them in an array under `queue` or `{}`",
+                    LIST_KEYS.join("`, `")
+                );
                 ImportError::Invalid(Problem::new("", cause))
             })?;
             let is_prd = place.to_lowercase().ends_with("stories");
@@ -44,7 +48,8 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<(State, Vec<Dr
 
 /// JSON Lines with only one line.
 fn is_one_issue(keys: &Map<String, Value>) -> bool {
-    ["id", "title", "status"].iter().all(|key| keys.contains_key(*key)) && !LIST_KEYS.iter().any(|key| keys.contains_key(*key))
+    ["id", "title", "status"].iter().all(|key| keys.contains_key(*key))
+        && !LIST_KEYS.iter().any(|key| keys.contains_key(*key))
 }
 
 fn take_array(keys: &mut Map<String, Value>, key: &str) -> Option<Vec<Value>> {
@@ -57,7 +62,9 @@ fn find_list(keys: &mut Map<String, Value>, notes: &mut Vec<String>) -> Option<(
     let tags: Vec<_> = keys.iter().filter(|(_, member)| has_tasks(member)).map(|(tag, _)| tag.clone()).collect();
     let mut only = |chosen: &str, all: Vec<&str>| {
         let others: Vec<_> = all.into_iter().filter(|other| *other != chosen).collect();
-        notes.extend((!others.is_empty()).then(|| format!("only `{chosen}` was read, and not {}", text::some_of(&others, 10))));
+        notes.extend(
+            (!others.is_empty()).then(|| format!("only `{chosen}` was read, and not {}", text::some_of(&others, 10))),
+        );
     };
     if let Some(key) = lists.first() {
         only(key, lists.clone());
@@ -65,8 +72,12 @@ fn find_list(keys: &mut Map<String, Value>, notes: &mut Vec<String>) -> Option<(
     }
     let tasks = |member: &mut Value| take_array(member.as_object_mut()?, "tasks");
     match keys.get_mut("phases") {
-        Some(Value::Array(phases)) => return Some(("/phases/…/tasks".into(), phases.iter_mut().filter_map(tasks).flatten().collect())),
-        Some(Value::Object(phases)) => return Some(("/phases/…/tasks".into(), phases.values_mut().filter_map(tasks).flatten().collect())),
+        Some(Value::Array(phases)) => {
+            return Some(("/phases/…/tasks".into(), phases.iter_mut().filter_map(tasks).flatten().collect()));
+        }
+        Some(Value::Object(phases)) => {
+            return Some(("/phases/…/tasks".into(), phases.values_mut().filter_map(tasks).flatten().collect()));
+        }
         _ => {}
     }
     let tag = tags.iter().find(|tag| *tag == "master").or(tags.first())?;
@@ -75,8 +86,11 @@ fn find_list(keys: &mut Map<String, Value>, notes: &mut Vec<String>) -> Option<(
 }
 
 fn live_issues(mut lines: Vec<Value>, notes: &mut Vec<String>) -> Vec<Value> {
-    let is_gone = |line: &mut Value| line["status"] == "tombstone" || line.get("_type").is_some_and(|kind| kind != "issue");
+    let is_gone =
+        |line: &mut Value| line["status"] == "tombstone" || line.get("_type").is_some_and(|kind| kind != "issue");
     let gone = lines.extract_if(.., is_gone).count();
-    notes.extend((gone > 0).then(|| format!("left out {} that held a deleted issue or no issue", text::count(gone, "line"))));
+    notes.extend(
+        (gone > 0).then(|| format!("left out {} that held a deleted issue or no issue", text::count(gone, "line"))),
+    );
     lines
 }

@@ -3,13 +3,12 @@
 //! Read by line and not as CommonMark, which takes an indented list under a heading for code and
 //! a numbered box under a paragraph for prose, and so would drop tasks without a word.
 
-use crate::state::State;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::Draft;
-use crate::state::{Item, Status};
+use crate::state::{Item, State, Status};
 use crate::text;
 use crate::time::pattern;
 
@@ -50,8 +49,11 @@ pub(super) fn read(source: &str, notes: &mut Vec<String>) -> (State, Vec<Draft>)
         notes.push(format!("the code fence on line {line} is never closed, so nothing after it is a task"));
     }
     let prose = || lines.iter().filter(|(.., code)| *code == Code::No).map(|(_, line, _)| *line);
-    let goal = prose().take_while(|line| !CHECKBOX.is_match(line)).find_map(|line| Some(line.strip_prefix("# ")?.trim().to_owned()));
-    let drafts = if prose().any(|line| SECTION.is_match(line)) { sections(&lines, notes) } else { checklist(&lines, notes) };
+    let goal = prose()
+        .take_while(|line| !CHECKBOX.is_match(line))
+        .find_map(|line| Some(line.strip_prefix("# ")?.trim().to_owned()));
+    let drafts =
+        if prose().any(|line| SECTION.is_match(line)) { sections(&lines, notes) } else { checklist(&lines, notes) };
     (State { goal, ..State::default() }, drafts)
 }
 
@@ -65,16 +67,23 @@ fn status(mark: &str) -> Status {
 
 /// Each `### Task N:` is an item, which is done when all of its boxes are ticked.
 fn sections(lines: &[Line<'_>], notes: &mut Vec<String>) -> Vec<Draft> {
-    let is_heading = |(_, line, code): &Line<'_>| *code == Code::No && (line.starts_with("# ") || line.starts_with("## ") || SECTION.is_match(line));
+    let is_heading = |(_, line, code): &Line<'_>| {
+        *code == Code::No && (line.starts_with("# ") || line.starts_with("## ") || SECTION.is_match(line))
+    };
     let (mut drafts, mut outside) = (Vec::new(), Vec::new());
     for part in lines.chunk_by(|_, next| !is_heading(next)) {
-        let boxes = part.iter().filter(|(.., code)| *code == Code::No).filter_map(|(number, line, _)| Some((number, status(&CHECKBOX.captures(line)?[1]))));
+        let boxes = part
+            .iter()
+            .filter(|(.., code)| *code == Code::No)
+            .filter_map(|(number, line, _)| Some((number, status(&CHECKBOX.captures(line)?[1]))));
         let Some(heading) = SECTION.captures(part[0].1) else {
             outside.extend(boxes.map(|(number, _)| number.to_string()));
             continue;
         };
         let ticks: Vec<_> = boxes.map(|(_, status)| status == Status::Done).collect();
-        let title = Some(heading[2].trim()).filter(|title| !title.is_empty()).unwrap_or(part[0].1.trim_matches(['#', ' ', ':']));
+        let title = Some(heading[2].trim())
+            .filter(|title| !title.is_empty())
+            .unwrap_or(part[0].1.trim_matches(['#', ' ', ':']));
         let mut item = Item::new("", title);
         item.status = match (ticks.contains(&true), ticks.contains(&false)) {
             (true, false) => Status::Done,
@@ -85,20 +94,24 @@ fn sections(lines: &[Line<'_>], notes: &mut Vec<String>) -> Vec<Draft> {
         drafts.push(Draft { id: Some(heading[1].trim().to_owned()), item, has_exact_dependencies: false });
     }
     if !outside.is_empty() {
-        notes.push(format!("the checkbox on line {} is in no task's section and was left out", text::some_of(&outside, 10)));
+        notes.push(format!(
+            "the checkbox on line {} is in no task's section and was left out",
+            text::some_of(&outside, 10)
+        ));
     }
     drafts
 }
 
 /// Each checkbox is an item, and what is indented under it becomes its details.
 fn checklist(lines: &[Line<'_>], notes: &mut Vec<String>) -> Vec<Draft> {
-
     let mut entries: Vec<Entry<'_>> = Vec::new();
     let mut in_body = false;
     let mut skipped = Vec::new();
     for &(number, line, code) in lines {
-let last = entries.last_mut().filter(|_| in_body);
-        if let Some(entry) = last.filter(|entry| code == Code::Inside || line.trim().is_empty() || indent(line) > entry.indent) {
+        let last = entries.last_mut().filter(|_| in_body);
+        if let Some(entry) =
+            last.filter(|entry| code == Code::Inside || line.trim().is_empty() || indent(line) > entry.indent)
+        {
             entry.body.push(line);
             continue;
         }
@@ -109,7 +122,7 @@ let last = entries.last_mut().filter(|_| in_body);
         match CHECKBOX.captures(line).map(|parts| (parts[1].trim().to_owned(), parts.get(2))) {
             Some((mark, Some(title))) if !title.as_str().trim().is_empty() => {
                 let status = status(&mark);
-entries.push(Entry { indent: indent(line), status, title: title.as_str().trim(), body: Vec::new() });
+                entries.push(Entry { indent: indent(line), status, title: title.as_str().trim(), body: Vec::new() });
                 in_body = true;
             }
             Some(_) => skipped.push(number.to_string()),
@@ -128,7 +141,11 @@ fn draft(entry: Entry<'_>) -> Draft {
         Some(parts) => (Some(parts[1].to_owned()), parts[2].to_owned()),
         None => (None, entry.title.to_owned()),
     };
-    Draft { id, item: Item { status: entry.status, details: details(&entry.body), ..Item::new("", title) }, has_exact_dependencies: false }
+    Draft {
+        id,
+        item: Item { status: entry.status, details: details(&entry.body), ..Item::new("", title) },
+        has_exact_dependencies: false,
+    }
 }
 
 /// The lines without their common margin.

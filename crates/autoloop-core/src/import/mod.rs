@@ -9,10 +9,11 @@ mod state_file;
 
 use std::collections::BTreeSet;
 
-use crate::state::{Item, ItemId, Problem, State, StateError};
-use crate::text;
 pub use notes::overnight_notes;
 pub use plan::{read_plan, write_plan};
+
+use crate::state::{Item, ItemId, Problem, State, StateError};
+use crate::text;
 
 /// A list that gives no queue.
 #[derive(Debug, thiserror::Error)]
@@ -22,7 +23,7 @@ pub enum ImportError {
     #[error("found no tasks; write one `- [ ] task` a line, or a JSON array of objects with a `title`")]
     NoTasks,
     /// One entry cannot be read.
-    #[error("{0}")]
+    #[error("{0}; correct it and try again")]
     Invalid(Problem),
     /// The text is a STATE.json that cannot be used.
     #[error(transparent)]
@@ -43,18 +44,20 @@ pub struct Imported {
 /// however loosely it was written. The content decides. No command is ever taken from prose.
 pub fn read(text: &str) -> Result<Imported, ImportError> {
     let mut notes = Vec::new();
-    let (mut state, drafts) = if json::is_json(text) { json::read(text, &mut notes)? } else { markdown::read(text, &mut notes) };
+    let (mut state, drafts) =
+        if json::is_json(text) { json::read(text, &mut notes)? } else { markdown::read(text, &mut notes) };
     if drafts.is_empty() && state.settings.autopilot.is_none() {
         return Err(ImportError::NoTasks);
     }
     let exact: Vec<_> = drafts.iter().map(|draft| draft.has_exact_dependencies).collect();
-state.queue = name_items(drafts, &mut notes);
-keep_known_references(&mut state, &exact, &mut notes);
+    state.queue = name_items(drafts, &mut notes);
+    keep_known_references(&mut state, &exact, &mut notes);
     Ok(Imported { state, notes })
 }
 
 /// Real files name sub-steps and whole sentences where an id belongs. Those become prose.
-fn keep_known_references(state: &mut State, exact: &[bool], notes: &mut Vec<String>) { let ids: BTreeSet<ItemId> = state.queue.iter().map(|item| item.id.clone()).collect();
+fn keep_known_references(state: &mut State, exact: &[bool], notes: &mut Vec<String>) {
+    let ids: BTreeSet<ItemId> = state.queue.iter().map(|item| item.id.clone()).collect();
     let mut loose = Vec::new();
     for (item, _) in state.queue.iter_mut().zip(exact).filter(|(_, exact)| !**exact) {
         let unknown: Vec<_> = item.depends_on.extract_if(.., |id| !ids.contains(id) || *id == item.id).collect();
@@ -64,7 +67,10 @@ fn keep_known_references(state: &mut State, exact: &[bool], notes: &mut Vec<Stri
         }
     }
     if !loose.is_empty() {
-        notes.push(format!("these dependencies name no other item, so they only appear in the details: {}", text::some_of(&loose, 5)));
+        notes.push(format!(
+            "these dependencies name no other item, so they only appear in the details: {}",
+            text::some_of(&loose, 5)
+        ));
     }
     if let Some(current) = state.current.take_if(|id| !ids.contains(id)) {
         notes.push("`current` names no item, so the queue's order decides; it is kept as `source_current`".to_owned());

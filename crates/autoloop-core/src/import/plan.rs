@@ -11,7 +11,8 @@ pub fn write_plan(items: &[Item]) -> String {
     let entry = |item: &Item| {
         // An agent's details must not come back as a command.
         let details = item.details.iter().flat_map(|details| details.lines()).filter(|line| !line.trim().is_empty());
-        let details = details.map(|line| format!("  {}{line}\n", if line.trim_start().starts_with(CHECK) { "> " } else { "" }));
+        let details =
+            details.map(|line| format!("  {}{line}\n", if line.trim_start().starts_with(CHECK) { "> " } else { "" }));
         let check = item.check.iter().flat_map(|check| check.lines()).map(|line| format!("  {CHECK} {line}\n"));
         format!("- [ ] {}\n{}", text::one_line(&item.title, 400), details.chain(check).collect::<String>())
     };
@@ -27,7 +28,8 @@ pub fn read_plan(plan: &str) -> Result<(Vec<Item>, Vec<String>), ImportError> {
         let body = item.details.take().unwrap_or_default();
         let (check, details): (Vec<_>, Vec<_>) = body.lines().partition(|line| line.trim_start().starts_with(CHECK));
         let check: Vec<_> = check.iter().map(|line| line.trim_start()[CHECK.len()..].trim()).collect();
-        [item.check, item.details] = [check, details].map(|lines| Some(lines.join("\n")).filter(|text| !text.trim().is_empty()));
+        [item.check, item.details] =
+            [check, details].map(|lines| Some(lines.join("\n")).filter(|text| !text.trim().is_empty()));
     }
     if items.is_empty() { Err(ImportError::NoTasks) } else { Ok((items, notes)) }
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
-
+use repository::Store;
 pub use turn::Turn;
 
 use crate::Engine;
@@ -22,7 +22,6 @@ use crate::ports::{
     Session,
 };
 use crate::state::Measurement;
-use repository::Store;
 
 /// The files of a tree: text by path.
 pub type Files = BTreeMap<String, String>;

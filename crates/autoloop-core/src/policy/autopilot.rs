@@ -33,7 +33,8 @@ pub(crate) fn rank<'a>(state: &State, candidates: &'a [Candidate]) -> Vec<Ranked
     let score = |candidate: &Candidate| candidate.leverage * support(candidate).iter().sum::<u32>();
     let mut sorted: Vec<_> = candidates.iter().collect();
     sorted.sort_by_key(|candidate| std::cmp::Reverse(score(candidate)));
-    let titles = state.queue.iter().map(|item| &item.title).chain(state.record.surveys.seen.iter().map(|seen| &seen.title));
+    let titles =
+        state.queue.iter().map(|item| &item.title).chain(state.record.surveys.seen.iter().map(|seen| &seen.title));
     let mut known: Vec<_> = titles.map(|title| gist(title)).collect();
     let decide = |candidate: &'a Candidate| {
         let words = gist(&candidate.title);
@@ -58,8 +59,14 @@ pub(crate) fn rank<'a>(state: &State, candidates: &'a [Candidate]) -> Vec<Ranked
 fn gist(title: &str) -> BTreeSet<String> {
     let title = title.to_lowercase();
     let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let is_filler = |at: usize, word: &str| FILLERS.contains(&word) && (at > 0 || word.len() > 1) && !title.ends_with(&format!(" {word}"));
-    words.enumerate().filter(|(at, word)| !is_filler(*at, word)).map(|(_, word)| word.strip_suffix('s').unwrap_or(word).to_owned()).collect()
+    let is_filler = |at: usize, word: &str| {
+        FILLERS.contains(&word) && (at > 0 || word.len() > 1) && !title.ends_with(&format!(" {word}"))
+    };
+    words
+        .enumerate()
+        .filter(|(at, word)| !is_filler(*at, word))
+        .map(|(_, word)| word.strip_suffix('s').unwrap_or(word).to_owned())
+        .collect()
 }
 
 /// Titles that differ in a word are different work. One that only adds a word to a long one is not.
@@ -70,7 +77,12 @@ fn is_same(one: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
 }
 
 /// Records a survey: its best candidates become items, and its flagged ones proposals.
-pub(crate) fn settle_survey<'a>(state: &mut State, assignment: &Assignment, proposal: &'a Proposal, ruling: &Ruling) -> Vec<Ranked<'a>> {
+pub(crate) fn settle_survey<'a>(
+    state: &mut State,
+    assignment: &Assignment,
+    proposal: &'a Proposal,
+    ruling: &Ruling,
+) -> Vec<Ranked<'a>> {
     state.iteration = assignment.iteration;
     state.record.deaths += u32::from(proposal.engine_died);
     settle::charge(state, None, proposal);
@@ -89,7 +101,10 @@ pub(crate) fn settle_survey<'a>(state: &mut State, assignment: &Assignment, prop
             Fate::Dropped => state.record.surveys.seen.push(seen(None)),
             Fate::Proposed => {
                 let [why, risk] = [why, risk].map(|text| text.as_deref().unwrap_or("not said").trim_end_matches('.'));
-                state.decisions_for_user.push(Decision::new(format!("Proposal: {}. Why: {why}. Risk: {risk}.", title.trim_end_matches('.'))));
+                state.decisions_for_user.push(Decision::new(format!(
+                    "Proposal: {}. Why: {why}. Risk: {risk}.",
+                    title.trim_end_matches('.')
+                )));
                 state.record.surveys.seen.push(seen(state.decisions_for_user.len().try_into().ok()));
             }
             Fate::Repeat => {}
@@ -124,14 +139,17 @@ pub(super) fn is_refusal(answer: &str) -> bool {
     let clause = answer.split([',', '.', ';', ':', '!']).next().unwrap_or_default().trim();
     let first_word = clause.split(' ').next().unwrap_or_default();
     let refusals = ["n", "no thanks", "not now", "not yet", "don't", "do not", "don't do it", "drop it"];
-    refusals.contains(&clause) || (["no", "nope", "never", "reject", "rejected", "decline", "declined", "skip"].contains(&first_word) && !clause.starts_with("no problem"))
+    refusals.contains(&clause)
+        || (["no", "nope", "never", "reject", "rejected", "decline", "declined", "skip"].contains(&first_word)
+            && !clause.starts_with("no problem"))
 }
 
 /// An autopilot mends a flaky gate before anything else, once.
 pub(crate) fn note_flake(state: &mut State, seen: &str) {
     if state.settings.autopilot.is_some() && state.item(&FLAKY_GATE.into()).is_none() {
         let mut item = Item::new(FLAKY_GATE, "Make the flaky gate dependable");
-        item.details = Some(format!("{seen}\n\nFind the cause. A retry, a longer sleep or a skipped test is not a repair."));
+        item.details =
+            Some(format!("{seen}\n\nFind the cause. A retry, a longer sleep or a skipped test is not a repair."));
         item.record.origin = Origin::Survey;
         state.queue.push(item);
         state.current = Some(FLAKY_GATE.into());

@@ -1,6 +1,5 @@
 //! The verdict table: what to measure next, and what the measurements come to.
 
-use crate::state::Origin;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::attempt::{self, Proposal};
@@ -8,7 +7,7 @@ use super::ratchet;
 use super::trial::{Probe, Trial};
 use crate::counts::TestCounts;
 use crate::ports::{AgentEnd, Outage, Role};
-use crate::state::{BlockCause, Item, Measurement, ReviewVerdict, State};
+use crate::state::{BlockCause, Item, Measurement, Origin, ReviewVerdict, State};
 use crate::{Outcome, text};
 
 const REFUSALS_SHOWN: usize = 20;
@@ -68,7 +67,9 @@ pub(crate) enum FaultKind {
 
 pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal, trial: &Trial) -> Judgement {
     match unverified_ruling(state, role, proposal, trial) {
-        Some(Ruling::Dropped) if item.record.origin != Origin::Survey => Judgement::Rule(Ruling::Blocked(BlockCause::Agent)),
+        Some(Ruling::Dropped) if item.record.origin != Origin::Survey => {
+            Judgement::Rule(Ruling::Blocked(BlockCause::Agent))
+        }
         Some(ruling) => Judgement::Rule(ruling),
         None => {
             let case = Case { state, item, trial, outcome: proposal.outcome() };
@@ -91,7 +92,7 @@ pub(crate) fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, 
         (AgentEnd::NeedsAttention(what), None, _) => Ruling::CutOff(CutOff::NeedsAttention(what.clone())),
         (AgentEnd::OverBudget, None, _) => Ruling::CutOff(CutOff::OverBudget),
         _ if role != Role::Work => Ruling::Planned,
-(_, Some(Outcome::Dropped), _) => Ruling::Dropped,
+        (_, Some(Outcome::Dropped), _) => Ruling::Dropped,
         (_, None, Some(how)) => strike(FaultKind::Session, format!("the agent {how}")),
         (_, Some(Outcome::Blocked), _) => Ruling::Blocked(BlockCause::Agent),
         (_, Some(Outcome::NeedsDecision), _) => Ruling::Blocked(BlockCause::Decision),
@@ -121,7 +122,7 @@ impl Case<'_> {
     fn verify(&self) -> Step {
         let (settings, trial) = (&self.state.settings, self.trial);
         self.guards()?;
-self.restraint()?;
+        self.restraint()?;
         if settings.set_up().is_some() && trial.needs_set_up {
             must_pass(Probe::Setup, "setup", trial.setup.as_ref())?;
         }
@@ -157,7 +158,9 @@ self.restraint()?;
         let (record, inspection) = (&self.item.record, &self.trial.inspection);
         let limit = self.state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
         match record.origin {
-            Origin::Survey if !record.approved && !inspection.weighty.is_empty() => Break(Judgement::Rule(Ruling::Blocked(BlockCause::HeldBack))),
+            Origin::Survey if !record.approved && !inspection.weighty.is_empty() => {
+                Break(Judgement::Rule(Ruling::Blocked(BlockCause::HeldBack)))
+            }
             Origin::Survey if inspection.lines > limit as usize => strike(
                 format!("the change has {} lines, and the limit is {limit}", inspection.lines),
                 "Slice it: keep one part that stands on its own, undo the rest, and put that under `add`.",

@@ -1,14 +1,13 @@
 //! Starting a run, ending it, and carrying it on.
 
-use crate::policy::steer::reopen;
-use crate::state::ItemRecord;
-use crate::policy::autopilot;
 use super::next::{Next, next};
 use super::queue;
+use crate::policy::autopilot;
+use crate::policy::steer::reopen;
 use crate::ports::CommitId;
 use crate::state::{
-    Amendment, Baseline, Ending, FORMAT_VERSION, Failure, GateHealth, Item, Origin, Posture, RunRecord, State, Status,
-    StopReason,
+    Amendment, Baseline, Ending, FORMAT_VERSION, Failure, GateHealth, Item, ItemRecord, Origin, Posture, RunRecord,
+    State, Status, StopReason,
 };
 use crate::text;
 use crate::time::Moment;
@@ -82,7 +81,10 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
         ..RunRecord::default()
     };
     for item in &mut state.queue {
-        *item.record = ItemRecord { origin: if item.record.origin == Origin::Added { Origin::Added } else { Origin::User }, ..Default::default() };
+        *item.record = ItemRecord {
+            origin: if item.record.origin == Origin::Added { Origin::Added } else { Origin::User },
+            ..Default::default()
+        };
         item.evidence = None;
     }
     let first = queue::pick(state).and_then(|item| state.position(&item.id));
@@ -143,7 +145,7 @@ pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
         notes.insert(0, "The run was resumed.".to_owned());
         // These items were blocked by whatever stopped the run, which the user has had a chance to mend.
         let fruitless = std::mem::take(&mut state.record.fruitless);
-state.record.surveys.empty *= u32::from(ending.reason != StopReason::QueueEmpty);
+        state.record.surveys.empty *= u32::from(ending.reason != StopReason::QueueEmpty);
         for item in state.queue.iter_mut().filter(|item| item.status == Status::Blocked && !item.is_replaced()) {
             let caught_up = match ending.reason {
                 StopReason::Stalled => fruitless.contains(&item.id),

@@ -8,7 +8,10 @@ impl State {
     /// These items and the steps that replaced them, or the first id that names no item.
     #[doc(hidden)]
     pub fn with_steps(&self, ids: &[ItemId]) -> Result<BTreeSet<ItemId>, ItemId> {
-        ids.iter().find(|id| self.item(id).is_none()).cloned().map_or_else(|| Ok(self.reach(ids, |item| &item.record.replaced_by)), Err)
+        ids.iter()
+            .find(|id| self.item(id).is_none())
+            .cloned()
+            .map_or_else(|| Ok(self.reach(ids, |item| &item.record.replaced_by)), Err)
     }
 
     /// Every item that this one depends on, directly or not.

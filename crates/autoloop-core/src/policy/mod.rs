@@ -4,15 +4,15 @@
 //! that does to the state. The engine only carries their answers out.
 
 pub(crate) mod attempt;
+pub(crate) mod autopilot;
 pub(crate) mod branch;
 pub(crate) mod judge;
 pub(crate) mod lifecycle;
+mod lineage;
 pub(crate) mod next;
 pub(crate) mod queue;
 pub(crate) mod ratchet;
 pub(crate) mod settle;
+pub(crate) mod steer;
 pub(crate) mod trial;
 pub(crate) mod wait;
-pub(crate) mod autopilot;
-pub(crate) mod steer;
-mod lineage;

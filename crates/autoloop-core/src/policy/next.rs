@@ -1,13 +1,11 @@
 //! Whether the run goes on, and with what.
 
-use crate::state::Item;
-use crate::policy::autopilot;
-use crate::state::Origin;
 use jiff::Timestamp;
 
 use super::queue;
+use crate::policy::autopilot;
 use crate::ports::Role;
-use crate::state::{ItemId, State, StopReason};
+use crate::state::{Item, ItemId, Origin, State, StopReason};
 
 /// This many items in a row failing without a change point at the agent, not at the items.
 pub(crate) const STALL_ITEMS: usize = 3;
@@ -21,12 +19,15 @@ pub(crate) enum Next {
 pub(crate) fn next(state: &State, now: Timestamp) -> Next {
     let time_is_up = state.stop_at.is_some_and(|stop| now >= stop.timestamp());
     let may_replan = state.stop_at.is_some() && !time_is_up && limit_reached(state).is_none();
-    let needs_steps = |item: &Item| state.settings.plan == Some(true) && item.record.origin == Origin::User && !item.record.broken_down;
-    let work = queue::pick(state).map(|item| (item.id.clone(), if needs_steps(item) { Role::Plan } else { Role::Work }));
+    let needs_steps = |item: &Item| {
+        state.settings.plan == Some(true) && item.record.origin == Origin::User && !item.record.broken_down
+    };
+    let work =
+        queue::pick(state).map(|item| (item.id.clone(), if needs_steps(item) { Role::Plan } else { Role::Work }));
     let plan = || queue::pick_to_replan(state).filter(|_| may_replan).map(|item| (item.id.clone(), Role::Plan));
     let survey = || autopilot::wants_survey(state).then(|| (autopilot::SURVEY.into(), Role::Survey));
     let Some((item, role)) = work.or_else(plan).or_else(survey) else {
-return Next::Stop(if queue::awaits_repair(state) { StopReason::GateRed } else { StopReason::QueueEmpty });
+        return Next::Stop(if queue::awaits_repair(state) { StopReason::GateRed } else { StopReason::QueueEmpty });
     };
     if time_is_up {
         return Next::Stop(StopReason::Deadline);

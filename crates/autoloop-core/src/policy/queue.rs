@@ -76,9 +76,11 @@ pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem], is_break
         let source = &state.queue[parent];
         let mut item = step(free_id(state, &format!("{}.", source.id.as_str())), new);
         item.check = item.check.filter(|_| is_breakdown);
-        item.record.distrust.extend(item.check.iter().map(|_| "Its check was written by the agent that planned it.".to_owned()));
+        item.record
+            .distrust
+            .extend(item.check.iter().map(|_| "Its check was written by the agent that planned it.".to_owned()));
         (item.record.answers, item.record.approved) = (source.record.answers.clone(), source.record.approved);
-item.model.clone_from(&source.model);
+        item.model.clone_from(&source.model);
         item.record.replanned = source.record.replanned;
         item.record.origin = match source.record.origin {
             inherited @ (Origin::Repair | Origin::Survey) => inherited,

@@ -1,13 +1,12 @@
 //! What a ruling does to the state.
 
-use crate::ports::Role;
-use crate::policy::autopilot;
 use super::attempt::{Assignment, Proposal};
 use super::judge::{Fault, FaultKind, Ruling};
 use super::queue::{self, Added};
 use super::ratchet;
 use super::trial::Trial;
-use crate::ports::{CommitId, Verdict};
+use crate::policy::autopilot;
+use crate::ports::{CommitId, Role, Verdict};
 use crate::state::{Block, BlockCause, Decision, Evidence, Failure, Item, Measurement, Proof, State, Status};
 use crate::{AgentReport, Outcome, text};
 
@@ -77,12 +76,19 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         }
         Ruling::Blocked(BlockCause::HeldBack) => {
             let files = text::some_of(&trial.inspection.weighty, 5);
-            block(item, BlockCause::HeldBack, format!("it changes {files}, and a dependency list or a migration needs your yes"))
+            block(
+                item,
+                BlockCause::HeldBack,
+                format!("it changes {files}, and a dependency list or a migration needs your yes"),
+            )
         }
         Ruling::Dropped => {
             let reason = report.summary.clone().unwrap_or_else(|| "no reason given".to_owned());
             item.status = Status::Skipped;
-            remember(&mut item.record.distrust, [format!("The agent dropped \"{}\": {reason}", text::one_line(&item.title, 200))]);
+            remember(
+                &mut item.record.distrust,
+                [format!("The agent dropped \"{}\": {reason}", text::one_line(&item.title, 200))],
+            );
             (Verdict::Dropped, reason)
         }
         Ruling::Blocked(cause) => {
@@ -104,7 +110,12 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     let questions = ask(state, at, report, settlement, verdict);
     // Steps that follow from work which failed verification would build on nothing.
     let failed_work = matches!(ruling, Ruling::Strike(Fault { kind: FaultKind::Work, .. }));
-    let added = queue::add(state, at, if failed_work || *ruling == Ruling::Blocked(BlockCause::HeldBack) { &[] } else { &report.add }, is_breakdown);
+    let added = queue::add(
+        state,
+        at,
+        if failed_work || *ruling == Ruling::Blocked(BlockCause::HeldBack) { &[] } else { &report.add },
+        is_breakdown,
+    );
     if !added.refused.is_empty() {
         let note =
             format!("The agent asked for more items than it may add; left out: {}.", text::some_of(&added.refused, 5));
@@ -121,7 +132,9 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
 }
 
 /// Books what a session used, whatever came of it.
-pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) { state.record.spend += &proposal.spend; if let Some(at) = at.filter(|_| !proposal.spend.is_nothing()) {
+pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) {
+    state.record.spend += &proposal.spend;
+    if let Some(at) = at.filter(|_| !proposal.spend.is_nothing()) {
         state.queue[at].record.spend += &proposal.spend;
     }
 }
@@ -209,9 +222,13 @@ fn ask(
     let mut questions = report.decisions.clone();
     match settlement.ruling {
         Ruling::Blocked(BlockCause::HeldBack) => {
-            let (title, files) = (text::one_line(&item.title, 200), text::some_of(&settlement.trial.inspection.weighty, 5));
+            let (title, files) =
+                (text::one_line(&item.title, 200), text::some_of(&settlement.trial.inspection.weighty, 5));
             let why = text::one_line(item.details.as_deref().unwrap_or("not said"), 600);
-            questions.push(format!("Proposal: {title}. Why: {}. Risk: it changes {files}, so it was held back.", why.trim_end_matches('.')));
+            questions.push(format!(
+                "Proposal: {title}. Why: {}. Risk: it changes {files}, so it was held back.",
+                why.trim_end_matches('.')
+            ));
         }
         Ruling::Blocked(BlockCause::Decision) if questions.is_empty() => {
             let unsaid = || format!("Item {} needs a decision, and the agent did not say which.", item.id);

@@ -36,10 +36,16 @@ impl State {
     /// A bare number is an item's only if that item is blocked or no such decision is open.
     pub fn addressee(&self, name: &str) -> Result<Addressee, SteerError> {
         let item = self.item(&name.into());
-        let number = name.trim_start_matches(['d', 'D', '#']).parse().ok().filter(|number| (1..=self.decisions_for_user.len()).contains(number));
+        let number = name
+            .trim_start_matches(['d', 'D', '#'])
+            .parse()
+            .ok()
+            .filter(|number| (1..=self.decisions_for_user.len()).contains(number));
         let is_open = |number| self.open_decisions().any(|(open, _)| open == number);
         match (item, number) {
-            (Some(item), Some(number)) if item.status != Status::Blocked && is_open(number) => Ok(Addressee::Decision(number)),
+            (Some(item), Some(number)) if item.status != Status::Blocked && is_open(number) => {
+                Ok(Addressee::Decision(number))
+            }
             (Some(item), _) => Ok(Addressee::Item(item.id.clone())),
             (None, Some(number)) => Ok(Addressee::Decision(number)),
             (None, None) => Err(SteerError::NoAddressee(name.into())),
@@ -103,7 +109,8 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
         Addressee::Decision(number) => {
             let decision = number.checked_sub(1).and_then(|at| state.decisions_for_user.get(at));
             let question = decision.ok_or_else(|| SteerError::NoAddressee(number.to_string().into()))?.question();
-            let askers = (0..state.queue.len()).filter(|at| asks(&state.queue[*at], question) && !state.queue[*at].is_replaced());
+            let askers = (0..state.queue.len())
+                .filter(|at| asks(&state.queue[*at], question) && !state.queue[*at].is_replaced());
             (askers.collect(), vec![*number])
         }
     };

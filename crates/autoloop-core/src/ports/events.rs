@@ -1,9 +1,9 @@
 //! What the engine tells whoever is watching.
 
-use crate::alert::Alert;
 use serde::{Deserialize, Serialize};
 
 use super::{CommitId, Purpose, Role};
+use crate::alert::Alert;
 use crate::state::{Evidence, ItemId, Measurement, Runner, Spend, StopReason, spelled_as_in_json};
 use crate::time::Moment;
 

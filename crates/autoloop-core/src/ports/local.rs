@@ -1,11 +1,9 @@
 //! What a run keeps on one machine, outside its branch.
 
-use crate::state::Item;
-use crate::state::ItemId;
 use serde::{Deserialize, Serialize};
 
 use super::PortResult;
-use crate::state::Amendment;
+use crate::state::{Amendment, Item, ItemId};
 
 /// Something that the user asks of a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

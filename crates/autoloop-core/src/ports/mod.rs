@@ -12,16 +12,14 @@ use std::error::Error;
 use std::fmt;
 use std::time::Duration;
 
-use jiff::ZonedDateTime;
-
 pub use events::{Event, Observer, Verdict};
+use jiff::ZonedDateTime;
 pub use local::{Addressee, LocalStore, Request, RequestId};
 pub use process::{Agent, AgentEnd, AgentJob, CommandJob, Commands, Flow, Monitor, Outage, Purpose, Role, Session};
 pub use repository::{
     Advance, Branch, Commit, CommitId, FileChange, LeftOut, Push, RECORD_TRAILER, Record, Repository, Snapshot,
     Standing, TreeId, Worktree,
 };
-
 pub use site::{Site, Sited};
 
 /// The environment variable that marks every process of a run, so that a later engine can end them.

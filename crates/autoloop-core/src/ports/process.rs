@@ -1,13 +1,12 @@
 //! Agents and shell commands.
 
-use crate::state::Service;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::PortResult;
-use crate::state::{ItemId, Measurement, Posture, Runner, Spend, spelled_as_in_json};
+use crate::state::{ItemId, Measurement, Posture, Runner, Service, Spend, spelled_as_in_json};
 
 /// A coding agent.
 pub trait Agent {

@@ -1,10 +1,10 @@
 //! Commit messages. Every piece of outside text is one labelled line, so none can forge a trailer.
 
-use crate::report::Span;
 use crate::policy::attempt::Assignment;
 use crate::policy::judge::Ruling;
 use crate::policy::settle::Settlement;
 use crate::ports::RECORD_TRAILER;
+use crate::report::Span;
 use crate::state::{Item, State};
 use crate::text::one_line;
 
@@ -52,5 +52,5 @@ pub(crate) fn kept(assignment: &Assignment) -> String {
 pub(crate) fn record(state: &State, subject: &str, spans: &[Span]) -> String {
     let skip = if state.ending().is_some() { "" } else { " [skip ci]" };
     let spans: String = spans.iter().map(Span::trailer).collect();
-format!("autoloop: {subject}{skip}\n\n{spans}{RECORD_TRAILER}: {}\n", state.branch)
+    format!("autoloop: {subject}{skip}\n\n{spans}{RECORD_TRAILER}: {}\n", state.branch)
 }

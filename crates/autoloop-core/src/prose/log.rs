@@ -1,15 +1,13 @@
 //! The log: prose for someone who was asleep, newest entry last.
 
-use crate::state::BlockCause;
-use crate::policy::attempt::Proposal;
-use crate::policy::attempt::Assignment;
-use crate::policy::autopilot::Ranked;
 use super::markdown::{block, inline};
+use crate::policy::attempt::{Assignment, Proposal};
+use crate::policy::autopilot::Ranked;
 use crate::policy::judge::Ruling;
 use crate::policy::settle::{Settled, Settlement};
 use crate::ports::Verdict;
 use crate::report::Report;
-use crate::state::{GateHealth, State};
+use crate::state::{BlockCause, GateHealth, State};
 use crate::text;
 use crate::time::{Moment, rough};
 
@@ -119,9 +117,18 @@ pub(crate) fn closing(report: &Report, now: Moment) -> String {
 }
 
 /// The entry for a survey, which shows its ranking.
-pub(crate) fn survey(assignment: &Assignment, proposal: &Proposal, summary: &str, ranking: &[Ranked<'_>], now: Moment) -> String {
+pub(crate) fn survey(
+    assignment: &Assignment,
+    proposal: &Proposal,
+    summary: &str,
+    ranking: &[Ranked<'_>],
+    now: Moment,
+) -> String {
     let row = |Ranked { candidate: it, score, fate }: &Ranked<'_>| {
-        let scores = format!("leverage {}, alignment {}, confidence {}, reversibility {}", it.leverage, it.alignment, it.confidence, it.reversibility);
+        let scores = format!(
+            "leverage {}, alignment {}, confidence {}, reversibility {}",
+            it.leverage, it.alignment, it.confidence, it.reversibility
+        );
         format!("Score {score}, {fate}: {} ({scores})", it.title)
     };
     let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));

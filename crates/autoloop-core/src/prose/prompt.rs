@@ -1,15 +1,13 @@
 //! The prompt. The user's words go in unchanged; all that agents wrote has been cut to size, so
 //! it is no longer on the thousandth iteration than on the first.
 
-use crate::policy::judge::MAX_DIFF_LINES;
-use crate::policy::queue::STEPS_PER_PLAN;
-use crate::state::Origin;
 use super::markdown::block;
 use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::queue::ADDS_PER_REPORT;
+use crate::policy::judge::MAX_DIFF_LINES;
+use crate::policy::queue::{ADDS_PER_REPORT, STEPS_PER_PLAN};
 use crate::policy::trial::Trial;
 use crate::ports::Role;
-use crate::state::{GateHealth, Item, Runner, State};
+use crate::state::{GateHealth, Item, Origin, Runner, State};
 use crate::time::rough;
 use crate::{Outcome, text};
 
@@ -37,7 +35,7 @@ pub(crate) fn prompt(
         ("Goal", state.goal.clone().unwrap_or_default()),
         ("Item", describe(item)),
         ("What the user decided", answers(state, item)),
-("Where the item stands", standing(item, start)),
+        ("Where the item stands", standing(item, start)),
         ("What failed before", failures(item, assignment.role)),
         ("Limits", list(&state.limits)),
         ("Time", time(state, assignment)),
@@ -45,7 +43,8 @@ pub(crate) fn prompt(
     sections.push(match assignment.role {
         Role::Work => ("How to work", how_to_work(state, item, protected)),
         _ if item.is_workable() => {
-            let gate = state.settings.gate().map_or("There is no gate.".to_owned(), |gate| format!("The gate is `{gate}`."));
+            let gate =
+                state.settings.gate().map_or("There is no gate.".to_owned(), |gate| format!("The gate is `{gate}`."));
             ("How to plan", include_str!("prompt/breakdown.md").replace("{steps}", &STEPS_PER_PLAN.to_string()) + &gate)
         }
         _ => ("How to plan", include_str!("prompt/plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
@@ -175,7 +174,11 @@ fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
     if item.record.origin == Origin::Survey {
         let limit = state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
         lines.push(include_str!("prompt/restraint.md").trim_end().replace("{lines}", &limit.to_string()));
-        lines.extend((!item.record.approved).then(|| "- A change to a list of dependencies or to a migration is held back for the user.".to_owned()));
+        lines.extend(
+            (!item.record.approved).then(|| {
+                "- A change to a list of dependencies or to a migration is held back for the user.".to_owned()
+            }),
+        );
     }
     lines.push(format!("- You may add up to {} in one report.", text::count(ADDS_PER_REPORT, "item")));
     lines.join("\n")
@@ -202,10 +205,13 @@ fn how_to_report(state: &State, assignment: &Assignment) -> String {
 
 /// The item's own answers, and the latest of those that belong to no item.
 fn answers(state: &State, item: &Item) -> String {
-    let is_general = |question: &str| !state.queue.iter().any(|item| item.record.questions.iter().any(|asked| asked == question));
-    let answered = state.decisions_for_user.iter().rev().filter_map(|decision| Some((decision.question(), decision.answer()?)));
+    let is_general =
+        |question: &str| !state.queue.iter().any(|item| item.record.questions.iter().any(|asked| asked == question));
+    let answered =
+        state.decisions_for_user.iter().rev().filter_map(|decision| Some((decision.question(), decision.answer()?)));
     let general = answered.take(ANSWERS_SHOWN).filter(|(question, _)| is_general(question));
-    let general = general.map(|(question, answer)| format!("Asked: {}\nAnswer: {answer}", text::one_line(question, 600)));
+    let general =
+        general.map(|(question, answer)| format!("Asked: {}\nAnswer: {answer}", text::one_line(question, 600)));
     general.chain(item.record.answers.iter().cloned()).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -226,9 +232,13 @@ pub(crate) fn survey(state: &State, assignment: &Assignment, lookout: &Lookout) 
     let quote = |text: &str| if text.is_empty() { String::new() } else { block(&text::head(text, QUOTED_CHARS), "") };
     let short = |lines: &[String]| list(&lines.iter().map(|line| text::one_line(line, 200)).collect::<Vec<_>>());
     let gates = state.queue.iter().rev().filter_map(|item| item.record.facts.gate.as_ref());
-    let gate = gates.chain(&state.record.baseline.gate).next().map(|gate| format!("`{}` {}.\n{}", gate.command, gate.summary(), quote(&gate.output)));
+    let gate = gates
+        .chain(&state.record.baseline.gate)
+        .next()
+        .map(|gate| format!("`{}` {}.\n{}", gate.command, gate.summary(), quote(&gate.output)));
     let items = state.queue.iter().rev().take(PAST_SHOWN).map(|item| format!("{}: {}", item.status, item.title));
-    let seen = state.record.surveys.seen.iter().rev().take(PAST_SHOWN).map(|seen| format!("{}: {}", seen.fate, seen.title));
+    let seen =
+        state.record.surveys.seen.iter().rev().take(PAST_SHOWN).map(|seen| format!("{}: {}", seen.fate, seen.title));
     assemble(vec![
         ("How to survey", include_str!("prompt/survey.md").to_owned()),
         ("Focus", state.settings.autopilot.clone().unwrap_or_default()),
@@ -240,6 +250,9 @@ pub(crate) fn survey(state: &State, assignment: &Assignment, lookout: &Lookout) 
         ("What this run has done, dropped or proposed", short(&items.chain(seen).collect::<Vec<_>>())),
         ("Limits", list(&state.limits)),
         ("Time", time(state, assignment)),
-        ("How to report", format!("{} Its `outcome` is `done`, and its `candidates` are as above.", channel(assignment.runner))),
+        (
+            "How to report",
+            format!("{} Its `outcome` is `done`, and its `candidates` are as above.", channel(assignment.runner)),
+        ),
     ])
 }

@@ -60,8 +60,12 @@ fn time(state: &State) -> String {
 fn why(state: &State, ending: &Ending) -> String {
     let detail = one_line(ending.detail.as_deref().unwrap_or("no reason was recorded"), 600);
     match ending.reason {
-        StopReason::QueueEmpty if state.has_new_work() => "it has stopped, and `autoloop run` takes up the work that came since".to_owned(),
-        StopReason::QueueEmpty if state.record.surveys.empty > 0 => "stopped because two surveys in a row found nothing new worth doing".to_owned(),
+        StopReason::QueueEmpty if state.has_new_work() => {
+            "it has stopped, and `autoloop run` takes up the work that came since".to_owned()
+        }
+        StopReason::QueueEmpty if state.record.surveys.empty > 0 => {
+            "stopped because two surveys in a row found nothing new worth doing".to_owned()
+        }
         StopReason::QueueEmpty if state.is_complete() => "stopped because the queue is empty".to_owned(),
         StopReason::QueueEmpty => "stopped because nothing left can be done without you".to_owned(),
         StopReason::Deadline => "stopped at the deadline (--until)".to_owned(),
@@ -89,7 +93,8 @@ impl State {
             settings.budget_usd.map(|usd| format!("at ${usd:.2}, ")),
             settings.budget_tokens.map(|tokens| format!("at {tokens} tokens, ")),
         ];
-        let last = if settings.autopilot.is_some() { "two surveys find nothing worth doing" } else { "the queue is empty" };
+        let last =
+            if settings.autopilot.is_some() { "two surveys find nothing worth doing" } else { "the queue is empty" };
         format!("{}or when {last}", limits.into_iter().flatten().collect::<String>())
     }
 }

@@ -1,23 +1,24 @@
 //! The morning report.
 
 mod headline;
-mod render;
 mod page;
+mod render;
 mod timeline;
 
 use std::collections::BTreeMap;
-use serde::Serialize;
 
 pub use headline::headline;
 pub use page::html;
+use serde::Serialize;
 pub use timeline::{Span, SpanKind};
 
 use crate::Phase;
 use crate::paths::{self, Part};
 use crate::policy::{lifecycle, queue};
 use crate::ports::{CommitId, FileChange};
-use crate::state::FreshClone;
-use crate::state::{BlockCause, Evidence, GateHealth, Item, ItemId, Measurement, Proof, Spend, State, Status};
+use crate::state::{
+    BlockCause, Evidence, FreshClone, GateHealth, Item, ItemId, Measurement, Proof, Spend, State, Status,
+};
 use crate::text::{self, one_line};
 
 /// What the report needs beyond the state.
@@ -140,7 +141,7 @@ impl Report {
             headline: headline(state, context.phase),
             branch: text::plain(&state.branch),
             decisions: decisions(state),
-decision_numbers: state.open_decisions().map(|(number, _)| number).collect(),
+            decision_numbers: state.open_decisions().map(|(number, _)| number).collect(),
             changed: changed(state, &context.changes),
             proven: state.queue.iter().filter_map(proven).collect(),
             open: state.queue.iter().filter(|item| item.is_left()).map(|item| open(item, unmet(item))).collect(),
@@ -187,7 +188,9 @@ fn open(item: &Item, unmet: Vec<String>) -> Open {
     let record = &item.record;
     let reason = match &record.blocked {
         Some(block) if block.cause == BlockCause::Strikes => Some(block.reason.clone()),
-        Some(block) if matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack) => Some(format!("needs your decision: {}", block.reason)),
+        Some(block) if matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack) => {
+            Some(format!("needs your decision: {}", block.reason))
+        }
         Some(block) => Some(format!("the agent says: {}", block.reason)),
         None if !unmet.is_empty() => Some(format!("waits for {}", text::some_of(&unmet, 5))),
         None => record.failures.last().map(|failure| failure.reason.clone()),

@@ -8,7 +8,8 @@ use crate::state::{Item, Measurement, State, Status};
 use crate::text::{self, one_line};
 use crate::time::rough;
 
-const LANES: [(SpanKind, &str); 4] = [(SpanKind::Work, "Agent"), (SpanKind::Gate, "Gate"), (SpanKind::Wait, "Waits"), (SpanKind::Death, "Deaths")];
+const LANES: [(SpanKind, &str); 4] =
+    [(SpanKind::Work, "Agent"), (SpanKind::Gate, "Gate"), (SpanKind::Wait, "Waits"), (SpanKind::Death, "Deaths")];
 const UNTOUCHED_SHOWN: usize = 200;
 
 #[derive(Template)]
@@ -62,7 +63,12 @@ pub fn html(state: &State, context: &Context) -> String {
         item.record.iterations > 0 || untouched <= UNTOUCHED_SHOWN
     };
     let dearest = state.queue.iter().map(|item| weight(state, item)).fold(0.0, f64::max);
-    let cards: Vec<_> = state.queue.iter().filter(is_shown).map(|item| card(item, weight(state, item) / dearest, &report, context)).collect();
+    let cards: Vec<_> = state
+        .queue
+        .iter()
+        .filter(is_shown)
+        .map(|item| card(item, weight(state, item) / dearest, &report, context))
+        .collect();
     let (lanes, clock) = timeline(state, &context.timeline).unwrap_or_default();
     let page = Page { report: &report, lanes, clock, left_out: state.queue.len() - cards.len(), cards };
     text::plain(&page.to_string())
@@ -74,9 +80,11 @@ fn weight(state: &State, item: &Item) -> f64 {
 }
 
 fn timeline(state: &State, spans: &[Span]) -> Option<(Vec<Lane>, [String; 3])> {
-    let (start, end, here) = (spans.iter().map(|span| span.from).min()?, spans.iter().map(|span| span.to).max()?, state.started_at?);
+    let (start, end, here) =
+        (spans.iter().map(|span| span.from).min()?, spans.iter().map(|span| span.to).max()?, state.started_at?);
     let whole = end.duration_since(start);
-    let percent = |from: Timestamp, to: Timestamp| 100.0 * to.duration_since(from).as_secs_f64() / whole.as_secs_f64().max(1e-3);
+    let percent =
+        |from: Timestamp, to: Timestamp| 100.0 * to.duration_since(from).as_secs_f64() / whole.as_secs_f64().max(1e-3);
     let clock = |instant| here.at(instant).clock();
     let lane = |(kind, name): (SpanKind, &str)| {
         let own = || spans.iter().filter(|span| span.kind == kind);
@@ -86,7 +94,11 @@ fn timeline(state: &State, spans: &[Span]) -> Option<(Vec<Lane>, [String; 3])> {
             tip: format!("{}, for {}", clock(span.from), rough(span.to.duration_since(span.from))),
         };
         let total = rough(own().map(|span| span.to.duration_since(span.from)).sum());
-        let label = if own().next().is_some() { format!("{name}: {} in {total}", own().count()) } else { format!("{name}: none") };
+        let label = if own().next().is_some() {
+            format!("{name}: {} in {total}", own().count())
+        } else {
+            format!("{name}: none")
+        };
         Lane { kind, label, bars: own().map(bar).collect() }
     };
     Some((LANES.map(lane).into(), [start, start + whole / 2, end].map(clock)))
@@ -98,7 +110,9 @@ fn card(item: &Item, cost_share: f64, report: &Report, context: &Context) -> Car
     facts.extend(record.facts.proof.map(|proof| proof.to_string()));
     facts.extend(record.facts.review.iter().map(ToString::to_string));
     let runs = [("gate", &record.facts.gate), ("check", &record.facts.check)].into_iter();
-    let output = |name, run: &Measurement| (format!("The {name} `{}` {}", one_line(&run.command, 200), run.summary()), run.output.clone());
+    let output = |name, run: &Measurement| {
+        (format!("The {name} `{}` {}", one_line(&run.command, 200), run.summary()), run.output.clone())
+    };
     let mut outputs: Vec<_> = runs.filter_map(|(name, run)| Some(output(name, run.as_ref()?))).collect();
     if let Some(open) = report.open.iter().find(|open| open.id == item.id) {
         facts.extend(open.tried.iter().map(|tried| format!("Tried: {tried}")));
@@ -123,7 +137,8 @@ fn card(item: &Item, cost_share: f64, report: &Report, context: &Context) -> Car
         title: one_line(&item.title, 400),
         status: item.status,
         badge: item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string()).replace('_', " "),
-        cost: text::count(record.iterations as usize, "iteration") + &if record.spend.is_nothing() { String::new() } else { format!(", {}", record.spend) },
+        cost: text::count(record.iterations as usize, "iteration")
+            + &if record.spend.is_nothing() { String::new() } else { format!(", {}", record.spend) },
         cost_share: (cost_share > 0.0).then(|| format!("{:.1}%", cost_share * 100.0)),
         facts,
         outputs,

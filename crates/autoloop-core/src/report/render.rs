@@ -61,8 +61,11 @@ impl Report {
     }
 
     fn outline(&self) -> Vec<(&'static str, Vec<Line>)> {
-        let decisions =
-            self.decision_numbers.iter().zip(&self.decisions).map(|(number, question)| Line::Point(format!("({number}) {question}")));
+        let decisions = self
+            .decision_numbers
+            .iter()
+            .zip(&self.decisions)
+            .map(|(number, question)| Line::Point(format!("({number}) {question}")));
         let mut sections = vec![
             ("Decisions for you", decisions.collect()),
             ("What changed", self.changed_lines()),

@@ -39,7 +39,11 @@ impl Span {
     pub fn in_message(message: &str) -> impl Iterator<Item = Self> {
         message.lines().filter_map(|line| {
             let mut words = line.strip_prefix(TRAILER)?.split(' ');
-            Some(Self { kind: words.next()?.parse().ok()?, from: words.next()?.parse().ok()?, to: words.next()?.parse().ok()? })
+            Some(Self {
+                kind: words.next()?.parse().ok()?,
+                from: words.next()?.parse().ok()?,
+                to: words.next()?.parse().ok()?,
+            })
         })
     }
 

@@ -8,11 +8,10 @@ mod schedule;
 use std::collections::BTreeMap;
 
 use jiff::{Timestamp, ZonedDateTime};
+pub use schedule::{Schedule, ScheduleError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-
-pub use schedule::{Schedule, ScheduleError};
 
 use crate::alert::{Alert, AlertKind};
 use crate::state::{BlockCause, Problem, State, StateError, StopReason, Unknown};
@@ -155,8 +154,12 @@ impl Definition {
     fn next_run(&self, now: &ZonedDateTime) -> Result<Moment, ScheduleError> {
         let origin = self.created_at.timestamp();
         let due = self.schedule.next(origin, now)?;
-        let following = self.schedule.next(origin, &due.to_zoned_datetime(now.time_zone().clone())).unwrap_or(Timestamp::MAX);
-        let most = self.jitter.map_or(0, |jitter| jitter.get().as_secs()).min(following.duration_since(due).as_secs().unsigned_abs() / 2);
+        let following =
+            self.schedule.next(origin, &due.to_zoned_datetime(now.time_zone().clone())).unwrap_or(Timestamp::MAX);
+        let most = self
+            .jitter
+            .map_or(0, |jitter| jitter.get().as_secs())
+            .min(following.duration_since(due).as_secs().unsigned_abs() / 2);
         let bytes = self.description.bytes().chain(self.repository.bytes()).chain(due.as_second().to_le_bytes());
         let seed = bytes.fold(0u64, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
         Ok(Moment::seen_from(due.checked_add(std::time::Duration::from_secs(seed % (most + 1))).unwrap_or(due), now))
@@ -205,16 +208,26 @@ impl Routine {
         history.failures = if status == RoutineStatus::Failed { history.failures + 1 } else { 0 };
         let message = format!("The routine {name} failed {FAILURES} times, and rests until its next period: {result}");
         (history.status, history.result) = (status, Some(result));
-        (history.failures == FAILURES).then(|| Alert::new(AlertKind::RoutineFailed, history.branch.as_deref(), &message))
+        (history.failures == FAILURES)
+            .then(|| Alert::new(AlertKind::RoutineFailed, history.branch.as_deref(), &message))
     }
 }
 
 fn status(state: &State) -> Option<RoutineStatus> {
-    let asks = |item: &crate::state::Item| item.record.blocked.as_ref().is_some_and(|block| matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack));
+    let asks = |item: &crate::state::Item| {
+        item.record
+            .blocked
+            .as_ref()
+            .is_some_and(|block| matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack))
+    };
     Some(match state.ending()?.reason {
         StopReason::Cancelled => RoutineStatus::Stopped,
         _ if state.fails_in_fresh_clone() => RoutineStatus::Failed,
-        StopReason::QueueEmpty | StopReason::Deadline | StopReason::MaxIterations | StopReason::Budget if state.is_complete() => RoutineStatus::Completed,
+        StopReason::QueueEmpty | StopReason::Deadline | StopReason::MaxIterations | StopReason::Budget
+            if state.is_complete() =>
+        {
+            RoutineStatus::Completed
+        }
         StopReason::Budget => RoutineStatus::Stopped,
         StopReason::QueueEmpty if state.queue.iter().any(asks) => RoutineStatus::Stopped,
         StopReason::Deadline | StopReason::MaxIterations if state.work_commits() > 0 => RoutineStatus::Stopped,

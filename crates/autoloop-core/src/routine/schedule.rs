@@ -13,7 +13,9 @@ use crate::time::{Period, clock_time};
 
 /// Words that are no schedule.
 #[derive(Debug, thiserror::Error)]
-#[error("`{0}` is not a schedule that ever fires; write it like \"daily 08:00\", \"weekdays 22:00\", \"every 30m\" or, as cron, \"0 3 * * 1\"")]
+#[error(
+    "`{0}` is not a schedule that ever fires; write it like \"daily 08:00\", \"weekdays 22:00\", \"every 30m\" or, as cron, \"0 3 * * 1\""
+)]
 pub struct ScheduleError(String);
 
 /// `daily 08:00`, `weekdays 22:00`, `every 30m`, or a cron expression with five fields.
@@ -31,7 +33,10 @@ impl Schedule {
     fn rule(&self) -> Result<Rule, ScheduleError> {
         let words = self.0.to_lowercase();
         let (first, rest) = words.split_once(' ').unwrap_or((&words, ""));
-        let on = |days| clock_time(rest.trim_start_matches("at ")).map(|time| format!("{} {} * * {days}", time.minute(), time.hour()));
+        let on = |days| {
+            clock_time(rest.trim_start_matches("at "))
+                .map(|time| format!("{} {} * * {days}", time.minute(), time.hour()))
+        };
         let wrong = || ScheduleError(crate::text::one_line(&self.0, 100));
         let cron = match first {
             "every" => return rest.parse::<Period>().map(|period| Rule::Every(period.get())).map_err(|_| wrong()),
@@ -51,12 +56,19 @@ impl Schedule {
     pub(super) fn next(&self, origin: Timestamp, after: &ZonedDateTime) -> Result<Timestamp, ScheduleError> {
         let next = match self.rule()? {
             Rule::Every(period) => {
-                let into_period = after.timestamp().duration_since(origin).as_millis().rem_euclid(period.as_millis().cast_signed());
-                u64::try_from(into_period).ok().and_then(|spent| after.timestamp().checked_add(period - Duration::from_millis(spent)).ok())
+                let into_period =
+                    after.timestamp().duration_since(origin).as_millis().rem_euclid(period.as_millis().cast_signed());
+                u64::try_from(into_period)
+                    .ok()
+                    .and_then(|spent| after.timestamp().checked_add(period - Duration::from_millis(spent)).ok())
             }
             Rule::Calendar(cron) => {
-                let second = Timestamp::from_second(after.timestamp().as_second()).map(|second| second.to_zoned_datetime(after.time_zone().clone()));
-                second.ok().and_then(|second| cron.find_next_occurrence(&second, false).ok()).map(|next| next.timestamp())
+                let second = Timestamp::from_second(after.timestamp().as_second())
+                    .map(|second| second.to_zoned_datetime(after.time_zone().clone()));
+                second
+                    .ok()
+                    .and_then(|second| cron.find_next_occurrence(&second, false).ok())
+                    .map(|next| next.timestamp())
             }
         };
         next.ok_or_else(|| ScheduleError(self.0.clone()))

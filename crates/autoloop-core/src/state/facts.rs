@@ -48,7 +48,15 @@ impl Measurement {
     /// What a command did. `exit_code` is `None` when it timed out.
     pub fn new(command: &str, exit_code: Option<i32>, took: Duration, output: impl Into<String>) -> Self {
         let millis = took.as_millis().try_into().unwrap_or(u64::MAX);
-        Self { command: command.to_owned(), exit_code, millis, output: output.into(), tests: None, strayed_to: None, lacks_service: false }
+        Self {
+            command: command.to_owned(),
+            exit_code,
+            millis,
+            output: output.into(),
+            tests: None,
+            strayed_to: None,
+            lacks_service: false,
+        }
     }
 
     /// Whether the command succeeded.

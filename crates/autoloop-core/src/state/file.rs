@@ -1,9 +1,9 @@
 //! Reading, checking and writing STATE.json.
 
-use serde::Deserialize;
 use std::fmt;
 
 use jsonschema::error::ValidationErrorKind;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{FORMAT_VERSION, State, audit};

@@ -2,19 +2,16 @@
 
 mod audit;
 mod decision;
-mod service;
-mod survey;
 mod facts;
 mod file;
 mod item;
 mod record;
+mod service;
 mod settings;
 mod spend;
+mod survey;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
+pub use decision::Decision;
 pub(crate) use facts::{Facts, Review, ReviewVerdict};
 pub use facts::{Measurement, Proof};
 pub use file::{Problem, StateError, Strictness, validate};
@@ -22,10 +19,12 @@ pub(crate) use item::{Block, BlockCause, Failure, ItemRecord, Origin};
 pub use item::{Evidence, Item, ItemId, Status};
 pub use record::{Baseline, Ending, GateHealth, StopReason};
 pub(crate) use record::{FreshClone, RunRecord};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+pub use service::Service;
 pub use settings::{Amendment, Posture, Runner, Settings};
 pub use spend::{Spend, Tokens};
-pub use decision::Decision;
-pub use service::Service;
 pub(crate) use survey::{Fate, Seen, Surveys};
 
 use crate::text;
@@ -155,7 +154,8 @@ impl State {
 
     /// Whether the run ended for want of work, and has been given some since.
     pub fn has_new_work(&self) -> bool {
-        self.ending().is_some_and(|ending| ending.reason == StopReason::QueueEmpty) && crate::policy::queue::pick(self).is_some()
+        self.ending().is_some_and(|ending| ending.reason == StopReason::QueueEmpty)
+            && crate::policy::queue::pick(self).is_some()
     }
 
     /// The decisions that await an answer, each with its number, which never changes.
@@ -165,9 +165,18 @@ impl State {
 
     /// The same work with no history, ready to be started as a run of its own.
     pub fn afresh(self) -> Self {
-        let queue = self.queue.into_iter().map(|item| Item { record: Box::default(), evidence: None, ..item }).collect();
+        let queue =
+            self.queue.into_iter().map(|item| Item { record: Box::default(), evidence: None, ..item }).collect();
         let branch = if self.record.revision > 0 { String::new() } else { self.branch };
-        Self { branch, queue, iteration: 0, started_at: None, last_heartbeat: None, record: RunRecord::default(), ..self }
+        Self {
+            branch,
+            queue,
+            iteration: 0,
+            started_at: None,
+            last_heartbeat: None,
+            record: RunRecord::default(),
+            ..self
+        }
     }
 
     /// Whether `work`, not yet started, asks for what this run was started with.
@@ -181,12 +190,17 @@ impl State {
             let items = state.queue.iter().filter(|item| item.record.origin == Origin::User);
             items.map(|item| (hidden(&item.title), item.details.as_ref().map(hidden))).collect::<Vec<_>>()
         };
-        self.goal.as_ref().map(hidden) == work.goal.as_ref().map(hidden) && asked(self) == asked(work) && (work.settings.autopilot.is_none() || self.settings.autopilot == work.settings.autopilot)
+        self.goal.as_ref().map(hidden) == work.goal.as_ref().map(hidden)
+            && asked(self) == asked(work)
+            && (work.settings.autopilot.is_none() || self.settings.autopilot == work.settings.autopilot)
     }
 
     /// Every runner that the run may use: its own, the fallback and the reviewer's.
     pub fn runners(&self) -> std::collections::BTreeSet<Runner> {
-        [Some(self.runner.unwrap_or(Runner::Command)), self.settings.fallback, self.settings.review_runner].into_iter().flatten().collect()
+        [Some(self.runner.unwrap_or(Runner::Command)), self.settings.fallback, self.settings.review_runner]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// The posture in force.

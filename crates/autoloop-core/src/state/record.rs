@@ -1,12 +1,12 @@
 //! The engine's notes on a whole run.
 
-use crate::state::Surveys;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ItemId, Measurement, Spend, Unknown, is_default};
 use crate::counts::TestCounts;
 use crate::ports::{CommitId, Purpose};
+use crate::state::Surveys;
 use crate::time::Moment;
 
 /// The engine's notes on the run.

@@ -1,8 +1,11 @@
 //! Whole nights on the in-memory parts.
 
+mod alerts;
+mod autopilot;
 mod guards;
 mod promises;
 mod prose;
+mod steering;
 mod stopping;
 mod verdicts;
 mod waiting;

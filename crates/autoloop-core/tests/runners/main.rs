@@ -1,4 +1,5 @@
 //! Counts of tests, read from what real runners printed. `record.sh` makes the recordings.
+#![allow(clippy::disallowed_methods, reason = "the recordings are files")]
 
 use autoloop_core::counts::{Tally, TestCounts};
 use proptest::prelude::*;

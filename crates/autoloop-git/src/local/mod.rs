@@ -9,7 +9,6 @@ use std::time::{Duration, Instant, SystemTime};
 use autoloop_core::Grants;
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
-
 pub(crate) use journal::JournalFile;
 
 use crate::error::{Doing, Result, if_present};
@@ -116,10 +115,14 @@ impl RunFiles {
     /// The end of what the latest gate has printed so far, as plain text. Secrets are not redacted.
     pub fn gate_output(&self) -> Option<String> {
         use std::io::{Read, Seek, SeekFrom};
-        let logs = self.transcripts().read_dir_utf8().ok()?.flatten().filter(|entry| entry.file_name().ends_with("-gate.log"));
-        let mut file = File::open(logs.max_by_key(|entry| entry.metadata().and_then(|file| file.modified()).ok())?.path()).ok()?;
+        let logs =
+            self.transcripts().read_dir_utf8().ok()?.flatten().filter(|entry| entry.file_name().ends_with("-gate.log"));
+        let mut file =
+            File::open(logs.max_by_key(|entry| entry.metadata().and_then(|file| file.modified()).ok())?.path()).ok()?;
         let mut bytes = Vec::new();
-        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(8192))).and_then(|_| file.read_to_end(&mut bytes)).ok()?;
+        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(8192)))
+            .and_then(|_| file.read_to_end(&mut bytes))
+            .ok()?;
         Some(autoloop_core::text::plain(&String::from_utf8_lossy(&bytes)))
     }
 

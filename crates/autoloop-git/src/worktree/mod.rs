@@ -13,12 +13,14 @@ use autoloop_core::Grants;
 use autoloop_core::paths::RECORD_DIR;
 use autoloop_core::ports::LeftOut;
 use camino::{Utf8Path, Utf8PathBuf};
+pub(crate) use copy::files_to_copy;
 use etcetera::BaseStrategy;
 use gix::ObjectId;
-use serde::{Deserialize, Serialize};
-
-pub(crate) use copy::files_to_copy;
+use link::Link;
 pub(crate) use scan::NewFiles;
+use scan::Scan;
+use serde::{Deserialize, Serialize};
+use stage::Staged;
 pub(crate) use stage::edit_tree;
 
 use crate::Checkout;
@@ -28,9 +30,6 @@ use crate::history::diff::{self, Delta};
 use crate::history::durable::{self, Sync};
 use crate::history::objects::{self, digest};
 use crate::local::RunFiles;
-use link::Link;
-use scan::Scan;
-use stage::Staged;
 
 const MANIFEST: &str = "worktree.json";
 
@@ -65,7 +64,10 @@ impl LinkedWorktree {
             manifest.filter(|manifest| manifest.root.parent().and_then(Utf8Path::file_name) == Some(&folder));
         let root = match &manifest {
             Some(manifest) => manifest.root.clone(),
-            None => home(checkout)?.join("worktrees").join(folder).join(checkout.root().file_name().unwrap_or("tree")),
+            None => created_home(checkout)?
+                .join("worktrees")
+                .join(folder)
+                .join(checkout.root().file_name().unwrap_or("tree")),
         };
         let git_dir = checkout.common_dir.join("worktrees").join(format!("autoloop-{}", digest(files.name())));
         let (checkout, files, copy) = (checkout.clone(), files.clone(), grants.copy.clone());
@@ -225,19 +227,23 @@ fn is_record_rewrite(delta: &Delta) -> bool {
 }
 
 /// Outside the checkout, where build tools would find the user's manifests and dependencies.
-pub(crate) fn home(checkout: &Checkout) -> Result<Utf8PathBuf> {
+pub(crate) fn home(checkout: &Checkout) -> Result<std::path::PathBuf> {
     let chosen = checkout
         .home
         .clone()
         .map(Into::into)
         .or_else(|| std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()));
-    let home = match chosen {
-        Some(home) => std::path::PathBuf::from(home),
+    Ok(match chosen {
+        Some(home) => home.into(),
         None => {
             let folders = etcetera::choose_base_strategy().doing("find your home directory (set AUTOLOOP_HOME)")?;
             folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("autoloop")
         }
-    };
+    })
+}
+
+fn created_home(checkout: &Checkout) -> Result<Utf8PathBuf> {
+    let home = home(checkout)?;
     fs::create_dir_all(&home).on("create (set AUTOLOOP_HOME to use another folder)", &home)?;
     crate::checkout::absolute(&home)
 }

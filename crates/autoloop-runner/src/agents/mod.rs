@@ -6,7 +6,6 @@ mod command;
 pub(crate) mod project;
 pub(crate) mod readiness;
 
-use crate::services::Services;
 use std::fs::File;
 use std::io::{self, Read};
 use std::process::Command;
@@ -20,6 +19,7 @@ use camino::Utf8Path;
 use crate::Workplace;
 use crate::fence::Guest;
 use crate::process::{self, End, Finished, Launch, Reader};
+use crate::services::Services;
 use crate::workplace::{Visit, scratch_folder};
 
 const LARGEST_REPORT: u64 = 1024 * 1024;
@@ -77,7 +77,8 @@ impl Workplace {
             iteration: job.iteration,
             posture: job.posture,
             guest: Guest::agent(job.runner, job.command.as_deref()),
-            scratch: Some(folder.path()), is_service: false,
+            scratch: Some(folder.path()),
+            is_service: false,
         };
         let launch = self.launch(command, &visit)?;
         let (input, interrupt_first) = (Some(backend.input(job, &self.site)), backend.prefers_interrupt());
@@ -90,7 +91,7 @@ impl Workplace {
         let mut session = backend.session(job, &finished);
         session.report = session.report.or_else(|| read_report(&report));
         session.notes.extend(trouble);
-if finished.end == End::Stopped {
+        if finished.end == End::Stopped {
             session.end = AgentEnd::Stopped;
         }
         Ok(session)

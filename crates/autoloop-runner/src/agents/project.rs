@@ -47,16 +47,24 @@ pub(crate) fn deny_rules(checkout: Option<&Path>) -> Vec<String> {
 pub(crate) fn rule_problems(checkout: &Path) -> Vec<String> {
     let of_project = ["settings.json", "settings.local.json"].map(|name| checkout.join(".claude").join(name));
     let mut problems = Vec::new();
-    for (text, path) in locate("$CLAUDE_CONFIG_DIR/settings.json").into_iter().chain(of_project).filter_map(|path| Some((read(&path)?, path))) {
+    for (text, path) in locate("$CLAUDE_CONFIG_DIR/settings.json")
+        .into_iter()
+        .chain(of_project)
+        .filter_map(|path| Some((read(&path)?, path)))
+    {
         let place = path.display();
         match serde_json::from_str::<Value>(&text).as_ref().map(|settings| &settings["permissions"]["deny"]) {
-            Err(error) => problems.push(format!("{place} is not valid JSON ({error}), so none of its rules apply; mend it")),
+            Err(error) => {
+                problems.push(format!("{place} is not valid JSON ({error}), so none of its rules apply; mend it"))
+            }
             Ok(Value::Null) => {}
             Ok(Value::Array(rules)) => problems.extend(rules.iter().filter_map(|rule| {
                 let flaw = autoloop_core::fence::deny_rule_flaw(rule.as_str().unwrap_or_default())?;
                 Some(format!("{rule} in {place} cannot match: {flaw}"))
             })),
-            Ok(_) => problems.push(format!("`permissions.deny` in {place} is not a list, so it denies nothing; make it one")),
+            Ok(_) => {
+                problems.push(format!("`permissions.deny` in {place} is not a list, so it denies nothing; make it one"))
+            }
         }
     }
     problems

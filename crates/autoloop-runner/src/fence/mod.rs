@@ -12,7 +12,6 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use autoloop_core::text;
-
 pub(crate) use bounds::{Bounds, Guest, dropped_variables, locate};
 
 use crate::process::{self, End};

@@ -9,18 +9,16 @@ mod output;
 mod transcript;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor};
-use std::path::PathBuf;
-
 pub(crate) use family::is_running;
-pub(crate) use output::{Lines, Reader, Sign, Stream};
-
 use family::{Family, Politely};
 use leader::Leader;
 use output::Output;
+pub(crate) use output::{Lines, Reader, Sign, Stream};
 use transcript::Transcript;
 
 const TICK: Duration = Duration::from_millis(100);

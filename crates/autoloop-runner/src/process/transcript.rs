@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-
 use std::path::PathBuf;
 
 const LARGEST_BYTES: u64 = 8 * 1024 * 1024;

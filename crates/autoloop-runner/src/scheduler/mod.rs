@@ -18,11 +18,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use autoloop_core::text;
-use serde::{Deserialize, Serialize};
-
-pub use fleet::Fleet;
 #[doc(hidden)]
 pub use detached::spawn_detached;
+pub use fleet::Fleet;
+use serde::{Deserialize, Serialize};
 pub use watchdog::{Parting, Watchdog};
 
 use crate::process::{self, End};

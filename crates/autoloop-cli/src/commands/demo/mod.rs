@@ -1,10 +1,9 @@
 //! `demo`: a short night in a scratch repository. Only the agent is scripted.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
+use std::{fs, io};
 
 use super::drive::wait_until;
 use crate::error::{Error, Exit, Result};

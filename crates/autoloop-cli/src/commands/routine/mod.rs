@@ -74,8 +74,12 @@ pub(crate) struct AddArgs {
 }
 
 fn name(word: &str) -> std::result::Result<String, &'static str> {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) && word.starts_with(char::is_alphanumeric) && word.len() <= 60;
-    is_plain.then(|| word.to_owned()).ok_or("use up to 60 letters, digits, dots, dashes and underscores, as in nightly-deps")
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+        && word.starts_with(char::is_alphanumeric)
+        && word.len() <= 60;
+    is_plain
+        .then(|| word.to_owned())
+        .ok_or("use up to 60 letters, digits, dots, dashes and underscores, as in nightly-deps")
 }
 
 pub(crate) fn routine(command: RoutineCommand) -> Result {
@@ -94,7 +98,8 @@ pub(crate) fn routine(command: RoutineCommand) -> Result {
 
 fn add(routines: &Routines, args: AddArgs) -> Result<()> {
     let (before, name, now) = (routines.read()?, args.name, ZonedDateTime::now());
-    let taken = || Error::Refused(format!("there is a routine `{name}` already; choose another name, or pass --replace"));
+    let taken =
+        || Error::Refused(format!("there is a routine `{name}` already; choose another name, or pass --replace"));
     if before.routines.contains_key(&name) && !args.replace {
         return Err(taken());
     }
@@ -105,11 +110,17 @@ fn add(routines: &Routines, args: AddArgs) -> Result<()> {
     let checkout = select::checkout()?;
     let mut definition = Definition::new(args.schedule, &task, checkout.root().as_str(), &now);
     let has_jitter = args.jitter != "none" && args.jitter.contains(|c: char| !"0smh".contains(c));
-    definition.jitter = has_jitter.then(|| args.jitter.parse::<Period>()).transpose().map_err(|error| Error::Usage(format!("--jitter {error}")))?;
+    definition.jitter = has_jitter
+        .then(|| args.jitter.parse::<Period>())
+        .transpose()
+        .map_err(|error| Error::Usage(format!("--jitter {error}")))?;
     let mut plan = Plan::supposing(checkout, State::for_task(&task), &args.options)?;
     plan.check()?;
     plan.confirm()?;
-    let options = Options { from: plan.state.parent_branch.clone(), ..args.options.for_later(plan.state.posture(), &plan.grants)? };
+    let options = Options {
+        from: plan.state.parent_branch.clone(),
+        ..args.options.for_later(plan.state.posture(), &plan.grants)?
+    };
     (definition.options, definition.environment) = (options.to_keys(), scheduler::carried_environment());
     let routine = Routine::new(definition, &now).map_err(|error| Error::Usage(error.to_string()))?;
 
@@ -130,15 +141,25 @@ fn add(routines: &Routines, args: AddArgs) -> Result<()> {
         Ok(())
     })??;
     let from = options.from.unwrap_or_default();
-    terminal::print(&format!("Added {name}. It is first due at {next}, and each run starts from {from} with the gate `{}`.", text::one_line(plan.state.settings.gate().unwrap_or("none"), 100)));
-    earlier.filter(|earlier| Some(*earlier) != driver).map(remove_job);
+    terminal::print(&format!(
+        "Added {name}. It is first due at {next}, and each run starts from {from} with the gate `{}`.",
+        text::one_line(plan.state.settings.gate().unwrap_or("none"), 100)
+    ));
+    if let Some(a) = earlier.filter(|earlier| Some(*earlier) != driver) {
+        remove_job(a)
+    }
     let Some(driver) = driver else {
         terminal::say("No job is installed: call `autoloop routine sweep` yourself, every minute or so.");
         return Ok(());
     };
     let folder = routines.folder().to_string_lossy();
-    let job = Job::new(JOB, store::own_command(&["routine", "sweep", "--job", &driver.to_string(), "--folder", &folder])?);
-    driver.install(&job).map_err(|error| Error::Refused(format!("{error}; {name} is registered, but nothing sweeps, so add it again with --replace and another --driver")))?;
+    let job =
+        Job::new(JOB, store::own_command(&["routine", "sweep", "--job", &driver.to_string(), "--folder", &folder])?);
+    driver.install(&job).map_err(|error| {
+        Error::Refused(format!(
+            "{error}; {name} is registered, but nothing sweeps, so add it again with --replace and another --driver"
+        ))
+    })?;
     terminal::say(&format!("One {driver} job sweeps all your routines. {}", driver.survives()));
     Ok(())
 }
@@ -152,14 +173,19 @@ fn list(routines: &Routines, as_json: bool) -> Result<()> {
     if as_json {
         let entry = |(name, Routine { definition, history, .. })| {
             let mut entry = json!(history);
-            (entry["schedule"], entry["description"], entry["repository"]) = (json!(definition.schedule), json!(definition.description), json!(definition.repository));
+            (entry["schedule"], entry["description"], entry["repository"]) =
+                (json!(definition.schedule), json!(definition.description), json!(definition.repository));
             (name, entry)
         };
         terminal::print_json(&all.into_iter().map(entry).collect::<serde_json::Map<_, _>>());
         return Ok(());
     }
     let describe = |(name, Routine { definition, history, .. }): (&String, &Routine)| {
-        let task = if definition.description.is_empty() { "(autopilot)".to_owned() } else { text::one_line(&definition.description, 100) };
+        let task = if definition.description.is_empty() {
+            "(autopilot)".to_owned()
+        } else {
+            text::one_line(&definition.description, 100)
+        };
         let rows = [
             Some(format!("{name}: {}, {}", definition.schedule, history.status)),
             Some(format!("{task}, in {}", definition.repository)),
@@ -179,8 +205,11 @@ fn remove(routines: &Routines, name: &str) -> Result<()> {
         registry.routines.remove(name)?;
         Some(registry.driver.take_if(|_| registry.routines.is_empty()))
     })?;
-    let idle_driver = idle_driver.ok_or_else(|| Error::Refused(format!("there is no routine `{name}`; `autoloop routine list` shows them")))?;
-    idle_driver.and_then(|driver| driver.parse().ok()).map(remove_job);
+    let idle_driver = idle_driver
+        .ok_or_else(|| Error::Refused(format!("there is no routine `{name}`; `autoloop routine list` shows them")))?;
+    if let Some(a) = idle_driver.and_then(|driver| driver.parse().ok()) {
+        remove_job(a)
+    }
     terminal::print(&format!("Removed {name}."));
     Ok(())
 }

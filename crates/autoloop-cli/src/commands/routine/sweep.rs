@@ -48,7 +48,8 @@ pub(super) fn as_job(routines: &Routines, driver: Driver) -> Result<()> {
                 return Ok(());
             }
             let has_begun = |routine: &Routine| {
-                routine.history.status != RoutineStatus::Running && routine.history.next_run.is_some_and(|next| next.timestamp() <= Timestamp::now())
+                routine.history.status != RoutineStatus::Running
+                    && routine.history.next_run.is_some_and(|next| next.timestamp() <= Timestamp::now())
             };
             if swept.is_none_or(|last| last.elapsed() >= SWEEP_EVERY) || registry.routines.values().any(has_begun) {
                 swept = Some(Instant::now());
@@ -68,26 +69,34 @@ pub(super) fn fire(routines: &Routines, name: &str) -> Result<()> {
         Duty::Tend(branch) => branch,
         Duty::Fire => {
             let branch = checkout.as_ref().map(|checkout| checkout.new_branch_name(name)).unwrap_or_default();
-            routines.update(|registry| registry.routines.get_mut(name).map(|routine| routine.fire(&branch, &now)))?.transpose().map_err(|error| Error::Refused(error.to_string()))?;
+            routines
+                .update(|registry| registry.routines.get_mut(name).map(|routine| routine.fire(&branch, &now)))?
+                .transpose()
+                .map_err(|error| Error::Refused(error.to_string()))?;
             // Or a frequent routine would fill the disk with worktrees.
-            if let (Ok(checkout), Some(last)) = (&checkout, &routine.history.branch) && checkout.run(last).is_ok_and(|run| run.is_some_and(|run| run.presence.phase == Phase::Ended)) {
+            if let (Ok(checkout), Some(last)) = (&checkout, &routine.history.branch)
+                && checkout.run(last).is_ok_and(|run| run.is_some_and(|run| run.presence.phase == Phase::Ended))
+            {
                 checkout.clean(last).ok();
             }
             branch
         }
         _ => return Ok(()),
     };
-    let config = checkout.as_ref().ok().and_then(|checkout| Options::configured(checkout).ok());
-    let outcome = checkout.map_err(Error::from).and_then(|checkout| drive(checkout, definition, &branch)).map_err(|error| error.to_string());
+    let config = checkout.as_ref().ok().map(Options::configured);
+    let outcome = checkout
+        .map_err(Error::from)
+        .and_then(|checkout| drive(checkout, definition, &branch))
+        .map_err(|error| error.to_string());
     let settled = routines.update(|registry| {
-        let routine = registry.routines.get_mut(name).filter(|routine| routine.history.branch.as_ref() == Some(&branch))?;
+        let routine =
+            registry.routines.get_mut(name).filter(|routine| routine.history.branch.as_ref() == Some(&branch))?;
         Some((routine.settle(name, outcome.as_ref().map_err(String::as_str)), routine.history.clone()))
     })?;
     let Some((alert, history)) = settled else { return Ok(()) };
     terminal::print(&format!("{name}: {}. {}", history.status, history.result.unwrap_or_default()));
     if let Some(alert) = alert {
-        let mut channels = config.into_iter().chain(Options::from_keys(&definition.options)).flat_map(|options| options.channels().unwrap_or_default()).collect::<Vec<_>>();
-        channels.dedup();
+        let channels = Options::reachable(config.into_iter().chain([Options::from_keys(&definition.options)]));
         Notifier::new(channels, definition.repository.as_ref(), routines.folder()).alert(&alert);
     }
     Ok(())

@@ -26,7 +26,10 @@ pub(crate) fn watch(branch: Option<&str>) -> Result {
     let mut screen = ratatui::try_init().map_err(broken)?;
     let mut show = || loop {
         screen.draw(|frame| view.draw(frame)).map_err(broken)?;
-        if event::poll(REFRESH).map_err(broken)? && let Event::Key(key) = event::read().map_err(broken)? && key.kind == KeyEventKind::Press {
+        if event::poll(REFRESH).map_err(broken)?
+            && let Event::Key(key) = event::read().map_err(broken)?
+            && key.kind == KeyEventKind::Press
+        {
             if !press(&checkout, &mut view, key) {
                 return Ok(Exit::Done);
             }
@@ -50,7 +53,9 @@ fn press(checkout: &Checkout, view: &mut View, key: KeyEvent) -> bool {
     }
     let phase = view.run.presence.phase;
     let (mode, request) = match (std::mem::take(&mut view.mode), key.code) {
-        (Mode::Adding(title), KeyCode::Enter) if !title.trim().is_empty() => (Mode::default(), Some(Request::Add { item: Box::new(Item::new("", title.trim())) })),
+        (Mode::Adding(title), KeyCode::Enter) if !title.trim().is_empty() => {
+            (Mode::default(), Some(Request::Add { item: Box::new(Item::new("", title.trim())) }))
+        }
         (Mode::Adding(title), KeyCode::Char(letter)) => (Mode::Adding(format!("{title}{letter}")), None),
         (Mode::Adding(mut title), KeyCode::Backspace) => {
             title.pop();
@@ -61,16 +66,23 @@ fn press(checkout: &Checkout, view: &mut View, key: KeyEvent) -> bool {
         (Mode::Cancelling, KeyCode::Char('!')) => (Mode::default(), Some(Request::CancelNow)),
         (Mode::Watching(_), KeyCode::Char('q') | KeyCode::Esc) => return false,
         (Mode::Watching(_), KeyCode::Char('a')) => (Mode::Adding(String::new()), None),
-        (Mode::Watching(_), KeyCode::Char('c' | 'p')) if phase == Phase::Ended => (Mode::Watching("The run has ended.".into()), None),
+        (Mode::Watching(_), KeyCode::Char('c' | 'p')) if phase == Phase::Ended => {
+            (Mode::Watching("The run has ended.".into()), None)
+        }
         (Mode::Watching(_), KeyCode::Char('c')) => (Mode::Cancelling, None),
-        (Mode::Watching(_), KeyCode::Char('p')) => (Mode::default(), Some(if phase == Phase::Paused { Request::Resume(Box::default()) } else { Request::Pause })),
+        (Mode::Watching(_), KeyCode::Char('p')) => (
+            Mode::default(),
+            Some(if phase == Phase::Paused { Request::Resume(Box::default()) } else { Request::Pause }),
+        ),
         (Mode::Watching(_), code) => {
             view.scroll += isize::from(code == KeyCode::Down) - isize::from(code == KeyCode::Up);
             (Mode::default(), None)
         }
         _ => (Mode::default(), None),
     };
-    let failure = request.and_then(|request| checkout.deliver(&view.run.state.branch, &request, Duration::ZERO, autoloop_runner::engine).err());
+    let failure = request.and_then(|request| {
+        checkout.deliver(&view.run.state.branch, &request, Duration::ZERO, autoloop_runner::engine).err()
+    });
     view.mode = failure.map_or(mode, |error| Mode::Watching(error.to_string()));
     true
 }

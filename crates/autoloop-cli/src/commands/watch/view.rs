@@ -41,19 +41,38 @@ pub(super) struct View {
 
 impl View {
     pub(super) fn new(files: RunFiles, run: Run) -> Self {
-        Self { run, files, mode: Mode::default(), scroll: 0, has_colour: std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()) }
+        Self {
+            run,
+            files,
+            mode: Mode::default(),
+            scroll: 0,
+            has_colour: std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()),
+        }
     }
 
     pub(super) fn draw(&mut self, frame: &mut Frame<'_>) {
         let state = &self.run.state;
-        let decisions: Vec<_> = state.open_decisions().map(|(number, decision)| Line::from(format!("{number}. {}", one_line(decision.question(), 300)))).collect();
+        let decisions: Vec<_> = state
+            .open_decisions()
+            .map(|(number, decision)| Line::from(format!("{number}. {}", one_line(decision.question(), 300))))
+            .collect();
         let asked = if decisions.is_empty() { 0 } else { decisions.len().min(3) as u16 + 1 };
-        let rows = (state.queue.len().clamp(1, 200) as u16 + 1).min(frame.area().height.saturating_sub(asked + 13).max(4));
-        let [head, now, queue, questions, gate, keys] = Layout::vertical([Length(3), Length(3), Length(rows), Length(asked), Fill(1), Length(1)]).areas(frame.area());
+        let rows =
+            (state.queue.len().clamp(1, 200) as u16 + 1).min(frame.area().height.saturating_sub(asked + 13).max(4));
+        let [head, now, queue, questions, gate, keys] =
+            Layout::vertical([Length(3), Length(3), Length(rows), Length(asked), Fill(1), Length(1)])
+                .areas(frame.area());
         let section = |title: &str| Block::new().borders(Borders::TOP).title(format!("{title} ").bold());
 
         let phase = status::phase(&self.run, Armed::read(self.files.directory()).as_ref());
-        frame.render_widget(Paragraph::new(vec![one_line(&state.branch, 200).bold().into(), one_line(&phase, 300).into(), self.figures().into()]), head);
+        frame.render_widget(
+            Paragraph::new(vec![
+                one_line(&state.branch, 200).bold().into(),
+                one_line(&phase, 300).into(),
+                self.figures().into(),
+            ]),
+            head,
+        );
         frame.render_widget(Paragraph::new(self.activity()).wrap(Wrap { trim: true }).block(section("Now")), now);
         frame.render_widget(Paragraph::new(decisions).block(section("Decisions for you")), questions);
         let output = self.files.gate_output().unwrap_or_default();
@@ -63,14 +82,20 @@ impl View {
         frame.render_widget(Paragraph::new(self.last_line(keys.width.into())).reversed(), keys);
 
         let shown = usize::from(queue.height.saturating_sub(1));
-        let at_work = state.queue.iter().position(|item| Some(&item.id) == self.run.presence.working_on.as_ref().or(state.current.as_ref()));
+        let at_work = state
+            .queue
+            .iter()
+            .position(|item| Some(&item.id) == self.run.presence.working_on.as_ref().or(state.current.as_ref()));
         let most = state.queue.len().saturating_sub(shown);
         let natural = at_work.unwrap_or(0).saturating_sub(shown / 2).min(most);
         let first = natural.saturating_add_signed(self.scroll).min(most);
         self.scroll = first.cast_signed() - natural.cast_signed();
         let done = state.queue.iter().filter(|item| item.status == Status::Done).count();
         let items: Vec<_> = state.queue.iter().skip(first).take(shown).map(|item| self.row(item)).collect();
-        frame.render_widget(Paragraph::new(items).block(section(&format!("Queue: {done} of {} done", state.queue.len()))), queue);
+        frame.render_widget(
+            Paragraph::new(items).block(section(&format!("Queue: {done} of {} done", state.queue.len()))),
+            queue,
+        );
     }
 
     fn figures(&self) -> String {
@@ -79,8 +104,10 @@ impl View {
         let (spend, tokens) = (state.spend(), state.spend().tokens.total());
         let figures = [
             Some(format!("{}{} iterations", state.iteration, of(settings.max.map(|max| max.to_string())))),
-            (spend.usd > 0.0 || settings.budget_usd.is_some()).then(|| format!("${:.2}{}", spend.usd, of(settings.budget_usd.map(|usd| format!("${usd:.2}"))))),
-            (tokens > 0 || settings.budget_tokens.is_some()).then(|| format!("{tokens}{} tokens", of(settings.budget_tokens.map(|most| most.to_string())))),
+            (spend.usd > 0.0 || settings.budget_usd.is_some())
+                .then(|| format!("${:.2}{}", spend.usd, of(settings.budget_usd.map(|usd| format!("${usd:.2}"))))),
+            (tokens > 0 || settings.budget_tokens.is_some())
+                .then(|| format!("{tokens}{} tokens", of(settings.budget_tokens.map(|most| most.to_string())))),
             state.stop_at.filter(|_| state.ending().is_none()).map(|stop| format!("{} left", time_to(stop))),
         ];
         figures.into_iter().flatten().collect::<Vec<_>>().join(" · ")
@@ -96,7 +123,8 @@ impl View {
     }
 
     fn row(&self, item: &Item) -> Line<'static> {
-        let is_at_work = self.run.presence.working_on.as_ref() == Some(&item.id) && self.run.presence.phase == Phase::Running;
+        let is_at_work =
+            self.run.presence.working_on.as_ref() == Some(&item.id) && self.run.presence.phase == Phase::Running;
         let (word, colour) = match item.status {
             _ if is_at_work => ("> working".to_owned(), Color::Cyan),
             Status::Done => (terminal::standing(item), Color::Green),
@@ -104,7 +132,10 @@ impl View {
             _ => (terminal::standing(item), Color::Reset),
         };
         let style = if self.has_colour { Style::new().fg(colour) } else { Style::new() };
-        Line::from(vec![Span::styled(format!("{word:<15}"), style), format!("{}: {}", item.id, one_line(&item.title, 200)).into()])
+        Line::from(vec![
+            Span::styled(format!("{word:<15}"), style),
+            format!("{}: {}", item.id, one_line(&item.title, 200)).into(),
+        ])
     }
 
     fn last_line(&self, width: usize) -> String {
@@ -114,12 +145,18 @@ impl View {
             _ => "your command",
         });
         match &self.mode {
-            Mode::Adding(title) => format!("Add (Enter, or Esc): {}_", title.chars().skip((title.chars().count() + 23).saturating_sub(width)).collect::<String>()),
+            Mode::Adding(title) => format!(
+                "Add (Enter, or Esc): {}_",
+                title.chars().skip((title.chars().count() + 23).saturating_sub(width)).collect::<String>()
+            ),
             Mode::Cancelling => "Cancel the run?  y after this iteration   ! at once   any other key: no".to_owned(),
             Mode::Watching(message) if !message.is_empty() => one_line(message, 300),
             Mode::Watching(_) => {
                 let pause = if self.run.presence.phase == Phase::Paused { "resume" } else { "pause" };
-                format!("p {pause}  c cancel  a add  ↑↓ scroll  q leave{}", waiting.map(|what| format!("   pending: {what}")).unwrap_or_default())
+                format!(
+                    "p {pause}  c cancel  a add  ↑↓ scroll  q leave{}",
+                    waiting.map(|what| format!("   pending: {what}")).unwrap_or_default()
+                )
             }
         }
     }

@@ -1,0 +1,94 @@
+//! `add`, `answer` and `retry`, and the plan that `--plan` makes.
+
+use autoloop_core::memory::Turn;
+use autoloop_core::ports::{Addressee, Request, Role};
+use autoloop_core::state::Item;
+use autoloop_core::{SteerError, Step};
+
+use crate::{Night, broken, diligent, done};
+
+fn add(title: &str) -> Request {
+    Request::Add { item: Box::new(Item::new("", title)) }
+}
+
+/// Item `a` asks a question, `b` fails twice, and both succeed after that.
+fn stuck() -> Night {
+    let mut failures = 0..2;
+    let night = Night::of(&["a", "b"]).agent(move |job| match job.item.as_str() {
+        "a" if !job.prompt.contains("Postgres") => {
+            Turn::reporting(r#"{"outcome":"needs_decision","decisions":["Which database?"]}"#)
+        }
+        "b" if failures.next().is_some() => broken("b"),
+        _ => diligent(job),
+    });
+    let night = night.run();
+    assert_eq!(night.statuses(), "a=blocked b=blocked");
+    night
+}
+
+/// Sends one command of each kind to an ended run, whose next engine dies after `life` instants.
+fn steer_through_a_death(life: u64) -> u64 {
+    let night = stuck();
+    let answer = Request::Answer { to: Addressee::Decision(1), text: "Postgres".into() };
+    for request in [add("Extra"), answer, Request::Retry { item: "b".into() }, Request::Resume(Box::default())] {
+        night.world.request(request);
+    }
+    let before = night.world.instants();
+    night.world.crash_at(before.saturating_add(life));
+    night.world.engine().run().ok();
+    let lived = night.world.instants() - before;
+    night.world.crash_at(u64::MAX);
+
+    let night = night.carry_on();
+    assert_eq!(night.files(), "a added-1 b", "death at {life}: {}", night.statuses());
+    assert_eq!(night.state.queue.len(), 3);
+    let jobs = night.jobs.borrow();
+    let prompt = &jobs.iter().rfind(|job| job.item.as_str() == "a").unwrap().prompt;
+    assert_eq!(prompt.matches("Answer: Postgres").count(), 1, "{prompt}");
+    assert!(night.report().decisions.is_empty());
+    lived
+}
+
+#[test]
+fn a_command_is_applied_once_whenever_the_engine_dies() {
+    let instants = steer_through_a_death(u64::MAX);
+    assert!(instants > 50);
+    for life in 1..=instants {
+        steer_through_a_death(life);
+    }
+}
+
+#[test]
+fn a_paused_run_takes_commands_and_stays_paused() {
+    let night = Night::of(&["a"]).agent(diligent);
+    let mut engine = night.start();
+    night.world.request(Request::Pause);
+    night.world.request(add("Extra"));
+    assert!(matches!(engine.tick().unwrap(), Step::Waiting(_)));
+    assert_eq!((engine.state().unwrap().queue.len(), night.order().as_str()), (2, ""));
+}
+
+#[test]
+fn a_command_that_cannot_apply_says_why() {
+    let mut state = stuck().state;
+    assert_eq!(state.addressee("d1").unwrap(), Addressee::Decision(1));
+    assert!(matches!(state.addressee("2"), Err(SteerError::NoAddressee(_))));
+    assert!(matches!(state.steer(&add(" ")), Err(SteerError::Empty)));
+    assert!(matches!(state.steer(&Request::Add { item: Box::new(Item::new("a", "A")) }), Err(SteerError::Taken(_))));
+    let retry = Request::Retry { item: "b".into() };
+    state.steer(&retry).unwrap();
+    assert!(matches!(state.steer(&retry), Err(SteerError::NotBlocked(..))));
+}
+
+#[test]
+fn a_planned_run_breaks_its_task_down_first() {
+    let plan = r#"{"outcome":"done","add":[{"title":"Parse","check":"has one"},{"title":"Print"}]}"#;
+    let mut night =
+        Night::of(&["task"]).turns([Turn::reporting(plan).write("stray", "good"), done("one"), done("two")]);
+    night.state.settings.plan = Some(true);
+    let night = night.run();
+    let roles: Vec<_> = night.jobs.borrow().iter().map(|job| job.role).collect();
+    assert_eq!(roles, [Role::Plan, Role::Work, Role::Work]);
+    assert_eq!(night.files(), "one two");
+    assert!(night.state.is_complete() && night.statuses().contains("=checked"), "{}", night.statuses());
+}
