@@ -1,11 +1,47 @@
-//! What the engine adds to a night, as a ratio to a shell loop measured in the same run.
+//! What the engine adds to a night, each figure beside a yardstick from the same run.
 //!
 //! `cargo bench -p autoloop-tests` prints a Markdown table; words after `--` pick rows.
+#![cfg_attr(not(unix), allow(dead_code))]
 
 #[cfg(unix)]
-mod rows;
+mod commands;
+#[cfg(unix)]
+mod iterations;
+#[cfg(unix)]
+mod measure;
+#[cfg(unix)]
+mod resources;
+
+type Row = (&'static str, fn() -> String);
+
+#[cfg(unix)]
+const ROWS: &[Row] = &[
+    ("time per iteration, 100 files", || iterations::against_shell(100, 60, measure::FULL_ACCESS)),
+    ("time per iteration, 100 files, fenced", || iterations::against_shell(100, 40, measure::CONTAINED)),
+    ("time per iteration, 20,000 files", || iterations::against_shell(20_000, 12, measure::FULL_ACCESS)),
+    ("time per iteration, 200,000 files", || iterations::against_shell(200_000, 6, measure::FULL_ACCESS)),
+    ("iteration 1,000 against iteration 50", iterations::late_against_early),
+    ("a queue of 10,000 items against one of 1,000", iterations::long_queue_against_short),
+    ("guards on a change of ten files", iterations::guards),
+    ("peak memory", || resources::memory("true")),
+    ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero")),
+    ("waiting out a limit", resources::waiting),
+    ("`status`", commands::status),
+    ("`validate`", commands::validate),
+    ("an idle `tick`", commands::idle_tick),
+    ("`import` of 10,000 items", commands::import),
+    ("`routine sweep`, 100 routines, none due", commands::sweep),
+    ("a hook with nothing to do", commands::hooks),
+];
+#[cfg(not(unix))]
+const ROWS: &[Row] = &[];
 
 fn main() {
-    #[cfg(unix)]
-    rows::print();
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    println!("| measure | result |\n| --- | --- |");
+    for (name, measure) in ROWS {
+        if wanted.is_empty() || wanted.iter().any(|word| name.contains(word)) {
+            println!("| {name} | {} |", measure());
+        }
+    }
 }
