@@ -1,5 +1,6 @@
 //! What the end-to-end tests and the benchmark share. They run on Unix only.
 #![cfg(unix)]
+#![allow(missing_debug_implementations)]
 
 pub mod model;
 pub mod process;

@@ -2,6 +2,7 @@
 //! `autoloop-git` and `autoloop-runner`.
 
 mod args;
+mod armed;
 mod commands;
 mod error;
 mod hooks;

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use serde::de::DeserializeOwned;
@@ -52,4 +53,15 @@ pub(crate) fn own_process(args: &[&str], log: Option<&std::path::Path>) -> Resul
         command.stdout(out).stderr(err);
     }
     Ok(command)
+}
+
+pub(crate) fn wait_until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !condition() {
+        if started.elapsed() > patience {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    true
 }

@@ -12,7 +12,6 @@
 //! world.commands(|_command, files| !files.contains_key("broken.rs"));
 //!
 //! let mut state = State::for_task("Add CSV export");
-//! state.branch = "autonomous/2030-01-01-csv".into();
 //! state.settings.verify = Some("cargo test".into());
 //!
 //! let mut engine = world.engine();
@@ -25,28 +24,39 @@
 
 mod agent_report;
 pub mod alert;
+pub mod checkup;
 pub mod counts;
 mod engine;
-pub mod fence;
 mod grants;
 pub mod guard;
 pub mod import;
-pub mod limit;
+mod input;
 pub mod memory;
-pub mod paths;
 mod policy;
 pub mod ports;
-pub mod project;
 mod prose;
 pub mod report;
 pub mod routine;
 pub mod schema;
 pub mod state;
-pub mod text;
 pub mod time;
+
+// For the sibling crates, which pin this one's exact version. Not part of the API.
+#[doc(hidden)]
+pub mod fence;
+#[doc(hidden)]
+pub mod limit;
+#[doc(hidden)]
+pub mod paths;
+#[doc(hidden)]
+pub mod project;
+#[doc(hidden)]
+pub mod text;
 
 pub use agent_report::{AgentReport, Candidate, NewItem, Outcome};
 pub use engine::{Engine, EngineError, Halt, HaltHandle, Phase, Presence, Step};
 pub use grants::Grants;
+pub use input::{Input, InputError};
+#[doc(hidden)]
 pub use policy::branch::branch_name;
 pub use policy::steer::SteerError;

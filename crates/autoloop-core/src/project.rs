@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::state::{GateHealth, Measurement, Settings};
+use crate::state::Settings;
 
 /// Guesses `verify` and `setup`. `read` gives the text of a file in the commit to be worked on.
 pub fn guess(read: impl Fn(&str) -> Option<String>) -> Settings {
@@ -90,28 +90,6 @@ fn make(makefile: &str) -> Option<String> {
     ["test", "check"].into_iter().find(has_target).map(|target| format!("make {target}"))
 }
 
-/// Tells a gate that fails from one that only has no tests to run yet.
-pub(crate) fn health(gate: &Measurement) -> GateHealth {
-    const NO_TESTS: [&str; 8] = [
-        "no tests ran",
-        "no tests found",
-        "no test files found",
-        "no test specified",
-        "no tests to run",
-        "no packages to test",
-        "ran 0 tests",
-        "could not find any files to test",
-    ];
-    let output = gate.output.to_lowercase();
-    // pytest also says "no tests ran" after a usage error, with exit code 4.
-    let misused = output.contains("error: file or directory not found") || output.contains("unrecognized arguments");
-    match gate.exit_code {
-        Some(0) => GateHealth::Green,
-        Some(_) if !misused && NO_TESTS.iter().any(|phrase| output.contains(phrase)) => GateHealth::Empty,
-        _ => GateHealth::Red,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -144,15 +122,5 @@ mod tests {
     fn python_installs_its_test_extras() {
         let manifest = "[project]\n[project.optional-dependencies]\ngpu = []\ntest = [\"six\"]\n[tool.x]\ndev = 1";
         assert!(guessed(&[("pyproject.toml", manifest)]).0.ends_with("pytest -e \".[test]\""));
-    }
-
-    #[test]
-    fn finding_no_tests_is_not_red() {
-        let health = |code, output| health(&Measurement::new("gate", code, Default::default(), output));
-        assert_eq!(health(Some(5), "==== no tests ran in 0.01s ===="), GateHealth::Empty);
-        assert_eq!(health(Some(1), "No tests found, exiting with code 1"), GateHealth::Empty);
-        assert_eq!(health(Some(4), "no tests ran\nERROR: file or directory not found: tets"), GateHealth::Red);
-        assert_eq!(health(Some(5), "1 failed"), GateHealth::Red);
-        assert_eq!(health(None, "no tests ran"), GateHealth::Red);
     }
 }

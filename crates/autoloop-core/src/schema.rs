@@ -46,12 +46,12 @@ pub fn structured_output(role: Role) -> Value {
     schema.to_value()
 }
 
-/// Schemas are inlined and flattened so that a validator's error names one key and one cause.
 /// The schema of the registry of routines.
 pub fn routines() -> Value {
     generate::<crate::routine::Registry>()
 }
 
+/// Schemas are inlined and flattened so that a validator's error names one key and one cause.
 fn generate<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.inline_subschemas = true)

@@ -2,9 +2,6 @@
 
 use std::borrow::Cow;
 
-/// The largest state, queue or config file that is read, in bytes.
-pub const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
-
 /// Decodes UTF-8, or whatever a byte-order mark names. The flag says that bytes were replaced.
 pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
     let (text, _, replaced) = encoding_rs::UTF_8.decode(bytes);
@@ -53,6 +50,12 @@ pub(crate) fn tail(text: &str, limit: usize) -> String {
     }
 }
 
+/// The last `limit` lines.
+pub fn last_lines(text: &str, limit: usize) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    lines[lines.len().saturating_sub(limit)..].join("\n")
+}
+
 /// `1 item`, `2 items`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -65,6 +68,11 @@ pub fn some_of<T: AsRef<str>>(names: &[T], limit: usize) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// Compiles one of this crate's own patterns.
+pub(crate) fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("built-in patterns are covered by tests")
 }
 
 #[cfg(test)]

@@ -12,12 +12,12 @@ use crate::history::refs;
 use crate::local::RunFiles;
 
 /// The repository that the user stands in.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Checkout {
     pub(crate) repo: gix::Repository,
     root: Utf8PathBuf,
     pub(crate) common_dir: Utf8PathBuf,
-    pub(crate) home: Option<Utf8PathBuf>,
+    pub(crate) home: Option<std::path::PathBuf>,
 }
 
 /// The branch that a new run is cut from.
@@ -44,9 +44,10 @@ pub struct LocalChanges {
 
 impl Checkout {
     /// Finds the repository at or above `directory`, and refuses kinds that would be mishandled.
-    pub fn discover(directory: &Utf8Path) -> Result<Self> {
+    pub fn discover(directory: impl AsRef<std::path::Path>) -> Result<Self> {
+        let directory = absolute(directory.as_ref())?;
         let found = gix::discover::upwards(directory.as_std_path());
-        let (location, _) = found.map_err(|_| GitError::NoRepository(directory.to_owned()))?;
+        let (location, _) = found.map_err(|_| GitError::NoRepository(directory))?;
         let repo = gix::open(location.as_ref()).on("open the repository at", &location)?;
         let unsupported = |what, remedy| Err(GitError::Unsupported { what, remedy });
         let config = repo.config_snapshot();
@@ -66,8 +67,8 @@ impl Checkout {
 
     /// Keeps worktrees under `home`, in place of `$AUTOLOOP_HOME` or the user's state directory.
     #[must_use]
-    pub fn with_home(self, home: Utf8PathBuf) -> Self {
-        Self { home: Some(home), ..self }
+    pub fn with_home(self, home: impl Into<std::path::PathBuf>) -> Self {
+        Self { home: Some(home.into()), ..self }
     }
 
     /// The top of the checkout.
@@ -108,6 +109,7 @@ impl Checkout {
     }
 
     /// What a run would not see. This asks git, which also understands a sparse index.
+    #[doc(hidden)]
     pub fn local_changes(&self) -> Result<LocalChanges> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching"];
         let status =
@@ -125,18 +127,20 @@ impl Checkout {
     }
 
     /// The text of a file in a commit.
-    pub fn read_file(&self, commit: &CommitId, path: &str) -> Option<String> {
+    pub(crate) fn read_file(&self, commit: &CommitId, path: &str) -> Option<String> {
         let tree = objects::tree_of(&self.repo, object_id(commit.as_str()).ok()?).ok()?;
         Some(text::decode(&objects::file(&self.repo, tree, path).ok()??).0.into_owned())
     }
 
     /// Whether HEAD has this file, which may then have been fetched and not written by the user.
+    #[doc(hidden)]
     pub fn is_committed(&self, path: &str) -> bool {
         let tree = self.repo.head_tree_id().map(gix::Id::detach);
         tree.is_ok_and(|tree| objects::entry(&self.repo, tree, path).is_ok_and(|entry| entry.is_some()))
     }
 
     /// Whether a branch has this name, here or on a remote, or had it when it kept attempts.
+    #[doc(hidden)]
     pub fn is_name_taken(&self, branch: &str) -> bool {
         let remotes = self.remotes().into_iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
         let mut names = remotes.chain([format!("refs/heads/{branch}")]);
@@ -145,7 +149,7 @@ impl Checkout {
     }
 
     /// Refuses a name that git would refuse for a new branch.
-    pub fn check_branch_name(&self, branch: &str) -> Result<()> {
+    pub(crate) fn check_branch_name(&self, branch: &str) -> Result<()> {
         let refuse = |why: String| Err(GitError::BranchName { name: branch.to_owned(), why });
         if let Err(error) = gix::refs::FullName::try_from(format!("refs/heads/{branch}")) {
             return refuse(error.to_string());
@@ -172,6 +176,7 @@ impl Checkout {
     }
 
     /// A remote's address, without any user name or password in it.
+    #[doc(hidden)]
     pub fn remote_address(&self, remote: &str) -> Option<String> {
         let config = self.repo.config_snapshot();
         let url = ["pushurl", "url"]
@@ -187,6 +192,7 @@ impl Checkout {
     }
 
     /// Whether any run of this repository has been allowed to push to `remote`.
+    #[doc(hidden)]
     pub fn has_pushed_to(&self, remote: &str) -> bool {
         RunFiles::all(&self.common_dir)
             .any(|files| files.grants().is_some_and(|grants| grants.remote.as_deref() == Some(remote)))
@@ -204,6 +210,7 @@ impl Checkout {
     }
 
     /// When a file or HEAD last changed. Ignored files do not count.
+    #[doc(hidden)]
     pub fn last_touched(&self) -> Result<Option<std::time::SystemTime>> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
         let status = Git::new(&self.root, "read the status of the checkout").args(args).run()?;
@@ -213,14 +220,6 @@ impl Checkout {
         let modified =
             |path: std::path::PathBuf| path.ancestors().find_map(|path| path.symlink_metadata().ok())?.modified().ok();
         Ok(changed.chain(of_git).filter_map(modified).max())
-    }
-
-    /// The free bytes on the fuller of the disks that hold the repository and the worktrees.
-    pub fn free_space(&self) -> Result<u64> {
-        let free = |path: &std::path::Path| fs4::available_space(path).on("measure the disk of", path);
-        let home = crate::worktree::home(self)?;
-        let nearest = home.ancestors().find(|folder| folder.exists()).unwrap_or(self.root().as_ref());
-        Ok(free(self.common_dir.as_ref())?.min(free(nearest)?))
     }
 
     pub(crate) fn remotes(&self) -> Vec<String> {

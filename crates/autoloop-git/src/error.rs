@@ -27,6 +27,7 @@ pub enum GitError {
     InProgress(&'static str),
     /// The repository is of a kind that would be handled wrongly.
     #[error("{what} is not supported; {remedy}")]
+    #[non_exhaustive]
     Unsupported {
         /// The kind.
         what: &'static str,
@@ -35,6 +36,7 @@ pub enum GitError {
     },
     /// The name cannot be a branch.
     #[error("`{}` cannot be the name of a branch ({why}); choose another", text::one_line(.name, 100))]
+    #[non_exhaustive]
     BranchName {
         /// The name.
         name: String,
@@ -43,6 +45,7 @@ pub enum GitError {
     },
     /// The state on a run branch cannot be read.
     #[error("STATE.json on {branch} cannot be used: {source}")]
+    #[non_exhaustive]
     State {
         /// The run branch.
         branch: String,
@@ -51,6 +54,7 @@ pub enum GitError {
     },
     /// A `--copy` pattern is wrong or matches nothing.
     #[error("--copy `{}` {why}", text::one_line(.glob, 100))]
+    #[non_exhaustive]
     Copy {
         /// The pattern.
         glob: String,
@@ -60,6 +64,15 @@ pub enum GitError {
     /// Commits are to be signed, and cannot be without a person.
     #[error("commit.gpgSign is set, but signing fails unattended ({0}); unlock the key in an agent, or pass --no-sign")]
     Signing(String),
+    /// A push would fail, or would ask for a login.
+    #[error("the remote {remote} cannot be reached ({why}); give git a login that needs no prompt, or pass --no-push")]
+    #[non_exhaustive]
+    Unreachable {
+        /// Its name.
+        remote: String,
+        /// What git said.
+        why: String,
+    },
     /// There is no room to write.
     #[error("the disk that holds {0} is full; nothing is lost, so free some space and carry on with `autoloop run`")]
     DiskFull(Utf8PathBuf),
@@ -80,6 +93,7 @@ pub enum GitError {
     Busy(String),
     /// An item's commits cannot be put on the current branch.
     #[error("item {item} cannot be accepted, because {why}; nothing was changed")]
+    #[non_exhaustive]
     Unacceptable {
         /// Its id.
         item: autoloop_core::state::ItemId,
@@ -88,6 +102,7 @@ pub enum GitError {
     },
     /// Anything else.
     #[error("could not {action}: {cause}")]
+    #[non_exhaustive]
     Failed {
         /// What was being done.
         action: String,

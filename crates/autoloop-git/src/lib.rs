@@ -1,24 +1,51 @@
 //! The git repository behind an autoloop run.
 //!
-//! A [`Checkout`] is the user's repository, which is only ever read. [`Checkout::lock`] gives the
-//! [`RunRepository`] of one run, which is what an [`Engine`](autoloop_core::Engine) drives.
+//! A [`Checkout`] is the user's repository. [`Checkout::lock`] gives the [`RunRepository`] of one
+//! run, which is what an [`Engine`](autoloop_core::Engine) drives. Only [`Checkout::accept`] changes
+//! the user's branch or files.
+//!
+//! ```
+//! use autoloop_core::state::State;
+//! use autoloop_git::{Checkout, Preparation};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let project = folder.path();
+//! # std::fs::write(project.join("go.mod"), "module csv")?;
+//! # for args in ["init", "add .", "-c user.name=a -c user.email=a@localhost commit -m Begin"] {
+//! #     let mut git = std::process::Command::new("git");
+//! #     git.env("GIT_CONFIG_GLOBAL", project.join("none")).env("GIT_CONFIG_NOSYSTEM", "1");
+//! #     git.args(args.split(' ')).current_dir(project).output()?;
+//! # }
+//! let checkout = Checkout::discover(project)?;
+//! let prepared = checkout.prepare(State::for_task("Add CSV export"), &Preparation::default())?;
+//!
+//! assert!(prepared.state.branch.ends_with("-add-csv-export"));
+//! assert_eq!(prepared.state.settings.gate(), Some("go test ./..."));
+//! assert!(checkout.run_branches()?.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![deny(missing_docs)]
 
 mod accept;
 mod checkout;
+mod checkup;
 mod clean;
 mod error;
 mod executable;
 mod history;
 mod local;
+mod open;
 mod prepare;
+mod report;
 mod repository;
 mod runs;
 mod steer;
 mod worktree;
 
 pub use accept::{Acceptance, Selection};
-pub use checkout::{Checkout, Head, LocalChanges};
+#[doc(hidden)]
+pub use checkout::LocalChanges;
+pub use checkout::{Checkout, Head};
 pub use error::GitError;
 pub use local::RunFiles;
 pub use prepare::{Preparation, Prepared};

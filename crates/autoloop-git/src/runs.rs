@@ -1,7 +1,5 @@
 //! Finding and reading runs, without their lock.
 
-use autoloop_core::ports::CommitId;
-use autoloop_core::report::{Context, Report, Span};
 use autoloop_core::state::State;
 use autoloop_core::{Presence, paths};
 use gix::ObjectId;
@@ -9,10 +7,7 @@ use gix::ObjectId;
 use crate::Checkout;
 use crate::error::{GitError, Result};
 use crate::history::objects::{self, object_id};
-use crate::history::{diff, record, refs, remote};
-
-const COMMIT_DIFF_BYTES: usize = 100_000;
-const PAGE_DIFF_BYTES: usize = 3_000_000;
+use crate::history::{record, refs, remote};
 
 /// A run as it stands on its branch.
 #[derive(Clone, Debug)]
@@ -22,7 +17,7 @@ pub struct Run {
     pub state: State,
     /// What this machine knows beyond that.
     pub presence: Presence,
-    tip: ObjectId,
+    pub(crate) tip: ObjectId,
 }
 
 impl Checkout {
@@ -57,6 +52,7 @@ impl Checkout {
     }
 
     /// Makes a local branch for a run that only a remote has. False if no remote has one.
+    #[doc(hidden)]
     pub fn fetch_run(&self, branch: &str) -> Result<bool> {
         self.check_branch_name(branch)?;
         let name = format!("refs/heads/{branch}");
@@ -88,72 +84,15 @@ impl Checkout {
         fetched.ok_or_else(|| GitError::NoRun(branch.to_owned()))
     }
 
-    /// The latest run that was started with this work. To survive a kill, carry it on if it is unfinished.
+    /// The latest run that was started with this work.
     pub fn run_with(&self, work: &State) -> Result<Option<Run>> {
         let mut runs = self.run_branches()?.into_iter().filter_map(|branch| self.run(&branch).ok()?);
         Ok(runs.find(|run| run.state.has_same_work(work)))
-    }
-
-    /// The report on a run as it stands.
-    pub fn report(&self, run: &Run) -> Result<Report> {
-        Ok(Report::new(&run.state, &self.context(run)?))
-    }
-
-    /// The report as one HTML page, with the timeline and the diffs.
-    pub fn report_page(&self, run: &Run) -> Result<String> {
-        let (mut context, mut room) = (self.context(run)?, PAGE_DIFF_BYTES);
-        for id in self.own_commits(run) {
-            let message = objects::message(&self.repo, id)?;
-            context.timeline.extend(Span::in_message(&message));
-        }
-        // An engine that died just after a publish records the same spans again.
-        context.timeline.sort();
-        context.timeline.dedup();
-        for commit in run.state.queue.iter().flat_map(|item| item.commits()) {
-            let Some((id, parent)) = object_id(commit.as_str())
-                .ok()
-                .and_then(|id| Some((id, objects::first_parents(&self.repo, id).nth(1)?)))
-            else {
-                continue;
-            };
-            let mut text = String::new();
-            diff::edits(
-                &self.repo,
-                objects::tree_of(&self.repo, parent)?,
-                objects::tree_of(&self.repo, id)?,
-                &mut |edit| {
-                    let more = Some(edit.diff()).filter(|more| text.len() + more.len() < COMMIT_DIFF_BYTES.min(room));
-                    text += &more
-                        .unwrap_or_else(|| format!("({} is too long to show; see `git show {commit}`)\n", edit.path));
-                },
-            )?;
-            room = room.saturating_sub(text.len());
-            context.diffs.insert(commit.clone(), text);
-        }
-        Ok(autoloop_core::report::html(&run.state, &context))
     }
 
     /// The commits of the run's branch since its base, newest first.
     pub(crate) fn own_commits(&self, run: &Run) -> impl Iterator<Item = ObjectId> {
         let base = run.state.base().and_then(|base| object_id(base.as_str()).ok());
         objects::first_parents(&self.repo, run.tip).take_while(move |id| Some(*id) != base)
-    }
-
-    fn context(&self, run: &Run) -> Result<Context> {
-        let mut context = Context::default();
-        context.phase = Some(run.presence.phase);
-        context.push_failure.clone_from(&run.presence.push_failure);
-        let base =
-            run.state.base().and_then(|base| object_id(base.as_str()).ok()).filter(|base| self.repo.has_object(base));
-        if let Some(base) = base {
-            let [from, to] = [objects::tree_of(&self.repo, base)?, objects::tree_of(&self.repo, run.tip)?];
-            context.changes = diff::line_counts(&self.repo, from, to)?;
-        }
-        if context.push_failure.is_some() {
-            let pushed = self.files(&run.state.branch).pushed();
-            let own = self.own_commits(run).take_while(|id| pushed != Some(*id));
-            context.unpushed = own.map(|id| CommitId::new(id.to_string())).collect();
-        }
-        Ok(context)
     }
 }

@@ -31,6 +31,7 @@ impl Checkout {
     }
 
     /// Applies the requests that wait for a run with no engine.
+    #[doc(hidden)]
     pub fn apply_requests(
         &self,
         branch: &str,

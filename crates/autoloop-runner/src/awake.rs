@@ -44,3 +44,9 @@ impl StayAwake {
         Self { _request: keepawake::Builder::default().idle(true).create().ok() }
     }
 }
+
+impl std::fmt::Debug for StayAwake {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("StayAwake").finish_non_exhaustive()
+    }
+}

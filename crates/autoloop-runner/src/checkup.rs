@@ -5,56 +5,28 @@ use std::process::Command;
 use std::time::Duration;
 
 use autoloop_core::alert::Channel;
+use autoloop_core::checkup::{Finding, Level};
 use autoloop_core::state::{Posture, Runner, State};
 use autoloop_core::{Grants, text};
-use serde::Serialize;
 
 use crate::agents::{project, readiness};
 use crate::fence::{Fence, Guest, dropped_variables};
 use crate::process::{self, End};
 use crate::scheduler::Driver;
 
-/// The result of one check.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// What was checked.
-    pub topic: &'static str,
-    /// How much it matters.
-    pub level: Level,
-    /// What was found and, unless all is well, the fix.
-    pub message: String,
-}
-
-/// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Level {
-    /// All is well.
-    Ok,
-    /// The night would run, but perhaps not as the user expects.
-    Warning,
-    /// The night would not start, or would die.
-    Problem,
-}
-
-impl Finding {
-    /// A finding.
-    pub fn new(topic: &'static str, level: Level, message: impl ToString) -> Self {
-        Self { topic, level, message: message.to_string() }
-    }
-
-    /// All is well, or else the error is a problem.
-    pub fn of(topic: &'static str, result: Result<impl ToString, impl ToString>) -> Self {
-        result.map_or_else(|error| Self::new(topic, Level::Problem, error), |fine| Self::new(topic, Level::Ok, fine))
-    }
-}
-
 /// Checks the agents, the fence, the variables, the project's agent settings and the notifications.
 ///
-/// With `thorough`, it also asks the agent for its version and login, and looks for a driver.
-pub fn checkup(state: &State, grants: &Grants, checkout: &Path, thorough: bool) -> Vec<Finding> {
+/// It asks each agent for its version and login, and sends no model request.
+pub fn checkup(state: &State, grants: &Grants, checkout: impl AsRef<Path>) -> Vec<Finding> {
+    findings(state, grants, checkout.as_ref(), true)
+}
+
+/// The part of [`checkup`] that starts no agent.
+pub fn quick_checkup(state: &State, grants: &Grants, checkout: &Path) -> Vec<Finding> {
+    findings(state, grants, checkout, false)
+}
+
+fn findings(state: &State, grants: &Grants, checkout: &Path, thorough: bool) -> Vec<Finding> {
     let (settings, posture, runner) = (&state.settings, state.posture(), state.runner.unwrap_or(Runner::Command));
     let mut all = Vec::new();
     for runner in state.runners().into_iter().filter(|_| thorough) {

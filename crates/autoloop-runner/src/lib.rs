@@ -1,7 +1,27 @@
 //! Everything in autoloop that starts a process: agents, the gate, and their supervision.
 //!
-//! A [`Workplace`] is the [`Agent`](autoloop_core::ports::Agent) and the
-//! [`Commands`](autoloop_core::ports::Commands) of an engine, and [`SystemClock`] is its clock.
+//! [`engine`] makes an engine for a repository. Its parts can be had singly: a [`Workplace`] is the
+//! [`Agent`](autoloop_core::ports::Agent) and the [`Commands`](autoloop_core::ports::Commands) of
+//! an engine, and [`SystemClock`] is its clock.
+//!
+//! ```
+//! use autoloop_core::Engine;
+//! use autoloop_core::memory::World;
+//! use autoloop_core::ports::Site;
+//! use autoloop_core::state::{GateHealth, Posture, State};
+//! use autoloop_runner::{SystemClock, Workplace};
+//!
+//! // A real shell in a scratch folder, beside a repository and an agent in memory.
+//! let (folder, world) = (tempfile::tempdir()?, World::new());
+//! let site = Site::new(folder.path().into(), folder.path().join("logs"), folder.path().display().to_string());
+//! let mut engine = Engine::new(world.clone(), world.clone(), Workplace::new(site), SystemClock);
+//!
+//! let mut work = State::for_task("Add CSV export");
+//! work.permission_mode = Some(Posture::UnattendedFullAccess);
+//! work.settings.verify = Some("exit 1".into());
+//! assert_eq!(engine.baseline(&work, &world.parent())?.health, GateHealth::Red);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![deny(missing_docs)]
 
 mod agents;
@@ -16,15 +36,17 @@ mod routines;
 pub mod scheduler;
 mod services;
 mod storage;
+mod stray;
 mod workplace;
 
-pub use agents::readiness::{NotReady, check_agent, check_login, cost_warnings, installed_runner};
+pub use agents::readiness::{NotReady, check_agent, check_login, installed_runner};
 pub use awake::StayAwake;
-pub use checkup::{Finding, Level, checkup};
+pub use checkup::checkup;
 pub use clock::SystemClock;
 pub use fence::Fence;
 pub use notify::Notifier;
 pub use routines::{Claim, RoutineError, Routines};
 pub use workplace::{Workplace, engine};
+// For the command line, which pins this crate's exact version. Not part of the API.
 #[doc(hidden)]
-pub use {commands::measure_unfenced, storage::write_atomically};
+pub use {checkup::quick_checkup, commands::measure_unfenced, storage::write_atomically};

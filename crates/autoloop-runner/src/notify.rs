@@ -165,3 +165,9 @@ fn desktop(alert: &Alert) -> Command {
     }
     command
 }
+
+impl std::fmt::Debug for Notifier {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Notifier").finish_non_exhaustive()
+    }
+}

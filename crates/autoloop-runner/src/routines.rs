@@ -17,6 +17,7 @@ pub enum RoutineError {
     NoHome,
     /// The file is damaged or too new.
     #[error("{} cannot be used, and was left as it is: {source}; mend it or move it away", .path.display())]
+    #[non_exhaustive]
     Unusable {
         /// The registry.
         path: PathBuf,
@@ -25,6 +26,7 @@ pub enum RoutineError {
     },
     /// The file or its folder cannot be read or written.
     #[error("could not use {}: {source}", .path.display())]
+    #[non_exhaustive]
     Io {
         /// The registry.
         path: PathBuf,

@@ -35,7 +35,7 @@ const PARENT_MARKERS: [&str; 17] = [
     "AUTOLOOP_REPORT",
 ];
 
-/// An engine that runs real agents and commands at `site`, on the machine's clock.
+/// An engine that runs real agents and commands in the repository's worktree, on the machine's clock.
 ///
 /// It sends the notifications that the run's grants ask for, and notes any that fail in
 /// `notifications.log` among the transcripts.
@@ -76,7 +76,8 @@ impl Workplace {
         Self { site }
     }
 
-    fn notifier(&self) -> Notifier {
+    /// The observer that sends the notifications which the grants ask for.
+    pub fn notifier(&self) -> Notifier {
         let Site { grants, checkout, worktree, transcripts, .. } = &self.site;
         Notifier::new(grants.notify.clone(), checkout.as_ref().unwrap_or(worktree), transcripts)
     }

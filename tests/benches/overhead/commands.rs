@@ -25,7 +25,10 @@ pub(crate) fn import() -> String {
     let project = repository(100);
     let story = |nth: u32| json!({"id": format!("US-{nth}"), "title": format!("Build part {nth}"), "acceptanceCriteria": ["It works"], "passes": false});
     project.write("../prd.json", json!({"userStories": (0..10_000).map(story).collect::<Vec<_>>()}).to_string());
-    project.write("../TODO.md", (0..10_000).map(|nth| format!("- [ ] Build part {nth}\n  It works\n")).collect::<String>());
+    project.write(
+        "../TODO.md",
+        (0..10_000).map(|nth| format!("- [ ] Build part {nth}\n  It works\n")).collect::<String>(),
+    );
     let [json, markdown] = ["../prd.json", "../TODO.md"].map(|file| against_git(&project, &["import", file, "--json"]));
     format!("JSON {json}; Markdown {markdown}")
 }
@@ -34,7 +37,8 @@ pub(crate) fn sweep() -> String {
     let project = repository(100);
     for nth in 0..100 {
         let name = format!("routine-{nth}");
-        let args = ["routine", "add", &name, "Task", "--schedule", "0 0 29 2 *", "--driver", "none", "--command", "true"];
+        let args =
+            ["routine", "add", &name, "Task", "--schedule", "0 0 29 2 *", "--driver", "none", "--command", "true"];
         project.autoloop(&[&args[..], &FULL_ACCESS].concat()).exits(0);
     }
     against_git(&project, &["routine", "sweep"])
@@ -42,7 +46,8 @@ pub(crate) fn sweep() -> String {
 
 pub(crate) fn hooks() -> String {
     let project = repository(100);
-    let [end, stop] = [&["hook", "session-end"][..], &["hook", "stop", "--verify", "true"]].map(|args| against_git(&project, args));
+    let [end, stop] =
+        [&["hook", "session-end"][..], &["hook", "stop", "--verify", "true"]].map(|args| against_git(&project, args));
     format!("`session-end` {end}; `stop` {stop}")
 }
 
@@ -55,7 +60,9 @@ fn after_a_night() -> Project {
 
 fn against_git(project: &Project, args: &[&str]) -> String {
     let once = |command: &mut Command| {
-        timed(|| assert!(command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success(), "{command:?}"))
+        timed(|| {
+            assert!(command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success(), "{command:?}")
+        })
     };
     let pair = |_| (once(project.command(&project.program).args(args)), once(project.command("git").arg("status")));
     let (ours, git): (Vec<_>, Vec<_>) = (0..41).map(pair).unzip();

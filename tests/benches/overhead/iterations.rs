@@ -59,7 +59,9 @@ pub(crate) fn long_queue_against_short() -> String {
 /// A whole iteration in memory, which is the guards and everything else that is not I/O.
 pub(crate) fn guards() -> String {
     let source = |version: u32| -> String {
-        (0..300).map(|line| format!("    let value_{line} = compute({});\n", version * u32::from(line % 10 == 0))).collect()
+        (0..300)
+            .map(|line| format!("    let value_{line} = compute({});\n", version * u32::from(line % 10 == 0)))
+            .collect()
     };
     let world = World::new();
     world.agent(move |job| {

@@ -38,7 +38,9 @@ pub(crate) fn shell_loop(project: &Project, rounds: usize) -> Vec<f64> {
     let script = r#"for n in $(seq $1); do
         sh -c "$0" && sh -c true && git add -A && git commit -qm Work && echo iteration_finished
     done"#;
-    iterations(project.command("sh").args(["-c", script, AGENT, &rounds.to_string()]).env("AUTOLOOP_REPORT", "../report"))
+    iterations(
+        project.command("sh").args(["-c", script, AGENT, &rounds.to_string()]).env("AUTOLOOP_REPORT", "../report"),
+    )
 }
 
 /// Milliseconds that `work` takes.

@@ -3,7 +3,7 @@
 use autoloop_core::{Phase, text};
 use clap::Args;
 
-use super::drive::Armed;
+use crate::armed::Armed;
 use crate::error::{Error, Exit, Result};
 use crate::{select, terminal};
 

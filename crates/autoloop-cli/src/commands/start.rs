@@ -8,7 +8,7 @@ use autoloop_core::time::Period;
 use autoloop_runner::scheduler::{Driver, Fleet};
 use clap::{Args, ValueEnum};
 
-use super::drive::Armed;
+use crate::armed::Armed;
 use crate::error::{Error, Exit, Result};
 use crate::hooks::trigger::{self, When};
 use crate::launch::{self, Plan, Resting, WorkArgs};

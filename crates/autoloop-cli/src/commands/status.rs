@@ -7,7 +7,7 @@ use autoloop_git::{Checkout, Run};
 use clap::Args;
 use serde_json::json;
 
-use super::drive::Armed;
+use crate::armed::Armed;
 use crate::error::{Exit, Result};
 use crate::{select, terminal};
 

@@ -7,7 +7,7 @@ use autoloop_core::ports::Request;
 use autoloop_git::{Checkout, Run};
 use clap::Args;
 
-use super::drive::Armed;
+use crate::armed::Armed;
 use crate::error::{Error, Exit, Result};
 use crate::options::Options;
 use crate::terminal::Progress;

@@ -48,8 +48,7 @@ pub(super) fn stop(checkout: &Checkout, verify: Option<String>) -> Result<()> {
     let seen = format!("The gate `{}` {}", text::one_line(&gate, 200), run.result());
     if !run.passed() && memory.blocks < MOST_BLOCKS {
         (memory.blocks, memory.settled) = (memory.blocks + 1, None);
-        let lines: Vec<_> = run.output.lines().collect();
-        let output = lines[lines.len().saturating_sub(OUTPUT_LINES)..].join("\n");
+        let output = text::last_lines(&run.output, OUTPUT_LINES);
         let reason =
             format!("{seen}. Mend the cause before you stop, and do not weaken a test. Its output ended:\n{output}");
         store::write(&path, &json!(memory).to_string())?;

@@ -20,7 +20,7 @@ pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Re
             let output: Vec<_> = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
             terminal::say(output[output.len().saturating_sub(20)..].concat().trim_end());
-            let lacking = plan.lacking_files()?;
+            let lacking = plan.checkout.lacking_files(&plan.grants)?;
             if !lacking.is_empty() {
                 let lacking = text::some_of(&lacking, 10);
                 terminal::say(&format!("Your checkout has ignored files that a new worktree lacks: {lacking}."));

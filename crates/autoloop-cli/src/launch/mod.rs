@@ -1,6 +1,7 @@
 //! From arguments to an engine that is ready to step.
 
 mod baseline;
+mod consent;
 mod continuing;
 mod fresh;
 mod opening;
@@ -8,9 +9,11 @@ pub(crate) mod prepared;
 mod work;
 
 use autoloop_core::ports::{CommitId, Request};
-use autoloop_core::state::{Amendment, Posture, State};
+use autoloop_core::state::{Amendment, State};
 use autoloop_core::{Engine, Grants};
 use autoloop_git::Checkout;
+use consent::Consent;
+pub(crate) use consent::agree_to_commands;
 pub(crate) use continuing::{amendment, refuse_if_spent};
 pub(crate) use work::WorkArgs;
 
@@ -42,17 +45,6 @@ enum Start {
     New(CommitId),
     /// The run exists. With an amendment, it is resumed.
     Existing(Option<Box<Amendment>>),
-}
-
-/// What has been agreed to, and what has yet to be.
-#[derive(Default)]
-struct Consent {
-    /// `--yes`.
-    everything: bool,
-    /// The run comes from another machine, and its commands have not been accepted.
-    commands_due: bool,
-    /// This repository has never pushed a run to the remote.
-    push_due: bool,
 }
 
 impl Plan {
@@ -95,13 +87,6 @@ impl Plan {
         if let Start::New(parent) = &self.start { Some(parent) } else { None }
     }
 
-    /// The checkout's ignored files that a worktree would not have.
-    pub(crate) fn lacking_files(&self) -> Result<Vec<String>> {
-        let mut lacking = self.checkout.local_changes()?.ignored;
-        lacking.retain(|path| !self.grants.copy.contains(path));
-        Ok(lacking)
-    }
-
     /// Tries set-up and gate for a run that will begin later, when nobody is there to ask.
     pub(crate) fn rehearse(&self) -> Result<()> {
         self.parent().map_or(Ok(()), |parent| {
@@ -122,28 +107,6 @@ impl Plan {
     pub(crate) fn announce(&self, lifetime: &str) {
         self.warnings.iter().for_each(|warning| terminal::warn(warning));
         terminal::say(&opening::lines(self, lifetime));
-    }
-
-    /// Checks all that can be checked at once, and asks what has to be asked.
-    pub(crate) fn confirm(&mut self) -> Result<()> {
-        if self.consent.commands_due {
-            let posture = self.state.posture();
-            agree_to_commands(&self.state, &format!("pass --yes or --permission-mode {posture} to run them here"))?;
-            self.grants.full_access = posture == Posture::UnattendedFullAccess;
-        }
-        if self.needs_agent() && self.state.posture() == Posture::UnattendedFullAccess && !self.grants.full_access {
-            let remedy = "full access was asked for by a file, which is not consent; pass --permission-mode unattended-full-access or --yes";
-            agree("A file asks for full access: the agent could do whatever you can. Allow it?", remedy)?;
-            self.grants.full_access = true;
-        }
-        if let Some(remote) = self.grants.remote.as_ref().filter(|_| self.consent.push_due && !self.consent.everything)
-            && terminal::confirm(&format!("Push the run branch to {remote} after every iteration?"), None)
-                == Some(false)
-        {
-            terminal::say("The branch stays on this machine.");
-            self.grants.remote = None;
-        }
-        Ok(())
     }
 
     /// The quick part of `doctor`, where a problem is an error.
@@ -196,18 +159,4 @@ pub(crate) fn scratch_engine(checkout: &Checkout, grants: &Grants) -> Result<Eng
     let engine = autoloop_runner::engine(checkout.scratch(grants)?)?.with_observer(Progress::new());
     Signals::install(engine.halt_handle());
     Ok(engine)
-}
-
-/// Shows the commands of a run from another machine, and asks before they are run here.
-pub(crate) fn agree_to_commands(state: &State, remedy: &str) -> Result<()> {
-    terminal::say(&opening::recorded_commands(state));
-    agree("Run these commands on this machine?", remedy)
-}
-
-fn agree(question: &str, remedy: &str) -> Result<()> {
-    match terminal::confirm(question, None) {
-        Some(true) => Ok(()),
-        Some(false) => Err(Error::Refused("not agreed to; nothing was run".into())),
-        None => Err(Error::Refused(remedy.to_owned())),
-    }
 }

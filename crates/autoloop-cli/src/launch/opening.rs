@@ -1,6 +1,6 @@
 //! The few lines that say what a run will do.
 
-use autoloop_core::state::{Posture, Runner, State, Status};
+use autoloop_core::state::{Posture, Runner, Status};
 use autoloop_core::text::{self, one_line};
 
 use super::Plan;
@@ -47,38 +47,13 @@ pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
             "warning: with no gate, everything will be `claimed`: the agent's word. Give one with --verify.".to_owned(),
         );
     }
-    let findings = autoloop_runner::checkup(state, &plan.grants, plan.checkout.root().as_ref(), false);
-    let findings = findings.into_iter().chain([crate::commands::doctor::disk(&plan.checkout)]);
+    let findings = autoloop_runner::quick_checkup(state, &plan.grants, plan.checkout.root().as_ref());
+    let findings = findings.into_iter().chain([plan.checkout.check_disk()]);
     lines.extend(
         findings
-            .filter(|finding| finding.level != autoloop_runner::Level::Ok)
+            .filter(|finding| finding.level != autoloop_core::checkup::Level::Ok)
             .map(|finding| format!("warning: {}", finding.message)),
     );
     lines.push(lifetime.to_owned());
     lines.join("\n")
-}
-
-/// Every command that a fetched run would execute, in full.
-pub(super) fn recorded_commands(state: &State) -> String {
-    let settings = &state.settings;
-    let args = settings.agent_args.as_ref().map(|args| args.join(" "));
-    let of_run = [
-        ("agent", &settings.command),
-        ("agent arguments", &args),
-        ("set-up", &settings.setup),
-        ("gate", &settings.verify),
-    ];
-    let of_run = of_run.into_iter().filter_map(|(name, command)| Some(format!("\n  {name}: {:?}", command.as_ref()?)));
-    let checks =
-        state.queue.iter().filter_map(|item| Some(format!("\n  check of {}: {:?}", item.id, item.check.as_ref()?)));
-    let services = settings
-        .services
-        .iter()
-        .flatten()
-        .map(|service| format!("\n  service: {:?}, ready by {:?}", service.command, service.ready));
-    format!(
-        "This run was started on another machine. It is {}, and runs:{}",
-        state.posture(),
-        of_run.chain(services).chain(checks).collect::<String>()
-    )
 }

@@ -43,6 +43,9 @@ pub enum EngineError {
     /// The state cannot be used.
     #[error("the run's state cannot be used: {0}")]
     State(#[from] StateError),
+    /// The deadline in the settings cannot be read, or is over.
+    #[error("the run cannot start: {0}")]
+    Until(#[from] crate::time::TimeError),
     /// The branch holds no run.
     #[error("the branch holds no run; start one with `autoloop run \"TASK\"`")]
     NoRun,
@@ -301,5 +304,11 @@ impl Drop for Engine {
         if self.is_trying {
             self.commands.stop_services();
         }
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Engine").finish_non_exhaustive()
     }
 }

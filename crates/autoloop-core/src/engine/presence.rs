@@ -45,6 +45,7 @@ pub struct Presence {
 impl Presence {
     /// Reads the signs: the engine's journal, whether an engine holds the lock, and whether the
     /// last one left between two iterations because it was only asked for one.
+    #[doc(hidden)]
     pub fn new(state: &State, journal: Option<&str>, locked: bool, between_ticks: bool, now: &ZonedDateTime) -> Self {
         let journal = Journal::read(journal);
         let flight = journal.flight.as_ref().filter(|flight| flight.revision == state.record.revision);

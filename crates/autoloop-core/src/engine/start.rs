@@ -3,16 +3,18 @@
 use super::journal::Journal;
 use super::publish::Run;
 use super::{Engine, EngineError};
+use crate::checkup::{self, Finding};
+use crate::policy::health::health;
 use crate::policy::lifecycle;
 use crate::ports::{Commit, CommitId, Event, Purpose, Record};
-use crate::project;
 use crate::prose::log;
 use crate::state::{Baseline, State};
 
 impl Engine {
     /// Measures the baseline and begins the run: [`baseline`](Self::baseline), then
     /// [`begin`](Self::begin).
-    pub fn start(&mut self, state: State, parent: &CommitId) -> Result<(), EngineError> {
+    pub fn start(&mut self, mut state: State, parent: &CommitId) -> Result<(), EngineError> {
+        self.complete(&mut state)?;
         let baseline = self.baseline(&state, parent)?;
         self.begin(state, parent, baseline)
     }
@@ -32,12 +34,25 @@ impl Engine {
         if let Some(path) = &gate.strayed_to {
             return Err(EngineError::GateStrays(path.clone()));
         }
-        Ok(Baseline { health: project::health(&gate), gate: Some(gate), was_flaky })
+        Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky })
+    }
+
+    /// Runs the [`baseline`](Self::baseline), and says what in it would trouble a night. Only a halt is an error.
+    pub fn checkup(&mut self, state: &State, parent: &CommitId) -> Result<Vec<Finding>, EngineError> {
+        let started = self.clock.now().timestamp();
+        match self.baseline(state, parent) {
+            Err(EngineError::Halted) => Err(EngineError::Halted),
+            result => Ok(checkup::baseline(
+                state,
+                result,
+                self.clock.now().timestamp().duration_since(started).unsigned_abs(),
+            )),
+        }
     }
 
     /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.
     pub fn begin(&mut self, mut state: State, parent: &CommitId, baseline: Baseline) -> Result<(), EngineError> {
-        state.check()?;
+        self.complete(&mut state)?;
         self.wake()?;
         if self.halt.get().is_some() {
             return Err(EngineError::Halted);
@@ -61,6 +76,28 @@ impl Engine {
         }
         self.is_trying = false;
         self.emit(&Event::Started { branch });
+        Ok(())
+    }
+
+    /// Fills in the branch and the deadline, if the caller has left them to the engine.
+    fn complete(&self, state: &mut State) -> Result<(), EngineError> {
+        state.check()?;
+        let now = self.clock.now();
+        if let (None, Some(until)) = (state.stop_at, &state.settings.until) {
+            state.stop_at = Some(crate::time::until(until, &now)?);
+        }
+        match (self.repository.name(), state.branch.as_str()) {
+            (Some(own), "") => state.branch = own.to_owned(),
+            (None, "") => {
+                state.branch = crate::branch_name(now.date(), state.goal.as_deref().unwrap_or_default(), |_| false)
+            }
+            (Some(own), other) if own != other => {
+                return Err(EngineError::CannotStart(format!(
+                    "the state names {other}, and the lock is on {own}; use one name"
+                )));
+            }
+            _ => {}
+        }
         Ok(())
     }
 

@@ -5,13 +5,14 @@ use std::time::Duration;
 use super::{Engine, EngineError, Halt, HaltHandle};
 use crate::guard::Secrets;
 use crate::policy::attempt::Assignment;
+use crate::policy::health::health;
 use crate::ports::{
     AgentEnd, AgentJob, CommandJob, Commit, Event, Flow, Monitor, Observer, Outage, Purpose, Repository, Request,
     Session,
 };
 use crate::report::SpanKind;
 use crate::state::{GateHealth, Measurement, State};
-use crate::{project, text};
+use crate::text;
 
 const OUTPUT_CHARS: usize = 4000;
 
@@ -123,10 +124,7 @@ impl Engine {
             self.repository.sweep(&tip.tree)?;
             let gate = gate.ok_or(EngineError::Halted)?;
             let retries = state.settings.gate_retries.unwrap_or((!gate.is_slow()).into());
-            if project::health(&gate) != GateHealth::Red
-                || failures >= retries
-                || gate.exit_code.is_none()
-                || gate.lacks_service
+            if health(&gate) != GateHealth::Red || failures >= retries || gate.exit_code.is_none() || gate.lacks_service
             {
                 let was_flaky = gate.passed() && failures > 0;
                 return Ok(Some((gate, was_flaky)));

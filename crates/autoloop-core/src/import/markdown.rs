@@ -10,7 +10,7 @@ use regex::Regex;
 use super::Draft;
 use crate::state::{Item, State, Status};
 use crate::text;
-use crate::time::pattern;
+use crate::text::pattern;
 
 static CHECKBOX: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(?:(?:[-*+•–]|[0-9]+[.)])\s*)?\[(\s*[xX~/✓✔-]?\s*)\](?:\\?\*)?(?:\s+(.*))?$"));

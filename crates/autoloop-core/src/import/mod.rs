@@ -9,7 +9,9 @@ mod state_file;
 
 use std::collections::BTreeSet;
 
+#[doc(hidden)]
 pub use notes::overnight_notes;
+#[doc(hidden)]
 pub use plan::{read_plan, write_plan};
 
 use crate::state::{Item, ItemId, Problem, State, StateError};

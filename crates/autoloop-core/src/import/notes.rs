@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::time::pattern;
+use crate::text::pattern;
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)[(\[*]*\b(?:todo[ :(-]*(?:overnight|tonight)|queued? (?:this )?for (?:tonight|overnight))\b[)\]*]*:?")

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use crate::ports::Outage;
 use crate::text;
-use crate::time::pattern;
+use crate::text::pattern;
 
 /// Only this many last lines count: earlier ones are the agent's work, not the reason it stopped.
 const LAST_LINES: usize = 6;

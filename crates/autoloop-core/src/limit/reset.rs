@@ -7,7 +7,8 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use regex::{Captures, Regex};
 
-use crate::time::{clock_time, next_occurrence, pattern};
+use crate::text::pattern;
+use crate::time::{clock_time, next_occurrence};
 
 /// A stated time this far back has only just passed; it does not mean tomorrow.
 const JUST_PASSED: SignedDuration = SignedDuration::from_mins(30);

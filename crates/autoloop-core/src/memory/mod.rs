@@ -199,3 +199,9 @@ impl Clock for World {
         self.pass(duration.max(Duration::from_secs(5)));
     }
 }
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("World").finish_non_exhaustive()
+    }
+}

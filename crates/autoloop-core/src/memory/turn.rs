@@ -20,7 +20,7 @@ impl Turn {
     /// Reports `done`.
     pub fn done(summary: &str) -> Self {
         let report = AgentReport { summary: Some(summary.to_owned()), ..AgentReport::new(Outcome::Done) };
-        Self::reporting(&serde_json::json!(report).to_string())
+        Self::from(Session::reporting(&report))
     }
 
     /// Gives this text as its report.

@@ -35,6 +35,7 @@ impl State {
     }
 
     /// Why the run would stop again at once if it were carried on with `amendment`.
+    #[doc(hidden)]
     pub fn would_stop(&self, amendment: &Amendment, now: jiff::Timestamp) -> Option<StopReason> {
         let mut resumed = self.clone();
         resume(&mut resumed, amendment);

@@ -6,6 +6,7 @@
 pub(crate) mod attempt;
 pub(crate) mod autopilot;
 pub(crate) mod branch;
+pub(crate) mod health;
 pub(crate) mod judge;
 pub(crate) mod lifecycle;
 mod lineage;

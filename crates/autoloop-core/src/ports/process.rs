@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::PortResult;
+use crate::AgentReport;
 use crate::state::{ItemId, Measurement, Posture, Runner, Service, Spend, spelled_as_in_json};
 
 /// A coding agent.
@@ -63,7 +64,7 @@ pub enum Role {
     Plan,
     /// To try to refute another session's change. Its edits are discarded.
     Review,
-    /// Looks for work worth doing; its edits are discarded.
+    /// To look for work worth doing. Its edits are discarded.
     Survey,
 }
 
@@ -158,6 +159,13 @@ pub struct Session {
     pub notes: Vec<String>,
     /// Set when the session worked, but the runner should rest before the next one.
     pub rest: Option<Outage>,
+}
+
+impl Session {
+    /// A session that finished with this report.
+    pub fn reporting(report: &AgentReport) -> Self {
+        Self { report: Some(serde_json::json!(report).to_string()), ..Self::default() }
+    }
 }
 
 /// How an agent session ended.

@@ -165,6 +165,11 @@ pub enum Standing {
 
 /// The history of one run.
 pub trait Branch {
+    /// The name of the run branch, if the repository is bound to one.
+    fn name(&self) -> Option<&str> {
+        None
+    }
+
     /// The tip of the run branch, if it exists.
     fn tip(&mut self) -> PortResult<Option<Commit>>;
 

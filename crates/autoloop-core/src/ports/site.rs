@@ -19,8 +19,10 @@ pub struct Site {
     /// The git directory, which they may read.
     pub git_dir: Option<PathBuf>,
     /// Folders of the engine's own that the fence hides.
+    #[doc(hidden)]
     pub private: Vec<PathBuf>,
     /// Git settings to give them, as keys and values.
+    #[doc(hidden)]
     pub git_config: Vec<(String, String)>,
     /// What the user allows.
     pub grants: Grants,

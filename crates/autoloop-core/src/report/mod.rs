@@ -1,5 +1,6 @@
 //! The morning report.
 
+mod distrust;
 mod headline;
 mod page;
 mod render;
@@ -14,11 +15,9 @@ pub use timeline::{Span, SpanKind};
 
 use crate::Phase;
 use crate::paths::{self, Part};
-use crate::policy::{lifecycle, queue};
+use crate::policy::queue;
 use crate::ports::{CommitId, FileChange};
-use crate::state::{
-    BlockCause, Evidence, FreshClone, GateHealth, Item, ItemId, Measurement, Proof, Spend, State, Status,
-};
+use crate::state::{BlockCause, Evidence, Item, ItemId, Measurement, Proof, Spend, State, Status};
 use crate::text::{self, one_line};
 
 /// What the report needs beyond the state.
@@ -145,7 +144,7 @@ impl Report {
             changed: changed(state, &context.changes),
             proven: state.queue.iter().filter_map(proven).collect(),
             open: state.queue.iter().filter(|item| item.is_left()).map(|item| open(item, unmet(item))).collect(),
-            distrust: distrust(state, context),
+            distrust: distrust::distrust(state, context),
             spend: state.spend().clone(),
         }
     }
@@ -211,66 +210,4 @@ fn open(item: &Item, unmet: Vec<String>) -> Open {
         next_action: record.next_action.clone(),
         kept: record.kept.clone(),
     }
-}
-
-fn distrust(state: &State, context: &Context) -> Vec<String> {
-    let record = &state.record;
-    let mut all = Vec::new();
-    if let Some(FreshClone { step, run, .. }) = record.fresh_clone.as_ref().filter(|fresh| !fresh.run.passed()) {
-        all.push(format!("In a fresh clone of the tip, the {step} `{}` {}, so the work may lean on files that are not committed. Its output ended: {}", one_line(&run.command, 200), run.summary(), one_line(&text::tail(&run.output, 400), 400)));
-    }
-    if state.ending().is_some() && lifecycle::lacks_fresh_clone(state) {
-        all.push("The tip was not verified in a fresh clone, because the run was cut short.".to_owned());
-    }
-    if state.settings.gate().is_some() && record.tests.is_none() && record.baseline.health != GateHealth::Empty {
-        all.push("The test ratchet is off: no count of tests could be read from the gate's output, so a deleted test would pass. See --junit.".to_owned());
-    }
-    match record.baseline.health {
-        _ if state.settings.gate().is_none() => {
-            all.push("The run has no gate, so no change was tested by the engine.".to_owned())
-        }
-        GateHealth::Red if record.gate_has_passed => {
-            all.push("The gate was red at the start; look at how it was repaired.".into())
-        }
-        GateHealth::Red => all.push("The gate was red at the start and has not passed since.".to_owned()),
-        GateHealth::Empty => {
-            all.push("The gate found no tests at the start, so the agent wrote all that it runs.".to_owned())
-        }
-        GateHealth::Green | GateHealth::Absent => {}
-    }
-    if !context.unpushed.is_empty() || context.push_failure.is_some() {
-        let commits: Vec<_> = context.unpushed.iter().map(CommitId::to_string).collect();
-        let which =
-            if commits.is_empty() { String::new() } else { format!(" (unpushed: {})", text::some_of(&commits, 5)) };
-        let why = context.push_failure.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
-        all.push(format!("The branch is not pushed{which}{why}"));
-    }
-    if record.deaths > 0 {
-        all.push(format!("The engine died and was restarted in {}.", text::count(record.deaths as usize, "iteration")));
-    }
-    if state.settings.budget_usd.is_some() && record.spend.unpriced_sessions > 0 {
-        let sessions = text::count(record.spend.unpriced_sessions as usize, "session");
-        all.push(format!("The runner reported no cost for {sessions}, which the budget therefore does not count."));
-    }
-    all.extend(record.distrust.iter().cloned());
-    for item in &state.queue {
-        if item.status == Status::Done && item.evidence == Some(Evidence::Claimed) {
-            let why = if item.record.commits.is_empty() { "nothing changed" } else { "nothing ran" };
-            all.push(format!(
-                "{}: \"{}\" is done on the agent's word alone; {why}.",
-                item.id,
-                one_line(&item.title, 200)
-            ));
-        }
-        if item.is_replaced() && item.record.replanned {
-            let steps: Vec<_> = item.record.replaced_by.iter().map(ItemId::as_str).collect();
-            all.push(format!(
-                "{}: it failed as written, and the agent's plan replaced it with {}.",
-                item.id,
-                text::some_of(&steps, 10)
-            ));
-        }
-        all.extend(item.record.distrust.iter().map(|doubt| format!("{}: {doubt}", item.id)));
-    }
-    all
 }

@@ -38,9 +38,11 @@ pub struct Measurement {
     pub tests: Option<TestCounts>,
     /// Code in the user's checkout that it ran in place of the worktree's. Only the baseline looks.
     #[serde(skip)]
+    #[doc(hidden)]
     pub strayed_to: Option<String>,
     /// Whether the command never ran, because a service did not start. The output says why.
     #[serde(skip)]
+    #[doc(hidden)]
     pub lacks_service: bool,
 }
 

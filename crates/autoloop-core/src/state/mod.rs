@@ -27,6 +27,7 @@ pub use settings::{Amendment, Posture, Runner, Settings};
 pub use spend::{Spend, Tokens};
 pub(crate) use survey::{Fate, Seen, Surveys};
 
+pub use crate::paths::STATE_FILE;
 use crate::text;
 use crate::time::Moment;
 
@@ -153,6 +154,7 @@ impl State {
     }
 
     /// Whether the run ended for want of work, and has been given some since.
+    #[doc(hidden)]
     pub fn has_new_work(&self) -> bool {
         self.ending().is_some_and(|ending| ending.reason == StopReason::QueueEmpty)
             && crate::policy::queue::pick(self).is_some()
@@ -196,10 +198,30 @@ impl State {
     }
 
     /// Every runner that the run may use: its own, the fallback and the reviewer's.
+    #[doc(hidden)]
     pub fn runners(&self) -> std::collections::BTreeSet<Runner> {
         [Some(self.runner.unwrap_or(Runner::Command)), self.settings.fallback, self.settings.review_runner]
             .into_iter()
             .flatten()
+            .collect()
+    }
+
+    /// Every shell command and agent argument that the run would execute, each after what it is for.
+    /// Show them before a run from another machine is carried on.
+    pub fn commands(&self) -> Vec<(String, &str)> {
+        let settings = &self.settings;
+        let of_run = [("agent", &settings.command), ("set-up", &settings.setup), ("gate", &settings.verify)];
+        let of_run = of_run.into_iter().filter_map(|(name, command)| Some((name, command.as_ref()?)));
+        let args = settings.agent_args.iter().flatten().map(|arg| ("agent argument", arg));
+        let services = settings.services.iter().flatten();
+        let services = services.flat_map(|service| [("service", &service.command), ("service check", &service.ready)]);
+        let checks =
+            self.queue.iter().filter_map(|item| Some((format!("check of {}", item.id), item.check.as_deref()?)));
+        of_run
+            .chain(args)
+            .chain(services)
+            .map(|(name, command)| (name.to_owned(), command.as_str()))
+            .chain(checks)
             .collect()
     }
 

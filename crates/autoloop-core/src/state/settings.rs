@@ -76,7 +76,7 @@ settings! {
     verify: String,
     /// A shell command that prepares a new worktree.
     setup: String,
-    /// The deadline as the user wrote it; `stop_at` is what it meant.
+    /// The deadline as the user wrote it, such as `7am` or `8h`; `stop_at` is what it meant at the start.
     until: String,
     /// The most iterations that the run may spend.
     #[schemars(range(min = 1))]

@@ -46,12 +46,13 @@ impl RunFiles {
     }
 
     /// The folder of these files.
+    #[doc(hidden)]
     pub fn directory(&self) -> &Utf8Path {
         &self.directory
     }
 
     /// The value of [`RUN_MARKER`](autoloop_core::ports::RUN_MARKER) for the run's processes.
-    pub fn marker(&self) -> &str {
+    pub(crate) fn marker(&self) -> &str {
         self.directory.as_str()
     }
 
@@ -61,6 +62,7 @@ impl RunFiles {
     }
 
     /// A name for the run that is safe in paths, refs and job names, and unique on this machine.
+    #[doc(hidden)]
     pub fn unique_name(&self) -> String {
         format!("{}-{}", self.name(), digest(self.directory.as_str()))
     }
@@ -153,7 +155,7 @@ impl RunFiles {
     }
 
     /// Records what the user allows. An engine reads it when it takes the lock.
-    pub fn set_grants(&self, grants: &Grants) -> Result<()> {
+    pub(crate) fn set_grants(&self, grants: &Grants) -> Result<()> {
         if self.grants().as_ref() == Some(grants) {
             return Ok(());
         }

@@ -228,13 +228,9 @@ fn is_record_rewrite(delta: &Delta) -> bool {
 
 /// Outside the checkout, where build tools would find the user's manifests and dependencies.
 pub(crate) fn home(checkout: &Checkout) -> Result<std::path::PathBuf> {
-    let chosen = checkout
-        .home
-        .clone()
-        .map(Into::into)
-        .or_else(|| std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()));
-    Ok(match chosen {
-        Some(home) => home.into(),
+    let named = || std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()).map(Into::into);
+    Ok(match checkout.home.clone().or_else(named) {
+        Some(home) => home,
         None => {
             let folders = etcetera::choose_base_strategy().doing("find your home directory (set AUTOLOOP_HOME)")?;
             folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("autoloop")

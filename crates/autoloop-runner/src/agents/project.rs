@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 
 use autoloop_core::ports::Site;
-use autoloop_core::text;
 use serde_json::Value;
 
 use crate::fence::locate;
@@ -20,8 +19,7 @@ pub(super) fn instructions(site: &Site, names: &[&str]) -> String {
 }
 
 pub(crate) fn read(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|file| file.len() <= text::MAX_FILE_BYTES)?;
-    Some(text::decode(&fs::read(path).ok()?).0.into_owned())
+    Some(autoloop_core::Input::read(fs::File::open(path).ok()?).ok()?.text)
 }
 
 /// Claude Code's deny rules: the user's own, and those of the checkout's settings.

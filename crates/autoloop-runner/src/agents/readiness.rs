@@ -151,7 +151,7 @@ fn has_own_provider() -> bool {
 }
 
 /// What the user should know about who pays, and about budgets that cannot hold.
-pub fn cost_warnings(runner: Runner, settings: &Settings) -> Vec<String> {
+pub(crate) fn cost_warnings(runner: Runner, settings: &Settings) -> Vec<String> {
     let mut warnings = Vec::new();
     if runner == Runner::Claude && std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty()) {
         let has_budget = settings.budget_usd.is_some() || settings.budget_tokens.is_some();

@@ -34,6 +34,7 @@ const TOOL_TIMEOUT: Duration = Duration::from_secs(30);
 pub enum SchedulerError {
     /// This machine does not have the driver.
     #[error("the {driver} driver cannot be used here: {why}; choose another --driver, such as detached")]
+    #[non_exhaustive]
     Unavailable {
         /// The driver.
         driver: Driver,
@@ -42,6 +43,7 @@ pub enum SchedulerError {
     },
     /// The driver's format cannot hold a path or an argument.
     #[error("{} holds a character that a {driver} job cannot; rename it or use --driver detached", text::one_line(&format!("{value:?}"), 200))]
+    #[non_exhaustive]
     Unwritable {
         /// The driver.
         driver: Driver,
@@ -50,6 +52,7 @@ pub enum SchedulerError {
     },
     /// The scheduler's own tool or file failed.
     #[error("could not {action}: {cause}")]
+    #[non_exhaustive]
     Failed {
         /// What was being done.
         action: String,

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, io};
 
-use super::drive::wait_until;
 use crate::error::{Error, Exit, Result};
+use crate::store::wait_until;
 use crate::terminal;
 
 const PROJECT: [(&str, &str); 4] = [

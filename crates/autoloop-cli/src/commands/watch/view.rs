@@ -13,7 +13,7 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
 
-use crate::commands::drive::Armed;
+use crate::armed::Armed;
 use crate::commands::status;
 use crate::terminal;
 

@@ -1,19 +1,22 @@
 //! The prompt. The user's words go in unchanged; all that agents wrote has been cut to size, so
 //! it is no longer on the thousandth iteration than on the first.
 
-use super::markdown::block;
-use crate::policy::attempt::{Assignment, Proposal};
+mod review;
+mod survey;
+
+pub(crate) use review::review;
+pub(crate) use survey::{Lookout, survey};
+
+use crate::policy::attempt::Assignment;
 use crate::policy::judge::MAX_DIFF_LINES;
 use crate::policy::queue::{ADDS_PER_REPORT, STEPS_PER_PLAN};
-use crate::policy::trial::Trial;
 use crate::ports::Role;
+use crate::prose::markdown::block;
 use crate::state::{GateHealth, Item, Origin, Runner, State};
+use crate::text;
 use crate::time::rough;
-use crate::{Outcome, text};
 
 const ANSWERS_SHOWN: usize = 20;
-const QUOTED_CHARS: usize = 8000;
-const PAST_SHOWN: usize = 60;
 
 /// What the worktree holds when the agent starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,46 +48,12 @@ pub(crate) fn prompt(
         _ if item.is_workable() => {
             let gate =
                 state.settings.gate().map_or("There is no gate.".to_owned(), |gate| format!("The gate is `{gate}`."));
-            ("How to plan", include_str!("prompt/breakdown.md").replace("{steps}", &STEPS_PER_PLAN.to_string()) + &gate)
+            ("How to plan", include_str!("breakdown.md").replace("{steps}", &STEPS_PER_PLAN.to_string()) + &gate)
         }
-        _ => ("How to plan", include_str!("prompt/plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
+        _ => ("How to plan", include_str!("plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
     });
     sections.push(("How to report", how_to_report(state, assignment)));
     assemble(sections)
-}
-
-pub(crate) fn review(
-    state: &State,
-    item: &Item,
-    assignment: &Assignment,
-    proposal: &Proposal,
-    trial: &Trial,
-    diff: &str,
-) -> String {
-    let claim = if proposal.outcome() == Some(Outcome::Done) {
-        "that the item is done"
-    } else {
-        "that this is one sound step, and that the item needs more"
-    };
-    let words = proposal.summary().map(|summary| format!(" In its words: {summary}")).unwrap_or_default();
-    let gate = trial.facts.gate.iter().map(|gate| format!("The gate `{}` {}.", gate.command, gate.summary()));
-    let measured: Vec<_> =
-        gate.chain(trial.proof().map(|proof| proof.to_string())).chain(trial.inspection.doubts.clone()).collect();
-    assemble(vec![
-        ("How to review", include_str!("prompt/review.md").to_owned()),
-        ("Goal", state.goal.clone().unwrap_or_default()),
-        ("Item", describe(item)),
-        ("The claim", format!("The other session says {claim}.{words}")),
-        ("What the engine measured", measured.join("\n")),
-        ("The change", if diff.is_empty() { "It changed nothing.".to_owned() } else { block(diff, "") }),
-        (
-            "How to report",
-            format!(
-                "{} Its `outcome` is `blocked` to refute the claim or `done` to let it through, and its `summary` gives your reasons.",
-                channel(assignment.runner)
-            ),
-        ),
-    ])
 }
 
 fn assemble(sections: Vec<(&str, String)>) -> String {
@@ -92,7 +61,7 @@ fn assemble(sections: Vec<(&str, String)>) -> String {
     let body: String = sections
         .map(|(title, body)| format!("\n# {title}\n\n{}\n", body.strip_suffix('\n').unwrap_or(&body)))
         .collect();
-    format!("{}{body}", include_str!("prompt/opening.md"))
+    format!("{}{body}", include_str!("opening.md"))
 }
 
 fn describe(item: &Item) -> String {
@@ -146,7 +115,7 @@ fn time(state: &State, assignment: &Assignment) -> String {
 }
 
 fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
-    let mut lines = vec![include_str!("prompt/work.md").trim_end().to_owned()];
+    let mut lines = vec![include_str!("work.md").trim_end().to_owned()];
     lines.push(match state.settings.gate() {
         Some(gate) => {
             format!("- When you finish, the engine runs the gate, and your change lands only if it passes: `{gate}`")
@@ -173,7 +142,7 @@ fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
     }
     if item.record.origin == Origin::Survey {
         let limit = state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
-        lines.push(include_str!("prompt/restraint.md").trim_end().replace("{lines}", &limit.to_string()));
+        lines.push(include_str!("restraint.md").trim_end().replace("{lines}", &limit.to_string()));
         lines.extend(
             (!item.record.approved).then(|| {
                 "- A change to a list of dependencies or to a migration is held back for the user.".to_owned()
@@ -200,7 +169,7 @@ fn how_to_report(state: &State, assignment: &Assignment) -> String {
         ),
         _ => String::new(),
     };
-    format!("{channel} {}{promise}", include_str!("prompt/report.md"))
+    format!("{channel} {}{promise}", include_str!("report.md"))
 }
 
 /// The item's own answers, and the latest of those that belong to no item.
@@ -217,42 +186,4 @@ fn answers(state: &State, item: &Item) -> String {
 
 fn list(lines: &[String]) -> String {
     lines.iter().map(|line| format!("- {line}\n")).collect()
-}
-
-/// What the engine has read of the project, for a survey.
-pub(crate) struct Lookout {
-    pub(crate) readme: String,
-    pub(crate) instructions: String,
-    pub(crate) commits: Vec<String>,
-    pub(crate) markers: Vec<String>,
-}
-
-/// The prompt of a survey. Every part has a bounded size.
-pub(crate) fn survey(state: &State, assignment: &Assignment, lookout: &Lookout) -> String {
-    let quote = |text: &str| if text.is_empty() { String::new() } else { block(&text::head(text, QUOTED_CHARS), "") };
-    let short = |lines: &[String]| list(&lines.iter().map(|line| text::one_line(line, 200)).collect::<Vec<_>>());
-    let gates = state.queue.iter().rev().filter_map(|item| item.record.facts.gate.as_ref());
-    let gate = gates
-        .chain(&state.record.baseline.gate)
-        .next()
-        .map(|gate| format!("`{}` {}.\n{}", gate.command, gate.summary(), quote(&gate.output)));
-    let items = state.queue.iter().rev().take(PAST_SHOWN).map(|item| format!("{}: {}", item.status, item.title));
-    let seen =
-        state.record.surveys.seen.iter().rev().take(PAST_SHOWN).map(|seen| format!("{}: {}", seen.fate, seen.title));
-    assemble(vec![
-        ("How to survey", include_str!("prompt/survey.md").to_owned()),
-        ("Focus", state.settings.autopilot.clone().unwrap_or_default()),
-        ("The README", quote(&lookout.readme)),
-        ("The project's instructions", quote(&lookout.instructions)),
-        ("Recent commits", short(&lookout.commits)),
-        ("Markers in the code", short(&lookout.markers)),
-        ("The gate", gate.unwrap_or_default()),
-        ("What this run has done, dropped or proposed", short(&items.chain(seen).collect::<Vec<_>>())),
-        ("Limits", list(&state.limits)),
-        ("Time", time(state, assignment)),
-        (
-            "How to report",
-            format!("{} Its `outcome` is `done`, and its `candidates` are as above.", channel(assignment.runner)),
-        ),
-    ])
 }

@@ -1,0 +1,42 @@
+//! The reviewer's prompt.
+
+use super::{assemble, channel, describe};
+use crate::Outcome;
+use crate::policy::attempt::{Assignment, Proposal};
+use crate::policy::trial::Trial;
+use crate::prose::markdown::block;
+use crate::state::{Item, State};
+
+pub(crate) fn review(
+    state: &State,
+    item: &Item,
+    assignment: &Assignment,
+    proposal: &Proposal,
+    trial: &Trial,
+    diff: &str,
+) -> String {
+    let claim = if proposal.outcome() == Some(Outcome::Done) {
+        "that the item is done"
+    } else {
+        "that this is one sound step, and that the item needs more"
+    };
+    let words = proposal.summary().map(|summary| format!(" In its words: {summary}")).unwrap_or_default();
+    let gate = trial.facts.gate.iter().map(|gate| format!("The gate `{}` {}.", gate.command, gate.summary()));
+    let measured: Vec<_> =
+        gate.chain(trial.proof().map(|proof| proof.to_string())).chain(trial.inspection.doubts.clone()).collect();
+    assemble(vec![
+        ("How to review", include_str!("review.md").to_owned()),
+        ("Goal", state.goal.clone().unwrap_or_default()),
+        ("Item", describe(item)),
+        ("The claim", format!("The other session says {claim}.{words}")),
+        ("What the engine measured", measured.join("\n")),
+        ("The change", if diff.is_empty() { "It changed nothing.".to_owned() } else { block(diff, "") }),
+        (
+            "How to report",
+            format!(
+                "{} Its `outcome` is `blocked` to refute the claim or `done` to let it through, and its `summary` gives your reasons.",
+                channel(assignment.runner)
+            ),
+        ),
+    ])
+}

@@ -1,0 +1,28 @@
+//! Catching a gate that tests the user's checkout instead of the worktree.
+
+use std::path::{Path, PathBuf};
+
+use autoloop_core::ports::Site;
+
+/// Something in the user's checkout that the gate went to, or imported.
+pub(crate) fn find(site: &Site, command: &str, bytecode: &Path) -> Option<String> {
+    let checkout = site.checkout.as_ref().filter(|checkout| !site.worktree.starts_with(checkout))?;
+    let name = checkout.to_string_lossy();
+    let goes_there = command.match_indices(&*name).any(|(at, _)| {
+        let (before, after) = (command[..at].trim_end_matches(['"', '\'', ' ', '=']), &command[at + name.len()..]);
+        let is_whole = !after.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
+        is_whole && ["cd", " -C", "--manifest-path", "--prefix", "PYTHONPATH"].iter().any(|word| before.ends_with(word))
+    });
+    let mirror = bytecode.join(
+        checkout.components().filter(|part| matches!(part, std::path::Component::Normal(_))).collect::<PathBuf>(),
+    );
+    let compiled =
+        glob::glob(&format!("{}/**/*.pyc", glob::Pattern::escape(&mirror.to_string_lossy()))).ok()?.flatten();
+    let source = |path: PathBuf| {
+        let module = path.file_name()?.to_str()?.split('.').next()?;
+        Some(path.strip_prefix(&mirror).ok()?.with_file_name(format!("{module}.py")))
+    };
+    // What the worktree has too is the project's own, and not an environment's.
+    let imported = compiled.filter_map(source).find(|path| site.worktree.join(path).exists());
+    imported.map(|path| path.display().to_string()).or(goes_there.then(|| name.into_owned()))
+}

@@ -1,0 +1,71 @@
+//! Runs each example, which `cargo test` has built, as its header says.
+#![cfg(unix)]
+
+use std::io::Write;
+use std::process::Stdio;
+
+use autoloop_tests::process::{Outcome, Running};
+use autoloop_tests::project::{DILIGENT, GATE, Project};
+
+fn project(example: &str) -> Project {
+    let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join(example);
+    Project::new(path.to_str().unwrap())
+}
+
+fn branches(project: &Project) -> String {
+    project.sh("git branch --list 'autonomous/*' --format '%(refname:short)'")
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_minimal_harness_carries_its_run_on_after_a_kill() {
+    let project = project("minimal");
+    let agent = format!("[ -e half ] || {{ touch half; sleep 300; }}; {DILIGENT}");
+    let args = ["Add CSV export", GATE, &agent];
+    let first = project.spawn(&args);
+    autoloop_tests::process::wait_for("the edit", || {
+        !project.sh("ls ~/.local/state/autoloop/*/*/*/half || true").is_empty()
+    });
+    first.kill();
+    project.autoloop(&args).exits(0).says("1 of 1 item done").says("of a planned").says("The engine died");
+    assert_eq!(project.sh(&format!("git show {}:task.txt", branches(&project))), "work");
+}
+
+#[test]
+fn a_guard_sends_the_in_process_agent_back() {
+    let project = project("in_process");
+    project.autoloop(&[]).exits(0).says("1 strike: a guard refused the change: NOTICE gains a TODO").says("2 done");
+    assert_eq!(project.sh(&format!("git show {}:NOTICE", branches(&project))), "All rights reserved.");
+}
+
+#[test]
+fn another_thread_stops_the_second_step() {
+    let project = project("stepping");
+    let agent = format!("[ $AUTOLOOP_ITEM = a ] || {{ mark b; sleep 300; }}; {DILIGENT}");
+    let (input, mut keyboard) = std::io::pipe().unwrap();
+    let running =
+        Running::start(project.command(&project.program).args([project.queue(&["a", "b"]), &agent]).stdin(input));
+    project.out("b");
+    keyboard.write_all(b"\n").unwrap();
+    running.finish().exits(0).says("iteration 1 is on the branch").says("Ended(Cancelled)");
+}
+
+#[test]
+fn the_harness_in_memory_survives_every_death() {
+    project("in_memory").autoloop(&[]).exits(0).says("The guard held").never_says("each of 0");
+}
+
+#[test]
+fn the_validator_lists_a_queue_or_names_the_problem() {
+    let project = project("validate");
+    let check = |status: &str| {
+        project.write(
+            "state.json",
+            format!(r#"{{"branch": "b", "queue": [{{"id": "a", "title": "A", "status": "{status}"}}]}}"#),
+        );
+        let file = std::fs::File::open(project.root.join("state.json")).unwrap();
+        Outcome::of(project.command(&project.program).stdin(Stdio::from(file)))
+    };
+    check("open").exits(0).says("a: open");
+    check("soon").exits(1).says("/queue/0/status");
+}
