@@ -1,7 +1,6 @@
 //! Reading the user's files.
 
 use std::fs::File;
-use std::io::Read;
 
 use autoloop_core::{Input, InputError};
 use camino::Utf8Path;

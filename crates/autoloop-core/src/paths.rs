@@ -38,10 +38,13 @@ pub fn cache_root(path: &str, mut has_file: impl FnMut(&str) -> bool) -> Option<
         let name = file_name(folder);
         FOLDERS.contains(&name)
             || name.ends_with(".egg-info")
+            || name.starts_with(".aider.tags.cache")
             || MARKERS.iter().any(|marker| has_file(&format!("{folder}/{marker}")))
     });
     let name = file_name(path);
-    let is_cache = name.ends_with(".pyc") || [".DS_Store", ".coverage", ".eslintcache", "node_modules"].contains(&name);
+    let is_cache = name.ends_with(".pyc")
+        || [".DS_Store", ".coverage", ".eslintcache", "node_modules", ".aider.chat.history.md", ".aider.input.history"]
+            .contains(&name);
     in_folder.or(is_cache.then_some(path))
 }
 

@@ -48,7 +48,8 @@ impl Checkout {
         let directory = absolute(directory.as_ref())?;
         let found = gix::discover::upwards(directory.as_std_path());
         let (location, _) = found.map_err(|_| GitError::NoRepository(directory))?;
-        let repo = gix::open(location.as_ref()).on("open the repository at", &location)?;
+        let mut repo = gix::open(location.as_ref()).on("open the repository at", &location)?;
+        repo.object_cache_size(objects::CACHE_BYTES);
         let unsupported = |what, remedy| Err(GitError::Unsupported { what, remedy });
         let config = repo.config_snapshot();
         if config.string("extensions.refStorage").is_some_and(|format| format.as_slice() != b"files") {

@@ -13,6 +13,12 @@ const BEFORE: &str = r#"
     git add -A; git add -f tracked.log; git commit -qm Prepare
 "#;
 
+/// Git's own answer, from the agent's entries with every file read again.
+const ORACLE: &str = r#"git ls-files -sz > "$OUT/entries"; export GIT_INDEX_FILE="$OUT/index"; rm -f "$OUT/index"
+git update-index -z --index-info < "$OUT/entries"; git add -A; mark "$AUTOLOOP_ITEM" "$(git write-tree)""#;
+/// What changed a moment before a scan is looked at again anyway, which would hide a miss.
+const SETTLE: &str = "sleep 0.03";
+
 #[test]
 fn every_kind_of_change_gives_gits_own_tree() {
     for (config, change) in [
@@ -36,15 +42,54 @@ fn every_kind_of_change_gives_gits_own_tree() {
         ("core.fileMode false", "chmod -x script; echo more >> script; touch new; chmod +x new"),
         ("status.showUntrackedFiles no", "touch new"),
     ] {
-        let project = project();
-        project.sh(BEFORE);
-        project.sh(&format!("[ -z '{config}' ] || git config {config}"));
-        let oracle = r#"cp "$(git rev-parse --git-dir)/index" "$OUT/index"; export GIT_INDEX_FILE="$OUT/index"
-            git add -A; mark tree "$(git write-tree)""#;
-        project.run(&format!("set -e; {change}; ({oracle}); report done"), &["Task"]).exits(0);
-        let list = |tree: &str| project.sh(&format!("git ls-tree -r {tree}"));
-        assert_eq!(list(&format!("{}~2", project.branch())), list(&project.out("tree")), "{change}");
-        assert_eq!(project.statuses(), "task=gated", "{change}");
+        // First with every folder unread, and then with the folders known from an iteration before.
+        for queue in [&["b"][..], &["a", "b"]] {
+            let project = project();
+            project.sh(BEFORE);
+            project.sh(&format!("[ -z '{config}' ] || git config {config}"));
+            let agent = format!("set -e; [ $AUTOLOOP_ITEM = a ] || {{ {change}; ({ORACLE}); }}; {SETTLE}; report done");
+            project.run(&agent, &["--queue", project.queue(queue)]).exits(0);
+            let list = |tree: &str| project.sh(&format!("git ls-tree -r {tree}"));
+            assert_eq!(list(&format!("{}~2", project.branch())), list(&project.out("b")), "{change}");
+            assert!(project.statuses().ends_with("b=gated"), "{change}");
+        }
+    }
+}
+
+#[test]
+fn a_long_series_of_random_changes_gives_gits_own_trees() {
+    let changes = [
+        "mkdir -p $D; echo $N > $D/$F",
+        "echo $N > $F",
+        "[ -f $F ] && cp -p $F $OUT/was && tr 0-9 1-90 < $OUT/was > $F && touch -r $OUT/was $F",
+        "mkdir -p $D",
+        "rm -rf $D",
+        "rm -rf $F; ln -s $D $F",
+        "mv $D moved-$N",
+        "chmod +x $D/$F",
+        "echo $F > .gitignore",
+        "echo $F > $D/.gitignore",
+        "echo '*' > $D/.gitignore",
+        "rm $D/.gitignore",
+        "echo $D/ > $(git rev-parse --git-common-dir)/info/exclude",
+        "git add -f $D",
+        "git status",
+    ];
+    let (project, mut random) = (project(), fastrand::Rng::with_seed(7));
+    let ids: Vec<_> = (0..80).map(|nth| format!("i{nth}")).collect();
+    for (nth, id) in ids.iter().enumerate() {
+        let mut step = |_| {
+            let [folder, file, change] =
+                [&["d", "d/e", "f", "d/e/f"][..], &["f", "g", "h"], &changes].map(|all| all[random.usize(..all.len())]);
+            format!("D={folder} F={file} N={nth}; {change}\n")
+        };
+        project.write(&format!("../out/{id}.sh"), (0..3).map(&mut step).collect::<String>());
+    }
+    let agent = format!("sh $OUT/$AUTOLOOP_ITEM.sh; echo $AUTOLOOP_ITEM > id; ({ORACLE}); {SETTLE}; report done");
+    project.run(&agent, &["--queue", project.queue(&ids), "--max", "80"]).exits(0);
+    for item in project.status()["state"]["queue"].as_array().unwrap() {
+        let (id, commit) = (item["id"].as_str().unwrap(), item["record"]["commits"][0].as_str().unwrap());
+        assert_eq!(project.sh(&format!("git diff --name-status {} {commit}", project.out(id))), "", "{id}");
     }
 }
 

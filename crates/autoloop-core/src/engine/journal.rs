@@ -86,7 +86,7 @@ impl Engine {
             return Ok(());
         }
         self.journal = Journal::read(self.repository.read_journal()?.as_deref());
-        match self.commands.end_leftovers() {
+        match if self.repository.follows_death() { self.commands.end_leftovers() } else { 0 } {
             0 => {}
             ended => self
                 .note(format!("Ended {} that an earlier engine left running.", text::count(ended, "leftover program"))),

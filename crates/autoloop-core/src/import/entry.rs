@@ -46,6 +46,18 @@ pub(super) enum Source {
     Ranked,
 }
 
+/// A task's keys. Most that are asked for are absent, which a glance shows faster than a hash.
+struct Fields<'a>(&'a Value);
+
+impl std::ops::Index<&str> for Fields<'_> {
+    type Output = Value;
+
+    fn index(&self, name: &str) -> &Value {
+        let found = self.0.as_object().and_then(|keys| keys.iter().find(|(key, _)| *key == name));
+        found.map_or(&Value::Null, |(_, value)| value)
+    }
+}
+
 pub(super) struct Entries {
     source: Source,
     place: String,
@@ -62,7 +74,7 @@ impl Entries {
     pub(super) fn read(mut self, entries: Vec<Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, Problem> {
         let mut entries: Vec<_> = entries.into_iter().enumerate().collect();
         if self.source == Source::Ranked {
-            entries.sort_by_key(|(_, entry)| entry["priority"].as_i64().unwrap_or(i64::MAX));
+            entries.sort_by_cached_key(|(_, entry)| Fields(entry)["priority"].as_i64().unwrap_or(i64::MAX));
         }
         let drafts = entries.into_iter().map(|(at, entry)| self.draft(at, entry)).collect::<Result<Vec<_>, _>>()?;
         if !self.guessed.is_empty() {
@@ -77,18 +89,18 @@ impl Entries {
         Ok(drafts)
     }
 
-    fn draft(&mut self, at: usize, entry: Value) -> Result<Draft, Problem> {
-        let place = self.place.clone();
+    fn draft(&mut self, at: usize, value: Value) -> Result<Draft, Problem> {
+        let (place, entry) = (self.place.clone(), Fields(&value));
         let wrong = |key: &str, wanted: &str| {
             Problem::new(format!("{place}/{at}/{key}"), format!("expected {wanted}, found {}", entry[key]))
         };
-        let title_key = TITLE_KEYS.into_iter().find(|key| words(&entry[*key]).is_some());
-        let title = words(title_key.map_or(&entry, |key| &entry[key])).ok_or_else(|| wrong("title", "what to do"))?;
+        let title_key = TITLE_KEYS.into_iter().find(|key| words(&entry[key]).is_some());
+        let title = words(title_key.map_or(&value, |key| &entry[key])).ok_or_else(|| wrong("title", "what to do"))?;
         let mut item = Item::new("", title);
         let id = id(&entry["id"]);
         // With no status beside it, a flag such as "yes" would silently count as open.
         let is_unclear = |key: &&str| {
-            !entry[*key].is_null() && !entry[*key].is_boolean() && entry["status"].is_null() && entry["state"].is_null()
+            !entry[key].is_null() && !entry[key].is_boolean() && entry["status"].is_null() && entry["state"].is_null()
         };
         if let Some(key) = ["passes", "isDone", "done"].into_iter().find(is_unclear) {
             return Err(wrong(key, "true or false"));
@@ -121,16 +133,16 @@ impl Entries {
             item.add_details(&if nth < 3 { prose } else { format!("{key}:\n{prose}") });
         }
         item.depends_on =
-            ["depends_on", "dependsOn", "dependencies"].iter().flat_map(|key| dependencies(&entry[*key])).collect();
+            ["depends_on", "dependsOn", "dependencies"].iter().flat_map(|key| dependencies(&entry[key])).collect();
         let has_exact_dependencies = is_ours && entry["depends_on"].is_array();
-        if let (Source::State, Value::Object(keys)) = (self.source, entry) {
+        if let (Source::State, Value::Object(keys)) = (self.source, value) {
             item.unknown = foreign_keys(keys, item.status);
         }
         Ok(Draft { id, item, has_exact_dependencies })
     }
 
-    fn status(&mut self, entry: &Value) -> Status {
-        let flag = ["passes", "isDone", "done", "completed"].iter().find_map(|key| entry[*key].as_bool());
+    fn status(&mut self, entry: &Fields<'_>) -> Status {
+        let flag = ["passes", "isDone", "done", "completed"].iter().find_map(|key| entry[key].as_bool());
         let written = entry["status"].as_str().or(entry["state"].as_str()).map(|text| text.trim().to_lowercase());
         let written = match (flag, written) {
             (Some(true), _) => return Status::Done,

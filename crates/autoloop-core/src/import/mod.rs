@@ -59,6 +59,9 @@ pub fn read(text: &str) -> Result<Imported, ImportError> {
 
 /// Real files name sub-steps and whole sentences where an id belongs. Those become prose.
 fn keep_known_references(state: &mut State, exact: &[bool], notes: &mut Vec<String>) {
+    if state.current.is_none() && state.queue.iter().all(|item| item.depends_on.is_empty()) {
+        return;
+    }
     let ids: BTreeSet<ItemId> = state.queue.iter().map(|item| item.id.clone()).collect();
     let mut loose = Vec::new();
     for (item, _) in state.queue.iter_mut().zip(exact).filter(|(_, exact)| !**exact) {
@@ -95,13 +98,12 @@ fn name_items(drafts: Vec<Draft>, notes: &mut Vec<String>) -> Vec<Item> {
     let name = |(at, Draft { id, mut item, .. }): (usize, Draft)| {
         let position = at + 1;
         let mut name = id.clone().unwrap_or_else(|| position.to_string());
-        while used.contains(&name) || (id.as_ref() != Some(&name) && written.contains(&name)) {
+        while (id.as_ref() != Some(&name) && written.contains(&name)) || !used.insert(name.clone()) {
             name = format!("{name}-{position}");
         }
         if let Some(id) = id.filter(|id| *id != name) {
             notes.push(format!("the id `{id}` is used twice, so item {position} is called `{name}`"));
         }
-        used.insert(name.clone());
         item.id = ItemId::from(name);
         item
     };

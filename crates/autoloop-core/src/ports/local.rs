@@ -84,6 +84,11 @@ pub trait LocalStore {
         Ok(())
     }
 
+    /// Whether the last engine may have died, and so have left processes. It is asked once.
+    fn follows_death(&mut self) -> bool {
+        true
+    }
+
     /// Called a few times a second while the engine runs or waits for something.
     fn heartbeat(&mut self) {}
 

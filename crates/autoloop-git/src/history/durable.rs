@@ -32,12 +32,17 @@ impl Unsynced {
         Ok(())
     }
 
+    fn path(&self, id: &ObjectId) -> Utf8PathBuf {
+        let hex = id.to_string();
+        self.directory.join(&hex[..2]).join(&hex[2..])
+    }
+
     pub(crate) fn sync(&mut self) -> Result<()> {
         let mut folders = BTreeSet::new();
+        // One after another, each would wait for the disk by itself.
+        self.ids.iter().filter_map(|id| File::open(self.path(id)).ok()).for_each(|file| start_writing(&file));
         for id in &self.ids {
-            let hex = id.to_string();
-            let folder = self.directory.join(&hex[..2]);
-            let path = folder.join(&hex[2..]);
+            let path = self.path(id);
             // An object that is not loose is in a pack, which git has synced.
             let Some(file) = if_present(File::open(&path)).on("open", &path)? else { continue };
             if file.metadata().on("read", &path)?.len() == 0 {
@@ -48,11 +53,29 @@ impl Unsynced {
                 ));
             }
             sync_read_only(&file).on("sync", &path)?;
-            folders.extend([folder, self.directory.clone()]);
+            folders.extend(path.ancestors().skip(1).take(2).map(Utf8Path::to_owned));
         }
         self.ids.clear();
         folders.iter().try_for_each(|folder| sync_folder(folder))
     }
+}
+
+/// Only a hint, so it may fail.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn start_writing(file: &File) {
+    // SAFETY: the descriptor is open for as long as `file` is borrowed.
+    unsafe { libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(file), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start_writing(_: &File) {}
+
+/// Overwrites a file whose loss costs nothing. Unlike a truncation or a rename, this starts no flush.
+pub(crate) fn overwrite(path: impl AsRef<std::path::Path>, content: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+    file.write_all(content.as_ref())?;
+    file.set_len(content.as_ref().len() as u64)
 }
 
 /// Windows syncs only handles that may write, and neither an object nor a folder gives one.

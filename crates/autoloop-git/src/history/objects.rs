@@ -6,6 +6,9 @@ use gix::objs::tree::EntryMode;
 
 use crate::error::{Doing, Result};
 
+/// An iteration reads the same few trees and commits many times.
+pub(crate) const CACHE_BYTES: usize = 512 * 1024;
+
 /// A file or folder in a tree.
 pub(crate) type Entry = (EntryMode, ObjectId);
 

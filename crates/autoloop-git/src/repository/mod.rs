@@ -3,11 +3,12 @@
 mod branch;
 mod files;
 
+use crate::history::durable;
 use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
 use autoloop_core::Grants;
-use autoloop_core::ports::{Branch, LocalStore, PortResult, Request, RequestId, Site, Sited};
+use autoloop_core::ports::{LocalStore, PortResult, Request, RequestId, Site, Sited};
 use camino::Utf8Path;
 use gix::ObjectId;
 
@@ -37,7 +38,10 @@ pub struct RunRepository {
     last_beat: Option<Instant>,
     /// Whether the branch holds no run yet. If it never does, the worktree and the local files go with this value.
     is_new: bool,
-    _lock: File,
+    /// Whether the processes of an engine that died have yet to be looked for.
+    follows_death: bool,
+    /// It is not empty from when it is taken until it is let go in good order.
+    lock: File,
 }
 
 impl Checkout {
@@ -46,6 +50,8 @@ impl Checkout {
     pub fn lock(&self, branch: &str, grants: &Grants) -> Result<Option<RunRepository>> {
         let files = self.files(branch);
         let Some(lock) = files.lock()? else { return Ok(None) };
+        let follows_death = lock.metadata().doing("read the run's lock")?.len() > 0;
+        lock.set_len(1).doing("mark the run's lock")?;
         files.set_grants(grants)?;
         files.remove("parked")?;
         let mut notices = Vec::new();
@@ -75,7 +81,8 @@ impl Checkout {
             branch: branch.to_owned(),
             grants: grants.clone(),
             last_beat: None,
-            _lock: lock,
+            follows_death,
+            lock,
             files,
             notices,
         }))
@@ -118,6 +125,10 @@ impl Sited for RunRepository {
 
 impl Drop for RunRepository {
     fn drop(&mut self) {
+        if !self.follows_death && !std::thread::panicking() {
+            self.lock.set_len(0).ok();
+        }
+
         if self.is_new {
             self.files.remove_with(&self.worktree).ok();
         }
@@ -143,15 +154,19 @@ impl LocalStore for RunRepository {
         Ok(self.files.acknowledge(request)?)
     }
 
+    fn follows_death(&mut self) -> bool {
+        std::mem::take(&mut self.follows_death)
+    }
+
     fn show(&mut self, activity: &str) {
-        fs::write(self.files.path("activity"), activity).ok();
+        durable::overwrite(self.files.path("activity"), activity).ok();
     }
 
     fn heartbeat(&mut self) {
         if self.last_beat.is_none_or(|last| last.elapsed() >= HEARTBEAT_PERIOD) {
             self.last_beat = Some(Instant::now());
             // A disk that refuses this is reported by the next write that matters.
-            fs::write(self.files.path("heartbeat"), std::process::id().to_string()).ok();
+            durable::overwrite(self.files.path("heartbeat"), std::process::id().to_string()).ok();
         }
     }
 }

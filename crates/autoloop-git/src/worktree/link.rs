@@ -33,7 +33,7 @@ pub(super) struct Link {
 impl Link {
     /// Detaches HEAD at `head`, and forgets whatever git was in the middle of.
     pub(super) fn detach_at(&self, head: ObjectId) -> Result<()> {
-        self.repair(Some(head))?;
+        self.repair(|| Some(head))?;
         for name in UNFINISHED {
             remove(self.git_dir.join(name))?;
         }
@@ -41,10 +41,10 @@ impl Link {
     }
 
     /// Makes git usable in the worktree. No process of the run is alive, so its locks are stale.
-    pub(super) fn repair(&self, head: Option<ObjectId>) -> Result<()> {
+    pub(super) fn repair(&self, head: impl FnOnce() -> Option<ObjectId>) -> Result<()> {
         if !self.git_dir.join("HEAD").exists() {
             let head =
-                head.ok_or_else(|| GitError::failed("restore the worktree", "there is no commit to put it on"))?;
+                head().ok_or_else(|| GitError::failed("restore the worktree", "there is no commit to put it on"))?;
             self.register(head)?;
         }
         let dot_git = self.root.join(".git");
@@ -71,10 +71,18 @@ impl Link {
     }
 
     fn ensure(&self, path: &Utf8Path, content: &str) -> Result<()> {
-        if fs::read(path).is_ok_and(|present| present == content.as_bytes()) {
-            return Ok(());
+        match fs::read(path) {
+            Ok(present) if present == content.as_bytes() => Ok(()),
+            // One write of the same length leaves no half-way state. A link is never written through.
+            Ok(present)
+                if present.len() == content.len()
+                    && !path.is_symlink()
+                    && durable::overwrite(path, content).is_ok() =>
+            {
+                Ok(())
+            }
+            _ => durable::replace(path, content.as_bytes(), Sync::Whenever),
         }
-        durable::replace(path, content.as_bytes(), Sync::Whenever)
     }
 
     /// Moves a repository that the agent made out of the worktree, to a folder beside it.

@@ -1,11 +1,15 @@
 //! The agent's linked worktree.
 
+mod blobs;
 mod copy;
+mod glance;
 mod link;
 pub(crate) mod no_push;
+mod open_folder;
 mod scan;
 mod stage;
 
+use glance::Sight;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 
@@ -103,12 +107,12 @@ impl LinkedWorktree {
             self.scan(tree, NewFiles::Delete)?;
         }
         let Some(staged) = self.staged.take() else { return self.build(head, tree) };
-        let repo = self.open()?;
-        let mut deltas = diff::deltas(&repo, staged.tree, tree)?;
+        let repo = open(&mut self.opened, &self.link.root)?;
+        let mut deltas = diff::deltas(repo, staged.tree, tree)?;
         deltas.retain(|delta| !delta.is_folder());
         // After a landing only the records differ, and that needs no second process.
         if deltas.iter().all(is_record_rewrite) {
-            self.staged = Some(staged.rewrite(&repo, tree, &deltas)?);
+            self.staged = Some(staged.rewrite(repo, tree, &deltas)?);
             return Ok(());
         }
         self.read_tree(tree)?;
@@ -152,7 +156,7 @@ impl LinkedWorktree {
             return Ok(None);
         }
         let (files, mut left_out) = self.scan(base, new_files)?;
-        let repo = &self.checkout.repo;
+        let repo = open(&mut self.opened, &self.link.root)?;
         let deltas = diff::deltas(repo, base, files)?;
         let is_record = |delta: &&Delta| {
             let path = delta.path.to_string();
@@ -180,28 +184,30 @@ impl LinkedWorktree {
     }
 
     fn scan(&mut self, base: ObjectId, new_files: NewFiles) -> Result<(ObjectId, Vec<LeftOut>)> {
-        let fallback_head = self.checkout.repo.head_id().map(gix::Id::detach).ok();
-        self.link.repair(fallback_head)?;
-        let repo = self.open()?;
-        let before = match self.staged.take().filter(|staged| staged.tree == base) {
+        self.link.repair(|| self.checkout.repo.head_id().map(gix::Id::detach).ok())?;
+        let repo = open(&mut self.opened, &self.link.root)?;
+        let mut before = match self.staged.take().filter(|staged| staged.tree == base) {
             Some(staged) => staged,
-            None => Staged::of_tree(&repo, base)?,
+            None => Staged::of_tree(repo, base)?,
         };
         let nothing = BTreeSet::new();
         let local = self.manifest.as_ref().map_or(&nothing, |manifest| &manifest.local);
-        let (staged, left_out) = Scan::new(&repo, &self.link, &before, local, new_files).run()?;
-        Ok((self.staged.insert(staged).tree, left_out))
-    }
-
-    fn open(&mut self) -> Result<gix::Repository> {
-        if let Some(repo) = &self.opened {
-            return Ok(repo.clone());
+        let began = std::time::SystemTime::now();
+        let sight = before.sight.take().filter(|_| new_files != NewFiles::Take || !before.is_restaged(repo));
+        let glanced = sight.and_then(|mut sight| Some((sight.glance(repo, &before.index)?, sight)));
+        let scan = Scan::new(repo, &self.link, &before, local, new_files);
+        let (mut staged, left_out, mut sight) = match glanced {
+            Some((suspects, sight)) => {
+                let (updates, left_out) = scan.only(suspects)?;
+                (before.update(repo, &updates)?, left_out, sight)
+            }
+            None => scan.run().map(|(staged, left_out)| (staged, left_out, Sight::new(began)))?,
+        };
+        if !left_out.is_empty() {
+            sight.forget_folders();
         }
-        // Nanoseconds tell an edit from the checkout that came in the same second.
-        let options =
-            gix::open::Options::default().config_overrides(["gitoxide.core.useNsec=true", "core.ignoreStat=false"]);
-        let repo = gix::open_opts(self.root(), options).on("open the worktree at", self.root())?;
-        Ok(self.opened.insert(repo).clone())
+        staged.sight = Some(sight);
+        Ok((self.staged.insert(staged).tree, left_out))
     }
 
     fn save(&mut self, manifest: Manifest) -> Result<()> {
@@ -218,6 +224,18 @@ impl LinkedWorktree {
         }
         Ok(())
     }
+}
+
+fn open<'a>(slot: &'a mut Option<gix::Repository>, root: &Utf8Path) -> Result<&'a gix::Repository> {
+    if let Some(repo) = slot {
+        return Ok(repo);
+    }
+    // Nanoseconds tell an edit from the checkout that came in the same second.
+    let options =
+        gix::open::Options::default().config_overrides(["gitoxide.core.useNsec=true", "core.ignoreStat=false"]);
+    let repo = slot.insert(gix::open_opts(root, options).on("open the worktree at", root)?);
+    repo.object_cache_size(objects::CACHE_BYTES);
+    Ok(repo)
 }
 
 fn is_record_rewrite(delta: &Delta) -> bool {

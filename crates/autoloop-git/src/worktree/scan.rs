@@ -1,15 +1,17 @@
 //! Staging the worktree as `git add -A` would, less what must never be committed.
 
+use super::blobs;
+use super::glance::Suspects;
+use super::stage::Update;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use autoloop_core::paths;
 use autoloop_core::ports::LeftOut;
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, ByteSlice};
 use gix::dir::entry::{Kind, Status};
 use gix::dir::walk::EmissionMode;
 use gix::index::entry::{Flags, Mode};
-use gix::objs::tree::EntryKind;
 use gix::status::index_worktree::Item;
 use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
 use gix::worktree::IndexPersistedOrInMemory;
@@ -62,6 +64,15 @@ impl<'a> Scan<'a> {
         // Each nested repository that is opened up shows new files, and perhaps another.
         while self.stage_changes(&mut index)? {}
         Ok((self.before.advance(self.repo, index)?, self.left_out.into_iter().collect()))
+    }
+
+    /// As `run`, where a glance has found the paths to look at.
+    pub(super) fn only(mut self, Suspects { mut tracked, new }: Suspects) -> Result<(Vec<Update>, Vec<LeftOut>)> {
+        for path in new {
+            tracked.extend(self.admit(path.as_ref())?.then_some(path));
+        }
+        let updates = blobs::read(self.repo, &self.before.index, tracked.iter().map(AsRef::as_ref))?;
+        Ok((updates, self.left_out.into_iter().collect()))
     }
 
     /// The index as the agent left it, since `git add -f` and `git rm --cached` are part of its
@@ -127,7 +138,11 @@ impl<'a> Scan<'a> {
                 _ => {}
             }
         }
-        self.stage(index, &touched).map(|()| again)
+        let (gone, present): (Vec<_>, Vec<_>) = touched.iter().partition(|(_, is_gone)| *is_gone);
+        let present = blobs::read(self.repo, index, present.iter().map(|(path, _)| path.as_ref()))?;
+        stage::update_index(index, &gone.into_iter().map(|(path, _)| (path.clone(), None)).collect::<Vec<_>>());
+        stage::update_index(index, &present);
+        Ok(again)
     }
 
     fn status(&self, index: &gix::index::File) -> Result<gix::status::index_worktree::Iter> {
@@ -212,57 +227,4 @@ impl<'a> Scan<'a> {
     fn on_disk(&self, path: &BStr) -> PathBuf {
         self.link.root.as_std_path().join(path.to_path_lossy())
     }
-
-    fn stage(&self, index: &mut gix::index::File, touched: &BTreeSet<(BString, bool)>) -> Result<()> {
-        if touched.is_empty() {
-            return Ok(());
-        }
-        let (mut filters, _) = self.repo.filter_pipeline(None).doing(ACTION)?;
-        let mut entries = Vec::new();
-        for path in touched.iter().filter(|(_, is_gone)| !is_gone).map(|(path, _)| path.as_bstr()) {
-            let stat = stage::stat(&self.on_disk(path));
-            let found = match filters.worktree_file_to_object(path, index) {
-                // A link has replaced one of its folders.
-                Err(error) if error.is_validation() && index.entry_by_path(path).is_some() => None,
-                found => found.on("read", self.on_disk(path))?,
-            };
-            let old = index.entry_by_path(path).map(|entry| entry.mode);
-            entries.extend(found.map(|(id, kind, metadata)| (path, id, self.mode(kind, &metadata, old), stat)));
-        }
-        let paths: BTreeSet<_> = touched.iter().map(|(path, _)| path.as_bstr()).collect();
-        index.remove_entries(|_, path, _| paths.contains(path));
-        for (path, id, mode, stat) in entries {
-            index.dangerously_push_entry(stat, id, Flags::empty(), mode, path);
-        }
-        index.sort_entries();
-        Ok(())
-    }
-
-    /// As git has it: `core.fileMode` and `core.symlinks` count, and only the owner's execute bit.
-    fn mode(&self, kind: EntryKind, metadata: &std::fs::Metadata, old: Option<Mode>) -> Mode {
-        let trusts = |key| self.repo.config_snapshot().boolean(key) != Some(false);
-        match (kind, old) {
-            (EntryKind::Commit, _) => Mode::COMMIT,
-            (EntryKind::Link, _) => Mode::SYMLINK,
-            (_, Some(Mode::SYMLINK)) if !trusts("core.symlinks") => Mode::SYMLINK,
-            (_, old) => {
-                let executable = owner_executes(metadata).filter(|_| trusts("core.fileMode"));
-                if executable.unwrap_or(old == Some(Mode::FILE_EXECUTABLE)) {
-                    Mode::FILE_EXECUTABLE
-                } else {
-                    Mode::FILE
-                }
-            }
-        }
-    }
-}
-
-#[cfg(unix)]
-fn owner_executes(metadata: &std::fs::Metadata) -> Option<bool> {
-    Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0)
-}
-
-#[cfg(not(unix))]
-fn owner_executes(_: &std::fs::Metadata) -> Option<bool> {
-    None
 }

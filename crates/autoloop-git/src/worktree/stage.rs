@@ -1,6 +1,11 @@
 //! The worktree's index, and the tree that it stands for.
 
+use super::glance::Sight;
+use crate::history::durable;
+use gix::bstr::{BString, ByteSlice};
+use gix::index::entry::{Flags, Mode, Stage};
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::fs;
 
 use gix::ObjectId;
@@ -15,16 +20,28 @@ use crate::history::objects::{self, Entry};
 pub(super) struct Staged {
     pub(super) tree: ObjectId,
     pub(super) index: gix::index::File,
+    /// The index's file as it was last written here. Any other is the work of someone else's git.
+    written: Stat,
+    /// `None` until the files have been scanned.
+    pub(super) sight: Option<Sight>,
 }
+
+/// What a path now is, or `None` if it is gone.
+pub(super) type Update = (BString, Option<(ObjectId, Mode, Stat)>);
 
 impl Staged {
     pub(super) fn of_tree(repo: &gix::Repository, tree: ObjectId) -> Result<Self> {
-        Ok(Self { tree, index: repo.index_from_tree(&tree).doing("read a tree")? })
+        Ok(Self {
+            tree,
+            index: repo.index_from_tree(&tree).doing("read a tree")?,
+            written: Stat::default(),
+            sight: None,
+        })
     }
 
     /// Writes `index`, and derives its tree from this one by what differs.
-    pub(super) fn advance(&self, repo: &gix::Repository, mut index: gix::index::File) -> Result<Self> {
-        write_index(&mut index)?;
+    pub(super) fn advance(&self, repo: &gix::Repository, index: gix::index::File) -> Result<Self> {
+        let written = write_index(&index)?;
         let (mut old, mut new) = (leaves(&self.index).peekable(), leaves(&index).peekable());
         let mut edits = Vec::new();
         loop {
@@ -41,24 +58,51 @@ impl Staged {
         }
         let tree = edit_tree(repo, self.tree, edits)?;
         drop((old, new));
-        Ok(Self { tree, index })
+        Ok(Self { tree, index, written, sight: None })
+    }
+
+    /// As `advance`, where all that differs is known.
+    pub(super) fn update(mut self, repo: &gix::Repository, updates: &[Update]) -> Result<Self> {
+        let leaf = |id, mode: Mode| mode.to_tree_entry_mode().map(|mode| (mode, id));
+        let edits = updates.iter().map(|(path, found)| (path.as_ref(), found.and_then(|(id, mode, _)| leaf(id, mode))));
+        let was = |path| self.index.entry_by_path(path).and_then(|entry| leaf(entry.id, entry.mode));
+        let tree = edit_tree(repo, self.tree, edits.filter(|(path, now)| was(*path) != *now).collect())?;
+        update_index(&mut self.index, updates);
+        if tree != self.tree || !self.is_on_disk() {
+            self.written = write_index(&self.index)?;
+        }
+        Ok(Self { tree, ..self })
+    }
+
+    fn is_on_disk(&self) -> bool {
+        stat(self.index.path()) == self.written
+    }
+
+    /// Whether someone has staged or unstaged a file. A mere `git status` rewrites the index too.
+    pub(super) fn is_restaged(&self, repo: &gix::Repository) -> bool {
+        let is_plain = |index: &gix::index::File| {
+            index.entries().iter().all(|entry| entry.stage_raw() == 0) && leaves(index).eq(leaves(&self.index))
+        };
+        !self.is_on_disk() && !repo.open_index().is_ok_and(|index| is_plain(&index))
     }
 
     /// Overwrites plain files that are in both trees, and so makes this `tree`.
     pub(super) fn rewrite(mut self, repo: &gix::Repository, tree: ObjectId, deltas: &[Delta]) -> Result<Self> {
         for delta in deltas {
-            let entry =
-                self.index.entry_mut_by_path_and_stage(delta.path.as_ref(), gix::index::entry::Stage::Unconflicted);
+            let entry = self.index.entry_mut_by_path_and_stage(delta.path.as_ref(), Stage::Unconflicted);
             let (Some(entry), Some((_, id)), Some(path)) = (entry, delta.new, repo.workdir_path(&delta.path)) else {
                 return Err(GitError::failed("update the worktree", format!("{} is not in its index", delta.path)));
             };
-            // A new file, since some file systems flush one that is truncated and rewritten.
-            super::link::remove(&path)?;
-            fs::write(&path, objects::blob(repo, id)?).on("write", &path)?;
+            // The last scan saw a plain file here, though perhaps one that may not be written.
+            let content = objects::blob(repo, id)?;
+            if durable::overwrite(&path, &content).is_err() {
+                super::link::remove(&path)?;
+                fs::write(&path, content).on("write", &path)?;
+            }
             (entry.id, entry.stat) = (id, stat(&path));
         }
         if !deltas.is_empty() {
-            write_index(&mut self.index)?;
+            self.written = write_index(&self.index)?;
         }
         Ok(Self { tree, ..self })
     }
@@ -77,10 +121,40 @@ pub(super) fn stat(path: &std::path::Path) -> Stat {
     metadata.and_then(|metadata| Stat::from_fs(&metadata).ok()).unwrap_or_default()
 }
 
-fn write_index(index: &mut gix::index::File) -> Result<()> {
+fn write_index(index: &gix::index::File) -> Result<Stat> {
+    let (path, action) = (index.path(), "write the worktree's index");
     // No extensions: a cached tree would be stale, and the agent's `git commit` would trust it.
     let options = gix::index::write::Options { extensions: gix::index::write::Extensions::None, ..Default::default() };
-    index.write(options, Default::default()).doing("write the worktree's index")
+    // Hashed in one piece, which is several times faster than field by field.
+    let (mut bytes, mut hasher) =
+        (Vec::with_capacity(index.entries().len() * 100), gix::hash::hasher(index.object_hash()));
+    gix::index::State::write_to(index, &mut bytes, options).doing(action)?;
+    hasher.update(&bytes);
+    bytes.extend(hasher.try_finalize().doing(action)?.as_slice());
+
+    let draft = path.with_extension("lock");
+    fs::write(&draft, bytes).on("write", &draft)?;
+    // Some file systems flush a file that replaces another, and a lost index is only a slower scan.
+    super::link::remove(path)?;
+    fs::rename(&draft, path).on("write", path).map(|()| stat(path))
+}
+
+pub(super) fn update_index(index: &mut gix::index::State, updates: &[Update]) {
+    let mut others = BTreeMap::new();
+    for (path, found) in updates {
+        match (index.entry_mut_by_path_and_stage(path.as_ref(), Stage::Unconflicted), *found) {
+            (Some(entry), Some(found)) => ((entry.id, entry.mode, entry.stat), entry.flags) = (found, Flags::empty()),
+            _ => drop(others.insert(path.as_bstr(), *found)),
+        }
+    }
+    if others.is_empty() {
+        return;
+    }
+    index.remove_entries(|_, path, _| others.contains_key(path));
+    for (path, (id, mode, stat)) in others.into_iter().filter_map(|(path, found)| Some((path, found?))) {
+        index.dangerously_push_entry(stat, id, Flags::empty(), mode, path);
+    }
+    index.sort_entries();
 }
 
 /// Sets each path to its entry, or removes it.

@@ -27,6 +27,9 @@ const LONGEST_TICK: Duration = Duration::from_secs(2);
 /// How long a CLI may stay alive after its last word.
 const LINGER: Duration = Duration::from_secs(3);
 
+/// This much can be written to any pipe before it has a reader.
+const SMALLEST_PIPE: usize = 4000;
+
 pub(crate) struct Launch {
     pub(crate) command: Command,
     /// With input, the two output streams are kept apart; without, they are one, in order.
@@ -84,8 +87,12 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         None => command.stdin(Stdio::null()).stderr(to_stdout.try_clone()?),
         Some(input) => {
             let ((stdin, mut to_stdin), (stderr, to_stderr)) = (io::pipe()?, io::pipe()?);
-            // A process that does not read its input is free not to.
-            std::thread::Builder::new().spawn(move || to_stdin.write_all(input.as_bytes()).ok())?;
+            if input.len() <= SMALLEST_PIPE {
+                to_stdin.write_all(input.as_bytes())?;
+            } else {
+                // A process that does not read its input is free not to.
+                std::thread::Builder::new().spawn(move || to_stdin.write_all(input.as_bytes()).ok())?;
+            }
             pipes.push((Stream::Err, stderr));
             command.stdin(stdin).stderr(to_stderr)
         }
