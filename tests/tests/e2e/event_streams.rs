@@ -78,3 +78,25 @@ fn root_is_told_before_any_branch_is_cut() {
     assert_eq!(outcome.stderr.contains("refuses full access as root"), is_root());
     assert_eq!(project.sh("git branch --list 'autonomous/*'").is_empty(), is_root());
 }
+
+#[test]
+fn a_cli_in_a_folder_with_a_space_gets_arguments_that_a_windows_shim_could_take() {
+    let mut project = project();
+    project.tool(
+        "claude",
+        &format!(
+            "printf '%s ' \"$@\" > \"$OUT/args\"; echo '{}'",
+            r#"{"type":"result","structured_output":{"outcome":"done"}}"#
+        ),
+    );
+    project.sh("mkdir '../my tools'; mv ../bin/claude '../my tools'");
+    project.set("PATH", format!("{}/my tools:{}", project.scratch, project.env["PATH"]));
+    project.set("IS_SANDBOX", 1);
+    project.autoloop(&["run", "Quote & escape", "--permission-mode", "unattended-full-access"]).exits(0);
+    // `cmd` takes one line of 8191 characters, in which each quote is doubled.
+    let args = project.out("args");
+    assert!(
+        args.len() + args.matches('"').count() < 7000 && !args.contains(['\n', '%']) && !args.contains("escape"),
+        "{args}"
+    );
+}

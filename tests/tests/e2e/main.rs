@@ -1,12 +1,14 @@
 //! The real binary on real repositories. Tests marked `ignore` need what `.ci/run` installs.
 #![cfg(unix)]
 
+mod api;
 mod bad_input;
 mod completion;
 mod drivers;
 mod evening;
 mod event_streams;
 mod fence;
+mod formats;
 mod git;
 mod hooks;
 mod morning;
@@ -14,6 +16,7 @@ mod night;
 mod notifications;
 mod real_agents;
 mod recovery;
+mod reference;
 mod remote;
 mod routines;
 mod schema;

@@ -67,7 +67,8 @@ fn a_dead_run_is_carried_on_by_the_next_sweep() {
     add(&project, &format!("[ -e half ] || {{ touch half; mark up; sleep 600; }}; {DILIGENT}"), &[]).exits(0);
     let first = project.spawn(&["routine", "sweep"]);
     project.out("up");
-    signal(project.sh(&format!("pgrep -P {}", first.id())).parse().unwrap(), libc::SIGKILL);
+    let heartbeat = ".git/autoloop/*/heartbeat";
+    signal(project.sh(&format!("cat {heartbeat}")).parse().unwrap(), libc::SIGKILL);
     first.finish();
     assert_eq!(listed(&project)["status"], "running");
     sweep(&project).exits(0);

@@ -86,7 +86,10 @@ impl<'a> Inspector<'a> {
 
     fn classify(&mut self, edit: &Edit) {
         let (seen, path) = (&mut self.seen, &edit.path);
-        let (added, removed) = (edit.added().len(), edit.removed().len());
+        let added = edit.added().len();
+        // Every line that is not added pairs with an old one, so this needs no second comparison.
+        let written = |text: &str| text.lines().filter(|line| !line.trim().is_empty()).count();
+        let removed = written(edit.old_text()) + added - written(edit.new_text());
         seen.lines += if paths::is_lockfile(path) { 0 } else { added + removed };
         seen.weighty.extend((paths::is_dependency_list(path) || paths::is_migration(path)).then(|| path.clone()));
         let lost = match paths::part(path) {

@@ -76,7 +76,10 @@ impl Entries {
         if self.source == Source::Ranked {
             entries.sort_by_cached_key(|(_, entry)| Fields(entry)["priority"].as_i64().unwrap_or(i64::MAX));
         }
-        let drafts = entries.into_iter().map(|(at, entry)| self.draft(at, entry)).collect::<Result<Vec<_>, _>>()?;
+        let mut drafts = Vec::with_capacity(entries.len());
+        for (at, entry) in entries {
+            drafts.push(self.draft(at, entry)?);
+        }
         if !self.guessed.is_empty() {
             notes.push(format!("these statuses were guessed: {}", text::some_of(&Vec::from_iter(self.guessed), 10)));
         }
@@ -187,7 +190,7 @@ fn dependencies(value: &Value) -> impl Iterator<Item = ItemId> {
 fn prose(value: &Value) -> Option<String> {
     let lines: Vec<_> = match value {
         Value::Null => return None,
-        Value::String(text) => vec![text.clone()],
+        Value::String(_) => return words(value).map(str::to_owned),
         Value::Array(entries) => {
             entries.iter().filter_map(prose).map(|entry| format!("- {}", entry.replace('\n', "\n  "))).collect()
         }

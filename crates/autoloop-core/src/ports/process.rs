@@ -15,6 +15,12 @@ pub trait Agent {
     fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session>;
 }
 
+impl<A: Agent + ?Sized> Agent for Box<A> {
+    fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
+        (**self).run(job, monitor)
+    }
+}
+
 /// The shell in which set-up, gate and checks run.
 pub trait Commands {
     /// Runs one command in the worktree. `None` means that the monitor stopped it.

@@ -74,6 +74,9 @@ pub fn validate(json: &str, strictness: Strictness) -> Vec<Problem> {
         Ok(value) => value,
         Err(error) => return vec![Problem::syntax(&error)],
     };
+    if let Some(version) = newer_version(&value) {
+        return vec![Problem::new("/format_version", StateError::Newer(version).to_string())];
+    }
     let problems = against_schema(&value);
     if !problems.is_empty() || strictness == Strictness::Schema {
         return problems;
@@ -82,6 +85,10 @@ pub fn validate(json: &str, strictness: Strictness) -> Vec<Problem> {
         Ok(state) => audit::queue(&state).into_iter().chain(audit::current(&state)).collect(),
         Err(problem) => vec![problem],
     }
+}
+
+fn newer_version(value: &Value) -> Option<u64> {
+    value["format_version"].as_u64().filter(|version| *version > FORMAT_VERSION.into())
 }
 
 fn against_schema(value: &Value) -> Vec<Problem> {
@@ -131,7 +138,7 @@ impl State {
     }
 
     fn from_checked(value: Value) -> Result<Self, StateError> {
-        if let Some(version) = value["format_version"].as_u64().filter(|version| *version > FORMAT_VERSION.into()) {
+        if let Some(version) = newer_version(&value) {
             return Err(StateError::Newer(version));
         }
         match against_schema(&value) {

@@ -98,7 +98,7 @@ pub struct Item {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
     /// What the engine has recorded about the item.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default::<ItemRecord>")]
     pub(crate) record: Box<ItemRecord>,
     #[serde(flatten)]
     pub(crate) unknown: Unknown,

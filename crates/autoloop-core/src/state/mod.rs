@@ -166,19 +166,10 @@ impl State {
     }
 
     /// The same work with no history, ready to be started as a run of its own.
-    pub fn afresh(self) -> Self {
-        let queue =
-            self.queue.into_iter().map(|item| Item { record: Box::default(), evidence: None, ..item }).collect();
+    pub fn afresh(mut self) -> Self {
+        self.queue.iter_mut().for_each(|item| (*item.record, item.evidence) = Default::default());
         let branch = if self.record.revision > 0 { String::new() } else { self.branch };
-        Self {
-            branch,
-            queue,
-            iteration: 0,
-            started_at: None,
-            last_heartbeat: None,
-            record: RunRecord::default(),
-            ..self
-        }
+        Self { branch, iteration: 0, started_at: None, last_heartbeat: None, record: RunRecord::default(), ..self }
     }
 
     /// Whether `work`, not yet started, asks for what this run was started with.

@@ -46,6 +46,7 @@ pub enum NotReady {
     NoConsent,
     /// The CLI is not logged in.
     #[error("{runner} is not logged in ({said}); {}, then run `autoloop run`", login(*.runner))]
+    #[non_exhaustive]
     Login {
         /// The CLI.
         runner: Runner,

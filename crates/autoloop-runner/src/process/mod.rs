@@ -98,8 +98,8 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         }
     };
     command.stdout(to_stdout);
-    let mut output = Output::start(pipes, Transcript::open(transcript), reader)?;
     let mut leader = Leader::spawn(command)?;
+    let mut output = Output::start(pipes, Transcript::open(transcript), reader)?;
     let mut family = Family::new(Some(leader.id()), marker);
 
     let (mut took, mut last_word, mut last_tick, mut last_pulse) =
