@@ -56,6 +56,12 @@ fn the_reference_is_the_programs_help() {
 }
 
 #[test]
+fn the_harness_in_the_manual_is_the_example() {
+    let (_, harness) = include_str!("../../../examples/minimal.rs").split_once("\n\n").unwrap();
+    assert!(include_str!("../../../docs/embedding.md").contains(harness));
+}
+
+#[test]
 fn every_option_of_a_run_is_a_key_of_the_config() {
     let project = project();
     let help = help(&project, "autoloop run");
