@@ -28,7 +28,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             Step::Iterated => println!("iteration {} is on the branch", engine.state()?.iteration),
             Step::Continued => {}
             // `step` never sleeps, so a harness is free to do something else meanwhile.
-            Step::Waiting(_) => std::thread::sleep(std::time::Duration::from_secs(1)),
+            Step::Waiting { .. } => std::thread::sleep(std::time::Duration::from_secs(1)),
             last => {
                 println!("{last:?}");
                 return Ok(());

@@ -48,6 +48,10 @@ fn another_thread_stops_the_second_step() {
     project.out("b");
     keyboard.write_all(b"\n").unwrap();
     running.finish().exits(0).says("iteration 1 is on the branch").says("Ended(Cancelled)");
+
+    // The same work again resumes that run, with the agent that is named now.
+    project.autoloop(&["../queue.json", DILIGENT]).exits(0).says("iteration 3 is on").says("Ended(QueueEmpty)");
+    assert_eq!(branches(&project).lines().count(), 1);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -23,6 +24,7 @@ pub struct Project {
     pub root: Utf8PathBuf,
     pub program: Utf8PathBuf,
     pub env: BTreeMap<String, String>,
+    user: Option<u32>,
     _folder: TempDir,
 }
 
@@ -48,7 +50,8 @@ impl Project {
             ("TZ", "UTC".to_owned()),
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();
-        let project = Self { root: scratch.join(name), scratch, program: program.into(), env, _folder: folder };
+        let project =
+            Self { root: scratch.join(name), scratch, program: program.into(), env, user: None, _folder: folder };
         project.write(
             "../home/.gitconfig",
             "[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
@@ -60,6 +63,18 @@ impl Project {
         project.tool("mark", r#"echo "${2:-$PPID}" > "$OUT/.$1" && mv "$OUT/.$1" "$OUT/$1""#);
         project.sh("git init -q && echo hello > README.md && git add -A && git commit -qm Begin");
         project
+    }
+
+    /// Makes all later commands run without root's rights, if this test has them.
+    pub fn drop_root(&mut self) {
+        const NOBODY: u32 = 65534;
+        if crate::process::is_root() {
+            self.sh(&format!(
+                "cp '{}' ../bin/autoloop; cd ..; chown {NOBODY} .; chown -R {NOBODY} home tmp out bin project",
+                self.program
+            ));
+            (self.program, self.user) = (self.scratch.join("bin/autoloop"), Some(NOBODY));
+        }
     }
 
     pub fn set(&mut self, name: &str, value: impl ToString) {
@@ -97,6 +112,7 @@ impl Project {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.env).current_dir(&self.root).stdin(Stdio::null());
+        self.user.iter().for_each(|user| _ = command.uid(*user).gid(*user));
         command
     }
 

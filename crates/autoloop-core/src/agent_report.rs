@@ -95,6 +95,30 @@ pub struct Candidate {
     pub risk: Option<String>,
 }
 
+impl NewItem {
+    /// An item that has only its title.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), details: None, next_action: None, check: None }
+    }
+}
+
+impl Candidate {
+    /// A candidate with every score at 3, and no flag.
+    pub fn new(title: impl Into<String>) -> Self {
+        let [leverage, alignment, confidence, reversibility] = [3; 4];
+        Self {
+            title: title.into(),
+            why: None,
+            leverage,
+            alignment,
+            confidence,
+            reversibility,
+            flag_first: false,
+            risk: None,
+        }
+    }
+}
+
 impl AgentReport {
     /// A report that has only its outcome.
     pub fn new(outcome: Outcome) -> Self {

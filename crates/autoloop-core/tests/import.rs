@@ -113,3 +113,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_priority_counts_however_its_number_is_written() {
+    for [late, early] in [["2", "1"], ["2.0", "1.0"], ["\"10\"", "\"9\""], ["\"P1\"", "\"P0\""], ["null", "3"]] {
+        let json = format!(
+            r#"{{"userStories": [{{"title": "B", "priority": {late}}}, {{"title": "A", "priority": {early}}}]}}"#
+        );
+        assert_eq!(autoloop_core::import::read(&json).unwrap().state.queue[0].title, "A", "{json}");
+    }
+}
+
+#[test]
+fn json_under_a_fence_or_a_comment_names_that_as_the_cause() {
+    for text in ["```json\n[\n{\"title\": \"A\"}]\n```", "// Tonight\n{\"tasks\": [\"A\"]}"] {
+        assert!(
+            autoloop_core::import::read(text).unwrap_err().to_string().starts_with("line 2: JSON begins here"),
+            "{text}"
+        );
+    }
+}

@@ -11,13 +11,17 @@ use crate::worktree::LinkedWorktree;
 use crate::{Checkout, GitError, RunFiles};
 
 impl Checkout {
-    /// Removes a run's worktree and transcripts, and says whether it had any. It can still be carried on.
+    /// Removes an ended run's worktree and transcripts, and says whether it had any. It can still be carried on.
     pub fn clean(&self, branch: &str) -> Result<bool> {
         let files = self.files(branch);
         if !files.directory().exists() {
             return Ok(false);
         }
         let mut worktree = self.idle_worktree(&files)?.ok_or_else(|| GitError::Busy(branch.to_owned()))?;
+        // Until then the worktree may hold the only copy of an interrupted iteration's edits.
+        if self.run(branch)?.is_some_and(|run| run.state.ending().is_none()) {
+            return Err(GitError::failed(format!("clean {branch}"), "it has not ended; `autoloop cancel` ends it"));
+        }
         let had_worktree = worktree.root().exists();
         worktree.forget()?;
         worktree.remove()?;

@@ -1,6 +1,6 @@
 //! Finding and reading runs, without their lock.
 
-use autoloop_core::state::State;
+use autoloop_core::state::{State, StateError};
 use autoloop_core::{Presence, paths};
 use gix::ObjectId;
 
@@ -86,8 +86,15 @@ impl Checkout {
 
     /// The latest run that was started with this work.
     pub fn run_with(&self, work: &State) -> Result<Option<Run>> {
-        let mut runs = self.run_branches()?.into_iter().filter_map(|branch| self.run(&branch).ok()?);
-        Ok(runs.find(|run| run.state.has_same_work(work)))
+        for branch in self.run_branches()? {
+            match self.run(&branch) {
+                Ok(Some(run)) if run.state.has_same_work(work) => return Ok(Some(run)),
+                // A damaged run must not block all others, but a newer one may well be this work.
+                Ok(_) | Err(GitError::State { source: StateError::Invalid(_), .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
     }
 
     /// The commits of the run's branch since its base, newest first.

@@ -25,6 +25,7 @@ const ROWS: &[Row] = &[
     ("guards on a change of ten files", iterations::guards),
     ("peak memory", || resources::memory("true")),
     ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero")),
+    ("peak memory, a new file of 300 MB", || resources::memory("head -c 300000000 /dev/zero > huge")),
     ("waiting out a limit", resources::waiting),
     ("`status`", commands::status),
     ("`validate`", commands::validate),

@@ -26,23 +26,19 @@ fn the_public_api_is_the_listed_one() {
     }
 }
 
-/// A module's items, with the types that its macros declare spelled out.
+/// A module's items, with the fields that `settings!` declares spelled out.
 fn parse(file: &Path) -> Vec<Item> {
     let text =
         std::fs::read_to_string(file).unwrap().replace("\nsettings! {", "\n#[non_exhaustive] pub struct Settings {");
     let mut items = syn::parse_file(&text).unwrap().items;
     for item in &mut items {
-        match item {
-            Item::Struct(it) if it.ident == "Settings" => it.fields.iter_mut().for_each(|field| {
+        if let Item::Struct(it) = item
+            && it.ident == "Settings"
+        {
+            for field in &mut it.fields {
                 let kind = &field.ty;
                 (field.ty, field.vis) = (syn::parse_quote!(Option<#kind>), syn::parse_quote!(pub));
-            }),
-            Item::Macro(it) if it.mac.path.is_ident("object_id") => {
-                let name: syn::Ident =
-                    syn::parse_str(it.mac.tokens.to_string().split_whitespace().last().unwrap()).unwrap();
-                *item = syn::parse_quote!(pub struct #name;);
             }
-            _ => {}
         }
     }
     items

@@ -1,9 +1,7 @@
 //! The real Claude Code and Codex, from `tests/agent-clis`, against the mock.
 
-use std::os::unix::process::CommandExt;
-
 use autoloop_tests::model::{Model, Reply, report};
-use autoloop_tests::process::{Outcome, is_root};
+use autoloop_tests::process::Outcome;
 use autoloop_tests::project::{FULL_ACCESS, GATE, Project};
 use camino::Utf8Path;
 use serde_json::json;
@@ -12,7 +10,6 @@ use crate::project;
 
 pub(crate) const RUNNERS: [&str; 2] = ["claude", "codex"];
 const CLIS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/agent-clis/node_modules");
-const NOBODY: u32 = 65534;
 
 /// A project whose CLIs talk to `model` with a dummy key.
 pub(crate) fn connected(model: &Model) -> Project {
@@ -68,15 +65,10 @@ fn with_full_access_they_can_write_outside() {
         let model = Model::playing(vec![shell("touch inside \"$OUT/outside\""), report("done", "Add a file")]);
         let mut project = connected(&model);
         // Claude Code refuses root, and another user may not reach the build folder.
-        project
-            .sh(&format!("cp {} ../bin/autoloop; cp -al {CLIS} .. 2>/dev/null || cp -af {CLIS} ..", project.program));
+        project.sh(&format!("cp -al {CLIS} .. 2>/dev/null || cp -af {CLIS} .."));
         project.set("PATH", format!("{}/node_modules/.bin:{}", project.scratch, project.env["PATH"]));
-        let mut command = project.command(project.scratch.join("bin/autoloop"));
-        if is_root() {
-            project.sh(&format!("cd ..; chmod 755 .; chown -R {NOBODY} home tmp out project; git config --global safe.directory '*'; chown {NOBODY} home/.gitconfig"));
-            command.uid(NOBODY).gid(NOBODY);
-        }
-        Outcome::of(command.args(["run", "Task", "--runner", runner, "--verify", GATE]).args(FULL_ACCESS)).exits(0);
+        project.drop_root();
+        project.autoloop(&[&["run", "Task", "--runner", runner, "--verify", GATE][..], &FULL_ACCESS].concat()).exits(0);
         assert!(project.has_out("outside"), "{runner}");
     }
 }

@@ -124,3 +124,14 @@ fn a_full_disk_stops_the_run_and_loses_nothing() {
         .says("second: 0\nwork\nwork")
         .never_says("strike");
 }
+
+#[test]
+fn files_that_their_owner_cannot_read_or_delete_do_not_wedge_the_run() {
+    let mut project = project();
+    project.drop_root();
+    let agent = format!("echo x > shut$AUTOLOOP_ITEM; chmod 000 shut$AUTOLOOP_ITEM; {DILIGENT}");
+    let gate = "mkdir -p litter/deep; touch litter/deep/file; chmod 500 litter/deep litter";
+    project.run(&agent, &["--queue", project.queue(&["a", "b"]), "--verify", gate]).exits(0);
+    assert_eq!(project.landed(), "a.txt b.txt shuta shutb");
+    project.autoloop(&["clean"]).exits(0);
+}

@@ -39,6 +39,7 @@ fn every_kind_of_change_gives_gits_own_tree() {
             "git -c protocol.file.allow=always submodule -q update --init; git -C module commit -q --allow-empty -m Two",
         ),
         ("", "git rm -q module"),
+        ("", "head -c 11000000 /dev/zero > huge.bin; chmod +x huge.bin"),
         ("core.fileMode false", "chmod -x script; echo more >> script; touch new; chmod +x new"),
         ("status.showUntrackedFiles no", "touch new"),
     ] {
@@ -48,7 +49,7 @@ fn every_kind_of_change_gives_gits_own_tree() {
             project.sh(BEFORE);
             project.sh(&format!("[ -z '{config}' ] || git config {config}"));
             let agent = format!("set -e; [ $AUTOLOOP_ITEM = a ] || {{ {change}; ({ORACLE}); }}; {SETTLE}; report done");
-            project.run(&agent, &["--queue", project.queue(queue)]).exits(0);
+            project.run(&agent, &["--queue", project.queue(queue), "--allow-file", "huge.bin"]).exits(0);
             let list = |tree: &str| project.sh(&format!("git ls-tree -r {tree}"));
             assert_eq!(list(&format!("{}~2", project.branch())), list(&project.out("b")), "{change}");
             assert!(project.statuses().ends_with("b=gated"), "{change}");

@@ -49,7 +49,7 @@ pub(super) fn plan(checkout: Checkout, run: Run, flags: &Options, resting: Resti
     Ok(plan)
 }
 
-/// What the flags change. The same `--until 8h` given again after a crash does not move the deadline.
+/// What the flags change.
 pub(crate) fn amendment(state: &State, flags: &Options) -> Result<Amendment> {
     let mut amendment = Amendment::default();
     amendment.settings = flags.settings();
@@ -59,10 +59,7 @@ pub(crate) fn amendment(state: &State, flags: &Options) -> Result<Amendment> {
     amendment.allow_test_removal = flags.items_that_may_remove_tests();
     super::check_items(state, &amendment)?;
     let now = ZonedDateTime::now();
-    let has_run_out = state.ending().is_some() && state.stop_at.is_some_and(|stop| stop.timestamp() <= now.timestamp());
-    if let Some(until) =
-        flags.until.as_ref().filter(|until| has_run_out || state.settings.until.as_ref() != Some(until))
-    {
+    if let Some(until) = flags.until.as_ref().filter(|until| state.moves_deadline(until, now.timestamp())) {
         amendment.stop_at = Some(time::until(until, &now)?);
     }
     Ok(amendment)

@@ -82,10 +82,11 @@ impl Journal {
 impl Engine {
     /// Takes over from the last engine, once.
     pub(super) fn wake(&mut self) -> Result<(), EngineError> {
-        if std::mem::replace(&mut self.awake, true) {
+        if self.awake {
             return Ok(());
         }
         self.journal = Journal::read(self.repository.read_journal()?.as_deref());
+        self.awake = true;
         match if self.repository.follows_death() { self.commands.end_leftovers() } else { 0 } {
             0 => {}
             ended => self

@@ -79,8 +79,12 @@ pub enum Step {
     Iterated,
     /// Something short of an iteration happened; step again.
     Continued,
-    /// Nothing can be done before this instant, unless the user asks for something.
-    Waiting(Timestamp),
+    /// Nothing can be done for now, unless the user asks for something.
+    #[non_exhaustive]
+    Waiting {
+        /// When to step again. `None` for a run that is paused and has no deadline.
+        until: Option<Timestamp>,
+    },
     /// The run has ended.
     Ended(StopReason),
     /// The engine has let go of a run that has not ended.
@@ -172,7 +176,7 @@ impl Engine {
         loop {
             match self.step()? {
                 Step::Iterated | Step::Continued => {}
-                Step::Waiting(until) => self.sleep_until(until)?,
+                Step::Waiting { until } => self.sleep_until(until.unwrap_or(Timestamp::MAX))?,
                 last => return Ok(last),
             }
         }
@@ -184,7 +188,7 @@ impl Engine {
         loop {
             match self.step()? {
                 Step::Continued => {}
-                Step::Waiting(until) if self.is_breather(until)? => self.sleep_until(until)?,
+                Step::Waiting { until: Some(until) } if self.is_breather(until)? => self.sleep_until(until)?,
                 Step::Iterated => return Ok(self.attend()?.unwrap_or(Step::Iterated)),
                 last => return Ok(last),
             }
@@ -208,7 +212,7 @@ impl Engine {
         self.announce_wait(&run.state.branch, reason, until.map(|until| Moment::seen_from(until, &now)))?;
         let wake = [until, run.state.stop_at.map(Moment::timestamp)].into_iter().flatten().min();
         self.cached = Some(run);
-        Ok(Step::Waiting(wake.unwrap_or(Timestamp::MAX)))
+        Ok(Step::Waiting { until: wake })
     }
 
     /// Does all that is due short of starting an agent: recovery, the user's requests, the end of
@@ -267,7 +271,11 @@ impl Engine {
         let since = self.journal.obstacle.as_ref().map_or(now, |(_, since)| *since);
         let give_up = stop_at.filter(|_| ending.is_none()).map_or(since + PATIENCE, Moment::timestamp);
         let cancelled = self.halt.get().is_some() || requests.iter().any(|(_, request)| control::cancels(request));
-        Ok(if cancelled || now >= give_up { Step::Suspended } else { Step::Waiting(now + Duration::from_secs(1)) })
+        Ok(if cancelled || now >= give_up {
+            Step::Suspended
+        } else {
+            Step::Waiting { until: Some(now + Duration::from_secs(1)) }
+        })
     }
 
     fn is_breather(&mut self, until: Timestamp) -> Result<bool, EngineError> {

@@ -74,7 +74,7 @@ impl Entries {
     pub(super) fn read(mut self, entries: Vec<Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, Problem> {
         let mut entries: Vec<_> = entries.into_iter().enumerate().collect();
         if self.source == Source::Ranked {
-            entries.sort_by_cached_key(|(_, entry)| Fields(entry)["priority"].as_i64().unwrap_or(i64::MAX));
+            entries.sort_by_cached_key(|(_, entry)| rank(&Fields(entry)["priority"]));
         }
         let mut drafts = Vec::with_capacity(entries.len());
         for (at, entry) in entries {
@@ -168,6 +168,12 @@ impl Entries {
         }
         status
     }
+}
+
+/// Lowest first, however the number is written; `P1` is how beads shows it. The rest come last.
+fn rank(priority: &Value) -> i64 {
+    let written = || priority.as_str()?.trim().trim_start_matches(['P', 'p']).parse::<f64>().ok();
+    priority.as_f64().or_else(written).map_or(i64::MAX, |number| (number * 1000.0) as i64)
 }
 
 fn words(value: &Value) -> Option<&str> {

@@ -49,7 +49,10 @@ pub fn read(text: &str) -> Result<Imported, ImportError> {
     let (mut state, drafts) =
         if json::is_json(text) { json::read(text, &mut notes)? } else { markdown::read(text, &mut notes) };
     if drafts.is_empty() && state.settings.autopilot.is_none() {
-        return Err(ImportError::NoTasks);
+        let wrapped = text.lines().position(|line| json::is_json(line) || line == "[");
+        let cause = "JSON begins here, after something else; remove the comment or the code fence around it";
+        let at = |line: usize| ImportError::Invalid(Problem::new(format!("line {}", line + 1), cause));
+        return Err(wrapped.filter(|_| !json::is_json(text)).map_or(ImportError::NoTasks, at));
     }
     let exact: Vec<_> = drafts.iter().map(|draft| draft.has_exact_dependencies).collect();
     state.queue = name_items(drafts, &mut notes);

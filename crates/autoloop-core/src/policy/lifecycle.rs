@@ -10,7 +10,7 @@ use crate::state::{
     State, Status, StopReason,
 };
 use crate::text;
-use crate::time::Moment;
+use crate::time::{self, Moment, TimeError};
 
 const DEFAULT_LIMITS: [&str; 6] = [
     "Stay on the branch.",
@@ -43,6 +43,23 @@ impl State {
             Next::Stop(reason) => Some(reason),
             Next::Assign(..) => None,
         }
+    }
+
+    /// How to carry this run on now that the same `work` is given again, if it has ended and could go on.
+    #[doc(hidden)]
+    pub fn resumption(&self, work: State, now: &jiff::ZonedDateTime) -> Result<Option<Amendment>, TimeError> {
+        let until = work.settings.until.as_ref().filter(|until| self.moves_deadline(until, now.timestamp()));
+        let stop_at = work.stop_at.or(until.map(|until| time::until(until, now)).transpose()?);
+        let (runner, permission_mode) = (work.runner, work.permission_mode);
+        let amendment = Amendment { settings: work.settings, stop_at, runner, permission_mode, ..Amendment::default() };
+        Ok(Some(amendment).filter(|it| self.ending().is_some() && self.would_stop(it, now.timestamp()).is_none()))
+    }
+
+    /// The same `8h` given again after a crash does not move the deadline, unless the run has outlived it.
+    #[doc(hidden)]
+    pub fn moves_deadline(&self, until: &str, now: jiff::Timestamp) -> bool {
+        let has_run_out = self.ending().is_some() && self.stop_at.is_some_and(|stop| stop.timestamp() <= now);
+        has_run_out || self.settings.until.as_deref() != Some(until)
     }
 
     /// Adds lines to `limits`, after the defaults if there were none.

@@ -3,6 +3,7 @@
 //! They are called from one thread, and they grow only by methods with defaults.
 
 mod events;
+mod ids;
 mod local;
 mod process;
 mod repository;
@@ -13,12 +14,13 @@ use std::fmt;
 use std::time::Duration;
 
 pub use events::{Event, Observer, Verdict};
+pub use ids::{CommitId, TreeId};
 use jiff::ZonedDateTime;
 pub use local::{Addressee, LocalStore, Request, RequestId};
 pub use process::{Agent, AgentEnd, AgentJob, CommandJob, Commands, Flow, Monitor, Outage, Purpose, Role, Session};
 pub use repository::{
-    Advance, Branch, Commit, CommitId, FileChange, LeftOut, Push, RECORD_TRAILER, Record, Repository, Snapshot,
-    Standing, TreeId, Worktree,
+    Advance, Branch, Commit, FileChange, LeftOut, Push, RECORD_TRAILER, Record, Repository, Snapshot, Standing,
+    Worktree,
 };
 pub use site::{Site, Sited};
 

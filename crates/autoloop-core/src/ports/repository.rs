@@ -1,51 +1,12 @@
 //! The run's branch and the agent's worktree.
 
-use std::fmt;
-
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LocalStore, PortResult};
+use super::{CommitId, LocalStore, PortResult, TreeId};
 use crate::guard::Edit;
 
 /// The key of the trailer that ends every record commit's message. Its value is the branch.
 pub const RECORD_TRAILER: &str = "Autoloop-Record";
-
-macro_rules! object_id {
-    ($(#[$meta:meta])* $name:ident) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-        #[serde(transparent)]
-        pub struct $name(String);
-
-        impl $name {
-            /// Wraps an id in the repository's own spelling.
-            pub fn new(id: impl Into<String>) -> Self {
-                Self(id.into())
-            }
-
-            /// The whole id.
-            pub fn as_str(&self) -> &str {
-                &self.0
-            }
-        }
-
-        /// Shows the first ten characters.
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(&crate::text::plain(self.0.get(..10).unwrap_or(&self.0)))
-            }
-        }
-    };
-}
-object_id!(
-    /// The id of a commit.
-    CommitId
-);
-object_id!(
-    /// The id of a tree. Equal content has equal ids.
-    TreeId
-);
 
 /// A commit and its tree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -27,7 +27,7 @@ impl Problem {
     pub(crate) fn syntax(error: &serde_json::Error) -> Self {
         let place = format!("line {} column {}", error.line(), error.column());
         let cause = error.to_string().replace(&format!(" at {place}"), "");
-        Self::new(place, format!("not valid JSON: {cause}"))
+        Self::new(place, if error.is_data() { cause } else { format!("not valid JSON: {cause}") })
     }
 }
 

@@ -176,8 +176,14 @@ impl State {
     pub fn has_same_work(&self, work: &State) -> bool {
         // On the branch, a credential in the user's words has been replaced by a number.
         let secrets = crate::guard::Secrets::default();
-        let hidden = |text: &String| {
-            secrets.replace(text, |_| "[redacted".to_owned()).split("[redacted").next().map(str::to_owned)
+        let hidden = |text: &String| -> String {
+            let text = secrets.redact(text);
+            let mut parts = text.split("[redacted");
+            parts
+                .next()
+                .into_iter()
+                .chain(parts.map(|part| part.split_once(']').map_or(part, |(_, rest)| rest)))
+                .collect()
         };
         let asked = |state: &State| {
             let items = state.queue.iter().filter(|item| item.record.origin == Origin::User);

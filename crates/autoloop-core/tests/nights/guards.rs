@@ -241,3 +241,10 @@ fn a_credential_in_the_task_reaches_the_agent_and_never_the_branch() {
     assert!(night.prompt(0).contains(&key("glpat-")));
     assert!(!format!("{:?}", night.world.history()).contains(&key("glpat-")));
 }
+
+#[test]
+fn tasks_that_differ_only_after_a_credential_are_other_work() {
+    let task = |rest: &str| autoloop_core::state::State::for_task(&format!("With {} {rest}", key("ghp_")));
+    assert!(task("add export").has_same_work(&autoloop_core::state::State::for_task("With [redacted 1] add export")));
+    assert!(!task("add export").has_same_work(&task("remove import")));
+}

@@ -64,7 +64,7 @@ fn a_paused_run_takes_commands_and_stays_paused() {
     let mut engine = night.start();
     night.world.request(Request::Pause);
     night.world.request(add("Extra"));
-    assert!(matches!(engine.tick().unwrap(), Step::Waiting(_)));
+    assert!(matches!(engine.tick().unwrap(), Step::Waiting { .. }));
     assert_eq!((engine.state().unwrap().queue.len(), night.order().as_str()), (2, ""));
 }
 

@@ -73,8 +73,8 @@ fn a_paused_run_starts_nothing_until_it_is_resumed_with_more_room() {
     night.state.settings.max = Some(2);
     let mut engine = night.start();
     night.world.request(Request::Pause);
-    assert!(matches!(engine.step().unwrap(), Step::Waiting(_)));
-    assert!(matches!(night.world.engine().step().unwrap(), Step::Waiting(_)));
+    assert!(matches!(engine.step().unwrap(), Step::Waiting { .. }));
+    assert!(matches!(night.world.engine().step().unwrap(), Step::Waiting { .. }));
     let mut amendment = Amendment::default();
     amendment.settings.max = Some(4);
     night.world.request(Request::Resume(Box::new(amendment)));
@@ -104,7 +104,7 @@ fn a_branch_that_is_checked_out_waits_and_keeps_its_candidate() {
         diligent(job)
     });
     let mut engine = night.start();
-    assert!(matches!(engine.tick().unwrap(), Step::Waiting(_)));
+    assert!(matches!(engine.tick().unwrap(), Step::Waiting { .. }));
     engine.halt_handle().halt(Halt::Cancel);
     assert_eq!((engine.run().unwrap(), night.files()), (Step::Suspended, String::new()));
     night.world.check_out_branch(false);

@@ -68,7 +68,7 @@ fn quick_failures_are_spaced_out() {
     let night = Night::of(&["a"]).agent(|_| Turn::ending(AgentEnd::Failed("exited with code 1".into())));
     let mut engine = night.start();
     engine.step().unwrap();
-    assert!(matches!(engine.step().unwrap(), autoloop_core::Step::Waiting(_)));
+    assert!(matches!(engine.step().unwrap(), autoloop_core::Step::Waiting { .. }));
 }
 
 fn classify(now: &str, message: &str) -> String {

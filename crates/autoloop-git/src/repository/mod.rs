@@ -3,7 +3,6 @@
 mod branch;
 mod files;
 
-use crate::history::durable;
 use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
@@ -15,7 +14,7 @@ use gix::ObjectId;
 use crate::Checkout;
 use crate::error::{Doing, GitError, Result};
 use crate::history::durable::Unsynced;
-use crate::history::{commits, record, refs};
+use crate::history::{commits, durable, record, refs};
 use crate::local::{JournalFile, RunFiles};
 use crate::worktree::{LinkedWorktree, no_push};
 
@@ -81,7 +80,8 @@ impl Checkout {
             branch: branch.to_owned(),
             grants: grants.clone(),
             last_beat: None,
-            follows_death,
+            // The files of a run that never began are removed, and that mark with them.
+            follows_death: follows_death || is_new,
             lock,
             files,
             notices,

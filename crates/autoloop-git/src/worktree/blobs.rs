@@ -1,16 +1,21 @@
 //! Files become objects, through the repository's filters.
 
+use std::fs::{File, Metadata};
+use std::path::Path;
+
+use autoloop_core::guard::LARGEST_FILE;
+use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
+use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::index::State;
 use gix::index::entry::Mode;
 use gix::objs::tree::EntryKind;
+use gix::objs::{Kind, Write};
 use gix::worktree::stack::state::attributes::Source;
 
 use super::stage::{self, Update};
 use crate::error::{Doing, Result};
-
-/// A larger file is not held in memory to see whether it has changed.
-const LARGEST_COMPARED: u32 = 4 * 1024 * 1024;
+use crate::history::durable::Unsynced;
 
 /// Stores the files at `paths`, and says what each is.
 pub(super) fn read<'a>(
@@ -22,42 +27,52 @@ pub(super) fn read<'a>(
     if paths.peek().is_none() {
         return Ok(Vec::new());
     }
-    let dry = repo.clone().with_object_memory();
-    let (mut storing, mut comparing, mut updates) = (None, None, Vec::new());
+    // Not `filter_pipeline`, which would read the index from disk again.
+    let attributes = repo.attributes_only(index, Source::WorktreeThenIdMapping).doing("read .gitattributes")?;
+    let mut filters = gix::filter::Pipeline::new(repo, attributes.detach()).doing("read the filter settings")?;
+    let mut updates = Vec::new();
     for path in paths {
         let on_disk = repo.workdir().unwrap_or(repo.git_dir()).join(path.to_path_lossy());
         let (stat, old) = (stage::stat(&on_disk), index.entry_by_path(path));
-        let convert = |repo, slot: &mut Option<_>| {
-            let pipeline = match slot {
-                Some(pipeline) => pipeline,
-                None => slot.insert(pipeline(repo, index)?),
-            };
-            match pipeline.worktree_file_to_object(path, index) {
-                // A link has replaced one of its folders.
-                Err(error) if error.is_validation() && old.is_some() => Ok(None),
-                found => found.on("read", &on_disk),
-            }
+        let streamed = stream(repo, &mut filters, index, path, &on_disk)?;
+        let found = match streamed.map_or_else(|| filters.worktree_file_to_object(path, index), |found| Ok(Some(found)))
+        {
+            // A link has replaced one of its folders.
+            Err(error) if error.is_validation() && old.is_some() => None,
+            found => found.on("read", &on_disk)?,
         };
-        // Storing a file again would replace a synced object with one that is not.
-        let same = match old.filter(|old| old.stat.size == stat.size && stat.size < LARGEST_COMPARED) {
-            Some(old) => convert(&dry, &mut comparing)?.filter(|(id, ..)| *id == old.id),
-            None => None,
-        };
-        dry.objects.reset_object_memory();
-        let found = if same.is_some() { same } else { convert(repo, &mut storing)? };
         let found = found.map(|(id, kind, metadata)| (id, mode(repo, kind, &metadata, old.map(|old| old.mode)), stat));
         updates.push((path.to_owned(), found));
     }
     Ok(updates)
 }
 
-fn pipeline<'repo>(repo: &'repo gix::Repository, index: &State) -> Result<gix::filter::Pipeline<'repo>> {
-    let attributes = repo.attributes_only(index, Source::WorktreeThenIdMapping).doing("read .gitattributes")?;
-    gix::filter::Pipeline::new(repo, attributes.detach()).doing("read the filter settings")
+/// Stores a huge file without holding it in memory, as gix would. `None` for any other, or if a filter applies.
+fn stream(
+    repo: &gix::Repository,
+    filters: &mut gix::filter::Pipeline<'_>,
+    index: &State,
+    path: &BStr,
+    on_disk: &Path,
+) -> Result<Option<(ObjectId, EntryKind, Metadata)>> {
+    let is_huge = |file: &Metadata| file.is_file() && file.len() > LARGEST_FILE;
+    let has_no_link = |_: &Metadata| dunce::canonicalize(on_disk).is_ok_and(|real| real == on_disk);
+    let Some(metadata) = on_disk.symlink_metadata().ok().filter(is_huge).filter(has_no_link) else { return Ok(None) };
+    let file = File::open(on_disk).on("read", on_disk)?;
+    let ToGitOutcome::Unchanged(mut file) =
+        filters.convert_to_git(file, &path.to_path_lossy(), index).on("read", on_disk)?
+    else {
+        return Ok(None);
+    };
+    let id = repo.objects.write_stream(Kind::Blob, metadata.len(), &mut file).on("store", on_disk)?;
+    // This may have replaced an object that history relies on, and that no later sync would cover.
+    let mut written = Unsynced::new(&crate::checkout::absolute(repo.common_dir())?);
+    written.add(id);
+    written.sync().map(|()| Some((id, EntryKind::Blob, metadata)))
 }
 
 /// As git has it: `core.fileMode` and `core.symlinks` count, and only the owner's execute bit.
-fn mode(repo: &gix::Repository, kind: EntryKind, metadata: &std::fs::Metadata, old: Option<Mode>) -> Mode {
+fn mode(repo: &gix::Repository, kind: EntryKind, metadata: &Metadata, old: Option<Mode>) -> Mode {
     let trusts = |key| repo.config_snapshot().boolean(key) != Some(false);
     match (kind, old) {
         (EntryKind::Commit, _) => Mode::COMMIT,
@@ -71,11 +86,11 @@ fn mode(repo: &gix::Repository, kind: EntryKind, metadata: &std::fs::Metadata, o
 }
 
 #[cfg(unix)]
-fn owner_executes(metadata: &std::fs::Metadata) -> Option<bool> {
+fn owner_executes(metadata: &Metadata) -> Option<bool> {
     Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0)
 }
 
 #[cfg(not(unix))]
-fn owner_executes(_: &std::fs::Metadata) -> Option<bool> {
+fn owner_executes(_: &Metadata) -> Option<bool> {
     None
 }

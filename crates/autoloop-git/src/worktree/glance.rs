@@ -3,7 +3,6 @@
 //! Every tracked file is still looked at. A folder is read only if its own times have moved, as in
 //! git's untracked cache. Whatever is out of the ordinary is left to the full scan.
 
-use super::open_folder::OpenFolder;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -14,6 +13,7 @@ use gix::index::fs::Metadata;
 use gix::index::{Entry, State};
 use gix::worktree::stack::state::ignore::Source;
 
+use super::open_folder::OpenFolder;
 use super::stage::stat;
 
 /// Fewer files than this are not worth a thread.
@@ -141,6 +141,7 @@ impl Sight {
         let named = repo.config_snapshot().trusted_path("core.excludesFile").ok().flatten();
         let users = named.or_else(|| gix::path::env::xdg_config("ignore", &mut |name| std::env::var_os(name)));
         let files = users.into_iter().chain([repo.common_dir().join("info/exclude")]);
+        let files = files.flat_map(|path| path.canonicalize().into_iter().chain([path]));
         self.rules = files.map(|path| (stat(&path), path)).map(|(seen, path)| (path, seen)).collect();
         [BString::default()].into()
     }

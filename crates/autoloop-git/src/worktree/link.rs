@@ -111,7 +111,9 @@ pub(super) fn remove(path: impl AsRef<std::path::Path>) -> Result<()> {
     let path = path.as_ref();
     match if_present(path.symlink_metadata()).on("look at", path)? {
         None => Ok(()),
-        Some(found) if found.is_dir() => fs::remove_dir_all(path).on("remove", path),
+        Some(found) if found.is_dir() => fs::remove_dir_all(path)
+            .or_else(|error| if super::access::open_up(path) { fs::remove_dir_all(path) } else { Err(error) })
+            .on("remove", path),
         Some(_) => fs::remove_file(path).on("remove", path),
     }
 }

@@ -1,5 +1,6 @@
 //! The agent's linked worktree.
 
+mod access;
 mod blobs;
 mod copy;
 mod glance;
@@ -9,7 +10,6 @@ mod open_folder;
 mod scan;
 mod stage;
 
-use glance::Sight;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 
@@ -20,6 +20,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(crate) use copy::files_to_copy;
 use etcetera::BaseStrategy;
 use gix::ObjectId;
+use glance::Sight;
 use link::Link;
 pub(crate) use scan::NewFiles;
 use scan::Scan;
@@ -28,7 +29,7 @@ use stage::Staged;
 pub(crate) use stage::edit_tree;
 
 use crate::Checkout;
-use crate::error::{Doing, GitError, Result, if_present};
+use crate::error::{Doing, GitError, Result};
 use crate::executable::Git;
 use crate::history::diff::{self, Delta};
 use crate::history::durable::{self, Sync};
@@ -115,7 +116,10 @@ impl LinkedWorktree {
             self.staged = Some(staged.rewrite(repo, tree, &deltas)?);
             return Ok(());
         }
-        self.read_tree(tree)?;
+        match self.read_tree(tree) {
+            Err(error) if access::mends(&error, self.root().as_ref()) => self.read_tree(tree)?,
+            result => result?,
+        }
         // What the old tree ignored and the new one does not must not pass for the agent's work.
         self.scan(tree, NewFiles::Delete).map(drop)
     }
@@ -129,7 +133,7 @@ impl LinkedWorktree {
     fn build(&mut self, head: ObjectId, tree: ObjectId) -> Result<()> {
         self.forget()?;
         for folder in [self.root(), self.git_dir()] {
-            if_present(fs::remove_dir_all(folder)).on("remove", folder)?;
+            link::remove(folder)?;
         }
         fs::create_dir_all(self.root()).on("create", self.root())?;
         self.link.detach_at(head)?;
@@ -184,6 +188,13 @@ impl LinkedWorktree {
     }
 
     fn scan(&mut self, base: ObjectId, new_files: NewFiles) -> Result<(ObjectId, Vec<LeftOut>)> {
+        match self.scan_once(base, new_files) {
+            Err(error) if access::mends(&error, self.root().as_ref()) => self.scan_once(base, new_files),
+            result => result,
+        }
+    }
+
+    fn scan_once(&mut self, base: ObjectId, new_files: NewFiles) -> Result<(ObjectId, Vec<LeftOut>)> {
         self.link.repair(|| self.checkout.repo.head_id().map(gix::Id::detach).ok())?;
         let repo = open(&mut self.opened, &self.link.root)?;
         let mut before = match self.staged.take().filter(|staged| staged.tree == base) {
@@ -219,7 +230,7 @@ impl LinkedWorktree {
 
     pub(crate) fn remove(&self) -> Result<()> {
         for folder in self.root().parent().into_iter().chain([self.git_dir()]) {
-            if_present(fs::remove_dir_all(folder)).on("remove", folder)?;
+            link::remove(folder)?;
             folder.parent().map(fs::remove_dir);
         }
         Ok(())

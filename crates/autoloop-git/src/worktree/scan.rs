@@ -1,8 +1,5 @@
 //! Staging the worktree as `git add -A` would, less what must never be committed.
 
-use super::blobs;
-use super::glance::Suspects;
-use super::stage::Update;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -16,8 +13,10 @@ use gix::status::index_worktree::Item;
 use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
 use gix::worktree::IndexPersistedOrInMemory;
 
+use super::blobs;
+use super::glance::Suspects;
 use super::link::{self, Link};
-use super::stage::{self, Staged};
+use super::stage::{self, Staged, Update};
 use crate::error::{Doing, Result};
 
 const ACTION: &str = "scan the worktree";

@@ -1,19 +1,17 @@
 //! The worktree's index, and the tree that it stands for.
 
-use super::glance::Sight;
-use crate::history::durable;
-use gix::bstr::{BString, ByteSlice};
-use gix::index::entry::{Flags, Mode, Stage};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fs;
 
 use gix::ObjectId;
-use gix::bstr::BStr;
-use gix::index::entry::Stat;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::index::entry::{Flags, Mode, Stage, Stat};
 
+use super::glance::Sight;
 use crate::error::{Doing, GitError, Result};
 use crate::history::diff::Delta;
+use crate::history::durable;
 use crate::history::objects::{self, Entry};
 
 /// An index, and the tree that holds exactly its entries.

@@ -132,12 +132,8 @@ fn has_own_settings(site: &Site) -> bool {
 
 impl Reader for Codex {
     fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign {
-        if stream == Stream::Out {
-            let mut lines = std::mem::take(&mut self.lines);
-            lines.feed(bytes, |line| {
-                serde_json::from_slice(line).into_iter().for_each(|event| self.take(event, monitor))
-            });
-            self.lines = lines;
+        for event in self.lines.events(stream, bytes) {
+            self.take(event, monitor);
         }
         if self.turn.is_some() || self.network_waits >= NETWORK_WAITS { Sign::Finished } else { Sign::Working }
     }

@@ -135,7 +135,7 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         // Output keeps draining, so that a full pipe cannot block a clean exit.
         family.end(first, leader.keeper(), &mut |pause| _ = output.pump(pause, monitor));
     }
-    leader.finish()?;
+    drop(leader);
     let (stdout, stderr) = output.finish(monitor);
     Ok(Finished { end, took, stdout, stderr })
 }

@@ -122,18 +122,21 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
-    pub(crate) fn feed(&mut self, bytes: &[u8], mut each: impl FnMut(&[u8])) {
-        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+    /// The JSON events that these bytes complete on standard output. Other lines are passed over.
+    pub(crate) fn events<T: serde::de::DeserializeOwned>(&mut self, stream: Stream, bytes: &[u8]) -> Vec<T> {
+        let mut events = Vec::new();
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n').filter(|_| stream == Stream::Out) {
             self.too_long |= self.partial.len() + piece.len() > LONGEST_LINE;
             if !self.too_long {
                 self.partial.extend_from_slice(piece);
             }
             if piece.ends_with(b"\n") {
                 if !std::mem::take(&mut self.too_long) {
-                    each(&self.partial);
+                    events.extend(serde_json::from_slice(&self.partial).ok());
                 }
                 self.partial.clear();
             }
         }
+        events
     }
 }

@@ -61,10 +61,13 @@ impl Leader {
     pub(super) fn left_nothing(&self) -> bool {
         self.exit.is_some_and(|(_, alone)| alone)
     }
+}
 
-    pub(super) fn finish(mut self) -> io::Result<()> {
+/// Has the keeper kill whatever is left.
+impl Drop for Leader {
+    fn drop(&mut self) {
         self.lifeline.shutdown(std::net::Shutdown::Both).ok();
-        self.keeper.wait().map(drop)
+        self.keeper.wait().ok();
     }
 }
 

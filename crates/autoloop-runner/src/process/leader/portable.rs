@@ -45,11 +45,14 @@ impl Leader {
     pub(super) fn left_nothing(&self) -> bool {
         false
     }
+}
 
-    pub(super) fn finish(mut self) -> io::Result<()> {
-        if cfg!(windows) {
+/// Kills whatever is left. On Unix a leader that has been reaped is spared, since its id may be another's by now.
+impl Drop for Leader {
+    fn drop(&mut self) {
+        if cfg!(windows) || matches!(self.0.inner_mut().try_wait(), Ok(None)) {
             self.0.start_kill().ok();
         }
-        self.0.inner_mut().wait().map(drop)
+        self.0.inner_mut().wait().ok();
     }
 }
