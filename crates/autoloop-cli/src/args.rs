@@ -62,7 +62,7 @@ pub(crate) enum Command {
     Retry(amend::RetryArgs),
     /// Start no further iteration until `resume`
     Pause,
-    /// Carry on a paused or ended run
+    /// Unpause a run or reopen an ended one; a run that `start` began goes on at once
     Resume(steer::ResumeArgs),
     /// End a run after the iteration in flight, and disarm one that has yet to start
     Cancel(steer::CancelArgs),

@@ -1,5 +1,6 @@
 //! Which run a command is about.
 
+use autoloop_core::state::STATE_FILE;
 use autoloop_core::{Phase, text};
 use autoloop_git::{Checkout, Run};
 use camino::Utf8PathBuf;
@@ -22,12 +23,16 @@ pub(crate) fn all(checkout: &Checkout) -> Result<Vec<Run>> {
 
 /// The run to look at: the one that is at work, else the latest.
 pub(crate) fn to_read(checkout: &Checkout, branch: Option<&str>) -> Result<Run> {
-    if let Some(branch) = branch {
-        return Ok(checkout.find_run(branch)?);
-    }
-    let branches = checkout.run_branches()?;
+    let branches = branch.map_or_else(|| checkout.run_branches(), |branch| Ok(vec![branch.to_owned()]))?;
     let chosen = branches.iter().find(|branch| checkout.files(branch).is_locked()).or(branches.first());
-    Ok(checkout.find_run(chosen.ok_or_else(no_run)?)?)
+    let run = checkout.find_run(chosen.ok_or_else(|| no_run(checkout))?)?;
+    if let Some(remote) = checkout.remote_ahead(&run) {
+        let branch = &run.state.branch;
+        crate::terminal::warn(&format!(
+            "the run has gone on elsewhere; catch up with `git fetch {remote} {branch}:{branch}`"
+        ));
+    }
+    Ok(run)
 }
 
 /// The run to act on: the only one that has not ended, else the latest.
@@ -41,7 +46,7 @@ pub(crate) fn to_steer(checkout: &Checkout, branch: Option<&str>) -> Result<Run>
         Some(run) => Some(run),
         None => only(runs.iter().filter(|run| run.presence.phase != Phase::Ended))?,
     };
-    chosen.or(runs.first()).cloned().ok_or_else(no_run)
+    chosen.or(runs.first()).cloned().ok_or_else(|| no_run(checkout))
 }
 
 /// Refuses to guess between several.
@@ -57,9 +62,11 @@ pub(crate) fn only<'a>(runs: impl Iterator<Item = &'a Run>) -> Result<Option<&'a
     Ok(runs.first().copied())
 }
 
-pub(crate) fn no_run() -> Error {
-    Error::NoWork(
-        "there is no run in this repository; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`"
-            .into(),
-    )
+pub(crate) fn no_run(checkout: &Checkout) -> Error {
+    let next = match crate::hooks::trigger::describe(checkout) {
+        Some(armed) => format!(" yet. {armed}"),
+        None if checkout.root().join(STATE_FILE).exists() => format!(" yet; `autoloop start` begins the prepared {STATE_FILE}"),
+        None => "; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`, or name a remote's with --run BRANCH".to_owned(),
+    };
+    Error::NoWork(format!("there is no run in this repository{next}"))
 }

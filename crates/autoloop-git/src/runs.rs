@@ -72,6 +72,20 @@ impl Checkout {
         Ok(false)
     }
 
+    /// A remote that had more of the run than this clone, when it was last fetched.
+    #[doc(hidden)]
+    pub fn remote_ahead(&self, run: &Run) -> Option<String> {
+        let base = run.state.base().and_then(|base| object_id(base.as_str()).ok());
+        self.remotes().into_iter().find(|remote| {
+            let theirs = refs::read(&self.repo, &format!("refs/remotes/{remote}/{}", run.state.branch)).ok().flatten();
+            let earlier = theirs
+                .filter(|tip| *tip != run.tip)
+                .into_iter()
+                .flat_map(|tip| objects::first_parents(&self.repo, tip));
+            earlier.take_while(|id| Some(*id) != base).any(|id| id == run.tip)
+        })
+    }
+
     /// The run that `name` stands for: a branch with or without `autonomous/`, here or on a remote.
     pub fn find_run(&self, name: &str) -> Result<Run> {
         let branch = name.strip_prefix("refs/heads/").unwrap_or(name);

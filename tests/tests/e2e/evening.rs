@@ -141,3 +141,23 @@ fn the_doctor_finds_what_would_kill_the_night_and_leaves_no_trace() {
     project.autoloop(&["doctor", "--quick", "--runner", "claude"]).exits(1).says("PROBLEM agent").says(".mcp.json");
     assert_eq!(project.sh("git worktree list | wc -l; git for-each-ref | wc -l; git status --short"), "1\n1");
 }
+
+#[test]
+fn a_planned_goal_stands_for_its_plan_and_other_work_is_warned_of() {
+    let project = project();
+    project.write("../TODO.md", "# Add CSV export\n- [ ] Parse\n- [ ] Write\n");
+    project.autoloop(&["import", "../TODO.md", "--write"]).exits(0);
+    project.autoloop(&["status"]).exits(1).says("begins the prepared");
+    project.run(DILIGENT, &["README.md"]).exits(0).says("is not used").says("use --queue README.md");
+    project.run(DILIGENT, &["Add CSV export", "--max", "1"]).exits(3);
+    project.run(DILIGENT, &["Add CSV export", "--max", "2"]).exits(0);
+    assert_eq!(project.statuses(), "1=gated 2=gated");
+    project.run(DILIGENT, &["--queue", "../TODO.md"]).exits(0).says("has had this same work");
+}
+
+#[test]
+fn a_mistyped_gate_starts_no_night() {
+    let project = project();
+    project.run(DILIGENT, &["Task", "--verify", "pytset -q"]).exits(1).says("the gate's program is missing");
+    assert_eq!(project.sh("git branch --list 'autonomous/*'"), "");
+}

@@ -59,7 +59,7 @@ fn a_conversations_end_starts_what_was_armed_with_each_note_once() {
     project.sh("echo 'queue for tonight: Plot' >> ../notes.md");
     wait_for("the second note", || {
         project.autoloop(&["hook", "session-end"]).exits(0);
-        project.autoloop(&["status"]).stdout.contains("Not yet taken up")
+        project.autoloop(&["status"]).stdout.contains("Pending, after this iteration: add")
     });
     project.sh(r#"echo > "$OUT/go""#);
     wait_for_event(&project, "ended");

@@ -76,3 +76,16 @@ fn two_clones_that_race_put_no_item_on_the_remote_twice() {
     let items = format!("git -C '{remote}' log --reverse --format='%(trailers:key=Autoloop-Item,valueonly)' {branch}");
     assert_eq!(project.sh(&items).split_whitespace().collect::<Vec<_>>(), ids);
 }
+
+#[test]
+fn the_first_machine_is_told_that_the_run_went_on_elsewhere() {
+    let project = project();
+    let remote = project.add_remote();
+    project.run(DILIGENT, &["--queue", project.queue(&["a", "b"]), "--max", "1"]).exits(3);
+    let branch = project.branch();
+    Project::clone_of(PROGRAM, &remote).autoloop(&["run", "--run", &branch, "--yes", "--max", "2"]).exits(0);
+    project.sh("git fetch -q");
+    project.autoloop(&["report"]).says(&format!("git fetch origin {branch}:{branch}"));
+    project.sh(&format!("git fetch -q origin {branch}:{branch}"));
+    project.autoloop(&["report"]).says("2 of 2 items done").never_says("elsewhere");
+}

@@ -12,7 +12,8 @@ use crate::{select, terminal};
 #[derive(Args)]
 pub(crate) struct AddArgs {
     /// What to do
-    title: String,
+    #[arg(required = true)]
+    title: Vec<String>,
     /// What a stranger needs to know to do it
     #[arg(long, value_name = "TEXT")]
     details: Option<String>,
@@ -31,7 +32,7 @@ pub(crate) struct AddArgs {
 pub(crate) struct AnswerArgs {
     /// An item's id or a decision's number; d2 is always decision 2
     id: String,
-    /// The answer; a plain "no" declines a proposal
+    /// The answer; for a proposal, begin it with yes or no
     #[arg(required = true)]
     text: Vec<String>,
 }
@@ -43,7 +44,7 @@ pub(crate) struct RetryArgs {
 }
 
 pub(crate) fn add(branch: Option<&str>, args: AddArgs) -> Result {
-    let mut item = Box::new(Item::new(args.id.unwrap_or_default(), args.title));
+    let mut item = Box::new(Item::new(args.id.unwrap_or_default(), args.title.join(" ")));
     (item.details, item.check, item.depends_on) =
         (args.details, args.check, args.after.into_iter().map(Into::into).collect());
     send(branch, |_| Ok(Request::Add { item }))

@@ -32,7 +32,15 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         )));
     }
     let say = |line: String| terminal::print(&text::plain(&line));
-    for run in only.map_or_else(|| select::all(&checkout), |name| Ok(vec![checkout.find_run(name)?]))? {
+    for run in &doomed {
+        Armed::read(checkout.files(&run.state.branch).directory()).map(|armed| armed.remove()).transpose()?;
+    }
+    let mut runs = only.map_or_else(|| select::all(&checkout), |name| Ok(vec![checkout.find_run(name)?]))?;
+    runs.retain(|run| doomed.iter().all(|other| other.state.branch != run.state.branch));
+    for name in doomed.iter().map(|run| &run.state.branch).chain(&args.attempt) {
+        say(format!("Deleted {name}, which was at {}.", checkout.delete(name)?));
+    }
+    for run in runs {
         let (branch, files) = (&run.state.branch, checkout.files(&run.state.branch));
         if run.presence.phase != Phase::Ended || files.is_locked() {
             say(format!("{branch}: left alone, because it has not ended."));
@@ -42,9 +50,7 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         let did = if checkout.clean(branch)? { "removed its worktree and transcripts" } else { "clean already" };
         say(format!("{branch}: {did}; it keeps {}.", text::count(checkout.kept_attempts(branch)?.len(), "attempt")));
     }
-    for name in doomed.iter().map(|run| &run.state.branch).chain(&args.attempt) {
-        say(format!("Deleted {name}, which was at {}.", checkout.delete(name)?));
-    }
+
     match if only.is_none() { checkout.clean_orphans()? } else { 0 } {
         0 if checkout.run_branches()?.is_empty() && doomed.is_empty() => say("Nothing to clean.".to_owned()),
         0 => {}

@@ -5,6 +5,7 @@ use autoloop_core::state::{Posture, State};
 use autoloop_core::text;
 use autoloop_git::GitError;
 use autoloop_runner::NotReady;
+use autoloop_runner::scheduler::Driver;
 use clap::Args;
 
 use crate::error::{Error, Exit, Result};
@@ -16,6 +17,9 @@ use crate::{select, terminal};
 pub(crate) struct DoctorArgs {
     #[command(flatten)]
     work: WorkArgs,
+    /// The driver that `start` will be given
+    #[arg(long, value_name = "NAME")]
+    driver: Option<Driver>,
     /// Leave out set-up and gate
     #[arg(long)]
     quick: bool,
@@ -39,6 +43,10 @@ pub(crate) fn doctor(args: &DoctorArgs) -> Result {
     let mut findings = autoloop_runner::checkup(&plan.state, &plan.grants, plan.checkout.root());
     if plan.state.runner.is_none() {
         findings[0] = Finding::new("agent", Level::Problem, NotReady::NoAgent);
+    }
+    if let Some(driver) = args.driver {
+        let named = Finding::of("driver", driver.check().map(|()| format!("{driver}. {}", driver.survives())));
+        findings.iter_mut().filter(|finding| finding.topic == "driver").for_each(|finding| finding.clone_from(&named));
     }
     findings.extend(plan.checkout.checkup(&plan.state.branch, &plan.grants)?);
     findings.extend(uncommitted(&plan, args.options.allow_dirty || Options::configured(&plan.checkout)?.allow_dirty)?);

@@ -111,7 +111,7 @@ fn draft(checkout: &Checkout, goal: &str, flags: &Options) -> Result<State> {
     plan.confirm()?;
     terminal::say("An agent is reading the project. Whatever it edits is discarded.");
     let drafted = launch::scratch_engine(checkout, &plan.grants)?
-        .draft(plan.state.clone(), parent.as_ref().ok_or_else(select::no_run)?)?;
+        .draft(plan.state.clone(), parent.as_ref().ok_or_else(|| select::no_run(checkout))?)?;
     let mut state = State::for_queue(drafted.queue);
     (state.goal, state.decisions_for_user) = (drafted.goal, drafted.decisions_for_user);
     store::write(&path, &serde_json::json!([parent, state]).to_string())?;

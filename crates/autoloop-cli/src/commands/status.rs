@@ -1,5 +1,6 @@
 //! `status`: what a run is doing.
 
+use autoloop_core::ports::Request;
 use autoloop_core::state::Status;
 use autoloop_core::text::{self, one_line};
 use autoloop_core::{Phase, time};
@@ -67,6 +68,18 @@ pub(crate) fn phase(run: &Run, armed: Option<&Armed>) -> String {
     }
 }
 
+/// The command that made a request.
+pub(crate) fn command(request: &Request) -> &'static str {
+    match request {
+        Request::Cancel | Request::CancelNow => "cancel",
+        Request::Pause => "pause",
+        Request::Resume(_) => "resume",
+        Request::Add { .. } => "add",
+        Request::Answer { .. } => "answer",
+        _ => "retry",
+    }
+}
+
 fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&Armed>) -> Vec<String> {
     let state = &run.state;
     let mut lines = vec![format!("{}: {}", state.branch, phase(run, armed))];
@@ -88,8 +101,10 @@ fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&Armed>) ->
             .take(ITEMS_SHOWN)
             .map(|(number, decision)| format!("Decision {number}: {}", one_line(decision.question(), 200))),
     );
-    let waiting = files.requests().map_or(0, |requests| requests.len());
-    lines.extend((waiting > 0).then(|| format!("Not yet taken up: {} of yours", text::count(waiting, "command"))));
+    let waiting: Vec<_> = files.requests().unwrap_or_default().iter().map(|(_, request)| command(request)).collect();
+    lines.extend(
+        (!waiting.is_empty()).then(|| format!("Pending, after this iteration: {}", text::some_of(&waiting, 10))),
+    );
     let failures = std::fs::read_to_string(files.transcripts().join("notifications.log")).unwrap_or_default();
     lines.extend(failures.lines().next_back().map(|failure| format!("Not notified: {failure}")));
     let first_left = state.queue.iter().position(|item| item.status != Status::Done).unwrap_or(usize::MAX);

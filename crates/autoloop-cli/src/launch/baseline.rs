@@ -16,6 +16,12 @@ pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Re
         (GateHealth::Green, Some(gate)) if gate.tests.is_none() => {
             terminal::warn("the test ratchet is off: the gate's output has no count of tests; see --junit")
         }
+        (GateHealth::Red, Some(gate)) if gate.lacks_its_program() && !plan.consent.everything => {
+            let said = text::one_line(&gate.output, 200);
+            return Err(Error::Refused(format!(
+                "the gate's program is missing ({said}); correct --verify or install it, or pass --yes to start anyway"
+            )));
+        }
         (GateHealth::Red, Some(gate)) => {
             let output: Vec<_> = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));

@@ -74,7 +74,10 @@ pub(crate) fn refuse_if_spent(state: &State, amendment: &Amendment) -> Result<()
         None => return Ok(()),
         Some(StopReason::Deadline) => "is past its deadline; give it a new one with --until".to_owned(),
         Some(StopReason::MaxIterations) => {
-            format!("has spent its {} iterations; allow more with a higher --max", state.iteration)
+            format!(
+                "has spent its {}; allow more with a higher --max",
+                autoloop_core::text::count(state.iteration as usize, "iteration")
+            )
         }
         Some(StopReason::Budget) => {
             format!("has spent its budget ({}); raise --budget-usd or --budget-tokens", state.spend())

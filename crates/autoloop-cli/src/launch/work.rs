@@ -3,7 +3,7 @@
 use autoloop_core::Phase;
 use autoloop_core::import::Imported;
 use autoloop_core::ports::Request;
-use autoloop_core::state::{Item, State};
+use autoloop_core::state::{Item, STATE_FILE, State};
 use autoloop_git::{Checkout, Run};
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::Args;
@@ -122,9 +122,21 @@ pub(super) fn find(
         }
         given = Some(work);
     }
-    if let Some(work) = given {
-        let latest = runs.iter().find(|run| run.state.has_same_work(&work.state));
-        return latest.filter(may_go_on).map_or_else(|| new(work), |run| Ok(existing(run)));
+    if let Some(mut work) = given {
+        // A goal that `prep` has planned stands for its plan, before and after that has begun.
+        let has_goal = |state: &State| args.task.is_some() && state.goal == work.state.goal;
+        let latest = runs.iter().find(|run| run.state.has_same_work(&work.state) || has_goal(&run.state));
+        if let Some(run) = latest.filter(may_go_on) {
+            return Ok(existing(run));
+        }
+        match prepared::read(checkout, &runs).ok().flatten() {
+            Some(plan) if has_goal(&plan.state) => return new(plan),
+            Some(_) => work.notes.push(format!("the prepared {STATE_FILE} is not used, because you gave other work")),
+            None => {}
+        }
+        work.notes
+            .extend(latest.map(|run| format!("{} has had this same work; it is all done again", run.state.branch)));
+        return new(work);
     }
     let going = || runs.iter().filter(|run| run.presence.phase != Phase::Ended);
     if let Some(run) = select::only(going().filter(|run| !checkout.files(&run.state.branch).is_locked()))? {
@@ -140,7 +152,7 @@ pub(super) fn find(
             "the last run, {}, has nothing left to work on; see `autoloop report`, or give a task or --queue FILE",
             run.state.branch
         ))),
-        (None, None) => Err(select::no_run()),
+        (None, None) => Err(select::no_run(checkout)),
     }
 }
 
@@ -162,5 +174,9 @@ fn given(args: &WorkArgs) -> Result<Option<Work>> {
     if task.trim().is_empty() {
         return Err(Error::Usage("the task is empty; say what to do, as in `autoloop run \"Add CSV export\"`".into()));
     }
-    Ok(Some(Work { topic: None, state: State::for_task(&task), file: None, notes: Vec::new() }))
+    let is_file = Utf8Path::new(&task).is_file();
+    let notes = Vec::from_iter(
+        is_file.then(|| format!("the task is only the words `{task}`; for the list in that file, use --queue {task}")),
+    );
+    Ok(Some(Work { topic: None, state: State::for_task(&task), file: None, notes }))
 }

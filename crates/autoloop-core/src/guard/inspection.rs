@@ -24,6 +24,8 @@ pub(crate) struct Inspection {
     /// Each says what to undo.
     pub(crate) refusals: Vec<String>,
     pub(crate) touches_protected: bool,
+    /// A file is refused for its size, its name or a credential.
+    pub(crate) has_barred_file: bool,
     pub(crate) doubts: Vec<String>,
     /// The files of a proof: tests, and the lists of what they depend on.
     pub(crate) test_files: Vec<String>,
@@ -65,7 +67,7 @@ impl<'a> Inspector<'a> {
         self.seen.refusals.extend(protected);
         self.seen.refusals.extend(self.rules.guards.iter_mut().filter_map(|guard| guard.inspect(edit)));
         if !self.rules.allowed.matches(&edit.path) {
-            self.seen.refusals.extend(bulk(edit));
+            self.seen.refusals.extend(bulk(edit).inspect(|_| self.seen.has_barred_file = true));
             self.look_for_secrets(edit);
         }
         self.classify(edit);
@@ -121,6 +123,7 @@ impl<'a> Inspector<'a> {
                 fixtures.insert(path);
             } else {
                 let what = found.what;
+                self.seen.has_barred_file = true;
                 self.seen
                     .refusals
                     .push(format!("{path} line {line} holds {what}; remove it, and read it from the environment"));

@@ -122,26 +122,23 @@ fn queue_item<'a>(state: &'a mut State, title: &str, details: Option<String>) ->
     state.queue.push_mut(item)
 }
 
-/// Turns the proposal behind a decision into work, unless the answer is no.
+fn proposal(state: &State, number: usize) -> Option<usize> {
+    state.record.surveys.seen.iter().position(|seen| seen.decision.is_some_and(|decision| decision as usize == number))
+}
+
+pub(super) fn is_proposal(state: &State, number: usize) -> bool {
+    proposal(state, number).is_some()
+}
+
+/// Turns the proposal behind a decision into work.
 pub(super) fn take_up_proposal(state: &mut State, number: usize, answer: &str) -> Option<ItemId> {
-    let is_it = |seen: &Seen| seen.decision.is_some_and(|decision| decision as usize == number);
-    let at = state.record.surveys.seen.iter().position(is_it).filter(|_| !is_refusal(answer))?;
+    let at = proposal(state, number)?;
     let title = state.record.surveys.seen.remove(at).title;
     let question = state.decisions_for_user.get(number - 1)?.question().to_owned();
     let item = queue_item(state, &title, Some(question.clone()));
     (item.record.approved, item.record.questions) = (true, vec![question]);
     item.record.answers.push(format!("Answer: {answer}"));
     Some(item.id.clone())
-}
-
-pub(super) fn is_refusal(answer: &str) -> bool {
-    let answer = answer.trim().to_lowercase().replace('’', "'");
-    let clause = answer.split([',', '.', ';', ':', '!']).next().unwrap_or_default().trim();
-    let first_word = clause.split(' ').next().unwrap_or_default();
-    let refusals = ["n", "no thanks", "not now", "not yet", "don't", "do not", "don't do it", "drop it"];
-    refusals.contains(&clause)
-        || (["no", "nope", "never", "reject", "rejected", "decline", "declined", "skip"].contains(&first_word)
-            && !clause.starts_with("no problem"))
 }
 
 /// An autopilot mends a flaky gate before anything else, once.

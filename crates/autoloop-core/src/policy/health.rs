@@ -24,6 +24,18 @@ pub(crate) fn health(gate: &Measurement) -> GateHealth {
     }
 }
 
+impl Measurement {
+    /// Whether the command's first word is not on PATH, which no change to the project repairs.
+    #[doc(hidden)]
+    pub fn lacks_its_program(&self) -> bool {
+        let program = self.command.split_whitespace().next().filter(|word| !word.contains('/'));
+        let is_named = |program| {
+            ["not found", "command not found"].iter().any(|end| self.output.contains(&format!(" {program}: {end}")))
+        };
+        self.exit_code == Some(127) && program.is_some_and(is_named)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -144,8 +144,9 @@ impl Case<'_> {
         let mut lines: Vec<_> =
             inspection.refusals.iter().take(REFUSALS_SHOWN).map(|why| text::one_line(why, 400)).collect();
         let ask =
-            "If the item cannot be done without that, undo it and report `needs_decision`: only the user can allow it.";
-        lines.extend(inspection.touches_protected.then(|| ask.to_owned()));
+            "If the item cannot be done without that, undo it and report `needs_decision`: only the user can allow it";
+        lines.extend(inspection.touches_protected.then(|| format!("{ask}, with --unprotect.")));
+        lines.extend(inspection.has_barred_file.then(|| format!("{ask}, with --allow-file.")));
         let more = match inspection.refusals.len() - 1 {
             0 => String::new(),
             more => format!(" (and {more} more)"),

@@ -3,6 +3,7 @@
 //! [`next`] says what to do, [`judge`] what to measure and what it comes to, and [`settle`] what
 //! that does to the state. The engine only carries their answers out.
 
+mod assent;
 pub(crate) mod attempt;
 pub(crate) mod autopilot;
 pub(crate) mod branch;

@@ -1,5 +1,6 @@
 //! What the user's `add`, `answer` and `retry` do to a run.
 
+use super::assent::{self, Assent};
 use super::{autopilot, queue};
 use crate::ports::{Addressee, Request};
 use crate::state::{BlockCause, Item, ItemId, Origin, State, Status};
@@ -26,6 +27,9 @@ pub enum SteerError {
     /// Other items have taken this one's place.
     #[error("item {0} was replaced by {1}; name one of those")]
     Replaced(ItemId, String),
+    /// The answer to a proposal is neither a yes nor a no.
+    #[error("this is a proposal, and the answer could mean either; begin it with yes or no")]
+    Unclear,
     /// The title or the answer has no words.
     #[error("the text is empty; say it in words")]
     Empty,
@@ -114,18 +118,29 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
             (askers.collect(), vec![*number])
         }
     };
+    let is_held_back =
+        |item: &Item| item.record.blocked.as_ref().is_some_and(|block| block.cause == BlockCause::HeldBack);
+    let is_proposal = decisions.iter().any(|number| autopilot::is_proposal(state, *number))
+        || items.iter().any(|at| is_held_back(&state.queue[*at]));
+    let is_declined = match assent::read(text) {
+        Assent::Unclear if is_proposal => return Err(SteerError::Unclear),
+        assent => is_proposal && assent == Assent::No,
+    };
     let (mut did, mut exchange) = (Vec::new(), String::new());
     for number in decisions {
         let decision = &mut state.decisions_for_user[number - 1];
         decision.set_answer(text);
         exchange += &format!("Asked: {}\n", decision.question());
         did.push(format!("Answered decision {number}."));
-        did.extend(autopilot::take_up_proposal(state, number, text).map(|id| format!("It is now item {id}.")));
+        if is_declined {
+            did.push("The proposal is declined.".to_owned());
+        } else {
+            did.extend(autopilot::take_up_proposal(state, number, text).map(|id| format!("It is now item {id}.")));
+        }
     }
     for at in items {
         let item = &mut state.queue[at];
-        let was_held_back = item.record.blocked.as_ref().is_some_and(|block| block.cause == BlockCause::HeldBack);
-        if was_held_back && autopilot::is_refusal(text) {
+        if is_declined && is_held_back(item) {
             item.status = Status::Skipped;
             did.push(format!("Set item {} aside.", item.id));
             continue;

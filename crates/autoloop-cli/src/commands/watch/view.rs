@@ -1,6 +1,5 @@
 //! What `watch` draws.
 
-use autoloop_core::ports::Request;
 use autoloop_core::state::{Item, Status};
 use autoloop_core::text::one_line;
 use autoloop_core::time::{Moment, rough};
@@ -139,11 +138,7 @@ impl View {
     }
 
     fn last_line(&self, width: usize) -> String {
-        let waiting = self.files.requests().unwrap_or_default().pop().map(|(_, request)| match request {
-            Request::Pause => "pause",
-            Request::Cancel | Request::CancelNow => "cancel",
-            _ => "your command",
-        });
+        let waiting = self.files.requests().unwrap_or_default().pop().map(|(_, request)| status::command(&request));
         match &self.mode {
             Mode::Adding(title) => format!(
                 "Add (Enter, or Esc): {}_",

@@ -66,7 +66,11 @@ pub(crate) fn arm(checkout: Checkout, branch: Option<&str>, work: &WorkArgs, fla
     let mut plan = Plan::new(checkout, branch, &WorkArgs { extra, ..work.clone() }, &flags, Resting::Resume)?;
     let driver = start::drivers(when.driver).first().copied().unwrap_or(Driver::Detached);
     driver.check()?;
-    plan.announce("It starts from what is committed by then.");
+    if let Some(file) = flags.scratchpad.as_ref().filter(|file| !plan.checkout.root().join(file).exists()) {
+        plan.warnings.push(format!("the scratchpad {file} does not exist yet"));
+    }
+    let notes = if flags.scratchpad.is_some() { " Until then the scratchpad counts as one item." } else { "" };
+    plan.announce(&format!("It starts from what is committed by then.{notes}"));
     plan.confirm()?;
     plan.rehearse()?;
     let (checkout, options) = (&plan.checkout, flags.for_later(plan.state.posture(), &plan.grants)?.to_keys());

@@ -18,9 +18,8 @@ impl Leader {
         #[cfg(windows)]
         {
             // A group of its own keeps the user's first Ctrl-C from the agent.
-            let mut flags = process_wrap::std::CreationFlags(Default::default());
-            flags.0.0 = 0x0000_0200;
-            command.wrap(flags).wrap(process_wrap::std::JobObject);
+            const NEW_PROCESS_GROUP: u32 = 0x0000_0200;
+            command.wrap(process_wrap::std::CreationFlags(NEW_PROCESS_GROUP)).wrap(process_wrap::std::JobObject);
         }
         command.spawn().map(Self)
     }
