@@ -28,6 +28,7 @@ pub(crate) struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Break a goal into a plan, answer its questions, and approve it
     #[command(after_help = "Example:\n  autoloop prep \"Add CSV export\"")]

@@ -46,8 +46,8 @@ impl Checkout {
         let Some(record) = record::read(&self.repo, branch, tip)? else { return Ok(None) };
         let state =
             State::from_json(&record.state).map_err(|source| GitError::State { branch: branch.to_owned(), source })?;
-        let now = jiff::ZonedDateTime::now();
-        let presence = Presence::new(&state, files.read_journal()?.as_deref(), locked, files.is_parked(), &now);
+        let (now, zone) = (jiff::Timestamp::now(), jiff::tz::TimeZone::system);
+        let presence = Presence::new(&state, files.read_journal()?.as_deref(), locked, files.is_parked(), now, zone);
         Ok(Some(Run { state, presence, tip }))
     }
 

@@ -46,7 +46,16 @@ fn validate_agrees_with_an_independent_validator_on_every_mutation_of_a_real_sta
 
     let mut variants = vec![state.clone()];
     for pointer in pointers(&state, "") {
-        for wrong in [json!(null), json!(-1), json!(2.0), json!("x"), json!([]), json!({})] {
+        for wrong in [
+            json!(null),
+            json!(-1),
+            json!(0),
+            json!(2.0),
+            json!("-000001-01-01T00:00:00+00:00"),
+            json!("x"),
+            json!([]),
+            json!({}),
+        ] {
             variants.push(state.clone());
             *variants.last_mut().unwrap().pointer_mut(&pointer).unwrap() = wrong;
         }

@@ -102,3 +102,29 @@ fn an_edit_that_the_agent_hides_from_git_is_still_taken() {
         .exits(0);
     assert_eq!(project.landed(), "README.md");
 }
+
+#[test]
+fn in_a_large_worktree_whatever_the_gate_rewrites_is_seen() {
+    let project = project();
+    (0..4100).for_each(|nth| project.write(&format!("d{}/e/f{}", nth / 100, nth % 100), "old\n"));
+    project.commit(&[]);
+    let gate = r#"case $AUTOLOOP_ITEM in
+        b) echo new > d7/e/f7; touch d8/e/litter ;;
+        c) if [ -d d9 ]; then mv d9 "$OUT"; fi ;;
+        d) echo new > fresh/deep/file; chmod +x d3/e/f3 ;;
+        e) rm -f d4/e/f4; ln -sf nowhere d5/e/f5 ;;
+    esac"#;
+    let agent = format!(
+        "[ $AUTOLOOP_ITEM != d ] || {{ mkdir -p fresh/deep; echo old > fresh/deep/file; }}; {SETTLE}; echo x > $AUTOLOOP_ITEM; report done"
+    );
+    project
+        .run(&agent, &["--queue", project.queue(&["a", "b", "c", "d", "e"]), "--verify", gate, "--no-fresh-clone"])
+        .exits(0);
+    let changed = |item: &serde_json::Value| {
+        let commit = item["record"]["commits"][0].as_str().unwrap();
+        project.sh(&format!("git show --format= --name-only {commit} | sed 's#^d9/.*#d9#' | uniq | xargs"))
+    };
+    let all: Vec<_> = project.status()["state"]["queue"].as_array().unwrap().iter().map(changed).collect();
+    assert_eq!(all, ["a", "b d7/e/f7", "c d9", "d d3/e/f3 fresh/deep/file", "d4/e/f4 d5/e/f5 e"]);
+    assert_eq!(project.sh(&format!("git show {}:fresh/deep/file", project.branch())), "new");
+}

@@ -160,7 +160,7 @@ impl Engine {
         trial: &Trial,
         ruling: &Ruling,
     ) -> Result<(), EngineError> {
-        let (now, runner, before) = (self.clock.now().timestamp(), assignment.runner, self.journal.waits.clone());
+        let (now, runner, before) = (self.clock.timestamp(), assignment.runner, self.journal.waits.clone());
         let quick = now.duration_since(assignment.started_at.timestamp()) < QUICK_FAILURE;
         match (&proposal.rest, &proposal.end, ruling) {
             (Some(outage), ..) | (_, AgentEnd::Unavailable(outage), _) => {
@@ -186,7 +186,7 @@ impl Engine {
         candidate: &Candidate,
         why: &CutOff,
     ) -> Result<Step, EngineError> {
-        let (assignment, now) = (&flight.assignment, self.clock.now().timestamp());
+        let (assignment, now) = (&flight.assignment, self.clock.timestamp());
         if let Some((kept, at)) = self.keep(assignment, &flight.base, &candidate.tree)?.zip(at) {
             run.state.queue[at].record.kept = Some(kept.clone());
             self.journal.held = Some(Held { revision: flight.revision, item: assignment.item.clone(), kept });

@@ -239,7 +239,7 @@ impl Engine {
             return Ok(Some(step));
         }
         let run = self.load()?;
-        let stop = match (run.state.ending(), next(&run.state, self.clock.now().timestamp())) {
+        let stop = match (run.state.ending(), next(&run.state, self.clock.timestamp())) {
             (Some(ending), _) => return Ok(Some(Step::Ended(ending.reason))),
             (None, Next::Stop(reason)) => Some(reason),
             (None, Next::Assign(..)) => {
@@ -255,7 +255,7 @@ impl Engine {
 
     /// The branch cannot move, so nothing can be recorded, not even an ending.
     fn wait_for_branch(&mut self, obstacle: String) -> Result<Step, EngineError> {
-        let now = self.clock.now().timestamp();
+        let now = self.clock.timestamp();
         let state = self.state()?;
         let (ending, stop_at, branch) =
             (state.ending().map(|ending| ending.reason), state.stop_at, state.branch.clone());
@@ -279,7 +279,7 @@ impl Engine {
     }
 
     fn is_breather(&mut self, until: Timestamp) -> Result<bool, EngineError> {
-        let (now, waits) = (self.clock.now().timestamp(), self.journal.waits.clone());
+        let (now, waits) = (self.clock.timestamp(), self.journal.waits.clone());
         let wait = waits.holding(self.state()?, now).err();
         Ok(wait.is_some_and(|wait| wait.kind == WaitKind::Breather && wait.until == until))
     }
@@ -288,7 +288,7 @@ impl Engine {
     fn sleep_until(&mut self, until: Timestamp) -> Result<(), EngineError> {
         let pending = self.repository.requests()?.len();
         loop {
-            let left = until.duration_since(self.clock.now().timestamp());
+            let left = until.duration_since(self.clock.timestamp());
             if !left.is_positive() || self.halt.get().is_some() {
                 return Ok(());
             }

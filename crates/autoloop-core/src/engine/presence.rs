@@ -1,6 +1,5 @@
 //! How a run looks from outside its engine.
 
-use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
 
 use super::journal::Journal;
@@ -46,10 +45,17 @@ impl Presence {
     /// Reads the signs: the engine's journal, whether an engine holds the lock, and whether the
     /// last one left between two iterations because it was only asked for one.
     #[doc(hidden)]
-    pub fn new(state: &State, journal: Option<&str>, locked: bool, between_ticks: bool, now: &ZonedDateTime) -> Self {
+    pub fn new(
+        state: &State,
+        journal: Option<&str>,
+        locked: bool,
+        between_ticks: bool,
+        now: jiff::Timestamp,
+        zone: impl FnOnce() -> jiff::tz::TimeZone,
+    ) -> Self {
         let journal = Journal::read(journal);
         let flight = journal.flight.as_ref().filter(|flight| flight.revision == state.record.revision);
-        let wait = journal.waits.holding(state, now.timestamp()).err().filter(|_| flight.is_none());
+        let wait = journal.waits.holding(state, now).err().filter(|_| flight.is_none());
         let obstacle = journal.obstacle.as_ref().map(|(reason, _)| reason.clone());
         let waiting_for = obstacle.or(wait.map(|wait| wait.reason.clone()));
         let phase = match () {
@@ -63,7 +69,7 @@ impl Presence {
         Self {
             phase,
             working_on: flight.map(|flight| flight.assignment.item.clone()),
-            waiting_until: wait.filter(|_| waiting).map(|wait| Moment::seen_from(wait.until, now)),
+            waiting_until: wait.filter(|_| waiting).map(|wait| Moment::from(&wait.until.to_zoned_datetime(zone()))),
             waiting_for: waiting.then(|| waiting_for.unwrap_or_else(|| "the next `autoloop tick`".to_owned())),
             push_failure: journal.push_failure,
         }

@@ -39,14 +39,12 @@ impl Engine {
 
     /// Runs the [`baseline`](Self::baseline), and says what in it would trouble a night. Only a halt is an error.
     pub fn checkup(&mut self, state: &State, parent: &CommitId) -> Result<Vec<Finding>, EngineError> {
-        let started = self.clock.now().timestamp();
+        let started = self.clock.timestamp();
         match self.baseline(state, parent) {
             Err(EngineError::Halted) => Err(EngineError::Halted),
-            result => Ok(checkup::baseline(
-                state,
-                result,
-                self.clock.now().timestamp().duration_since(started).unsigned_abs(),
-            )),
+            result => {
+                Ok(checkup::baseline(state, result, self.clock.timestamp().duration_since(started).unsigned_abs()))
+            }
         }
     }
 

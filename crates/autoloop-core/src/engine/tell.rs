@@ -34,7 +34,7 @@ impl Engine {
     /// Notes a stretch of time that ends now, for the next record commit.
     pub(super) fn spent(&mut self, kind: SpanKind, from: Timestamp) {
         if self.journal.spans.len() < SPANS_KEPT {
-            self.journal.spans.push(Span { kind, from, to: self.clock.now().timestamp() });
+            self.journal.spans.push(Span { kind, from, to: self.clock.timestamp() });
         }
     }
 
@@ -45,7 +45,7 @@ impl Engine {
         reason: String,
         until: Option<Moment>,
     ) -> Result<(), EngineError> {
-        let (now, before) = (self.clock.now().timestamp(), self.journal.waiting);
+        let (now, before) = (self.clock.timestamp(), self.journal.waiting);
         let waiting = self.journal.waiting.get_or_insert(Waiting { since: now, is_told: false });
         let is_long =
             until.map_or(now, Moment::timestamp).duration_since(waiting.since) > LONG_WAIT && !self.journal.paused;

@@ -44,7 +44,7 @@ impl Monitor for Watch<'_> {
 
 impl Engine {
     pub(super) fn run_agent(&mut self, job: &AgentJob) -> Result<Session, EngineError> {
-        let started = self.clock.now().timestamp();
+        let started = self.clock.timestamp();
         self.repository.show(&format!("{} is starting", job.runner));
         let mut watch = Watch {
             repository: &mut *self.repository,
@@ -92,7 +92,7 @@ impl Engine {
             timeout: state.settings.command_timeout(baseline.map(|gate| Duration::from_millis(gate.millis))),
         };
         let shown = text::plain(&self.secrets.redact(command));
-        let started = self.clock.now().timestamp();
+        let started = self.clock.timestamp();
         self.repository.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
         self.emit(&Event::CommandStarted { purpose, command: shown.clone() });
         let mut watch = Watch {

@@ -77,7 +77,7 @@ pub fn validate(json: &str, strictness: Strictness) -> Vec<Problem> {
     if let Some(version) = newer_version(&value) {
         return vec![Problem::new("/format_version", StateError::Newer(version).to_string())];
     }
-    let problems = against_schema(&value);
+    let problems = if is_as_written(&value) { Vec::new() } else { against_schema(&value) };
     if !problems.is_empty() || strictness == Strictness::Schema {
         return problems;
     }
@@ -85,6 +85,15 @@ pub fn validate(json: &str, strictness: Strictness) -> Vec<Problem> {
         Ok(state) => audit::queue(&state).into_iter().chain(audit::current(&state)).collect(),
         Err(problem) => vec![problem],
     }
+}
+
+/// What the engine could have written fits the schema, which takes longer to compile than all else takes to run.
+fn is_as_written(value: &Value) -> bool {
+    State::deserialize(value).is_ok_and(|state| {
+        state.format_version != Some(0)
+            && audit::settings(&state.settings).is_empty()
+            && serde_json::json!(state) == *value
+    })
 }
 
 fn newer_version(value: &Value) -> Option<u64> {

@@ -78,7 +78,9 @@ impl FromStr for Moment {
     fn from_str(text: &str) -> Result<Self, TimeError> {
         let offset = Pieces::parse(text).ok().and_then(|pieces| pieces.to_numeric_offset());
         match (text.parse(), offset) {
-            (Ok(timestamp), Some(offset)) => Ok(Self { timestamp, offset }),
+            (Ok(timestamp), Some(offset)) if text.starts_with(|c: char| c.is_ascii_digit()) => {
+                Ok(Self { timestamp, offset })
+            }
             _ => Err(TimeError::Moment(text.to_owned())),
         }
     }

@@ -34,7 +34,7 @@ pub(crate) fn write(checkout: &Checkout, parent: ObjectId, tree: ObjectId, messa
     let (parents, message) = ([parent].into(), message.into());
     let commit =
         gix::objs::Commit { tree, parents, author, committer, encoding: None, message, extra_headers: Vec::new() };
-    Ok(checkout.repo.write_object(&commit).doing("write a commit")?.detach())
+    gix::objs::Write::write(&checkout.repo.objects, &commit).doing("write a commit")
 }
 
 /// Through git, whose signer can be cut off from the terminal and given a time limit.

@@ -5,6 +5,7 @@ use autoloop_core::ports::{RECORD_TRAILER, Record};
 use gix::ObjectId;
 use gix::bstr::{ByteSlice, ByteVec};
 use gix::objs::tree::EntryKind;
+use gix::objs::{Kind, Write};
 
 use super::objects;
 use crate::error::{Doing, Result};
@@ -44,9 +45,11 @@ pub(crate) fn read(repo: &gix::Repository, branch: &str, tip: ObjectId) -> Resul
 
 pub(crate) fn write(repo: &gix::Repository, branch: &str, base: ObjectId, record: &Record) -> Result<ObjectId> {
     let action = "write the run's records";
-    let mut editor = repo.edit_tree(base).doing(action)?;
+    // These objects are always new, so gix need not first search the packs for each.
+    let mut editor = repo.edit_tree(base).doing(action)?.detach();
     for (path, text) in [(STATE_FILE, &record.state), (&log_file(branch), &record.log)] {
-        editor.upsert(path, EntryKind::Blob, repo.write_blob(text).doing(action)?).doing(action)?;
+        let blob = repo.objects.write_buf(Kind::Blob, text.as_bytes()).doing(action)?;
+        editor.upsert(path.split('/'), EntryKind::Blob, blob).doing(action)?;
     }
-    Ok(editor.write().doing(action)?.detach())
+    editor.write(|tree| repo.objects.write(tree)).doing(action)
 }

@@ -12,12 +12,15 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
 use gix::lock::acquire::Fail;
 
-use super::durable::{self, Sync};
+use super::durable::{self};
 use crate::Checkout;
 use crate::error::{Doing, Result, if_present};
 
 /// Git holds a ref's lock for moments; one that lasts longer is reported as an obstacle.
 const LOCK_PATIENCE: Duration = Duration::from_millis(200);
+
+/// What the note of a swap says between two swaps.
+const NO_SWAP: &str = "none";
 
 pub(crate) fn read(repo: &gix::Repository, name: &str) -> Result<Option<ObjectId>> {
     let Ok(name) = gix::refs::FullName::try_from(name) else { return Ok(None) };
@@ -48,11 +51,11 @@ pub(crate) fn swap(
 ) -> Result<bool> {
     let (path, value) = (checkout.common_dir.join(name), format!("{to}\n"));
     if let Some(note) = note {
-        durable::replace(note, value.as_bytes(), Sync::Whenever)?;
+        durable::overwrite(note, &value).on("write", note)?;
     }
     let moved = swap_file(checkout, name, &path, from, &value);
     if let Some(note) = note {
-        fs::remove_file(note).on("remove", note)?;
+        durable::overwrite(note, NO_SWAP).on("write", note)?;
     }
     if matches!(moved, Ok(true)) {
         append_to_reflog(checkout, name, from, to);
@@ -103,7 +106,10 @@ pub(crate) fn lock_of(path: &Utf8Path) -> Utf8PathBuf {
 
 /// Removes a branch's lock if `note` shows that a dead engine took it. Needs the run's lock.
 pub(crate) fn clear_own_lock(checkout: &Checkout, name: &str, note: &Utf8Path) -> Result<bool> {
-    let Some(intended) = if_present(fs::read(note)).on("read", note)? else { return Ok(false) };
+    let intended = if_present(fs::read(note)).on("read", note)?;
+    let Some(intended) = intended.filter(|value| !value.is_empty() && !value.starts_with(NO_SWAP.as_bytes())) else {
+        return Ok(false);
+    };
     let lock = lock_of(&checkout.common_dir.join(name));
     let is_ours = if_present(fs::read(&lock)).on("read", &lock)?.is_some_and(|written| intended.starts_with(&written));
     if is_ours {

@@ -1,7 +1,7 @@
 //! Finding what changed since the last scan, without reading the folders that did not.
 //!
-//! Every tracked file is still looked at. A folder is read only if its own times have moved, as in
-//! git's untracked cache. Whatever is out of the ordinary is left to the full scan.
+//! After an agent, every tracked file is still looked at. A folder is read only if its own times
+//! have moved, as in git's untracked cache. Whatever is out of the ordinary is left to the full scan.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,9 @@ use gix::index::fs::Metadata;
 use gix::index::{Entry, State};
 use gix::worktree::stack::state::ignore::Source;
 
+use super::NewFiles;
 use super::open_folder::OpenFolder;
+use super::sentry::Sentry;
 use super::stage::stat;
 
 /// Fewer files than this are not worth a thread.
@@ -26,6 +28,8 @@ pub(super) struct Sight {
     folders: BTreeMap<BString, Stat>,
     /// The files of ignore rules, whose change can uncover a file anywhere.
     rules: BTreeMap<PathBuf, Stat>,
+    /// Watches each of `folders`, in a large worktree.
+    sentry: Option<Sentry>,
 }
 
 /// The only paths at which the files can differ from the index.
@@ -37,13 +41,14 @@ pub(super) struct Suspects {
 impl Sight {
     /// After a full scan that began at this instant.
     pub(super) fn new(began: SystemTime) -> Self {
-        Self { began, folders: BTreeMap::new(), rules: BTreeMap::new() }
+        Self { began, folders: BTreeMap::new(), rules: BTreeMap::new(), sentry: None }
     }
 
     /// `None` asks for a full scan, after which this value is of no use.
-    pub(super) fn glance(&mut self, repo: &gix::Repository, index: &State) -> Option<Suspects> {
+    pub(super) fn glance(&mut self, repo: &gix::Repository, index: &State, new_files: NewFiles) -> Option<Suspects> {
         let (began, root) = (SystemTime::now(), repo.workdir()?);
-        let tracked = self.changed_entries(root, index)?;
+        let stirred = self.sentry.as_mut().and_then(Sentry::take_stirred).filter(|_| new_files == NewFiles::Delete);
+        let tracked = self.changed_entries(root, index, stirred.as_ref())?;
         if self.rules.iter().any(|(path, seen)| !self.is_unchanged(seen, &stat(path))) {
             self.folders.clear();
         }
@@ -59,11 +64,16 @@ impl Sight {
         same && SystemTime::from(now.mtime.max(now.ctime)) + tick < self.began
     }
 
-    fn changed_entries(&self, root: &Path, index: &State) -> Option<Vec<BString>> {
+    /// With `stirred`, only the files in those folders are looked at.
+    fn changed_entries(&self, root: &Path, index: &State, stirred: Option<&BTreeSet<BString>>) -> Option<Vec<BString>> {
         let look = |entries: &[Entry]| {
             let (mut changed, mut folder) = (Vec::new(), OpenFolder::default());
             for entry in entries {
                 let path = entry.path(index);
+                let parent = || path.rsplit_once_str("/").unwrap_or_default().0.as_bstr();
+                if entry.mode != Mode::COMMIT && stirred.is_some_and(|stirred| !stirred.contains(parent())) {
+                    continue;
+                }
                 let is_same = folder.stat_file(root, path).is_some_and(|now| self.is_unchanged(&entry.stat, &now));
                 if !is_same && self.has_changed(entry, &root.join(path.to_path().ok()?))? {
                     changed.push(path.to_owned());
@@ -101,9 +111,13 @@ impl Sight {
     fn new_files(&mut self, repo: &gix::Repository, index: &State) -> Option<BTreeSet<BString>> {
         let (root, is_first) = (repo.workdir()?, self.folders.is_empty());
         let mut pending = if is_first { self.start_over(repo) } else { self.changed_folders(root)? };
+        if is_first && self.sentry.is_none() && index.entries().len() >= 2 * FILES_PER_THREAD {
+            self.sentry = Sentry::new();
+        }
         let (mut new, mut excludes) = (BTreeSet::new(), None);
         while let Some(folder) = pending.pop_first() {
             let place = root.join(folder.to_path().ok()?);
+            self.sentry = self.sentry.take().and_then(|sentry| sentry.watch(folder.as_ref(), &place));
             self.folders.insert(folder.clone(), stat(&place));
             for found in place.read_dir().ok()? {
                 let found = found.ok()?;

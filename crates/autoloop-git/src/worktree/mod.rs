@@ -8,6 +8,8 @@ mod link;
 pub(crate) mod no_push;
 mod open_folder;
 mod scan;
+#[cfg_attr(not(target_os = "linux"), path = "no_sentry.rs")]
+mod sentry;
 mod stage;
 
 use std::collections::BTreeSet;
@@ -205,7 +207,7 @@ impl LinkedWorktree {
         let local = self.manifest.as_ref().map_or(&nothing, |manifest| &manifest.local);
         let began = std::time::SystemTime::now();
         let sight = before.sight.take().filter(|_| new_files != NewFiles::Take || !before.is_restaged(repo));
-        let glanced = sight.and_then(|mut sight| Some((sight.glance(repo, &before.index)?, sight)));
+        let glanced = sight.and_then(|mut sight| Some((sight.glance(repo, &before.index, new_files)?, sight)));
         let scan = Scan::new(repo, &self.link, &before, local, new_files);
         let (mut staged, left_out, mut sight) = match glanced {
             Some((suspects, sight)) => {
