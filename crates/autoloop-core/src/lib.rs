@@ -1,6 +1,6 @@
 //! The state, the rules and the engine of autoloop, with no I/O of its own.
 //!
-//! An [`Engine`] works through the queue in a [`State`] by calling the traits in [`ports`].
+//! An [`Engine`] works through the queue in a [`State`](state::State) by calling the traits in [`ports`].
 //! `autoloop-git` and `autoloop-runner` implement them for real; [`memory`] does so for tests.
 //!
 //! ```

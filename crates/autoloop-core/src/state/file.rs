@@ -1,6 +1,7 @@
 //! Reading, checking and writing STATE.json.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use jsonschema::error::ValidationErrorKind;
 use serde::Deserialize;
@@ -101,8 +102,11 @@ fn newer_version(value: &Value) -> Option<u64> {
 }
 
 fn against_schema(value: &Value) -> Vec<Problem> {
-    let schema = schema::state();
-    let validator = jsonschema::draft202012::new(&schema).expect("the generated schema is tested to compile");
+    static COMPILED: LazyLock<(jsonschema::Validator, Value)> = LazyLock::new(|| {
+        let schema = schema::state();
+        (jsonschema::draft202012::new(&schema).expect("the generated schema is tested to compile"), schema)
+    });
+    let (validator, schema) = &*COMPILED;
     let explain = |error: jsonschema::ValidationError<'_>| {
         let found = text::one_line(&error.instance().to_string(), 60);
         let rule = error.schema_path().as_str();
