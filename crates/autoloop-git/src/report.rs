@@ -55,8 +55,7 @@ impl Checkout {
         let mut context = Context::default();
         context.phase = Some(run.presence.phase);
         context.push_failure.clone_from(&run.presence.push_failure);
-        let base =
-            run.state.base().and_then(|base| object_id(base.as_str()).ok()).filter(|base| self.repo.has_object(base));
+        let base = run.base().filter(|base| self.repo.has_object(base));
         if let Some(base) = base {
             let [from, to] = [objects::tree_of(&self.repo, base)?, objects::tree_of(&self.repo, run.tip)?];
             context.changes = diff::line_counts(&self.repo, from, to)?;

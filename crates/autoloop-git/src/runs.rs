@@ -20,6 +20,13 @@ pub struct Run {
     pub(crate) tip: ObjectId,
 }
 
+impl Run {
+    /// The commit that the run's own commits start from.
+    pub(crate) fn base(&self) -> Option<ObjectId> {
+        object_id(self.state.base()?.as_str()).ok()
+    }
+}
+
 impl Checkout {
     /// The local branches that hold a run, the one last written to first.
     pub fn run_branches(&self) -> Result<Vec<String>> {
@@ -75,7 +82,7 @@ impl Checkout {
     /// A remote that had more of the run than this clone, when it was last fetched.
     #[doc(hidden)]
     pub fn remote_ahead(&self, run: &Run) -> Option<String> {
-        let base = run.state.base().and_then(|base| object_id(base.as_str()).ok());
+        let base = run.base();
         self.remotes().into_iter().find(|remote| {
             let theirs = refs::read(&self.repo, &format!("refs/remotes/{remote}/{}", run.state.branch)).ok().flatten();
             let earlier = theirs
@@ -113,7 +120,7 @@ impl Checkout {
 
     /// The commits of the run's branch since its base, newest first.
     pub(crate) fn own_commits(&self, run: &Run) -> impl Iterator<Item = ObjectId> {
-        let base = run.state.base().and_then(|base| object_id(base.as_str()).ok());
+        let base = run.base();
         objects::first_parents(&self.repo, run.tip).take_while(move |id| Some(*id) != base)
     }
 }

@@ -23,9 +23,9 @@ pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Re
             )));
         }
         (GateHealth::Red, Some(gate)) => {
-            let output: Vec<_> = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
+            let output: String = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
-            terminal::say(output[output.len().saturating_sub(20)..].concat().trim_end());
+            terminal::say(text::last_lines(&output, 20).trim_end());
             let lacking = plan.checkout.lacking_files(&plan.grants)?;
             if !lacking.is_empty() {
                 let lacking = text::some_of(&lacking, 10);

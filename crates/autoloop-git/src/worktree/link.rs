@@ -71,18 +71,16 @@ impl Link {
     }
 
     fn ensure(&self, path: &Utf8Path, content: &str) -> Result<()> {
-        match fs::read(path) {
-            Ok(present) if present == content.as_bytes() => Ok(()),
-            // One write of the same length leaves no half-way state. A link is never written through.
-            Ok(present)
-                if present.len() == content.len()
-                    && !path.is_symlink()
-                    && durable::overwrite(path, content).is_ok() =>
-            {
-                Ok(())
-            }
-            _ => durable::replace(path, content.as_bytes(), Sync::Whenever),
+        let present = fs::read(path).ok();
+        if present.as_deref() == Some(content.as_bytes()) {
+            return Ok(());
         }
+        // One write of the same length leaves no half-way state. A link is never written through.
+        let fits = present.is_some_and(|present| present.len() == content.len()) && !path.is_symlink();
+        if fits && durable::overwrite(path, content).is_ok() {
+            return Ok(());
+        }
+        durable::replace(path, content.as_bytes(), Sync::Whenever)
     }
 
     /// Moves a repository that the agent made out of the worktree, to a folder beside it.
