@@ -54,9 +54,10 @@ pub mod project;
 pub mod text;
 
 pub use agent_report::{AgentReport, Candidate, NewItem, Outcome};
-pub use engine::{Engine, EngineError, Halt, HaltHandle, Phase, Presence, Step};
+pub use engine::{Engine, EngineError, Phase, Presence, Step};
 pub use grants::Grants;
 pub use input::{Input, InputError};
 #[doc(hidden)]
 pub use policy::branch::branch_name;
 pub use policy::steer::SteerError;
+pub use ports::halt::{Halt, HaltHandle};

@@ -17,7 +17,6 @@ mod watch;
 
 use std::time::Duration;
 
-pub use control::{Halt, HaltHandle};
 use jiff::Timestamp;
 use journal::Journal;
 pub use presence::{Phase, Presence};
@@ -26,7 +25,7 @@ use publish::Run;
 use crate::guard::{Guard, Secrets};
 use crate::policy::next::{Next, next};
 use crate::policy::wait::{Choice, PATIENCE, WaitKind};
-use crate::ports::{Agent, Clock, Commands, Event, Observer, PortError, Repository};
+use crate::ports::{Agent, Clock, Commands, Event, Halt, HaltHandle, Observer, PortError, Repository};
 use crate::state::{Measurement, State, StateError, StopReason};
 use crate::time::Moment;
 
@@ -121,11 +120,13 @@ pub struct Engine {
 impl Engine {
     /// An engine that has done nothing yet.
     pub fn new(
-        repository: impl Repository + 'static,
+        mut repository: impl Repository + 'static,
         agent: impl Agent + 'static,
         mut commands: impl Commands + 'static,
         clock: impl Clock + 'static,
     ) -> Self {
+        let halt = HaltHandle::default();
+        repository.heed(halt.clone());
         Self {
             secrets: Secrets::new(&commands.secrets()),
             guards: Vec::new(),
@@ -134,7 +135,7 @@ impl Engine {
             commands: Box::new(commands),
             clock: Box::new(clock),
             observers: Vec::new(),
-            halt: HaltHandle::default(),
+            halt,
             journal: Journal::default(),
             cached: None,
             notes: Vec::new(),

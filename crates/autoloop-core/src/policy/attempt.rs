@@ -33,6 +33,8 @@ pub(crate) struct Proposal {
     pub(crate) doubts: Vec<String>,
     /// For the log.
     pub(crate) notes: Vec<String>,
+    /// The changes that no snapshot could take, each with its cause.
+    pub(crate) refused: Vec<String>,
     /// The engine died during this attempt.
     pub(crate) engine_died: bool,
 }
@@ -104,6 +106,11 @@ impl Proposal {
                 LeftOut::NestedRepository(path) => ("A nested git repository, taken as plain files", path),
                 LeftOut::Record(path) => ("Ignored, because only the engine writes the run's records", path),
                 LeftOut::Litter(path) => ("Left behind by verification, and not committed", path),
+                LeftOut::Refused { path, why } => {
+                    let line = format!("{}: {}", text::one_line(path, 200), text::one_line(why, 300));
+                    self.refused.extend(Some(line).filter(|line| !self.refused.contains(line)));
+                    continue;
+                }
             };
             match groups.iter_mut().find(|(known, _)| *known == why) {
                 Some((_, paths)) => paths.push(path),

@@ -96,6 +96,11 @@ pub(crate) fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, 
         (_, None, Some(how)) => strike(FaultKind::Session, format!("the agent {how}")),
         (_, Some(Outcome::Blocked), _) => Ruling::Blocked(BlockCause::Agent),
         (_, Some(Outcome::NeedsDecision), _) => Ruling::Blocked(BlockCause::Decision),
+        _ if !proposal.refused.is_empty() => Ruling::Strike(Fault {
+            kind: FaultKind::Work,
+            reason: format!("git cannot take the change to {}", proposal.refused[0]),
+            output: proposal.refused[..proposal.refused.len().min(REFUSALS_SHOWN)].join("\n"),
+        }),
         (_, None | Some(Outcome::Progress), _) if !trial.changed => {
             strike(FaultKind::Idle, "the agent changed nothing and did not report `done`".to_owned())
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::PortResult;
+use super::{HaltHandle, PortResult};
 use crate::state::{Amendment, Item, ItemId};
 
 /// Something that the user asks of a run.
@@ -65,6 +65,23 @@ impl RequestId {
     }
 }
 
+/// A copy of a journal whose last entry cannot be read.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DamagedJournal {
+    /// Where the copy is.
+    pub place: String,
+    /// The entries that it holds, oldest first. The engine goes on from the last that it can read.
+    pub entries: Vec<String>,
+}
+
+impl DamagedJournal {
+    /// A copy at `place`.
+    pub fn new(place: String, entries: Vec<String>) -> Self {
+        Self { place, entries }
+    }
+}
+
 /// Storage for the engine's journal and the user's requests.
 pub trait LocalStore {
     /// The text last given to [`LocalStore::write_journal`].
@@ -73,6 +90,14 @@ pub trait LocalStore {
     /// Stores one line of text atomically and durably, after every object written so far.
     /// Fails when the disk is full, so that the agent is not blamed for it.
     fn write_journal(&mut self, journal: &str) -> PortResult<()>;
+
+    /// Keeps a copy of the journal, because what [`LocalStore::read_journal`] gave cannot be read.
+    fn keep_damaged_journal(&mut self) -> PortResult<Option<DamagedJournal>> {
+        Ok(None)
+    }
+
+    /// Takes the engine's halt, so that a long call can give up with [`Stopped`](super::Stopped).
+    fn heed(&mut self, _halt: HaltHandle) {}
 
     /// The requests not yet acknowledged, oldest first.
     fn requests(&mut self) -> PortResult<Vec<(RequestId, Request)>> {

@@ -3,6 +3,7 @@
 //! They are called from one thread, and they grow only by methods with defaults.
 
 mod events;
+pub(crate) mod halt;
 mod ids;
 mod local;
 mod process;
@@ -14,9 +15,11 @@ use std::fmt;
 use std::time::Duration;
 
 pub use events::{Event, Observer, Verdict};
+pub use halt::Stopped;
+pub(crate) use halt::{Halt, HaltHandle};
 pub use ids::{CommitId, TreeId};
 use jiff::ZonedDateTime;
-pub use local::{Addressee, LocalStore, Request, RequestId};
+pub use local::{Addressee, DamagedJournal, LocalStore, Request, RequestId};
 pub use process::{Agent, AgentEnd, AgentJob, CommandJob, Commands, Flow, Monitor, Outage, Purpose, Role, Session};
 pub use repository::{
     Advance, Branch, Commit, FileChange, LeftOut, Push, RECORD_TRAILER, Record, Repository, Snapshot, Standing,

@@ -67,6 +67,13 @@ pub enum LeftOut {
     Record(String),
     /// A new file that verification left. It is deleted.
     Litter(String),
+    /// A change that cannot be committed. The snapshot has the path as it was, and the attempt fails.
+    Refused {
+        /// The file or folder.
+        path: String,
+        /// The cause, as in "it is larger than 1 GB".
+        why: String,
+    },
 }
 
 /// One file that differs between two trees.
