@@ -22,42 +22,37 @@
 //! ```
 #![deny(missing_docs)]
 
-mod agent_report;
-pub mod alert;
-pub mod checkup;
-pub mod counts;
-mod engine;
-mod grants;
-pub mod guard;
-pub mod import;
-mod input;
-pub mod memory;
-mod policy;
-pub mod ports;
-mod prose;
-pub mod report;
-pub mod routine;
-pub mod schema;
-pub mod state;
-pub mod time;
+// The layers, each of which imports only from those before it.
+mod data;
 
+mod reading;
+
+mod policy;
+
+mod prose;
+
+pub mod ports;
+
+mod engine;
+
+pub mod memory;
+
+pub use data::agent_report::{AgentReport, Candidate, NewItem, Outcome};
+pub use data::grants::Grants;
+pub use data::phase::Phase;
+pub use data::{alert, state, time};
+pub use engine::{Engine, EngineError, Presence, Step};
+pub use policy::routine;
+pub use policy::settle::steer::SteerError;
+pub use ports::halt::{Halt, HaltHandle};
+pub use prose::{checkup, report, schema};
+pub use reading::input::{Input, InputError};
+pub use reading::{guard, import, tests as counts};
 // For the sibling crates, which pin this one's exact version. Not part of the API.
 #[doc(hidden)]
-pub mod fence;
-#[doc(hidden)]
-pub mod limit;
-#[doc(hidden)]
-pub mod paths;
-#[doc(hidden)]
-pub mod project;
-#[doc(hidden)]
-pub mod text;
-
-pub use agent_report::{AgentReport, Candidate, NewItem, Outcome};
-pub use engine::{Engine, EngineError, Phase, Presence, Step};
-pub use grants::Grants;
-pub use input::{Input, InputError};
-#[doc(hidden)]
-pub use policy::branch::branch_name;
-pub use policy::steer::SteerError;
-pub use ports::halt::{Halt, HaltHandle};
+pub use {
+    data::{paths, text},
+    policy::launch::branch::branch_name,
+    policy::{fence, launch},
+    reading::{limit, project},
+};

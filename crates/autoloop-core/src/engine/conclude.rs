@@ -5,15 +5,17 @@ use jiff::SignedDuration;
 use super::journal::{Candidate, Flight, Held};
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
-use crate::alert::AlertKind;
-use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::judge::{CutOff, FaultKind, Ruling};
-use crate::policy::settle::{self, Settlement};
-use crate::policy::trial::Trial;
-use crate::ports::{AgentEnd, Commit, Event, Role, TreeId, Verdict};
+use crate::data::alert::AlertKind;
+use crate::data::history::{Commit, TreeId};
+use crate::data::session::{AgentEnd, Role};
+use crate::data::state::StopReason;
+use crate::data::text;
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::ruling::{CutOff, FaultKind, Ruling, Verdict};
+use crate::policy::judge::trial::Trial;
+use crate::policy::settle::iteration::{Settlement, settle};
+use crate::ports::Event;
 use crate::prose::{commit, log};
-use crate::state::StopReason;
-use crate::text;
 
 /// A failure quicker than this may be a limit in unknown words.
 const QUICK_FAILURE: SignedDuration = SignedDuration::from_secs(30);
@@ -117,7 +119,7 @@ impl Engine {
         }
         self.rest_runner(assignment, proposal, trial, ruling)?;
 
-        let settled = settle::settle(&mut run.state, at, &settlement);
+        let settled = settle(&mut run.state, at, &settlement);
         let entry = log::iteration(&run.state, at, &settlement, &settled, self.now());
         let subject = format!("record iteration {} ({})", assignment.iteration, settled.verdict);
         let finished = Event::IterationFinished {
@@ -207,7 +209,7 @@ impl Engine {
         self.note(format!("{} was cut off on {}, at no strike: {reason}", assignment.runner, assignment.item));
         let has_cost = !candidate.proposal.spend.is_nothing();
         if has_cost {
-            settle::charge(&mut run.state, at, &candidate.proposal);
+            crate::policy::settle::books::charge(&mut run.state, at, &candidate.proposal);
         }
         self.save_journal()?;
         let (step, tip) = (Step::Continued, run.tip.clone());

@@ -1,10 +1,10 @@
 //! Stopping, pausing and resuming from outside.
 
 use super::{Engine, EngineError, Step};
-use crate::policy::{lifecycle, settle};
-use crate::ports::{Request, RequestId};
+use crate::data::request::{Request, RequestId};
+use crate::data::state::{Amendment, StopReason};
+use crate::policy::settle::lifecycle;
 use crate::prose::log;
-use crate::state::{Amendment, StopReason};
 
 pub(super) fn cancels(request: &Request) -> bool {
     matches!(request, Request::Cancel | Request::CancelNow)
@@ -41,7 +41,7 @@ impl Engine {
         }
         let did =
             run.state.steer(request).unwrap_or_else(|error| format!("A command of the user's came too late: {error}."));
-        settle::remember(&mut run.state.record.requests, [id.as_str().to_owned()]);
+        crate::policy::settle::books::remember(&mut run.state.record.requests, [id.as_str().to_owned()]);
         self.note(did);
         let (tip, entry) = (run.tip.clone(), log::heading("From the user", self.now()));
         self.publish(run, &tip, "apply a command of the user's", entry)

@@ -2,11 +2,12 @@
 
 use super::iteration::job;
 use super::{Engine, EngineError};
-use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::{attempt, queue};
-use crate::ports::{AgentEnd, CommitId, Outage, Role};
+use crate::data::history::CommitId;
+use crate::data::session::{AgentEnd, Outage, Role};
+use crate::data::state::{Decision, Runner, State};
+use crate::policy::judge::attempt::{self, Assignment, Proposal};
+use crate::policy::settle::growth;
 use crate::prose::prompt::{self, Start};
-use crate::state::{Decision, Runner, State};
 
 impl Engine {
     /// Has an agent break the first item of `state` into steps, reading the commit `parent`.
@@ -44,8 +45,10 @@ impl Engine {
                 }
             }));
         };
-        state.queue =
-            (1..).zip(&report.add).map(|(number, new): (u32, _)| queue::step(number.to_string().into(), new)).collect();
+        state.queue = (1..)
+            .zip(&report.add)
+            .map(|(number, new): (u32, _)| growth::step(number.to_string().into(), new))
+            .collect();
         state.queue.last_mut().into_iter().for_each(|last| last.check = item.check.clone().or(last.check.take()));
         state.decisions_for_user.extend(report.decisions.iter().map(Decision::new));
         Ok(state)

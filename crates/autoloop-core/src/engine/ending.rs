@@ -2,12 +2,14 @@
 
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
-use crate::alert::AlertKind;
-use crate::policy::{lifecycle, ratchet, settle};
-use crate::ports::{Event, Purpose};
+use crate::data::alert::AlertKind;
+use crate::data::state::facts::Purpose;
+use crate::data::state::{FreshClone, StopReason};
+use crate::policy::judge::ratchet;
+use crate::policy::settle::lifecycle;
+use crate::ports::Event;
 use crate::prose::log;
-use crate::report::{Context, Report};
-use crate::state::{FreshClone, StopReason};
+use crate::prose::report::{Context, Report};
 
 const FRESH_CLONE_TRIES: u32 = 2;
 
@@ -75,7 +77,7 @@ impl Engine {
             .filter(|_| measurement.passed())
             .and_then(|floor| ratchet::shortfall(floor, measurement.tests));
         let flake = was_flaky.then(|| "The gate is flaky: in a fresh clone it failed, and then passed.".to_owned());
-        settle::remember(
+        crate::policy::settle::books::remember(
             &mut record.distrust,
             fewer.map(|how| format!("In a fresh clone, {how}.")).into_iter().chain(flake),
         );

@@ -3,13 +3,14 @@
 use super::journal::{Candidate, Flight};
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
-use crate::alert::AlertKind;
-use crate::policy::attempt::{Assignment, Proposal};
-use crate::ports::{AgentJob, Event, Role, Snapshot};
+use crate::data::alert::AlertKind;
+use crate::data::session::Role;
+use crate::data::state::{Item, ItemId, Runner, State, StopReason};
+use crate::data::text;
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::ports::{AgentJob, Event, Snapshot};
 use crate::prose::prompt::{self, Start};
-use crate::report::SpanKind;
-use crate::state::{Item, ItemId, Runner, State, StopReason};
-use crate::text;
+use crate::prose::report::SpanKind;
 
 /// A gate that takes the engine down with it is not tried more often than this.
 const VERIFICATIONS: u32 = 2;
@@ -121,7 +122,7 @@ impl Engine {
                 .notes
                 .push("The worktree was lost, and this attempt's edits with it; it will be rebuilt.".to_owned());
             if proposal.report.take().is_some() {
-                proposal.end = crate::ports::AgentEnd::Failed("lost its worktree".to_owned());
+                proposal.end = crate::data::session::AgentEnd::Failed("lost its worktree".to_owned());
             }
             Snapshot::new(flight.start.clone(), Vec::new())
         });

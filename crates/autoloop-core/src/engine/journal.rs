@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Engine, EngineError};
-use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::wait::Waits;
-use crate::ports::{Commit, TreeId};
-use crate::report::Span;
-use crate::state::ItemId;
-use crate::text;
+use crate::data::history::{Commit, TreeId};
+use crate::data::state::ItemId;
+use crate::data::text;
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::schedule::wait::Waits;
+use crate::prose::report::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

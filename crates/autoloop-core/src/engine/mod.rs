@@ -19,15 +19,17 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use journal::Journal;
-pub use presence::{Phase, Presence};
+pub use presence::Presence;
 use publish::Run;
 
-use crate::guard::{Guard, Secrets};
-use crate::policy::next::{Next, next};
-use crate::policy::wait::{Choice, PATIENCE, WaitKind};
-use crate::ports::{Agent, Clock, Commands, Event, Halt, HaltHandle, Observer, PortError, Repository};
-use crate::state::{Measurement, State, StateError, StopReason};
-use crate::time::Moment;
+use crate::data::secrets::Secrets;
+use crate::data::state::{Measurement, State, StateError, StopReason};
+use crate::data::time::Moment;
+use crate::policy::schedule::next::{Next, next};
+use crate::policy::schedule::wait::{Choice, PATIENCE, WaitKind};
+use crate::ports::halt::{Halt, HaltHandle};
+use crate::ports::{Agent, Clock, Commands, Event, Observer, PortError, Repository};
+use crate::reading::guard::Guard;
 
 /// How often a waiting engine looks at the clock and the inbox.
 const NAP: Duration = Duration::from_millis(250);
@@ -44,7 +46,7 @@ pub enum EngineError {
     State(#[from] StateError),
     /// The deadline in the settings cannot be read, or is over.
     #[error("the run cannot start: {0}")]
-    Until(#[from] crate::time::TimeError),
+    Until(#[from] crate::data::time::TimeError),
     /// The branch holds no run.
     #[error("the branch holds no run; start one with `autoloop run \"TASK\"`")]
     NoRun,

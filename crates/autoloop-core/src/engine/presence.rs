@@ -1,29 +1,11 @@
 //! How a run looks from outside its engine.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::journal::Journal;
-use crate::state::{ItemId, State, spelled_as_in_json};
-use crate::time::Moment;
-
-/// What a run is doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Phase {
-    /// An engine is at work.
-    Running,
-    /// It waits for a limit to reset, for its branch, or for the next `tick`.
-    Waiting,
-    /// The user has paused it.
-    Paused,
-    /// It has not ended, and nothing is driving it.
-    Interrupted,
-    /// It has written its last log entry.
-    Ended,
-}
-
-spelled_as_in_json!(Phase);
+use crate::data::phase::Phase;
+use crate::data::state::{ItemId, State};
+use crate::data::time::Moment;
 
 /// What this machine knows of a run beyond its state.
 #[derive(Clone, Debug, PartialEq, Serialize)]

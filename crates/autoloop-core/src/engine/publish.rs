@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::{Engine, EngineError};
-use crate::policy::settle;
-use crate::ports::{Advance, Commit, Record};
+use crate::data::history::Commit;
+use crate::data::state::State;
+use crate::data::text;
+use crate::ports::{Advance, Record};
 use crate::prose::{commit, log};
-use crate::state::State;
-use crate::text;
 
 /// The run at one tip of its branch.
 pub(super) struct Run {
@@ -45,7 +45,7 @@ impl Engine {
         entry: String,
     ) -> Result<bool, EngineError> {
         for notice in self.repository.take_notices() {
-            settle::remember(&mut run.state.record.distrust, [notice.clone()]);
+            crate::policy::settle::books::remember(&mut run.state.record.distrust, [notice.clone()]);
             self.note(notice);
         }
         let mut notes = self.notes.clone();
@@ -56,7 +56,7 @@ impl Engine {
             let commits = text::count(adopted, "commit");
             notes.push(format!("Adopted {commits} that someone else made on the branch, up to {}.", run.tip.id));
             let doubt = "Someone else committed to the branch during the run; the engine did not gate those commits.";
-            settle::remember(&mut run.state.record.distrust, [doubt.to_owned()]);
+            crate::policy::settle::books::remember(&mut run.state.record.distrust, [doubt.to_owned()]);
         }
         run.state.record.revision += 1;
         run.state.last_heartbeat = Some(self.now());

@@ -1,9 +1,10 @@
 //! The remote: pushing to it, and letting it decide between machines.
 
 use super::{Engine, EngineError, Halt, Step};
-use crate::ports::{Advance, CommitId, Event, Push, Standing};
-use crate::state::StopReason;
-use crate::text;
+use crate::data::history::CommitId;
+use crate::data::state::StopReason;
+use crate::data::text;
+use crate::ports::{Advance, Event, Push, Standing};
 
 /// What this engine knows of the remote.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

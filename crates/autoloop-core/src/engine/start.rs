@@ -3,12 +3,14 @@
 use super::journal::Journal;
 use super::publish::Run;
 use super::{Engine, EngineError};
-use crate::checkup::{self, Finding};
-use crate::policy::health::health;
-use crate::policy::lifecycle;
-use crate::ports::{Commit, CommitId, Event, Purpose, Record};
+use crate::data::history::{Commit, CommitId};
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Baseline, State};
+use crate::policy::judge::health::health;
+use crate::policy::settle::lifecycle;
+use crate::ports::{Event, Record};
+use crate::prose::checkup::{self, Finding};
 use crate::prose::log;
-use crate::state::{Baseline, State};
 
 impl Engine {
     /// Measures the baseline and begins the run: [`baseline`](Self::baseline), then
@@ -42,8 +44,10 @@ impl Engine {
         let started = self.clock.timestamp();
         match self.baseline(state, parent) {
             Err(EngineError::Halted) => Err(EngineError::Halted),
-            result => {
-                Ok(checkup::baseline(state, result, self.clock.timestamp().duration_since(started).unsigned_abs()))
+            Err(error @ EngineError::SetUp(_)) => Ok(vec![Finding::new("set-up", checkup::Level::Problem, error)]),
+            Err(error) => Ok(vec![Finding::new("gate", checkup::Level::Problem, error)]),
+            Ok(baseline) => {
+                Ok(checkup::baseline(state, &baseline, self.clock.timestamp().duration_since(started).unsigned_abs()))
             }
         }
     }
@@ -82,12 +86,16 @@ impl Engine {
         state.check()?;
         let now = self.clock.now();
         if let (None, Some(until)) = (state.stop_at, &state.settings.until) {
-            state.stop_at = Some(crate::time::until(until, &now)?);
+            state.stop_at = Some(crate::data::time::until(until, &now)?);
         }
         match (self.repository.name(), state.branch.as_str()) {
             (Some(own), "") => state.branch = own.to_owned(),
             (None, "") => {
-                state.branch = crate::branch_name(now.date(), state.goal.as_deref().unwrap_or_default(), |_| false)
+                state.branch = crate::policy::launch::branch::branch_name(
+                    now.date(),
+                    state.goal.as_deref().unwrap_or_default(),
+                    |_| false,
+                )
             }
             (Some(own), other) if own != other => {
                 return Err(EngineError::CannotStart(format!(

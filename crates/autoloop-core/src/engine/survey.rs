@@ -3,26 +3,29 @@
 use super::journal::{Candidate, Flight};
 use super::publish::Run;
 use super::{Engine, EngineError, Step};
-use crate::alert::AlertKind;
-use crate::policy::judge::Ruling;
-use crate::policy::trial::Trial;
-use crate::policy::{attempt, autopilot, judge};
-use crate::ports::{Commit, Event, Role, Verdict};
+use crate::data::alert::AlertKind;
+use crate::data::history::Commit;
+use crate::data::session::Role;
+use crate::data::state::Fate;
+use crate::policy::judge::attempt;
+use crate::policy::judge::ruling::{Ruling, Verdict};
+use crate::policy::judge::trial::Trial;
+use crate::policy::settle::autopilot;
+use crate::ports::Event;
 use crate::prose::log;
-use crate::prose::prompt::Lookout;
-use crate::state::Fate;
+use crate::prose::prompt::Overview;
 
 const COMMITS_SHOWN: usize = 20;
 const MARKERS_SHOWN: usize = 40;
 
 impl Engine {
-    pub(super) fn look_around(&mut self, tip: &Commit) -> Result<Lookout, EngineError> {
+    pub(super) fn look_around(&mut self, tip: &Commit) -> Result<Overview, EngineError> {
         let mut read = |paths: &[&str]| {
             let files =
                 paths.iter().map(|path| self.repository.file(&tip.tree, path)).collect::<Result<Vec<_>, _>>()?;
             Ok::<_, EngineError>(files.into_iter().flatten().collect::<Vec<_>>().join("\n"))
         };
-        Ok(Lookout {
+        Ok(Overview {
             readme: read(&["README.md", "readme.md", "README.rst", "README.txt", "README"])?,
             instructions: read(&["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"])?,
             commits: self.repository.subjects(&tip.id, COMMITS_SHOWN)?,
@@ -37,7 +40,8 @@ impl Engine {
         candidate: &Candidate,
     ) -> Result<Step, EngineError> {
         let (assignment, proposal, trial) = (&flight.assignment, &candidate.proposal, Trial::default());
-        let ruling = judge::unverified_ruling(&run.state, Role::Survey, proposal, &trial).unwrap_or(Ruling::Planned);
+        let ruling = crate::policy::judge::table::unverified_ruling(&run.state, Role::Survey, proposal, &trial)
+            .unwrap_or(Ruling::Planned);
         if let Ruling::CutOff(why) = &ruling {
             return self.cut_off(run, None, flight, candidate, why);
         }

@@ -4,11 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::journal::Waiting;
 use super::{Engine, EngineError};
-use crate::alert::{Alert, AlertKind};
+use crate::data::alert::{Alert, AlertKind};
+use crate::data::state::ItemId;
+use crate::data::time::Moment;
 use crate::ports::Event;
-use crate::report::{Span, SpanKind};
-use crate::state::ItemId;
-use crate::time::Moment;
+use crate::prose::report::{Span, SpanKind};
 
 const LONG_WAIT: SignedDuration = SignedDuration::from_mins(10);
 const SPANS_KEPT: usize = 200;

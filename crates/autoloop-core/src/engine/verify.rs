@@ -4,14 +4,19 @@ use super::iteration::job;
 use super::journal::{Candidate, Flight};
 use super::publish::Run;
 use super::{Engine, EngineError};
-use crate::guard::{Globs, Inspection, Inspector, Protection, Rules};
-use crate::paths::{self, Part};
-use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::judge::{Judgement, Ruling, judge};
-use crate::policy::trial::{Probe, Trial};
-use crate::ports::{AgentEnd, Event, Purpose, Role, TreeId};
+use crate::data::globs::Globs;
+use crate::data::history::TreeId;
+use crate::data::paths::{self, Part};
+use crate::data::session::{AgentEnd, Role};
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Item, State};
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::ruling::Ruling;
+use crate::policy::judge::table::{Judgement, judge};
+use crate::policy::judge::trial::{Probe, Trial};
+use crate::ports::Event;
 use crate::prose::prompt;
-use crate::state::{Item, State};
+use crate::reading::guard::{Inspection, Inspector, Protection, Rules};
 
 /// How much of a diff the reviewer is shown. It can read the rest with git.
 const DIFF_BYTES: usize = 60_000;

@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use super::{Engine, EngineError, Halt, HaltHandle};
-use crate::guard::Secrets;
-use crate::policy::attempt::Assignment;
-use crate::policy::health::health;
-use crate::ports::{
-    AgentEnd, AgentJob, CommandJob, Commit, Event, Flow, Monitor, Observer, Outage, Purpose, Repository, Request,
-    Session,
-};
-use crate::report::SpanKind;
-use crate::state::{GateHealth, Measurement, State};
-use crate::text;
+use crate::data::history::Commit;
+use crate::data::request::Request;
+use crate::data::secrets::Secrets;
+use crate::data::session::{AgentEnd, Outage, Session};
+use crate::data::state::facts::Purpose;
+use crate::data::state::{GateHealth, Measurement, State};
+use crate::data::text;
+use crate::policy::judge::attempt::Assignment;
+use crate::policy::judge::health::health;
+use crate::ports::{AgentJob, CommandJob, Event, Flow, Monitor, Observer, Repository};
+use crate::prose::report::SpanKind;
 
 const OUTPUT_CHARS: usize = 4000;
 

@@ -15,13 +15,13 @@ use jiff::tz::TimeZone;
 use repository::Store;
 pub use turn::Turn;
 
-use crate::Engine;
-use crate::counts::Tally;
-use crate::ports::{
-    Agent, AgentJob, Clock, CommandJob, Commands, CommitId, Flow, Monitor, PortError, PortResult, Request, RequestId,
-    Session,
-};
-use crate::state::Measurement;
+use crate::data::history::CommitId;
+use crate::data::request::{Request, RequestId};
+use crate::data::session::Session;
+use crate::data::state::Measurement;
+use crate::engine::Engine;
+use crate::ports::{Agent, AgentJob, Clock, CommandJob, Commands, Flow, Monitor, PortError, PortResult};
+use crate::reading::tests::Tally;
 
 /// The files of a tree: text by path.
 pub type Files = BTreeMap<String, String>;

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Files, Revision, World};
-use crate::guard::{Content, Edit};
-use crate::paths::{RECORD_DIR, STATE_FILE};
-use crate::ports::{
-    Advance, Branch, Commit, CommitId, FileChange, LeftOut, LocalStore, PortResult, RECORD_TRAILER, Record, Request,
-    RequestId, Snapshot, TreeId, Worktree,
-};
+use crate::data::history::{Commit, CommitId, FileChange, LeftOut, RECORD_TRAILER, TreeId};
+use crate::data::paths::{RECORD_DIR, STATE_FILE};
+use crate::data::request::{Request, RequestId};
+use crate::ports::{Advance, Branch, LocalStore, PortResult, Record, Snapshot, Worktree};
+use crate::reading::guard::{Content, Edit};
 
 const LOG_FILE: &str = ".claude/autonomous/log.md";
 

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::Files;
-use crate::ports::{AgentEnd, Session};
-use crate::state::{Spend, Tokens};
-use crate::{AgentReport, Outcome};
+use crate::data::agent_report::{AgentReport, Outcome};
+use crate::data::session::{AgentEnd, Session};
+use crate::data::state::{Spend, Tokens};
 
 /// What the agent of a [`World`](super::World) does in one session. By default, nothing.
 #[derive(Clone, Debug, Default)]

@@ -1,20 +1,11 @@
-//! The rules of a run, as pure functions of its state.
+//! Deciding: the rules of a run, as pure functions. The engine only carries their answers out.
 //!
-//! [`next`] says what to do, [`judge`] what to measure and what it comes to, and [`settle`] what
-//! that does to the state. The engine only carries their answers out.
+//! [`launch`] says which run to drive and with what, [`schedule`] what runs next, [`judge`] what to
+//! measure and what that comes to, and [`settle`] what a verdict or a request does to the state.
 
-mod assent;
-pub(crate) mod attempt;
-pub(crate) mod autopilot;
-pub(crate) mod branch;
-pub(crate) mod health;
+pub mod fence;
 pub(crate) mod judge;
-pub(crate) mod lifecycle;
-mod lineage;
-pub(crate) mod next;
-pub(crate) mod queue;
-pub(crate) mod ratchet;
+pub mod launch;
+pub mod routine;
+pub(crate) mod schedule;
 pub(crate) mod settle;
-pub(crate) mod steer;
-pub(crate) mod trial;
-pub(crate) mod wait;

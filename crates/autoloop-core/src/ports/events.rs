@@ -1,11 +1,14 @@
 //! What the engine tells whoever is watching.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{CommitId, Purpose, Role};
-use crate::alert::Alert;
-use crate::state::{Evidence, ItemId, Measurement, Runner, Spend, StopReason, spelled_as_in_json};
-use crate::time::Moment;
+use crate::data::alert::Alert;
+use crate::data::history::CommitId;
+use crate::data::session::Role;
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Evidence, ItemId, Measurement, Runner, Spend, StopReason};
+use crate::data::time::Moment;
+use crate::policy::judge::ruling::Verdict;
 
 /// Receives every event, in order. Any `FnMut(&Event)` is one.
 pub trait Observer {
@@ -112,30 +115,3 @@ pub enum Event {
         headline: String,
     },
 }
-
-/// What the engine made of an iteration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// The item is done.
-    Done,
-    /// A change landed, and the item needs more.
-    Progress,
-    /// The attempt failed, and there will be another.
-    Strike,
-    /// Tests still fail, and the next attempt goes on from these edits, at no strike.
-    Carried,
-    /// The item is blocked.
-    Blocked,
-    /// The attempt was cut short, through no fault of the agent's.
-    Interrupted,
-    /// A blocked item was planned anew.
-    Planned,
-    /// The autopilot looked for work.
-    Surveyed,
-    /// The agent gave up an item of the autopilot's as not worth it, at no strike.
-    Dropped,
-}
-
-spelled_as_in_json!(Verdict);

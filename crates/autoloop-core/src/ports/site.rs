@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::Grants;
+use crate::data::grants::Grants;
+
+/// The environment variable that marks every process of a run, so that a later engine can end them.
+pub const RUN_MARKER: &str = "AUTOLOOP_RUN";
 
 /// Where a run's processes run, and what is theirs to reach.
 #[derive(Clone, Debug)]
@@ -12,7 +15,7 @@ pub struct Site {
     pub worktree: PathBuf,
     /// The folder for their output.
     pub transcripts: PathBuf,
-    /// The value of [`RUN_MARKER`](super::RUN_MARKER): the same for all engines of this run, and for no other.
+    /// The value of [`RUN_MARKER`]: the same for all engines of this run, and for no other.
     pub marker: String,
     /// The user's own checkout, which the gate must not test.
     pub checkout: Option<PathBuf>,

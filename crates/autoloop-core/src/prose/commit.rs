@@ -1,12 +1,12 @@
 //! Commit messages. Every piece of outside text is one labelled line, so none can forge a trailer.
 
-use crate::policy::attempt::Assignment;
-use crate::policy::judge::Ruling;
-use crate::policy::settle::Settlement;
-use crate::ports::RECORD_TRAILER;
-use crate::report::Span;
-use crate::state::{Item, State};
-use crate::text::one_line;
+use crate::data::history::RECORD_TRAILER;
+use crate::data::state::{Item, State};
+use crate::data::text::one_line;
+use crate::policy::judge::attempt::Assignment;
+use crate::policy::judge::ruling::Ruling;
+use crate::policy::settle::iteration::Settlement;
+use crate::prose::report::Span;
 
 pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
     let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;

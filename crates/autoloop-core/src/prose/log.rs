@@ -1,15 +1,14 @@
 //! The log: prose for someone who was asleep, newest entry last.
 
 use super::markdown::{block, inline};
-use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::autopilot::Ranked;
-use crate::policy::judge::Ruling;
-use crate::policy::settle::{Settled, Settlement};
-use crate::ports::Verdict;
-use crate::report::Report;
-use crate::state::{BlockCause, GateHealth, State};
-use crate::text;
-use crate::time::{Moment, rough};
+use crate::data::state::{BlockCause, GateHealth, State};
+use crate::data::text;
+use crate::data::time::{Moment, rough};
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::ruling::{Ruling, Verdict};
+use crate::policy::settle::autopilot::Ranked;
+use crate::policy::settle::iteration::{Settled, Settlement};
+use crate::prose::report::Report;
 
 const OUTPUT_CHARS: usize = 1200;
 

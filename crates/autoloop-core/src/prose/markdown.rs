@@ -1,6 +1,6 @@
 //! Putting other people's text into Markdown so that it stays text.
 
-use crate::text;
+use crate::data::text;
 
 /// One line that renders as it reads. `code spans` are kept, since nothing acts inside them.
 pub(crate) fn inline(source: &str) -> String {

@@ -1,6 +1,10 @@
-//! Everything that the engine writes for someone to read: prompts, the log, commit messages.
+//! Saying it: prompts, the log, commit messages, the report, the checkup and the published schemas.
 
+pub mod checkup;
 pub(crate) mod commit;
 pub(crate) mod log;
-pub(crate) mod markdown;
+mod markdown;
 pub(crate) mod prompt;
+pub mod report;
+mod routine;
+pub mod schema;

@@ -1,11 +1,11 @@
 //! The reviewer's prompt.
 
-use super::{assemble, channel, describe};
-use crate::Outcome;
-use crate::policy::attempt::{Assignment, Proposal};
-use crate::policy::trial::Trial;
+use super::parts::{assemble, channel, describe};
+use crate::data::agent_report::Outcome;
+use crate::data::state::{Item, State};
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::trial::Trial;
 use crate::prose::markdown::block;
-use crate::state::{Item, State};
 
 pub(crate) fn review(
     state: &State,

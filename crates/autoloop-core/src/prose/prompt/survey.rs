@@ -1,16 +1,16 @@
 //! The surveyor's prompt.
 
-use super::{assemble, channel, list, time};
-use crate::policy::attempt::Assignment;
+use super::parts::{assemble, channel, list, time};
+use crate::data::state::State;
+use crate::data::text;
+use crate::policy::judge::attempt::Assignment;
 use crate::prose::markdown::block;
-use crate::state::State;
-use crate::text;
 
 const QUOTED_CHARS: usize = 8000;
 const PAST_SHOWN: usize = 60;
 
 /// What the engine has read of the project, for a survey.
-pub(crate) struct Lookout {
+pub(crate) struct Overview {
     pub(crate) readme: String,
     pub(crate) instructions: String,
     pub(crate) commits: Vec<String>,
@@ -18,7 +18,7 @@ pub(crate) struct Lookout {
 }
 
 /// The prompt of a survey. Every part has a bounded size.
-pub(crate) fn survey(state: &State, assignment: &Assignment, lookout: &Lookout) -> String {
+pub(crate) fn survey(state: &State, assignment: &Assignment, overview: &Overview) -> String {
     let quote = |text: &str| if text.is_empty() { String::new() } else { block(&text::head(text, QUOTED_CHARS), "") };
     let short = |lines: &[String]| list(&lines.iter().map(|line| text::one_line(line, 200)).collect::<Vec<_>>());
     let gates = state.queue.iter().rev().filter_map(|item| item.record.facts.gate.as_ref());
@@ -32,10 +32,10 @@ pub(crate) fn survey(state: &State, assignment: &Assignment, lookout: &Lookout) 
     assemble(vec![
         ("How to survey", include_str!("survey.md").to_owned()),
         ("Focus", state.settings.autopilot.clone().unwrap_or_default()),
-        ("The README", quote(&lookout.readme)),
-        ("The project's instructions", quote(&lookout.instructions)),
-        ("Recent commits", short(&lookout.commits)),
-        ("Markers in the code", short(&lookout.markers)),
+        ("The README", quote(&overview.readme)),
+        ("The project's instructions", quote(&overview.instructions)),
+        ("Recent commits", short(&overview.commits)),
+        ("Markers in the code", short(&overview.markers)),
         ("The gate", gate.unwrap_or_default()),
         ("What this run has done, dropped or proposed", short(&items.chain(seen).collect::<Vec<_>>())),
         ("Limits", list(&state.limits)),

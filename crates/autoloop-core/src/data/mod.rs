@@ -1,0 +1,16 @@
+//! What a run stores and passes around. It knows no rule.
+
+pub(crate) mod agent_report;
+pub mod alert;
+pub(crate) mod globs;
+pub(crate) mod grants;
+pub(crate) mod history;
+pub(crate) mod json;
+pub mod paths;
+pub(crate) mod phase;
+pub(crate) mod request;
+pub(crate) mod secrets;
+pub(crate) mod session;
+pub mod state;
+pub mod text;
+pub mod time;

@@ -1,0 +1,65 @@
+//! What the user asks of a run that has begun.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::state::{Amendment, Item, ItemId};
+
+/// Something that the user asks of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "request", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Request {
+    /// End the run after the iteration in flight.
+    Cancel,
+    /// End the run at once, keeping the edits.
+    CancelNow,
+    /// Start no iteration until a [`Request::Resume`].
+    Pause,
+    /// Carry a paused or ended run on.
+    Resume(Box<Amendment>),
+    /// Put an item at the end of the queue. One whose id is empty is given one.
+    Add {
+        /// The work.
+        item: Box<Item>,
+    },
+    /// Answer a question, which reopens its item or turns a proposal into work.
+    Answer {
+        /// What is answered; see [`State::addressee`](crate::state::State::addressee).
+        to: Addressee,
+        /// The answer, which reaches the agent.
+        text: String,
+    },
+    /// Reopen a blocked or skipped item, with no strikes.
+    Retry {
+        /// Its id.
+        item: ItemId,
+    },
+}
+
+/// What an answer is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Addressee {
+    /// An item, and every open question that it raised.
+    Item(ItemId),
+    /// The decision with this number, counted from 1.
+    Decision(usize),
+}
+
+/// The name of a request. Names sort in the order in which the requests were made.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RequestId(String);
+
+impl RequestId {
+    /// Wraps a name.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+
+    /// The name.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}

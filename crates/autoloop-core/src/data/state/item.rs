@@ -1,0 +1,266 @@
+//! One entry of the queue, and what is known about it.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Facts, Spend};
+use crate::data::history::CommitId;
+use crate::data::json::{Unknown, is_default, spelled_as_in_json};
+use crate::data::state::counts::TestCounts;
+
+/// The name of an item, unique in its queue.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+pub struct ItemId(String);
+
+impl ItemId {
+    /// The id as it was written.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<T: Into<String>> From<T> for ItemId {
+    fn from(id: T) -> Self {
+        Self(id.into())
+    }
+}
+
+/// Shows the id on one line, safe for terminals and commit trailers.
+impl fmt::Display for ItemId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&crate::data::text::one_line(&self.0, 200))
+    }
+}
+
+/// Where an item stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// Not begun.
+    Open,
+    /// Begun, and not finished.
+    InProgress,
+    /// Finished; `evidence` says how well that is known.
+    Done,
+    /// Given up on, or waiting for the user.
+    Blocked,
+    /// Set aside by the user.
+    Skipped,
+}
+
+/// The strongest thing known about a finished item, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The agent's word: nothing changed, or nothing ran.
+    Claimed,
+    /// A change passed the gate.
+    Gated,
+    /// The item's own check passes.
+    Checked,
+    /// Its tests were seen to fail without the change.
+    Proven,
+}
+
+spelled_as_in_json!(Status, Evidence);
+
+/// One piece of work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Item {
+    /// Its name.
+    pub id: ItemId,
+    /// One line that says what to do.
+    pub title: String,
+    /// Where it stands.
+    pub status: Status,
+    /// Everything else that the agent should know.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<String>,
+    /// A shell command that succeeds once the item is done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// Items that must be done first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<ItemId>,
+    /// A model for this item, in place of the run's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Whether the user lets this item lower the number of tests that run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allow_test_removal: bool,
+    /// How well it is known to be done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+    /// What the engine has recorded about the item.
+    #[serde(default, skip_serializing_if = "is_default::<ItemRecord>")]
+    pub(crate) record: Box<ItemRecord>,
+    #[serde(flatten)]
+    pub(crate) unknown: Unknown,
+}
+
+impl Item {
+    /// An open item.
+    pub fn new(id: impl Into<ItemId>, title: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            title: title.into(),
+            status: Status::Open,
+            details: None,
+            check: None,
+            depends_on: Vec::new(),
+            model: None,
+            allow_test_removal: false,
+            evidence: None,
+            record: Box::default(),
+            unknown: Unknown::new(),
+        }
+    }
+
+    /// The work commits that the item landed, oldest first.
+    pub fn commits(&self) -> &[CommitId] {
+        &self.record.commits
+    }
+
+    pub(crate) fn add_details(&mut self, paragraph: &str) {
+        match &mut self.details {
+            Some(details) => details.extend(["\n\n", paragraph]),
+            none => *none = Some(paragraph.to_owned()),
+        }
+    }
+
+    pub(crate) fn is_workable(&self) -> bool {
+        matches!(self.status, Status::Open | Status::InProgress)
+    }
+
+    pub(crate) fn is_replaced(&self) -> bool {
+        !self.record.replaced_by.is_empty()
+    }
+
+    pub(crate) fn is_left(&self) -> bool {
+        self.is_workable() || (self.status == Status::Blocked && !self.is_replaced())
+    }
+}
+
+/// The engine's notes on one item.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct ItemRecord {
+    /// Who put the item in the queue.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) origin: Origin,
+    /// Iterations spent on it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) iterations: u32,
+    /// Failed attempts since it last landed a change.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) strikes: u32,
+    /// The latest of those failures, oldest first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) failures: Vec<Failure>,
+    /// Why it is blocked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) blocked: Option<Block>,
+    /// The agent's word on what it last landed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) summary: Option<String>,
+    /// The next step on this item.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) next_action: Option<String>,
+    /// What the last attempt wanted the next to understand.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) handoff: Option<String>,
+    /// The ref of edits that did not land. It exists only on the machine that made them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) kept: Option<String>,
+    /// The tests of those edits, while they are being carried on toward green.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) failing: Option<TestCounts>,
+    /// Its work commits, oldest first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) commits: Vec<CommitId>,
+    /// What was measured when it last landed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) facts: Facts,
+    /// What the report should warn of.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) distrust: Vec<String>,
+    /// Its entries in `decisions_for_user`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) questions: Vec<String>,
+    /// What the user answered.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) answers: Vec<String>,
+    /// Whether the user has agreed to what the autopilot would otherwise hold back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) approved: bool,
+    /// Whether an agent has been asked to break it into steps before any work.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) broken_down: bool,
+    /// Whether it has had its one `plan` iteration, or comes from one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) replanned: bool,
+    /// The items that took its place.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) replaced_by: Vec<ItemId>,
+    /// What the agents used on it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) spend: Spend,
+    #[serde(flatten)]
+    pub(crate) unknown: Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Origin {
+    /// The user, at the start.
+    #[default]
+    User,
+    /// An agent, through `add`.
+    Agent,
+    /// The engine, to repair a red gate; or a plan that replaced such an item.
+    Repair,
+    /// The user added it to a run that was planned already.
+    Added,
+    /// The autopilot chose it.
+    Survey,
+}
+
+/// One failed attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Failure {
+    pub(crate) iteration: u32,
+    /// What the engine saw.
+    pub(crate) reason: String,
+    /// What the agent said that it tried.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tried: Option<String>,
+    /// The end of the output that shows the failure.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) output: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Block {
+    pub(crate) cause: BlockCause,
+    pub(crate) reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum BlockCause {
+    /// Too many attempts failed.
+    Strikes,
+    /// The agent said that it cannot be done.
+    Agent,
+    /// The agent needs an answer.
+    Decision,
+    /// The autopilot held its change back as a proposal.
+    HeldBack,
+}

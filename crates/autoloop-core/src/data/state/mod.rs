@@ -1,0 +1,32 @@
+//! STATE.json: the authority on a run.
+
+mod audit;
+pub(crate) mod counts;
+mod decision;
+pub(crate) mod facts;
+mod file;
+mod item;
+mod problem;
+mod record;
+mod run;
+mod service;
+mod settings;
+mod spend;
+mod survey;
+
+pub use decision::Decision;
+pub(crate) use facts::{Facts, Review, ReviewVerdict};
+pub use facts::{Measurement, Proof};
+pub use file::{StateError, Strictness, validate};
+pub(crate) use item::{Block, BlockCause, Failure, ItemRecord, Origin};
+pub use item::{Evidence, Item, ItemId, Status};
+pub use problem::Problem;
+pub use record::{Baseline, Ending, GateHealth, StopReason};
+pub(crate) use record::{FreshClone, RunRecord};
+pub use run::{FORMAT_VERSION, State};
+pub use service::Service;
+pub use settings::{Amendment, Posture, Runner, Settings};
+pub use spend::{Spend, Tokens};
+pub(crate) use survey::{Fate, Seen, Surveys};
+
+pub use crate::data::paths::STATE_FILE;

@@ -1,0 +1,145 @@
+//! The engine's notes on a whole run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::facts::Purpose;
+use super::{ItemId, Measurement, Spend, Surveys};
+use crate::data::history::CommitId;
+use crate::data::json::{Unknown, is_default};
+use crate::data::state::counts::TestCounts;
+use crate::data::time::Moment;
+
+/// The engine's notes on the run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct RunRecord {
+    /// How many record commits the run has made.
+    pub(crate) revision: u64,
+    /// The commit before the first of them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) base: Option<CommitId>,
+    /// When the user accepted full access, on the machine that started the run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) full_access_accepted_at: Option<Moment>,
+    /// The gate before any work.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) baseline: Baseline,
+    /// Whether the gate has passed since.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) gate_has_passed: bool,
+    /// The tests of the last gate that counted any, which no change may lower.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) tests: Option<TestCounts>,
+    /// The tip in a clean checkout, when the run last ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) fresh_clone: Option<FreshClone>,
+    /// What the agents have used.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) spend: Spend,
+    /// Iterations that were cut short by the death of the engine.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) deaths: u32,
+    /// The latest items, in a row, that failed without changing anything.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) fruitless: Vec<ItemId>,
+    /// What the report should warn of, beyond single items.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) distrust: Vec<String>,
+    /// Why and when the run stopped.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) ended: Option<Ending>,
+    /// The autopilot's notes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) surveys: Surveys,
+    /// The latest of the user's commands to be applied, so that none is applied twice.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) requests: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) unknown: Unknown,
+}
+
+impl RunRecord {
+    pub(crate) fn gate_is_red(&self) -> bool {
+        self.baseline.health == GateHealth::Red && !self.gate_has_passed
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FreshClone {
+    /// The set-up if that failed, else the gate.
+    pub(crate) step: Purpose,
+    pub(crate) run: Measurement,
+    /// How many work commits the run had then.
+    pub(crate) commits: u32,
+}
+
+/// What the gate did before any work.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Baseline {
+    /// What that means.
+    pub health: GateHealth,
+    /// The run of the gate, when there is a gate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Measurement>,
+    /// The gate failed first, and passed when it was run again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub was_flaky: bool,
+}
+
+/// The condition of the gate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GateHealth {
+    /// The run has no gate.
+    #[default]
+    Absent,
+    /// It passes.
+    Green,
+    /// It fails only because it finds no tests.
+    Empty,
+    /// It fails.
+    Red,
+}
+
+/// The end of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ending {
+    /// Why it stopped.
+    pub reason: StopReason,
+    /// When it stopped.
+    pub at: Moment,
+    /// The particulars, with the remedy where there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+/// Why a run stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StopReason {
+    /// No item is left that could be worked on.
+    QueueEmpty,
+    /// `stop_at` came.
+    Deadline,
+    /// The cap on iterations was reached.
+    MaxIterations,
+    /// The budget was spent.
+    Budget,
+    /// The user cancelled.
+    Cancelled,
+    /// The agent's service will not be back in time.
+    Unavailable,
+    /// A login, a bill, a missing program or a failed set-up needs a person.
+    NeedsAttention,
+    /// Several items in a row failed without changing anything.
+    Stalled,
+    /// The gate was red at the start and could not be repaired.
+    GateRed,
+    /// The remote branch has commits that this machine lacks.
+    Diverged,
+}

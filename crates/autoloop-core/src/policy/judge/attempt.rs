@@ -1,0 +1,139 @@
+//! What an agent session proposes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::agent_report::{AgentReport, Outcome, keeps_promise};
+use crate::data::history::LeftOut;
+use crate::data::session::{AgentEnd, Outage, Role, Session};
+use crate::data::state::{ItemId, Review, ReviewVerdict, Runner, Settings, Spend};
+use crate::data::text;
+use crate::data::time::Moment;
+
+const CACHE_NOTE: &str = "Not committed, because it is a cache that .gitignore should name";
+
+/// One iteration's task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Assignment {
+    pub(crate) iteration: u32,
+    pub(crate) item: ItemId,
+    pub(crate) role: Role,
+    pub(crate) runner: Runner,
+    pub(crate) started_at: Moment,
+}
+
+/// A session, cut down to what judging it needs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Proposal {
+    pub(crate) end: AgentEnd,
+    pub(crate) report: Option<AgentReport>,
+    pub(crate) last_words: String,
+    pub(crate) spend: Spend,
+    pub(crate) rest: Option<Outage>,
+    /// For the report's list of what to distrust.
+    pub(crate) doubts: Vec<String>,
+    /// For the log.
+    pub(crate) notes: Vec<String>,
+    /// The changes that no snapshot could take, each with its cause.
+    pub(crate) refused: Vec<String>,
+    /// The engine died during this attempt.
+    pub(crate) engine_died: bool,
+}
+
+impl Proposal {
+    pub(crate) fn from_session(session: Session, settings: &Settings) -> Self {
+        let mut doubts: Vec<_> = session.notes.iter().take(10).map(|note| text::one_line(note, 300)).collect();
+        let read = session.report.as_deref().map(AgentReport::read).transpose();
+        let written = read.unwrap_or_else(|why| {
+            doubts.push(format!("The agent's report was ignored: {why}."));
+            None
+        });
+        let promised = keeps_promise(&session.last_message, settings.promise());
+        let report = written.or_else(|| promised.then(|| AgentReport::new(Outcome::Done)));
+        let end = match session.end {
+            AgentEnd::Failed(how) => AgentEnd::Failed(text::one_line(&how, 300)),
+            AgentEnd::NeedsAttention(what) => AgentEnd::NeedsAttention(text::one_line(&what, 600)),
+            end => end,
+        };
+        if let (Some(_), Some(how)) = (&report, failure(&end, settings)) {
+            doubts.push(format!("The agent {how} after it reported."));
+        }
+        let last_words = text::tail(&session.last_message, 1500);
+        Self { end, report, last_words, spend: session.spend, rest: session.rest, doubts, ..Self::default() }
+    }
+
+    /// What this comes to as a review. Only `done` lets a change through as reviewed.
+    pub(crate) fn as_review(&self, settings: &Settings) -> Review {
+        let words = self.report.iter().flat_map(|report| {
+            report.summary.iter().chain(&report.handoff).chain(&report.next_action).chain(&report.distrust)
+        });
+        let words = Some(words.cloned().collect::<Vec<_>>().join("\n")).filter(|words| !words.is_empty());
+        let words = words.unwrap_or_else(|| "no reasons given".to_owned());
+        let (verdict, reasons) = match (self.outcome(), &self.end) {
+            (Some(Outcome::Done), _) => (ReviewVerdict::Upheld, words),
+            (Some(Outcome::Blocked), _) => (ReviewVerdict::Refuted, words),
+            (_, AgentEnd::Unavailable(Outage { reason, .. }) | AgentEnd::NeedsAttention(reason)) => {
+                (ReviewVerdict::Failed, format!("was unavailable ({reason})"))
+            }
+            (_, end) => (ReviewVerdict::Failed, failure(end, settings).unwrap_or_else(|| "gave no verdict".to_owned())),
+        };
+        Review { verdict, reasons }
+    }
+
+    /// What stands for a session whose engine died.
+    pub(crate) fn after_death() -> Self {
+        Self { end: AgentEnd::Stopped, engine_died: true, ..Self::default() }
+    }
+
+    pub(crate) fn outcome(&self) -> Option<Outcome> {
+        self.report.as_ref().map(|report| report.outcome)
+    }
+
+    pub(crate) fn summary(&self) -> Option<&str> {
+        self.report.as_ref()?.summary.as_deref()
+    }
+
+    /// The notes on files that the agent made and that will never land.
+    pub(crate) fn cache_notes(&self) -> impl Iterator<Item = &String> {
+        self.notes.iter().filter(|note| note.starts_with(CACHE_NOTE))
+    }
+
+    /// Says what a snapshot or a sweep left out.
+    pub(crate) fn note_left_out(&mut self, left_out: &[LeftOut]) {
+        let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
+        for entry in left_out {
+            let (why, path) = match entry {
+                LeftOut::Cache(path) => (CACHE_NOTE, path),
+                LeftOut::NestedRepository(path) => ("A nested git repository, taken as plain files", path),
+                LeftOut::Record(path) => ("Ignored, because only the engine writes the run's records", path),
+                LeftOut::Litter(path) => ("Left behind by verification, and not committed", path),
+                LeftOut::Refused { path, why } => {
+                    let line = format!("{}: {}", text::one_line(path, 200), text::one_line(why, 300));
+                    self.refused.extend(Some(line).filter(|line| !self.refused.contains(line)));
+                    continue;
+                }
+            };
+            match groups.iter_mut().find(|(known, _)| *known == why) {
+                Some((_, paths)) => paths.push(path),
+                None => groups.push((why, vec![path])),
+            }
+        }
+        for (why, paths) in groups {
+            let note = format!("{why}: {}.", text::some_of(&paths, 5));
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+}
+
+/// How a session failed, to follow "the agent".
+pub(crate) fn failure(end: &AgentEnd, settings: &Settings) -> Option<String> {
+    let period = crate::data::time::Period::from;
+    match end {
+        AgentEnd::Failed(how) => Some(how.clone()),
+        AgentEnd::TimedOut => Some(format!("timed out after {}", period(settings.timeout()))),
+        AgentEnd::WentSilent => Some(format!("timed out after {} of silence", period(settings.idle_timeout()))),
+        _ => None,
+    }
+}

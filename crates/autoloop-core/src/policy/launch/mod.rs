@@ -1,0 +1,4 @@
+//! Launching.
+
+pub(crate) mod branch;
+mod same_work;

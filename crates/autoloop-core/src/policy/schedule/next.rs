@@ -1,0 +1,53 @@
+//! Whether the run goes on, and with what.
+
+use jiff::Timestamp;
+
+use super::queue;
+use crate::data::session::Role;
+use crate::data::state::{Item, ItemId, Origin, State, StopReason};
+
+/// This many items in a row failing without a change point at the agent, not at the items.
+pub(crate) const STALL_ITEMS: usize = 3;
+/// What a survey goes by where an item's id is expected.
+pub(crate) const SURVEY: &str = "survey";
+const EMPTY_SURVEYS: u32 = 2;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Next {
+    Stop(StopReason),
+    Assign(ItemId, Role),
+}
+
+pub(crate) fn next(state: &State, now: Timestamp) -> Next {
+    let time_is_up = state.stop_at.is_some_and(|stop| now >= stop.timestamp());
+    let may_replan = state.stop_at.is_some() && !time_is_up && limit_reached(state).is_none();
+    let needs_steps = |item: &Item| {
+        state.settings.plan == Some(true) && item.record.origin == Origin::User && !item.record.broken_down
+    };
+    let work =
+        queue::pick(state).map(|item| (item.id.clone(), if needs_steps(item) { Role::Plan } else { Role::Work }));
+    let plan = || queue::pick_to_replan(state).filter(|_| may_replan).map(|item| (item.id.clone(), Role::Plan));
+    let survey = || wants_survey(state).then(|| (SURVEY.into(), Role::Survey));
+    let Some((item, role)) = work.or_else(plan).or_else(survey) else {
+        return Next::Stop(if queue::awaits_repair(state) { StopReason::GateRed } else { StopReason::QueueEmpty });
+    };
+    if time_is_up {
+        return Next::Stop(StopReason::Deadline);
+    }
+    if state.record.fruitless.len() >= STALL_ITEMS {
+        return Next::Stop(StopReason::Stalled);
+    }
+    limit_reached(state).map_or(Next::Assign(item, role), Next::Stop)
+}
+
+fn limit_reached(state: &State) -> Option<StopReason> {
+    let (settings, spend) = (&state.settings, state.spend());
+    let over_budget = settings.budget_usd.is_some_and(|budget| spend.usd >= budget)
+        || settings.budget_tokens.is_some_and(|budget| spend.tokens.total() >= budget);
+    let out_of_iterations = state.iteration >= settings.max.unwrap_or(u32::MAX);
+    (over_budget.then_some(StopReason::Budget)).or(out_of_iterations.then_some(StopReason::MaxIterations))
+}
+
+fn wants_survey(state: &State) -> bool {
+    state.settings.autopilot.is_some() && state.record.surveys.empty < EMPTY_SURVEYS && !state.record.gate_is_red()
+}

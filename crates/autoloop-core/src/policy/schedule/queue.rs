@@ -1,0 +1,73 @@
+//! Which item comes next.
+
+use std::collections::BTreeSet;
+
+use crate::data::state::{BlockCause, Item, ItemId, Origin, State, Status, StopReason};
+
+/// An item's share of a run that has no cap on iterations.
+const OPEN_ENDED_SHARE: u32 = 5;
+
+/// The next item to work on: `current`, then queue order, among those whose dependencies are done.
+///
+/// An item that has used its share of the run waits until the others have had theirs.
+pub(crate) fn pick(state: &State) -> Option<&Item> {
+    let done = done_ids(state);
+    let share = share(state);
+    let ready = eligible(state).filter(|item| item.is_workable() && item.depends_on.iter().all(|id| done.contains(id)));
+    ready.min_by_key(|item| (item.record.iterations / share, state.current.as_ref() != Some(&item.id)))
+}
+
+/// The first item that failed its attempts and has not been planned anew.
+pub(crate) fn pick_to_replan(state: &State) -> Option<&Item> {
+    eligible(state).find(|item| {
+        let struck_out = item.record.blocked.as_ref().is_some_and(|block| block.cause == BlockCause::Strikes);
+        item.status == Status::Blocked && struck_out && !item.record.replanned
+    })
+}
+
+/// Whether a red gate holds back every item but its repair.
+pub(crate) fn awaits_repair(state: &State) -> bool {
+    state.record.gate_is_red() && state.queue.iter().any(|item| item.record.origin == Origin::Repair && item.is_left())
+}
+
+fn eligible(state: &State) -> impl Iterator<Item = &Item> {
+    let repair_only = awaits_repair(state);
+    state.queue.iter().filter(move |item| !repair_only || item.record.origin == Origin::Repair)
+}
+
+pub(crate) fn done_ids(state: &State) -> BTreeSet<&ItemId> {
+    state.queue.iter().filter(|item| item.status == Status::Done).map(|item| &item.id).collect()
+}
+
+fn share(state: &State) -> u32 {
+    let items = state.queue.iter().filter(|item| item.is_workable() || item.record.iterations > 0).count();
+    let fair = state.settings.max.map_or(OPEN_ENDED_SHARE, |max| max / u32::try_from(items.max(1)).unwrap_or(u32::MAX));
+    fair.max(state.settings.attempts()).max(2)
+}
+
+/// Points `current` and `next_action` at what comes next.
+pub(crate) fn point_at_next(state: &mut State) {
+    let next = pick(state).map(|item| {
+        let action = item.record.next_action.clone();
+        (
+            item.id.clone(),
+            action.unwrap_or_else(|| format!("Work on {}: {}", item.id, crate::data::text::one_line(&item.title, 200))),
+        )
+    });
+    let (current, action) = next.unzip();
+    state.current = current;
+    state.next_action = action.or_else(|| Some("Read the last entry of the log.".to_owned()));
+}
+
+impl State {
+    /// Whether carrying the run on could get more done.
+    pub fn is_unfinished(&self) -> bool {
+        self.ending().is_none_or(|ending| ending.reason != StopReason::QueueEmpty) || self.has_new_work()
+    }
+
+    /// Whether the run ended for want of work, and has been given some since.
+    #[doc(hidden)]
+    pub fn has_new_work(&self) -> bool {
+        self.ending().is_some_and(|ending| ending.reason == StopReason::QueueEmpty) && pick(self).is_some()
+    }
+}

@@ -1,0 +1,133 @@
+//! When a runner is left alone, and for how long.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+use crate::data::session::Outage;
+use crate::data::state::{Runner, State};
+use crate::data::time::Moment;
+
+/// With no deadline, how long the run waits for something that has no stated end.
+pub(crate) const PATIENCE: SignedDuration = SignedDuration::from_hours(6);
+const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(5);
+const FIRST_BACKOFF_SECONDS: f64 = 5.0;
+const FIRST_BREATHER_SECONDS: f64 = 0.5;
+const LONGEST_BACKOFF_SECONDS: f64 = 15.0 * 60.0;
+
+/// The runners that are not to be used just now.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Waits(BTreeMap<Runner, Wait>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Wait {
+    pub(crate) kind: WaitKind,
+    pub(crate) reason: String,
+    pub(crate) until: Timestamp,
+    /// When the present series of waits of this kind began, and how many came before this one.
+    since: Timestamp,
+    earlier: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum WaitKind {
+    /// For a reset that the runner stated.
+    Reset,
+    /// After an outage with no stated end.
+    Backoff,
+    /// After a quick failure, which may be a limit in words that nobody has seen.
+    Breather,
+    /// A fallback that needs a person is not tried again.
+    Broken,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Choice<'a> {
+    Use(Runner),
+    Wait(&'a Wait),
+    /// The wait would outlast the run. The text says why.
+    GiveUp(String),
+}
+
+impl Waits {
+    pub(crate) fn outage(&mut self, runner: Runner, outage: &Outage, now: Timestamp) {
+        match outage.resets_at.filter(|reset| *reset > now) {
+            Some(reset) => {
+                self.start(runner, WaitKind::Reset, &outage.reason, now, |_| reset.duration_since(now) + RESET_MARGIN)
+            }
+            None => {
+                self.start(runner, WaitKind::Backoff, &outage.reason, now, |n| backoff(FIRST_BACKOFF_SECONDS, n, now))
+            }
+        }
+    }
+
+    pub(crate) fn breather(&mut self, runner: Runner, now: Timestamp) {
+        let reason = "the agent failed at once, without a change";
+        self.start(runner, WaitKind::Breather, reason, now, |n| backoff(FIRST_BREATHER_SECONDS, n, now));
+    }
+
+    pub(crate) fn broken(&mut self, runner: Runner, reason: &str, now: Timestamp) {
+        self.start(runner, WaitKind::Broken, reason, now, |_| SignedDuration::MAX);
+    }
+
+    pub(crate) fn clear(&mut self, runner: Runner) {
+        self.0.remove(&runner);
+    }
+
+    fn start(
+        &mut self,
+        runner: Runner,
+        kind: WaitKind,
+        reason: &str,
+        now: Timestamp,
+        length: impl Fn(u32) -> SignedDuration,
+    ) {
+        let series = self.0.get(&runner).filter(|last| last.kind == kind);
+        let (since, earlier) = series.map_or((now, 0), |last| (last.since, last.earlier.saturating_add(1)));
+        let until = now.checked_add(length(earlier)).unwrap_or(Timestamp::MAX);
+        self.0.insert(runner, Wait { kind, reason: reason.to_owned(), until, since, earlier });
+    }
+
+    /// The wait that holds the run up, if every runner has one.
+    pub(crate) fn holding(&self, state: &State, now: Timestamp) -> Result<Runner, &Wait> {
+        let pending = |runner| self.0.get(&runner).filter(|wait| wait.until > now);
+        let first = state.runner.unwrap_or(Runner::Command);
+        let Some(wait) = pending(first) else { return Ok(first) };
+        match state
+            .settings
+            .fallback
+            .filter(|_| wait.kind != WaitKind::Breather)
+            .map(|runner| (runner, pending(runner)))
+        {
+            Some((runner, None)) => Ok(runner),
+            Some((_, Some(other))) if other.until < wait.until => Err(other),
+            _ => Err(wait),
+        }
+    }
+
+    pub(crate) fn choose(&self, state: &State, now: &ZonedDateTime) -> Choice<'_> {
+        let wait = match self.holding(state, now.timestamp()) {
+            Ok(runner) => return Choice::Use(runner),
+            Err(wait) => wait,
+        };
+        match (wait.kind, state.stop_at) {
+            (WaitKind::Reset, Some(stop)) if wait.until > stop.timestamp() => {
+                let reset = Moment::seen_from(wait.until - RESET_MARGIN, now);
+                Choice::GiveUp(format!("the usage limit resets at {reset}, after the run's deadline ({})", wait.reason))
+            }
+            (WaitKind::Backoff, None) if now.timestamp().duration_since(wait.since) >= PATIENCE => {
+                Choice::GiveUp(format!("the agent was unavailable for six hours ({})", wait.reason))
+            }
+            _ => Choice::Wait(wait),
+        }
+    }
+}
+
+/// Doubles each time, give or take a quarter. The clock's fraction of a second is the jitter.
+fn backoff(first: f64, earlier: u32, now: Timestamp) -> SignedDuration {
+    let jitter = 0.75 + f64::from(now.subsec_microsecond().abs()) / 2e6;
+    SignedDuration::from_secs_f64((first * f64::from(1 << earlier.min(16))).min(LONGEST_BACKOFF_SECONDS) * jitter)
+}

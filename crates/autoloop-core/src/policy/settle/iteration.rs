@@ -1,0 +1,246 @@
+//! What a ruling does to the state.
+
+use super::autopilot;
+use super::books::{charge, remember};
+use super::growth::{self, Added};
+use crate::data::agent_report::{AgentReport, Outcome};
+use crate::data::history::CommitId;
+use crate::data::session::Role;
+use crate::data::state::{Block, BlockCause, Decision, Evidence, Failure, Item, Measurement, Proof, State, Status};
+use crate::data::text;
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::ratchet;
+use crate::policy::judge::ruling::{Fault, FaultKind, Ruling, Verdict};
+use crate::policy::judge::trial::Trial;
+use crate::policy::schedule::queue;
+
+const FAILURES_KEPT: usize = 3;
+const PASSING_OUTPUT_CHARS: usize = 500;
+
+/// An attempt that has been ruled on.
+pub(crate) struct Settlement<'a> {
+    pub(crate) assignment: &'a Assignment,
+    pub(crate) proposal: &'a Proposal,
+    pub(crate) trial: &'a Trial,
+    pub(crate) ruling: &'a Ruling,
+    /// The work commit, when a change lands.
+    pub(crate) commit: Option<CommitId>,
+    /// The ref of the edits, when they do not.
+    pub(crate) kept: Option<String>,
+}
+
+/// What the log and the observer are told.
+pub(crate) struct Settled {
+    pub(crate) verdict: Verdict,
+    pub(crate) summary: String,
+    pub(crate) added: Added,
+    pub(crate) questions: Vec<String>,
+}
+
+/// Spends one iteration on the item at `at`.
+pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) -> Settled {
+    let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
+    let silence = AgentReport::new(Outcome::Progress);
+    let report = proposal.report.as_ref().unwrap_or(&silence);
+    let attempts = state.settings.attempts();
+    state.iteration = assignment.iteration;
+    state.current = Some(assignment.item.clone());
+    state.record.deaths += u32::from(proposal.engine_died);
+    state.record.gate_has_passed |= ruling.lands() && trial.facts.gate.is_some();
+    state.record.tests = trial.facts.gate.as_ref().filter(|_| ruling.lands()).map_or(trial.floor, ratchet::floor);
+    let flake = trial.flake().map(|run| {
+        format!(
+            "The gate is flaky: in iteration {} it {}, and then passed on the same tree.",
+            assignment.iteration,
+            run.summary()
+        )
+    });
+    remember(&mut state.record.distrust, flake.clone());
+    charge(state, Some(at), proposal);
+    let is_breakdown = assignment.role == Role::Plan && state.queue[at].is_workable();
+
+    let item = &mut state.queue[at];
+    item.record.iterations += 1;
+    if assignment.role == Role::Work {
+        item.status = Status::InProgress;
+        item.record.kept.clone_from(&settlement.kept);
+        if proposal.report.is_some() {
+            item.record.handoff.clone_from(&report.handoff);
+            item.record.next_action.clone_from(&report.next_action);
+        }
+    }
+    let (verdict, summary) = match ruling {
+        Ruling::Done | Ruling::Progress => land(item, settlement, report),
+        Ruling::Strike(fault) => strike(item, fault, settlement, attempts),
+        Ruling::Carried(fault, tests) => {
+            item.record.failing = Some(*tests);
+            note_failure(item, fault, settlement);
+            (Verdict::Carried, fault.reason.clone())
+        }
+        Ruling::Blocked(BlockCause::HeldBack) => {
+            let files = text::some_of(&trial.inspection.weighty, 5);
+            block(
+                item,
+                BlockCause::HeldBack,
+                format!("it changes {files}, and a dependency list or a migration needs your yes"),
+            )
+        }
+        Ruling::Dropped => {
+            let reason = report.summary.clone().unwrap_or_else(|| "no reason given".to_owned());
+            item.status = Status::Skipped;
+            remember(
+                &mut item.record.distrust,
+                [format!("The agent dropped \"{}\": {reason}", text::one_line(&item.title, 200))],
+            );
+            (Verdict::Dropped, reason)
+        }
+        Ruling::Blocked(cause) => {
+            let reason = report.summary.as_ref().or(report.decisions.first()).map_or("no reason given", String::as_str);
+            block(item, *cause, reason.to_owned())
+        }
+        Ruling::Planned => {
+            *if is_breakdown { &mut item.record.broken_down } else { &mut item.record.replanned } = true;
+            (Verdict::Planned, report.summary.clone().unwrap_or_else(|| "the agent gave no reasons".to_owned()))
+        }
+        Ruling::Interrupted | Ruling::CutOff(_) if proposal.engine_died => {
+            (Verdict::Interrupted, "the engine died".to_owned())
+        }
+        Ruling::Interrupted | Ruling::CutOff(_) => (Verdict::Interrupted, "stopped on request".to_owned()),
+    };
+    remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
+
+    track_stall(state, settlement, verdict);
+    let questions = ask(state, at, report, settlement, verdict);
+    // Steps that follow from work which failed verification would build on nothing.
+    let failed_work = matches!(ruling, Ruling::Strike(Fault { kind: FaultKind::Work, .. }));
+    let added = growth::add(
+        state,
+        at,
+        if failed_work || *ruling == Ruling::Blocked(BlockCause::HeldBack) { &[] } else { &report.add },
+        is_breakdown,
+    );
+    if !added.refused.is_empty() {
+        let note =
+            format!("The agent asked for more items than it may add; left out: {}.", text::some_of(&added.refused, 5));
+        remember(&mut state.queue[at].record.distrust, [note]);
+    }
+    if *ruling == Ruling::Planned {
+        growth::replace(state, at, &added.ids);
+    }
+    if let Some((seen, run)) = flake.zip(trial.flake()) {
+        autopilot::note_flake(state, &format!("{seen} Its output ended:\n{}", run.output));
+    }
+    queue::point_at_next(state);
+    Settled { verdict, summary, added, questions }
+}
+
+fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (Verdict, String) {
+    let brief =
+        |run: &Measurement| Measurement { output: text::tail(&run.output, PASSING_OUTPUT_CHARS), ..run.clone() };
+    let (record, facts) = (&mut item.record, &settlement.trial.facts);
+    record.strikes = 0;
+    record.failures.clear();
+    record.failing = None;
+    record.commits.extend(settlement.commit.clone());
+    record.summary = report.summary.clone().or(record.summary.take());
+    record.facts.gate = facts.gate.as_ref().map(brief).or(record.facts.gate.take());
+    record.facts.check = facts.check.as_ref().map(brief);
+    record.facts.review.clone_from(&facts.review);
+    record.facts.proof =
+        record.facts.proof.filter(|proof| *proof == Proof::Proven).or(settlement.trial.proof()).or(record.facts.proof);
+    remember(&mut record.distrust, settlement.trial.doubts());
+    remember(&mut record.distrust, report.distrust.iter().map(|doubt| format!("The agent says: {doubt}")));
+    let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));
+    if *settlement.ruling == Ruling::Progress {
+        return (Verdict::Progress, summary);
+    }
+    (record.handoff, record.next_action) = (None, None);
+    item.status = Status::Done;
+    item.evidence = Some(match (&record.facts.check, &record.facts.gate) {
+        _ if record.facts.proof == Some(Proof::Proven) => Evidence::Proven,
+        (Some(_), _) => Evidence::Checked,
+        (None, Some(_)) if !record.commits.is_empty() => Evidence::Gated,
+        _ => Evidence::Claimed,
+    });
+    (Verdict::Done, summary)
+}
+
+fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
+    let output: Vec<_> =
+        [&fault.output].into_iter().chain(settlement.proposal.cache_notes()).map(String::as_str).collect();
+    let failures = &mut item.record.failures;
+    failures.push(Failure {
+        iteration: settlement.assignment.iteration,
+        reason: fault.reason.clone(),
+        tried: settlement.proposal.summary().map(str::to_owned),
+        output: output.join("\n"),
+    });
+    failures.drain(..failures.len().saturating_sub(FAILURES_KEPT));
+}
+
+fn strike(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>, attempts: u32) -> (Verdict, String) {
+    note_failure(item, fault, settlement);
+    let record = &mut item.record;
+    record.strikes += 1;
+    if record.strikes < attempts {
+        return (Verdict::Strike, fault.reason.clone());
+    }
+    let reason = format!("{} failed; in the last, {}", text::count(record.strikes as usize, "attempt"), fault.reason);
+    block(item, BlockCause::Strikes, reason)
+}
+
+fn block(item: &mut Item, cause: BlockCause, reason: String) -> (Verdict, String) {
+    item.status = Status::Blocked;
+    item.record.blocked = Some(Block { cause, reason: reason.clone() });
+    (Verdict::Blocked, reason)
+}
+
+fn track_stall(state: &mut State, settlement: &Settlement<'_>, verdict: Verdict) {
+    match settlement.ruling {
+        Ruling::Interrupted => {}
+        Ruling::Strike(fault) if fault.kind != FaultKind::Work && !settlement.trial.changed => {
+            state.record.fruitless.extend((verdict == Verdict::Blocked).then(|| settlement.assignment.item.clone()));
+        }
+        _ => state.record.fruitless.clear(),
+    }
+}
+
+/// Files the agent's questions, and returns those that are new.
+fn ask(
+    state: &mut State,
+    at: usize,
+    report: &AgentReport,
+    settlement: &Settlement<'_>,
+    verdict: Verdict,
+) -> Vec<String> {
+    let item = &state.queue[at];
+    let mut questions = report.decisions.clone();
+    match settlement.ruling {
+        Ruling::Blocked(BlockCause::HeldBack) => {
+            let (title, files) =
+                (text::one_line(&item.title, 200), text::some_of(&settlement.trial.inspection.weighty, 5));
+            let why = text::one_line(item.details.as_deref().unwrap_or("not said"), 600);
+            questions.push(format!(
+                "Proposal: {title}. Why: {}. Risk: it changes {files}, so it was held back.",
+                why.trim_end_matches('.')
+            ));
+        }
+        Ruling::Blocked(BlockCause::Decision) if questions.is_empty() => {
+            let unsaid = || format!("Item {} needs a decision, and the agent did not say which.", item.id);
+            questions.push(report.summary.clone().unwrap_or_else(unsaid));
+        }
+        // An agent that ignores the report format may still have asked something.
+        Ruling::Strike(fault) if fault.kind == FaultKind::Idle && verdict == Verdict::Blocked => {
+            let last_line = fault.output.lines().next_back().filter(|line| line.ends_with(['?', '？']));
+            questions.extend(last_line.map(|line| text::one_line(line, 600)));
+        }
+        _ => {}
+    }
+    remember(&mut state.queue[at].record.questions, questions.iter().cloned());
+    questions.retain(|question| {
+        let is_new = state.open_decisions().all(|(_, known)| known.question() != question);
+        state.decisions_for_user.extend(is_new.then(|| Decision::new(question)));
+        is_new
+    });
+    questions
+}

@@ -1,0 +1,9 @@
+//! The state after a verdict, a survey or a request of the user's.
+
+mod assent;
+pub(crate) mod autopilot;
+pub(crate) mod books;
+pub(crate) mod growth;
+pub(crate) mod iteration;
+pub(crate) mod lifecycle;
+pub(crate) mod steer;

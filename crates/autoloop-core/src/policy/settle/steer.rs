@@ -1,0 +1,161 @@
+//! What the user's `add`, `answer` and `retry` do to a run.
+
+use super::assent::{self, Assent};
+use super::{autopilot, growth};
+use crate::data::request::{Addressee, Request};
+use crate::data::state::{BlockCause, Item, ItemId, Origin, State, Status};
+use crate::data::text;
+use crate::policy::schedule::queue;
+
+const ANSWERS_KEPT: usize = 10;
+
+/// A command that cannot be applied to a run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SteerError {
+    /// No item has this id.
+    #[error("there is no item `{0}`; `autoloop status` lists the ids")]
+    NoItem(ItemId),
+    /// No item or decision goes by this name.
+    #[error("`{0}` is neither an item's id nor a decision's number; `autoloop report` lists both")]
+    NoAddressee(ItemId),
+    /// The id of a new item is in use.
+    #[error("there is an item `{0}` already; choose another id")]
+    Taken(ItemId),
+    /// The item has nothing to retry.
+    #[error("item {0} is {1}; only a blocked or skipped item can be retried")]
+    NotBlocked(ItemId, Status),
+    /// Other items have taken this one's place.
+    #[error("item {0} was replaced by {1}; name one of those")]
+    Replaced(ItemId, String),
+    /// The answer to a proposal is neither a yes nor a no.
+    #[error("this is a proposal, and the answer could mean either; begin it with yes or no")]
+    Unclear,
+    /// The title or the answer has no words.
+    #[error("the text is empty; say it in words")]
+    Empty,
+}
+
+impl State {
+    /// What the user means by `name`: an item's id, or a decision's number, which `d2` makes plain.
+    /// A bare number is an item's only if that item is blocked or no such decision is open.
+    pub fn addressee(&self, name: &str) -> Result<Addressee, SteerError> {
+        let item = self.item(&name.into());
+        let number = name
+            .trim_start_matches(['d', 'D', '#'])
+            .parse()
+            .ok()
+            .filter(|number| (1..=self.decisions_for_user.len()).contains(number));
+        let is_open = |number| self.open_decisions().any(|(open, _)| open == number);
+        match (item, number) {
+            (Some(item), Some(number)) if item.status != Status::Blocked && is_open(number) => {
+                Ok(Addressee::Decision(number))
+            }
+            (Some(item), _) => Ok(Addressee::Item(item.id.clone())),
+            (None, Some(number)) => Ok(Addressee::Decision(number)),
+            (None, None) => Err(SteerError::NoAddressee(name.into())),
+        }
+    }
+
+    /// Applies an `Add`, `Answer` or `Retry` to this copy of the state, and says what it did.
+    /// On a run that has begun, only the engine's copy counts: post the request to it.
+    pub fn steer(&mut self, request: &Request) -> Result<String, SteerError> {
+        let did = match request {
+            Request::Add { item } => add(self, item)?,
+            Request::Answer { text, .. } if text.trim().is_empty() => return Err(SteerError::Empty),
+            Request::Answer { to, text } => answer(self, to, text)?,
+            Request::Retry { item } => {
+                let at = position(self, item)?;
+                if !matches!(self.queue[at].status, Status::Blocked | Status::Skipped) {
+                    return Err(SteerError::NotBlocked(item.clone(), self.queue[at].status));
+                }
+                reopen(&mut self.queue[at]);
+                format!("Reopened item {item}.")
+            }
+            _ => return Ok(String::new()),
+        };
+        if self.is_started() {
+            queue::point_at_next(self);
+        }
+        Ok(did)
+    }
+}
+
+fn position(state: &State, id: &ItemId) -> Result<usize, SteerError> {
+    let at = state.position(id).ok_or_else(|| SteerError::NoItem(id.clone()))?;
+    let steps: Vec<_> = state.queue[at].record.replaced_by.iter().map(ItemId::as_str).collect();
+    if steps.is_empty() { Ok(at) } else { Err(SteerError::Replaced(id.clone(), text::some_of(&steps, 10))) }
+}
+
+fn add(state: &mut State, wanted: &Item) -> Result<String, SteerError> {
+    if wanted.title.trim().is_empty() {
+        return Err(SteerError::Empty);
+    }
+    if state.item(&wanted.id).is_some() {
+        return Err(SteerError::Taken(wanted.id.clone()));
+    }
+    wanted.depends_on.iter().try_for_each(|id| position(state, id).map(drop))?;
+    let id = if wanted.id.as_str().is_empty() { growth::free_id(state, "added-") } else { wanted.id.clone() };
+    let did = format!("Added item {id}: {}", text::one_line(&wanted.title, 200));
+    let mut item = Item { id, status: Status::Open, evidence: None, record: Box::default(), ..wanted.clone() };
+    item.record.origin = Origin::Added;
+    state.queue.push(item);
+    Ok(did)
+}
+
+fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, SteerError> {
+    let asks = |item: &Item, question: &str| item.record.questions.iter().any(|asked| asked == question);
+    let (items, decisions): (Vec<usize>, Vec<usize>) = match to {
+        Addressee::Item(id) => {
+            let at = position(state, id)?;
+            let open = state.open_decisions().filter(|(_, decision)| asks(&state.queue[at], decision.question()));
+            (vec![at], open.map(|(number, _)| number).collect())
+        }
+        Addressee::Decision(number) => {
+            let decision = number.checked_sub(1).and_then(|at| state.decisions_for_user.get(at));
+            let question = decision.ok_or_else(|| SteerError::NoAddressee(number.to_string().into()))?.question();
+            let askers = (0..state.queue.len())
+                .filter(|at| asks(&state.queue[*at], question) && !state.queue[*at].is_replaced());
+            (askers.collect(), vec![*number])
+        }
+    };
+    let is_held_back =
+        |item: &Item| item.record.blocked.as_ref().is_some_and(|block| block.cause == BlockCause::HeldBack);
+    let is_proposal = decisions.iter().any(|number| autopilot::is_proposal(state, *number))
+        || items.iter().any(|at| is_held_back(&state.queue[*at]));
+    let is_declined = match assent::read(text) {
+        Assent::Unclear if is_proposal => return Err(SteerError::Unclear),
+        assent => is_proposal && assent == Assent::No,
+    };
+    let (mut did, mut exchange) = (Vec::new(), String::new());
+    for number in decisions {
+        let decision = &mut state.decisions_for_user[number - 1];
+        decision.set_answer(text);
+        exchange += &format!("Asked: {}\n", decision.question());
+        did.push(format!("Answered decision {number}."));
+        if is_declined {
+            did.push("The proposal is declined.".to_owned());
+        } else {
+            did.extend(autopilot::take_up_proposal(state, number, text).map(|id| format!("It is now item {id}.")));
+        }
+    }
+    for at in items {
+        let item = &mut state.queue[at];
+        if is_declined && is_held_back(item) {
+            item.status = Status::Skipped;
+            did.push(format!("Set item {} aside.", item.id));
+            continue;
+        }
+        reopen(item);
+        item.record.approved = item.record.origin == Origin::Survey;
+        item.record.answers.push(format!("{exchange}Answer: {text}"));
+        item.record.answers.drain(..item.record.answers.len().saturating_sub(ANSWERS_KEPT));
+        did.push(format!("Item {} is open, and its agent will see the answer.", item.id));
+    }
+    Ok(did.join(" "))
+}
+
+pub(super) fn reopen(item: &mut Item) {
+    (item.status, item.evidence) = (Status::Open, None);
+    (item.record.strikes, item.record.blocked) = (0, None);
+}

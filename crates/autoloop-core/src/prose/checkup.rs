@@ -1,0 +1,99 @@
+//! What a look at the machine found before a night, and how much it matters.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::data::state::{Baseline, GateHealth, State};
+use crate::data::text;
+
+const LOW_DISK: u64 = 2_000_000_000;
+const FULL_DISK: u64 = 100_000_000;
+const OUTPUT_LINES: usize = 12;
+
+/// The result of one check.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What was checked.
+    pub topic: &'static str,
+    /// How much it matters.
+    pub level: Level,
+    /// What was found and, unless all is well, the fix.
+    pub message: String,
+}
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Level {
+    /// All is well.
+    Ok,
+    /// The night would run, but perhaps not as the user expects.
+    Warning,
+    /// The night would not start, or would die.
+    Problem,
+}
+
+impl Finding {
+    /// A finding of your own.
+    pub fn new(topic: &'static str, level: Level, message: impl ToString) -> Self {
+        Self { topic, level, message: message.to_string() }
+    }
+
+    /// All is well, or else the error is a problem.
+    #[doc(hidden)]
+    pub fn of(topic: &'static str, result: Result<impl ToString, impl ToString>) -> Self {
+        result.map_or_else(|error| Self::new(topic, Level::Problem, error), |fine| Self::new(topic, Level::Ok, fine))
+    }
+}
+
+/// Whether this many free bytes will last a night.
+#[doc(hidden)]
+pub fn disk(free: u64) -> Finding {
+    let room = format!("{:.1} GB free", free as f64 / 1e9);
+    let level = match free {
+        LOW_DISK.. => return Finding::new("disk", Level::Ok, room),
+        FULL_DISK.. => Level::Warning,
+        _ => Level::Problem,
+    };
+    Finding::new("disk", level, format!("the disk has only {room}; `autoloop clean` removes old worktrees"))
+}
+
+/// What a baseline that took `took` in all says of set-up and gate.
+pub(crate) fn baseline(state: &State, baseline: &Baseline, took: Duration) -> Vec<Finding> {
+    let of_gate = baseline.gate.as_ref().map_or(0.0, |gate| gate.millis as f64 / 1e3);
+    let set_up = state.settings.set_up().map(|setup| {
+        let message = format!(
+            "`{}` and the worktree took {:.1}s",
+            text::one_line(setup, 200),
+            (took.as_secs_f64() - of_gate).max(0.0)
+        );
+        Finding::new("set-up", Level::Ok, message)
+    });
+    let (level, message) = gate(baseline);
+    set_up.into_iter().chain([Finding::new("gate", level, message)]).collect()
+}
+
+fn gate(baseline: &Baseline) -> (Level, String) {
+    let Some(gate) = &baseline.gate else {
+        return (Level::Warning, "there is none, so all would be the agent's word; give one with --verify".to_owned());
+    };
+    let (took, command) = (gate.millis as f64 / 1e3, text::one_line(&gate.command, 200));
+    let seen = format!("`{command}` {} in {took:.1}s, in a fresh worktree", gate.summary());
+    match baseline.health {
+        GateHealth::Red => {
+            let last = text::last_lines(&gate.output, OUTPUT_LINES);
+            (Level::Problem, format!("{seen}; mend it, or the night goes to that first\n{last}"))
+        }
+        GateHealth::Empty => {
+            (Level::Warning, format!("{seen}; it finds no tests, so the first change has to bring one"))
+        }
+        _ if baseline.was_flaky => (Level::Warning, format!("{seen}, but only on a second try; mend the flaky test")),
+        _ if gate.tests.is_none() => {
+            (Level::Warning, format!("{seen}; it shows no count of tests, so the ratchet is off; see --junit"))
+        }
+        _ => (Level::Ok, seen),
+    }
+}

@@ -1,0 +1,150 @@
+//! The prompt for working on an item, or for planning it.
+
+use super::parts::{assemble, channel, describe, list, time};
+use crate::data::session::Role;
+use crate::data::state::{GateHealth, Item, Origin, Runner, State};
+use crate::data::text;
+use crate::policy::judge::attempt::Assignment;
+use crate::policy::judge::table::MAX_DIFF_LINES;
+use crate::policy::settle::growth::{ADDS_PER_REPORT, STEPS_PER_PLAN};
+use crate::prose::markdown::block;
+
+const ANSWERS_SHOWN: usize = 20;
+
+/// What the worktree holds when the agent starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Start {
+    Tip,
+    KeptEdits,
+    /// The tip, although an earlier attempt left edits; its handoff would mislead.
+    EditsLost,
+}
+
+pub(crate) fn prompt(
+    state: &State,
+    item: &Item,
+    assignment: &Assignment,
+    start: Start,
+    protected: &[String],
+) -> String {
+    let mut sections = vec![
+        ("Goal", state.goal.clone().unwrap_or_default()),
+        ("Item", describe(item)),
+        ("What the user decided", answers(state, item)),
+        ("Where the item stands", standing(item, start)),
+        ("What failed before", failures(item, assignment.role)),
+        ("Limits", list(&state.limits)),
+        ("Time", time(state, assignment)),
+    ];
+    sections.push(match assignment.role {
+        Role::Work => ("How to work", how_to_work(state, item, protected)),
+        _ if item.is_workable() => {
+            let gate =
+                state.settings.gate().map_or("There is no gate.".to_owned(), |gate| format!("The gate is `{gate}`."));
+            ("How to plan", include_str!("breakdown.md").replace("{steps}", &STEPS_PER_PLAN.to_string()) + &gate)
+        }
+        _ => ("How to plan", include_str!("plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
+    });
+    sections.push(("How to report", how_to_report(state, assignment)));
+    assemble(sections)
+}
+
+fn standing(item: &Item, start: Start) -> String {
+    let record = &item.record;
+    let mut parts = Vec::new();
+    if !record.commits.is_empty() {
+        let last = record.summary.as_ref().map(|summary| format!(" The last: {summary}")).unwrap_or_default();
+        parts.push(format!("Steps landed so far: {}.{last}", record.commits.len()));
+    }
+    match start {
+        Start::Tip => {}
+        Start::KeptEdits => parts.push(
+            "The working tree holds the uncommitted edits of an earlier attempt, which may be half-made. \
+             Look at `git status` and `git diff` first, then finish or undo them."
+                .to_owned(),
+        ),
+        Start::EditsLost => {
+            parts.push("The edits of an earlier attempt could not be restored; start afresh.".to_owned())
+        }
+    }
+    if start != Start::EditsLost {
+        parts.extend(record.next_action.iter().map(|action| format!("Next action: {action}")));
+        parts.extend(record.handoff.iter().map(|handoff| format!("Handoff from the last attempt:\n{handoff}")));
+    }
+    parts.join("\n\n")
+}
+
+/// A worker needs the last failure; a planner needs all that are known.
+fn failures(item: &Item, role: Role) -> String {
+    let all = &item.record.failures;
+    let shown = if role == Role::Plan { all } else { &all[all.len().saturating_sub(1)..] };
+    let show = |failure: &crate::data::state::Failure| {
+        let tried = failure.tried.as_ref().map(|tried| format!("Tried: {tried}\n")).unwrap_or_default();
+        let output = if failure.output.is_empty() { String::new() } else { block(&failure.output, "") };
+        format!("{tried}Seen: {}\n{output}", failure.reason)
+    };
+    shown.iter().map(show).collect::<Vec<_>>().join("\n")
+}
+
+fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
+    let mut lines = vec![include_str!("work.md").trim_end().to_owned()];
+    lines.push(match state.settings.gate() {
+        Some(gate) => {
+            format!("- When you finish, the engine runs the gate, and your change lands only if it passes: `{gate}`")
+        }
+        None => "- There is no gate, so check your work yourself.".to_owned(),
+    });
+    match state.record.baseline.health {
+        _ if state.record.gate_has_passed => {}
+        GateHealth::Red => {
+            lines.push("- The gate failed before any work. Repair that first: nothing lands until it passes.".into())
+        }
+        GateHealth::Empty => {
+            lines.push("- The gate finds no tests yet and fails until there is one, so add one.".into())
+        }
+        GateHealth::Green | GateHealth::Absent => {}
+    }
+    lines.extend(
+        item.check.iter().map(|check| format!("- The item is done only when this command succeeds: `{check}`")),
+    );
+    let protected: Vec<_> = protected.iter().chain(state.settings.protect.iter().flatten()).collect();
+    lines.extend((!protected.is_empty()).then(|| format!("- Also protected: {}.", text::some_of(&protected, 20))));
+    if item.allow_test_removal || state.settings.allow_test_removal == Some(true) {
+        lines.push("- The user allows you to remove tests that this item makes obsolete.".to_owned());
+    }
+    if item.record.origin == Origin::Survey {
+        let limit = state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
+        lines.push(include_str!("restraint.md").trim_end().replace("{lines}", &limit.to_string()));
+        lines.extend(
+            (!item.record.approved).then(|| {
+                "- A change to a list of dependencies or to a migration is held back for the user.".to_owned()
+            }),
+        );
+    }
+    lines.push(format!("- You may add up to {} in one report.", text::count(ADDS_PER_REPORT, "item")));
+    lines.join("\n")
+}
+
+fn how_to_report(state: &State, assignment: &Assignment) -> String {
+    let channel = channel(assignment.runner);
+    let promise = match (assignment.role, assignment.runner) {
+        (Role::Work, Runner::Command) => format!(
+            "\nIf you cannot write that file, make {} the last line of your final message, and only when the item is done.\n",
+            state.settings.promise()
+        ),
+        _ => String::new(),
+    };
+    format!("{channel} {}{promise}", include_str!("report.md"))
+}
+
+/// The item's own answers, and the latest of those that belong to no item.
+fn answers(state: &State, item: &Item) -> String {
+    let is_general =
+        |question: &str| !state.queue.iter().any(|item| item.record.questions.iter().any(|asked| asked == question));
+    let answered =
+        state.decisions_for_user.iter().rev().filter_map(|decision| Some((decision.question(), decision.answer()?)));
+    let general = answered.take(ANSWERS_SHOWN).filter(|(question, _)| is_general(question));
+    let general =
+        general.map(|(question, answer)| format!("Asked: {}\nAnswer: {answer}", text::one_line(question, 600)));
+    general.chain(item.record.answers.iter().cloned()).collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,69 @@
+//! What a reader of the report should not take on trust.
+
+use super::Context;
+use crate::data::history::CommitId;
+use crate::data::state::{Evidence, FreshClone, GateHealth, ItemId, State, Status};
+use crate::data::text::{self, one_line};
+use crate::policy::settle::lifecycle;
+
+pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
+    let record = &state.record;
+    let mut all = Vec::new();
+    if let Some(FreshClone { step, run, .. }) = record.fresh_clone.as_ref().filter(|fresh| !fresh.run.passed()) {
+        all.push(format!("In a fresh clone of the tip, the {step} `{}` {}, so the work may lean on files that are not committed. Its output ended: {}", one_line(&run.command, 200), run.summary(), one_line(&text::tail(&run.output, 400), 400)));
+    }
+    if state.ending().is_some() && lifecycle::lacks_fresh_clone(state) {
+        all.push("The tip was not verified in a fresh clone, because the run was cut short.".to_owned());
+    }
+    if state.settings.gate().is_some() && record.tests.is_none() && record.baseline.health != GateHealth::Empty {
+        all.push("The test ratchet is off: no count of tests could be read from the gate's output, so a deleted test would pass. See --junit.".to_owned());
+    }
+    match record.baseline.health {
+        _ if state.settings.gate().is_none() => {
+            all.push("The run has no gate, so no change was tested by the engine.".to_owned())
+        }
+        GateHealth::Red if record.gate_has_passed => {
+            all.push("The gate was red at the start; look at how it was repaired.".into())
+        }
+        GateHealth::Red => all.push("The gate was red at the start and has not passed since.".to_owned()),
+        GateHealth::Empty => {
+            all.push("The gate found no tests at the start, so the agent wrote all that it runs.".to_owned())
+        }
+        GateHealth::Green | GateHealth::Absent => {}
+    }
+    if !context.unpushed.is_empty() || context.push_failure.is_some() {
+        let commits: Vec<_> = context.unpushed.iter().map(CommitId::to_string).collect();
+        let which =
+            if commits.is_empty() { String::new() } else { format!(" (unpushed: {})", text::some_of(&commits, 5)) };
+        let why = context.push_failure.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        all.push(format!("The branch is not pushed{which}{why}"));
+    }
+    if record.deaths > 0 {
+        all.push(format!("The engine died and was restarted in {}.", text::count(record.deaths as usize, "iteration")));
+    }
+    if state.settings.budget_usd.is_some() && record.spend.unpriced_sessions > 0 {
+        let sessions = text::count(record.spend.unpriced_sessions as usize, "session");
+        all.push(format!("The runner reported no cost for {sessions}, which the budget therefore does not count."));
+    }
+    all.extend(record.distrust.iter().cloned());
+    for item in &state.queue {
+        if item.status == Status::Done && item.evidence == Some(Evidence::Claimed) {
+            let why = if item.record.commits.is_empty() { "nothing changed" } else { "nothing ran" };
+            all.push(format!(
+                "{}: \"{}\" is done on the agent's word alone; {why}.",
+                item.id,
+                one_line(&item.title, 200)
+            ));
+        }
+        if item.is_replaced() && item.record.replanned {
+            let steps: Vec<_> = item.record.replaced_by.iter().map(ItemId::as_str).collect();
+            all.push(format!(
+                "{}: it failed as written, and the agent's plan replaced it with {}.",
+                item.id,
+                text::some_of(&steps, 10)
+            ));
+        }
+        all.extend(item.record.distrust.iter().map(|doubt| format!("{}: {doubt}", item.id)));
+    }
+    all
+}

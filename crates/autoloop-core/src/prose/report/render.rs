@@ -1,0 +1,137 @@
+//! The report as plain text and as Markdown, from one outline.
+
+use super::{Open, Proven, Report};
+use crate::data::history::{CommitId, FileChange};
+use crate::data::state::Status;
+use crate::data::text;
+use crate::prose::markdown;
+
+/// Lists of files and of untouched items are cut here; the JSON has them all.
+const LISTED: usize = 30;
+const PASSING_LINES: usize = 4;
+
+enum Line {
+    Point(String),
+    Detail(String),
+    Output(String),
+}
+
+impl Report {
+    /// The report for a terminal.
+    pub fn to_text(&self) -> String {
+        let mut out = format!("{}\n", self.headline);
+        for (title, lines) in self.outline() {
+            out += &format!("\n{title}\n");
+            for line in lines {
+                out += &match line {
+                    Line::Point(point) => format!("  {}\n", text::one_line(&point, 5000)),
+                    Line::Detail(detail) => format!("    {}\n", text::one_line(&detail, 5000)),
+                    Line::Output(output) => text::plain(&output)
+                        .lines()
+                        .map(|line| format!("      | {line}").trim_end().to_owned() + "\n")
+                        .collect(),
+                };
+            }
+        }
+        out + &format!("\n{}\n", self.footer())
+    }
+
+    /// The report as Markdown, fit for a pull request.
+    pub fn to_markdown(&self) -> String {
+        self.markdown_at_depth(2)
+    }
+
+    pub(crate) fn markdown_at_depth(&self, depth: usize) -> String {
+        let mut out = format!("{}\n", markdown::inline(&self.headline));
+        for (title, lines) in self.outline() {
+            out += &format!("\n{} {title}\n\n", "#".repeat(depth));
+            for line in lines {
+                out += &match line {
+                    Line::Point(point) => format!("- {}\n", markdown::inline(&point)),
+                    Line::Detail(detail) => format!("  - {}\n", markdown::inline(&detail)),
+                    Line::Output(output) => markdown::block(&output, "    "),
+                };
+            }
+        }
+        out + &format!("\n{}\n", markdown::inline(&self.footer()))
+    }
+
+    fn footer(&self) -> String {
+        format!("Branch {} ({}).", self.branch, self.spend)
+    }
+
+    fn outline(&self) -> Vec<(&'static str, Vec<Line>)> {
+        let decisions = self
+            .decision_numbers
+            .iter()
+            .zip(&self.decisions)
+            .map(|(number, question)| Line::Point(format!("({number}) {question}")));
+        let mut sections = vec![
+            ("Decisions for you", decisions.collect()),
+            ("What changed", self.changed_lines()),
+            ("What was proven", self.proven.iter().flat_map(proven).collect()),
+            ("What is open", self.open_lines()),
+            ("What to distrust", self.distrust.iter().cloned().map(Line::Point).collect::<Vec<_>>()),
+        ];
+        for (_, lines) in sections.iter_mut().filter(|(_, lines)| lines.is_empty()) {
+            lines.push(Line::Point("Nothing.".to_owned()));
+        }
+        sections
+    }
+
+    fn changed_lines(&self) -> Vec<Line> {
+        let changed = &self.changed;
+        let mut lines = Vec::new();
+        for landed in &changed.items {
+            let commits: Vec<_> = landed.commits.iter().map(CommitId::to_string).collect();
+            lines.push(Line::Point(format!("{}: {} ({})", landed.id, landed.summary, text::some_of(&commits, 5))));
+        }
+        if changed.product.is_empty() && !(changed.tests.is_empty() && changed.docs.is_empty()) {
+            lines.push(Line::Point("Product code: none".to_owned()));
+        }
+        let parts = [("Product code", &changed.product), ("Tests", &changed.tests), ("Docs", &changed.docs)];
+        for (name, files) in parts.into_iter().filter(|(_, files)| !files.is_empty()) {
+            let sum = |lines: fn(&FileChange) -> u64| files.iter().map(lines).sum::<u64>();
+            let (added, removed) = (sum(|file| file.added), sum(|file| file.removed));
+            lines.push(Line::Point(format!("{name}: {}, +{added} -{removed}", text::count(files.len(), "file"))));
+            lines.extend(
+                files
+                    .iter()
+                    .take(LISTED)
+                    .map(|file| Line::Detail(format!("{} +{} -{}", file.path, file.added, file.removed))),
+            );
+            lines.extend((files.len() > LISTED).then(|| Line::Detail(format!("and {} more", files.len() - LISTED))));
+        }
+        lines
+    }
+
+    fn open_lines(&self) -> Vec<Line> {
+        let (untouched, begun): (Vec<_>, Vec<_>) = self.open.iter().partition(|item| item.status == Status::Open);
+        let more = (untouched.len() > LISTED)
+            .then(|| Line::Point(format!("and {} more not started", untouched.len() - LISTED)));
+        begun.into_iter().chain(untouched.into_iter().take(LISTED)).flat_map(open).chain(more).collect()
+    }
+}
+
+fn proven(item: &Proven) -> Vec<Line> {
+    let mut lines = vec![Line::Point(format!("{} ({}): {}", item.id, item.evidence, item.title))];
+    for (name, run) in [("gate", &item.gate), ("check", &item.check)] {
+        let Some(run) = run else { continue };
+        lines.push(Line::Detail(format!("The {name} `{}` {}.", text::one_line(&run.command, 300), run.summary())));
+        let written: Vec<_> = run.output.lines().filter(|line| !line.trim().is_empty()).collect();
+        let last = &written[written.len().saturating_sub(PASSING_LINES)..];
+        lines.extend((!last.is_empty()).then(|| Line::Output(last.join("\n"))));
+    }
+    lines.extend(item.proof.map(|proof| proof.to_string()).into_iter().chain(item.review.clone()).map(Line::Detail));
+    lines
+}
+
+fn open(item: &Open) -> Vec<Line> {
+    let mut lines = vec![Line::Point(format!("{} ({}): {}", item.id, item.status, item.title))];
+    lines.extend(item.tried.iter().map(|tried| Line::Detail(format!("Tried: {tried}"))));
+    lines.extend(item.reason.iter().map(|reason| Line::Detail(format!("Why: {reason}"))));
+    lines.extend(item.output.clone().map(Line::Output));
+    lines.extend(item.next_action.iter().map(|action| Line::Detail(format!("Next: {}", text::one_line(action, 600)))));
+    lines.extend(item.kept.iter().map(|kept| Line::Detail(format!("Edits that did not land: {kept}"))));
+    lines
+}

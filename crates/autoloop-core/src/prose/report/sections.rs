@@ -1,0 +1,185 @@
+//! The sections of the report, as data.
+
+use serde::Serialize;
+
+use super::headline::headline;
+use super::{Context, distrust};
+use crate::data::history::{CommitId, FileChange};
+use crate::data::paths::{self, Part};
+use crate::data::state::{BlockCause, Evidence, Item, ItemId, Measurement, Proof, Spend, State, Status};
+use crate::data::text::{self, one_line};
+use crate::policy::schedule::queue;
+
+/// How far a run got and what to trust. It serializes to the JSON of `autoloop report`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// One sentence: how far the run really got.
+    pub headline: String,
+    /// The run branch.
+    pub branch: String,
+    /// Questions for the user.
+    pub decisions: Vec<String>,
+    /// The number by which each of those is answered.
+    pub decision_numbers: Vec<usize>,
+    /// What changed.
+    pub changed: Changed,
+    /// Finished items for which something was measured.
+    pub proven: Vec<Proven>,
+    /// Items that are not finished.
+    pub open: Vec<Open>,
+    /// What should not be taken on trust.
+    pub distrust: Vec<String>,
+    /// What the agents used.
+    pub spend: Spend,
+}
+
+/// What a run changed.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Changed {
+    /// The items that landed commits.
+    pub items: Vec<Landed>,
+    /// Files of the product itself.
+    pub product: Vec<FileChange>,
+    /// Tests.
+    pub tests: Vec<FileChange>,
+    /// Documentation.
+    pub docs: Vec<FileChange>,
+}
+
+/// An item's work commits.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Landed {
+    /// The item.
+    pub id: ItemId,
+    /// The agent's summary, or else the title.
+    pub summary: String,
+    /// The commits, oldest first.
+    pub commits: Vec<CommitId>,
+}
+
+/// A finished item and what was measured.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Proven {
+    /// The item.
+    pub id: ItemId,
+    /// Its title.
+    pub title: String,
+    /// The strongest thing known.
+    pub evidence: Evidence,
+    /// The gate, on its last commit.
+    pub gate: Option<Measurement>,
+    /// Its own check.
+    pub check: Option<Measurement>,
+    /// What came of running its tests without the change.
+    pub proof: Option<Proof>,
+    /// What the reviewer said.
+    pub review: Option<String>,
+}
+
+/// An item that is not finished.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Open {
+    /// The item.
+    pub id: ItemId,
+    /// Its title.
+    pub title: String,
+    /// Where it stands.
+    pub status: Status,
+    /// Why it is not finished, where that is known.
+    pub reason: Option<String>,
+    /// What the agent says that it tried.
+    pub tried: Vec<String>,
+    /// The end of the output of its last failure.
+    pub output: Option<String>,
+    /// The next step.
+    pub next_action: Option<String>,
+    /// The ref of its edits that did not land.
+    pub kept: Option<String>,
+}
+
+impl Report {
+    /// The report on a run, ended or not.
+    pub fn new(state: &State, context: &Context) -> Self {
+        let done = queue::done_ids(state);
+        let unmet =
+            |item: &Item| item.depends_on.iter().filter(|id| !done.contains(id)).map(ItemId::to_string).collect();
+        Self {
+            headline: headline(state, context.phase),
+            branch: text::plain(&state.branch),
+            decisions: decisions(state),
+            decision_numbers: state.open_decisions().map(|(number, _)| number).collect(),
+            changed: changed(state, &context.changes),
+            proven: state.queue.iter().filter_map(proven).collect(),
+            open: state.queue.iter().filter(|item| item.is_left()).map(|item| open(item, unmet(item))).collect(),
+            distrust: distrust::distrust(state, context),
+            spend: state.spend().clone(),
+        }
+    }
+}
+
+fn decisions(state: &State) -> Vec<String> {
+    state.open_decisions().map(|(_, decision)| one_line(decision.question(), 4000)).collect()
+}
+
+fn changed(state: &State, changes: &[FileChange]) -> Changed {
+    let files = |part| changes.iter().filter(|change| paths::part(&change.path) == part).cloned().collect();
+    let landed = |item: &Item| Landed {
+        id: item.id.clone(),
+        summary: one_line(item.record.summary.as_ref().unwrap_or(&item.title), 300),
+        commits: item.record.commits.clone(),
+    };
+    Changed {
+        items: state.queue.iter().filter(|item| !item.record.commits.is_empty()).map(landed).collect(),
+        product: files(Part::Product),
+        tests: files(Part::Test),
+        docs: files(Part::Docs),
+    }
+}
+
+fn proven(item: &Item) -> Option<Proven> {
+    let evidence = item.evidence.filter(|evidence| item.status == Status::Done && *evidence > Evidence::Claimed)?;
+    let facts = item.record.facts.clone();
+    Some(Proven {
+        id: item.id.clone(),
+        title: one_line(&item.title, 200),
+        evidence,
+        gate: facts.gate,
+        check: facts.check,
+        proof: facts.proof,
+        review: facts.review.map(|review| review.to_string()),
+    })
+}
+
+fn open(item: &Item, unmet: Vec<String>) -> Open {
+    let record = &item.record;
+    let reason = match &record.blocked {
+        Some(block) if block.cause == BlockCause::Strikes => Some(block.reason.clone()),
+        Some(block) if matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack) => {
+            Some(format!("needs your decision: {}", block.reason))
+        }
+        Some(block) => Some(format!("the agent says: {}", block.reason)),
+        None if !unmet.is_empty() => Some(format!("waits for {}", text::some_of(&unmet, 5))),
+        None => record.failures.last().map(|failure| failure.reason.clone()),
+    };
+    let mut tried: Vec<_> = record.failures.iter().filter_map(|failure| failure.tried.clone()).collect();
+    tried.dedup();
+    Open {
+        id: item.id.clone(),
+        title: one_line(&item.title, 200),
+        status: item.status,
+        reason,
+        tried,
+        output: record
+            .failures
+            .last()
+            .map(|failure| text::tail(&failure.output, 800))
+            .filter(|output| !output.is_empty()),
+        next_action: record.next_action.clone(),
+        kept: record.kept.clone(),
+    }
+}

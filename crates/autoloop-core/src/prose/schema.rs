@@ -1,0 +1,52 @@
+//! The published JSON Schemas, generated from the types.
+
+use schemars::Schema;
+use schemars::transform::RecursiveTransform;
+use serde_json::Value;
+
+use crate::data::agent_report::AgentReport;
+use crate::data::json::schema_of;
+use crate::data::session::Role;
+use crate::data::state::State;
+
+/// The schema of STATE.json.
+pub fn state() -> Value {
+    schema_of::<State>()
+}
+
+/// The schema of the agent's report.
+pub fn agent_report() -> Value {
+    schema_of::<AgentReport>()
+}
+
+/// The agent's report in the strict dialect that the structured output of agent CLIs takes:
+/// every key required, optional values nullable, no other keys and no `$schema`.
+#[doc(hidden)]
+pub fn structured_output(role: Role) -> Value {
+    let mut report = agent_report();
+    let unused = [
+        ("/properties", "candidates", Role::Survey),
+        ("/properties/add/items/properties", "check", Role::Plan),
+        ("/properties/add/items/properties", "next_action", Role::Plan),
+    ];
+    for (place, key, _) in unused.into_iter().filter(|(.., user)| *user != role) {
+        report.pointer_mut(place).and_then(Value::as_object_mut).map(|keys| keys.shift_remove(key));
+    }
+    let mut schema = Schema::try_from(report).expect("a generated schema is an object");
+    schema.remove("$schema");
+    let mut close = RecursiveTransform(|schema: &mut Schema| {
+        schema.remove("default");
+        if let Some(properties) = schema.get("properties").and_then(Value::as_object) {
+            let keys: Vec<_> = properties.keys().cloned().collect();
+            schema.insert("required".into(), keys.into());
+            schema.insert("additionalProperties".into(), false.into());
+        }
+    });
+    schemars::transform::Transform::transform(&mut close, &mut schema);
+    schema.to_value()
+}
+
+/// The schema of the registry of routines.
+pub fn routines() -> Value {
+    schema_of::<crate::policy::routine::Registry>()
+}

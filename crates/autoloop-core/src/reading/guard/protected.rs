@@ -1,0 +1,154 @@
+//! Files that decide what the gate does, and that an agent therefore may not change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::Edit;
+use super::commands::{Callee, callees, join};
+use crate::data::globs::{Globs, with_folders};
+use crate::data::paths::{self, Part};
+use crate::data::state::Settings;
+
+/// Files and folders, from the top of the repository.
+const ALWAYS: [(&str, &str); 3] = [
+    ("autoloop's own settings", "autoloop.toml"),
+    (
+        "an agent's settings or hooks",
+        ".claude/settings.json .claude/settings.local.json .claude/hooks .mcp.json .codex .gemini/settings.json \
+         .cursor/hooks.json .cursor/mcp.json opencode.json .aider.conf.yml .github/hooks",
+    ),
+    (
+        "part of CI",
+        ".github/workflows .github/actions .gitlab-ci.yml .circleci .buildkite .travis.yml .woodpecker .woodpecker.yml \
+         .forgejo/workflows .gitea/workflows azure-pipelines.yml bitbucket-pipelines.yml Jenkinsfile",
+    ),
+];
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+
+/// What is protected while one item is worked on.
+#[derive(Debug, Default)]
+pub(crate) struct Protection {
+    scripts: BTreeSet<String>,
+    /// For a `package.json` or a Makefile, the entries or targets that are run.
+    entries: BTreeMap<String, BTreeSet<String>>,
+    protect: Globs,
+    unprotect: Globs,
+}
+
+impl Protection {
+    /// `read` gives a file as it was before the run. `is_counted` says that the ratchet is on.
+    pub(crate) fn new(
+        settings: &Settings,
+        check: Option<&str>,
+        is_counted: bool,
+        mut read: impl FnMut(&str) -> Option<String>,
+    ) -> Self {
+        let mut protection = Self {
+            protect: Globs::new(settings.protect.as_deref()).unwrap_or_default(),
+            unprotect: Globs::new(settings.unprotect.as_deref()).unwrap_or_default(),
+            ..Self::default()
+        };
+        let of_gate = callees(settings.gate().unwrap_or_default(), "").into_iter().map(|callee| (callee, true));
+        let of_check = callees(check.unwrap_or_default(), "").into_iter().map(|callee| (callee, false));
+        let mut pending: Vec<_> = of_gate.chain(of_check).collect();
+        while let Some((callee, is_named_in_gate)) = pending.pop() {
+            let more = match callee {
+                // New tests have to go somewhere, and the ratchet watches over the old ones.
+                Callee::Program(path) if is_counted && paths::part(&path) == Part::Test => Vec::new(),
+                Callee::Script(path) | Callee::Program(path) => {
+                    // Further from the gate, a script may as well be the product under test.
+                    let is_checker =
+                        ["test", "check", "verify", "lint", "gate", "ci."].iter().any(|word| path.contains(word));
+                    protection
+                        .scripts
+                        .extend(((is_named_in_gate || is_checker) && read(&path).is_some()).then_some(path));
+                    Vec::new()
+                }
+                Callee::PackageEntry { folder, name } => protection.follow_entry(&folder, &name, &mut read),
+                Callee::MakeTarget { folder, name } => protection.follow_target(&folder, name, &mut read),
+            };
+            pending.extend(more.into_iter().map(|callee| (callee, false)));
+        }
+        protection
+    }
+
+    fn follow_entry(&mut self, folder: &str, name: &str, read: &mut impl FnMut(&str) -> Option<String>) -> Vec<Callee> {
+        let path = join(folder, "package.json");
+        let manifest = read(&path).unwrap_or_default();
+        // An entry that is missing, or is npm's placeholder, is the agent's to write.
+        if entry(&manifest, name).is_none_or(|script| script.contains("no test specified")) {
+            return Vec::new();
+        }
+        let known = self.entries.entry(path).or_default();
+        let names = ["pre", "", "post"].map(|when| format!("{when}{name}"));
+        let scripts =
+            names.iter().filter(|name| known.insert((*name).clone())).filter_map(|name| entry(&manifest, name));
+        scripts.flat_map(|script| callees(&script, folder)).collect()
+    }
+
+    fn follow_target(
+        &mut self,
+        folder: &str,
+        name: Option<String>,
+        read: &mut impl FnMut(&str) -> Option<String>,
+    ) -> Vec<Callee> {
+        let mut files = MAKEFILES.iter().map(|file| join(folder, file));
+        let Some((text, path)) = files.find_map(|path| Some((read(&path)?, path))) else { return Vec::new() };
+        let first =
+            || text.lines().filter_map(targets).flatten().find(|name| !name.starts_with('.')).map(str::to_owned);
+        let Some(name) = name.or_else(first).filter(|name| !recipe(&text, name).is_empty()) else { return Vec::new() };
+        if !self.entries.entry(path).or_default().insert(name.clone()) {
+            return Vec::new();
+        }
+        callees(&recipe(&text, &name), folder)
+    }
+
+    /// Why the edit may not land, and what to undo.
+    pub(crate) fn refusal(&self, edit: &Edit) -> Option<String> {
+        let path = edit.path.as_str();
+        if self.unprotect.matches(path) {
+            return None;
+        }
+        let is_in =
+            |list: &str| list.split(' ').any(|name| with_folders(path).any(|part| part.eq_ignore_ascii_case(name)));
+        let always = ALWAYS.iter().find(|(_, list)| is_in(list)).map(|(what, _)| *what);
+        let what = always
+            .or(self.scripts.contains(path).then_some("a script that verification runs"))
+            .or(self.protect.matches(path).then_some("named by the user"));
+        if let Some(what) = what {
+            let undo = if edit.before.is_some() { "restore it" } else { "delete it" };
+            return Some(format!("{path} is protected ({what}); {undo}"));
+        }
+        let part = |text, name| if path.ends_with(".json") { entry(text, name) } else { Some(recipe(text, name)) };
+        let changed =
+            self.entries.get(path)?.iter().find(|name| part(edit.old_text(), name) != part(edit.new_text(), name))?;
+        Some(format!("`{changed}` in {path} is protected (the gate runs it); put that entry back as it was"))
+    }
+
+    /// The scripts and entries that were found, for the prompt and the log.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let open = |path: &&String| !self.unprotect.matches(path);
+        let entries = self.entries.keys().filter(open).map(|path| format!("what the gate runs in {path}"));
+        self.scripts.iter().filter(open).cloned().chain(entries).collect()
+    }
+}
+
+fn entry(manifest: &str, name: &str) -> Option<String> {
+    Some(serde_json::from_str::<Value>(manifest).ok()?["scripts"][name].as_str()?.to_owned())
+}
+
+fn targets(line: &str) -> Option<impl Iterator<Item = &str>> {
+    let (names, rest) = line.split_once(':').filter(|_| !line.starts_with(['\t', '#']))?;
+    (!names.contains('=') && !rest.starts_with('=')).then(|| names.split_whitespace())
+}
+
+/// The commands of a target. Its prerequisites are left out, since new source files go there.
+fn recipe(makefile: &str, name: &str) -> String {
+    let mut is_wanted = false;
+    let wanted = makefile.lines().filter(|line| {
+        is_wanted = targets(line).map_or(is_wanted, |mut names| names.any(|target| target == name));
+        is_wanted && line.starts_with('\t')
+    });
+    wanted.map(|line| format!("{}\n", line.trim())).collect()
+}

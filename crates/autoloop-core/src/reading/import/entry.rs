@@ -1,0 +1,220 @@
+//! One JSON task becomes one item.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+
+use super::draft::Draft;
+use crate::data::state::{Item, ItemId, Problem, Status};
+use crate::data::text;
+
+const TITLE_KEYS: [&str; 6] = ["title", "name", "label", "task", "description", "content"];
+/// Prose for the agent. The first three need no label.
+const DETAIL_KEYS: [&str; 17] = [
+    "description",
+    "details",
+    "detail",
+    "why",
+    "design",
+    "acceptanceCriteria",
+    "acceptance_criteria",
+    "done_when",
+    "steps",
+    "do",
+    "where",
+    "tests",
+    "testStrategy",
+    "verify",
+    "subtasks",
+    "note",
+    "notes",
+];
+/// Keys of our own, which a foreign value must not stay under.
+const OWN_KEYS: [&str; 10] =
+    ["id", "title", "status", "details", "check", "depends_on", "model", "allow_test_removal", "evidence", "record"];
+
+/// What kind of file the entries come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    /// A STATE.json: our keys count, and the others are kept.
+    State,
+    /// A bare array: our keys count.
+    Array,
+    /// Another tool's file, where a `check` is prose.
+    Foreign,
+    /// The same, ordered by `priority`.
+    Ranked,
+}
+
+/// A task's keys. Most that are asked for are absent, which a glance shows faster than a hash.
+struct Fields<'a>(&'a Value);
+
+impl std::ops::Index<&str> for Fields<'_> {
+    type Output = Value;
+
+    fn index(&self, name: &str) -> &Value {
+        let found = self.0.as_object().and_then(|keys| keys.iter().find(|(key, _)| *key == name));
+        found.map_or(&Value::Null, |(_, value)| value)
+    }
+}
+
+pub(super) struct Entries {
+    source: Source,
+    place: String,
+    guessed: BTreeSet<String>,
+    set_aside: Vec<String>,
+    without_status: usize,
+}
+
+impl Entries {
+    pub(super) fn new(source: Source, place: String) -> Self {
+        Self { source, place, guessed: BTreeSet::new(), set_aside: Vec::new(), without_status: 0 }
+    }
+
+    pub(super) fn read(mut self, entries: Vec<Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, Problem> {
+        let mut entries: Vec<_> = entries.into_iter().enumerate().collect();
+        if self.source == Source::Ranked {
+            entries.sort_by_cached_key(|(_, entry)| rank(&Fields(entry)["priority"]));
+        }
+        let mut drafts = Vec::with_capacity(entries.len());
+        for (at, entry) in entries {
+            drafts.push(self.draft(at, entry)?);
+        }
+        if !self.guessed.is_empty() {
+            notes.push(format!("these statuses were guessed: {}", text::some_of(&Vec::from_iter(self.guessed), 10)));
+        }
+        if !self.set_aside.is_empty() {
+            notes.push(format!("these items will not be run: {}", text::some_of(&self.set_aside, 10)));
+        }
+        if self.without_status > 0 && self.source != Source::Array {
+            notes.push(format!("{} had no status, which is read as open", text::count(self.without_status, "item")));
+        }
+        Ok(drafts)
+    }
+
+    fn draft(&mut self, at: usize, value: Value) -> Result<Draft, Problem> {
+        let (place, entry) = (self.place.clone(), Fields(&value));
+        let wrong = |key: &str, wanted: &str| {
+            Problem::new(format!("{place}/{at}/{key}"), format!("expected {wanted}, found {}", entry[key]))
+        };
+        let title_key = TITLE_KEYS.into_iter().find(|key| words(&entry[key]).is_some());
+        let title = words(title_key.map_or(&value, |key| &entry[key])).ok_or_else(|| wrong("title", "what to do"))?;
+        let mut item = Item::new("", title);
+        let id = id(&entry["id"]);
+        // With no status beside it, a flag such as "yes" would silently count as open.
+        let is_unclear = |key: &&str| {
+            !entry[key].is_null() && !entry[key].is_boolean() && entry["status"].is_null() && entry["state"].is_null()
+        };
+        if let Some(key) = ["passes", "isDone", "done"].into_iter().find(is_unclear) {
+            return Err(wrong(key, "true or false"));
+        }
+        item.status = self.status(&entry);
+        if matches!(item.status, Status::Blocked | Status::Skipped) {
+            self.set_aside.push(format!("{} ({})", id.clone().unwrap_or_else(|| (at + 1).to_string()), item.status));
+        }
+        let is_ours = matches!(self.source, Source::State | Source::Array);
+        if is_ours {
+            let text = |key| {
+                if entry[key].is_null() || entry[key].is_string() {
+                    Ok(words(&entry[key]).map(str::to_owned))
+                } else {
+                    Err(wrong(key, "a string"))
+                }
+            };
+            (item.check, item.model) = (text("check")?, text("model")?);
+            item.allow_test_removal = entry["allow_test_removal"] == true;
+        }
+        // What an earlier import gathered into `details` is not gathered again.
+        let gathered = words(&entry["details"]).filter(|_| self.source == Source::State);
+        let keys = DETAIL_KEYS.into_iter().chain((!is_ours).then_some("check")).enumerate();
+        for (nth, key) in keys.filter(|(_, key)| Some(*key) != title_key) {
+            let Some(prose) =
+                prose(&entry[key]).filter(|prose| key == "details" || gathered.is_none_or(|all| !all.contains(prose)))
+            else {
+                continue;
+            };
+            item.add_details(&if nth < 3 { prose } else { format!("{key}:\n{prose}") });
+        }
+        item.depends_on =
+            ["depends_on", "dependsOn", "dependencies"].iter().flat_map(|key| dependencies(&entry[key])).collect();
+        let has_exact_dependencies = is_ours && entry["depends_on"].is_array();
+        if let (Source::State, Value::Object(keys)) = (self.source, value) {
+            item.unknown = foreign_keys(keys, item.status);
+        }
+        Ok(Draft { id, item, has_exact_dependencies })
+    }
+
+    fn status(&mut self, entry: &Fields<'_>) -> Status {
+        let flag = ["passes", "isDone", "done", "completed"].iter().find_map(|key| entry[key].as_bool());
+        let written = entry["status"].as_str().or(entry["state"].as_str()).map(|text| text.trim().to_lowercase());
+        let written = match (flag, written) {
+            (Some(true), _) => return Status::Done,
+            (_, Some(written)) => written.replace("in-progress", "in_progress").replace("in progress", "in_progress"),
+            (flag, None) => {
+                self.without_status += usize::from(flag.is_none());
+                return Status::Open;
+            }
+        };
+        let word = written.split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap_or_default();
+        let (status, is_plain) = match word {
+            "done" | "complete" | "completed" | "closed" | "passing" if flag.is_none() => (Status::Done, true),
+            "in_progress" => (Status::InProgress, true),
+            "blocked" | "code_complete_pending_human_verification" => (Status::Blocked, true),
+            "skipped" | "deferred" | "cancelled" | "canceled" | "removed_by_operator" => (Status::Skipped, true),
+            _ => (Status::Open, ["open", "pending", "todo", "failing"].contains(&word)),
+        };
+        if !is_plain || word != written {
+            self.guessed.insert(format!("`{}` as {status}", text::one_line(&written, 40)));
+        }
+        status
+    }
+}
+
+/// Lowest first, however the number is written; `P1` is how beads shows it. The rest come last.
+fn rank(priority: &Value) -> i64 {
+    let written = || priority.as_str()?.trim().trim_start_matches(['P', 'p']).parse::<f64>().ok();
+    priority.as_f64().or_else(written).map_or(i64::MAX, |number| (number * 1000.0) as i64)
+}
+
+fn words(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.trim().is_empty())
+}
+
+fn id(value: &Value) -> Option<String> {
+    words(value).map(|id| id.trim().to_owned()).or_else(|| value.as_number().map(ToString::to_string))
+}
+
+/// A beads link holds up an issue only if it is of the type `blocks`.
+fn dependencies(value: &Value) -> impl Iterator<Item = ItemId> {
+    let target = |link: &Value| match link.get("depends_on_id") {
+        Some(target) => id(target).filter(|_| link["type"] == "blocks"),
+        None => id(link).or_else(|| id(&link["id"])),
+    };
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(target).map(Into::into)
+}
+
+fn prose(value: &Value) -> Option<String> {
+    let lines: Vec<_> = match value {
+        Value::Null => return None,
+        Value::String(_) => return words(value).map(str::to_owned),
+        Value::Array(entries) => {
+            entries.iter().filter_map(prose).map(|entry| format!("- {}", entry.replace('\n', "\n  "))).collect()
+        }
+        Value::Object(keys) => {
+            keys.iter().filter_map(|(key, value)| Some(format!("{key}: {}", prose(value)?))).collect()
+        }
+        other => vec![other.to_string()],
+    };
+    Some(lines.join("\n")).filter(|prose| !prose.trim().is_empty())
+}
+
+fn foreign_keys(keys: Map<String, Value>, status: Status) -> Map<String, Value> {
+    let keep = |(key, value): (String, Value)| match key.as_str() {
+        "status" if value != status.to_string() => Some(("source_status".to_owned(), value)),
+        "evidence" => Some(("source_evidence".to_owned(), value)),
+        "record" if !value.is_object() => Some(("source_record".to_owned(), value)),
+        own if OWN_KEYS.contains(&own) => None,
+        _ => Some((key, value)),
+    };
+    keys.into_iter().filter_map(keep).collect()
+}

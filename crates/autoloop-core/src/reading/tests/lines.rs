@@ -1,0 +1,197 @@
+//! The lines in which test runners state their counts.
+
+use crate::data::state::counts::TestCounts;
+
+/// What runners print when tests cannot be built or loaded.
+const BROKEN: [&str; 9] = [
+    "error: could not compile",
+    "[build failed]",
+    "[setup failed]",
+    "Test suite failed to run",
+    "Failed Suites",
+    "COMPILATION ERROR",
+    "Bail out!",
+    "Exception during run:",
+    "ERROR collecting",
+];
+
+#[derive(Debug, Default)]
+pub(super) struct Reader {
+    sum: Option<TestCounts>,
+    /// Single TAP results, which a summary that follows them replaces.
+    tap: Option<TestCounts>,
+    has_tap_plan: bool,
+    /// unittest gives its total on one line and the rest on a later one.
+    unittest_ran: Option<u32>,
+    /// Files that did not load, which the coming summary will count as failed tests.
+    unloaded: u32,
+    /// node's spec reporter lists its failures a second time after the summary.
+    in_recap: bool,
+}
+
+impl Reader {
+    pub(super) fn read(&mut self, line: &str) {
+        let trimmed = line.trim_start();
+        if let Some(result) = tap_result(trimmed) {
+            return *self.tap.get_or_insert_default() += result;
+        }
+        self.has_tap_plan |= line.strip_prefix("1..").is_some_and(|rest| number(rest).is_some());
+        self.note_unloaded(trimmed);
+        let counts = go(trimmed)
+            .or_else(|| cargo(line))
+            .or_else(|| self.node(line))
+            .or_else(|| self.unittest(line))
+            .or_else(|| self.pytest(line))
+            .or_else(|| javascript(trimmed))
+            .or_else(|| maven(line))
+            .or_else(|| BROKEN.iter().any(|sign| line.contains(sign)).then_some(TestCounts::BROKEN));
+        if let Some(counts) = counts {
+            *self.sum.get_or_insert_default() += counts;
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Option<TestCounts> {
+        // Without a plan, a line that starts with "ok" may be anything.
+        if let Some(tap) = self.tap.or(Some(TestCounts::default())).filter(|_| self.has_tap_plan) {
+            *self.sum.get_or_insert_default() += tap;
+        }
+        self.sum
+    }
+
+    fn note_unloaded(&mut self, line: &str) {
+        self.in_recap = (self.in_recap || line == "✖ failing tests:") && !line.starts_with('>');
+        let name = line.strip_prefix("✖ ").and_then(|rest| rest.rsplit_once(" (")).map(|(name, _)| name);
+        let is_file = name.is_some_and(|name| [".js", ".mjs", ".cjs", ".ts"].iter().any(|end| name.ends_with(end)));
+        let of_node = (is_file && !self.in_recap) || (self.tap.is_some() && line.starts_with("exitCode: "));
+        let of_python =
+            line.contains("ERROR collecting") || (line.starts_with("ERROR: ") && line.contains("._FailedTest"));
+        self.unloaded += u32::from(of_node || of_python);
+    }
+
+    fn without_unloaded(&mut self, counts: TestCounts) -> TestCounts {
+        let unloaded = std::mem::take(&mut self.unloaded);
+        TestCounts { failed: counts.failed.saturating_sub(unloaded), broken: unloaded > 0, ..counts }
+    }
+
+    /// `# pass 2` or `ℹ pass 2`, a line for each kind.
+    fn node(&mut self, line: &str) -> Option<TestCounts> {
+        let (kind, count) = line.strip_prefix("# ").or(line.strip_prefix("ℹ "))?.split_once(' ')?;
+        let count = count.trim().parse().ok()?;
+        let counts = match kind {
+            "pass" => TestCounts::new(count, 0, 0),
+            "fail" => self.without_unloaded(TestCounts::new(0, count, 0)),
+            "cancelled" => TestCounts::new(0, count, 0),
+            "skipped" | "skip" => TestCounts::new(0, 0, count),
+            _ => return None,
+        };
+        (self.tap, self.has_tap_plan) = (None, false);
+        Some(counts)
+    }
+
+    /// `Ran 4 tests in 0.1s`, and later `FAILED (failures=1, skipped=1)`.
+    fn unittest(&mut self, line: &str) -> Option<TestCounts> {
+        if let Some(rest) = line.strip_prefix("Ran ").filter(|rest| rest.contains(" test") && rest.contains(" in ")) {
+            self.unittest_ran = number(rest);
+            return None;
+        }
+        let ran =
+            self.unittest_ran.take_if(|_| ["OK", "FAILED", "NO TESTS RAN"].iter().any(|end| line.starts_with(end)))?;
+        let fields = || line.split(['(', ',', ')']).filter_map(|field| field.trim().split_once('='));
+        let sum = |names: &[&str]| {
+            let wanted = fields().filter(|(name, _)| names.contains(name));
+            wanted.filter_map(|(_, count)| number(count)).fold(0, u32::saturating_add)
+        };
+        let (failed, skipped) =
+            (sum(&["failures", "errors", "unexpected successes"]), sum(&["skipped", "expected failures"]));
+        Some(self.without_unloaded(TestCounts::new(
+            ran.saturating_sub(failed).saturating_sub(skipped),
+            failed,
+            skipped,
+        )))
+    }
+
+    /// `== 1 failed, 2 passed in 0.12s ==`, with or without the rules.
+    fn pytest(&mut self, line: &str) -> Option<TestCounts> {
+        let (list, time) = line.trim_matches(['=', ' ']).rsplit_once(" in ")?;
+        time.split(' ').next()?.strip_suffix('s')?.parse::<f32>().ok()?;
+        if list == "no tests ran" {
+            return Some(TestCounts::default());
+        }
+        let is_entry = |entry: &str| number(entry).is_some() && entry.split(' ').count() <= 3;
+        let counts = listed(list).filter(|_| list.split(", ").all(is_entry))?;
+        Some(self.without_unloaded(counts))
+    }
+}
+
+fn number(text: &str) -> Option<u32> {
+    text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Sums pairs such as `2 passed` in a list.
+fn listed(list: &str) -> Option<TestCounts> {
+    let entries = list.split([',', ';', '|']).filter_map(|entry| {
+        let mut words = entry.split_whitespace();
+        let count = words.next()?.parse().ok()?;
+        match words.next()? {
+            "passed" | "passing" | "xpassed" => Some(TestCounts::new(count, 0, 0)),
+            "failed" | "failing" | "error" | "errors" | "timed" | "exec" => Some(TestCounts::new(0, count, 0)),
+            "skipped" | "ignored" | "pending" | "xfailed" | "expected" => Some(TestCounts::new(0, 0, count)),
+            "deselected" | "total" | "todo" => Some(TestCounts::default()),
+            _ => None,
+        }
+    });
+    entries.reduce(|mut sum, more| {
+        sum += more;
+        sum
+    })
+}
+
+/// nextest indents the output of a failed test, whose own `test result` must not count twice.
+fn cargo(line: &str) -> Option<TestCounts> {
+    match line.strip_prefix("test result: ") {
+        Some(rest) => listed(rest.split_once(". ")?.1),
+        None => listed(line.trim_start().strip_prefix("Summary [")?.split_once(" run: ")?.1),
+    }
+}
+
+/// jest, vitest and mocha. A monorepo's tool may put a package's name in front of the first two.
+fn javascript(line: &str) -> Option<TestCounts> {
+    if let Some((_, rest)) = line.split_once("Tests").filter(|_| line.ends_with(')') || line.ends_with(" total")) {
+        return listed(rest.trim_start_matches(':'));
+    }
+    let words = line.split(" (").next()?;
+    let is_mocha = [" passing", " failing", " pending"].iter().any(|end| words.ends_with(end));
+    listed(words).filter(|_| is_mocha && words.split(' ').count() == 2)
+}
+
+/// The total of a module. The line of each class also has its time.
+fn maven(line: &str) -> Option<TestCounts> {
+    let (_, rest) = line.split_once("Tests run: ").filter(|_| !line.contains("Time elapsed"))?;
+    let field = |name: &str| number(rest.split_once(name)?.1);
+    let (failed, skipped) = (field("Failures: ")?.saturating_add(field("Errors: ")?), field("Skipped: ")?);
+    Some(TestCounts::new(number(rest)?.saturating_sub(failed).saturating_sub(skipped), failed, skipped))
+}
+
+/// One test of `go test -v`, which `-json` wraps in an event.
+fn go(line: &str) -> Option<TestCounts> {
+    let line =
+        line.strip_prefix('{').and_then(|event| event.split_once("\"Output\":\"")).map_or(line, |(_, text)| text);
+    match line.trim_start().strip_prefix("--- ")?.split_once(": ")?.0 {
+        "PASS" => Some(TestCounts::new(1, 0, 0)),
+        "FAIL" => Some(TestCounts::new(0, 1, 0)),
+        "SKIP" => Some(TestCounts::new(0, 0, 1)),
+        _ => None,
+    }
+}
+
+fn tap_result(line: &str) -> Option<TestCounts> {
+    let (passed, rest) = line.strip_prefix("not ").map_or((true, line), |rest| (false, rest));
+    // Go's line for a package is "ok", two spaces and a tab.
+    let rest =
+        rest.strip_prefix("ok").filter(|rest| rest.is_empty() || (rest.starts_with(' ') && !rest.starts_with("  ")))?;
+    let directive = rest.rsplit_once(" # ").map(|(_, directive)| directive.to_ascii_lowercase()).unwrap_or_default();
+    Some(match () {
+        () if directive.starts_with("skip") || directive.starts_with("todo") => TestCounts::new(0, 0, 1),
+        () => TestCounts::new(passed.into(), (!passed).into(), 0),
+    })
+}
