@@ -11,6 +11,7 @@ mod fence;
 mod formats;
 mod git;
 mod hooks;
+mod imports;
 mod morning;
 mod night;
 mod notifications;
