@@ -83,7 +83,7 @@ pub(crate) enum Command {
     Routine(routine::RoutineCommand),
     /// Hooks and a skill for your own conversations with an agent
     #[command(subcommand)]
-    Hook(crate::hooks::HookCommand),
+    Hook(crate::commands::hook::HookCommand),
     /// Check STATE.json files against the schema
     Validate(validate::ValidateArgs),
     /// Print a JSON Schema

@@ -2,8 +2,7 @@
 
 use std::process::ExitCode;
 
-use autoloop_core::EngineError;
-use autoloop_core::time::TimeError;
+use autoloop_core::{EngineError, LaunchError};
 use autoloop_git::GitError;
 use autoloop_runner::NotReady;
 use autoloop_runner::scheduler::{Parting, SchedulerError};
@@ -33,7 +32,9 @@ impl From<Exit> for ExitCode {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(transparent)]
-    Git(#[from] GitError),
+    Git(GitError),
+    #[error(transparent)]
+    Launch(#[from] LaunchError),
     #[error(transparent)]
     Engine(#[from] EngineError),
     #[error(transparent)]
@@ -49,16 +50,9 @@ pub(crate) enum Error {
     /// No work was given, and there is none to carry on.
     #[error("{0}")]
     NoWork(String),
-    #[error("--until {0}")]
-    Until(#[from] TimeError),
-    #[error("{path}: {problem}")]
-    File { path: String, problem: String },
     /// The arguments make no sense together.
     #[error("{0}")]
     Usage(String),
-    /// The run has ended, and would end again at once.
-    #[error("{why}")]
-    Spent { why: String, complete: bool },
     /// The cause and the remedy.
     #[error("{0}")]
     Refused(String),
@@ -66,15 +60,35 @@ pub(crate) enum Error {
 
 impl Error {
     pub(crate) fn file(path: impl ToString, problem: impl ToString) -> Self {
-        Self::File { path: path.to_string(), problem: problem.to_string() }
+        LaunchError::file(path, problem).into()
+    }
+
+    /// Whether there is no work to begin, and none to carry on.
+    pub(crate) fn is_lack_of_work(&self) -> bool {
+        matches!(
+            self,
+            Self::NoWork(_)
+                | Self::Launch(LaunchError::NoRun | LaunchError::NothingLeft(_) | LaunchError::Spent { .. })
+        )
     }
 
     pub(crate) fn exit(&self) -> Exit {
         match self {
-            Self::Usage(_) | Self::Until(_) => Exit::Usage,
-            Self::Engine(EngineError::Halted) | Self::Spent { complete: false, .. } => Exit::WorkLeft,
-            Self::Spent { complete: true, .. } => Exit::Done,
+            Self::Usage(_) | Self::Launch(LaunchError::Usage(_) | LaunchError::Until(_)) => Exit::Usage,
+            Self::Engine(EngineError::Halted) | Self::Launch(LaunchError::Spent { is_complete: false, .. }) => {
+                Exit::WorkLeft
+            }
+            Self::Launch(LaunchError::Spent { is_complete: true, .. }) => Exit::Done,
             _ => Exit::Error,
+        }
+    }
+}
+
+impl From<GitError> for Error {
+    fn from(error: GitError) -> Self {
+        match error {
+            GitError::Launch(error) => Self::Launch(error),
+            error => Self::Git(error),
         }
     }
 }

@@ -2,22 +2,18 @@
 //! `autoloop-git` and `autoloop-runner`.
 
 mod args;
-mod armed;
 mod commands;
 mod error;
-mod hooks;
-mod input;
 mod launch;
-mod options;
+mod local;
 mod select;
-mod signals;
-mod store;
 mod terminal;
+mod work;
 
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use error::Exit;
 
 /// The whole program. It is here so that the end-to-end tests can build it as a binary of their own.
@@ -46,9 +42,9 @@ pub fn main() -> ExitCode {
         Command::Accept(args) => commands::accept::accept(run, args),
         Command::Clean(args) => commands::clean::clean(run, &args),
         Command::Routine(command) => commands::routine::routine(command),
-        Command::Hook(command) => hooks::hook(command),
-        Command::Completions(args) => commands::manual::completions(&args),
-        Command::Man(args) => commands::manual::man(&args),
+        Command::Hook(command) => commands::hook::hook(command),
+        Command::Completions(args) => commands::manual::completions(Cli::command(), &args),
+        Command::Man(args) => commands::manual::man(Cli::command(), &args),
         Command::Demo => commands::demo::demo(),
         Command::Drive(args) => commands::drive::drive(&args),
     };
@@ -57,5 +53,7 @@ pub fn main() -> ExitCode {
         terminal::say(&format!("{label}{error}"));
         error.exit()
     });
-    Exit::into(exit)
+    let Some(error) = terminal::lost_output() else { return exit.into() };
+    terminal::say(&format!("error: the output could not be written ({error}); send it somewhere else"));
+    if exit == Exit::Done { Exit::Error } else { exit }.into()
 }

@@ -1,7 +1,8 @@
 //! Which run a command is about.
 
+use autoloop_core::Phase;
+use autoloop_core::launch::only;
 use autoloop_core::state::STATE_FILE;
-use autoloop_core::{Phase, text};
 use autoloop_git::{Checkout, Run};
 use camino::Utf8PathBuf;
 
@@ -42,28 +43,15 @@ pub(crate) fn to_steer(checkout: &Checkout, branch: Option<&str>) -> Result<Run>
     }
     let runs = all(checkout)?;
     let is_driven = |run: &&Run| matches!(run.presence.phase, Phase::Running | Phase::Waiting | Phase::Paused);
-    let chosen = match only(runs.iter().filter(is_driven))? {
+    let chosen = match only(runs.iter().filter(is_driven), |run| &run.state)? {
         Some(run) => Some(run),
-        None => only(runs.iter().filter(|run| run.presence.phase != Phase::Ended))?,
+        None => only(runs.iter().filter(|run| run.presence.phase != Phase::Ended), |run| &run.state)?,
     };
     chosen.or(runs.first()).cloned().ok_or_else(|| no_run(checkout))
 }
 
-/// Refuses to guess between several.
-pub(crate) fn only<'a>(runs: impl Iterator<Item = &'a Run>) -> Result<Option<&'a Run>> {
-    let runs: Vec<_> = runs.collect();
-    if runs.len() > 1 {
-        let branches: Vec<_> = runs.iter().map(|run| &run.state.branch).collect();
-        return Err(Error::Refused(format!(
-            "several runs have not ended: {}; pick one with --run BRANCH",
-            text::some_of(&branches, 10)
-        )));
-    }
-    Ok(runs.first().copied())
-}
-
 pub(crate) fn no_run(checkout: &Checkout) -> Error {
-    let next = match crate::hooks::trigger::describe(checkout) {
+    let next = match crate::local::trigger::describe(checkout) {
         Some(armed) => format!(" yet. {armed}"),
         None if checkout.root().join(STATE_FILE).exists() => format!(" yet; `autoloop start` begins the prepared {STATE_FILE}"),
         None => "; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`, or name a remote's with --run BRANCH".to_owned(),

@@ -42,6 +42,7 @@ pub use data::grants::Grants;
 pub use data::phase::Phase;
 pub use data::{alert, state, time};
 pub use engine::{Engine, EngineError, Presence, Step};
+pub use policy::launch::error::LaunchError;
 pub use policy::routine;
 pub use policy::settle::steer::SteerError;
 pub use ports::halt::{Halt, HaltHandle};

@@ -100,6 +100,9 @@ pub enum GitError {
         /// The conflict or the missing prerequisite, with the way out.
         why: String,
     },
+    /// The work, its options or `autoloop.toml` give no run to drive.
+    #[error(transparent)]
+    Launch(#[from] autoloop_core::LaunchError),
     /// Anything else.
     #[error("could not {action}: {cause}")]
     #[non_exhaustive]

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::Request;
-use autoloop_core::{Engine, EngineError, Step};
+use autoloop_core::state::State;
+use autoloop_core::{Engine, EngineError, Phase};
 
-use crate::{Checkout, GitError, RunRepository};
+use crate::{Checkout, GitError, Run, RunRepository};
 
 impl Checkout {
     /// Posts `request` durably, and says whether it has been carried out.
@@ -30,21 +31,29 @@ impl Checkout {
         Ok(!is_pending())
     }
 
+    /// The run's state with the credentials that this machine keeps for it, so that its commands can be run.
+    pub fn runnable_state(&self, run: &Run) -> Result<State, GitError> {
+        let branch = &run.state.branch;
+        let state = run.state.with_credentials(self.files(branch).read_journal()?.as_deref());
+        state.map_err(|source| GitError::State { branch: branch.clone(), source })
+    }
+
     /// Applies the requests that wait for a run with no engine.
-    #[doc(hidden)]
-    pub fn apply_requests(
+    fn apply_requests(
         &self,
         branch: &str,
         open: impl FnOnce(RunRepository) -> Result<Engine, EngineError>,
     ) -> Result<(), EngineError> {
         let files = self.files(branch);
+        let was_interrupted = self.run(branch)?.is_some_and(|run| run.presence.phase == Phase::Interrupted);
         if let Some(grants) =
             files.grants().filter(|_| !files.is_locked() && files.requests().is_ok_and(|all| !all.is_empty()))
             && let Some(repository) = self.lock(branch, &grants)?
         {
-            let mut engine = open(repository)?;
-            while matches!(engine.attend()?, Some(Step::Continued | Step::Iterated)) {}
-            files.park()?;
+            open(repository)?.take_requests()?;
+            if !was_interrupted {
+                files.park()?;
+            }
         }
         Ok(())
     }
@@ -52,6 +61,6 @@ impl Checkout {
 
 impl From<GitError> for EngineError {
     fn from(error: GitError) -> Self {
-        Self::Port(error.into())
+        autoloop_core::ports::PortError::from(error).into()
     }
 }

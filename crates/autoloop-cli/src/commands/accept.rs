@@ -48,15 +48,20 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
     }
     let mut ids: Vec<_> = acceptance.items.iter().map(|id| id.as_str()).collect();
     ids.dedup();
-    let (ids, mut state) = (text::some_of(&ids, 20), run.state.clone());
-    state.settings.verify = args.verify.or(state.settings.verify);
+    let (ids, mut state) = (text::some_of(&ids, 20), checkout.runnable_state(&run)?);
+    let mut shown = run.state.clone();
+    for state in [&mut state, &mut shown] {
+        state.settings.verify = args.verify.clone().or(state.settings.verify.take());
+    }
+    // No agent runs here, so a credential that only the agent needs may be missing.
+    (state.settings.command, state.settings.agent_args) = (None, None);
     if state.settings.gate().is_some() {
         let grants = checkout.files(&state.branch).grants();
         let is_agreed = grants
             .as_ref()
             .is_some_and(|grants| grants.full_access || state.posture() != Posture::UnattendedFullAccess);
         if !is_agreed && !args.yes {
-            launch::agree_to_commands(&state, "pass --yes to run its gate here")?;
+            launch::agree_to_commands(&shown, "pass --yes to run its gate here")?;
         }
         let baseline =
             launch::scratch_engine(&checkout, &grants.unwrap_or_default())?.baseline(&state, &acceptance.tip)?;

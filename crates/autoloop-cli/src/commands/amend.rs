@@ -60,10 +60,10 @@ pub(crate) fn retry(branch: Option<&str>, args: RetryArgs) -> Result {
 
 fn send(branch: Option<&str>, request: impl FnOnce(&State) -> Result<Request>) -> Result {
     let checkout = select::checkout()?;
-    let mut state = select::to_steer(&checkout, branch)?.state;
+    let state = select::to_steer(&checkout, branch)?.state;
     let (branch, files) = (state.branch.clone(), checkout.files(&state.branch));
     // Tried on a copy first, behind the commands that still wait, so that a mistake is refused here.
-    files.requests()?.iter().for_each(|(_, earlier)| drop(state.steer(earlier)));
+    let mut state = state.with_requests(files.requests()?);
     let request = request(&state)?;
     let did = state.steer(&request)?;
     let is_applied = checkout.deliver(&branch, &request, Duration::from_millis(600), autoloop_runner::engine)?;

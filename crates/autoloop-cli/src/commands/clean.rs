@@ -3,8 +3,8 @@
 use autoloop_core::{Phase, text};
 use clap::Args;
 
-use crate::armed::Armed;
 use crate::error::{Error, Exit, Result};
+use crate::local::job::DriverJob;
 use crate::{select, terminal};
 
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
     }
     let say = |line: String| terminal::print(&text::plain(&line));
     for run in &doomed {
-        Armed::read(checkout.files(&run.state.branch).directory()).map(|armed| armed.remove()).transpose()?;
+        DriverJob::read(checkout.files(&run.state.branch).directory()).map(|armed| armed.remove()).transpose()?;
     }
     let mut runs = only.map_or_else(|| select::all(&checkout), |name| Ok(vec![checkout.find_run(name)?]))?;
     runs.retain(|run| doomed.iter().all(|other| other.state.branch != run.state.branch));
@@ -46,7 +46,7 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
             say(format!("{branch}: left alone, because it has not ended."));
             continue;
         }
-        Armed::read(files.directory()).map(|armed| armed.remove()).transpose()?;
+        DriverJob::read(files.directory()).map(|armed| armed.remove()).transpose()?;
         let did = if checkout.clean(branch)? { "removed its worktree and transcripts" } else { "clean already" };
         say(format!("{branch}: {did}; it keeps {}.", text::count(checkout.kept_attempts(branch)?.len(), "attempt")));
     }

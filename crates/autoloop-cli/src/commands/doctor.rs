@@ -1,16 +1,17 @@
 //! `doctor`: what would kill the night, found now.
 
 use autoloop_core::checkup::{Finding, Level};
+use autoloop_core::launch::{Caller, Options};
 use autoloop_core::state::{Posture, State};
-use autoloop_core::text;
+use autoloop_core::{LaunchError, text};
 use autoloop_git::GitError;
 use autoloop_runner::NotReady;
 use autoloop_runner::scheduler::Driver;
 use clap::Args;
 
 use crate::error::{Error, Exit, Result};
-use crate::launch::{self, Plan, Resting, WorkArgs};
-use crate::options::Options;
+use crate::launch::{self, Launch};
+use crate::work::WorkArgs;
 use crate::{select, terminal};
 
 #[derive(Args)]
@@ -33,25 +34,23 @@ pub(crate) struct DoctorArgs {
 pub(crate) fn doctor(args: &DoctorArgs) -> Result {
     let checkout = select::checkout()?;
     let flags = Options { allow_dirty: true, ..args.options.clone() };
-    let plan = match Plan::unchecked(checkout.clone(), None, &args.work, &flags, Resting::Resume) {
-        Ok(plan) if plan.is_new() => plan,
-        Ok(_) | Err(Error::NoWork(_) | Error::Refused(_) | Error::Spent { .. }) => {
-            Plan::supposing(checkout, State::for_task("doctor"), &flags)?
-        }
-        Err(error) => return Err(error),
+    let launch = match Launch::unchecked(checkout.clone(), None, &args.work, &flags, Caller::Person) {
+        Ok(launch) if launch.plan.is_new() => launch,
+        Err(error) if !has_nothing_new(&error) => return Err(error),
+        _ => Launch::supposing(checkout, State::for_task("doctor"), &flags)?,
     };
-    let mut findings = autoloop_runner::checkup(&plan.state, &plan.grants, plan.checkout.root());
-    if plan.state.runner.is_none() {
+    let mut findings = autoloop_runner::checkup(&launch.plan.state, &launch.plan.grants, launch.checkout.root());
+    if launch.plan.state.runner.is_none() {
         findings[0] = Finding::new("agent", Level::Problem, NotReady::NoAgent);
     }
     if let Some(driver) = args.driver {
         let named = Finding::of("driver", driver.check().map(|()| format!("{driver}. {}", driver.survives())));
         findings.iter_mut().filter(|finding| finding.topic == "driver").for_each(|finding| finding.clone_from(&named));
     }
-    findings.extend(plan.checkout.checkup(&plan.state.branch, &plan.grants)?);
-    findings.extend(uncommitted(&plan, args.options.allow_dirty || Options::configured(&plan.checkout)?.allow_dirty)?);
+    findings.extend(launch.checkout.checkup(&launch.plan.state.branch, &launch.plan.grants)?);
+    findings.extend(uncommitted(&launch, args.options.allow_dirty || launch.checkout.config()?.options.allow_dirty)?);
     if !args.quick {
-        findings.extend(baseline(&plan)?);
+        findings.extend(baseline(&launch)?);
     }
     if args.json {
         terminal::print_json(&findings);
@@ -73,19 +72,24 @@ pub(crate) fn doctor(args: &DoctorArgs) -> Result {
     Ok(if findings.iter().any(|finding| finding.level == Level::Problem) { Exit::Error } else { Exit::Done })
 }
 
-fn uncommitted(plan: &Plan, allow_dirty: bool) -> Result<Vec<Finding>> {
-    let changed = plan.checkout.local_changes()?.tracked;
+/// Whether the arguments only fail to give a new run, which leaves the machine worth a look.
+fn has_nothing_new(error: &Error) -> bool {
+    error.is_lack_of_work() || matches!(error, Error::Launch(LaunchError::Several(_) | LaunchError::OnRemote(_)))
+}
+
+fn uncommitted(launch: &Launch, allow_dirty: bool) -> Result<Vec<Finding>> {
+    let changed = launch.checkout.local_changes()?.tracked;
     Ok(if changed.is_empty() || allow_dirty {
-        plan.warnings.iter().map(|warning| Finding::new("checkout", Level::Warning, warning)).collect()
+        launch.plan.warnings.iter().map(|warning| Finding::new("checkout", Level::Warning, warning)).collect()
     } else {
         vec![Finding::new("checkout", Level::Problem, GitError::Dirty(changed))]
     })
 }
 
-fn baseline(plan: &Plan) -> Result<Vec<Finding>> {
-    let Some(parent) = plan.parent() else { return Ok(Vec::new()) };
-    if plan.state.posture() == Posture::UnattendedFullAccess && !plan.grants.full_access {
+fn baseline(launch: &Launch) -> Result<Vec<Finding>> {
+    let Some(parent) = launch.plan.parent() else { return Ok(Vec::new()) };
+    if launch.plan.state.posture() == Posture::UnattendedFullAccess && !launch.plan.grants.full_access {
         return Ok(vec![Finding::new("sandbox", Level::Problem, NotReady::NoConsent)]);
     }
-    Ok(launch::scratch_engine(&plan.checkout, &plan.grants)?.checkup(&plan.state, parent)?)
+    Ok(launch::scratch_engine(&launch.checkout, &launch.plan.grants)?.checkup(&launch.plan.state, parent)?)
 }

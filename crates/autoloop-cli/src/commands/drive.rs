@@ -12,12 +12,10 @@ use autoloop_runner::scheduler::{Driver, Job, Parting, Watchdog};
 use camino::Utf8PathBuf;
 use clap::Args;
 
-use crate::armed::{Armed, FINDING, LOCK};
 use crate::error::{Error, Exit, Result};
-use crate::signals::Signals;
-use crate::store::{self, wait_until, write};
-use crate::terminal;
-use crate::terminal::Progress;
+use crate::local::job::{DriverJob, FINDING, LOCK};
+use crate::local::store::{self, wait_until, write};
+use crate::terminal::{self, Progress, Signals};
 
 #[derive(Args)]
 pub(crate) struct DriveArgs {
@@ -32,7 +30,7 @@ pub(crate) struct DriveArgs {
 
 pub(crate) fn drive(args: &DriveArgs) -> Result {
     let driver = args.driver;
-    let armed = Armed::read(&args.folder).filter(|armed| armed.driver == driver);
+    let armed = DriverJob::read(&args.folder).filter(|armed| armed.driver == driver);
     if args.engine {
         return armed.map_or(Ok(Parting::Over), |armed| engine(&armed)).map(Exit::Parting);
     }
@@ -49,7 +47,7 @@ pub(crate) fn drive(args: &DriveArgs) -> Result {
     Ok(Exit::Done)
 }
 
-fn watch(armed: &Armed) {
+fn watch(armed: &DriverJob) {
     let open_log = || store::log(armed.log().as_ref());
     let engine = || {
         let mut command = Command::new(std::env::args_os().next().unwrap_or_default());
@@ -68,7 +66,7 @@ fn watch(armed: &Armed) {
     }
 }
 
-fn engine(armed: &Armed) -> Result<Parting> {
+fn engine(armed: &DriverJob) -> Result<Parting> {
     let finding = armed.folder.join(FINDING);
     if !finding.exists() {
         let lack = probe(armed).err().map(|error| error.to_string());
@@ -91,7 +89,7 @@ fn engine(armed: &Armed) -> Result<Parting> {
 }
 
 /// A job often lacks the keychain, the variables or the SSH agent that the terminal has.
-fn probe(armed: &Armed) -> Result<()> {
+fn probe(armed: &DriverJob) -> Result<()> {
     let checkout = Checkout::discover(&armed.checkout)?;
     let state = checkout.find_run(&armed.branch)?.state;
     let mut grants = checkout.files(&armed.branch).grants().unwrap_or_default();

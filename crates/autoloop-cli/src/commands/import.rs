@@ -6,8 +6,9 @@ use camino::Utf8PathBuf;
 use clap::Args;
 
 use crate::error::{Error, Exit, Result};
-use crate::launch::prepared;
-use crate::{input, select, terminal};
+use crate::local::prepared;
+use crate::select;
+use crate::terminal::{self, input};
 
 #[derive(Args)]
 pub(crate) struct ImportArgs {
@@ -42,7 +43,8 @@ pub(crate) fn import(args: &ImportArgs) -> Result {
     }
     if args.write {
         let topic = state.goal.clone().unwrap_or_else(|| args.file.file_stem().unwrap_or_default().to_owned());
-        prepared::write(&select::checkout()?, state, &topic)?;
+        let checkout = select::checkout()?;
+        prepared::write(&checkout, &select::all(&checkout)?, state, &topic)?;
     }
     Ok(Exit::Done)
 }

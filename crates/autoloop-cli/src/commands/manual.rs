@@ -1,9 +1,8 @@
 //! `completions` and `man`.
 
 use camino::Utf8PathBuf;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 
-use crate::args::Cli;
 use crate::error::{Error, Exit, Result};
 use crate::terminal;
 
@@ -20,19 +19,23 @@ pub(crate) struct ManArgs {
     out: Option<Utf8PathBuf>,
 }
 
-pub(crate) fn completions(args: &CompletionsArgs) -> Result {
+pub(crate) fn completions(mut cli: Command, args: &CompletionsArgs) -> Result {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "autoloop", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "autoloop", &mut script);
     terminal::print(&String::from_utf8_lossy(&script));
     Ok(Exit::Done)
 }
 
-pub(crate) fn man(args: &ManArgs) -> Result {
+pub(crate) fn man(cli: Command, args: &ManArgs) -> Result {
     match &args.out {
         Some(folder) => std::fs::create_dir_all(folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
+            .and_then(|()| clap_mangen::generate_to(cli, folder))
             .map_err(|error| Error::file(folder, error))?,
-        None => drop(clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())),
+        None => {
+            let mut page = Vec::new();
+            clap_mangen::Man::new(cli).render(&mut page).map_err(|error| Error::file("the man page", error))?;
+            terminal::print(&String::from_utf8_lossy(&page));
+        }
     }
     Ok(Exit::Done)
 }

@@ -6,6 +6,7 @@ pub(crate) mod clean;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod drive;
+pub(crate) mod hook;
 pub(crate) mod import;
 pub(crate) mod manual;
 pub(crate) mod prep;

@@ -1,5 +1,6 @@
 //! `prep`: a plan that a person has seen, answered and approved.
 
+use autoloop_core::launch::Options;
 use autoloop_core::ports::CommitId;
 use autoloop_core::state::State;
 use autoloop_core::{Grants, import, text, time};
@@ -9,9 +10,11 @@ use clap::Args;
 use dialoguer::{Editor, Input, Select};
 
 use crate::error::{Error, Exit, Result};
-use crate::launch::{self, Plan, WorkArgs, prepared};
-use crate::options::Options;
-use crate::{input, select, store, terminal};
+use crate::launch::{self, Launch};
+use crate::local::{prepared, store};
+use crate::select;
+use crate::terminal::{self, input};
+use crate::work::WorkArgs;
 
 const VERIFY_RECENT: &str = "Verify the recent work: read the latest commits, run what they changed as a user would, and mend and test whatever does not do what they claim.";
 
@@ -67,7 +70,11 @@ pub(crate) fn prep(args: PrepArgs) -> Result {
     }
     show(&state);
     if may_ask {
-        fill_gaps(&Plan::supposing(checkout.clone(), state.clone(), &flags)?.state, &mut state, &mut flags)?;
+        fill_gaps(
+            &Launch::supposing(checkout.clone(), state.clone(), &Options { check: None, ..flags.clone() })?.plan.state,
+            &mut state,
+            &mut flags,
+        )?;
         if !approve(&mut state, work.task.is_some())? {
             terminal::say("Nothing was written.");
             return Ok(Exit::WorkLeft);
@@ -99,19 +106,20 @@ fn choose_work(work: &mut WorkArgs, flags: &mut Options) -> Result<()> {
 
 /// A draft is kept until it is approved, so that approving it later shows the same plan and calls no model.
 fn draft(checkout: &Checkout, goal: &str, flags: &Options) -> Result<State> {
-    let mut plan = Plan::supposing(checkout.clone(), State::for_task(goal), flags)?;
-    let (path, parent) = (checkout.local_folder().join("draft.json"), plan.parent().cloned());
+    let mut launch = Launch::supposing(checkout.clone(), State::for_task(goal), flags)?;
+    let (path, parent) = (checkout.local_folder().join("draft.json"), launch.plan.parent().cloned());
     let kept = store::read::<(Option<CommitId>, State)>(&path)
         .filter(|(at, kept)| *at == parent && kept.goal.as_deref() == Some(goal));
     if let Some((_, state)) = kept {
         return Ok(state);
     }
-    plan.grants.remote = None;
-    plan.check()?;
-    plan.confirm()?;
+    launch.plan.grants.remote = None;
+    launch.plan.questions.retain(|question| !matches!(question, autoloop_core::launch::Question::Push(_)));
+    launch.check()?;
+    launch.confirm()?;
     terminal::say("An agent is reading the project. Whatever it edits is discarded.");
-    let drafted = launch::scratch_engine(checkout, &plan.grants)?
-        .draft(plan.state.clone(), parent.as_ref().ok_or_else(|| select::no_run(checkout))?)?;
+    let drafted = launch::scratch_engine(checkout, &launch.plan.grants)?
+        .draft(launch.plan.state.clone(), parent.as_ref().ok_or_else(|| select::no_run(checkout))?)?;
     let mut state = State::for_queue(drafted.queue);
     (state.goal, state.decisions_for_user) = (drafted.goal, drafted.decisions_for_user);
     store::write(&path, &serde_json::json!([parent, state]).to_string())?;
@@ -167,7 +175,9 @@ fn approve(state: &mut State, is_drafted: bool) -> Result<bool> {
             1 => return Ok(false),
             _ => {
                 let plan = edited.take().unwrap_or_else(|| import::write_plan(&state.queue));
-                let Some(plan) = Editor::default().extension(".md").require_save(false).edit(&plan)? else { continue };
+                let Some(plan) = Editor::default().extension(".md").require_save(false).edit(&plan)? else {
+                    continue;
+                };
                 match import::read_plan(&plan) {
                     Ok((queue, notes)) => {
                         state.queue = queue;
@@ -185,12 +195,16 @@ fn approve(state: &mut State, is_drafted: bool) -> Result<bool> {
 }
 
 fn write(checkout: &Checkout, mut state: State, flags: &Options) -> Result {
-    state.amend(&launch::amendment(&state, flags)?);
+    // A drafted plan has the check on its last step.
+    let check =
+        flags.check.clone().filter(|check| state.queue.last().is_none_or(|last| last.check.as_ref() != Some(check)));
+    let flags = &Options { check, ..flags.clone() };
+    state.amend(&autoloop_core::launch::amendment(&state, flags, &jiff::ZonedDateTime::now())?);
     // The deadline is fixed when the run starts, and the items are steps already.
     (state.stop_at, state.settings.plan) = (None, None);
-    Plan::supposing(checkout.clone(), state.clone(), &Options { check: None, ..flags.clone() })?;
+    Launch::supposing(checkout.clone(), state.clone(), &Options { topic: None, ..flags.clone() })?;
     let topic = flags.topic.clone().or(state.goal.clone()).unwrap_or_else(|| "night".to_owned());
-    prepared::write(checkout, state, &topic)?;
+    prepared::write(checkout, &select::all(checkout)?, state, &topic)?;
     std::fs::remove_file(checkout.local_folder().join("draft.json")).ok();
     let mut grants = Grants::default();
     flags.grant(&mut grants)?;

@@ -1,12 +1,13 @@
 //! `run` and `tick`: an engine in this terminal.
 
 use autoloop_core::Step;
+use autoloop_core::launch::{Caller, Options, Start};
 use autoloop_runner::StayAwake;
 use clap::Args;
 
 use crate::error::{Exit, Result};
-use crate::launch::{self, Plan, Resting, WorkArgs};
-use crate::options::Options;
+use crate::launch::Launch;
+use crate::work::WorkArgs;
 use crate::{select, terminal};
 
 #[derive(Args)]
@@ -30,30 +31,31 @@ pub(crate) struct TickArgs {
 }
 
 pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunArgs) -> Result {
-    let mut plan = Plan::new(
+    let mut launch = Launch::new(
         select::checkout()?,
         branch,
         &args.work,
         &args.options,
-        if no_resume { Resting::Leave } else { Resting::Resume },
+        if no_resume { Caller::Scheduler } else { Caller::Person },
     )?;
-    let branch = plan.state.branch.clone();
-    if plan.checkout.files(&branch).is_locked() && !no_resume {
-        return Err(launch::already_running(&branch));
+    let branch = launch.plan.state.branch.clone();
+    if launch.checkout.files(&branch).is_locked() && !no_resume {
+        return Err(launch.busy());
     }
-    plan.announce(
+    launch.announce(
         "The run dies with this terminal, and `autoloop run` carries it on. `autoloop start` outlives the terminal.",
     );
-    plan.confirm()?;
+    launch.confirm()?;
     let _awake = StayAwake::start();
-    let step = plan.open(args.json)?.ok_or_else(|| launch::already_running(&branch))?.run()?;
+    let has_ended = launch.plan.start == Start::EndedElsewhere
+        || matches!(launch.open(args.json)?.ok_or_else(|| launch.busy())?.run()?, Step::Ended(_));
 
-    let run = plan.checkout.find_run(&branch)?;
+    let run = launch.checkout.find_run(&branch)?;
     if !args.json {
         terminal::say("");
-        terminal::print(&plan.checkout.report(&run)?.to_text());
+        terminal::print(&launch.checkout.report(&run)?.to_text());
     }
-    Ok(if matches!(step, Step::Ended(_)) && run.state.is_complete() && !run.state.fails_in_fresh_clone() {
+    Ok(if has_ended && run.state.is_complete() && !run.state.fails_in_fresh_clone() {
         Exit::Done
     } else {
         Exit::WorkLeft
@@ -61,20 +63,27 @@ pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunAr
 }
 
 pub(crate) fn tick(branch: Option<&str>, args: TickArgs) -> Result {
-    let mut plan = Plan::new(select::checkout()?, branch, &args.work, &args.options, Resting::Leave)?;
-    if plan.is_new() {
-        plan.announce("Each `autoloop tick` spends one iteration.");
+    let mut launch = Launch::new(select::checkout()?, branch, &args.work, &args.options, Caller::Scheduler)?;
+    if launch.plan.is_new() {
+        launch.announce("Each `autoloop tick` spends one iteration.");
+    } else {
+        launch.warn();
     }
-    plan.confirm()?;
-    let branch = &plan.state.branch;
-    let Some(mut engine) = plan.open(args.json)? else {
+    launch.confirm()?;
+    let branch = &launch.plan.state.branch;
+    let say_ended = || terminal::say(&format!("{branch} has ended; see `autoloop report`."));
+    if launch.plan.start == Start::EndedElsewhere {
+        say_ended();
+        return Ok(Exit::Done);
+    }
+    let Some(mut engine) = launch.open(args.json)? else {
         terminal::say(&format!("Another engine is driving {branch}; nothing to do."));
         return Ok(Exit::Done);
     };
     match engine.tick()? {
-        Step::Ended(_) => terminal::say(&format!("{branch} has ended; see `autoloop report`.")),
+        Step::Ended(_) => say_ended(),
         Step::Suspended => {}
-        _ => plan.checkout.files(branch).park()?,
+        _ => launch.checkout.files(branch).park()?,
     }
     Ok(Exit::Done)
 }

@@ -8,8 +8,8 @@ use autoloop_git::{Checkout, Run};
 use clap::Args;
 use serde_json::json;
 
-use crate::armed::Armed;
 use crate::error::{Exit, Result};
+use crate::local::job::DriverJob;
 use crate::{select, terminal};
 
 const ITEMS_SHOWN: usize = 20;
@@ -23,7 +23,7 @@ pub(crate) struct StatusArgs {
 
 pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
     let checkout = select::checkout()?;
-    let trigger = crate::hooks::trigger::describe(&checkout).filter(|_| !args.json);
+    let trigger = crate::local::trigger::describe(&checkout).filter(|_| !args.json);
     if let Some(trigger) = &trigger {
         terminal::print(&text::plain(trigger));
         if checkout.run_branches()?.is_empty() {
@@ -32,7 +32,7 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
     }
     let run = select::to_read(&checkout, branch)?;
     let armed =
-        Armed::read(checkout.files(&run.state.branch).directory()).filter(|_| run.presence.phase != Phase::Ended);
+        DriverJob::read(checkout.files(&run.state.branch).directory()).filter(|_| run.presence.phase != Phase::Ended);
     if args.json {
         let mut status = json!({"branch": run.state.branch});
         if let Some((all, presence)) = status.as_object_mut().zip(json!(run.presence).as_object_mut()) {
@@ -51,14 +51,14 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
     Ok(Exit::Done)
 }
 
-pub(crate) fn phase(run: &Run, armed: Option<&Armed>) -> String {
+pub(crate) fn phase(run: &Run, armed: Option<&DriverJob>) -> String {
     let presence = &run.presence;
     let until = presence.waiting_until.map(|until| format!(" until {until}")).unwrap_or_default();
     match (presence.phase, &presence.working_on) {
         (Phase::Running, Some(item)) => format!("running iteration {} on {item}", run.state.iteration + 1),
         (Phase::Waiting, _) => format!("waiting{until}: {}", presence.waiting_for.as_deref().unwrap_or_default()),
         (Phase::Paused, _) => "paused; `autoloop resume` carries it on".to_owned(),
-        (Phase::Interrupted, _) if armed.is_some_and(Armed::is_watched) => {
+        (Phase::Interrupted, _) if armed.is_some_and(DriverJob::is_watched) => {
             "interrupted; its watchdog is restarting it".to_owned()
         }
         (Phase::Interrupted, _) => {
@@ -80,7 +80,7 @@ pub(crate) fn command(request: &Request) -> &'static str {
     }
 }
 
-fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&Armed>) -> Vec<String> {
+fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&DriverJob>) -> Vec<String> {
     let state = &run.state;
     let mut lines = vec![format!("{}: {}", state.branch, phase(run, armed))];
     lines.push(autoloop_core::report::headline(state, Some(run.presence.phase)));
@@ -120,7 +120,7 @@ fn others(checkout: &Checkout, shown: &Run) -> Result<Vec<String>> {
     branches.retain(|branch| *branch != shown.state.branch);
     let row = |branch: &String| match checkout.run(branch) {
         Ok(Some(run)) => {
-            format!("  {branch}: {}", phase(&run, Armed::read(checkout.files(branch).directory()).as_ref()))
+            format!("  {branch}: {}", phase(&run, DriverJob::read(checkout.files(branch).directory()).as_ref()))
         }
         _ => format!("  {branch}: unreadable"),
     };

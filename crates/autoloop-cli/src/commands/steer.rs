@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 use autoloop_core::Phase;
+use autoloop_core::launch::Options;
 use autoloop_core::ports::Request;
 use autoloop_git::{Checkout, Run};
 use clap::Args;
 
-use crate::armed::Armed;
-use crate::error::{Error, Exit, Result};
-use crate::options::Options;
-use crate::terminal::Progress;
-use crate::{launch, select, terminal};
+use crate::error::{Exit, Result};
+use crate::local::job::DriverJob;
+use crate::select;
+use crate::terminal::{self, Progress};
 
 /// Long enough for an engine to end its agent, even one that has to be killed.
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
 /// Long enough for an engine that is waiting to notice a request.
-const GLANCE: Duration = Duration::from_millis(600);
+const NOTICE_PATIENCE: Duration = Duration::from_millis(600);
 
 #[derive(Args)]
 pub(crate) struct CancelArgs {
@@ -43,13 +43,14 @@ pub(crate) struct ResumeArgs {
 
 pub(crate) fn cancel(branch: Option<&str>, args: &CancelArgs) -> Result {
     let checkout = select::checkout()?;
-    if branch.is_none() && crate::hooks::trigger::disarm(&checkout)? {
+    if branch.is_none() && crate::local::trigger::disarm(&checkout)? {
         terminal::print("The armed run will not start.");
         if select::all(&checkout)?.iter().all(|run| run.presence.phase == Phase::Ended) {
             return Ok(Exit::Done);
         }
     }
-    let (request, patience) = if args.now { (Request::CancelNow, STOP_PATIENCE) } else { (Request::Cancel, GLANCE) };
+    let (request, patience) =
+        if args.now { (Request::CancelNow, STOP_PATIENCE) } else { (Request::Cancel, NOTICE_PATIENCE) };
     ask(branch, &request, patience, ["has ended; see `autoloop report`", "will end after the iteration in flight"])
 }
 
@@ -57,7 +58,7 @@ pub(crate) fn pause(branch: Option<&str>) -> Result {
     ask(
         branch,
         &Request::Pause,
-        GLANCE,
+        NOTICE_PATIENCE,
         ["is paused; `autoloop resume` carries it on", "will pause after the iteration in flight"],
     )
 }
@@ -81,15 +82,14 @@ pub(crate) fn resume(branch: Option<&str>, args: ResumeArgs) -> Result {
     let mut unfixed = run.state.clone();
     // Here `--until 8h` always counts from now.
     unfixed.settings.until = None;
-    let amendment =
-        launch::amendment(&unfixed, &Options { until, max, budget_usd, budget_tokens, ..Options::default() })?;
-    launch::refuse_if_spent(&run.state, &amendment)?;
-    unfixed.amend(&amendment);
-    unfixed.check().map_err(|error| Error::Usage(format!("a setting is wrong: {error}")))?;
+    let (flags, now) =
+        (Options { until, max, budget_usd, budget_tokens, ..Options::default() }, jiff::ZonedDateTime::now());
+    let amendment = autoloop_core::launch::amendment(&unfixed, &flags, &now)?;
+    autoloop_core::launch::refuse_if_spent(&run.state, &amendment, now.timestamp())?;
 
     let (branch, files) = (&run.state.branch, checkout.files(&run.state.branch));
-    deliver(&checkout, &run, &Request::Resume(Box::new(amendment)), GLANCE)?;
-    let how = match Armed::read(files.directory()) {
+    deliver(&checkout, &run, &Request::Resume(Box::new(amendment)), NOTICE_PATIENCE)?;
+    let how = match DriverJob::read(files.directory()) {
         _ if files.is_locked() => "is going on".to_owned(),
         None => "is ready; `autoloop run`, `start` or `tick` carries it on".to_owned(),
         Some(armed) => {

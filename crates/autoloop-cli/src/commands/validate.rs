@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use clap::Args;
 
 use crate::error::{Exit, Result};
-use crate::{input, terminal};
+use crate::terminal::{self, input};
 
 #[derive(Args)]
 pub(crate) struct ValidateArgs {

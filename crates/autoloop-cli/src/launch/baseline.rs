@@ -1,22 +1,23 @@
 //! The baseline, as the person who starts a run sees it.
 
+use autoloop_core::launch::Plan;
 use autoloop_core::ports::CommitId;
 use autoloop_core::state::{Baseline, GateHealth, Posture};
 use autoloop_core::{Engine, text};
+use autoloop_git::Checkout;
 
-use super::Plan;
 use crate::error::{Error, Result};
 use crate::terminal;
 
 /// Measures the baseline while the person is still there, and asks about a red one.
-pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Result<Baseline> {
+pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Result<Baseline> {
     let baseline = engine.baseline(&plan.state, parent)?;
     match (baseline.health, &baseline.gate) {
         (GateHealth::Empty, _) => terminal::say("The gate finds no tests yet; the first change has to bring one."),
         (GateHealth::Green, Some(gate)) if gate.tests.is_none() => {
             terminal::warn("the test ratchet is off: the gate's output has no count of tests; see --junit")
         }
-        (GateHealth::Red, Some(gate)) if gate.lacks_its_program() && !plan.consent.everything => {
+        (GateHealth::Red, Some(gate)) if gate.lacks_its_program() && !plan.is_unasked => {
             let said = text::one_line(&gate.output, 200);
             return Err(Error::Refused(format!(
                 "the gate's program is missing ({said}); correct --verify or install it, or pass --yes to start anyway"
@@ -26,7 +27,7 @@ pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Re
             let output: String = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
             terminal::say(text::last_lines(&output, 20).trim_end());
-            let lacking = plan.checkout.lacking_files(&plan.grants)?;
+            let lacking = checkout.lacking_files(&plan.grants)?;
             if !lacking.is_empty() {
                 let lacking = text::some_of(&lacking, 10);
                 terminal::say(&format!("Your checkout has ignored files that a new worktree lacks: {lacking}."));
@@ -36,7 +37,7 @@ pub(super) fn measure(plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Re
                 terminal::say("It ran inside the fence. If it needs more, see --allow-write, --allow-read and --env.");
             }
             let halt = engine.halt_handle();
-            if !plan.consent.everything
+            if !plan.is_unasked
                 && terminal::confirm("Go on, and have the agent repair the gate first?", Some(&halt)) == Some(false)
             {
                 return Err(Error::Refused("the gate is red; nothing was created".into()));

@@ -1,11 +1,11 @@
 //! The few lines that say what a run will do.
 
+use autoloop_core::launch::Plan;
 use autoloop_core::state::{Posture, Runner, Status};
 use autoloop_core::text::{self, one_line};
+use autoloop_git::Checkout;
 
-use super::Plan;
-
-pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
+pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String {
     let (state, settings) = (&plan.state, &plan.state.settings);
     let runner = state.runner.unwrap_or(Runner::Command);
     let origin = match (&state.parent_branch, plan.is_new()) {
@@ -22,7 +22,7 @@ pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
         _ => "it writes only in its worktree and caches; credentials are hidden; the network is open",
     };
     let remote = plan.grants.remote.as_ref().map(|remote| {
-        format!("to {remote} ({}) after every iteration", plan.checkout.remote_address(remote).unwrap_or_default())
+        format!("to {remote} ({}) after every iteration", checkout.remote_address(remote).unwrap_or_default())
     });
     let rows = [
         ("Branch", Some(format!("{}, {origin}", state.branch))),
@@ -47,8 +47,8 @@ pub(super) fn lines(plan: &Plan, lifetime: &str) -> String {
             "warning: with no gate, everything will be `claimed`: the agent's word. Give one with --verify.".to_owned(),
         );
     }
-    let findings = autoloop_runner::quick_checkup(state, &plan.grants, plan.checkout.root().as_ref());
-    let findings = findings.into_iter().chain([plan.checkout.check_disk()]);
+    let findings = autoloop_runner::quick_checkup(state, &plan.grants, checkout.root().as_ref());
+    let findings = findings.into_iter().chain([checkout.check_disk()]);
     lines.extend(
         findings
             .filter(|finding| finding.level != autoloop_core::checkup::Level::Ok)

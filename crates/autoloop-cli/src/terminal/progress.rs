@@ -34,7 +34,7 @@ impl Progress {
     }
 
     /// A line that stays.
-    fn tell(&mut self, message: &str) {
+    fn print_line(&mut self, message: &str) {
         self.clear();
         let elapsed = time::rough(self.started.elapsed().try_into().unwrap_or_default());
         say(&format!("[{elapsed}{}] {message}", self.cost()));
@@ -43,7 +43,7 @@ impl Progress {
     /// What is going on now.
     fn show(&mut self, action: &str) {
         if !self.is_live {
-            return self.tell(&format!("{}: {action}", self.place));
+            return self.print_line(&format!("{}: {action}", self.place));
         }
         let message = format!("{} {}: {action}", self.cost(), self.place);
         let line = self.line.get_or_insert_with(|| {
@@ -70,11 +70,11 @@ impl Drop for Progress {
 impl Observer for Progress {
     fn observe(&mut self, event: &Event) {
         match event {
-            Event::Started { branch, .. } => self.tell(&format!("cut {branch}")),
+            Event::Started { branch, .. } => self.print_line(&format!("cut {branch}")),
             Event::IterationStarted { iteration, item, title, role, runner, spend, .. } => {
                 (self.place, self.spend) = (place(*iteration, item), spend.clone());
                 let verb = if *role == Role::Work { "work on" } else { &role.to_string() };
-                self.tell(&format!("iteration {iteration}: {verb} item {item}: {title}"));
+                self.print_line(&format!("iteration {iteration}: {verb} item {item}: {title}"));
                 if self.is_live {
                     self.show(&format!("{runner} is starting"));
                 }
@@ -84,20 +84,20 @@ impl Observer for Progress {
                 self.show(&format!("{purpose} `{}`", text::one_line(command, 100)))
             }
             Event::CommandFinished { purpose, measurement, .. } => {
-                self.tell(&format!("{}: {purpose} {}", self.place, measurement.summary()))
+                self.print_line(&format!("{}: {purpose} {}", self.place, measurement.summary()))
             }
             Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend, .. } => {
                 (self.place, self.spend) = (place(*iteration, item), spend.clone());
                 let evidence = evidence.map(|evidence| format!(" ({evidence})")).unwrap_or_default();
                 let commit = commit.as_ref().map(|commit| format!(" [{commit}]")).unwrap_or_default();
-                self.tell(&format!("{}: {verdict}{evidence}: {summary}{commit}", self.place));
+                self.print_line(&format!("{}: {verdict}{evidence}: {summary}{commit}", self.place));
                 self.place = "branch".to_owned();
             }
             Event::Waiting { reason, until, .. } => {
                 let until = until.map(|until| format!(" until {}", until.clock())).unwrap_or_default();
-                self.tell(&format!("waiting{until}: {reason}"));
+                self.print_line(&format!("waiting{until}: {reason}"));
             }
-            Event::Notice { text, .. } => self.tell(text),
+            Event::Notice { text, .. } => self.print_line(text),
             _ => self.clear(),
         }
     }

@@ -14,3 +14,4 @@ pub(crate) mod session;
 pub mod state;
 pub mod text;
 pub mod time;
+pub(crate) mod vault;

@@ -36,6 +36,16 @@ pub enum Request {
     },
 }
 
+impl Request {
+    pub(crate) fn cancels(&self) -> bool {
+        matches!(self, Self::Cancel | Self::CancelNow)
+    }
+
+    pub(crate) fn changes_queue(&self) -> bool {
+        matches!(self, Self::Add { .. } | Self::Answer { .. } | Self::Retry { .. })
+    }
+}
+
 /// What an answer is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,56 +1,41 @@
 //! A plan for a person to approve, made before there is a run.
 
-use super::iteration::job;
-use super::{Engine, EngineError};
+use super::error::{EngineError, Result};
+use super::parts::Parts;
+use super::start;
+use super::workshop::agent_job;
 use crate::data::history::CommitId;
 use crate::data::session::{AgentEnd, Outage, Role};
-use crate::data::state::{Decision, Runner, State};
+use crate::data::state::{Runner, Settings, Spend, State};
 use crate::policy::judge::attempt::{self, Assignment, Proposal};
 use crate::policy::settle::growth;
 use crate::prose::prompt::{self, Start};
 
-impl Engine {
-    /// Has an agent break the first item of `state` into steps, reading the commit `parent`.
-    ///
-    /// The result has those steps as its queue, and the agent's questions as its decisions. Its
-    /// checks are the agent's own commands, for the caller to show. No branch is made.
-    pub fn draft(&mut self, mut state: State, parent: &CommitId) -> Result<State, EngineError> {
-        state.check()?;
-        self.wake()?;
-        let (_, base) = self.base(parent)?;
-        self.repository.reset(&base.id, &base.tree)?;
-        let item = state.queue.first().cloned().ok_or_else(|| EngineError::NoPlan("there is no goal".to_owned()))?;
-        let runner = state.runner.unwrap_or(Runner::Command);
-        let assignment =
-            Assignment { iteration: 1, item: item.id.clone(), role: Role::Plan, runner, started_at: self.now() };
-        let mut job = job(&state, &item, &assignment, prompt::prompt(&state, &item, &assignment, Start::Tip, &[]));
-        job.services.clear();
-        let answer = Proposal::from_session(self.run_agent(&job)?, &state.settings);
-        let Some(report) = answer.report.as_ref().filter(|report| !report.add.is_empty()) else {
-            let said = answer
-                .report
-                .iter()
-                .flat_map(|report| report.summary.iter().chain(&report.decisions))
-                .chain(&answer.doubts)
-                .next()
-                .cloned();
-            return Err(EngineError::NoPlan(match &answer.end {
-                AgentEnd::Stopped => return Err(EngineError::Halted),
-                AgentEnd::NeedsAttention(why) | AgentEnd::Unavailable(Outage { reason: why, .. }) => why.clone(),
-                end => {
-                    attempt::failure(end, &state.settings)
-                        .or(said)
-                        .unwrap_or_else(|| "its report has no steps under `add`".to_owned())
-                        + "; try again, or reword the goal"
-                }
-            }));
-        };
-        state.queue = (1..)
-            .zip(&report.add)
-            .map(|(number, new): (u32, _)| growth::step(number.to_string().into(), new))
-            .collect();
-        state.queue.last_mut().into_iter().for_each(|last| last.check = item.check.clone().or(last.check.take()));
-        state.decisions_for_user.extend(report.decisions.iter().map(Decision::new));
-        Ok(state)
-    }
+pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> Result<State> {
+    let base = start::base(parts, parent)?;
+    parts.workshop.reset(&base, &base.tree)?;
+    let goal = state.queue.first().cloned().ok_or_else(|| EngineError::NoPlan("there is no goal".to_owned()))?;
+    let (runner, started_at) = (state.runner.unwrap_or(Runner::Command), parts.clock.moment());
+    let assignment = Assignment { iteration: 1, item: goal.id.clone(), role: Role::Plan, runner, started_at };
+    let prompt = prompt::prompt(&state, &goal, &assignment, Start::Tip, &[]);
+    let mut job = agent_job(&state, &goal, &assignment, prompt, &Spend::default());
+    job.services.clear();
+    let answer = parts.workshop.run_agent(&state, &job, Ok)?;
+    let report = answer.report.as_ref().filter(|report| !report.add.is_empty());
+    let report = report.ok_or_else(|| why_no_plan(&answer, &state.settings))?;
+    growth::take_draft(&mut state, &goal, report);
+    Ok(state)
+}
+
+fn why_no_plan(answer: &Proposal, settings: &Settings) -> EngineError {
+    let reported = answer.report.iter().flat_map(|report| report.summary.iter().chain(&report.decisions));
+    let said = reported.chain(&answer.doubts).next().cloned();
+    EngineError::NoPlan(match &answer.end {
+        AgentEnd::Stopped => return EngineError::Halted,
+        AgentEnd::NeedsAttention(why) | AgentEnd::Unavailable(Outage { reason: why, .. }) => why.clone(),
+        end => {
+            let why = attempt::failure(end, settings).or(said);
+            why.unwrap_or_else(|| "its report has no steps under `add`".to_owned()) + "; try again, or reword the goal"
+        }
+    })
 }

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::journal::Journal;
+use super::journal::Entry;
 use crate::data::phase::Phase;
-use crate::data::state::{ItemId, State};
+use crate::data::state::{ItemId, State, StateError};
 use crate::data::time::Moment;
 
 /// What this machine knows of a run beyond its state.
@@ -35,8 +35,8 @@ impl Presence {
         now: jiff::Timestamp,
         zone: impl FnOnce() -> jiff::tz::TimeZone,
     ) -> Self {
-        let journal = Journal::read(journal);
-        let flight = journal.flight.as_ref().filter(|flight| flight.revision == state.record.revision);
+        let journal = last_entry(journal);
+        let flight = journal.flight.as_ref().filter(|flight| !flight.is_published(state));
         let wait = journal.waits.holding(state, now).err().filter(|_| flight.is_none());
         let obstacle = journal.obstacle.as_ref().map(|(reason, _)| reason.clone());
         let waiting_for = obstacle.or(wait.map(|wait| wait.reason.clone()));
@@ -56,4 +56,16 @@ impl Presence {
             push_failure: journal.push_failure,
         }
     }
+}
+
+impl State {
+    /// This state with the credentials that the journal of this machine has for it, so that its commands can run.
+    #[doc(hidden)]
+    pub fn with_credentials(&self, journal: Option<&str>) -> Result<Self, StateError> {
+        Self::from_json(&last_entry(journal).vault.restore(&self.to_json()))
+    }
+}
+
+fn last_entry(journal: Option<&str>) -> Entry {
+    Entry::last_of(journal.unwrap_or_default().lines()).unwrap_or_default()
 }

@@ -1,142 +1,95 @@
 //! The beginning of a run: set-up, baseline, first record.
 
-use super::journal::Journal;
-use super::publish::Run;
-use super::{Engine, EngineError};
+use super::error::{EngineError, Result};
+use super::journal::Entry;
+use super::ledger::{Account, Run};
+use super::parts::Parts;
+use super::workshop::GateRun;
 use crate::data::history::{Commit, CommitId};
-use crate::data::state::facts::Purpose;
-use crate::data::state::{Baseline, State};
+use crate::data::state::{Baseline, Measurement, State};
+use crate::data::time;
 use crate::policy::judge::health::health;
+use crate::policy::launch::branch::branch_name;
+use crate::policy::schedule::next::lacking_credential;
 use crate::policy::settle::lifecycle;
 use crate::ports::{Event, Record};
-use crate::prose::checkup::{self, Finding};
+use crate::prose::checkup::{self, Finding, Level};
 use crate::prose::log;
 
-impl Engine {
-    /// Measures the baseline and begins the run: [`baseline`](Self::baseline), then
-    /// [`begin`](Self::begin).
-    pub fn start(&mut self, mut state: State, parent: &CommitId) -> Result<(), EngineError> {
-        self.complete(&mut state)?;
-        let baseline = self.baseline(&state, parent)?;
-        self.begin(state, parent, baseline)
+/// Checks the state, and fills in the branch and the deadline if the caller has left them to the engine.
+pub(super) fn complete(parts: &Parts, state: &mut State) -> Result<()> {
+    state.check()?;
+    let now = parts.clock.now();
+    if let (None, Some(until)) = (state.stop_at, &state.settings.until) {
+        state.stop_at = Some(time::until(until, &now)?);
     }
+    match (parts.ledger.name(), state.branch.as_str()) {
+        (Some(own), "") => state.branch = own,
+        (None, "") => state.branch = branch_name(now.date(), state.goal.as_deref().unwrap_or_default(), |_| false),
+        (Some(own), other) if own != other => {
+            return Err(EngineError::CannotStart(format!(
+                "the state names {other}, and the lock is on {own}; use one name"
+            )));
+        }
+        _ => {}
+    }
+    Ok(())
+}
 
-    /// Runs set-up and gate in a new worktree, and creates no branch.
-    pub fn baseline(&mut self, state: &State, parent: &CommitId) -> Result<Baseline, EngineError> {
-        state.check()?;
-        self.wake()?;
-        let (_, base) = self.base(parent)?;
-        self.is_trying = true;
-        self.commands.stop_services();
-        self.prepare_worktree(state, &base)?;
-        let Some((gate, was_flaky)) = self.measure_gate(state, &base)? else { return Ok(Baseline::default()) };
-        if gate.lacks_service {
-            return Err(EngineError::Service(gate.output));
-        }
-        if let Some(path) = &gate.strayed_to {
-            return Err(EngineError::GateStrays(path.clone()));
-        }
-        Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky })
+/// The commit that a new run builds on: the tip of its branch if that exists, else `parent`.
+pub(super) fn base(parts: &Parts, parent: &CommitId) -> Result<Commit> {
+    if let Some(obstacle) = parts.ledger.obstacle()? {
+        return Err(EngineError::CannotStart(obstacle));
     }
+    let base = parts.ledger.unused_tip()?.or(parts.trees.find(Some(parent))?);
+    base.ok_or_else(|| EngineError::CannotStart(format!("there is no commit {parent}")))
+}
 
-    /// Runs the [`baseline`](Self::baseline), and says what in it would trouble a night. Only a halt is an error.
-    pub fn checkup(&mut self, state: &State, parent: &CommitId) -> Result<Vec<Finding>, EngineError> {
-        let started = self.clock.timestamp();
-        match self.baseline(state, parent) {
-            Err(EngineError::Halted) => Err(EngineError::Halted),
-            Err(error @ EngineError::SetUp(_)) => Ok(vec![Finding::new("set-up", checkup::Level::Problem, error)]),
-            Err(error) => Ok(vec![Finding::new("gate", checkup::Level::Problem, error)]),
-            Ok(baseline) => {
-                Ok(checkup::baseline(state, &baseline, self.clock.timestamp().duration_since(started).unsigned_abs()))
-            }
-        }
+pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Baseline> {
+    if let Some(why) = lacking_credential(state) {
+        return Err(EngineError::CannotStart(why));
     }
+    let base = base(parts, parent)?;
+    parts.workshop.is_on_trial = true;
+    parts.workshop.stop_services();
+    match parts.workshop.run_gate(state, &base)? {
+        None => Ok(Baseline::default()),
+        Some(GateRun { gate, .. }) if gate.lacks_service => Err(EngineError::Service(gate.output)),
+        Some(GateRun { gate: Measurement { strayed_to: Some(path), .. }, .. }) => Err(EngineError::GateStrays(path)),
+        Some(GateRun { gate, was_flaky }) => Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky }),
+    }
+}
 
-    /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.
-    pub fn begin(&mut self, mut state: State, parent: &CommitId, baseline: Baseline) -> Result<(), EngineError> {
-        self.complete(&mut state)?;
-        self.wake()?;
-        if self.halt.get().is_some() {
-            return Err(EngineError::Halted);
-        }
-        // Whatever is here belongs to an earlier run whose branch had this name.
-        self.journal =
-            Journal { floor_is_fresh: true, spans: std::mem::take(&mut self.journal.spans), ..Journal::default() };
-        self.save_journal()?;
-        for (id, _) in self.repository.requests()? {
-            self.repository.acknowledge(&id)?;
-        }
-        let (exists, base) = self.base(parent)?;
-        lifecycle::begin(&mut state, base.id.clone(), baseline, self.now());
-        let (branch, entry) = (state.branch.clone(), log::opening(&state));
-        let run = Run { tip: base.clone(), exists, state, record: Record::default() };
-        if !self.publish(run, &base, "start the run", entry)? {
-            let obstacle = self.repository.obstacle()?;
-            return Err(EngineError::CannotStart(
-                obstacle.unwrap_or_else(|| "its branch moved meanwhile; try again".into()),
-            ));
-        }
-        self.is_trying = false;
-        self.emit(&Event::Started { branch });
-        Ok(())
+/// What a baseline that took `took` says of the night to come.
+pub(super) fn findings(state: &State, baseline: Result<Baseline>, took: std::time::Duration) -> Result<Vec<Finding>> {
+    match baseline {
+        Ok(baseline) => Ok(checkup::baseline(state, &baseline, took)),
+        Err(EngineError::Halted) => Err(EngineError::Halted),
+        Err(error @ EngineError::SetUp(_)) => Ok(vec![Finding::new("set-up", Level::Problem, error)]),
+        Err(error) => Ok(vec![Finding::new("gate", Level::Problem, error)]),
     }
+}
 
-    /// Fills in the branch and the deadline, if the caller has left them to the engine.
-    fn complete(&self, state: &mut State) -> Result<(), EngineError> {
-        state.check()?;
-        let now = self.clock.now();
-        if let (None, Some(until)) = (state.stop_at, &state.settings.until) {
-            state.stop_at = Some(crate::data::time::until(until, &now)?);
-        }
-        match (self.repository.name(), state.branch.as_str()) {
-            (Some(own), "") => state.branch = own.to_owned(),
-            (None, "") => {
-                state.branch = crate::policy::launch::branch::branch_name(
-                    now.date(),
-                    state.goal.as_deref().unwrap_or_default(),
-                    |_| false,
-                )
-            }
-            (Some(own), other) if own != other => {
-                return Err(EngineError::CannotStart(format!(
-                    "the state names {other}, and the lock is on {own}; use one name"
-                )));
-            }
-            _ => {}
-        }
-        Ok(())
+pub(super) fn begin(parts: &mut Parts, mut state: State, parent: &CommitId, baseline: Baseline) -> Result<()> {
+    if parts.inbox.halt().is_some() {
+        return Err(EngineError::Halted);
     }
+    let (base, adopted) = (base(parts, parent)?, parts.ledger.unused_tip()?);
+    // Whatever is here belongs to an earlier run whose branch had this name.
+    parts
+        .journal
+        .change(|entry| *entry = Entry { floor_is_fresh: true, spans: entry.spans.clone(), ..Entry::default() })?;
+    parts.inbox.requests()?.iter().try_for_each(|(id, _)| parts.inbox.acknowledge(id))?;
 
-    /// Whether the branch exists, and the commit that the run builds on.
-    pub(super) fn base(&mut self, parent: &CommitId) -> Result<(bool, Commit), EngineError> {
-        let refuse = |why: String| Err(EngineError::CannotStart(why));
-        if let Some(obstacle) = self.repository.obstacle()? {
-            return refuse(obstacle);
-        }
-        match (self.repository.tip()?, self.repository.find(parent)?) {
-            (Some(tip), _) if self.repository.record(&tip.id)?.is_some() => {
-                refuse("its branch holds a run already".into())
-            }
-            (Some(tip), _) => Ok((true, tip)),
-            (None, Some(parent)) => Ok((false, parent)),
-            (None, None) => refuse(format!("there is no commit {parent}")),
-        }
+    lifecycle::begin(&mut state, base.id.clone(), baseline, parts.clock.moment());
+    let (branch, account) = (state.branch.clone(), Account::new("start the run", log::opening(&state)));
+    let written = parts.ledger.write(Run { tip: base.clone(), state, record: Record::default() }, &base, account)?;
+    if !parts.ledger.advance(adopted.map(|_| &base.id), written)? {
+        let why = parts.ledger.obstacle()?.unwrap_or_else(|| "its branch moved meanwhile; try again".into());
+        return Err(EngineError::CannotStart(why));
     }
-
-    /// Puts the worktree at `tip`, and runs the set-up if the worktree is new.
-    pub(super) fn prepare_worktree(&mut self, state: &State, tip: &Commit) -> Result<(), EngineError> {
-        self.repository.reset(&tip.id, &tip.tree)?;
-        if self.repository.is_set_up()? {
-            return Ok(());
-        }
-        if let Some(command) = state.settings.set_up() {
-            let setup = self.measure(state, Purpose::Setup, command, None)?;
-            if !setup.as_ref().is_some_and(|setup| setup.passed()) {
-                self.repository.sweep(&tip.tree)?;
-                return Err(setup.map_or(EngineError::Halted, |setup| EngineError::SetUp(Box::new(setup))));
-            }
-        }
-        self.repository.finish_set_up()?;
-        Ok(self.repository.reset(&tip.id, &tip.tree)?)
-    }
+    parts.workshop.is_on_trial = false;
+    parts.ledger.remote.push()?;
+    parts.reporter.emit(&Event::Started { branch });
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Files;
+use super::store::Files;
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::session::{AgentEnd, Session};
 use crate::data::state::{Spend, Tokens};

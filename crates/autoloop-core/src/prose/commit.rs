@@ -8,6 +8,9 @@ use crate::policy::judge::ruling::Ruling;
 use crate::policy::settle::iteration::Settlement;
 use crate::prose::report::Span;
 
+pub(crate) const UNCLAIMED: &str =
+    "autoloop: keep edits that no iteration claims\n\nThe journal was lost or damaged.\n";
+
 pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
     let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
     let what = proposal.summary().unwrap_or(&item.title);

@@ -1,7 +1,7 @@
 //! The log: prose for someone who was asleep, newest entry last.
 
 use super::markdown::{block, inline};
-use crate::data::state::{BlockCause, GateHealth, State};
+use crate::data::state::{BlockCause, GateHealth, State, Status};
 use crate::data::text;
 use crate::data::time::{Moment, rough};
 use crate::policy::judge::attempt::{Assignment, Proposal};
@@ -65,6 +65,7 @@ pub(crate) fn iteration(
     lines.push(match (settled.verdict, item.evidence, ruling) {
         (Verdict::Done, Some(evidence), _) => format!("Done, and {evidence}: {summary}."),
         (Verdict::Progress, ..) => format!("A step landed: {summary}."),
+        (Verdict::Strike, ..) if item.status == Status::Blocked => format!("It was not planned anew: {summary}."),
         (Verdict::Strike, ..) => format!("Strike {} of {}: {summary}.", item.record.strikes, state.settings.attempts()),
         (Verdict::Carried, ..) => format!("Carried on unlanded, at no strike: {summary}."),
         (Verdict::Dropped, ..) => format!("Dropped, at no strike. The agent says: {summary}."),
@@ -98,6 +99,7 @@ pub(crate) fn iteration(
     let doubts = proposal.report.iter().flat_map(|report| &report.distrust);
     lines.extend(doubts.map(|doubt| format!("The agent says to distrust: {doubt}")));
     lines.extend(proposal.doubts.iter().chain(&proposal.notes).cloned());
+    lines.extend(proposal.refused.iter().map(|refusal| format!("Not taken: {refusal}")));
     let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));
     lines.push(format!("Took {took} with {} ({}).", assignment.runner, proposal.spend));
 
@@ -132,7 +134,7 @@ pub(crate) fn survey(
     };
     let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));
     let mut lines = vec![format!("Survey: {summary}.")];
-    lines.extend(ranking.iter().map(row).chain(proposal.doubts.iter().cloned()));
+    lines.extend(ranking.iter().map(row).chain(proposal.doubts.iter().chain(&proposal.notes).cloned()));
     lines.push(format!("Took {took} with {} ({}).", assignment.runner, proposal.spend));
     heading(&format!("Iteration {}, survey", assignment.iteration), now) + &bullets(&lines)
 }

@@ -33,6 +33,12 @@ pub struct Input {
 }
 
 impl Input {
+    /// What to tell the user of the file `name`, if characters were replaced.
+    #[doc(hidden)]
+    pub fn warning(&self, name: &str) -> Option<String> {
+        self.is_lossy.then(|| format!("{name} is not valid UTF-8, so some characters were replaced; save it as UTF-8"))
+    }
+
     /// Reads UTF-8, or whatever a byte-order mark names, and stops at 16 MB.
     pub fn read(source: impl Read) -> Result<Self, InputError> {
         let mut bytes = Vec::new();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use crate::error::{Error, Exit, Result};
-use crate::store::wait_until;
+use crate::local::store::wait_until;
 use crate::terminal;
 
 const PROJECT: [(&str, &str); 4] = [

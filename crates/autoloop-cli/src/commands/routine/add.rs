@@ -1,5 +1,6 @@
 //! `routine add`: all that a firing would ask is asked now.
 
+use autoloop_core::launch::Options;
 use autoloop_core::routine::{Definition, Routine, Schedule};
 use autoloop_core::state::State;
 use autoloop_core::text;
@@ -9,11 +10,12 @@ use autoloop_runner::scheduler::{self, Driver, Job};
 use clap::Args;
 use jiff::ZonedDateTime;
 
-use super::{JOB, remove_job};
+use super::job::{JOB, remove_job};
 use crate::error::{Error, Result};
-use crate::launch::{Plan, WorkArgs};
-use crate::options::Options;
-use crate::{select, store, terminal};
+use crate::launch::Launch;
+use crate::local::store;
+use crate::work::WorkArgs;
+use crate::{select, terminal};
 
 #[derive(Args)]
 pub(crate) struct AddArgs {
@@ -66,13 +68,11 @@ pub(super) fn add(routines: &Routines, args: AddArgs) -> Result<()> {
         .then(|| args.jitter.parse::<Period>())
         .transpose()
         .map_err(|error| Error::Usage(format!("--jitter {error}")))?;
-    let mut plan = Plan::supposing(checkout, State::for_task(&task), &args.options)?;
-    plan.check()?;
-    plan.confirm()?;
-    let options = Options {
-        from: plan.state.parent_branch.clone(),
-        ..args.options.for_later(plan.state.posture(), &plan.grants)?
-    };
+    let mut launch = Launch::supposing(checkout, State::for_task(&task), &args.options)?;
+    launch.warn();
+    launch.check()?;
+    launch.confirm()?;
+    let options = Options { from: launch.plan.state.parent_branch.clone(), ..launch.flags_for_later() };
     (definition.options, definition.environment) = (options.to_keys(), scheduler::carried_environment());
     let routine = Routine::new(definition, &now).map_err(|error| Error::Usage(error.to_string()))?;
 
@@ -95,7 +95,7 @@ pub(super) fn add(routines: &Routines, args: AddArgs) -> Result<()> {
     let from = options.from.unwrap_or_default();
     terminal::print(&format!(
         "Added {name}. It is first due at {next}, and each run starts from {from} with the gate `{}`.",
-        text::one_line(plan.state.settings.gate().unwrap_or("none"), 100)
+        text::one_line(launch.plan.state.settings.gate().unwrap_or("none"), 100)
     ));
     if let Some(unused) = earlier.filter(|earlier| Some(*earlier) != driver) {
         remove_job(unused);

@@ -1,19 +1,18 @@
 //! `routine`: standing work.
 
 mod add;
+mod job;
 mod list;
 mod sweep;
 
 use std::path::PathBuf;
 
 use autoloop_runner::Routines;
-use autoloop_runner::scheduler::{Driver, Job};
+use autoloop_runner::scheduler::Driver;
 use clap::Subcommand;
 
 use crate::error::{Error, Exit, Result};
 use crate::terminal;
-
-const JOB: &str = "routines";
 
 #[derive(Subcommand)]
 pub(crate) enum RoutineCommand {
@@ -57,10 +56,6 @@ pub(crate) fn routine(command: RoutineCommand) -> Result {
     Ok(Exit::Done)
 }
 
-fn remove_job(driver: Driver) {
-    driver.remove(&Job::new(JOB, Vec::new()).name).ok();
-}
-
 fn remove(routines: &Routines, name: &str) -> Result<()> {
     let idle_driver = routines.update(|registry| {
         registry.routines.remove(name)?;
@@ -69,7 +64,7 @@ fn remove(routines: &Routines, name: &str) -> Result<()> {
     let idle_driver = idle_driver
         .ok_or_else(|| Error::Refused(format!("there is no routine `{name}`; `autoloop routine list` shows them")))?;
     if let Some(unused) = idle_driver.and_then(|driver| driver.parse().ok()) {
-        remove_job(unused);
+        job::remove_job(unused);
     }
     terminal::print(&format!("Removed {name}."));
     Ok(())

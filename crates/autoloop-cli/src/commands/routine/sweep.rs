@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use autoloop_core::Phase;
+use autoloop_core::launch::{Caller, Options};
 use autoloop_core::ports::Observer;
 use autoloop_core::routine::{Definition, Duty, Routine, RoutineStatus};
 use autoloop_core::state::State;
@@ -13,9 +14,10 @@ use camino::Utf8Path;
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::error::{Error, Result};
-use crate::launch::{Plan, Resting, WorkArgs};
-use crate::options::Options;
-use crate::{store, terminal};
+use crate::launch::Launch;
+use crate::local::store;
+use crate::terminal;
+use crate::work::WorkArgs;
 
 const SWEEP_EVERY: Duration = Duration::from_mins(1);
 const LOOK_EVERY: Duration = Duration::from_secs(2);
@@ -44,7 +46,7 @@ pub(super) fn as_job(routines: &Routines, driver: Driver) -> Result<()> {
         // A damaged registry is the user's to mend, and the job waits for that.
         if let Ok(registry) = routines.read() {
             if registry.driver != Some(driver.to_string()) {
-                super::remove_job(driver);
+                super::job::remove_job(driver);
                 return Ok(());
             }
             let has_begun = |routine: &Routine| {
@@ -83,7 +85,7 @@ pub(super) fn fire(routines: &Routines, name: &str) -> Result<()> {
         }
         _ => return Ok(()),
     };
-    let config = checkout.as_ref().ok().map(Options::configured);
+    let channels = crate::launch::channels(checkout.as_ref().ok(), &definition.options);
     let outcome = checkout
         .map_err(Error::from)
         .and_then(|checkout| drive(checkout, definition, &branch))
@@ -96,7 +98,6 @@ pub(super) fn fire(routines: &Routines, name: &str) -> Result<()> {
     let Some((alert, history)) = settled else { return Ok(()) };
     terminal::print(&format!("{name}: {}. {}", history.status, history.result.unwrap_or_default()));
     if let Some(alert) = alert {
-        let channels = Options::reachable(config.into_iter().chain([Options::from_keys(&definition.options)]));
         Notifier::new(channels, definition.repository.as_ref(), routines.folder()).alert(&alert);
     }
     Ok(())
@@ -104,17 +105,17 @@ pub(super) fn fire(routines: &Routines, name: &str) -> Result<()> {
 
 /// Starts the run or carries it on, and gives its state as its branch has it.
 fn drive(checkout: Checkout, definition: &Definition, branch: &str) -> Result<State> {
-    let mut plan = match checkout.run(branch)? {
+    let mut launch = match checkout.run(branch)? {
         Some(run) if matches!(run.presence.phase, Phase::Ended | Phase::Paused) => return Ok(run.state),
-        Some(_) => Plan::new(checkout, Some(branch), &WorkArgs::default(), &Options::default(), Resting::Leave)?,
+        Some(_) => Launch::new(checkout, Some(branch), &WorkArgs::default(), &Options::default(), Caller::Scheduler)?,
         None => {
             let task = Some(definition.description.clone()).filter(|task| !task.trim().is_empty());
             let work = WorkArgs { task, new_branch: Some(branch.to_owned()), ..WorkArgs::default() };
-            Plan::new(checkout, None, &work, &Options::from_keys(&definition.options)?, Resting::Leave)?
+            Launch::new(checkout, None, &work, &Options::from_keys(&definition.options)?, Caller::Scheduler)?
         }
     };
-    plan.confirm()?;
+    launch.confirm()?;
     let _awake = StayAwake::start();
-    plan.open(false)?.map(|mut engine| engine.run()).transpose()?;
-    Ok(plan.checkout.find_run(branch)?.state)
+    launch.open(false)?.map(|mut engine| engine.run()).transpose()?;
+    Ok(launch.checkout.find_run(branch)?.state)
 }

@@ -12,8 +12,8 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
 
-use crate::armed::Armed;
 use crate::commands::status;
+use crate::local::job::DriverJob;
 use crate::terminal;
 
 pub(super) enum Mode {
@@ -63,7 +63,7 @@ impl View {
                 .areas(frame.area());
         let section = |title: &str| Block::new().borders(Borders::TOP).title(format!("{title} ").bold());
 
-        let phase = status::phase(&self.run, Armed::read(self.files.directory()).as_ref());
+        let phase = status::phase(&self.run, DriverJob::read(self.files.directory()).as_ref());
         frame.render_widget(
             Paragraph::new(vec![
                 one_line(&state.branch, 200).bold().into(),

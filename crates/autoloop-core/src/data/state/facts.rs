@@ -97,11 +97,6 @@ impl Measurement {
     pub fn summary(&self) -> String {
         self.result() + &self.tests.map(|tests| format!(" (tests: {tests})")).unwrap_or_default()
     }
-
-    /// A gate this slow is not run more often than it has to be.
-    pub(crate) fn is_slow(&self) -> bool {
-        Duration::from_millis(self.millis) > Duration::from_mins(5)
-    }
 }
 
 /// What came of running a change's tests without the change.

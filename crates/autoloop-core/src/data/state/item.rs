@@ -206,6 +206,9 @@ pub(crate) struct ItemRecord {
     /// Whether it has had its one `plan` iteration, or comes from one.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) replanned: bool,
+    /// How often an agent failed to plan it anew.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) failed_plans: u32,
     /// The items that took its place.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) replaced_by: Vec<ItemId>,

@@ -146,20 +146,20 @@ impl State {
     /// Every shell command and agent argument that the run would execute, each after what it is for.
     /// Show them before a run from another machine is carried on.
     pub fn commands(&self) -> Vec<(String, &str)> {
+        let checks =
+            self.queue.iter().filter_map(|item| Some((format!("check of {}", item.id), item.check.as_deref()?)));
+        self.commands_of_run().map(|(name, command)| (name.to_owned(), command)).chain(checks).collect()
+    }
+
+    /// Those of [`State::commands`] that belong to no one item.
+    pub(crate) fn commands_of_run(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let settings = &self.settings;
-        let of_run = [("agent", &settings.command), ("set-up", &settings.setup), ("gate", &settings.verify)];
-        let of_run = of_run.into_iter().filter_map(|(name, command)| Some((name, command.as_ref()?)));
+        let main = [("agent", &settings.command), ("set-up", &settings.setup), ("gate", &settings.verify)];
+        let main = main.into_iter().filter_map(|(name, command)| Some((name, command.as_ref()?)));
         let args = settings.agent_args.iter().flatten().map(|arg| ("agent argument", arg));
         let services = settings.services.iter().flatten();
         let services = services.flat_map(|service| [("service", &service.command), ("service check", &service.ready)]);
-        let checks =
-            self.queue.iter().filter_map(|item| Some((format!("check of {}", item.id), item.check.as_deref()?)));
-        of_run
-            .chain(args)
-            .chain(services)
-            .map(|(name, command)| (name.to_owned(), command.as_str()))
-            .chain(checks)
-            .collect()
+        main.chain(args).chain(services).map(|(name, command)| (name, command.as_str()))
     }
 
     /// The posture in force.

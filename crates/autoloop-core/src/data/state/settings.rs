@@ -193,4 +193,7 @@ pub struct Amendment {
     pub limits: Vec<String>,
     /// Items that may lower the number of tests.
     pub allow_test_removal: Vec<super::ItemId>,
+    /// A new check, for a run of one task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
 }

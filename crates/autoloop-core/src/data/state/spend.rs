@@ -67,6 +67,11 @@ impl Spend {
         Self { usd: usd.unwrap_or(0.0), tokens, unpriced_sessions: usd.is_none().into() }
     }
 
+    /// A session that never said what it used.
+    pub(crate) fn unknown() -> Self {
+        Self::of_session(None, Tokens::default())
+    }
+
     pub(crate) fn is_nothing(&self) -> bool {
         self.usd == 0.0 && self.tokens.total() == 0
     }

@@ -1,5 +1,7 @@
 //! What an agent session proposes.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::data::agent_report::{AgentReport, Outcome, keeps_promise};
@@ -21,6 +23,18 @@ pub(crate) struct Assignment {
     pub(crate) started_at: Moment,
 }
 
+/// Why an attempt was cut short, through no fault of the agent's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Interruption {
+    /// A signal or a `cancel` stopped it.
+    Stop,
+    /// The engine died.
+    Death,
+    /// Its edits cannot be merged with what was committed meanwhile.
+    Conflict,
+}
+
 /// A session, cut down to what judging it needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,8 +50,7 @@ pub(crate) struct Proposal {
     pub(crate) notes: Vec<String>,
     /// The changes that no snapshot could take, each with its cause.
     pub(crate) refused: Vec<String>,
-    /// The engine died during this attempt.
-    pub(crate) engine_died: bool,
+    pub(crate) interruption: Option<Interruption>,
 }
 
 impl Proposal {
@@ -59,7 +72,9 @@ impl Proposal {
             doubts.push(format!("The agent {how} after it reported."));
         }
         let last_words = text::tail(&session.last_message, 1500);
-        Self { end, report, last_words, spend: session.spend, rest: session.rest, doubts, ..Self::default() }
+        let interruption = (end == AgentEnd::Stopped).then_some(Interruption::Stop);
+        let (spend, rest) = (session.spend, session.rest);
+        Self { end, report, last_words, spend, rest, doubts, interruption, ..Self::default() }
     }
 
     /// What this comes to as a review. Only `done` lets a change through as reviewed.
@@ -80,9 +95,9 @@ impl Proposal {
         Review { verdict, reasons }
     }
 
-    /// What stands for a session whose engine died.
+    /// What stands for a session whose engine died. Nobody knows what it cost.
     pub(crate) fn after_death() -> Self {
-        Self { end: AgentEnd::Stopped, engine_died: true, ..Self::default() }
+        Self { spend: Spend::unknown(), interruption: Some(Interruption::Death), ..Self::default() }
     }
 
     pub(crate) fn outcome(&self) -> Option<Outcome> {
@@ -135,5 +150,15 @@ pub(crate) fn failure(end: &AgentEnd, settings: &Settings) -> Option<String> {
         AgentEnd::TimedOut => Some(format!("timed out after {}", period(settings.timeout()))),
         AgentEnd::WentSilent => Some(format!("timed out after {} of silence", period(settings.idle_timeout()))),
         _ => None,
+    }
+}
+
+impl fmt::Display for Interruption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Stop => "stopped on request",
+            Self::Death => "the engine died",
+            Self::Conflict => "its edits conflict with a commit that was made on the branch meanwhile",
+        })
     }
 }

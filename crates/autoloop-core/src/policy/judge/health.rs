@@ -1,6 +1,8 @@
-//! What a gate's first run says of it.
+//! What a run of the gate says of the gate itself.
 
-use crate::data::state::{GateHealth, Measurement};
+use crate::data::state::{GateHealth, Measurement, State};
+
+const SLOW_MILLIS: u64 = 5 * 60 * 1000;
 
 /// Tells a gate that fails from one that only has no tests to run yet.
 pub(crate) fn health(gate: &Measurement) -> GateHealth {
@@ -22,6 +24,16 @@ pub(crate) fn health(gate: &Measurement) -> GateHealth {
         Some(_) if !misused && NO_TESTS.iter().any(|phrase| output.contains(phrase)) => GateHealth::Empty,
         _ => GateHealth::Red,
     }
+}
+
+/// A slow gate is not run more often than it has to be.
+pub(crate) fn is_slow(state: &State, gate: &Measurement) -> bool {
+    [Some(gate), state.record.baseline.gate.as_ref()].into_iter().flatten().any(|run| run.millis > SLOW_MILLIS)
+}
+
+/// Whether a gate that has failed `failures` times on one tree is run again, in case it is flaky.
+pub(crate) fn is_worth_a_retry(state: &State, gate: &Measurement, failures: u32) -> bool {
+    gate.exit_code.is_some() && failures <= state.settings.gate_retries.unwrap_or((!is_slow(state, gate)).into())
 }
 
 impl Measurement {

@@ -1,7 +1,10 @@
 //! What an attempt comes to.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Interruption;
 use crate::data::json::spelled_as_in_json;
 use crate::data::session::Outage;
 use crate::data::state::BlockCause;
@@ -18,7 +21,7 @@ pub(crate) enum Ruling {
     Planned,
     /// The agent thought better of an item that the autopilot chose.
     Dropped,
-    Interrupted,
+    Interrupted(Interruption),
     /// The session never had its chance, so no iteration is spent.
     CutOff(CutOff),
 }
@@ -34,6 +37,15 @@ pub(crate) enum CutOff {
     Unavailable(Outage),
     NeedsAttention(String),
     OverBudget,
+}
+
+impl fmt::Display for CutOff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unavailable(Outage { reason, .. }) | Self::NeedsAttention(reason) => reason,
+            Self::OverBudget => "it reached the budget",
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

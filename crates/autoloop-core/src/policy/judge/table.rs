@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::attempt::{self, Proposal};
-use super::ratchet;
+use super::attempt::{self, Interruption, Proposal};
 use super::ruling::{CutOff, Fault, FaultKind, Ruling};
 use super::trial::{Probe, Trial};
+use super::{health, ratchet};
 use crate::data::agent_report::Outcome;
 use crate::data::session::{AgentEnd, Role};
 use crate::data::state::counts::TestCounts;
@@ -42,25 +42,28 @@ pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal,
 pub(crate) fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, trial: &Trial) -> Option<Ruling> {
     let strike = |kind, reason| Ruling::Strike(Fault { kind, reason, output: proposal.last_words.clone() });
     let failure = attempt::failure(&proposal.end, &state.settings);
+    if let Some(cause @ (Interruption::Stop | Interruption::Death)) = proposal.interruption {
+        return Some(Ruling::Interrupted(cause));
+    }
     Some(match (&proposal.end, proposal.outcome(), failure) {
-        (AgentEnd::Stopped, ..) => Ruling::Interrupted,
         (AgentEnd::Unavailable(outage), None, _) => Ruling::CutOff(CutOff::Unavailable(outage.clone())),
         (AgentEnd::NeedsAttention(what), None, _) => Ruling::CutOff(CutOff::NeedsAttention(what.clone())),
         (AgentEnd::OverBudget, None, _) => Ruling::CutOff(CutOff::OverBudget),
+        (_, None, Some(how)) => strike(FaultKind::Session, format!("the agent {how}")),
         _ if role != Role::Work => Ruling::Planned,
         (_, Some(Outcome::Dropped), _) => Ruling::Dropped,
-        (_, None, Some(how)) => strike(FaultKind::Session, format!("the agent {how}")),
         (_, Some(Outcome::Blocked), _) => Ruling::Blocked(BlockCause::Agent),
         (_, Some(Outcome::NeedsDecision), _) => Ruling::Blocked(BlockCause::Decision),
-        _ if !proposal.refused.is_empty() => Ruling::Strike(Fault {
+        _ if let Some(first) = proposal.refused.first() => Ruling::Strike(Fault {
             kind: FaultKind::Work,
-            reason: format!("git cannot take the change to {}", proposal.refused[0]),
-            output: proposal.refused[..proposal.refused.len().min(REFUSALS_SHOWN)].join("\n"),
+            reason: format!("git cannot take the change to {first}"),
+            output: proposal.refused.iter().take(REFUSALS_SHOWN).map(|line| format!("{line}\n")).collect(),
         }),
         (_, None | Some(Outcome::Progress), _) if !trial.changed => {
             strike(FaultKind::Idle, "the agent changed nothing and did not report `done`".to_owned())
         }
-        _ => return None,
+        // A conflict matters only to a change that could otherwise land.
+        _ => Ruling::Interrupted(proposal.interruption?),
     })
 }
 
@@ -120,7 +123,7 @@ impl Case<'_> {
         let (record, inspection) = (&self.item.record, &self.trial.inspection);
         let limit = self.state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
         match record.origin {
-            Origin::Survey if !record.approved && !inspection.weighty.is_empty() => {
+            Origin::Survey if !record.approved && !inspection.needing_consent.is_empty() => {
                 Break(Judgement::Rule(Ruling::Blocked(BlockCause::HeldBack)))
             }
             Origin::Survey if inspection.lines > limit as usize => strike(
@@ -141,8 +144,7 @@ impl Case<'_> {
         if gate.passed() {
             return Continue(());
         }
-        let retries = self.state.settings.gate_retries.unwrap_or((!self.is_slow(gate)).into());
-        if trial.gate_failures <= retries && trial.rewrites < 2 && gate.exit_code.is_some() {
+        if trial.rewrites < 2 && health::is_worth_a_retry(self.state, gate, trial.gate_failures) {
             return Break(Judgement::Probe(Probe::Gate));
         }
         let fault = failed("gate", gate);
@@ -181,8 +183,10 @@ impl Case<'_> {
 
     fn proof(&self) -> Step {
         let (inspection, facts) = (&self.trial.inspection, &self.trial.facts);
-        let is_wanted =
-            facts.gate.as_ref().is_some_and(|gate| self.state.settings.proof.unwrap_or(!self.is_slow(gate)));
+        let is_wanted = facts
+            .gate
+            .as_ref()
+            .is_some_and(|gate| self.state.settings.proof.unwrap_or(!health::is_slow(self.state, gate)));
         let is_due = is_wanted && inspection.adds_tests && inspection.changes_product && facts.proof.is_none();
         if is_due { Break(Judgement::Probe(Probe::Proof)) } else { Continue(()) }
     }
@@ -195,10 +199,6 @@ impl Case<'_> {
             }
             _ => Continue(()),
         }
-    }
-
-    fn is_slow(&self, gate: &Measurement) -> bool {
-        gate.is_slow() || self.state.record.baseline.gate.as_ref().is_some_and(Measurement::is_slow)
     }
 }
 

@@ -39,29 +39,18 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    /// Takes in a measurement. A tree that the gate rewrote has not been verified.
-    pub(crate) fn measured(&mut self, state: &State, probe: Probe, run: Measurement, rewrote: bool) {
-        match probe {
-            Probe::Setup => self.setup = Some(run),
-            Probe::Check => self.facts.check = Some(run),
-            Probe::Floor => (self.floor, self.floor_is_fresh) = (ratchet::floor(&run).or(self.floor), true),
-            Probe::Proof => {
-                self.facts.proof =
-                    Some(ratchet::proof(&run, self.failing_at_tip(state).map_or(0, |tests| tests.failed)))
-            }
-            Probe::Gate if rewrote && self.rewrites == 0 => {
-                (self.rewrites, self.gate_failures, self.first_failure, self.facts.gate) = (1, 0, None, None);
-            }
-            Probe::Gate => {
-                self.rewrites += u32::from(rewrote);
-                if !run.passed() {
-                    self.gate_failures += 1;
-                    self.first_failure.get_or_insert_with(|| run.clone());
-                }
-                self.facts.gate = Some(run);
-            }
-            Probe::Review => {}
+    /// Takes in a run of the gate. A tree that it rewrote has not been verified.
+    pub(crate) fn gate_ran(&mut self, run: Measurement, rewrote: bool) {
+        self.rewrites += u32::from(rewrote);
+        if rewrote && self.rewrites == 1 {
+            (self.gate_failures, self.first_failure, self.facts.gate) = (0, None, None);
+            return;
         }
+        if !run.passed() {
+            self.gate_failures += 1;
+            self.first_failure.get_or_insert_with(|| run.clone());
+        }
+        self.facts.gate = Some(run);
     }
 
     /// The baseline's tests, while the gate is still red.

@@ -2,13 +2,31 @@
 
 use jiff::civil::Date;
 
+use super::error::{LaunchError, Result};
+use crate::data::state::State;
 use crate::data::text;
 
 const TOPIC_CHARS: usize = 40;
 
 /// `autonomous/<date>-<topic>`, valid whatever the topic, and numbered on while `is_taken`.
 pub fn branch_name(date: Date, topic: &str, mut is_taken: impl FnMut(&str) -> bool) -> String {
-    let ascii = deunicode::deunicode(&text::one_line(topic, 200)).to_lowercase().replace('\'', "");
+    let first = format!("autonomous/{date}{}", slug(topic));
+    let later = (2..u32::MAX).map(|number| format!("{first}-{number}"));
+    std::iter::once(first.clone()).chain(later).find(|name| !is_taken(name)).unwrap_or(first)
+}
+
+/// Refuses a `--topic` that would be ignored, because the branch has another name already.
+pub(super) fn check_topic(state: &State, topic: Option<&String>) -> Result<()> {
+    if state.branch.is_empty() || topic.is_none_or(|topic| state.branch.contains(&slug(topic))) {
+        return Ok(());
+    }
+    Err(LaunchError::Usage(format!("this work has its branch already, {}; leave out --topic", state.branch)))
+}
+
+/// The topic's first words, each after a dash.
+fn slug(topic: &str) -> String {
+    let first_line = topic.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let ascii = deunicode::deunicode(&text::one_line(first_line, 200)).to_lowercase().replace('\'', "");
     let mut slug = String::new();
     for word in ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
         if !slug.is_empty() && slug.len() + 1 + word.len() > TOPIC_CHARS + 1 {
@@ -16,9 +34,7 @@ pub fn branch_name(date: Date, topic: &str, mut is_taken: impl FnMut(&str) -> bo
         }
         slug = format!("{slug}-{}", &word[..word.len().min(TOPIC_CHARS)]);
     }
-    let first = format!("autonomous/{date}{}", if slug.is_empty() { "-run" } else { &slug });
-    let later = (2..u32::MAX).map(|number| format!("{first}-{number}"));
-    std::iter::once(first.clone()).chain(later).find(|name| !is_taken(name)).unwrap_or(first)
+    if slug.is_empty() { "-run".to_owned() } else { slug }
 }
 
 #[cfg(test)]

@@ -1,4 +1,25 @@
-//! Launching.
+//! Launching: whether a run is new, continued or prepared, which settings win, and what needs consent.
+//!
+//! [`choose`] picks the run. A new one is [`configure`]d, and either kind becomes a [`Plan`].
 
+mod ask;
 pub(crate) mod branch;
+mod choose;
+mod config;
+mod continued;
+pub(crate) mod error;
+mod fresh;
+mod grants;
+mod lenient;
+mod meaning;
+mod options;
+mod plan;
 mod same_work;
+
+pub use ask::{Ask, Caller, KnownRun, Remote, Work};
+pub use choose::{Choice, choose, has_begun, only};
+pub use config::{CONFIG_FILE, Config};
+pub use continued::{amendment, refuse_if_spent};
+pub use fresh::{Placement, configure};
+pub use options::Options;
+pub use plan::{Plan, Question, Start};

@@ -1,4 +1,4 @@
-//! How items stand to each other, for accepting some of them.
+//! How items stand to each other.
 
 use std::collections::BTreeSet;
 
@@ -8,10 +8,11 @@ impl State {
     /// These items and the steps that replaced them, or the first id that names no item.
     #[doc(hidden)]
     pub fn with_steps(&self, ids: &[ItemId]) -> Result<BTreeSet<ItemId>, ItemId> {
-        ids.iter()
-            .find(|id| self.item(id).is_none())
-            .cloned()
-            .map_or_else(|| Ok(self.reach(ids, |item| &item.record.replaced_by)), Err)
+        ids.iter().find(|id| self.item(id).is_none()).cloned().map_or_else(|| Ok(self.with_steps_of(ids)), Err)
+    }
+
+    pub(crate) fn with_steps_of(&self, ids: &[ItemId]) -> BTreeSet<ItemId> {
+        self.reach(ids, |item| &item.record.replaced_by)
     }
 
     /// Every item that this one depends on, directly or not.

@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::queue;
+use super::{budget, queue};
 use crate::data::session::Role;
-use crate::data::state::{Item, ItemId, Origin, State, StopReason};
+use crate::data::state::{Item, ItemId, Origin, Spend, State, StopReason};
+use crate::data::vault;
 
 /// This many items in a row failing without a change point at the agent, not at the items.
 pub(crate) const STALL_ITEMS: usize = 3;
@@ -41,13 +42,21 @@ pub(crate) fn next(state: &State, now: Timestamp) -> Next {
 }
 
 fn limit_reached(state: &State) -> Option<StopReason> {
-    let (settings, spend) = (&state.settings, state.spend());
-    let over_budget = settings.budget_usd.is_some_and(|budget| spend.usd >= budget)
-        || settings.budget_tokens.is_some_and(|budget| spend.tokens.total() >= budget);
-    let out_of_iterations = state.iteration >= settings.max.unwrap_or(u32::MAX);
-    (over_budget.then_some(StopReason::Budget)).or(out_of_iterations.then_some(StopReason::MaxIterations))
+    let out_of_iterations = state.iteration >= state.settings.max.unwrap_or(u32::MAX);
+    budget::is_spent(state, &Spend::default())
+        .then_some(StopReason::Budget)
+        .or(out_of_iterations.then_some(StopReason::MaxIterations))
 }
 
 fn wants_survey(state: &State) -> bool {
     state.settings.autopilot.is_some() && state.record.surveys.empty < EMPTY_SURVEYS && !state.record.gate_is_red()
+}
+
+/// Why no command can run: a credential was taken out of one, and this machine does not have its value.
+pub(crate) fn lacking_credential(state: &State) -> Option<String> {
+    let (name, _) = state.commands_of_run().find(|(_, command)| vault::has_gap(command))?;
+    Some(format!(
+        "the {name} command holds a credential that is kept off the branch, and this machine lacks its value; give \
+         that command again"
+    ))
 }

@@ -9,11 +9,13 @@ use crate::data::session::Outage;
 use crate::data::state::{Runner, State};
 use crate::data::time::Moment;
 
-/// With no deadline, how long the run waits for something that has no stated end.
+/// With no deadline, how long the run goes on waiting with no work in between.
 pub(crate) const PATIENCE: SignedDuration = SignedDuration::from_hours(6);
+/// With no deadline, the longest wait for a stated reset: a weekly limit, and a day to spare.
+const LONGEST_RESET: SignedDuration = SignedDuration::from_hours(8 * 24);
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(5);
 const FIRST_BACKOFF_SECONDS: f64 = 5.0;
-const FIRST_BREATHER_SECONDS: f64 = 0.5;
+const FIRST_RETRY_SECONDS: f64 = 0.5;
 const LONGEST_BACKOFF_SECONDS: f64 = 15.0 * 60.0;
 
 /// The runners that are not to be used just now.
@@ -25,21 +27,25 @@ pub(crate) struct Waits(BTreeMap<Runner, Wait>);
 pub(crate) struct Wait {
     pub(crate) kind: WaitKind,
     pub(crate) reason: String,
+    /// When it began. The first release did not store this.
+    from: Option<Timestamp>,
     pub(crate) until: Timestamp,
-    /// When the present series of waits of this kind began, and how many came before this one.
+    /// When [`PATIENCE`] began to count: at the last work, or at the first reset that was stated after it.
     since: Timestamp,
+    /// How many waits of this kind came just before this one.
     earlier: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum WaitKind {
-    /// For a reset that the runner stated.
+    /// For a reset that the runner stated. Only this kind follows the wall clock.
     Reset,
     /// After an outage with no stated end.
     Backoff,
     /// After a quick failure, which may be a limit in words that nobody has seen.
-    Breather,
+    #[serde(alias = "breather")]
+    RetryDelay,
     /// A fallback that needs a person is not tried again.
     Broken,
 }
@@ -50,6 +56,12 @@ pub(crate) enum Choice<'a> {
     Wait(&'a Wait),
     /// The wait would outlast the run. The text says why.
     GiveUp(String),
+}
+
+impl Wait {
+    fn began(&self) -> Timestamp {
+        self.from.unwrap_or(self.since)
+    }
 }
 
 impl Waits {
@@ -64,9 +76,9 @@ impl Waits {
         }
     }
 
-    pub(crate) fn breather(&mut self, runner: Runner, now: Timestamp) {
+    pub(crate) fn retry_delay(&mut self, runner: Runner, now: Timestamp) {
         let reason = "the agent failed at once, without a change";
-        self.start(runner, WaitKind::Breather, reason, now, |n| backoff(FIRST_BREATHER_SECONDS, n, now));
+        self.start(runner, WaitKind::RetryDelay, reason, now, |n| backoff(FIRST_RETRY_SECONDS, n, now));
     }
 
     pub(crate) fn broken(&mut self, runner: Runner, reason: &str, now: Timestamp) {
@@ -77,6 +89,23 @@ impl Waits {
         self.0.remove(&runner);
     }
 
+    /// An iteration was spent, so the run is not stuck.
+    pub(crate) fn renew_patience(&mut self, now: Timestamp) {
+        self.0.values_mut().for_each(|wait| wait.since = wait.since.max(now));
+    }
+
+    /// Keeps the length of each wait when the clock has been set back from `last_seen`.
+    pub(crate) fn follow_clock(&mut self, last_seen: Timestamp, now: Timestamp) {
+        for wait in self.0.values_mut() {
+            let back = wait.from.map_or(last_seen, |from| from.max(last_seen)).duration_since(now);
+            if back.is_positive() && matches!(wait.kind, WaitKind::Backoff | WaitKind::RetryDelay) {
+                let earlier = |time: Timestamp| time.checked_sub(back).unwrap_or(now);
+                (wait.from, wait.until, wait.since) =
+                    (wait.from.map(earlier), earlier(wait.until), earlier(wait.since));
+            }
+        }
+    }
+
     fn start(
         &mut self,
         runner: Runner,
@@ -85,10 +114,11 @@ impl Waits {
         now: Timestamp,
         length: impl Fn(u32) -> SignedDuration,
     ) {
-        let series = self.0.get(&runner).filter(|last| last.kind == kind);
-        let (since, earlier) = series.map_or((now, 0), |last| (last.since, last.earlier.saturating_add(1)));
+        let last = self.0.get(&runner);
+        let earlier = last.filter(|last| last.kind == kind).map_or(0, |last| last.earlier.saturating_add(1));
         let until = now.checked_add(length(earlier)).unwrap_or(Timestamp::MAX);
-        self.0.insert(runner, Wait { kind, reason: reason.to_owned(), until, since, earlier });
+        let since = last.map_or(if kind == WaitKind::Reset { until } else { now }, |last| last.since);
+        self.0.insert(runner, Wait { kind, reason: reason.to_owned(), from: Some(now), until, since, earlier });
     }
 
     /// The wait that holds the run up, if every runner has one.
@@ -99,7 +129,7 @@ impl Waits {
         match state
             .settings
             .fallback
-            .filter(|_| wait.kind != WaitKind::Breather)
+            .filter(|_| wait.kind != WaitKind::RetryDelay)
             .map(|runner| (runner, pending(runner)))
         {
             Some((runner, None)) => Ok(runner),
@@ -113,13 +143,17 @@ impl Waits {
             Ok(runner) => return Choice::Use(runner),
             Err(wait) => wait,
         };
+        let (reason, reset) = (&wait.reason, Moment::seen_from(wait.until - RESET_MARGIN, now));
         match (wait.kind, state.stop_at) {
+            (WaitKind::Broken, _) => Choice::GiveUp(reason.clone()),
             (WaitKind::Reset, Some(stop)) if wait.until > stop.timestamp() => {
-                let reset = Moment::seen_from(wait.until - RESET_MARGIN, now);
-                Choice::GiveUp(format!("the usage limit resets at {reset}, after the run's deadline ({})", wait.reason))
+                Choice::GiveUp(format!("the usage limit resets at {reset}, after the run's deadline ({reason})"))
             }
-            (WaitKind::Backoff, None) if now.timestamp().duration_since(wait.since) >= PATIENCE => {
-                Choice::GiveUp(format!("the agent was unavailable for six hours ({})", wait.reason))
+            (WaitKind::Reset, None) if wait.until.duration_since(wait.began()) > LONGEST_RESET => {
+                Choice::GiveUp(format!("the usage limit resets at {reset}, in more than eight days ({reason})"))
+            }
+            (_, None) if wait.began().duration_since(wait.since) >= PATIENCE => {
+                Choice::GiveUp(format!("the agent was unavailable for six hours ({reason})"))
             }
             _ => Choice::Wait(wait),
         }

@@ -1,11 +1,13 @@
-//! Whether the user's answer to a proposal is a yes. Risky work must not start on a misread no.
+//! Whether the user's answer to a proposal is a yes. Only words that are known to mean yes can approve.
 
-const YES: &str = "yes y yeah yep ok okay sure approve approved agreed";
-const NO: &str = "no n nope never reject rejected decline declined skip";
-const NEGATIONS: &str = "no not don't dont never";
-const HESITATIONS: &str = "later wait hold leave keep maybe unsure instead stop cancel won't shouldn't can't rather";
-/// A first clause of more words than this may negate something other than the proposal.
-const SHORT: usize = 4;
+const YES: &str = "yes|y|yeah|yep|ok|okay|sure|approve|approved|agreed|lgtm|go ahead|do it|no problem";
+const NO: &str = "no|n|nope|nah|never|reject|rejected|decline|declined|skip|drop it";
+const NEGATIONS: &str = "no|not|don't|dont|never";
+/// What may follow a casual yes in the same breath. Any other word could take it back.
+const COURTESIES: &str = "please|thanks|thank you|and|then";
+const HESITATIONS: &str = "later|wait|hold|maybe|unsure|stop|cancel|won't|shouldn't|can't|rather";
+/// A clause of more words than this may be about something other than the proposal.
+const SHORT: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Assent {
@@ -15,28 +17,47 @@ pub(super) enum Assent {
 }
 
 pub(super) fn read(answer: &str) -> Assent {
-    let answer = answer.trim().to_lowercase().replace('’', "'");
-    let words = |text: &str| -> Vec<String> {
-        text.split(|c: char| !c.is_alphanumeric() && c != '\'')
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect()
-    };
-    let is_in = |list: &str, word: &String| list.split(' ').any(|listed| listed == word);
-    let clauses: Vec<_> = answer.split([',', '.', ';', ':', '!']).map(words).collect();
-    let opening = clauses.first().map_or(&[][..], Vec::as_slice);
-    let opens_with = |list| opening.first().is_some_and(|word| is_in(list, word));
-    let urges = |clause: &Vec<String>| clause.starts_with(&["go".into(), "ahead".into()]) || *clause == ["do", "it"];
-    let has = |list, words: &[String]| words.iter().any(|word| is_in(list, word));
+    let answer = answer.trim().to_lowercase().replace('’', "'").replace(" - ", ",").replace(" but ", ",but ");
+    let clauses = answer.split([',', '.', ';', ':', '!', '(', '—', '–', '\n']).map(words);
+    let clauses: Vec<_> = clauses.filter(|clause| !clause.is_empty()).collect();
+    let Some((first, rest)) = clauses.split_first().filter(|_| !answer.ends_with('?')) else { return Assent::Unclear };
+    let has_second_thoughts =
+        rest.iter().any(|clause| !agrees(clause) && (refuses(clause) || is_brief(clause, HESITATIONS)));
     match () {
-        () if opens_with(YES) || clauses.iter().any(urges) || opening == ["no", "problem"] => Assent::Yes,
-        () if answer.ends_with('?') => Assent::Unclear,
-        () if opens_with(NO) || opening == ["drop", "it"] || (opening.len() <= SHORT && has(NEGATIONS, opening)) => {
-            Assent::No
-        }
-        () if has(NEGATIONS, opening) || has(HESITATIONS, opening) => Assent::Unclear,
-        () => Assent::Yes,
+        () if agrees(first) && !has_second_thoughts => Assent::Yes,
+        () if refuses(first) && !clauses.iter().any(|clause| agrees(clause)) => Assent::No,
+        () => Assent::Unclear,
     }
+}
+
+fn words(clause: &str) -> Vec<&str> {
+    clause.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty()).collect()
+}
+
+/// The rest of a clause that opens with one of `phrases`.
+fn after<'a>(phrases: &'static str, clause: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    phrases.split('|').find_map(|phrase| clause.strip_prefix(words(phrase).as_slice()))
+}
+
+fn agrees(clause: &[&str]) -> bool {
+    let mut rest = after(YES, clause);
+    while let Some(more) = rest.and_then(|rest| after(YES, rest).or(after(COURTESIES, rest))) {
+        rest = Some(more);
+    }
+    let is_plain_yes = clause[0] == "yes" && !has(NEGATIONS, clause) && !has(HESITATIONS, clause);
+    is_plain_yes || rest.is_some_and(<[_]>::is_empty)
+}
+
+fn refuses(clause: &[&str]) -> bool {
+    after(NO, clause).is_some() || is_brief(clause, NEGATIONS)
+}
+
+fn is_brief(clause: &[&str], list: &str) -> bool {
+    clause.len() <= SHORT && has(list, clause)
+}
+
+fn has(list: &str, clause: &[&str]) -> bool {
+    list.split('|').any(|word| clause.contains(&word))
 }
 
 #[cfg(test)]
@@ -44,14 +65,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_an_answer_without_doubt_is_a_yes() {
+    fn only_a_known_yes_approves() {
         for (answers, expected) in [
             (
-                "Yes|ok, but don't touch v2|No need to ask, go ahead|Use Postgres|Do it, and keep the old name",
+                "Yes|ok thanks|yes use Postgres|yes but do not touch v2|ok, but don't touch v2|Do it, and keep the old name|Sure - go ahead|no problem",
                 Assent::Yes,
             ),
-            ("No.|please don’t|absolutely not|I'd rather not|not now|don't do it|drop it", Assent::No),
-            ("leave it alone|keep the API|later|what would break?|I do not think that we should", Assent::Unclear),
+            (
+                "No.|nah|please don’t|absolutely not|I'd rather not|not now|don't do it|drop it|no, too risky",
+                Assent::No,
+            ),
+            (
+                "too risky|Use Postgres|leave it alone|later|what would break?|I do not think that we should",
+                Assent::Unclear,
+            ),
+            ("yeah, no|yeah right|ok, later|sure?|No, go ahead with the other one, ok|nein|👎", Assent::Unclear),
         ] {
             answers.split('|').for_each(|answer| assert_eq!(read(answer), expected, "{answer}"));
         }

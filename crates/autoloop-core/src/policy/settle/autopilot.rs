@@ -6,7 +6,7 @@ use super::{books, growth};
 use crate::data::agent_report::Candidate;
 use crate::data::state::{Decision, Fate, Item, ItemId, Origin, Seen, State};
 use crate::policy::judge::attempt::{Assignment, Proposal};
-use crate::policy::judge::ruling::Ruling;
+use crate::policy::judge::ruling::{Ruling, Verdict};
 use crate::policy::schedule::next::SURVEY;
 use crate::policy::schedule::queue;
 
@@ -71,6 +71,17 @@ fn is_same(one: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
     short.is_subset(long) && short.len() * 5 >= long.len() * 4 && !adds_a_number
 }
 
+/// What a survey that was not cut off comes to, and why.
+pub(crate) fn survey_verdict(proposal: &Proposal, ruling: &Ruling, ranking: &[Ranked<'_>]) -> (Verdict, String) {
+    let tally = |fate| format!("{} {fate}", ranking.iter().filter(|ranked| ranked.fate == fate).count());
+    match ruling {
+        Ruling::Interrupted(cause) => (Verdict::Interrupted, cause.to_string()),
+        Ruling::Strike(fault) => (Verdict::Strike, fault.reason.clone()),
+        _ if proposal.report.is_none() => (Verdict::Strike, "the agent gave no report".to_owned()),
+        _ => (Verdict::Surveyed, [Fate::Queued, Fate::Proposed, Fate::Dropped, Fate::Repeat].map(tally).join(", ")),
+    }
+}
+
 /// Records a survey: its best candidates become items, and its flagged ones proposals.
 pub(crate) fn settle_survey<'a>(
     state: &mut State,
@@ -79,11 +90,11 @@ pub(crate) fn settle_survey<'a>(
     ruling: &Ruling,
 ) -> Vec<Ranked<'a>> {
     state.iteration = assignment.iteration;
-    state.record.deaths += u32::from(proposal.engine_died);
     books::charge(state, None, proposal);
-    let Some(report) = proposal.report.as_ref().filter(|_| *ruling != Ruling::Interrupted) else {
+    let is_interrupted = matches!(ruling, Ruling::Interrupted(_));
+    let Some(report) = proposal.report.as_ref().filter(|_| !is_interrupted) else {
         // A survey that failed has not shown that there is nothing to do.
-        state.record.fruitless.extend((*ruling != Ruling::Interrupted).then(|| SURVEY.into()));
+        state.record.fruitless.extend((!is_interrupted).then(|| SURVEY.into()));
         return Vec::new();
     };
     state.record.fruitless.clear();

@@ -1,12 +1,13 @@
 //! Keeping the books: what was spent, and lists that must not grow without end.
 
 use crate::data::state::State;
-use crate::policy::judge::attempt::Proposal;
+use crate::policy::judge::attempt::{Interruption, Proposal};
 
 const ENTRIES_KEPT: usize = 30;
 
-/// Books what a session used, whatever came of it.
+/// Books what a session used, and a death, whatever came of it.
 pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) {
+    state.record.deaths += u32::from(proposal.interruption == Some(Interruption::Death));
     state.record.spend += &proposal.spend;
     if let Some(at) = at.filter(|_| !proposal.spend.is_nothing()) {
         state.queue[at].record.spend += &proposal.spend;

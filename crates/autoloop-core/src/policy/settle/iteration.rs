@@ -2,7 +2,7 @@
 
 use super::autopilot;
 use super::books::{charge, remember};
-use super::growth::{self, Added};
+use super::growth::{self, Added, Plan};
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::history::CommitId;
 use crate::data::session::Role;
@@ -45,7 +45,6 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     let attempts = state.settings.attempts();
     state.iteration = assignment.iteration;
     state.current = Some(assignment.item.clone());
-    state.record.deaths += u32::from(proposal.engine_died);
     state.record.gate_has_passed |= ruling.lands() && trial.facts.gate.is_some();
     state.record.tests = trial.facts.gate.as_ref().filter(|_| ruling.lands()).map_or(trial.floor, ratchet::floor);
     let flake = trial.flake().map(|run| {
@@ -57,7 +56,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     });
     remember(&mut state.record.distrust, flake.clone());
     charge(state, Some(at), proposal);
-    let is_breakdown = assignment.role == Role::Plan && state.queue[at].is_workable();
+    let plan = (assignment.role == Role::Plan).then(|| Plan::of(&state.queue[at]));
 
     let item = &mut state.queue[at];
     item.record.iterations += 1;
@@ -71,6 +70,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     }
     let (verdict, summary) = match ruling {
         Ruling::Done | Ruling::Progress => land(item, settlement, report),
+        Ruling::Strike(fault) if plan == Some(Plan::Rescue) => fail_to_rescue(item, fault, attempts),
         Ruling::Strike(fault) => strike(item, fault, settlement, attempts),
         Ruling::Carried(fault, tests) => {
             item.record.failing = Some(*tests);
@@ -78,7 +78,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             (Verdict::Carried, fault.reason.clone())
         }
         Ruling::Blocked(BlockCause::HeldBack) => {
-            let files = text::some_of(&trial.inspection.weighty, 5);
+            let files = text::some_of(&trial.inspection.needing_consent, 5);
             block(
                 item,
                 BlockCause::HeldBack,
@@ -99,13 +99,15 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             block(item, *cause, reason.to_owned())
         }
         Ruling::Planned => {
-            *if is_breakdown { &mut item.record.broken_down } else { &mut item.record.replanned } = true;
+            match plan {
+                Some(Plan::Rescue) => item.record.replanned = true,
+                // The planner's failures say nothing about the work.
+                _ => (item.record.broken_down, item.record.strikes, item.record.failures) = (true, 0, Vec::new()),
+            }
             (Verdict::Planned, report.summary.clone().unwrap_or_else(|| "the agent gave no reasons".to_owned()))
         }
-        Ruling::Interrupted | Ruling::CutOff(_) if proposal.engine_died => {
-            (Verdict::Interrupted, "the engine died".to_owned())
-        }
-        Ruling::Interrupted | Ruling::CutOff(_) => (Verdict::Interrupted, "stopped on request".to_owned()),
+        Ruling::Interrupted(cause) => (Verdict::Interrupted, cause.to_string()),
+        Ruling::CutOff(why) => (Verdict::Interrupted, why.to_string()),
     };
     remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
 
@@ -117,7 +119,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         state,
         at,
         if failed_work || *ruling == Ruling::Blocked(BlockCause::HeldBack) { &[] } else { &report.add },
-        is_breakdown,
+        plan,
     );
     if !added.refused.is_empty() {
         let note =
@@ -189,6 +191,18 @@ fn strike(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>, attempts:
     block(item, BlockCause::Strikes, reason)
 }
 
+/// The item stays blocked for the reason that it had, and is planned again while there are attempts left.
+fn fail_to_rescue(item: &mut Item, fault: &Fault, attempts: u32) -> (Verdict, String) {
+    let record = &mut item.record;
+    record.failed_plans += 1;
+    record.replanned = record.failed_plans >= attempts;
+    remember(
+        &mut record.distrust,
+        record.replanned.then(|| format!("It could not be planned anew: {}.", fault.reason)),
+    );
+    (Verdict::Strike, fault.reason.clone())
+}
+
 fn block(item: &mut Item, cause: BlockCause, reason: String) -> (Verdict, String) {
     item.status = Status::Blocked;
     item.record.blocked = Some(Block { cause, reason: reason.clone() });
@@ -197,7 +211,7 @@ fn block(item: &mut Item, cause: BlockCause, reason: String) -> (Verdict, String
 
 fn track_stall(state: &mut State, settlement: &Settlement<'_>, verdict: Verdict) {
     match settlement.ruling {
-        Ruling::Interrupted => {}
+        Ruling::Interrupted(_) => {}
         Ruling::Strike(fault) if fault.kind != FaultKind::Work && !settlement.trial.changed => {
             state.record.fruitless.extend((verdict == Verdict::Blocked).then(|| settlement.assignment.item.clone()));
         }
@@ -218,7 +232,7 @@ fn ask(
     match settlement.ruling {
         Ruling::Blocked(BlockCause::HeldBack) => {
             let (title, files) =
-                (text::one_line(&item.title, 200), text::some_of(&settlement.trial.inspection.weighty, 5));
+                (text::one_line(&item.title, 200), text::some_of(&settlement.trial.inspection.needing_consent, 5));
             let why = text::one_line(item.details.as_deref().unwrap_or("not said"), 600);
             questions.push(format!(
                 "Proposal: {title}. Why: {}. Risk: it changes {files}, so it was held back.",

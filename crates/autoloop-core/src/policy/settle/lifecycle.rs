@@ -1,16 +1,18 @@
 //! Starting a run, ending it, and carrying it on.
 
-use super::steer::reopen;
-use super::{autopilot, growth};
+use super::steer::{has_applied, reopen};
+use super::{autopilot, books, growth};
 use crate::data::history::CommitId;
+use crate::data::request::{Request, RequestId};
+use crate::data::state::facts::Purpose;
 use crate::data::state::{
-    Amendment, Baseline, Ending, FORMAT_VERSION, Failure, GateHealth, Item, ItemRecord, Origin, Posture, RunRecord,
-    State, Status, StopReason,
+    Amendment, Baseline, Ending, FORMAT_VERSION, Failure, FreshClone, GateHealth, Item, ItemRecord, Measurement,
+    Origin, Posture, RunRecord, State, Status, StopReason,
 };
 use crate::data::text;
-use crate::data::time::{self, Moment, TimeError};
+use crate::data::time::Moment;
 use crate::policy::judge::ratchet;
-use crate::policy::schedule::next::{Next, next};
+use crate::policy::schedule::next::lacking_credential;
 use crate::policy::schedule::queue;
 
 const DEFAULT_LIMITS: [&str; 6] = [
@@ -30,37 +32,31 @@ impl State {
         self.runner = amendment.runner.or(self.runner);
         self.permission_mode = amendment.permission_mode.or(self.permission_mode);
         self.add_limits(amendment.limits.iter().cloned());
-        self.queue
-            .iter_mut()
-            .for_each(|item| item.allow_test_removal |= amendment.allow_test_removal.contains(&item.id));
-    }
-
-    /// Why the run would stop again at once if it were carried on with `amendment`.
-    #[doc(hidden)]
-    pub fn would_stop(&self, amendment: &Amendment, now: jiff::Timestamp) -> Option<StopReason> {
-        let mut resumed = self.clone();
-        resume(&mut resumed, amendment);
-        match next(&resumed, now) {
-            Next::Stop(reason) => Some(reason),
-            Next::Assign(..) => None,
+        let allowed = self.with_steps_of(&amendment.allow_test_removal);
+        self.queue.iter_mut().for_each(|item| item.allow_test_removal |= allowed.contains(&item.id));
+        if let Some((task, check)) = self.only_task().zip(amendment.check.as_ref()) {
+            set_check(self, task, check);
         }
     }
 
-    /// How to carry this run on now that the same `work` is given again, if it has ended and could go on.
-    #[doc(hidden)]
-    pub fn resumption(&self, work: State, now: &jiff::ZonedDateTime) -> Result<Option<Amendment>, TimeError> {
-        let until = work.settings.until.as_ref().filter(|until| self.moves_deadline(until, now.timestamp()));
-        let stop_at = work.stop_at.or(until.map(|until| time::until(until, now)).transpose()?);
-        let (runner, permission_mode) = (work.runner, work.permission_mode);
-        let amendment = Amendment { settings: work.settings, stop_at, runner, permission_mode, ..Amendment::default() };
-        Ok(Some(amendment).filter(|it| self.ending().is_some() && self.would_stop(it, now.timestamp()).is_none()))
+    /// The place in the queue of the one item that the user gave at the start, if there was only one.
+    pub(crate) fn only_task(&self) -> Option<usize> {
+        let mut given = (0..self.queue.len()).filter(|at| self.queue[*at].record.origin == Origin::User);
+        given.next().filter(|_| given.next().is_none())
     }
 
-    /// The same `8h` given again after a crash does not move the deadline, unless the run has outlived it.
+    /// This state as it will be once an engine has taken the requests that wait for it.
     #[doc(hidden)]
-    pub fn moves_deadline(&self, until: &str, now: jiff::Timestamp) -> bool {
-        let has_run_out = self.ending().is_some() && self.stop_at.is_some_and(|stop| stop.timestamp() <= now);
-        has_run_out || self.settings.until.as_deref() != Some(until)
+    #[must_use]
+    pub fn with_requests(mut self, waiting: impl IntoIterator<Item = (RequestId, Request)>) -> Self {
+        for (id, request) in waiting {
+            match request {
+                Request::Resume(amendment) => drop(resume(&mut self, &amendment)),
+                _ if has_applied(&self, &id) => {}
+                _ => drop(self.steer(&request)),
+            }
+        }
+        self
     }
 
     /// Adds lines to `limits`, after the defaults if there were none.
@@ -73,6 +69,20 @@ impl State {
                 self.limits.push(limit);
             }
         }
+    }
+}
+
+/// A plan's last step stands for the item. One that was done has yet to pass the new check.
+fn set_check(state: &mut State, at: usize, check: &str) {
+    let item = &mut state.queue[at];
+    if item.check.replace(check.to_owned()).as_deref() == Some(check) {
+        return;
+    }
+    if item.status == Status::Done {
+        reopen(item);
+    }
+    if let Some(last) = item.record.replaced_by.last().cloned().and_then(|last| state.position(&last)) {
+        set_check(state, last, check);
     }
 }
 
@@ -146,7 +156,21 @@ pub(crate) fn lacks_fresh_clone(state: &State) -> bool {
 /// Someone who cancels is not kept waiting for a whole build.
 pub(crate) fn needs_fresh_clone(state: &State, reason: StopReason) -> bool {
     (lacks_fresh_clone(state) || state.fails_in_fresh_clone())
+        && lacking_credential(state).is_none()
         && !matches!(reason, StopReason::Cancelled | StopReason::Diverged)
+}
+
+/// Records the gate in a fresh clone, or the set-up if that failed there.
+pub(crate) fn fresh_clone_ran(state: &mut State, step: Purpose, run: Measurement, was_flaky: bool) {
+    let commits = state.work_commits().try_into().unwrap_or(u32::MAX);
+    let record = &mut state.record;
+    let fewer = record.tests.filter(|_| run.passed()).and_then(|floor| ratchet::shortfall(floor, run.tests));
+    let flake = was_flaky.then(|| "The gate is flaky: in a fresh clone it failed, and then passed.".to_owned());
+    books::remember(
+        &mut record.distrust,
+        fewer.map(|how| format!("In a fresh clone, {how}.")).into_iter().chain(flake),
+    );
+    record.fresh_clone = Some(FreshClone { step, run, commits });
 }
 
 pub(crate) fn end(state: &mut State, reason: StopReason, detail: Option<String>, now: Moment) {
@@ -155,10 +179,8 @@ pub(crate) fn end(state: &mut State, reason: StopReason, detail: Option<String>,
 
 /// Carries a run on with the user's changes. Returns a line for the log on each thing changed.
 pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
-    let before = describe(state);
-    state.amend(amendment);
-    let changed = describe(state).into_iter().filter(|(key, value)| before.get(key) != Some(value));
-    let mut notes: Vec<_> = changed.map(|(key, value)| format!("The user set {key} to {value}.")).collect();
+    let mut notes: Vec<_> =
+        amend(state, amendment).into_iter().map(|(key, value)| format!("The user set {key} to {value}.")).collect();
 
     if let Some(ending) = state.record.ended.take() {
         notes.insert(0, "The run was resumed.".to_owned());
@@ -180,12 +202,20 @@ pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
     notes
 }
 
+/// Applies the user's changes, and gives each setting that has changed with its new value.
+pub(crate) fn amend(state: &mut State, amendment: &Amendment) -> Vec<(String, serde_json::Value)> {
+    let before = describe(state);
+    state.amend(amendment);
+    describe(state).into_iter().filter(|(key, value)| before.get(key) != Some(value)).collect()
+}
+
 fn describe(state: &State) -> serde_json::Map<String, serde_json::Value> {
     let mut all = serde_json::json!(state.settings);
     all["stop_at"] = serde_json::json!(state.stop_at);
     all["runner"] = serde_json::json!(state.runner);
     all["permission_mode"] = serde_json::json!(state.permission_mode);
     all["limits"] = serde_json::json!(state.limits);
+    all["check"] = serde_json::json!(state.only_task().map(|at| &state.queue[at].check));
     all["the items that may remove tests"] =
         state.queue.iter().filter(|item| item.allow_test_removal).map(|item| item.id.as_str()).collect();
     all.as_object().cloned().unwrap_or_default()

@@ -6,4 +6,6 @@ pub(crate) mod books;
 pub(crate) mod growth;
 pub(crate) mod iteration;
 pub(crate) mod lifecycle;
+pub(crate) mod local_facts;
+pub(crate) mod rest;
 pub(crate) mod steer;

@@ -1,8 +1,8 @@
 //! What the user's `add`, `answer` and `retry` do to a run.
 
 use super::assent::{self, Assent};
-use super::{autopilot, growth};
-use crate::data::request::{Addressee, Request};
+use super::{autopilot, books, growth};
+use crate::data::request::{Addressee, Request, RequestId};
 use crate::data::state::{BlockCause, Item, ItemId, Origin, State, Status};
 use crate::data::text;
 use crate::policy::schedule::queue;
@@ -81,6 +81,16 @@ impl State {
     }
 }
 
+pub(crate) fn has_applied(state: &State, id: &RequestId) -> bool {
+    state.record.requests.iter().any(|applied| applied == id.as_str())
+}
+
+/// Applies a request and records its id with it, so that it is applied once whenever the engine dies.
+pub(crate) fn apply(state: &mut State, id: &RequestId, request: &Request) -> String {
+    books::remember(&mut state.record.requests, [id.as_str().to_owned()]);
+    state.steer(request).unwrap_or_else(|error| format!("A command of the user's came too late: {error}."))
+}
+
 fn position(state: &State, id: &ItemId) -> Result<usize, SteerError> {
     let at = state.position(id).ok_or_else(|| SteerError::NoItem(id.clone()))?;
     let steps: Vec<_> = state.queue[at].record.replaced_by.iter().map(ItemId::as_str).collect();
@@ -123,10 +133,11 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
         |item: &Item| item.record.blocked.as_ref().is_some_and(|block| block.cause == BlockCause::HeldBack);
     let is_proposal = decisions.iter().any(|number| autopilot::is_proposal(state, *number))
         || items.iter().any(|at| is_held_back(&state.queue[*at]));
-    let is_declined = match assent::read(text) {
-        Assent::Unclear if is_proposal => return Err(SteerError::Unclear),
-        assent => is_proposal && assent == Assent::No,
-    };
+    let assent = assent::read(text);
+    if is_proposal && assent == Assent::Unclear {
+        return Err(SteerError::Unclear);
+    }
+    let is_declined = is_proposal && assent == Assent::No;
     let (mut did, mut exchange) = (Vec::new(), String::new());
     for number in decisions {
         let decision = &mut state.decisions_for_user[number - 1];
@@ -147,7 +158,7 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
             continue;
         }
         reopen(item);
-        item.record.approved = item.record.origin == Origin::Survey;
+        item.record.approved |= item.record.origin == Origin::Survey && assent == Assent::Yes;
         item.record.answers.push(format!("{exchange}Answer: {text}"));
         item.record.answers.drain(..item.record.answers.len().saturating_sub(ANSWERS_KEPT));
         did.push(format!("Item {} is open, and its agent will see the answer.", item.id));

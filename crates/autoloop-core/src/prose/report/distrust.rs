@@ -43,7 +43,7 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
     }
     if state.settings.budget_usd.is_some() && record.spend.unpriced_sessions > 0 {
         let sessions = text::count(record.spend.unpriced_sessions as usize, "session");
-        all.push(format!("The runner reported no cost for {sessions}, which the budget therefore does not count."));
+        all.push(format!("No cost was reported for {sessions}, which the budget therefore does not count."));
     }
     all.extend(record.distrust.iter().cloned());
     for item in &state.queue {

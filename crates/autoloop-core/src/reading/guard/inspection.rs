@@ -33,7 +33,7 @@ pub(crate) struct Inspection {
     pub(crate) test_files: Vec<String>,
     pub(crate) dependency_lists: Vec<String>,
     /// Files whose change is a decision: manifests and migrations.
-    pub(crate) weighty: Vec<String>,
+    pub(crate) needing_consent: Vec<String>,
     pub(crate) adds_tests: bool,
     pub(crate) adds_inline_tests: bool,
     pub(crate) changes_product: bool,
@@ -95,7 +95,8 @@ impl<'a> Inspector<'a> {
         let written = |text: &str| text.lines().filter(|line| !line.trim().is_empty()).count();
         let removed = written(edit.old_text()) + added - written(edit.new_text());
         seen.lines += if paths::is_lockfile(path) { 0 } else { added + removed };
-        seen.weighty.extend((paths::is_dependency_list(path) || paths::is_migration(path)).then(|| path.clone()));
+        seen.needing_consent
+            .extend((paths::is_dependency_list(path) || paths::is_migration(path)).then(|| path.clone()));
         let lost = match paths::part(path) {
             _ if paths::is_dependency_list(path) && !paths::is_fixture(path) => {
                 return seen.dependency_lists.push(path.clone());

@@ -1,0 +1,27 @@
+//! Reading the user's files.
+
+use std::fs::File;
+
+use autoloop_core::{Input, InputError};
+use camino::Utf8Path;
+
+use super::warn;
+use crate::error::{Error, Result};
+
+/// The text of a file, or of standard input for `-`.
+pub(crate) fn read(path: &Utf8Path) -> Result<String> {
+    let input = match path.as_str() {
+        "-" => Input::read(std::io::stdin()),
+        _ => File::open(path).map_err(InputError::from).and_then(Input::read),
+    };
+    let input = input.map_err(|error| Error::file(path, error))?;
+    input.warning(path.as_str()).iter().for_each(|warning| warn(warning));
+    Ok(input.text)
+}
+
+/// Reads a list of tasks. Each note names the file.
+pub(crate) fn tasks(path: &Utf8Path) -> Result<autoloop_core::import::Imported> {
+    let mut imported = autoloop_core::import::read(&read(path)?).map_err(|error| Error::file(path, error))?;
+    imported.notes.iter_mut().for_each(|note| *note = format!("{path}: {note}"));
+    Ok(imported)
+}

@@ -1,0 +1,50 @@
+//! Why the engine cannot go on.
+
+use crate::data::state::{Measurement, StateError};
+use crate::ports::{PortError, Stopped};
+
+/// Why the engine cannot go on. What was published stands, and a new engine can recover the rest.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum EngineError {
+    /// The repository, the agent or the shell failed.
+    #[error(transparent)]
+    Port(PortError),
+    /// The state cannot be used.
+    #[error("the run's state cannot be used: {0}")]
+    State(#[from] StateError),
+    /// The deadline in the settings cannot be read, or is over.
+    #[error("the run cannot start: {0}")]
+    Until(#[from] crate::data::time::TimeError),
+    /// The branch holds no run.
+    #[error("the branch holds no run; start one with `autoloop run \"TASK\"`")]
+    NoRun,
+    /// The branch cannot take a new run.
+    #[error("the run cannot start: {0}")]
+    CannotStart(String),
+    /// The set-up failed before the run began.
+    #[error("the set-up `{}` {}; fix it or give another with --setup. Its output ended:\n{}", .0.command, .0.result(), .0.output)]
+    SetUp(Box<Measurement>),
+    /// The gate would judge the user's files and not the agent's.
+    #[error(
+        "the gate runs {0} from your checkout, so it would never see the agent's work; use paths relative to the project, and for an editable install make an environment in the worktree, as in --setup \"python3 -m venv .venv && .venv/bin/pip install -e . pytest\" --verify \".venv/bin/pytest\""
+    )]
+    GateStrays(String),
+    /// A halt came before the run began.
+    #[error("stopped before the run began")]
+    Halted,
+    /// A service did not become ready before the baseline.
+    #[error("{0}")]
+    Service(String),
+    /// The agent that was asked for a plan gave none.
+    #[error("the agent gave no plan: {0}")]
+    NoPlan(String),
+}
+
+pub(super) type Result<T> = std::result::Result<T, EngineError>;
+
+impl From<PortError> for EngineError {
+    fn from(error: PortError) -> Self {
+        if error.downcast_ref::<Stopped>().is_some() { Self::Halted } else { Self::Port(error) }
+    }
+}

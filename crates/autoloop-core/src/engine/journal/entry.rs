@@ -1,0 +1,96 @@
+//! What the journal holds, and how one is read.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::flight::Flight;
+use crate::data::state::ItemId;
+use crate::data::vault::Vault;
+use crate::policy::schedule::wait::Waits;
+use crate::policy::settle::local_facts::LocalFacts;
+use crate::prose::report::{Span, SpanKind};
+
+const SPANS_KEPT: usize = 200;
+
+/// All that this machine knows of a run beyond its branch. Each entry replaces the one before.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Entry {
+    pub(crate) flight: Option<Flight>,
+    pub(crate) held: Option<Held>,
+    pub(crate) waits: Waits,
+    pub(crate) paused: bool,
+    /// Why the branch cannot move, and since when.
+    pub(crate) obstacle: Option<(String, Timestamp)>,
+    /// Why the last push failed, until one succeeds.
+    pub(crate) push_failure: Option<String>,
+    /// The ref of this machine's commits, once the remote has gone another way.
+    pub(crate) diverged: Option<String>,
+    /// What held when the run last took up the remote's commits.
+    pub(crate) local_facts: Option<LocalFacts>,
+    /// The counts of tests in the state were taken here, and nobody has committed since.
+    pub(crate) floor_is_fresh: bool,
+    /// Set while the fresh clone is verified, so that a gate which kills the engine is not run for ever.
+    pub(crate) fresh_clone_tries: u32,
+    pub(crate) vault: Vault,
+    /// Stretches of time that no record commit holds yet.
+    pub(crate) spans: Vec<Span>,
+    /// Warnings for the report that no record commit holds yet.
+    pub(crate) doubts: Vec<String>,
+    pub(crate) waiting: Option<Waiting>,
+}
+
+/// The wait that the run is in.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Waiting {
+    pub(crate) since: Timestamp,
+    #[serde(alias = "is_told")]
+    pub(crate) is_notified: bool,
+}
+
+/// The edits of a cut-off attempt that cost nothing, and so made no record commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Held {
+    pub(crate) revision: u64,
+    pub(crate) item: ItemId,
+    pub(crate) kept: String,
+}
+
+impl Entry {
+    /// The last of these lines that is an entry.
+    pub(crate) fn last_of<'a>(lines: impl DoubleEndedIterator<Item = &'a str>) -> Option<Self> {
+        lines.rev().find_map(|line| {
+            let mut entry: serde_json::Map<_, _> = serde_json::from_str(line).ok()?;
+            entry.get_mut("flight").filter(|flight| flight.get("verifications").is_some()).map(give_stage);
+            Self::deserialize(entry).ok()
+        })
+    }
+
+    pub(crate) fn add_span(&mut self, kind: SpanKind, from: Timestamp, to: Timestamp) {
+        self.spans.extend((self.spans.len() < SPANS_KEPT).then_some(Span { kind, from, to }));
+    }
+
+    pub(crate) fn end_wait(&mut self, now: Timestamp) {
+        if let Some(waiting) = self.waiting.take() {
+            self.add_span(SpanKind::Wait, waiting.since, now);
+        }
+    }
+}
+
+/// The first release stored no stage, but a candidate and a count of the verifications that had begun.
+fn give_stage(flight: &mut Value) {
+    let begun = flight["verifications"].as_u64().unwrap_or(0);
+    let mut candidate = flight["candidate"].take();
+    if let Some(proposal) = candidate.get_mut("proposal").filter(|proposal| proposal["end"] == "stopped") {
+        proposal["interruption"] = json!(if proposal["engine_died"] == true { "death" } else { "stop" });
+    }
+    if let Some(candidate) = candidate.as_object_mut() {
+        candidate.insert("deaths".to_owned(), begun.saturating_sub(1).into());
+    }
+    flight["stage"] = match (candidate, begun) {
+        (Value::Null, _) => json!("working"),
+        (candidate, 0) => json!({"proposed": candidate}),
+        (candidate, _) => json!({"verifying": candidate}),
+    };
+}

@@ -1,0 +1,192 @@
+//! The ledger: the run as its branch has it. Nothing else writes a commit or moves a ref.
+
+mod remote;
+
+use std::rc::Rc;
+
+pub(super) use remote::Relation;
+use remote::Remote;
+
+use super::error::{EngineError, Result};
+use super::journal::Journal;
+use super::reporter::Reporter;
+use super::shared::Shared;
+use crate::data::history::{Commit, CommitId, TreeId};
+use crate::data::state::State;
+use crate::data::text;
+use crate::policy::settle::books::remember;
+use crate::ports::halt::HaltHandle;
+use crate::ports::{Advance, Branch, Clock, Record};
+use crate::prose::{commit, log};
+
+/// The run at one tip of its branch.
+#[derive(Clone)]
+pub(super) struct Run {
+    pub(super) tip: Commit,
+    pub(super) state: State,
+    pub(super) record: Record,
+}
+
+/// What a record commit says.
+pub(super) struct Account {
+    pub(super) subject: String,
+    /// The entry for the log.
+    pub(super) log: String,
+}
+
+pub(super) struct Ledger {
+    branch: Shared<dyn Branch>,
+    clock: Shared<dyn Clock>,
+    journal: Journal,
+    reporter: Reporter,
+    pub(super) remote: Remote,
+    /// The run as last read or written, which saves parsing it on every step.
+    latest: Option<Rc<Run>>,
+}
+
+impl Account {
+    pub(super) fn new(subject: impl Into<String>, log: String) -> Self {
+        Self { subject: subject.into(), log }
+    }
+}
+
+impl Ledger {
+    pub(super) fn new(
+        branch: Shared<dyn Branch>,
+        clock: Shared<dyn Clock>,
+        journal: Journal,
+        reporter: Reporter,
+        halt: HaltHandle,
+    ) -> Self {
+        let remote = Remote::new(branch.clone(), journal.clone(), reporter.clone(), halt);
+        Self { branch, clock, journal, reporter, remote, latest: None }
+    }
+
+    pub(super) fn name(&self) -> Option<String> {
+        self.branch.with(|branch| branch.name().map(str::to_owned))
+    }
+
+    /// Why the branch must not move now.
+    pub(super) fn obstacle(&self) -> Result<Option<String>> {
+        Ok(self.branch.with(|branch| branch.obstacle())?)
+    }
+
+    /// The other branches and tags that have moved since the last call, in words.
+    pub(super) fn moved_refs(&self) -> Result<Vec<String>> {
+        Ok(self.branch.with(|branch| branch.moved_refs())?)
+    }
+
+    pub(super) fn run(&mut self) -> Result<Rc<Run>> {
+        self.read().cloned()
+    }
+
+    pub(super) fn read(&mut self) -> Result<&Rc<Run>> {
+        let (tip, entry) = (self.tip()?.ok_or(EngineError::NoRun)?, self.journal.entry());
+        let mut run = match self.latest.take().filter(|run| run.tip == tip) {
+            Some(run) => run,
+            None => {
+                let record = self.branch.with(|branch| branch.record(&tip.id))?.ok_or(EngineError::NoRun)?;
+                let mut state = State::from_json(&entry.vault.restore(&record.state))?;
+                entry.local_facts.iter().for_each(|facts| facts.impose(&mut state));
+                Rc::new(Run { tip, state, record })
+            }
+        };
+        let held = entry.held.as_ref().filter(|held| held.revision == run.state.record.revision);
+        if let Some((held, at)) = held.and_then(|held| Some((held, run.state.position(&held.item)?))) {
+            Rc::make_mut(&mut run).state.queue[at].record.kept = Some(held.kept.clone());
+        }
+        Ok(self.latest.insert(run))
+    }
+
+    /// The tip of a branch that exists and holds no run yet, which a new run adopts.
+    pub(super) fn unused_tip(&self) -> Result<Option<Commit>> {
+        let tip = self.tip()?;
+        match tip.as_ref().map(|tip| self.branch.with(|branch| branch.record(&tip.id))).transpose()?.flatten() {
+            Some(_) => Err(EngineError::CannotStart("its branch holds a run already".into())),
+            None => Ok(tip),
+        }
+    }
+
+    /// Writes a commit on `parent`, and moves no ref.
+    pub(super) fn commit(&self, parent: &Commit, tree: &TreeId, message: &str) -> Result<Commit> {
+        Ok(self.branch.with(|branch| branch.commit(&parent.id, tree, &self.reporter.redact(message)))?)
+    }
+
+    /// Keeps edits that do not land as a commit on their base, and gives its ref.
+    pub(super) fn keep(&self, iteration: u32, message: &str, base: &Commit, tree: &TreeId) -> Result<Option<String>> {
+        if *tree == base.tree {
+            return Ok(None);
+        }
+        let kept = self.commit(base, tree, message)?;
+        Ok(Some(self.branch.with(|branch| branch.keep(&format!("attempt-{iteration}"), &kept.id))?))
+    }
+
+    /// Warns the user now, and in the report once there is a next record.
+    pub(super) fn doubt(&self, doubt: &str) -> Result<()> {
+        self.reporter.notice(doubt);
+        self.journal.change(|entry| remember(&mut entry.doubts, [self.reporter.redact(doubt)]))
+    }
+
+    /// Puts the warnings that no record holds yet into `state`.
+    pub(super) fn add_doubts(&self, state: &mut State) -> Result<()> {
+        self.branch.with(|branch| branch.take_notices()).iter().try_for_each(|notice| self.doubt(notice))?;
+        remember(&mut state.record.distrust, self.journal.entry().doubts.clone());
+        Ok(())
+    }
+
+    /// Writes the record commit on `parent`, which is the run's tip or a work commit on it.
+    /// The result is the run as it will be once the branch has [advanced](Self::advance).
+    pub(super) fn write(&self, mut run: Run, parent: &Commit, account: Account) -> Result<Run> {
+        self.add_doubts(&mut run.state)?;
+        let mut notes = [self.journal.entry().doubts.clone(), self.reporter.notes()].concat();
+        let adopted = std::mem::take(&mut run.record.later_commits);
+        if adopted > 0 {
+            self.journal.change(|entry| entry.floor_is_fresh = false)?;
+            let commits = text::count(adopted, "commit");
+            notes.push(format!("Adopted {commits} that someone else made on the branch, up to {}.", run.tip.id));
+            let doubt = "Someone else committed to the branch during the run; the engine did not gate those commits.";
+            remember(&mut run.state.record.distrust, [doubt.to_owned()]);
+        }
+        run.state.record.revision += 1;
+        run.state.last_heartbeat = Some(self.clock.moment());
+        let json = run.state.to_json();
+        run.record.state = self.journal.change(|entry| entry.vault.hide(&json, self.reporter.secrets()))?;
+        run.record.log += &self.reporter.redact(&log::with_notes(&account.log, &notes));
+
+        let tree = self.branch.with(|branch| branch.with_record(&parent.tree, &run.record))?;
+        let message = commit::record(&run.state, &account.subject, &self.journal.entry().spans);
+        Ok(Run { tip: self.branch.with(|branch| branch.commit(&parent.id, &tree, &message))?, ..run })
+    }
+
+    /// Moves the branch to a written record in one step. False means that it refused, and nothing changed.
+    pub(super) fn advance(&mut self, from: Option<&CommitId>, written: Run) -> Result<bool> {
+        let has_moved = self.move_branch(from, &written.tip.id)?;
+        if has_moved {
+            self.reporter.clear_notes();
+            self.latest = Some(Rc::new(written));
+            self.journal.change(|entry| {
+                entry.flight.take_if(|flight| flight.revision.is_some());
+                (entry.spans, entry.doubts, entry.local_facts) = Default::default();
+            })?;
+        }
+        Ok(has_moved)
+    }
+
+    pub(super) fn move_branch(&self, from: Option<&CommitId>, to: &CommitId) -> Result<bool> {
+        Ok(self.branch.with(|branch| branch.advance(from, to))? == Advance::Moved)
+    }
+
+    /// Records a change to the state that comes with no work, and pushes. False means that the branch refused.
+    pub(super) fn publish(&mut self, run: Run, account: Account) -> Result<bool> {
+        let tip = run.tip.clone();
+        let has_moved = self.advance(Some(&tip.id), self.write(run, &tip, account)?)?;
+        if has_moved {
+            self.remote.push()?;
+        }
+        Ok(has_moved)
+    }
+
+    fn tip(&self) -> Result<Option<Commit>> {
+        Ok(self.branch.with(|branch| branch.tip())?)
+    }
+}

@@ -1,0 +1,171 @@
+//! From a ruling to the branch.
+
+use crate::data::alert::AlertKind;
+use crate::data::history::{Commit, CommitId};
+use crate::data::session::Role;
+use crate::data::state::{Evidence, State};
+use crate::engine::error::Result;
+use crate::engine::journal::{Candidate, Flight, Held, Stage};
+use crate::engine::ledger::{Account, Run};
+use crate::engine::night::ending;
+use crate::engine::parts::Parts;
+use crate::engine::step::Step;
+use crate::policy::judge::ruling::{CutOff, Ruling, Verdict};
+use crate::policy::judge::trial::Trial;
+use crate::policy::settle::iteration::{Settlement, settle};
+use crate::policy::settle::{autopilot, books, rest};
+use crate::ports::Event;
+use crate::prose::{commit, log};
+
+/// An iteration that the state holds, and the branch does not yet.
+struct Outcome {
+    /// The work commit, or else the tip.
+    parent: Commit,
+    log: String,
+    verdict: Verdict,
+    summary: String,
+    evidence: Option<Evidence>,
+    commit: Option<CommitId>,
+    questions: Vec<String>,
+}
+
+pub(super) fn record(
+    parts: &mut Parts,
+    mut run: Run,
+    flight: Flight,
+    candidate: Candidate,
+    trial: &Trial,
+    ruling: &Ruling,
+) -> Result<Step> {
+    let (assignment, proposal) = (&flight.assignment, &candidate.proposal);
+    let at = run.state.position(&assignment.item).filter(|_| assignment.role != Role::Survey);
+    let kept = if ruling.lands() { None } else { keep(parts, &flight, &candidate)? };
+    let settlement = Settlement { assignment, proposal, trial, ruling, commit: None, kept };
+    if let Ruling::CutOff(why) = ruling {
+        return record_cut_off(parts, run, at, &flight, &candidate, settlement.kept, why);
+    }
+    parts.journal.change(|entry| rest::after_iteration(&mut entry.waits, &settlement, parts.clock.timestamp()))?;
+    let outcome = match at {
+        Some(at) => settle_item(parts, &mut run, at, &candidate, settlement)?,
+        None => settle_survey(parts, &mut run, &settlement),
+    };
+    let account =
+        Account::new(format!("record iteration {} ({})", assignment.iteration, outcome.verdict), outcome.log.clone());
+    if !publish(parts, run, &outcome.parent, account, &flight, &candidate)? {
+        return Ok(Step::Continued);
+    }
+    let has_counted = trial.floor_is_fresh || (ruling.lands() && trial.facts.gate.is_some());
+    parts.journal.change(|entry| entry.floor_is_fresh |= has_counted)?;
+    let run = parts.ledger.run()?;
+    announce(parts, &run.state, &flight, &candidate, outcome);
+    parts.ledger.remote.push().map(|()| Step::Iterated)
+}
+
+/// Keeps the candidate's edits under a ref, if it has any.
+pub(super) fn keep(parts: &Parts, flight: &Flight, candidate: &Candidate) -> Result<Option<String>> {
+    parts.ledger.keep(flight.assignment.iteration, &commit::kept(&flight.assignment), &flight.base, &candidate.tree)
+}
+
+fn settle_item(
+    parts: &Parts,
+    run: &mut Run,
+    at: usize,
+    candidate: &Candidate,
+    mut settlement: Settlement<'_>,
+) -> Result<Outcome> {
+    let mut parent = run.tip.clone();
+    if settlement.ruling.lands() && settlement.trial.changed {
+        parent = parts.ledger.commit(&run.tip, &candidate.tree, &commit::work(&run.state.queue[at], &settlement))?;
+        settlement.commit = Some(parent.id.clone());
+    }
+    let settled = settle(&mut run.state, at, &settlement);
+    Ok(Outcome {
+        parent,
+        log: log::iteration(&run.state, at, &settlement, &settled, parts.clock.moment()),
+        verdict: settled.verdict,
+        summary: settled.summary,
+        evidence: run.state.queue[at].evidence,
+        commit: settlement.commit,
+        questions: settled.questions,
+    })
+}
+
+fn settle_survey(parts: &Parts, run: &mut Run, settlement: &Settlement<'_>) -> Outcome {
+    let Settlement { assignment, proposal, ruling, .. } = *settlement;
+    let asked_before = run.state.decisions_for_user.len();
+    let ranking = autopilot::settle_survey(&mut run.state, assignment, proposal, ruling);
+    let (verdict, summary) = autopilot::survey_verdict(proposal, ruling, &ranking);
+    let log = log::survey(assignment, proposal, &summary, &ranking, parts.clock.moment());
+    let questions =
+        run.state.decisions_for_user[asked_before..].iter().map(|asked| asked.question().to_owned()).collect();
+    Outcome { parent: run.tip.clone(), log, verdict, summary, evidence: None, commit: None, questions }
+}
+
+/// Spends no iteration, and commits only if there is a cost to record.
+fn record_cut_off(
+    parts: &mut Parts,
+    mut run: Run,
+    at: Option<usize>,
+    flight: &Flight,
+    candidate: &Candidate,
+    kept: Option<String>,
+    why: &CutOff,
+) -> Result<Step> {
+    let (runner, item, revision) = (flight.assignment.runner, &flight.assignment.item, run.state.record.revision);
+    let has_cost = !candidate.proposal.spend.is_nothing();
+    let stop = parts.journal.change(|entry| {
+        if let Some(kept) = kept.clone() {
+            entry.held = Some(Held { revision, item: item.clone(), kept });
+        }
+        entry.flight.take_if(|_| !has_cost);
+        rest::after_cut_off(&mut entry.waits, &run.state, runner, why, parts.clock.timestamp())
+    })?;
+    candidate.proposal.notes.iter().for_each(|note| parts.reporter.note(note));
+    parts.reporter.note(&format!("{runner} was cut off on {item}, at no strike: {why}"));
+    if has_cost {
+        if let Some((at, kept)) = at.zip(kept) {
+            run.state.queue[at].record.kept = Some(kept);
+        }
+        books::charge(&mut run.state, at, &candidate.proposal);
+        let account = Account::new("record a cut-off attempt", log::heading("Cut off", parts.clock.moment()));
+        let tip = run.tip.clone();
+        if !publish(parts, run, &tip, account, flight, candidate)? {
+            return Ok(Step::Continued);
+        }
+        parts.ledger.remote.push()?;
+    }
+    stop.map_or(Ok(Step::Continued), |(reason, detail)| ending::end(parts, reason, detail))
+}
+
+/// If the branch refuses, the candidate is proposed again, to be judged once the branch can move.
+fn publish(
+    parts: &mut Parts,
+    run: Run,
+    parent: &Commit,
+    account: Account,
+    flight: &Flight,
+    candidate: &Candidate,
+) -> Result<bool> {
+    let (from, revision) = (run.tip.id.clone(), Some(run.state.record.revision));
+    let written = parts.ledger.write(run, parent, account)?;
+    let stage = Stage::Verified(candidate.clone(), written.tip.id.clone());
+    parts.journal.set_flight(&Flight { stage, revision, ..flight.clone() })?;
+    let has_moved = parts.ledger.advance(Some(&from), written)?;
+    if !has_moved {
+        parts.journal.set_flight(&Flight { stage: Stage::Proposed(candidate.clone()), ..flight.clone() })?;
+    }
+    Ok(has_moved)
+}
+
+fn announce(parts: &Parts, state: &State, flight: &Flight, candidate: &Candidate, outcome: Outcome) {
+    let Outcome { verdict, summary, evidence, commit, questions, .. } = outcome;
+    let (reporter, iteration, item) = (&parts.reporter, flight.assignment.iteration, flight.assignment.item.clone());
+    let about = Some(&item).filter(|_| flight.assignment.role != Role::Survey);
+    if verdict == Verdict::Blocked {
+        reporter.alert(AlertKind::Blocked, &state.branch, about, &format!("Item {item} is blocked: {summary}"));
+    }
+    questions.iter().for_each(|question| reporter.alert(AlertKind::DecisionNeeded, &state.branch, about, question));
+    candidate.proposal.notes.iter().for_each(|note| reporter.notice(note));
+    let (summary, spend) = (reporter.redact(&summary), state.spend().clone());
+    reporter.emit(&Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend });
+}

@@ -1,0 +1,83 @@
+//! Taking over from the last engine. This starts no process, and leaves a flight proposed or none at all.
+
+use super::work::propose;
+use crate::data::alert::AlertKind;
+use crate::engine::error::Result;
+use crate::engine::journal::{Condition, Flight, Stage};
+use crate::engine::ledger::Run;
+use crate::engine::parts::Parts;
+use crate::policy::judge::attempt::{Interruption, Proposal};
+use crate::prose::commit;
+use crate::prose::report::SpanKind;
+
+/// A gate that takes the engine down with it is not tried more often than this.
+const DEATHS_IN_VERIFICATION: u32 = 2;
+
+pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition) -> Result<()> {
+    let run = parts.ledger.run()?;
+    let flight = parts.journal.entry().flight.clone().filter(|flight| !flight.is_published(&run.state));
+    if *journal != Condition::Whole && flight.is_none() {
+        keep_unclaimed_edits(parts, &run)?;
+    }
+    if let Condition::Damaged(warning) = journal {
+        parts.ledger.doubt(warning)?;
+    }
+    match flight {
+        None => parts.journal.change(|entry| entry.flight = None),
+        Some(flight) => resume(parts, &run, Flight { revision: None, ..flight }),
+    }
+}
+
+fn resume(parts: &mut Parts, run: &Run, flight: Flight) -> Result<()> {
+    let candidate = match flight.stage.clone() {
+        Stage::Working => {
+            let mut proposal = Proposal::after_death();
+            proposal.notes.push(announce_death(parts, run, &flight, " while the agent worked")?);
+            return propose(parts, flight, proposal);
+        }
+        Stage::Reported(proposal) => return propose(parts, flight, proposal),
+        Stage::Proposed(candidate) => candidate,
+        Stage::Verifying(mut candidate) => {
+            candidate.deaths += 1;
+            let is_given_up = candidate.deaths >= DEATHS_IN_VERIFICATION;
+            let when = if is_given_up { " twice during verification" } else { "; verifying its saved edits" };
+            if is_given_up {
+                (candidate.proposal.report, candidate.proposal.interruption) = (None, Some(Interruption::Death));
+            }
+            candidate.proposal.notes.push(announce_death(parts, run, &flight, when)?);
+            candidate
+        }
+        Stage::Verified(candidate, record) => {
+            if parts.trees.find(Some(&record))?.is_some() && parts.ledger.move_branch(Some(&flight.base.id), &record)? {
+                parts.reporter.note(&announce_death(parts, run, &flight, " after its verdict")?);
+                return parts.journal.change(|entry| entry.flight = None);
+            }
+            candidate
+        }
+    };
+    parts.journal.set_flight(&Flight { stage: Stage::Proposed(candidate), ..flight })
+}
+
+/// Gives the line for the log.
+fn announce_death(parts: &Parts, run: &Run, flight: &Flight, when: &str) -> Result<String> {
+    let (iteration, item, began) =
+        (flight.assignment.iteration, &flight.assignment.item, flight.assignment.started_at.timestamp());
+    parts.journal.change(|entry| {
+        let last_known = entry.spans.last().map_or(began, |span| span.to.max(began));
+        entry.add_span(SpanKind::Death, last_known, parts.clock.timestamp());
+    })?;
+    let message = format!("The engine died in iteration {iteration} and was restarted.");
+    parts.reporter.alert(AlertKind::Restarted, &run.state.branch, Some(item), &message);
+    Ok(format!("Recovered iteration {iteration} on item {item}, which was interrupted{when}."))
+}
+
+/// Without a journal, nothing says whether an agent was at work.
+fn keep_unclaimed_edits(parts: &Parts, run: &Run) -> Result<()> {
+    let Some(snapshot) = parts.workshop.snapshot(&run.tip.tree)? else { return Ok(()) };
+    let kept = parts.ledger.keep(run.state.iteration + 1, commit::UNCLAIMED, &run.tip, &snapshot.tree)?;
+    kept.map_or(Ok(()), |kept| {
+        parts
+            .ledger
+            .doubt(&format!("The worktree held edits that the journal did not account for; they are kept at {kept}."))
+    })
+}

@@ -1,0 +1,94 @@
+//! The steps of a run that has begun, in the order in which they are due.
+
+mod ending;
+mod flight;
+pub(super) mod requests;
+pub(super) mod waiting;
+
+pub(super) use flight::{Agents, recover};
+
+use super::error::{EngineError, Result};
+use super::ledger::{Relation, Run};
+use super::parts::Parts;
+use super::step::Step;
+use crate::data::session::Role;
+use crate::data::state::{ItemId, Runner, StopReason};
+use crate::data::text;
+use crate::policy::schedule::next::{Next, lacking_credential, next};
+use crate::policy::schedule::wait::Choice;
+
+/// Why the engine can do nothing at all just now.
+pub(super) fn standstill(parts: &mut Parts) -> Result<Option<Step>> {
+    parts.inbox.heartbeat();
+    if parts.inbox.is_suspended() {
+        return Ok(Some(Step::Suspended));
+    }
+    match parts.ledger.obstacle()? {
+        Some(obstacle) => waiting::wait_for_branch(parts, obstacle).map(Some),
+        None => parts.journal.change(|entry| entry.obstacle = None).map(|()| None),
+    }
+}
+
+/// Does the first thing that is due before a new iteration. `None` means that nothing is.
+pub(super) fn attend(parts: &mut Parts, agents: Agents) -> Result<Option<Step>> {
+    if let Some(step) = requests::take(parts, agents)? {
+        return Ok(Some(step));
+    }
+    if parts.journal.entry().flight.is_some() {
+        return flight::conclude(parts, agents);
+    }
+    let before = parts.ledger.run()?;
+    match parts.ledger.remote.follow(&before.state)? {
+        Relation::InStep => {}
+        Relation::Behind => return Ok(Some(Step::Continued)),
+        Relation::Diverged(detail) => return ending::end(parts, StopReason::Diverged, Some(detail)).map(Some),
+    }
+    let run = parts.ledger.run()?;
+    match (run.state.ending(), next(&run.state, parts.clock.timestamp())) {
+        (Some(ending), _) => Ok(Some(Step::Ended(ending.reason))),
+        (None, Next::Stop(reason)) => ending::end(parts, reason, None).map(Some),
+        (None, Next::Assign(..)) if parts.inbox.is_suspended() => Ok(Some(Step::Suspended)),
+        (None, Next::Assign(..)) if parts.inbox.halt().is_some() => {
+            ending::end(parts, StopReason::Cancelled, None).map(Some)
+        }
+        (None, Next::Assign(..)) => Ok(None),
+    }
+}
+
+/// A request that came during the last push must not be left behind by an engine that is about to go.
+pub(super) fn take_late_requests(parts: &mut Parts, step: Step) -> Result<Step> {
+    if !matches!(step, Step::Ended(_)) {
+        return Ok(step);
+    }
+    let is_settled = requests::take(parts, Agents::Deferred)?.is_none();
+    Ok(if is_settled && parts.ledger.run()?.state.ending().is_some() { step } else { Step::Continued })
+}
+
+/// Spends the next iteration, or waits for the chance to.
+pub(super) fn go_on(parts: &mut Parts) -> Result<Step> {
+    let (run, now) = (parts.ledger.run()?, parts.clock.now());
+    let Next::Assign(item, role) = next(&run.state, now.timestamp()) else { return Ok(Step::Continued) };
+    parts.journal.change(|entry| entry.waits.follow_clock(now.timestamp(), now.timestamp()))?;
+    let entry = parts.journal.entry();
+    match entry.waits.choose(&run.state, &now) {
+        _ if entry.paused => waiting::wait(parts, &run.state, "paused; `autoloop resume` carries on".to_owned(), None),
+        Choice::Use(runner) => iterate(parts, &run, item, role, runner),
+        Choice::GiveUp(why) => ending::end(parts, StopReason::Unavailable, Some(why)),
+        Choice::Wait(wait) => waiting::wait(parts, &run.state, wait.reason.clone(), Some(wait.until)),
+    }
+}
+
+fn iterate(parts: &mut Parts, run: &Run, item: ItemId, role: Role, runner: Runner) -> Result<Step> {
+    if let Some(why) = lacking_credential(&run.state) {
+        return ending::end(parts, StopReason::NeedsAttention, Some(why));
+    }
+    match parts.workshop.prepare(&run.state, &run.tip) {
+        Err(EngineError::Halted) => return Ok(Step::Continued),
+        Err(error @ EngineError::SetUp(_)) => {
+            return ending::end(parts, StopReason::NeedsAttention, Some(text::one_line(&error.to_string(), 600)));
+        }
+        prepared => prepared?,
+    }
+    flight::work(parts, run, item, role, runner)?;
+    Ok(flight::conclude(parts, Agents::Allowed)?.unwrap_or(Step::Continued))
+}

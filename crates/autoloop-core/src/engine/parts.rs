@@ -1,0 +1,56 @@
+//! The parts of an engine, wired to their ports.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::inbox::Inbox;
+use super::journal::Journal;
+use super::ledger::Ledger;
+use super::reporter::Reporter;
+use super::shared::Shared;
+use super::trees::Trees;
+use super::verifier::Verifier;
+use super::workshop::{Supervisor, Workshop};
+use crate::data::secrets::Secrets;
+use crate::ports::{Agent, Branch, Clock, Commands, LocalStore, Repository};
+
+/// Each part owns its data. The steps of a run only pass values between them.
+pub(super) struct Parts {
+    pub(super) workshop: Workshop,
+    pub(super) verifier: Verifier,
+    pub(super) ledger: Ledger,
+    pub(super) trees: Trees,
+    pub(super) journal: Journal,
+    pub(super) inbox: Inbox,
+    pub(super) clock: Shared<dyn Clock>,
+    /// Last, so that the run's lock is free before an observer finishes its deliveries.
+    pub(super) reporter: Reporter,
+}
+
+impl Parts {
+    pub(super) fn new(
+        repository: impl Repository + 'static,
+        agent: Box<dyn Agent>,
+        mut commands: Box<dyn Commands>,
+        clock: impl Clock + 'static,
+    ) -> Self {
+        let repository = Rc::new(RefCell::new(repository));
+        let branch: Shared<dyn Branch> = Shared(repository.clone());
+        let store: Shared<dyn LocalStore> = Shared(repository.clone());
+        let clock: Shared<dyn Clock> = Shared(Rc::new(RefCell::new(clock)));
+        let reporter = Reporter::new(Secrets::new(&commands.secrets()));
+        let (journal, inbox, trees) =
+            (Journal::new(store.clone()), Inbox::new(store.clone()), Trees::new(branch.clone()));
+        let supervisor = Supervisor { store, inbox: inbox.clone(), reporter: reporter.clone() };
+        Self {
+            workshop: Workshop::new(Shared(repository), agent, commands, supervisor, clock.clone(), journal.clone()),
+            verifier: Verifier::new(trees.clone(), reporter.clone(), journal.clone()),
+            ledger: Ledger::new(branch, clock.clone(), journal.clone(), reporter.clone(), inbox.halt_handle()),
+            trees,
+            journal,
+            inbox,
+            clock,
+            reporter,
+        }
+    }
+}

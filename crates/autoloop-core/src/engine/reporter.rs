@@ -1,0 +1,80 @@
+//! The reporter: events, notifications, and notes for the log.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::data::alert::{Alert, AlertKind};
+use crate::data::secrets::Secrets;
+use crate::data::state::ItemId;
+use crate::ports::{Event, Observer};
+
+/// Clones share one reporter.
+#[derive(Clone)]
+pub(super) struct Reporter {
+    secrets: Rc<Secrets>,
+    audience: Rc<RefCell<Audience>>,
+}
+
+#[derive(Default)]
+struct Audience {
+    observers: Vec<Box<dyn Observer>>,
+    /// For the next log entry.
+    notes: Vec<String>,
+    /// The last event, if it was one that is not to be repeated.
+    standing: Option<Event>,
+}
+
+impl Reporter {
+    pub(super) fn new(secrets: Secrets) -> Self {
+        Self { secrets: Rc::new(secrets), audience: Rc::default() }
+    }
+
+    pub(super) fn add_observer(&self, observer: Box<dyn Observer>) {
+        self.audience.borrow_mut().observers.push(observer);
+    }
+
+    pub(super) fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    pub(super) fn redact(&self, text: &str) -> String {
+        self.secrets.redact(text).into_owned()
+    }
+
+    pub(super) fn emit(&self, event: &Event) {
+        let mut audience = self.audience.borrow_mut();
+        audience.standing = None;
+        audience.observers.iter_mut().for_each(|observer| observer.observe(event));
+    }
+
+    /// Emits an event that stays true for a while, unless it was the last.
+    pub(super) fn emit_once(&self, event: Event) {
+        if self.audience.borrow().standing.as_ref() != Some(&event) {
+            self.emit(&event);
+            self.audience.borrow_mut().standing = Some(event);
+        }
+    }
+
+    pub(super) fn notice(&self, text: &str) {
+        self.emit(&Event::Notice { text: self.redact(text) });
+    }
+
+    /// Says something now, and again in the log's next entry.
+    pub(super) fn note(&self, text: &str) {
+        self.notice(text);
+        self.audience.borrow_mut().notes.push(self.redact(text));
+    }
+
+    pub(super) fn notes(&self) -> Vec<String> {
+        self.audience.borrow().notes.clone()
+    }
+
+    pub(super) fn clear_notes(&self) {
+        self.audience.borrow_mut().notes.clear();
+    }
+
+    pub(super) fn alert(&self, kind: AlertKind, branch: &str, item: Option<&ItemId>, message: &str) {
+        let alert = Alert { item: item.cloned(), ..Alert::new(kind, Some(branch), &self.redact(message)) };
+        self.audience.borrow_mut().observers.iter_mut().for_each(|observer| observer.alert(&alert));
+    }
+}

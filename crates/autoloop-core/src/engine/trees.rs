@@ -1,0 +1,60 @@
+//! Reading commits and trees. Nothing here can move a ref.
+
+use super::error::Result;
+use super::shared::Shared;
+use crate::data::history::{Commit, CommitId, FileChange, TreeId};
+use crate::ports::Branch;
+use crate::prose::prompt::Overview;
+use crate::reading::guard::Edit;
+
+const COMMITS_SHOWN: usize = 20;
+const MARKERS_SHOWN: usize = 40;
+
+#[derive(Clone)]
+pub(super) struct Trees(Shared<dyn Branch>);
+
+impl Trees {
+    pub(super) fn new(branch: Shared<dyn Branch>) -> Self {
+        Self(branch)
+    }
+
+    pub(super) fn find(&self, id: Option<&CommitId>) -> Result<Option<Commit>> {
+        Ok(id.map_or(Ok(None), |id| self.0.with(|branch| branch.find(id)))?)
+    }
+
+    pub(super) fn file(&self, tree: &TreeId, path: &str) -> Result<Option<String>> {
+        Ok(self.0.with(|branch| branch.file(tree, path))?)
+    }
+
+    pub(super) fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<FileChange>> {
+        Ok(self.0.with(|branch| branch.changes(from, to))?)
+    }
+
+    pub(super) fn edits(&self, from: &TreeId, to: &TreeId, mut each: impl FnMut(&Edit)) -> Result<()> {
+        Ok(self.0.with(|branch| branch.edits(from, to, &mut each))?)
+    }
+
+    /// The tree `base`, with `paths` as they are in `from`.
+    pub(super) fn overlay(&self, base: &TreeId, from: &TreeId, paths: &[String]) -> Result<TreeId> {
+        Ok(self.0.with(|branch| branch.overlay(base, from, paths))?)
+    }
+
+    /// The change in a kept commit, merged onto `onto`. `None` if it is missing or conflicts.
+    pub(super) fn merge(&self, kept: &str, onto: &TreeId) -> Result<Option<TreeId>> {
+        Ok(self.0.with(|branch| branch.reuse(kept, onto))?)
+    }
+
+    /// What a survey is shown of the project.
+    pub(super) fn overview(&self, tip: &Commit) -> Result<Overview> {
+        let read = |paths: &[&str]| -> Result<String> {
+            let files = paths.iter().filter_map(|path| self.file(&tip.tree, path).transpose());
+            Ok(files.collect::<Result<Vec<_>>>()?.join("\n"))
+        };
+        Ok(Overview {
+            readme: read(&["README.md", "readme.md", "README.rst", "README.txt", "README"])?,
+            instructions: read(&["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"])?,
+            commits: self.0.with(|branch| branch.subjects(&tip.id, COMMITS_SHOWN))?,
+            markers: self.0.with(|branch| branch.markers(&tip.tree, MARKERS_SHOWN))?,
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! What the run's settings make of one session or one command.
+
+use std::time::Duration;
+
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Item, Spend, State};
+use crate::policy::judge::attempt::Assignment;
+use crate::policy::schedule::budget;
+use crate::ports::{AgentJob, CommandJob};
+
+/// `pending` is what earlier sessions of the same iteration have used.
+pub(in crate::engine) fn agent_job(
+    state: &State,
+    item: &Item,
+    assignment: &Assignment,
+    prompt: String,
+    pending: &Spend,
+) -> AgentJob {
+    let settings = &state.settings;
+    // Model names and arguments mean nothing to another CLI.
+    let is_first_choice = state.runner.is_none_or(|runner| runner == assignment.runner);
+    AgentJob {
+        prompt,
+        role: assignment.role,
+        item: item.id.clone(),
+        iteration: assignment.iteration,
+        runner: assignment.runner,
+        posture: state.posture(),
+        command: settings.command.clone(),
+        model: item.model.clone().or(settings.model.clone()).filter(|_| is_first_choice),
+        args: settings.agent_args.clone().filter(|_| is_first_choice).unwrap_or_default(),
+        timeout: settings.timeout(),
+        idle_timeout: settings.idle_timeout(),
+        budget_usd: budget::usd_left(state, pending),
+        limit_patterns: settings.limit_patterns.clone().unwrap_or_default(),
+        services: settings.services.clone().unwrap_or_default(),
+    }
+}
+
+pub(super) fn command_job(state: &State, purpose: Purpose, command: &str, at: Option<&Assignment>) -> CommandJob {
+    let baseline =
+        state.record.baseline.gate.as_ref().filter(|gate| gate.exit_code.is_some() && purpose != Purpose::Setup);
+    CommandJob {
+        command: command.to_owned(),
+        purpose,
+        item: at.map(|at| at.item.clone()),
+        iteration: at.map_or(0, |at| at.iteration),
+        posture: state.posture(),
+        is_users_own: at.is_none() && state.work_commits() == 0,
+        junit: state.settings.junit.clone().unwrap_or_default(),
+        services: state.settings.services.clone().filter(|_| purpose != Purpose::Setup).unwrap_or_default(),
+        timeout: state.settings.command_timeout(baseline.map(|gate| Duration::from_millis(gate.millis))),
+    }
+}

@@ -1,0 +1,193 @@
+//! The workshop: the worktree, and every process that runs in it.
+
+mod jobs;
+mod supervisor;
+
+pub(super) use jobs::agent_job;
+pub(super) use supervisor::Supervisor;
+
+use super::error::{EngineError, Result};
+use super::journal::Journal;
+use super::shared::Shared;
+use crate::data::history::{Commit, TreeId};
+use crate::data::session::{AgentEnd, Outage};
+use crate::data::state::facts::Purpose;
+use crate::data::state::{GateHealth, Measurement, State};
+use crate::data::text;
+use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::health;
+use crate::ports::{Agent, AgentJob, Clock, Commands, Event, Flow, Monitor, Snapshot, Worktree};
+use crate::prose::report::SpanKind;
+
+const OUTPUT_CHARS: usize = 4000;
+
+pub(super) struct Workshop {
+    worktree: Shared<dyn Worktree>,
+    agent: Box<dyn Agent>,
+    commands: Box<dyn Commands>,
+    supervisor: Supervisor,
+    clock: Shared<dyn Clock>,
+    journal: Journal,
+    /// Whether no run has begun here, so that no ending will stop the services.
+    pub(super) is_on_trial: bool,
+}
+
+/// The gate on a commit, as opposed to a candidate.
+pub(super) struct GateRun {
+    pub(super) gate: Measurement,
+    /// It failed first, and passed when it was run again.
+    pub(super) was_flaky: bool,
+}
+
+impl Workshop {
+    pub(super) fn new(
+        worktree: Shared<dyn Worktree>,
+        agent: Box<dyn Agent>,
+        commands: Box<dyn Commands>,
+        supervisor: Supervisor,
+        clock: Shared<dyn Clock>,
+        journal: Journal,
+    ) -> Self {
+        Self { worktree, agent, commands, supervisor, clock, journal, is_on_trial: false }
+    }
+
+    /// Ends the processes that a dead engine left, if there was one.
+    pub(super) fn end_leftovers(&mut self) {
+        let follows_death = self.supervisor.store.with(|store| store.follows_death());
+        let ended = if follows_death { self.commands.end_leftovers() } else { 0 };
+        if ended > 0 {
+            let programs = text::count(ended, "leftover program");
+            self.supervisor.reporter.note(&format!("Ended {programs} that an earlier engine left running."));
+        }
+    }
+
+    pub(super) fn stop_services(&mut self) {
+        self.commands.stop_services();
+    }
+
+    /// Makes the files those of `tree`, on top of the commit `head`.
+    pub(super) fn reset(&self, head: &Commit, tree: &TreeId) -> Result<()> {
+        Ok(self.worktree.with(|worktree| worktree.reset(&head.id, tree))?)
+    }
+
+    /// Has the worktree built anew, as a clone would be.
+    pub(super) fn discard(&self) -> Result<()> {
+        Ok(self.worktree.with(|worktree| worktree.discard())?)
+    }
+
+    pub(super) fn is_set_up(&self) -> Result<bool> {
+        Ok(self.worktree.with(|worktree| worktree.is_set_up())?)
+    }
+
+    pub(super) fn finish_set_up(&self) -> Result<()> {
+        Ok(self.worktree.with(|worktree| worktree.finish_set_up())?)
+    }
+
+    /// The files as an agent left them. `None` if the worktree is lost.
+    pub(super) fn snapshot(&self, base: &TreeId) -> Result<Option<Snapshot>> {
+        Ok(self.worktree.with(|worktree| worktree.snapshot(base))?)
+    }
+
+    /// The files of `base` as a command left them. Any others are deleted.
+    pub(super) fn sweep(&self, base: &TreeId) -> Result<Snapshot> {
+        Ok(self.worktree.with(|worktree| worktree.sweep(base))?)
+    }
+
+    /// Puts the worktree at `tip`, and runs the set-up if the worktree is new.
+    pub(super) fn prepare(&mut self, state: &State, tip: &Commit) -> Result<()> {
+        self.reset(tip, &tip.tree)?;
+        if self.is_set_up()? {
+            return Ok(());
+        }
+        if let Some(command) = state.settings.set_up() {
+            let setup = self.run_command(state, Purpose::Setup, command, None)?;
+            if !setup.as_ref().is_some_and(Measurement::passed) {
+                self.sweep(&tip.tree)?;
+                return Err(setup.map_or(EngineError::Halted, |setup| EngineError::SetUp(Box::new(setup))));
+            }
+        }
+        self.finish_set_up()?;
+        self.reset(tip, &tip.tree)
+    }
+
+    /// Prepares the worktree and runs the gate on `tip`, if there is a gate.
+    pub(super) fn run_gate(&mut self, state: &State, tip: &Commit) -> Result<Option<GateRun>> {
+        self.prepare(state, tip)?;
+        let Some(command) = state.settings.gate() else { return Ok(None) };
+        let mut failures = 0;
+        loop {
+            let gate = self.run_command(state, Purpose::Gate, command, None)?;
+            self.sweep(&tip.tree)?;
+            let gate = gate.ok_or(EngineError::Halted)?;
+            let is_red = health::health(&gate) == GateHealth::Red && !gate.lacks_service;
+            if !is_red || !health::is_worth_a_retry(state, &gate, failures + 1) {
+                return Ok(Some(GateRun { was_flaky: gate.passed() && failures > 0, gate }));
+            }
+            failures += 1;
+            self.reset(tip, &tip.tree)?;
+        }
+    }
+
+    /// Runs one session in the worktree as it is, and has `store` save its proposal before anything else can fail.
+    pub(super) fn run_agent<T>(
+        &mut self,
+        state: &State,
+        job: &AgentJob,
+        store: impl FnOnce(Proposal) -> Result<T>,
+    ) -> Result<T> {
+        let started = self.clock.timestamp();
+        self.supervisor.show(&format!("{} is starting", job.runner));
+        let mut session = self.agent.run(job, &mut self.supervisor)?;
+        // A shutdown signals every process at once, so the agent may have died of it first.
+        if matches!(session.end, AgentEnd::Failed(_)) && self.supervisor.pulse() == Flow::Stop {
+            session.end = AgentEnd::Stopped;
+        }
+        let mut texts: Vec<_> =
+            session.report.iter_mut().chain(&mut session.notes).chain([&mut session.last_message]).collect();
+        if let AgentEnd::Failed(text)
+        | AgentEnd::NeedsAttention(text)
+        | AgentEnd::Unavailable(Outage { reason: text, .. }) = &mut session.end
+        {
+            texts.push(text);
+        }
+        texts.into_iter().for_each(|text| *text = self.supervisor.reporter.redact(text));
+        let stored = store(Proposal::from_session(session, &state.settings))?;
+        self.journal.change(|entry| entry.add_span(SpanKind::Work, started, self.clock.timestamp()))?;
+        Ok(stored)
+    }
+
+    /// Runs a command in the worktree as it is. `None` means that a halt stopped it.
+    pub(super) fn run_command(
+        &mut self,
+        state: &State,
+        purpose: Purpose,
+        command: &str,
+        at: Option<&Assignment>,
+    ) -> Result<Option<Measurement>> {
+        let (reporter, started) = (self.supervisor.reporter.clone(), self.clock.timestamp());
+        let shown = text::plain(&reporter.redact(command));
+        self.supervisor.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
+        reporter.emit(&Event::CommandStarted { purpose, command: shown.clone() });
+        let run = self.commands.run(&jobs::command_job(state, purpose, command, at), &mut self.supervisor)?;
+        let Some(mut run) = run.filter(|run| run.passed() || self.supervisor.pulse() == Flow::Continue) else {
+            return Ok(None);
+        };
+        self.journal.change(|entry| entry.add_span(SpanKind::Gate, started, self.clock.timestamp()))?;
+        if !run.passed() {
+            // A full disk is not held against anyone.
+            self.journal.check_room()?;
+        }
+        run.command = shown;
+        run.output = text::tail(&reporter.redact(&text::plain(&run.output)), OUTPUT_CHARS);
+        reporter.emit(&Event::CommandFinished { purpose, measurement: run.clone() });
+        Ok(Some(run))
+    }
+}
+
+impl Drop for Workshop {
+    fn drop(&mut self) {
+        if self.is_on_trial {
+            self.stop_services();
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What else can befall a night. Our own simulation uses this, and it is not yet part of the API.
+
+use std::time::Duration;
+
+use super::store::{Remote, Revision};
+use super::world::{Call, World};
+use crate::ports::PortResult;
+use crate::ports::halt::Halt;
+
+#[doc(hidden)]
+impl World {
+    /// Runs `interfere` at every call of a port. It may change the world, and its error is the call's.
+    pub fn interfere(&self, interfere: impl FnMut(Call) -> PortResult<()> + 'static) {
+        *self.interference.borrow_mut() = Some(Box::new(interfere));
+    }
+
+    /// Drops the agent, the shell and the interference, and with them any clone of this world that they hold.
+    pub fn clear_scripts(&self) {
+        self.agent(|_| Default::default());
+        self.commands(|_, _| true);
+        self.interference.take();
+    }
+
+    /// Signals the latest engine.
+    pub fn signal(&self, halt: Halt) {
+        self.machine.borrow().halt.halt(halt);
+    }
+
+    /// Gives the repository a remote if it has none, and says whether that answers.
+    pub fn connect_remote(&self, is_reachable: bool) {
+        self.store().remote.get_or_insert(Remote { branch: None, is_reachable }).is_reachable = is_reachable;
+    }
+
+    /// Commits a file on the remote's run branch, as a person elsewhere would. False if there is none yet.
+    pub fn commit_on_remote(&self, path: &str, content: &str) -> bool {
+        let mut store = self.store();
+        let Some(tip) = store.remote.as_ref().and_then(|remote| remote.branch.clone()) else { return false };
+        let id = store.edit(tip, path, content);
+        store.remote.iter_mut().for_each(|remote| remote.branch = Some(id.clone()));
+        true
+    }
+
+    /// The commits of the remote's run branch, oldest first.
+    pub fn remote_history(&self) -> Vec<Revision> {
+        let store = self.store();
+        store.history(store.remote.as_ref().and_then(|remote| remote.branch.as_ref()))
+    }
+
+    pub fn set_clock_back(&self, time: Duration) {
+        let mut machine = self.machine.borrow_mut();
+        machine.now = &machine.now - time;
+    }
+
+    pub fn lose_journal(&self) {
+        self.store().journal.clear();
+    }
+
+    /// Cuts the journal's last entry short.
+    pub fn damage_journal(&self) {
+        self.store().journal.last_mut().map(String::pop);
+    }
+}

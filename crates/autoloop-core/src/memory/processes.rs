@@ -1,0 +1,54 @@
+//! The agent, the shell and the clock of a [`World`].
+
+use std::time::Duration;
+
+use jiff::ZonedDateTime;
+
+use super::world::{Call, World};
+use crate::data::session::Session;
+use crate::data::state::Measurement;
+use crate::ports::{Agent, AgentJob, Clock, CommandJob, Commands, Flow, Monitor, PortResult};
+use crate::reading::tests::Tally;
+
+impl Agent for World {
+    fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
+        self.effect("agent", || {
+            let turn = (self.script.borrow_mut())(job);
+            self.pass(turn.takes);
+            let stopped = monitor.pulse() == Flow::Stop;
+            turn.play(self.store().worktree.get_or_insert_default(), stopped)
+        })
+    }
+}
+
+impl Commands for World {
+    fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
+        self.effect("command", || {
+            let mut files = self.store().worktree.clone().unwrap_or_default();
+            let (code, output) = (self.shell.borrow_mut())(job, &mut files);
+            self.store().worktree = Some(files);
+            let mut tally = Tally::default();
+            tally.feed(output.as_bytes());
+            let run = Measurement {
+                tests: tally.finish(),
+                ..Measurement::new(&job.command, Some(code), Duration::ZERO, output)
+            };
+            (monitor.pulse() == Flow::Continue).then_some(run)
+        })
+    }
+
+    fn stop_services(&mut self) {
+        self.reach(Call::Before("stop_services")).ok();
+    }
+}
+
+impl Clock for World {
+    fn now(&self) -> ZonedDateTime {
+        self.machine.borrow().now.clone()
+    }
+
+    /// Oversleeps, as a real clock may, so that hours of waiting take few turns of the loop.
+    fn sleep(&mut self, duration: Duration) {
+        self.pass(duration.max(Duration::from_secs(5)));
+    }
+}

@@ -1,0 +1,58 @@
+//! What options mean for a run's settings.
+
+use super::lenient::EVERY_ITEM;
+use super::options::Options;
+use crate::data::state::{ItemId, Runner, Settings};
+
+impl Options {
+    pub(super) fn settings(&self) -> Settings {
+        let list = |values: &Vec<String>| Some(values.clone()).filter(|values| !values.is_empty());
+        Settings {
+            command: self.command.clone(),
+            model: self.model.clone(),
+            agent_args: list(&self.agent_arg),
+            fallback: self.fallback,
+            verify: self.verify.clone(),
+            setup: self.setup.clone(),
+            until: self.until.clone(),
+            max: self.max,
+            budget_usd: self.budget_usd,
+            budget_tokens: self.budget_tokens,
+            attempts: self.attempts,
+            timeout: self.timeout,
+            idle_timeout: self.idle_timeout,
+            gate_timeout: self.gate_timeout,
+            promise: self.promise.clone(),
+            limit_patterns: list(&self.limit_pattern),
+            allow_test_removal: self.allow_test_removal.iter().any(|id| id == EVERY_ITEM).then_some(true),
+            gate_retries: self.gate_retries,
+            junit: list(&self.junit),
+            protect: list(&self.protect),
+            unprotect: list(&self.unprotect),
+            allow_files: list(&self.allow_file),
+            proof: (self.proof || self.no_proof).then_some(!self.no_proof),
+            review: (self.review || self.review_runner.is_some() || self.review_model.is_some()).then_some(true),
+            review_runner: self.review_runner,
+            review_model: self.review_model.clone(),
+            fresh_clone: self.no_fresh_clone.then_some(false),
+            plan: self.plan.then_some(true),
+            autopilot: self.autopilot.clone(),
+            max_diff_lines: self.max_diff_lines,
+            services: Some(self.service.clone()).filter(|services| !services.is_empty()),
+            unknown: Default::default(),
+        }
+    }
+
+    pub(super) fn items_that_may_remove_tests(&self) -> Vec<ItemId> {
+        self.allow_test_removal.iter().filter(|id| *id != EVERY_ITEM).map(ItemId::from).collect()
+    }
+
+    /// `--command` alone means that runner, unless it is the fallback's.
+    pub(super) fn chosen_runner(&self) -> Option<Runner> {
+        self.runner.or(self
+            .command
+            .as_ref()
+            .filter(|_| self.fallback != Some(Runner::Command))
+            .map(|_| Runner::Command))
+    }
+}

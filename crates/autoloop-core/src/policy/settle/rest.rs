@@ -1,0 +1,48 @@
+//! How soon a runner may be used again after a session, and whether the run can go on at all.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::iteration::Settlement;
+use crate::data::session::AgentEnd;
+use crate::data::state::{Runner, State, StopReason};
+use crate::policy::judge::ruling::{CutOff, FaultKind, Ruling};
+use crate::policy::schedule::wait::Waits;
+
+/// A failure quicker than this may be a limit in unknown words.
+const QUICK_FAILURE: SignedDuration = SignedDuration::from_secs(30);
+
+/// After a session that spent an iteration.
+pub(crate) fn after_iteration(waits: &mut Waits, settlement: &Settlement<'_>, now: Timestamp) {
+    let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
+    let runner = assignment.runner;
+    let is_quick = now.duration_since(assignment.started_at.timestamp()) < QUICK_FAILURE;
+    waits.renew_patience(now);
+    match (&proposal.rest, &proposal.end, ruling) {
+        (Some(outage), ..) | (_, AgentEnd::Unavailable(outage), _) => waits.outage(runner, outage, now),
+        (_, AgentEnd::Failed(_), Ruling::Strike(fault))
+            if fault.kind == FaultKind::Session && is_quick && !trial.changed =>
+        {
+            waits.retry_delay(runner, now);
+        }
+        (.., Ruling::Interrupted(_)) => {}
+        _ => waits.clear(runner),
+    }
+}
+
+/// After a session that never had its chance. `Some` is why the run has to stop, with the particulars.
+pub(crate) fn after_cut_off(
+    waits: &mut Waits,
+    state: &State,
+    runner: Runner,
+    why: &CutOff,
+    now: Timestamp,
+) -> Option<(StopReason, Option<String>)> {
+    let is_fallback = state.runner.is_some_and(|first| first != runner);
+    match why {
+        CutOff::Unavailable(outage) => waits.outage(runner, outage, now),
+        CutOff::NeedsAttention(what) if is_fallback => waits.broken(runner, what, now),
+        CutOff::NeedsAttention(what) => return Some((StopReason::NeedsAttention, Some(what.clone()))),
+        CutOff::OverBudget => return Some((StopReason::Budget, None)),
+    }
+    None
+}

@@ -1,0 +1,48 @@
+//! The user's files that bear on a launch: `autoloop.toml`, and a prepared STATE.json.
+
+use std::fs::File;
+
+use autoloop_core::launch::{self, CONFIG_FILE, Config, KnownRun, Work};
+use autoloop_core::paths::STATE_FILE;
+use autoloop_core::{Input, InputError, LaunchError, import};
+
+use crate::Checkout;
+use crate::error::Result;
+
+impl Checkout {
+    /// The config file at the top of the checkout, if there is one.
+    #[doc(hidden)]
+    pub fn config(&self) -> Result<Config> {
+        let Some(input) = self.read_input(CONFIG_FILE)? else { return Ok(Config::default()) };
+        let mut config = Config::read(&input.text, self.is_committed(CONFIG_FILE))?;
+        config.warnings.extend(input.warning(CONFIG_FILE));
+        Ok(config)
+    }
+
+    /// The prepared work, unless its run has begun.
+    pub(super) fn prepared_work(&self, runs: &[KnownRun]) -> Result<Option<Work>> {
+        let is_a_record = self.head().is_ok_and(|head| runs.iter().any(|run| run.state.branch == head.branch));
+        let Some(input) = (!is_a_record).then(|| self.read_input(STATE_FILE)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let imported = import::read(&input.text).map_err(|error| LaunchError::file(STATE_FILE, error))?;
+        let (state, notes) = (imported.state, imported.notes.iter().map(|note| format!("{STATE_FILE}: {note}")));
+        if launch::has_begun(&state, runs.iter().map(|run| &run.state)) {
+            return Ok(None);
+        }
+        if state.branch.starts_with("autonomous/")
+            && self.is_name_taken(&state.branch)
+            && self.fetch_run(&state.branch)?
+        {
+            return Err(LaunchError::OnRemote(state.branch).into());
+        }
+        let notes = notes.chain(input.warning(STATE_FILE)).collect();
+        Ok(Some(Work { file: Some(STATE_FILE.to_owned()), notes, ..state.into() }))
+    }
+
+    fn read_input(&self, name: &str) -> Result<Option<Input>> {
+        let path = self.root().join(name);
+        let input = path.exists().then(|| File::open(path).map_err(InputError::from).and_then(Input::read));
+        Ok(input.transpose().map_err(|error| LaunchError::file(name, error))?)
+    }
+}
