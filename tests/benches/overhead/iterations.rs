@@ -1,10 +1,8 @@
 //! What an iteration costs, and how that grows.
 
-use autoloop_core::memory::{Turn, World};
-use autoloop_core::state::State;
 use autoloop_tests::project::Project;
 
-use crate::measure::{AGENT, engine, iterations, median, repository, shell_loop, timed};
+use crate::measure::{AGENT, engine, iterations, median, repository, shell_loop};
 
 const ROUNDS: usize = 5;
 
@@ -54,25 +52,6 @@ pub(crate) fn long_queue_against_short() -> String {
     };
     let ([long, short], [large, small]) = (times.map(median), runs.map(size));
     format!("time {:.1}× ({long:.1} ms against {short:.1} ms), state file {:.1}×", long / short, large / small)
-}
-
-/// A whole iteration in memory, which is the guards and everything else that is not I/O.
-pub(crate) fn guards() -> String {
-    let source = |version: u32| -> String {
-        (0..300)
-            .map(|line| format!("    let value_{line} = compute({});\n", version * u32::from(line % 10 == 0)))
-            .collect()
-    };
-    let world = World::new();
-    world.agent(move |job| {
-        let (turn, text) = (Turn::reporting(r#"{"outcome":"progress"}"#), source(job.iteration));
-        (0..10).fold(turn, |turn, nth| turn.write(&format!("src/file_{nth}.rs"), &text))
-    });
-    let (mut engine, mut state) = (world.engine(), State::for_task("Task"));
-    (state.branch, state.settings.verify) = ("run".into(), Some("true".into()));
-    engine.start(state, &world.parent()).unwrap();
-    let times = (0..15).map(|_| timed(|| _ = engine.step().unwrap())).collect();
-    format!("at most {:.1} ms, for files of 300 lines", median(times))
 }
 
 fn number(text: &str) -> f64 {

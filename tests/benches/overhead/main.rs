@@ -4,8 +4,6 @@
 #![cfg_attr(not(unix), allow(dead_code))]
 
 #[cfg(unix)]
-mod commands;
-#[cfg(unix)]
 mod iterations;
 #[cfg(unix)]
 mod measure;
@@ -22,17 +20,10 @@ const ROWS: &[Row] = &[
     ("time per iteration, 200,000 files", || iterations::against_shell(200_000, 6, measure::FULL_ACCESS)),
     ("iteration 1,000 against iteration 50", iterations::late_against_early),
     ("a queue of 10,000 items against one of 1,000", iterations::long_queue_against_short),
-    ("guards on a change of ten files", iterations::guards),
-    ("peak memory", || resources::memory("true")),
-    ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero")),
-    ("peak memory, a new file of 300 MB", || resources::memory("head -c 300000000 /dev/zero > huge")),
-    ("waiting out a limit", resources::waiting),
-    ("`status`", commands::status),
-    ("`validate`", commands::validate),
-    ("an idle `tick`", commands::idle_tick),
-    ("`import` of 10,000 items", commands::import),
-    ("`routine sweep`, 100 routines, none due", commands::sweep),
-    ("a hook with nothing to do", commands::hooks),
+    ("peak memory", || resources::memory("true", 3)),
+    ("peak memory, 1,000 iterations", || resources::memory("true", 1000)),
+    ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero", 3)),
+    ("peak memory, a new file of 300 MB", || resources::memory("head -c 300000000 /dev/zero > huge", 3)),
 ];
 #[cfg(not(unix))]
 const ROWS: &[Row] = &[];

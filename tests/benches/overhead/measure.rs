@@ -43,13 +43,6 @@ pub(crate) fn shell_loop(project: &Project, rounds: usize) -> Vec<f64> {
     )
 }
 
-/// Milliseconds that `work` takes.
-pub(crate) fn timed(work: impl FnOnce()) -> f64 {
-    let started = Instant::now();
-    work();
-    started.elapsed().as_secs_f64() * 1e3
-}
-
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
