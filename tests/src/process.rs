@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,19 @@ pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
 pub fn signal(pid: u32, signal: libc::c_int) {
     // SAFETY: the call takes plain numbers.
     unsafe { libc::kill(pid.cast_signed(), signal) };
+}
+
+/// An ignored signal is inherited, as under `nohup` or in a shell's background, and the engine keeps it ignored.
+pub(crate) fn restore_default_signals(command: &mut Command) {
+    let restore = || {
+        for number in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+            // SAFETY: the call takes plain numbers and installs no handler.
+            unsafe { libc::signal(number, libc::SIG_DFL) };
+        }
+        Ok(())
+    };
+    // SAFETY: the closure makes only async-signal-safe calls.
+    unsafe { command.pre_exec(restore) };
 }
 
 /// A zombie counts as dead: a container may have nobody to reap it.

@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::process::{Outcome, Running, wait_for};
+use crate::process::{Outcome, Running, restore_default_signals, wait_for};
 
 pub const FULL_ACCESS: [&str; 2] = ["--permission-mode", "unattended-full-access"];
 /// Passes unless there is a file called `broken`.
@@ -113,6 +113,7 @@ impl Project {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.env).current_dir(&self.root).stdin(Stdio::null());
         self.user.iter().for_each(|user| _ = command.uid(*user).gid(*user));
+        restore_default_signals(&mut command);
         command
     }
 
