@@ -1,8 +1,9 @@
 //! Task lists in each format that people keep them in.
 
-use autoloop_core::import;
+use autoloop_core::import::{self, ImportError};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::Value;
 
 const LISTS: [(&str, &str); 10] = [
     ("checklist", "# Ledger\n\n- [x] Read entries\n- [ ] Sum them\n  - [ ] by month\n```\n- [ ] sample\n```\n- [] \n"),
@@ -86,6 +87,49 @@ fn only_marked_notes_are_for_the_night() {
     assert_eq!(import::overnight_notes(pad), ["sum by month", "Plot"]);
 }
 
+/// Holds an error against what another reader finds in the same text.
+fn assert_is_the_cause(error: &ImportError, text: &str) {
+    let json: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
+    let start = text.replace(' ', "");
+    let opens_as_json = ["{", "[{", "[\""].iter().any(|opening| start.starts_with(opening));
+    let is_true = match (error, json) {
+        // The first tag of the Task Master file is lost, and the other one is empty.
+        (ImportError::NoTasks, Ok(values)) if opens_as_json => {
+            values[0]["master"]["tasks"].is_null() && values[0]["old"]["tasks"].as_array().is_some_and(Vec::is_empty)
+        }
+        (ImportError::NoTasks, _) => !opens_as_json && !text.contains("- [ ] "),
+        (ImportError::Invalid(problem), _) if !opens_as_json => {
+            let line = text.lines().position(|line| line.trim_start().starts_with('{')).map(|at| at + 1);
+            problem.cause.starts_with("JSON begins here")
+                && line.is_some_and(|at| problem.place == format!("line {at}"))
+        }
+        (ImportError::Invalid(problem), Err(syntax)) => {
+            format!("{} at {}", problem.cause, problem.place) == format!("not valid JSON: {syntax}")
+        }
+        (ImportError::Invalid(problem), Ok(values)) if problem.place.is_empty() => {
+            let has_list = ["userStories", "tasks", "queue"].iter().any(|key| values[0][key].is_array());
+            problem.cause.starts_with("found no list of tasks") && !has_list
+        }
+        (ImportError::Invalid(problem), Ok(mut values)) => {
+            let whole = if values.len() == 1 { values.remove(0) } else { values.into() };
+            let (entry, key) = problem.place.rsplit_once('/').unwrap();
+            whole.pointer(entry).is_some_and(|entry| problem.cause.ends_with(&format!(", found {}", entry[key])))
+        }
+        _ => false,
+    };
+    assert!(is_true, "{error}\nis not what is wrong with\n{text}");
+}
+
+#[test]
+fn whichever_character_is_lost_an_error_names_the_real_cause() {
+    for (name, text) in LISTS {
+        let damaged = (0..text.len()).map(|at| format!("{}{}", &text[..at], &text[at + 1..]));
+        let refused: Vec<_> = damaged.filter_map(|text| Some((import::read(&text).err()?, text))).collect();
+        assert_eq!(refused.is_empty(), !text.starts_with(['{', '[']), "{name}");
+        refused.iter().for_each(|(error, text)| assert_is_the_cause(error, text));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -107,9 +151,10 @@ proptest! {
     #[test]
     fn a_damaged_file_gives_a_queue_or_a_cause(list in 0..LISTS.len(), at: prop::sample::Index, junk in r#"[\[\]{}",:0a ]{0,2}"#) {
         let (text, at) = (LISTS[list].1, at.index(LISTS[list].1.len()));
-        match import::read(&format!("{}{junk}{}", &text[..at], &text[at + 1..])) {
+        let damaged = format!("{}{junk}{}", &text[..at], &text[at + 1..]);
+        match import::read(&damaged) {
             Ok(imported) => prop_assert!(imported.state.queue.iter().all(|item| !item.title.trim().is_empty())),
-            Err(error) => prop_assert!(error.to_string().len() > 20),
+            Err(error) => assert_is_the_cause(&error, &damaged),
         }
     }
 }

@@ -30,9 +30,11 @@ fn every_runner_is_read_however_its_output_is_cut_up() {
 
 #[test]
 fn a_build_error_is_not_a_failed_test() {
-    for runner in RUNNERS.split(' ').filter(|runner| *runner != "tap") {
-        let counts = count(&recording(&format!("{runner}-broken")), 4096);
-        assert!(counts.is_none_or(|counts| counts.failed == 0), "{runner}: {counts:?}");
+    let printed = RUNNERS.split(' ').map(|runner| (runner, count(&recording(&format!("{runner}-broken")), 4096)));
+    let mut junit = Tally::default();
+    junit.feed_junit(recording("junit-broken").as_slice());
+    for (runner, counts) in printed.chain([("junit", junit.finish())]) {
+        assert_eq!(counts.map(|counts| (counts.failed, counts.broken)), Some((0, true)), "{runner}");
     }
 }
 
