@@ -8,13 +8,16 @@ permissions:
   contents: read
 jobs:
   everything:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     container:
       image: rust:1.95-bookworm
       # The fence needs namespaces.
       options: --privileged --init
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The API is compared with the released commits.
+          fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - uses: actions/setup-node@v5
         with:
@@ -22,7 +25,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run
+      - run: .ci/full
 
   test:
     strategy:
@@ -42,8 +45,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}

@@ -1,7 +1,6 @@
 //! The real binary on real repositories. Tests marked `ignore` need what `.ci/run` installs.
 #![cfg(unix)]
 
-mod api;
 mod bad_input;
 mod completion;
 mod drivers;
