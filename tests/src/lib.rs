@@ -5,4 +5,5 @@
 pub mod model;
 pub mod process;
 pub mod project;
+pub mod recorded;
 pub mod terminal;

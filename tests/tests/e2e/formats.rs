@@ -1,12 +1,12 @@
 //! What users stored with earlier releases opens whole, and what a later one stored is left alone.
 
 use autoloop_core::state::State;
-use autoloop_tests::project::{DILIGENT, Project};
+use autoloop_tests::project::{DILIGENT, GATE, Project};
 use serde_json::Value;
 
 use crate::{PROGRAM, project};
 
-const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/formats/1");
+pub(crate) const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/formats/1");
 const REGISTRY: &str = "../home/.local/state/autoloop/routines/registry.json";
 
 fn stored(name: &str) -> String {
@@ -15,6 +15,52 @@ fn stored(name: &str) -> String {
 
 fn parsed(json: &str) -> Value {
     serde_json::from_str(json).unwrap()
+}
+
+/// Checks every state on the run's branch, not only the last.
+#[track_caller]
+pub(crate) fn assert_released_schema_accepts(project: &Project) {
+    const STATE: &str = ".claude/autonomous/STATE.json";
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    compiler.add_resource("urn:state", parsed(&stored("state.schema.json"))).unwrap();
+    let schema = compiler.compile("urn:state", &mut schemas).unwrap();
+    let commits = project.sh(&format!("git rev-list {} -- {STATE}", project.branch()));
+    assert_ne!(commits, "");
+    for commit in commits.lines() {
+        let state = parsed(&project.sh(&format!("git show {commit}:{STATE}")));
+        if let Err(error) = schemas.validate(&state, schema) {
+            panic!("{error:#}\n{state:#}");
+        }
+    }
+}
+
+#[test]
+fn the_released_schema_accepts_every_state_of_an_eventful_night() {
+    let project = project();
+    let agent = format!(
+        r#"case $AUTOLOOP_ITEM in
+            red) touch broken; report done;;
+            asks) echo '{{"outcome":"blocked","decisions":["Which way?"]}}' > "$AUTOLOOP_REPORT";;
+            slow) if [ -e slow.txt ]; then report done; else touch slow.txt; report progress; fi;;
+            crashes) touch half; exit 1;;
+            stopped) [ -e "$OUT/agent" ] || {{ touch half; mark agent; sleep 300; }}; report done;;
+            *) {DILIGENT};;
+        esac"#
+    );
+    let queue = project.queue(&["plain", "red", "asks", "slow", "crashes", "stopped"]);
+    let gate = format!("{GATE} && echo ok 1 && echo 1..1");
+    let args = ["--queue", queue, "--verify", &gate, "--attempts", "1", "--until", "8h", "--budget-usd", "5"];
+    let engine = project.launch(&agent, &args);
+    project.out("agent");
+    engine.signal(libc::SIGTERM);
+    engine.finish().exits(3);
+    project.autoloop(&["add", "More", "--check", "true"]).exits(0);
+    project.autoloop(&["run"]).exits(3);
+    let statuses = project.statuses();
+    assert!(statuses.starts_with("plain=gated red=blocked asks=blocked slow=gated crashes=blocked"), "{statuses}");
+    project.autoloop(&["answer", "asks", "This way"]).exits(0);
+    project.autoloop(&["retry", "red"]).exits(0);
+    assert_released_schema_accepts(&project);
 }
 
 #[test]
@@ -32,6 +78,7 @@ fn a_run_branch_is_read_answered_carried_on_and_accepted() {
     project.autoloop(&["accept", "--all"]).exits(0);
     assert_eq!(project.sh("ls"), "README.md\na.txt\nb.txt\nc.txt");
     assert!(project.log().contains("## Iteration 1, a: done"));
+    assert_released_schema_accepts(&project);
 }
 
 #[test]
@@ -48,6 +95,7 @@ fn a_config_with_every_key_means_what_it_meant() {
     project.autoloop(&["run", "Task"]).exits(0);
     assert!(project.branch().ends_with("-configured") && project.statuses() == "task=checked");
     insta::assert_snapshot!(format!("{:#}", project.status()["state"]["settings"]));
+    assert_released_schema_accepts(&project);
 }
 
 fn with_registry(json: &str) -> Project {

@@ -23,6 +23,7 @@ mod schema;
 mod services;
 mod snapshot;
 mod supervision;
+mod upgrade;
 mod watch;
 
 use autoloop_tests::project::Project;
