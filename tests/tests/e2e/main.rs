@@ -14,6 +14,7 @@ mod imports;
 mod morning;
 mod night;
 mod notifications;
+mod posture;
 mod real_agents;
 mod recovery;
 mod reference;
