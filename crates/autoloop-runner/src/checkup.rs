@@ -86,7 +86,7 @@ fn version(runner: Runner) -> String {
     let ask = |program| {
         let mut command = Command::new(program);
         command.arg("--version");
-        process::ask(command, None, Duration::from_secs(20)).ok().filter(|answer| answer.end == End::Exited(0))
+        process::capture(command, Duration::from_secs(20)).ok().filter(|answer| answer.end == End::Exited(0))
     };
     let answer = which::which(runner.to_string()).ok().filter(|_| runner != Runner::Command).and_then(ask);
     format!("{runner} {}", answer.map_or("is there".to_owned(), |answer| text::one_line(&answer.stdout, 80)))

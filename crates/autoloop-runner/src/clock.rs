@@ -14,10 +14,6 @@ impl Clock for SystemClock {
         ZonedDateTime::now()
     }
 
-    fn timestamp(&self) -> jiff::Timestamp {
-        jiff::Timestamp::now()
-    }
-
     fn sleep(&mut self, duration: Duration) {
         std::thread::sleep(duration);
     }

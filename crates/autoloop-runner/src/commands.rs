@@ -11,14 +11,14 @@ use autoloop_core::state::{Measurement, Posture};
 
 use crate::Workplace;
 use crate::fence::Guest;
-use crate::process::{self, End, Launch, Reader, Sign, Stream};
+use crate::process::{self, End, Launch, Progress, Reader, Stream};
 use crate::services::Services;
 use crate::workplace::{Visit, scratch_folder};
 
 impl Reader for Tally {
-    fn read(&mut self, _: Stream, bytes: &[u8], _: &mut dyn Monitor) -> Sign {
+    fn read(&mut self, _: Stream, bytes: &[u8], _: &mut dyn Monitor) -> Progress {
         self.feed(bytes);
-        Sign::Working
+        Progress::Working
     }
 }
 
@@ -45,7 +45,7 @@ impl Commands for Workplace {
 pub fn measure_unfenced(script: &str, folder: &Path, timeout: std::time::Duration) -> io::Result<Measurement> {
     let mut command = process::shell(script);
     command.current_dir(folder);
-    let finished = process::ask(command, None, timeout)?;
+    let finished = process::capture(command, timeout)?;
     let exit_code = if let End::Exited(code) = finished.end { Some(code) } else { None };
     Ok(Measurement::new(script, exit_code, finished.took, autoloop_core::text::plain(&finished.stdout)))
 }

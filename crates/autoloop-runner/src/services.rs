@@ -102,7 +102,7 @@ impl<'a> Services<'a> {
             .stdin(Stdio::null())
             .stdout(log.try_clone()?)
             .stderr(log);
-        crate::scheduler::spawn_detached(command)
+        process::spawn_detached(command)
     }
 
     fn is_ready(&mut self, nth: usize) -> io::Result<bool> {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::readiness::program;
 use super::{Backend, ending, needs_login, needs_payment, plain_end, project, trouble, without_result};
-use crate::process::{End, Finished, Lines, Reader, Sign, Stream};
+use crate::process::{End, Finished, JsonLines, Progress, Reader, Stream};
 
 /// Claude Code would retry a rejected key for three minutes; a token refresh needs one retry.
 const REJECTIONS: u32 = 2;
@@ -112,7 +112,7 @@ fn total(all: impl IntoIterator<Item = Usage>) -> Tokens {
 
 #[derive(Default)]
 pub(super) struct Claude {
-    lines: Lines,
+    lines: JsonLines,
     allows_overage: bool,
     saw_events: bool,
     /// Summed from the messages, for a session that is killed before its result.
@@ -213,11 +213,11 @@ impl Claude {
 }
 
 impl Reader for Claude {
-    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign {
+    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Progress {
         for event in self.lines.events(stream, bytes) {
             self.take(event, monitor);
         }
-        if self.finished { Sign::Finished } else { Sign::Working }
+        if self.finished { Progress::Finished } else { Progress::Working }
     }
 }
 

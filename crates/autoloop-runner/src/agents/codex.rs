@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::readiness::program;
 use super::{Backend, ending, needs_payment, plain_end, project, trouble, without_result};
 use crate::Fence;
-use crate::process::{End, Finished, Lines, Reader, Sign, Stream};
+use crate::process::{End, Finished, JsonLines, Progress, Reader, Stream};
 
 /// Codex would wait for the network for ever; the engine's own wait costs nothing and can be seen.
 const NETWORK_WAITS: u32 = 2;
@@ -62,7 +62,7 @@ struct Usage {
 
 #[derive(Default)]
 pub(super) struct Codex {
-    lines: Lines,
+    lines: JsonLines,
     saw_events: bool,
     last_message: String,
     tokens: Tokens,
@@ -131,11 +131,11 @@ fn has_own_settings(site: &Site) -> bool {
 }
 
 impl Reader for Codex {
-    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign {
+    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Progress {
         for event in self.lines.events(stream, bytes) {
             self.take(event, monitor);
         }
-        if self.turn.is_some() || self.network_waits >= NETWORK_WAITS { Sign::Finished } else { Sign::Working }
+        if self.turn.is_some() || self.network_waits >= NETWORK_WAITS { Progress::Finished } else { Progress::Working }
     }
 }
 

@@ -10,7 +10,7 @@ use autoloop_core::text;
 use camino::Utf8Path;
 
 use super::{Backend, ending, plain_end, trouble};
-use crate::process::{self, End, Finished, Reader, Sign, Stream};
+use crate::process::{self, End, Finished, Progress, Reader, Stream};
 
 const ACTION_EVERY: Duration = Duration::from_secs(1);
 
@@ -20,12 +20,12 @@ pub(super) struct Shell {
 }
 
 impl Reader for Shell {
-    fn read(&mut self, _: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign {
+    fn read(&mut self, _: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Progress {
         if self.last_action.is_none_or(|last| last.elapsed() >= ACTION_EVERY) {
             self.last_action = Some(Instant::now());
             monitor.action(String::from_utf8_lossy(bytes).trim_end().lines().next_back().unwrap_or_default());
         }
-        Sign::Working
+        Progress::Working
     }
 }
 

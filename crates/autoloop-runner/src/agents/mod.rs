@@ -18,7 +18,7 @@ use camino::Utf8Path;
 
 use crate::Workplace;
 use crate::fence::Guest;
-use crate::process::{self, End, Finished, Launch, Reader};
+use crate::process::{self, End, Finished, Launch, Reader, StopSignal};
 use crate::services::Services;
 use crate::workplace::{Visit, scratch_folder};
 
@@ -81,8 +81,9 @@ impl Workplace {
             is_service: false,
         };
         let launch = self.launch(command, &visit)?;
-        let (input, interrupt_first) = (Some(backend.input(job, &self.site)), backend.prefers_interrupt());
-        let launch = Launch { input, interrupt_first, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
+        let input = Some(backend.input(job, &self.site));
+        let stop_signal = if backend.prefers_interrupt() { StopSignal::Interrupt } else { StopSignal::Terminate };
+        let launch = Launch { input, stop_signal, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
 
         let mut services = Services::new(self, &job.services, job.posture, monitor);
         // The agent runs even so: it may be its own last change that broke the service.

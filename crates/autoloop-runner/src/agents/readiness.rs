@@ -114,7 +114,7 @@ pub fn check_agent(runner: Runner, posture: Posture, settings: &Settings) -> Res
             && (word.starts_with('/') || !word.contains('/'))
     };
     if let Some(word) = first_word.filter(is_plain).filter(|word| cfg!(unix) && which::which(word).is_err()) {
-        let lookup = process::ask(process::shell(&format!("command -v -- {word}")), None, PROBE_TIMEOUT);
+        let lookup = process::capture(process::shell(&format!("command -v -- {word}")), PROBE_TIMEOUT);
         let defines_function = settings
             .command
             .iter()
@@ -137,7 +137,7 @@ pub fn check_login(runner: Runner) -> Result<(), NotReady> {
     };
     let mut command = Command::new(program(runner)?);
     command.args(args);
-    let Ok(answer) = process::ask(command, None, PROBE_TIMEOUT) else { return Ok(()) };
+    let Ok(answer) = process::capture(command, PROBE_TIMEOUT) else { return Ok(()) };
     let said: String = answer.stdout.to_lowercase().split_whitespace().collect();
     if answer.end != End::Exited(0) && (said.contains("\"loggedin\":false") || said.contains("notloggedin")) {
         return Err(NotReady::Login { runner, said: format!("says `{runner} {}`", args.join(" ")) });

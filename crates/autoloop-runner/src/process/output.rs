@@ -12,7 +12,7 @@ const CHUNK_BYTES: usize = 64 * 1024;
 const CHUNKS_IN_FLIGHT: usize = 8;
 const TAIL_BYTES: usize = 16 * 1024;
 const LONGEST_LINE: usize = 2 * 1024 * 1024;
-/// A pipe that is still open this long after the tree has ended is held by a stranger.
+/// A pipe that is still open this long after the tree has ended is held by some other process.
 const LAST_WAIT: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub(crate) enum Stream {
 
 /// What the output so far says of the process.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Sign {
+pub(crate) enum Progress {
     Working,
     /// It has nothing more to say, and should exit.
     Finished,
@@ -31,12 +31,12 @@ pub(crate) enum Sign {
 
 /// Makes sense of output as it arrives.
 pub(crate) trait Reader {
-    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Sign;
+    fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Progress;
 }
 
 impl Reader for () {
-    fn read(&mut self, _: Stream, _: &[u8], _: &mut dyn Monitor) -> Sign {
-        Sign::Working
+    fn read(&mut self, _: Stream, _: &[u8], _: &mut dyn Monitor) -> Progress {
+        Progress::Working
     }
 }
 
@@ -91,8 +91,8 @@ impl<'a> Output<'a> {
             tail.drain(..tail.len() - TAIL_BYTES);
         }
         self.finished_at = match self.reader.read(stream, &bytes, monitor) {
-            Sign::Working => None,
-            Sign::Finished => self.finished_at.or(Some(Instant::now())),
+            Progress::Working => None,
+            Progress::Finished => self.finished_at.or(Some(Instant::now())),
         };
         true
     }
@@ -114,14 +114,14 @@ impl<'a> Output<'a> {
     }
 }
 
-/// Cuts a stream into lines. One that is too long to be of use is dropped.
+/// Reads a stream of one JSON value a line. A line that is too long to be of use is dropped.
 #[derive(Default)]
-pub(crate) struct Lines {
+pub(crate) struct JsonLines {
     partial: Vec<u8>,
     too_long: bool,
 }
 
-impl Lines {
+impl JsonLines {
     /// The JSON events that these bytes complete on standard output. Other lines are passed over.
     pub(crate) fn events<T: serde::de::DeserializeOwned>(&mut self, stream: Stream, bytes: &[u8]) -> Vec<T> {
         let mut events = Vec::new();

@@ -2,38 +2,18 @@
 
 use std::process::{Command, Stdio};
 
-use super::{Job, Result, failed};
+use super::host::{Result, failed};
+use super::job::Job;
+use super::quote::{sh_word, sh_words};
+use crate::process::spawn_detached;
+
+pub(super) fn render(job: &Job) -> String {
+    format!("PATH={} {}\n", sh_word(&job.path), sh_words(&job.command))
+}
 
 pub(super) fn start(job: &Job) -> Result<()> {
     let (program, args) = job.command.split_first().ok_or_else(|| failed("start the job", "it has no program"))?;
     let mut command = Command::new(program);
     command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     spawn_detached(command).map_err(|error| failed("start the job", error))
-}
-
-/// Starts a process that outlives this one and its terminal.
-#[doc(hidden)]
-pub fn spawn_detached(mut command: Command) -> std::io::Result<()> {
-    detach(&mut command);
-    let mut child = command.spawn()?;
-    std::thread::Builder::new().spawn(move || child.wait()).map(drop)
-}
-
-#[cfg(unix)]
-#[allow(unsafe_code)]
-fn detach(command: &mut Command) {
-    let new_session = || {
-        // SAFETY: the call takes nothing and is async-signal-safe.
-        unsafe { libc::setsid() };
-        Ok(())
-    };
-    // SAFETY: the closure makes one async-signal-safe call.
-    unsafe { std::os::unix::process::CommandExt::pre_exec(command, new_session) };
-}
-
-#[cfg(windows)]
-fn detach(command: &mut Command) {
-    const NO_WINDOW: u32 = 0x0800_0000;
-    const NEW_PROCESS_GROUP: u32 = 0x0000_0200;
-    std::os::windows::process::CommandExt::creation_flags(command, NO_WINDOW | NEW_PROCESS_GROUP);
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Job, Result, home, remove_file, tool, write_file, xml};
+use super::host::{Result, home, remove_file, tool, write_file};
+use super::job::Job;
+use super::quote::xml;
 
 pub(super) fn render(job: &Job) -> String {
     let words: Vec<_> = job.command.iter().map(|word| format!("    <string>{}</string>", xml(word))).collect();

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Job, Result, home, remove_file, tool, write_file};
+use super::host::{Result, home, remove_file, tool, write_file};
+use super::job::Job;
 
 pub(super) fn has_user_manager() -> bool {
     cfg!(target_os = "linux") && tool("systemctl", &["--user", "show", "--property=Version"]).is_ok()

@@ -45,12 +45,12 @@ impl Watchdog {
         heartbeat: impl Fn() -> Option<SystemTime>,
         mut log: impl FnMut(&str),
     ) -> bool {
-        let mut pulse = Pulse { last: heartbeat(), silent_for: Duration::ZERO };
+        let mut silence = Silence { last_heartbeat: heartbeat(), length: Duration::ZERO };
         let mut failures = 0;
         while failures < MOST_FAILURES {
             let started = Instant::now();
             let spawned = engine().and_then(|mut command| command.env(RUN_MARKER, &self.marker).spawn());
-            let code = spawned.and_then(|child| self.watch(child, &mut pulse, &heartbeat, &mut log));
+            let code = spawned.and_then(|child| self.watch(child, &mut silence, &heartbeat, &mut log));
             failures = match code {
                 Ok(Some(code)) if code == Parting::Over as i32 => return true,
                 Ok(Some(code)) if code == Parting::Again as i32 => 0,
@@ -77,7 +77,7 @@ impl Watchdog {
     fn watch(
         &self,
         mut child: Child,
-        pulse: &mut Pulse,
+        silence: &mut Silence,
         heartbeat: &impl Fn() -> Option<SystemTime>,
         log: &mut impl FnMut(&str),
     ) -> io::Result<Option<i32>> {
@@ -88,22 +88,22 @@ impl Watchdog {
             std::thread::sleep(LOOK_EVERY);
             // Counted in looks and not by a clock, so that a machine's sleep is not silence.
             let latest = heartbeat();
-            pulse.silent_for = if std::mem::replace(&mut pulse.last, latest) == latest {
-                pulse.silent_for + LOOK_EVERY
+            silence.length = if std::mem::replace(&mut silence.last_heartbeat, latest) == latest {
+                silence.length + LOOK_EVERY
             } else {
                 Duration::ZERO
             };
-            if pulse.silent_for > self.stale_after {
+            if silence.length > self.stale_after {
                 log("The engine's heartbeat has stopped; replacing it.");
                 // By its marker, which also finds the engine of a watchdog that died.
                 process::end_marked(&self.marker);
-                pulse.silent_for = Duration::ZERO;
+                silence.length = Duration::ZERO;
             }
         }
     }
 }
 
-struct Pulse {
-    last: Option<SystemTime>,
-    silent_for: Duration,
+struct Silence {
+    last_heartbeat: Option<SystemTime>,
+    length: Duration,
 }

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-pub(super) struct Leader(Box<dyn ChildWrapper>);
+pub(super) struct RootProcess(Box<dyn ChildWrapper>);
 
-impl Leader {
+impl RootProcess {
     /// A job object holds every descendant. Elsewhere they have to be noted while their parents live.
     pub(super) const KEEPS_ORPHANS: bool = cfg!(windows);
 
@@ -46,8 +46,8 @@ impl Leader {
     }
 }
 
-/// Kills whatever is left. On Unix a leader that has been reaped is spared, since its id may be another's by now.
-impl Drop for Leader {
+/// Kills whatever is left. On Unix a process that has been reaped is spared, since its id may be another's by now.
+impl Drop for RootProcess {
     fn drop(&mut self) {
         if cfg!(windows) || matches!(self.0.inner_mut().try_wait(), Ok(None)) {
             self.0.start_kill().ok();

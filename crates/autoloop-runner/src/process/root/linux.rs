@@ -7,34 +7,30 @@
 //! reaped keeps its pid, so the keeper cannot signal a reused one.
 #![allow(unsafe_code)]
 
-use std::collections::BTreeMap;
-use std::ffi::{CString, OsString};
 use std::io::{self, Read};
 use std::mem::{size_of, zeroed};
 use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
-use std::ptr::null;
+use std::ptr::null_mut;
 
-pub(super) struct Leader {
+pub(super) struct RootProcess {
     keeper: Child,
     lifeline: UnixStream,
     /// The command's exit code, and whether the keeper had no other child left.
     exit: Option<(i32, bool)>,
 }
 
-impl Leader {
+impl RootProcess {
     pub(super) const KEEPS_ORPHANS: bool = true;
 
     pub(super) fn spawn(mut command: Command) -> io::Result<Self> {
         let (lifeline, theirs) = UnixStream::pair()?;
         lifeline.set_nonblocking(true)?;
         let socket = theirs.as_raw_fd();
-        let program = Program::of(&command)?;
-        // SAFETY: `become_keeper` makes only system calls and `posix_spawnp`, and neither glibc nor musl allocates in that.
-        unsafe { command.pre_exec(move || become_keeper(socket, &program)) };
+        // SAFETY: `fork_keeper` makes only system calls and allocates nothing.
+        unsafe { command.pre_exec(move || fork_keeper(socket)) };
         Ok(Self { keeper: command.spawn()?, lifeline, exit: None })
     }
 
@@ -64,51 +60,30 @@ impl Leader {
 }
 
 /// Has the keeper kill whatever is left.
-impl Drop for Leader {
+impl Drop for RootProcess {
     fn drop(&mut self) {
         self.lifeline.shutdown(std::net::Shutdown::Both).ok();
         self.keeper.wait().ok();
     }
 }
 
-/// A command's words and variables as C wants them, made before the fork.
-struct Program {
-    _strings: [Vec<CString>; 2],
-    /// The addresses of each list's strings, and a null.
-    lists: [Vec<usize>; 2],
-}
-
-impl Program {
-    fn of(command: &Command) -> io::Result<Self> {
-        let mut variables: BTreeMap<_, _> = std::env::vars_os().map(|(name, value)| (name, Some(value))).collect();
-        variables.extend(command.get_envs().map(|(name, value)| (name.to_owned(), value.map(ToOwned::to_owned))));
-        let variables = variables.into_iter().filter_map(|(name, value)| Some([name, value?].join("=".as_ref())));
-        let words = [command.get_program()].into_iter().chain(command.get_args()).map(ToOwned::to_owned);
-        let to_c = |text: OsString| CString::new(text.into_vec());
-        let strings: [Vec<_>; 2] =
-            [words.map(to_c).collect::<Result<_, _>>()?, variables.map(to_c).collect::<Result<_, _>>()?];
-        let lists = strings.each_ref().map(|list| list.iter().map(|text| text.as_ptr() as usize).chain([0]).collect());
-        Ok(Self { _strings: strings, lists })
-    }
-}
-
-/// Starts the command without a second copy of the engine's memory, and returns only if that fails.
-fn become_keeper(socket: RawFd, program: &Program) -> io::Result<()> {
-    let [words, variables] = program.lists.each_ref().map(|list| list.as_ptr().cast::<*mut libc::c_char>());
-    // SAFETY: both lists end in a null and point into `program`; all else lives on this stack.
+/// Forks. It returns in the child, which goes on to run the command; the parent stays as the keeper.
+fn fork_keeper(socket: RawFd) -> io::Result<()> {
+    // SAFETY: plain system calls on values that live on this stack, in a process with one thread.
     unsafe {
         let (mut all, mut before): (libc::sigset_t, libc::sigset_t) = (zeroed(), zeroed());
         libc::sigfillset(&mut all);
         libc::sigprocmask(libc::SIG_SETMASK, &all, &mut before);
         libc::setsid();
         libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-        let (mut how, mut command): (libc::posix_spawnattr_t, _) = (zeroed(), 0);
-        libc::posix_spawnattr_init(&mut how);
-        libc::posix_spawnattr_setsigmask(&mut how, &before);
-        libc::posix_spawnattr_setflags(&mut how, (libc::POSIX_SPAWN_SETPGROUP | libc::POSIX_SPAWN_SETSIGMASK) as _);
-        match libc::posix_spawnp(&mut command, *words, null(), &how, words, variables) {
-            0 => keep(socket, command),
-            error => Err(io::Error::from_raw_os_error(error)),
+        match libc::fork() {
+            ..0 => Err(io::Error::last_os_error()),
+            0 => {
+                libc::setpgid(0, 0);
+                libc::sigprocmask(libc::SIG_SETMASK, &before, null_mut());
+                Ok(())
+            }
+            command => keep(socket, command),
         }
     }
 }

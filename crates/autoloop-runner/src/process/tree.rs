@@ -12,23 +12,24 @@ const KILL_AFTER: Duration = Duration::from_secs(3);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
 const OBSERVE_EVERY: Duration = Duration::from_secs(1);
 
+/// The first signal by which a process is asked to stop.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Politely {
+pub(crate) enum StopSignal {
     Interrupt,
     Terminate,
 }
 
 /// A pid alone could have passed to another process.
-pub(super) type Identity = (Pid, u64);
+type Identity = (Pid, u64);
 
-pub(super) struct Family {
+pub(super) struct ProcessTree {
     root: Option<Pid>,
     marker: Option<OsString>,
     known: BTreeSet<Identity>,
     observed: Option<Instant>,
 }
 
-impl Family {
+impl ProcessTree {
     /// The descendants and the session of `root`, and all that carry `marker` with theirs.
     pub(super) fn new(root: Option<u32>, marker: Option<String>) -> Self {
         let marker = marker.map(|marker| format!("{RUN_MARKER}={marker}").into());
@@ -44,7 +45,7 @@ impl Family {
     }
 
     /// Asks, waits and kills, until no member but `spare` is left. Returns how many there were.
-    pub(super) fn end(&mut self, first: Politely, spare: Option<u32>, pause: &mut dyn FnMut(Duration)) -> usize {
+    pub(super) fn end(&mut self, first: StopSignal, spare: Option<u32>, pause: &mut dyn FnMut(Duration)) -> usize {
         let started = Instant::now();
         let mut signalled: BTreeSet<(Identity, bool)> = BTreeSet::new();
         loop {
@@ -54,12 +55,12 @@ impl Family {
             if members.is_empty() || waited > GIVE_UP_AFTER {
                 return signalled.iter().map(|(member, _)| member).collect::<BTreeSet<_>>().len();
             }
-            let interrupt = first == Politely::Interrupt && waited < TERMINATE_AFTER;
+            let interrupt = first == StopSignal::Interrupt && waited < TERMINATE_AFTER;
             for member in members {
-                let is_news = signalled.insert((member, interrupt));
+                let is_first = signalled.insert((member, interrupt));
                 match () {
                     () if waited >= KILL_AFTER => send(member, Signal::Kill),
-                    () if is_news => send(member, if interrupt { Signal::Interrupt } else { Signal::Term }),
+                    () if is_first => send(member, if interrupt { Signal::Interrupt } else { Signal::Term }),
                     () => {}
                 }
             }
@@ -70,22 +71,22 @@ impl Family {
         }
     }
 
-    pub(super) fn members(&mut self) -> BTreeSet<Identity> {
+    fn members(&mut self) -> BTreeSet<Identity> {
         let Ok(mut system) = System::new() else { return BTreeSet::new() };
         let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
         let all = system.processes();
         let lineage = |pid: Pid| std::iter::successors(Some(pid), |child| all.get(child)?.parent()).take(all.len());
         let own: BTreeSet<_> = lineage(Pid::from_u32(std::process::id())).collect();
-        let is_founder = |process: &Process| {
+        let is_origin = |process: &Process| {
             let in_session = || cfg!(unix) && self.root.is_some() && process.session_id() == self.root;
             let is_marked = self.marker.as_ref().is_some_and(|marker| process.environ().contains(marker));
             !own.contains(&process.pid()) && (is_marked || self.known.contains(&identity(process)) || in_session())
         };
-        let founders: BTreeSet<_> = all.values().filter(|process| is_founder(process)).map(Process::pid).collect();
+        let origins: BTreeSet<_> = all.values().filter(|process| is_origin(process)).map(Process::pid).collect();
         let is_member = |process: &&Process| {
             let is_alive = !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead);
-            is_alive && lineage(process.pid()).any(|ancestor| founders.contains(&ancestor))
+            is_alive && lineage(process.pid()).any(|ancestor| origins.contains(&ancestor))
         };
         self.known = all.values().filter(is_member).map(identity).collect();
         self.known.clone()
@@ -110,6 +111,16 @@ fn send(member: Identity, signal: Signal) {
             process.kill_with(signal).unwrap_or_else(|| process.kill());
         }
     }
+}
+
+/// Ends every process that carries the run's marker, with its descendants, and counts them.
+pub(crate) fn end_marked(marker: &str) -> usize {
+    ProcessTree::new(None, Some(marker.to_owned())).end(StopSignal::Terminate, None, &mut std::thread::sleep)
+}
+
+/// Whether any process carries this marker.
+pub(crate) fn has_marked(marker: &str) -> bool {
+    !ProcessTree::new(None, Some(marker.to_owned())).members().is_empty()
 }
 
 /// Whether a process with one of these names is running.

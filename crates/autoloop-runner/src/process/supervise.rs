@@ -1,0 +1,135 @@
+//! Running one process tree to its end, in bounded time and memory.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use autoloop_core::ports::{Flow, Monitor};
+
+use super::output::{Output, Reader, Stream};
+use super::root::RootProcess;
+use super::transcript::Transcript;
+use super::tree::{ProcessTree, StopSignal};
+
+const TICK: Duration = Duration::from_millis(100);
+/// A longer gap between two ticks means that the machine slept or the engine was suspended.
+const LONGEST_TICK: Duration = Duration::from_secs(2);
+/// How long a CLI may stay alive after its last word.
+const LINGER: Duration = Duration::from_secs(3);
+
+/// A command, and the limits to run it under.
+pub(crate) struct Launch {
+    pub(crate) command: Command,
+    /// With input, the two output streams are kept apart; without, they are one, in order.
+    pub(crate) input: Option<String>,
+    pub(crate) timeout: Duration,
+    pub(crate) idle_timeout: Duration,
+    pub(crate) stop_signal: StopSignal,
+    pub(crate) marker: Option<String>,
+    pub(crate) transcript: Option<PathBuf>,
+}
+
+impl Launch {
+    pub(crate) fn new(command: Command) -> Self {
+        let (timeout, idle_timeout, stop_signal) = (Duration::MAX, Duration::MAX, StopSignal::Terminate);
+        Self { command, input: None, timeout, idle_timeout, stop_signal, marker: None, transcript: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum End {
+    /// By itself; after a signal, the code is 128 and its number.
+    Exited(i32),
+    TimedOut,
+    WentSilent,
+    /// It had said its last word and stayed alive.
+    Lingered,
+    Stopped,
+}
+
+pub(crate) struct Finished {
+    pub(crate) end: End,
+    pub(crate) took: Duration,
+    /// The end of each stream.
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+/// `sh -c`, or `cmd /C`.
+pub(crate) fn shell(script: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/D /S /C \"{script}\""));
+    #[cfg(not(windows))]
+    command.args(["-c", "--", script]);
+    command
+}
+
+/// Runs the process and returns once it and all its descendants are gone.
+pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut dyn Reader) -> io::Result<Finished> {
+    let Launch { mut command, input, timeout, idle_timeout, stop_signal, marker, transcript } = launch;
+    let (stdout, to_stdout) = io::pipe()?;
+    let mut pipes = vec![(Stream::Out, stdout)];
+    match input {
+        None => command.stdin(Stdio::null()).stderr(to_stdout.try_clone()?),
+        Some(input) => {
+            let ((stdin, mut to_stdin), (stderr, to_stderr)) = (io::pipe()?, io::pipe()?);
+            // A process that does not read its input is free not to.
+            std::thread::Builder::new().spawn(move || to_stdin.write_all(input.as_bytes()).ok())?;
+            pipes.push((Stream::Err, stderr));
+            command.stdin(stdin).stderr(to_stderr)
+        }
+    };
+    command.stdout(to_stdout);
+    let mut root = RootProcess::spawn(command)?;
+    let mut output = Output::start(pipes, Transcript::open(transcript), reader)?;
+    let mut tree = ProcessTree::new(Some(root.id()), marker);
+
+    let (mut took, mut last_output, mut last_tick, mut last_pulse) =
+        (Duration::ZERO, Duration::ZERO, Instant::now(), None);
+    let end = loop {
+        let had_output = output.pump(TICK, monitor);
+        took += std::mem::replace(&mut last_tick, Instant::now()).elapsed().min(LONGEST_TICK);
+        if had_output {
+            last_output = took;
+        }
+        if let Some(code) = root.exit_code()? {
+            break End::Exited(code);
+        }
+        if last_pulse.is_none_or(|last| took - last >= TICK) {
+            last_pulse = Some(took);
+            if monitor.pulse() == Flow::Stop {
+                break End::Stopped;
+            }
+            if !RootProcess::KEEPS_ORPHANS {
+                tree.observe();
+            }
+        }
+        match output.finished_since() {
+            Some(since) if since.elapsed() >= LINGER => break End::Lingered,
+            _ if took >= timeout => break End::TimedOut,
+            _ if took - last_output >= idle_timeout => break End::WentSilent,
+            _ => {}
+        }
+    };
+    if !root.left_nothing() {
+        let first = if matches!(end, End::Exited(_)) { StopSignal::Terminate } else { stop_signal };
+        // Output keeps draining, so that a full pipe cannot block a clean exit.
+        tree.end(first, root.keeper(), &mut |pause| _ = output.pump(pause, monitor));
+    }
+    drop(root);
+    let (stdout, stderr) = output.finish(monitor);
+    Ok(Finished { end, took, stdout, stderr })
+}
+
+/// Runs a short helper to its end and gives its exit code and output.
+pub(crate) fn capture(command: Command, timeout: Duration) -> io::Result<Finished> {
+    struct Unwatched;
+    impl Monitor for Unwatched {
+        fn pulse(&mut self) -> Flow {
+            Flow::Continue
+        }
+    }
+    supervise(Launch { timeout, ..Launch::new(command) }, &mut Unwatched, &mut ())
+}
