@@ -6,32 +6,41 @@ use std::time::Duration;
 
 use autoloop_core::alert::Channel;
 use autoloop_core::checkup::{Finding, Level};
-use autoloop_core::state::{Posture, Runner, State};
+use autoloop_core::state::{Posture, Runner, Settings, State};
 use autoloop_core::{Grants, text};
 
-use crate::agents::{project, readiness};
-use crate::fence::{Fence, Guest, dropped_variables};
+use crate::agents::{self, PROFILES, Reports};
+use crate::fence::{Fence, dropped_variables};
+use crate::host::files::read_text;
 use crate::process::{self, End};
+use crate::readiness;
 use crate::scheduler::Driver;
 
 /// Checks the agents, the fence, the variables, the project's agent settings and the notifications.
 ///
 /// It asks each agent for its version and login, and sends no model request.
 pub fn checkup(state: &State, grants: &Grants, checkout: impl AsRef<Path>) -> Vec<Finding> {
-    findings(state, grants, checkout.as_ref(), true)
+    findings(state, grants, checkout.as_ref(), Depth::Thorough)
 }
 
 /// The part of [`checkup`] that starts no agent.
 pub fn quick_checkup(state: &State, grants: &Grants, checkout: &Path) -> Vec<Finding> {
-    findings(state, grants, checkout, false)
+    findings(state, grants, checkout, Depth::Quick)
 }
 
-fn findings(state: &State, grants: &Grants, checkout: &Path, thorough: bool) -> Vec<Finding> {
+#[derive(PartialEq)]
+enum Depth {
+    Quick,
+    Thorough,
+}
+
+fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Vec<Finding> {
+    let thorough = depth == Depth::Thorough;
     let (settings, posture, runner) = (&state.settings, state.posture(), state.runner.unwrap_or(Runner::Command));
     let mut all = Vec::new();
     for runner in state.runners().into_iter().filter(|_| thorough) {
         let installed = readiness::check_agent(runner, posture, settings);
-        let has_login = installed.is_ok() && runner != Runner::Command;
+        let has_login = installed.is_ok() && agents::native(runner).is_some();
         all.push(Finding::of("agent", installed.map(|()| version(runner))));
         all.extend(has_login.then(|| {
             Finding::of("login", readiness::check_login(runner).map(|()| format!("{runner} has a login or a key")))
@@ -44,9 +53,7 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, thorough: bool) -> 
         }),
     });
     all.extend(
-        readiness::cost_warnings(runner, settings)
-            .into_iter()
-            .map(|warning| Finding::new("cost", Level::Warning, warning)),
+        cost_warnings(runner, settings).into_iter().map(|warning| Finding::new("cost", Level::Warning, warning)),
     );
     if thorough {
         all.push(credentials(state, grants, runner));
@@ -59,11 +66,12 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, thorough: bool) -> 
             driver => Finding::new("driver", Level::Ok, format!("{driver}. {}", driver.survives())),
         });
     }
-    if runner != Runner::Command || thorough {
-        all.push(own_programs(grants, checkout));
+    if agents::native(runner).is_some() || thorough {
+        all.push(project_hooks(grants, checkout));
         all.extend(
-            project::rule_problems(checkout)
-                .into_iter()
+            PROFILES
+                .iter()
+                .flat_map(|agent| (agent.rule_problems)(checkout))
                 .map(|problem| Finding::new("deny rules", Level::Warning, problem)),
         );
     }
@@ -88,13 +96,36 @@ fn version(runner: Runner) -> String {
         command.arg("--version");
         process::capture(command, Duration::from_secs(20)).ok().filter(|answer| answer.end == End::Exited(0))
     };
-    let answer = which::which(runner.to_string()).ok().filter(|_| runner != Runner::Command).and_then(ask);
+    let answer = agents::native(runner).and_then(|cli| cli.find().ok()).and_then(ask);
     format!("{runner} {}", answer.map_or("is there".to_owned(), |answer| text::one_line(&answer.stdout, 80)))
+}
+
+/// What the user should know about who pays, and about budgets that cannot hold.
+fn cost_warnings(runner: Runner, settings: &Settings) -> Vec<String> {
+    let cli = agents::native(runner);
+    let reports = cli.map_or(Reports::Nothing, |cli| cli.reports);
+    let mut warnings = Vec::new();
+    let billed_key = cli.filter(|cli| cli.key_overrides_plan).map(|cli| cli.key_variable);
+    if let Some(key) = billed_key.filter(|key| std::env::var_os(key).is_some_and(|value| !value.is_empty())) {
+        let has_budget = settings.budget_usd.is_some() || settings.budget_tokens.is_some();
+        let unbounded = if has_budget { "" } else { " There is no budget; set one with --budget-usd." };
+        warnings.push(format!("{key} is set, so that key will be billed, and not a subscription.{unbounded}"));
+    }
+    if reports != Reports::CostAndTokens && settings.budget_usd.is_some() {
+        let instead = if reports == Reports::Tokens { "--budget-tokens" } else { "--max or --until" };
+        warnings.push(format!("The {runner} runner reports no cost, so --budget-usd cannot stop it; use {instead}."));
+    }
+    if reports == Reports::Nothing && settings.budget_tokens.is_some() {
+        warnings.push(format!(
+            "The {runner} runner reports no tokens, so --budget-tokens cannot stop it; use --max or --until."
+        ));
+    }
+    warnings
 }
 
 /// Names only, never values.
 fn credentials(state: &State, grants: &Grants, runner: Runner) -> Finding {
-    let found = dropped_variables(&Guest::agent(runner, state.settings.command.as_deref()), grants);
+    let found = dropped_variables(&agents::started_by(runner, state.settings.command.as_deref()), grants);
     let names = text::some_of(&found.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>(), 10);
     let (level, message) = match state.posture() {
         _ if found.is_empty() => (Level::Ok, "no other variable looks like one".to_owned()),
@@ -106,15 +137,9 @@ fn credentials(state: &State, grants: &Grants, runner: Runner) -> Finding {
     Finding::new("credentials", level, message)
 }
 
-fn own_programs(grants: &Grants, checkout: &Path) -> Finding {
-    let signs = [
-        (".claude/settings.json", "\"hooks\""),
-        (".mcp.json", "mcpServers"),
-        (".codex/config.toml", "mcp_servers"),
-        (".codex/hooks.json", "hooks"),
-    ];
-    let has = |(path, sign): &(&str, &str)| project::read(&checkout.join(path)).is_some_and(|text| text.contains(sign));
-    let files: Vec<_> = signs.into_iter().filter(has).map(|(path, _)| path).collect();
+fn project_hooks(grants: &Grants, checkout: &Path) -> Finding {
+    let has = |(path, sign): &&(&str, &str)| read_text(&checkout.join(path)).is_some_and(|text| text.contains(sign));
+    let files: Vec<_> = PROFILES.iter().flat_map(|agent| agent.hook_files).filter(has).map(|(path, _)| *path).collect();
     let (level, message) = match (files.join(", "), grants.trust_project) {
         (files, _) if files.is_empty() => (Level::Ok, "the repository has no agent hooks or MCP servers".to_owned()),
         (files, true) => (Level::Ok, format!("the hooks and MCP servers in {files} will run, as you allowed")),

@@ -24,29 +24,33 @@
 //! ```
 #![deny(missing_docs)]
 
-mod agents;
-mod awake;
-mod checkup;
-mod clock;
-mod commands;
-mod fence;
-mod notify;
+// Each group imports only from those above it.
+mod host;
+
 mod process;
+
+mod agents;
+
+mod fence;
+
+mod notify;
+mod readiness;
 mod routines;
 pub mod scheduler;
-mod services;
-mod storage;
-mod stray;
+
+mod checkup;
 mod workplace;
 
-pub use agents::readiness::{NotReady, check_agent, check_login, installed_runner};
-pub use awake::StayAwake;
 pub use checkup::checkup;
-pub use clock::SystemClock;
 pub use fence::Fence;
+pub use host::awake::StayAwake;
+pub use host::clock::SystemClock;
 pub use notify::Notifier;
+pub use readiness::{NotReady, check_agent, check_login, installed_runner};
 pub use routines::{Claim, RoutineError, Routines};
 pub use workplace::{Workplace, engine};
 // For the command line, which pins this crate's exact version. Not part of the API.
 #[doc(hidden)]
-pub use {checkup::quick_checkup, commands::measure_unfenced, storage::write_atomically};
+pub use {
+    agents::prompt_histories, checkup::quick_checkup, host::files::write_atomically, workplace::measure_unfenced,
+};

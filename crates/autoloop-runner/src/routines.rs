@@ -8,6 +8,9 @@ use autoloop_core::routine::Registry;
 use autoloop_core::state::StateError;
 use autoloop_core::text;
 
+use crate::host::files::write_atomically;
+use crate::host::paths::locate;
+
 /// A registry that cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -50,7 +53,7 @@ pub struct Claim {
 impl Routines {
     /// The routines in `$AUTOLOOP_HOME/routines`.
     pub fn of_user() -> Result<Self, RoutineError> {
-        crate::fence::locate("$AUTOLOOP_HOME/routines").map(Self::at).ok_or(RoutineError::NoHome)
+        locate("$AUTOLOOP_HOME/routines").map(Self::at).ok_or(RoutineError::NoHome)
     }
 
     /// The routines in another folder.
@@ -80,7 +83,7 @@ impl Routines {
         let mut registry = before.clone();
         let result = change(&mut registry);
         if registry != before {
-            crate::write_atomically(&self.path(), &format!("{:#}\n", serde_json::json!(registry)))
+            write_atomically(&self.path(), &format!("{:#}\n", serde_json::json!(registry)))
                 .map_err(|error| self.io(error))?;
         }
         Ok(result)

@@ -1,18 +1,109 @@
 //! Codex, through `codex exec` and its stream of JSON events.
 
 use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 
 use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session, Site};
-use autoloop_core::state::{Posture, Runner, Spend, Tokens};
+use autoloop_core::state::{Runner, Spend, Tokens};
 use autoloop_core::{schema, text};
-use camino::Utf8Path;
 use serde::Deserialize;
 
-use super::readiness::program;
-use super::{Backend, ending, needs_payment, plain_end, project, trouble, without_result};
-use crate::Fence;
-use crate::process::{End, Finished, JsonLines, Progress, Reader, Stream};
+use super::ending::{needs_payment, outage_or_login, plain_end, session_with, without_result};
+use super::instructions;
+use super::profile::{Home, Login, Native, Profile, Provider, Reports};
+use super::protocol::{Context, Invocation, SessionReader};
+use crate::host::files::read_text;
+use crate::process::{End, Finished, JsonLines, Progress, Reader, StopSignal, Stream};
+
+pub(super) const PROFILE: Profile = Profile {
+    settings: &["config.toml", "hooks.json", "AGENTS.md", "rules"],
+    stored_login: Some("auth.json"),
+    variables: &["CODEX_", "OPENAI_"],
+    provider,
+    session_markers: &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"],
+    history: Some("history.jsonl"),
+    hook_files: &[(".codex/config.toml", "mcp_servers"), (".codex/hooks.json", "hooks")],
+    native: Some(CLI),
+    ..Profile::new(CLI.program, HOME)
+};
+
+const CLI: Native = Native {
+    runner: Runner::Codex,
+    program: "codex",
+    title: "Codex",
+    npm_package: "@openai/codex",
+    key_variable: "CODEX_API_KEY",
+    key_overrides_plan: false,
+    login: Login {
+        probe: &["login", "status"],
+        logged_out: &["notloggedin"],
+        probe_applies: needs_stored_login,
+        remedy: "codex login",
+    },
+    reports: Reports::Tokens,
+    has_sandbox: true,
+    refuses_root_without: None,
+    invocation,
+};
+
+const HOME: Home = Home { variable: Some("CODEX_HOME"), default: "~/.codex" };
+
+/// The lines of the user's settings that set `key`.
+fn settings_of(key: &str) -> Vec<String> {
+    let config = HOME.locate("config.toml").and_then(|path| read_text(&path)).unwrap_or_default();
+    config.lines().filter(|line| line.trim_start().starts_with(key)).map(str::to_owned).collect()
+}
+
+/// Its settings name the variable that holds a provider's key.
+fn provider() -> Provider {
+    let quoted = |line: &String| line.split(['"', '\'']).nth(1).map(str::to_owned);
+    Provider { variable_names: settings_of("env_key").iter().filter_map(quoted).collect(), ..Provider::default() }
+}
+
+/// `codex login status` knows only stored logins, not keys or other providers.
+fn needs_stored_login() -> bool {
+    let has = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !has(CLI.key_variable) && !has("OPENAI_API_KEY") && settings_of("model_provider").is_empty()
+}
+
+fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
+    let &Context { job, site, scratch, needs_own_sandbox } = context;
+    let schema = scratch.join("schema.json");
+    std::fs::write(&schema, schema::structured_output(job.role).to_string())?;
+    let mut command = Command::new(program);
+    command.args(["exec", "--json", "--ephemeral"]);
+    if has_own_settings(site) {
+        let level = if site.grants.trust_project { "trusted" } else { "untrusted" };
+        let places = [Some(&site.worktree), site.checkout.as_ref()].into_iter().flatten();
+        let entries: Vec<_> =
+            places.map(|path| format!("{}={{trust_level=\"{level}\"}}", serde_json::json!(path))).collect();
+        command.args(["-c", &format!("projects={{{}}}", entries.join(","))]);
+    }
+    if needs_own_sandbox {
+        command.args(["--sandbox", "workspace-write", "-c", "approval_policy=never"]);
+        command.args(["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]);
+    } else {
+        command.arg("--dangerously-bypass-approvals-and-sandbox");
+    }
+    command.args(["--output-schema", schema.as_str()]).args(job.model.iter().flat_map(|model| ["-m", model]));
+    command.args(&job.args).arg("-");
+    let reader = Box::<Events>::default();
+    Ok(Invocation { command, input: prompt(job, site), stop_signal: StopSignal::Terminate, reader })
+}
+
+/// Codex leaves out the instructions of a project that it is told to distrust.
+fn prompt(job: &AgentJob, site: &Site) -> String {
+    let is_left_out = has_own_settings(site) && !site.grants.trust_project;
+    match instructions::read(site, &["AGENTS.md"]) {
+        rules if is_left_out && !rules.is_empty() => format!("{}\n# The project's AGENTS.md\n\n{rules}", job.prompt),
+        _ => job.prompt.clone(),
+    }
+}
+
+fn has_own_settings(site: &Site) -> bool {
+    [Some(&site.worktree), site.checkout.as_ref()].into_iter().flatten().any(|root| root.join(".codex").is_dir())
+}
 
 /// Codex would wait for the network for ever; the engine's own wait costs nothing and can be seen.
 const NETWORK_WAITS: u32 = 2;
@@ -61,7 +152,7 @@ struct Usage {
 }
 
 #[derive(Default)]
-pub(super) struct Codex {
+struct Events {
     lines: JsonLines,
     saw_events: bool,
     last_message: String,
@@ -72,7 +163,7 @@ pub(super) struct Codex {
     turn: Option<Result<(), String>>,
 }
 
-impl Codex {
+impl Events {
     fn take(&mut self, event: Event, monitor: &mut dyn Monitor) {
         self.saw_events = true;
         let Event { kind, item, message, error, usage } = event;
@@ -115,22 +206,18 @@ impl Codex {
     fn end(&self, job: &AgentJob, finished: &Finished) -> AgentEnd {
         match (&self.turn, &self.reconnecting) {
             (Some(Ok(())), _) => plain_end(finished),
-            (Some(Err(said)), _) if said.starts_with("Quota exceeded") => needs_payment(Runner::Codex, said),
-            (Some(Err(said)), _) => trouble(job, said)
+            (Some(Err(said)), _) if said.starts_with("Quota exceeded") => needs_payment(job.runner, said),
+            (Some(Err(said)), _) => outage_or_login(job, Some(&CLI), said)
                 .unwrap_or_else(|| AgentEnd::Failed(format!("failed ({})", text::one_line(said, 200)))),
             (None, Some(said)) if !matches!(finished.end, End::Exited(_)) => {
                 AgentEnd::Unavailable(Outage::new(said, None))
             }
-            (None, _) => without_result(job, finished, self.saw_events),
+            (None, _) => without_result(job, &CLI, finished, self.saw_events),
         }
     }
 }
 
-fn has_own_settings(site: &Site) -> bool {
-    [Some(&site.worktree), site.checkout.as_ref()].into_iter().flatten().any(|root| root.join(".codex").is_dir())
-}
-
-impl Reader for Codex {
+impl Reader for Events {
     fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Progress {
         for event in self.lines.events(stream, bytes) {
             self.take(event, monitor);
@@ -139,43 +226,9 @@ impl Reader for Codex {
     }
 }
 
-impl Backend for Codex {
-    fn command(&self, job: &AgentJob, site: &Site, scratch: &Utf8Path) -> io::Result<Command> {
-        let schema = scratch.join("schema.json");
-        std::fs::write(&schema, schema::structured_output(job.role).to_string())?;
-        let mut command = Command::new(program(Runner::Codex).map_err(io::Error::other)?);
-        command.args(["exec", "--json", "--ephemeral"]);
-        if has_own_settings(site) {
-            let level = if site.grants.trust_project { "trusted" } else { "untrusted" };
-            let places = [Some(&site.worktree), site.checkout.as_ref()].into_iter().flatten();
-            let entries: Vec<_> =
-                places.map(|path| format!("{}={{trust_level=\"{level}\"}}", serde_json::json!(path))).collect();
-            command.args(["-c", &format!("projects={{{}}}", entries.join(","))]);
-        }
-        if job.posture == Posture::UnattendedFullAccess || Fence::probe().is_engines_own() {
-            command.arg("--dangerously-bypass-approvals-and-sandbox");
-        } else {
-            command.args(["--sandbox", "workspace-write", "-c", "approval_policy=never"]);
-            command.args(["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]);
-        }
-        command.args(["--output-schema", schema.as_str()]).args(job.model.iter().flat_map(|model| ["-m", model]));
-        command.args(&job.args).arg("-");
-        Ok(command)
-    }
-
-    /// Codex leaves out the instructions of a project that it is told to distrust.
-    fn input(&self, job: &AgentJob, site: &Site) -> String {
-        let is_left_out = has_own_settings(site) && !site.grants.trust_project;
-        match project::instructions(site, &["AGENTS.md"]) {
-            rules if is_left_out && !rules.is_empty() => {
-                format!("{}\n# The project's AGENTS.md\n\n{rules}", job.prompt)
-            }
-            _ => job.prompt.clone(),
-        }
-    }
-
+impl SessionReader for Events {
     fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {
-        let mut session = ending(self.end(job, finished));
+        let mut session = session_with(self.end(job, finished));
         session.spend = Spend::of_session(None, self.tokens);
         if self.turn == Some(Ok(())) {
             session.last_message = std::mem::take(&mut self.last_message);

@@ -1,25 +1,30 @@
 //! Any shell command as the agent.
 
-use std::io;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Session, Site};
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Session};
 use autoloop_core::state::{Spend, Tokens};
 use autoloop_core::text;
-use camino::Utf8Path;
 
-use super::{Backend, ending, plain_end, trouble};
-use crate::process::{self, End, Finished, Progress, Reader, Stream};
+use super::ending::{outage_or_login, plain_end, session_with};
+use super::protocol::{Invocation, SessionReader};
+use crate::process::{self, End, Finished, Progress, Reader, StopSignal, Stream};
 
 const ACTION_EVERY: Duration = Duration::from_secs(1);
 
+pub(super) fn invocation(job: &AgentJob) -> Invocation {
+    let mut command = process::shell(job.command.as_deref().unwrap_or_default());
+    command.envs(job.model.iter().map(|model| ("AUTOLOOP_MODEL", model)));
+    let (input, reader) = (job.prompt.clone(), Box::<PlainOutput>::default());
+    Invocation { command, input, stop_signal: StopSignal::Terminate, reader }
+}
+
 #[derive(Default)]
-pub(super) struct Shell {
+struct PlainOutput {
     last_action: Option<Instant>,
 }
 
-impl Reader for Shell {
+impl Reader for PlainOutput {
     fn read(&mut self, _: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Progress {
         if self.last_action.is_none_or(|last| last.elapsed() >= ACTION_EVERY) {
             self.last_action = Some(Instant::now());
@@ -29,13 +34,7 @@ impl Reader for Shell {
     }
 }
 
-impl Backend for Shell {
-    fn command(&self, job: &AgentJob, _: &Site, _: &Utf8Path) -> io::Result<Command> {
-        let mut command = process::shell(job.command.as_deref().unwrap_or_default());
-        command.envs(job.model.iter().map(|model| ("AUTOLOOP_MODEL", model)));
-        Ok(command)
-    }
-
+impl SessionReader for PlainOutput {
     fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {
         let Finished { stdout, stderr, .. } = finished;
         let end = match finished.end {
@@ -44,12 +43,12 @@ impl Backend for Shell {
                  path with --command",
                 text::one_line(stderr, 200)
             )),
-            End::Exited(1..) => {
-                trouble(job, stderr).or_else(|| trouble(job, stdout)).unwrap_or_else(|| plain_end(finished))
-            }
+            End::Exited(1..) => outage_or_login(job, None, stderr)
+                .or_else(|| outage_or_login(job, None, stdout))
+                .unwrap_or_else(|| plain_end(finished)),
             _ => plain_end(finished),
         };
-        let mut session = ending(end);
+        let mut session = session_with(end);
         session.last_message =
             if session.end == AgentEnd::Finished { stdout.clone() } else { format!("{}\n{stderr}", stdout.trim_end()) };
         session.spend = Spend::of_session(None, Tokens::default());

@@ -1,4 +1,4 @@
-//! The core's lists of what is allowed and hidden, as paths and variables of this machine.
+//! The core's lists of what is allowed and hidden, as paths of this machine.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -6,89 +6,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use autoloop_core::Grants;
-use autoloop_core::fence::{self, AGENTS, AgentHome};
+use autoloop_core::fence;
 use autoloop_core::ports::Site;
-use autoloop_core::state::Runner;
 
-/// Whose logins and state a process has a right to. The gate has none.
-#[derive(Default)]
-pub(crate) struct Guest(Vec<&'static AgentHome>);
+use crate::agents::{PROFILES, Profile};
+use crate::host::paths::locate;
 
-impl Guest {
-    pub(crate) fn agent(runner: Runner, command: Option<&str>) -> Self {
-        let named = if runner == Runner::Command { command.unwrap_or_default().to_owned() } else { runner.to_string() };
-        let words: Vec<_> = named.split(|c: char| !c.is_alphanumeric()).collect();
-        Self(AGENTS.iter().filter(|agent| words.contains(&agent.name)).collect())
-    }
-
-    fn is(&self, name: &str) -> bool {
-        self.0.iter().any(|agent| agent.name == name)
-    }
-
-    /// Claude Code can log in through a cloud, whose credentials are then its own.
-    fn cloud(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let clouds = [
-            ("CLAUDE_CODE_USE_BEDROCK", "AWS_", "~/.aws $AWS_SHARED_CREDENTIALS_FILE"),
-            ("CLAUDE_CODE_USE_VERTEX", "GOOGLE_", "$XDG_CONFIG_HOME/gcloud $GOOGLE_APPLICATION_CREDENTIALS"),
-        ];
-        let chosen = clouds.into_iter().filter(|(switch, ..)| self.is("claude") && env::var_os(switch).is_some());
-        chosen.map(|(_, variables, files)| (variables, files))
-    }
-
-    fn owns_variable(&self, name: &str) -> bool {
-        let starts =
-            self.0.iter().flat_map(|agent| agent.variables.split(' ')).chain(self.cloud().map(|(start, _)| start));
-        // Codex's settings name the variable that holds a provider's key.
-        let is_providers = || {
-            let config =
-                locate("$CODEX_HOME/config.toml").and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
-            config.lines().any(|line| {
-                line.trim_start().starts_with("env_key") && line.split(['"', '\'']).any(|word| word == name)
-            })
-        };
-        starts.into_iter().any(|start| name.starts_with(start)) || (self.is("codex") && is_providers())
-    }
-}
-
-/// The variables of this process that a fenced one does not get.
-pub(crate) fn dropped_variables(guest: &Guest, grants: &Grants) -> Vec<OsString> {
-    let is_dropped = |name: &str, value: &str| {
-        fence::is_credential(name, value) && !grants.env.iter().any(|kept| kept == name) && !guest.owns_variable(name)
-    };
-    env::vars_os()
-        .filter(|(name, value)| is_dropped(&name.to_string_lossy(), &value.to_string_lossy()))
-        .map(|(name, _)| name)
-        .collect()
-}
-
-/// A path from the core's lists, or one that the user typed.
-pub(crate) fn locate(path: &str) -> Option<PathBuf> {
-    let (start, rest) = path.split_once('/').unwrap_or((path, ""));
-    let start = match start.strip_prefix('$') {
-        _ if start == "~" => env::home_dir()?,
-        None => return Some(path.into()),
-        Some(name) => match env::var_os(name).map(PathBuf::from).filter(|value| value.is_absolute()) {
-            Some(value) => value,
-            None => locate(match name {
-                "CARGO_HOME" => "~/.cargo",
-                "GOPATH" => "~/go",
-                "CLAUDE_CONFIG_DIR" => "~/.claude",
-                "CODEX_HOME" => "~/.codex",
-                "XDG_CONFIG_HOME" => "~/.config",
-                "XDG_CACHE_HOME" => "~/.cache",
-                "XDG_STATE_HOME" => "~/.local/state",
-                "AUTOLOOP_HOME" => "$XDG_STATE_HOME/autoloop",
-                _ => return None,
-            })?,
-        },
-    };
-    Some(if rest.is_empty() { start } else { start.join(rest) })
-}
-
-/// Those of the paths that exist, without links.
-fn present<'a>(paths: impl IntoIterator<Item = &'a str>) -> BTreeSet<PathBuf> {
-    paths.into_iter().filter_map(|path| locate(path)?.canonicalize().ok()).collect()
+/// What a process must not outlive.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Lifetime {
+    #[default]
+    Engine,
+    Run,
 }
 
 /// What one process may touch. Every path exists and holds no link.
@@ -107,38 +36,32 @@ pub(crate) struct Bounds {
     pub(super) filtered: Vec<(PathBuf, String)>,
     /// All the text in which the process may have been told of a path.
     pub(super) mentions: String,
-    pub(crate) outlives_engine: bool,
+    pub(super) lifetime: Lifetime,
 }
 
 impl Bounds {
-    pub(crate) fn new(site: &Site, guest: &Guest, scratch: &Path, command: &Command) -> std::io::Result<Self> {
+    /// `agents` are the CLIs whose logins and state the process has a right to.
+    pub(crate) fn new(
+        site: &Site,
+        agents: &[&Profile],
+        scratch: &Path,
+        command: &Command,
+        lifetime: Lifetime,
+    ) -> std::io::Result<Self> {
         let (worktree, scratch) = (site.worktree.canonicalize()?, scratch.canonicalize()?);
-        let caches = fence::CACHES.iter().filter(|(signs, _)| is_used(&worktree, signs)).map(|(_, caches)| *caches);
-        let own: Vec<_> =
-            caches.chain(guest.0.iter().map(|agent| agent.state)).flat_map(str::split_whitespace).collect();
-        for folder in own.iter().filter(|path| path.ends_with('/')).filter_map(|path| locate(path)) {
-            // One that cannot be made is one that the tool could not have used either.
-            fs::create_dir_all(folder).ok();
-        }
-        let granted = present(site.grants.allow_write.iter().map(String::as_str));
-        let mut writable = present(own);
+        let granted = existing(site.grants.allow_write.iter().filter_map(|path| locate(path)));
+        let mut writable = state_and_caches(&worktree, agents);
         writable.extend(granted.iter().chain([&worktree, &scratch]).cloned());
 
-        let mut shown = present(
-            site.grants
-                .allow_read
-                .iter()
-                .map(String::as_str)
-                .chain(guest.cloud().flat_map(|(_, files)| files.split(' '))),
-        );
+        let providers = of_each(agents, |agent| (agent.provider)().files);
+        let mut shown = existing(site.grants.allow_read.iter().filter_map(|path| locate(path)).chain(providers));
         let is_open = |path: &Path| granted.contains(path) || shown.iter().any(|open| path.starts_with(open));
-        let logins = AGENTS.iter().filter(|agent| !guest.is(agent.name)).map(|agent| agent.login);
-        let mut hidden = present(fence::HIDDEN.split_whitespace().chain(logins));
+        let mut hidden = credential_stores(agents);
         hidden.extend(site.private.iter().filter_map(|path| path.canonicalize().ok()));
         hidden.retain(|path| !is_open(path) && !worktree.starts_with(path) && !scratch.starts_with(path));
         let outermost = |path: &&PathBuf| !path.ancestors().skip(1).any(|folder| hidden.contains(folder));
         let hidden: BTreeSet<_> = hidden.iter().filter(outermost).cloned().collect();
-        let filtered = present(fence::FILTERED.split_whitespace())
+        let filtered = existing(fence::FILTERED.split_whitespace().filter_map(locate))
             .into_iter()
             .filter(|path| !is_open(path))
             .filter_map(without_logins)
@@ -150,11 +73,43 @@ impl Bounds {
             env::split_paths(&path)
                 .filter(|folder| folder.is_dir() && hidden.iter().any(|hidden| folder.starts_with(hidden))),
         );
-        let mut frozen = present(guest.0.iter().flat_map(|agent| agent.settings.split_whitespace()));
+        let mut frozen = existing(of_each(agents, |agent| agent.settings.to_vec()));
         frozen.extend(site.git_dir.iter().filter(|git| writable.iter().any(|open| git.starts_with(open))).cloned());
         let mentions = mentions(site, command);
-        Ok(Self { worktree, scratch, writable, frozen, hidden, shown, filtered, mentions, outlives_engine: false })
+        Ok(Self { worktree, scratch, writable, frozen, hidden, shown, filtered, mentions, lifetime })
     }
+}
+
+/// Those of the paths that exist, without links.
+fn existing(paths: impl IntoIterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
+    paths.into_iter().filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+/// Where some paths of each profile are.
+fn of_each(agents: &[&Profile], paths: fn(&Profile) -> Vec<&'static str>) -> Vec<PathBuf> {
+    agents.iter().flat_map(|agent| paths(agent).into_iter().filter_map(|path| agent.home.locate(path))).collect()
+}
+
+/// What the agents and the project's tools write. Their folders are made now, since they could not make them inside.
+fn state_and_caches(worktree: &Path, agents: &[&Profile]) -> BTreeSet<PathBuf> {
+    let used = fence::CACHES.iter().filter(|(signs, _)| is_used(worktree, signs));
+    let (needed, optional): (Vec<_>, Vec<_>) =
+        used.flat_map(|(_, caches)| caches.split_whitespace()).partition(|path| path.ends_with('/'));
+    let mut paths = of_each(agents, |agent| agent.state_folders.to_vec());
+    paths.extend(agents.iter().filter_map(|agent| agent.home.folder()).chain(needed.into_iter().filter_map(locate)));
+    for folder in &paths {
+        // One that cannot be made is one that the tool could not have used either.
+        fs::create_dir_all(folder).ok();
+    }
+    paths.extend(of_each(agents, |agent| agent.state_files.to_vec()));
+    existing(paths.into_iter().chain(optional.into_iter().filter_map(locate)))
+}
+
+/// The machine's credentials, and the logins of all other agents.
+fn credential_stores(agents: &[&Profile]) -> BTreeSet<PathBuf> {
+    let others = PROFILES.iter().filter(|other| agents.iter().all(|agent| agent.program != other.program));
+    let logins = others.filter_map(|other| other.home.locate(other.stored_login?));
+    existing(fence::HIDDEN.split_whitespace().filter_map(locate).chain(logins))
 }
 
 /// Whether the project, or one of the folders at its top, has one of these files.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
-use super::Bounds;
+use super::bounds::{Bounds, Lifetime};
 
 fn base() -> Command {
     let mut command = Command::new("bwrap");
@@ -41,7 +41,7 @@ pub(super) fn remedy(why: &str) -> String {
 /// Later mounts cover earlier ones.
 pub(super) fn command(bounds: &Bounds) -> io::Result<Command> {
     let mut command = base();
-    command.args((!bounds.outlives_engine).then_some("--die-with-parent"));
+    command.args((bounds.lifetime == Lifetime::Engine).then_some("--die-with-parent"));
     let mut mount = |how: &str, from: &Path, to: &Path| _ = command.arg(how).arg(from).arg(to);
     // Tools write to /tmp by that name, and the real one holds other programs' sockets.
     let private = bounds.scratch.join("tmp");

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
 
-use super::Bounds;
+use super::bounds::Bounds;
 
 /// The first version that also governs truncation.
 const VERSION: ABI = ABI::V3;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::Bounds;
+use super::bounds::Bounds;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use super::host::{Result, failed};
 use super::job::Job;
 use super::quote::{sh_word, sh_words};
+use super::tools::{Result, failed};
 
 /// Vixie cron refuses a command of about a thousand characters.
 const LONGEST_LINE: usize = 950;

@@ -2,9 +2,9 @@
 
 use std::process::{Command, Stdio};
 
-use super::host::{Result, failed};
 use super::job::Job;
 use super::quote::{sh_word, sh_words};
+use super::tools::{Result, failed};
 use crate::process::spawn_detached;
 
 pub(super) fn render(job: &Job) -> String {

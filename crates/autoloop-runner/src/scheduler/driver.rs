@@ -6,8 +6,8 @@ use std::time::Duration;
 use autoloop_core::text;
 use serde::{Deserialize, Serialize};
 
-use super::host::Failure;
 use super::job::Job;
+use super::tools::Failure;
 use super::{cron, detached, launchd, systemd, task_scheduler};
 use crate::process;
 

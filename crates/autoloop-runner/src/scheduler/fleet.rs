@@ -2,6 +2,8 @@
 
 use autoloop_core::state::Runner;
 
+use crate::agents;
+
 /// A run on a remote, for a workflow or a cluster to carry on.
 #[derive(Clone, Debug)]
 pub struct Fleet {
@@ -18,10 +20,9 @@ impl Fleet {
 
     /// A GitHub Actions workflow.
     pub fn github_actions(&self) -> String {
-        let (install, key) = match self.runner {
-            Runner::Claude => ("npm install -g @anthropic-ai/claude-code", "ANTHROPIC_API_KEY"),
-            Runner::Codex => ("npm install -g @openai/codex", "CODEX_API_KEY"),
-            _ => ("echo 'Install your agent here'", "AGENT_API_KEY"),
+        let (install, key) = match agents::native(self.runner) {
+            Some(cli) => (cli.install_command(), cli.key_variable),
+            None => ("echo 'Install your agent here'".to_owned(), "AGENT_API_KEY"),
         };
         let branch = yaml(&self.branch.replace("${{", "${{ '${{' }}"));
         format!(

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::agents::{PROFILES, Profile};
+
 /// A program to keep running until it exits with 0. It must tolerate being started twice.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -24,8 +26,13 @@ impl Job {
 
 /// The variables that a job needs to find the user's tools and logins. None of them is a secret.
 pub fn carried_environment() -> BTreeMap<String, String> {
-    const NAMES: &str = "PATH HOME USER SHELL LANG LC_ALL TZ AUTOLOOP_HOME CLAUDE_CONFIG_DIR CODEX_HOME IS_SANDBOX \
+    const NAMES: &str = "PATH HOME USER SHELL LANG LC_ALL TZ AUTOLOOP_HOME \
         XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME CARGO_HOME RUSTUP_HOME GOPATH JAVA_HOME PYENV_ROOT \
         GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM SSL_CERT_FILE NODE_EXTRA_CA_CERTS";
-    NAMES.split_whitespace().filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?))).collect()
+    let of_agents = PROFILES.iter().flat_map(Profile::plain_variables);
+    NAMES
+        .split_whitespace()
+        .chain(of_agents)
+        .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)))
+        .collect()
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::host::{Result, home, remove_file, tool, write_file};
 use super::job::Job;
 use super::quote::xml;
+use super::tools::{Result, home, remove_file, tool, write_file};
 
 pub(super) fn render(job: &Job) -> String {
     let words: Vec<_> = job.command.iter().map(|word| format!("    <string>{}</string>", xml(word))).collect();

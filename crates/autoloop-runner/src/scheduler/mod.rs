@@ -7,12 +7,12 @@ mod cron;
 mod detached;
 mod driver;
 mod fleet;
-mod host;
 mod job;
 mod launchd;
 mod quote;
 mod systemd;
 mod task_scheduler;
+mod tools;
 mod watchdog;
 
 pub use driver::{Driver, SchedulerError};

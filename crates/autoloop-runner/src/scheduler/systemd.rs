@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::host::{Result, home, remove_file, tool, write_file};
 use super::job::Job;
+use super::tools::{Result, home, remove_file, tool, write_file};
 
 pub(super) fn has_user_manager() -> bool {
     cfg!(target_os = "linux") && tool("systemctl", &["--user", "show", "--property=Version"]).is_ok()

@@ -1,8 +1,8 @@
 //! Windows Scheduled Tasks. A task cannot set variables, so the job's program has to restore PATH.
 
-use super::host::{Result, failed, tool, write_file};
 use super::job::Job;
 use super::quote::xml;
+use super::tools::{Result, failed, tool, write_file};
 
 /// Without a declaration, so that the text is right in whatever encoding it is saved.
 pub(super) fn render(job: &Job) -> String {

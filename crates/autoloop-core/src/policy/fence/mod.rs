@@ -2,10 +2,6 @@
 //!
 //! Paths start at the home directory with `~`, or at a variable's value with `$NAME`.
 
-mod deny_rules;
-
-pub use deny_rules::deny_rule_flaw;
-
 /// Credential stores and the sockets of agents that hold keys.
 pub const HIDDEN: &str = "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube ~/.docker ~/.oci ~/.netrc ~/.pgpass ~/.pypirc \
     ~/.git-credentials ~/.git-credential-cache ~/.vault-token ~/.password-store ~/.terraform.d/credentials.tfrc.json \
@@ -44,71 +40,6 @@ pub const CACHES: [(&str, &str); 7] = [
         "~/.gradle/caches/ ~/.gradle/wrapper/ ~/.gradle/daemon/ ~/.gradle/native/ ~/.gradle/.tmp/",
     ),
     ("Makefile CMakeLists.txt", "$XDG_CACHE_HOME/ccache"),
-];
-
-/// What one agent's CLI needs of the machine.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct AgentHome {
-    /// Its program.
-    pub name: &'static str,
-    /// Where it keeps its state. A folder that ends in `/` is made if it is missing.
-    pub state: &'static str,
-    /// What in there stays read-only, since the user's own sessions would obey it.
-    pub settings: &'static str,
-    /// Its stored login, which is hidden from everything else.
-    pub login: &'static str,
-    /// How the variables of its login start.
-    pub variables: &'static str,
-}
-
-const MODEL_KEYS: &str = "ANTHROPIC_ OPENAI_ GEMINI_ OPENROUTER_ DEEPSEEK_ GROQ_ MISTRAL_ XAI_ AIDER_ OPENCODE_";
-
-/// The CLIs that are known, as a runner or as a word in the agent's command.
-pub const AGENTS: [AgentHome; 6] = [
-    AgentHome {
-        name: "claude",
-        state: "$CLAUDE_CONFIG_DIR/ ~/.claude.json",
-        settings: "$CLAUDE_CONFIG_DIR/settings.json $CLAUDE_CONFIG_DIR/CLAUDE.md $CLAUDE_CONFIG_DIR/hooks \
-            $CLAUDE_CONFIG_DIR/skills $CLAUDE_CONFIG_DIR/commands $CLAUDE_CONFIG_DIR/agents $CLAUDE_CONFIG_DIR/plugins",
-        login: "$CLAUDE_CONFIG_DIR/.credentials.json",
-        variables: "ANTHROPIC_ CLAUDE_",
-    },
-    AgentHome {
-        name: "codex",
-        state: "$CODEX_HOME/",
-        settings: "$CODEX_HOME/config.toml $CODEX_HOME/hooks.json $CODEX_HOME/AGENTS.md $CODEX_HOME/rules",
-        login: "$CODEX_HOME/auth.json",
-        variables: "CODEX_ OPENAI_",
-    },
-    AgentHome {
-        name: "gemini",
-        state: "~/.gemini/",
-        settings: "~/.gemini/settings.json",
-        login: "~/.gemini/oauth_creds.json",
-        variables: "GEMINI_ GOOGLE_API_KEY",
-    },
-    AgentHome {
-        name: "opencode",
-        state: "~/.local/share/opencode/ ~/.local/state/opencode/ $XDG_CACHE_HOME/opencode/",
-        settings: "",
-        login: "~/.local/share/opencode/auth.json",
-        variables: MODEL_KEYS,
-    },
-    AgentHome {
-        name: "copilot",
-        state: "~/.copilot/ $XDG_CACHE_HOME/copilot/",
-        settings: "~/.copilot/mcp-config.json",
-        login: "",
-        variables: "COPILOT_",
-    },
-    AgentHome {
-        name: "aider",
-        state: "~/.aider/",
-        settings: "",
-        login: "~/.aider/oauth-keys.env",
-        variables: MODEL_KEYS,
-    },
 ];
 
 /// Whether a variable looks as if it holds a credential, or leads to one.

@@ -13,17 +13,25 @@ use autoloop_core::ports::{Flow, Monitor, RUN_MARKER, Site};
 use autoloop_core::state::{Posture, Service};
 use autoloop_core::text;
 
-use crate::fence::Guest;
+use super::launch::Environment;
+use crate::fence::Lifetime;
 use crate::process::{self, End, Launch};
-use crate::workplace::{Visit, Workplace};
 
 const READY_TIMEOUT: Duration = Duration::from_mins(1);
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const LARGEST_LOG: u64 = 8 * 1024 * 1024;
 
+/// Which services are started anew before a process.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Restart {
+    IfDown,
+    /// Also those that have `restart` set, so that they run the code that is being verified.
+    AsDeclared,
+}
+
 /// The services of one agent or command. As its monitor, it restarts those that die meanwhile.
-pub(crate) struct Services<'a> {
-    workplace: &'a Workplace,
+pub(super) struct Services<'a> {
+    site: &'a Site,
     all: &'a [Service],
     posture: Posture,
     monitor: &'a mut dyn Monitor,
@@ -31,20 +39,15 @@ pub(crate) struct Services<'a> {
 }
 
 impl<'a> Services<'a> {
-    pub(crate) fn new(
-        workplace: &'a Workplace,
-        all: &'a [Service],
-        posture: Posture,
-        monitor: &'a mut dyn Monitor,
-    ) -> Self {
-        Self { workplace, all, posture, monitor, looked: Instant::now() }
+    pub(super) fn new(site: &'a Site, all: &'a [Service], posture: Posture, monitor: &'a mut dyn Monitor) -> Self {
+        Self { site, all, posture, monitor, looked: Instant::now() }
     }
 
     /// Waits until each service is ready, in order. The inner error says which is not, and why.
-    pub(crate) fn ensure(&mut self, is_verifying: bool) -> io::Result<Result<(), String>> {
+    pub(super) fn ensure(&mut self, restart: Restart) -> io::Result<Result<(), String>> {
         for (nth, service) in self.all.iter().enumerate() {
-            let marker = marker(&self.workplace.site, nth);
-            let is_stale = is_verifying && service.restart;
+            let marker = marker(self.site, nth);
+            let is_stale = restart == Restart::AsDeclared && service.restart;
             if !is_stale && process::has_marked(&marker) && self.is_ready(nth)? {
                 continue;
             }
@@ -71,7 +74,7 @@ impl<'a> Services<'a> {
         let (started, timeout) = (Instant::now(), service.timeout.map_or(READY_TIMEOUT, |timeout| timeout.get()));
         loop {
             let is_ready = started.elapsed() >= settle && self.is_ready(nth)?;
-            match (process::has_marked(&marker(&self.workplace.site, nth)), is_ready) {
+            match (process::has_marked(&marker(self.site, nth)), is_ready) {
                 (true, true) => return Ok(Ok(())),
                 (false, _) if !settle.is_zero() => {
                     return Ok(Err(
@@ -94,40 +97,31 @@ impl<'a> Services<'a> {
     fn start(&self, nth: usize) -> io::Result<()> {
         // The shell stays as the marked ancestor of a server that overwrites its own environment.
         let script = format!("{}{}", self.all[nth].command, if cfg!(unix) { "\nexit $?" } else { "" });
-        let mut command = self.launch(nth, &script, true)?.command;
-        fs::create_dir_all(&self.workplace.site.transcripts)?;
+        let mut command = self.launch(nth, &script, Lifetime::Run)?.command;
+        fs::create_dir_all(&self.site.transcripts)?;
         let log = File::options().create(true).append(true).open(self.log(nth))?;
-        command
-            .env(RUN_MARKER, marker(&self.workplace.site, nth))
-            .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log);
+        command.env(RUN_MARKER, marker(self.site, nth)).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         process::spawn_detached(command)
     }
 
     fn is_ready(&mut self, nth: usize) -> io::Result<bool> {
-        let launch = Launch {
-            timeout: Duration::from_secs(10),
-            transcript: None,
-            ..self.launch(nth, &self.all[nth].ready, false)?
-        };
+        let launch =
+            Launch { timeout: Duration::from_secs(10), ..self.launch(nth, &self.all[nth].ready, Lifetime::Engine)? };
         Ok(process::supervise(launch, self.monitor, &mut ())?.end == End::Exited(0))
     }
 
-    fn launch(&self, nth: usize, script: &str, is_service: bool) -> io::Result<Launch> {
-        let scratch = folder(&self.workplace.site).join(nth.to_string());
+    fn launch(&self, nth: usize, script: &str, lifetime: Lifetime) -> io::Result<Launch> {
+        let scratch = folder(self.site).join(nth.to_string());
         fs::create_dir_all(&scratch)?;
-        let (name, guest, posture) = (String::new(), Guest::default(), self.posture);
         let mut command = process::shell(script);
         command.env("PYTHONDONTWRITEBYTECODE", "1");
-        self.workplace.launch(
-            command,
-            &Visit { name, item: None, iteration: 0, posture, guest, scratch: Some(&scratch), is_service },
-        )
+        let (site, posture) = (self.site, self.posture);
+        Environment { site, item: None, iteration: 0, posture, agents: &[], scratch: &scratch, lifetime }
+            .launch(command)
     }
 
     fn log(&self, nth: usize) -> PathBuf {
-        self.workplace.site.transcripts.join(format!("service-{}.log", nth + 1))
+        self.site.transcripts.join(format!("service-{}.log", nth + 1))
     }
 }
 
@@ -139,7 +133,7 @@ impl Monitor for Services<'_> {
                 if self.log(nth).metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
                     File::create(self.log(nth)).ok();
                 }
-                if !process::has_marked(&marker(&self.workplace.site, nth)) {
+                if !process::has_marked(&marker(self.site, nth)) {
                     self.start(nth).ok();
                 }
             }
@@ -152,7 +146,7 @@ impl Monitor for Services<'_> {
     }
 }
 
-pub(crate) fn stop_all(site: &Site) {
+pub(super) fn stop_all(site: &Site) {
     let started = folder(site).read_dir().into_iter().flatten().flatten();
     for nth in started.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
         process::end_marked(&marker(site, nth));

@@ -1,7 +1,18 @@
-//! Files that a kill must not leave half-written.
+//! Reading and writing whole files.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
+
+/// The text of a file that a person wrote, in whatever encoding.
+pub(crate) fn read_text(path: &Path) -> Option<String> {
+    Some(autoloop_core::Input::read(File::open(path).ok()?).ok()?.text)
+}
+
+/// Opens a file that an agent could have replaced: a pipe would block, and a link could lead out of the fence.
+pub(crate) fn open_regular(path: &Path) -> Option<File> {
+    path.symlink_metadata().ok().filter(|file| file.is_file()).and_then(|_| File::open(path).ok())
+}
 
 /// Replaces a file in one step. A link is followed and permissions are kept; a new file is private.
 pub fn write_atomically(path: &Path, content: &str) -> io::Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use autoloop_core::ports::Site;
 
 /// Something in the user's checkout that the gate went to, or imported.
-pub(crate) fn find(site: &Site, command: &str, bytecode: &Path) -> Option<String> {
+pub(super) fn find(site: &Site, command: &str, bytecode: &Path) -> Option<String> {
     let checkout = site.checkout.as_ref().filter(|checkout| !site.worktree.starts_with(checkout))?;
     let name = checkout.to_string_lossy();
     let goes_there = command.match_indices(&*name).any(|(at, _)| {

@@ -1,0 +1,33 @@
+//! What passes between a profile and the code that runs its sessions.
+
+use std::process::Command;
+
+use autoloop_core::ports::{AgentJob, Session, Site};
+use camino::Utf8Path;
+
+use crate::process::{Finished, Reader, StopSignal};
+
+/// The session that is about to start.
+pub(crate) struct Context<'a> {
+    pub(crate) job: &'a AgentJob,
+    pub(crate) site: &'a Site,
+    /// A private folder that lasts as long as the session.
+    pub(crate) scratch: &'a Utf8Path,
+    /// The job is to be contained and the engine has no fence, so the CLI has to contain itself.
+    pub(crate) needs_own_sandbox: bool,
+}
+
+/// How to run it.
+pub(crate) struct Invocation {
+    pub(crate) command: Command,
+    /// What to put on standard input.
+    pub(crate) input: String,
+    pub(crate) stop_signal: StopSignal,
+    pub(crate) reader: Box<dyn SessionReader>,
+}
+
+/// Follows the output of one session.
+pub(crate) trait SessionReader: Reader {
+    /// What it came to, once its processes are gone.
+    fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session;
+}

@@ -1,0 +1,151 @@
+//! Whether an agent can run here, found out before a night depends on it.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use autoloop_core::state::{Posture, Runner, Settings};
+use autoloop_core::text;
+
+use crate::agents::{self, Native};
+use crate::fence::Fence;
+use crate::process::{self, End};
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
+const FULL_ACCESS: &str = "--permission-mode unattended-full-access";
+
+/// Why an agent cannot run, with the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum NotReady {
+    /// Neither CLI is installed, and no other agent was named.
+    #[error("no agent is installed; run {}, or name your own with --command", install_any())]
+    NoAgent,
+    /// The CLI is not on PATH.
+    #[error("{}", not_installed(*.0))]
+    NotInstalled(Runner),
+    /// The `command` runner has no command.
+    #[error("--runner command needs --command, the shell command that is the agent")]
+    NoCommand,
+    /// The agent's command names a program that does not exist.
+    #[error("the agent's command `{}` is not found; install it, or correct --command", text::one_line(.0, 200))]
+    CommandNotFound(String),
+    /// The contained posture cannot be had.
+    #[error("there is no sandbox to contain the agent: {0}; or accept the risk with {FULL_ACCESS}")]
+    NoSandbox(String),
+    /// Claude Code will not take full access as root.
+    #[error("{}", root_refusal())]
+    Root,
+    /// The run has full access, and nobody on this machine has agreed to that.
+    #[error("full access has not been accepted on this machine; pass {FULL_ACCESS} or --yes")]
+    NoConsent,
+    /// The CLI is not logged in.
+    #[error("{}", agents::not_logged_in(*.runner, agents::native(*.runner), .said))]
+    #[non_exhaustive]
+    Login {
+        /// The CLI.
+        runner: Runner,
+        /// What it said.
+        said: String,
+    },
+}
+
+fn install_any() -> String {
+    agents::natives().map(|cli| format!("`{}`", cli.install_command())).collect::<Vec<_>>().join(" or ")
+}
+
+fn not_installed(runner: Runner) -> String {
+    let how = agents::native(runner).map(|cli| format!(" with `{}`", cli.install_command())).unwrap_or_default();
+    format!("`{runner}` is not on PATH; install it{how}, or choose another --runner")
+}
+
+fn root_refusal() -> String {
+    let refusals = agents::natives().filter_map(|cli| {
+        Some(format!(
+            "{} refuses full access as root; run as another user, use --permission-mode workspace-contained, \
+             or set {}=1 if this machine is disposable",
+            cli.title, cli.refuses_root_without?
+        ))
+    });
+    refusals.collect::<Vec<_>>().join(". ")
+}
+
+fn program(cli: &Native) -> Result<PathBuf, NotReady> {
+    cli.find().map_err(|_| NotReady::NotInstalled(cli.runner))
+}
+
+/// Claude Code if it is on PATH, else Codex.
+pub fn installed_runner() -> Result<Runner, NotReady> {
+    agents::natives().find(|cli| cli.find().is_ok()).map(|cli| cli.runner).ok_or(NotReady::NoAgent)
+}
+
+/// What has to hold before every session: there is something to start, and it can have its posture.
+pub(crate) fn check_startable(runner: Runner, posture: Posture, command: Option<&str>) -> Result<(), NotReady> {
+    let cli = agents::native(runner);
+    match cli {
+        Some(cli) => _ = program(cli)?,
+        None if command.is_none_or(|command| command.trim().is_empty()) => return Err(NotReady::NoCommand),
+        None => {}
+    }
+    if posture == Posture::UnattendedFullAccess {
+        let is_off = |variable| std::env::var_os(variable).is_none_or(|set| set != "1");
+        let is_refused = is_root() && cli.and_then(|cli| cli.refuses_root_without).is_some_and(is_off);
+        return if is_refused { Err(NotReady::Root) } else { Ok(()) };
+    }
+    match Fence::probe() {
+        Fence::Missing(remedy) if !cli.is_some_and(|cli| cli.has_sandbox) => Err(NotReady::NoSandbox(remedy.clone())),
+        _ => Ok(()),
+    }
+}
+
+/// Whether the agent is installed and can have its posture. It sends no model request.
+pub fn check_agent(runner: Runner, posture: Posture, settings: &Settings) -> Result<(), NotReady> {
+    check_startable(runner, posture, settings.command.as_deref())?;
+    let first_word = settings
+        .command
+        .iter()
+        .filter(|_| agents::native(runner).is_none())
+        .flat_map(|command| command.split_whitespace())
+        .next();
+    // A relative path is looked up in the worktree, and anything else may be shell syntax.
+    let is_plain = |word: &&str| {
+        word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
+            && (word.starts_with('/') || !word.contains('/'))
+    };
+    if let Some(word) = first_word.filter(is_plain).filter(|word| cfg!(unix) && which::which(word).is_err()) {
+        let lookup = process::capture(process::shell(&format!("command -v -- {word}")), PROBE_TIMEOUT);
+        let defines_function = settings
+            .command
+            .iter()
+            .any(|command| command[command.find(word).unwrap_or(0) + word.len()..].trim_start().starts_with('('));
+        if !defines_function && lookup.is_ok_and(|lookup| lookup.end != End::Exited(0)) {
+            return Err(NotReady::CommandNotFound(word.to_owned()));
+        }
+    }
+    Ok(())
+}
+
+/// Whether the CLI has a login, as far as it can tell without a model request.
+pub fn check_login(runner: Runner) -> Result<(), NotReady> {
+    let Some(cli) = agents::native(runner).filter(|cli| (cli.login.probe_applies)()) else { return Ok(()) };
+    let mut command = Command::new(program(cli)?);
+    command.args(cli.login.probe);
+    let Ok(answer) = process::capture(command, PROBE_TIMEOUT) else { return Ok(()) };
+    let said: String = answer.stdout.to_lowercase().split_whitespace().collect();
+    if answer.end != End::Exited(0) && cli.login.logged_out.iter().any(|words| said.contains(words)) {
+        return Err(NotReady::Login { runner, said: format!("says `{runner} {}`", cli.login.probe.join(" ")) });
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn is_root() -> bool {
+    // SAFETY: the call takes nothing and cannot fail.
+    unsafe { libc::geteuid() == 0 }
+}
+
+#[cfg(not(unix))]
+fn is_root() -> bool {
+    false
+}

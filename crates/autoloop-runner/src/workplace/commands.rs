@@ -1,0 +1,117 @@
+//! Set-up, gate, checks and proofs: a shell command, and the tests that it ran.
+
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use autoloop_core::counts::Tally;
+use autoloop_core::ports::{CommandJob, Monitor, PortError, PortResult, Purpose, Site};
+use autoloop_core::state::{Measurement, Posture};
+
+use super::checkout_use;
+use super::launch::Environment;
+use super::services::{Restart, Services};
+use crate::fence::Lifetime;
+use crate::host::temp::scratch_folder;
+use crate::process::{self, End, Launch, Progress, Reader, Stream};
+
+impl Reader for Tally {
+    fn read(&mut self, _: Stream, bytes: &[u8], _: &mut dyn Monitor) -> Progress {
+        self.feed(bytes);
+        Progress::Working
+    }
+}
+
+/// `None` means that the monitor stopped it.
+pub(super) fn run(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
+    measure(site, job, monitor).map_err(|error| PortError::new(format!("could not start the {}: {error}", job.purpose)))
+}
+
+/// Runs a shell command in `folder` as the user would, and ends whatever it leaves running.
+pub fn measure_unfenced(script: &str, folder: &Path, timeout: std::time::Duration) -> io::Result<Measurement> {
+    let mut command = process::shell(script);
+    command.current_dir(folder);
+    let finished = process::capture(command, timeout)?;
+    let exit_code = if let End::Exited(code) = finished.end { Some(code) } else { None };
+    Ok(Measurement::new(script, exit_code, finished.took, autoloop_core::text::plain(&finished.stdout)))
+}
+
+fn measure(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> io::Result<Option<Measurement>> {
+    let is_setup = job.purpose == Purpose::Setup;
+    let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
+    // The user's own set-up may need a private registry.
+    let posture = if job.is_users_own && is_setup { Posture::UnattendedFullAccess } else { job.posture };
+    let scratch = scratch_folder()?;
+    let mut command = process::shell(&with_verbose_go(&job.command));
+    let bytecode = is_baseline.then(|| scratch.path().join("bytecode"));
+    if let Some(bytecode) = &bytecode {
+        // Python mirrors the path of all that it imports there.
+        command.env("PYTHONPYCACHEPREFIX", bytecode).env_remove("PYTHONDONTWRITEBYTECODE");
+    } else if !is_setup {
+        // Python would take a cache for fresh when a proof swaps a file within the second.
+        command.env("PYTHONDONTWRITEBYTECODE", "1");
+    }
+    let environment = Environment {
+        site,
+        item: job.item.as_ref(),
+        iteration: job.iteration,
+        posture,
+        agents: &[],
+        scratch: scratch.path(),
+        lifetime: Lifetime::Engine,
+    };
+    let launch = environment.transcribed(command, job.purpose)?;
+    let mut services = Services::new(site, &job.services, job.posture, monitor);
+    if let Err(failure) = services.ensure(Restart::AsDeclared)? {
+        let mut unrun = Measurement::new(&job.command, Some(1), std::time::Duration::ZERO, failure);
+        unrun.lacks_service = true;
+        return Ok(Some(unrun));
+    }
+    let (stale, mut tally) = (reports(site, &job.junit), Tally::default());
+    let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, &mut services, &mut tally)?;
+    let exit_code = match finished.end {
+        End::Exited(code) => Some(code),
+        End::Stopped => return Ok(None),
+        End::TimedOut | End::WentSilent | End::Lingered => None,
+    };
+    for (path, _) in reports(site, &job.junit).into_iter().filter(|report| !stale.contains(report)) {
+        File::open(path).into_iter().for_each(|file| tally.feed_junit(BufReader::new(file)));
+    }
+    let mut measurement = Measurement::new(&job.command, exit_code, finished.took, finished.stdout);
+    measurement.tests = tally.finish().filter(|_| !is_setup);
+    measurement.strayed_to = bytecode.and_then(|bytecode| checkout_use::find(site, &job.command, &bytecode));
+    Ok(Some(measurement))
+}
+
+/// The JUnit reports in the worktree, with when each was written.
+fn reports(site: &Site, globs: &[String]) -> Vec<(PathBuf, Option<SystemTime>)> {
+    let root = glob::Pattern::escape(&site.worktree.to_string_lossy());
+    let patterns = globs.iter().flat_map(|glob| [format!("{root}/{glob}"), format!("{root}/{glob}/**/*.xml")]);
+    let files =
+        patterns.filter_map(|pattern| glob::glob(&pattern).ok()).flatten().flatten().filter(|path| path.is_file());
+    files.map(|path| (path.clone(), path.metadata().and_then(|file| file.modified()).ok())).collect()
+}
+
+/// Go names its passing tests only when asked.
+fn with_verbose_go(command: &str) -> String {
+    let mut verbose = command.to_owned();
+    for (at, words) in command.rmatch_indices("go test") {
+        let end = at + words.len();
+        if !command[..at].ends_with(char::is_alphanumeric) && command[end..].chars().next().is_none_or(|c| c == ' ') {
+            verbose.insert_str(end, " -v");
+        }
+    }
+    verbose
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_go_is_made_verbose() {
+        assert_eq!(
+            super::with_verbose_go("cargo test && go test ./... && go tests; go test"),
+            "cargo test && go test -v ./... && go tests; go test -v"
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! The folder, variables and fence that every process of a run starts with.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, io};
+
+use autoloop_core::ports::{RUN_MARKER, Site};
+use autoloop_core::state::{ItemId, Posture};
+
+use crate::agents::{PROFILES, Profile};
+use crate::fence::{Bounds, Fence, Lifetime, dropped_variables};
+use crate::process::Launch;
+
+/// Signs of the git hook or the run that autoloop itself was started from.
+const PARENT_MARKERS: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "AUTOLOOP_ITEM",
+    "AUTOLOOP_ROLE",
+    "AUTOLOOP_REPORT",
+];
+
+/// What a process works on, and what it may touch.
+pub(super) struct Environment<'a> {
+    pub(super) site: &'a Site,
+    pub(super) item: Option<&'a ItemId>,
+    pub(super) iteration: u32,
+    pub(super) posture: Posture,
+    /// The CLIs whose logins and state it has a right to. A gate has none.
+    pub(super) agents: &'a [&'a Profile],
+    /// A private folder that lasts as long as the process.
+    pub(super) scratch: &'a Path,
+    pub(super) lifetime: Lifetime,
+}
+
+impl Environment<'_> {
+    /// The command, ready to run here, with its output copied to the transcript of this name.
+    pub(super) fn transcribed(&self, command: Command, name: impl std::fmt::Display) -> io::Result<Launch> {
+        let transcript = self.site.transcripts.join(format!("{:04}-{name}.log", self.iteration));
+        Ok(Launch { transcript: Some(transcript), ..self.launch(command)? })
+    }
+
+    /// The command, ready to run here.
+    pub(super) fn launch(&self, mut command: Command) -> io::Result<Launch> {
+        let site = self.site;
+        for marker in PROFILES.iter().flat_map(|agent| agent.session_markers).chain(PARENT_MARKERS) {
+            if command.get_envs().all(|(name, _)| name != *marker) {
+                command.env_remove(marker);
+            }
+        }
+        command.current_dir(&site.worktree).env("PWD", &site.worktree).env(RUN_MARKER, &site.marker);
+        command.env("AUTOLOOP_ITERATION", self.iteration.to_string()).env("GIT_TERMINAL_PROMPT", "0");
+        command.envs(self.item.map(|item| ("AUTOLOOP_ITEM", item.as_str().replace('\0', ""))));
+        let inherited: usize = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+        for (nth, (key, value)) in (inherited..).zip(&site.git_config) {
+            command.env(format!("GIT_CONFIG_KEY_{nth}"), key).env(format!("GIT_CONFIG_VALUE_{nth}"), value);
+        }
+        command.env("GIT_CONFIG_COUNT", (inherited + site.git_config.len()).to_string());
+        if self.posture != Posture::UnattendedFullAccess {
+            for name in dropped_variables(self.agents, &site.grants) {
+                command.env_remove(name);
+            }
+            command.env("TMPDIR", self.scratch);
+            let bounds = Bounds::new(site, self.agents, self.scratch, &command, self.lifetime)?;
+            command = Fence::probe().enclose(command, &bounds)?;
+        }
+        Ok(Launch { marker: Some(site.marker.clone()), ..Launch::new(command) })
+    }
+}

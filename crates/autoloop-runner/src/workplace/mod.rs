@@ -1,0 +1,72 @@
+//! Running a run's agents, commands and services in its worktree: the engine's ports.
+
+mod checkout_use;
+mod commands;
+mod launch;
+mod secrets;
+mod services;
+mod session;
+
+use autoloop_core::ports::{
+    Agent, AgentJob, CommandJob, Commands, Monitor, PortResult, Repository, Session, Site, Sited,
+};
+use autoloop_core::state::Measurement;
+use autoloop_core::{Engine, EngineError};
+pub use commands::measure_unfenced;
+
+use crate::host::clock::SystemClock;
+use crate::notify::Notifier;
+use crate::process;
+
+/// An engine that runs real agents and commands in the repository's worktree, on the machine's clock.
+///
+/// It sends the notifications that the run's grants ask for, and notes any that fail in
+/// `notifications.log` among the transcripts.
+pub fn engine(repository: impl Repository + Sited + 'static) -> Result<Engine, EngineError> {
+    let workplace = Workplace::new(repository.site()?);
+    let notifier = workplace.notifier();
+    Ok(Engine::new(repository, workplace.clone(), workplace, SystemClock).with_observer(notifier))
+}
+
+/// Runs agents and shell commands in one run's worktree.
+#[derive(Clone, Debug)]
+pub struct Workplace {
+    site: Site,
+}
+
+impl Workplace {
+    /// A workplace at a repository's site.
+    pub fn new(site: Site) -> Self {
+        Self { site }
+    }
+
+    /// The observer that sends the notifications which the grants ask for.
+    pub fn notifier(&self) -> Notifier {
+        let Site { grants, checkout, worktree, transcripts, .. } = &self.site;
+        Notifier::new(grants.notify.clone(), checkout.as_ref().unwrap_or(worktree), transcripts)
+    }
+}
+
+impl Agent for Workplace {
+    fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
+        session::run(&self.site, job, monitor)
+    }
+}
+
+impl Commands for Workplace {
+    fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
+        commands::run(&self.site, job, monitor)
+    }
+
+    fn end_leftovers(&mut self) -> usize {
+        process::end_marked(&self.site.marker)
+    }
+
+    fn stop_services(&mut self) {
+        services::stop_all(&self.site);
+    }
+
+    fn secrets(&mut self) -> Vec<String> {
+        secrets::known(&self.site)
+    }
+}

@@ -1,0 +1,77 @@
+//! Agent sessions: one fresh process each.
+
+use std::io::{self, Read};
+
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, PortError, PortResult, Session, Site};
+use autoloop_core::state::Posture;
+use autoloop_core::text;
+use camino::Utf8Path;
+
+use super::launch::Environment;
+use super::services::{Restart, Services};
+use crate::agents::{self, Context, Invocation, session_with};
+use crate::fence::{Fence, Lifetime};
+use crate::host::files::open_regular;
+use crate::host::temp::scratch_folder;
+use crate::process::{self, End, Launch};
+use crate::readiness::{self, NotReady};
+
+const LARGEST_REPORT: u64 = 1024 * 1024;
+
+pub(super) fn run(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
+    if let Err(problem) = check_allowed(site, job) {
+        return Ok(session_with(AgentEnd::NeedsAttention(problem.to_string())));
+    }
+    supervise(site, job, monitor).map_err(|error| PortError::new(format!("could not start the agent: {error}")))
+}
+
+fn check_allowed(site: &Site, job: &AgentJob) -> Result<(), NotReady> {
+    if job.posture == Posture::UnattendedFullAccess && !site.grants.full_access {
+        return Err(NotReady::NoConsent);
+    }
+    readiness::check_startable(job.runner, job.posture, job.command.as_deref())
+}
+
+fn supervise(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> io::Result<Session> {
+    let folder = scratch_folder()?;
+    let scratch = Utf8Path::from_path(folder.path())
+        .ok_or_else(|| io::Error::other("the temporary folder's path is not UTF-8"))?;
+    let needs_own_sandbox = job.posture != Posture::UnattendedFullAccess && Fence::probe().is_missing();
+    let Invocation { mut command, input, stop_signal, mut reader } =
+        agents::invocation(&Context { job, site, scratch, needs_own_sandbox })?;
+    let report = scratch.join("report.json");
+    command
+        .env("AUTOLOOP_ROLE", job.role.to_string())
+        .env("AUTOLOOP_REPORT", &report)
+        .env("PYTHONDONTWRITEBYTECODE", "1");
+    let environment = Environment {
+        site,
+        item: Some(&job.item),
+        iteration: job.iteration,
+        posture: job.posture,
+        agents: &agents::started_by(job.runner, job.command.as_deref()),
+        scratch: folder.path(),
+        lifetime: Lifetime::Engine,
+    };
+    let launch = environment.transcribed(command, job.role)?;
+    let launch =
+        Launch { input: Some(input), stop_signal, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
+
+    let mut services = Services::new(site, &job.services, job.posture, monitor);
+    // The agent runs even so: it may be its own last change that broke the service.
+    let service_failure = services.ensure(Restart::IfDown)?.err();
+    let finished = process::supervise(launch, &mut services, &mut *reader)?;
+    let mut session = reader.session(job, &finished);
+    session.report = session.report.or_else(|| read_report(&report));
+    session.notes.extend(service_failure);
+    if finished.end == End::Stopped {
+        session.end = AgentEnd::Stopped;
+    }
+    Ok(session)
+}
+
+fn read_report(path: &Utf8Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    open_regular(path.as_ref())?.take(LARGEST_REPORT).read_to_end(&mut bytes).ok()?;
+    Some(text::decode(&bytes).0.into_owned()).filter(|report| !report.trim().is_empty())
+}
