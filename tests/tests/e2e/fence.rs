@@ -42,6 +42,34 @@ fn agent_and_gate_reach_their_tree_and_what_the_user_names() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap and a kernel with Landlock"]
+fn a_right_to_read_neither_takes_nor_gives_a_right_to_write() {
+    let probe = r#"can() { name=$1; shift; "$@" >/dev/null 2>&1 && printf '%s ' "$name"; }
+        can temp touch "$TMPDIR/x"; can null sh -c ': > /dev/null'; can cache touch ~/cache/x
+        can read-key grep -q made-up ~/.ssh/id; can write-key sh -c 'echo >> ~/.ssh/id'
+        can engine sh -c 'cat "$OUT"/../project/.git/autoloop/*/* | grep -q .'; true"#;
+    let cases = [
+        (["../home", "~/cache"], "temp null cache read-key"),
+        (["/", "~/cache"], "temp null cache read-key"),
+        (["..", "~/cache"], "temp null cache read-key"),
+        (["~/.ssh", "../home"], "temp null cache read-key"),
+        (["~/.ssh/id", "../home"], "temp null cache read-key"),
+        (["../out", "~/cache"], "temp null cache"),
+    ];
+    for (([read, write], expected), fence) in cases.into_iter().flat_map(|case| [(case, "bwrap"), (case, "landlock")]) {
+        let project = project();
+        project.sh("cd; mkdir .ssh cache; echo made-up > .ssh/id");
+        project.tool("probe", probe);
+        if fence == "landlock" {
+            project.tool("bwrap", "exit 1");
+        }
+        let args = ["Task", "--allow-read", read, "--allow-write", write, CONTAINED[0], CONTAINED[1], "--max", "1"];
+        project.run("probe > seen && report done", &args).exits(0);
+        assert_eq!(project.sh(&format!("git show {}:seen", project.branch())), expected, "{fence} {read}");
+    }
+}
+
+#[test]
 #[ignore = "needs a kernel with Landlock"]
 fn where_bubblewrap_cannot_run_landlock_stands_in() {
     let forbid = |project: &Project| project.tool("bwrap", "echo 'setting up uid map: Permission denied' >&2; exit 1");

@@ -9,6 +9,7 @@ use std::{env, fs};
 use autoloop_core::fence;
 use autoloop_core::ports::Site;
 
+use super::rules::{Access, Rules};
 use crate::agents::{PROFILES, Profile};
 use crate::host::paths::locate;
 
@@ -26,14 +27,7 @@ pub(crate) struct Bounds {
     pub(super) worktree: PathBuf,
     /// Its private temporary folder.
     pub(super) scratch: PathBuf,
-    pub(super) writable: BTreeSet<PathBuf>,
-    /// Read-only, although inside something writable.
-    pub(super) frozen: BTreeSet<PathBuf>,
-    pub(super) hidden: BTreeSet<PathBuf>,
-    /// Readable, although inside something hidden.
-    pub(super) shown: BTreeSet<PathBuf>,
-    /// Files with a login in them, and their text without it.
-    pub(super) filtered: Vec<(PathBuf, String)>,
+    pub(super) rules: Rules,
     /// All the text in which the process may have been told of a path.
     pub(super) mentions: String,
     pub(super) lifetime: Lifetime,
@@ -49,35 +43,60 @@ impl Bounds {
         lifetime: Lifetime,
     ) -> std::io::Result<Self> {
         let (worktree, scratch) = (site.worktree.canonicalize()?, scratch.canonicalize()?);
-        let granted = existing(site.grants.allow_write.iter().filter_map(|path| locate(path)));
-        let mut writable = state_and_caches(&worktree, agents);
-        writable.extend(granted.iter().chain([&worktree, &scratch]).cloned());
-
-        let providers = of_each(agents, |agent| (agent.provider)().files);
-        let mut shown = existing(site.grants.allow_read.iter().filter_map(|path| locate(path)).chain(providers));
-        let is_open = |path: &Path| granted.contains(path) || shown.iter().any(|open| path.starts_with(open));
-        let mut hidden = credential_stores(agents);
-        hidden.extend(site.private.iter().filter_map(|path| path.canonicalize().ok()));
-        hidden.retain(|path| !is_open(path) && !worktree.starts_with(path) && !scratch.starts_with(path));
-        let outermost = |path: &&PathBuf| !path.ancestors().skip(1).any(|folder| hidden.contains(folder));
-        let hidden: BTreeSet<_> = hidden.iter().filter(outermost).cloned().collect();
-        let filtered = existing(fence::FILTERED.split_whitespace().filter_map(locate))
-            .into_iter()
-            .filter(|path| !is_open(path))
-            .filter_map(without_logins)
-            .collect();
-
-        // Version managers keep their shims in the runtime folder.
-        let path = env::var_os("PATH").unwrap_or_default();
-        shown.extend(
-            env::split_paths(&path)
-                .filter(|folder| folder.is_dir() && hidden.iter().any(|hidden| folder.starts_with(hidden))),
-        );
-        let mut frozen = existing(of_each(agents, |agent| agent.settings.to_vec()));
-        frozen.extend(site.git_dir.iter().filter(|git| writable.iter().any(|open| git.starts_with(open))).cloned());
-        let mentions = mentions(site, command);
-        Ok(Self { worktree, scratch, writable, frozen, hidden, shown, filtered, mentions, lifetime })
+        let rules = rules(site, agents, [&worktree, &scratch]);
+        Ok(Self { worktree, scratch, rules, mentions: mentions(site, command), lifetime })
     }
+}
+
+/// `own` are the folders that the process can write whatever else holds.
+fn rules(site: &Site, agents: &[&Profile], own: [&Path; 2]) -> Rules {
+    let mut rules = Rules::default();
+    let may_write = existing(site.grants.allow_write.iter().filter_map(|path| locate(path)));
+    let providers = of_each(agents, |agent| (agent.provider)().files);
+    let may_read = existing(site.grants.allow_read.iter().filter_map(|path| locate(path)).chain(providers));
+
+    for path in state_and_caches(own[0], agents).into_iter().chain(may_write.clone()).chain(own.map(PathBuf::from)) {
+        rules.set(path, Access::Write);
+    }
+    for path in existing(of_each(agents, |agent| agent.settings.to_vec())) {
+        rules.restrict(path, Access::Settings);
+    }
+    for git_dir in existing(site.git_dir.clone()) {
+        if rules.access(&git_dir) == Some(&Access::Write) {
+            rules.restrict(git_dir, Access::Read);
+        }
+    }
+
+    let filtered = existing(fence::FILTERED.split_whitespace().filter_map(locate));
+    let filtered = filtered.into_iter().filter_map(without_logins).map(|(path, text)| (path, Access::Filtered(text)));
+    let private = existing(site.private.clone());
+    let hidden = credential_stores(agents).into_iter().chain(private.clone()).map(|path| (path, Access::Hidden));
+    for (path, access) in filtered.chain(hidden) {
+        if may_write.contains(&path) || own.iter().any(|own| own.starts_with(&path)) {
+            continue;
+        }
+        // The engine's own folders are not the user's files, so a grant of what is around them does not mean them.
+        if private.contains(&path) || !may_read.iter().any(|open| path.starts_with(open)) {
+            rules.restrict(path, access);
+        } else if rules.access(&path) == Some(&Access::Write) {
+            rules.set(path, Access::Read);
+        }
+    }
+
+    for path in may_write {
+        if rules.access(&path) == Some(&Access::Hidden) {
+            rules.set(path, Access::Write);
+        }
+    }
+    own.into_iter().for_each(|path| rules.set(path.into(), Access::Write));
+    may_read.into_iter().for_each(|path| rules.show(path));
+    // Version managers keep their shims in the runtime folder.
+    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
+        if rules.access(&folder) == Some(&Access::Hidden) && folder.is_dir() {
+            rules.show(folder);
+        }
+    }
+    rules
 }
 
 /// Those of the paths that exist, without links.

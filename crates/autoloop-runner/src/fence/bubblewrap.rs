@@ -1,11 +1,15 @@
 //! The fence on Linux: a read-only view of the machine, with a few places bound back writable.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
 use super::bounds::{Bounds, Lifetime};
+use super::rules::Access;
+
+/// bubblewrap takes a limited number of arguments.
+const MOST_TMP_ENTRIES: usize = 1000;
 
 fn base() -> Command {
     let mut command = Command::new("bwrap");
@@ -42,34 +46,45 @@ pub(super) fn remedy(why: &str) -> String {
 pub(super) fn command(bounds: &Bounds) -> io::Result<Command> {
     let mut command = base();
     command.args((bounds.lifetime == Lifetime::Engine).then_some("--die-with-parent"));
-    let mut mount = |how: &str, from: &Path, to: &Path| _ = command.arg(how).arg(from).arg(to);
+    let mut mount = |words: &[&Path]| _ = command.args(words);
     // Tools write to /tmp by that name, and the real one holds other programs' sockets.
     let private = bounds.scratch.join("tmp");
     fs::create_dir_all(&private)?;
-    mount("--bind", &private, Path::new("/tmp"));
+    mount(&[Path::new("--bind"), &private, Path::new("/tmp")]);
     for path in named_in_tmp(&bounds.mentions) {
-        mount("--ro-bind-try", Path::new(path), Path::new(path));
+        mount(&["--ro-bind-try", path, path].map(Path::new));
     }
-    bounds.writable.iter().for_each(|path| mount("--bind", path, path));
-    bounds.frozen.iter().for_each(|path| mount("--ro-bind", path, path));
-    for (nth, (path, text)) in bounds.filtered.iter().enumerate() {
-        let copy = bounds.scratch.join(format!("filtered-{nth}"));
-        fs::write(&copy, text)?;
-        mount("--ro-bind", &copy, path);
-    }
-    let (folders, files): (Vec<_>, Vec<_>) = bounds.hidden.iter().partition(|path| path.is_dir());
-    // An empty file, since some tools fail on one that they may not open.
-    let empty = bounds.scratch.join("empty");
-    if !files.is_empty() {
-        fs::write(&empty, "")?;
-    }
-    files.into_iter().for_each(|path| mount("--ro-bind", &empty, path));
-    command.args(folders.iter().flat_map(|path| [Path::new("--tmpfs"), path]));
-    for path in bounds.shown.iter().filter(|path| !bounds.writable.iter().any(|open| path.starts_with(open))) {
-        command.arg("--ro-bind").args([path, path]);
+    for (nth, (path, access)) in bounds.rules.iter().enumerate() {
+        let stand_in = |text: &str| {
+            let file = bounds.scratch.join(format!("stand-in-{nth}"));
+            fs::write(&file, text).map(|()| file)
+        };
+        match access {
+            Access::Write => mount(&[Path::new("--bind"), path, path]),
+            Access::Read | Access::Settings => {
+                readable_parts(path).iter().for_each(|part| mount(&[Path::new("--ro-bind-try"), part, part]));
+            }
+            Access::Filtered(text) => mount(&[Path::new("--ro-bind"), &stand_in(text)?, path]),
+            Access::Hidden if path.is_dir() => mount(&[Path::new("--tmpfs"), path]),
+            // An empty file, since some tools fail on one that they may not open.
+            Access::Hidden => mount(&[Path::new("--ro-bind"), &stand_in("")?, path]),
+        }
     }
     command.arg("--chdir").arg(&bounds.worktree).arg("--");
     Ok(command)
+}
+
+/// What to bind so that `path` can be read, without covering the fence's own /dev, /proc and /tmp.
+fn readable_parts(path: &Path) -> Vec<PathBuf> {
+    match path.to_str() {
+        Some("/" | "/dev" | "/proc") => Vec::new(),
+        Some("/tmp") => {
+            // Binding a link would show what it points to.
+            let entries = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            entries.filter(|entry| !entry.is_symlink()).take(MOST_TMP_ENTRIES).collect()
+        }
+        _ => vec![path.to_owned()],
+    }
 }
 
 /// The entries of the real /tmp that the process has been told of, and so may read.

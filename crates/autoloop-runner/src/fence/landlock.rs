@@ -8,9 +8,12 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
+use landlock::{
+    ABI, Access as _, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
+};
 
 use super::bounds::Bounds;
+use super::rules::Access;
 
 /// The first version that also governs truncation.
 const VERSION: ABI = ABI::V3;
@@ -22,13 +25,18 @@ pub(super) fn probe() -> io::Result<Command> {
 }
 
 pub(super) fn restrict(mut command: Command, bounds: &Bounds) -> io::Result<Command> {
-    let hidden: Vec<_> = bounds.hidden.iter().chain(bounds.filtered.iter().map(|(path, _)| path)).collect();
-    let mut readable = beside(Path::new("/"), &hidden);
-    readable.extend(bounds.shown.iter().cloned());
-    let closed: Vec<_> =
-        hidden.iter().copied().chain(bounds.frozen.iter().filter(|path| path.ends_with(".git"))).collect();
+    let with = |is_meant: fn(&Access) -> bool| -> Vec<&Path> {
+        bounds.rules.iter().filter(|(_, access)| is_meant(access)).map(|(path, _)| path).collect()
+    };
+    let unreadable = with(|access| matches!(access, Access::Hidden | Access::Filtered(_)));
+    let open = with(|access| matches!(access, Access::Read | Access::Write));
+    let readable: Vec<_> =
+        open.into_iter().chain([Path::new("/")]).flat_map(|path| beside(path, &unreadable)).collect();
+    // Closing an agent's settings would keep it from making files beside them.
+    let unwritable = with(|access| !matches!(access, Access::Write | Access::Settings));
     let devices = ["null", "zero", "full", "tty", "ptmx", "pts", "shm"].map(|name| Path::new("/dev").join(name));
-    let writable = bounds.writable.iter().flat_map(|path| beside(path, &closed)).chain(devices);
+    let writable = with(|access| *access == Access::Write);
+    let writable = writable.into_iter().flat_map(|path| beside(path, &unwritable)).chain(devices);
     let build = || {
         Ruleset::default()
             .handle_access(AccessFs::from_all(VERSION))?
@@ -48,8 +56,8 @@ pub(super) fn restrict(mut command: Command, bounds: &Bounds) -> io::Result<Comm
 }
 
 /// The fewest paths that cover all of `path` but `closed`.
-fn beside(path: &Path, closed: &[&PathBuf]) -> Vec<PathBuf> {
-    if closed.iter().any(|closed| *closed == path) {
+fn beside(path: &Path, closed: &[&Path]) -> Vec<PathBuf> {
+    if closed.contains(&path) {
         return Vec::new();
     }
     if !closed.iter().any(|closed| closed.starts_with(path)) {

@@ -5,6 +5,7 @@ mod bubblewrap;
 mod kind;
 #[cfg(target_os = "linux")]
 mod landlock;
+mod rules;
 mod seatbelt;
 mod variables;
 

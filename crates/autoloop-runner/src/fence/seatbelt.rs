@@ -1,10 +1,10 @@
 //! The fence on macOS. Paths go in as parameters, so none can change the profile.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::Command;
 
 use super::bounds::Bounds;
+use super::rules::Access;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
@@ -16,22 +16,19 @@ pub(super) fn probe() -> Command {
 
 /// The last rule that matches wins.
 pub(super) fn command(bounds: &Bounds) -> Command {
-    let mut profile =
-        String::from("(version 1)\n(allow default)\n(deny file-write*)\n(allow file-write* (subpath \"/dev\"))\n");
-    let closed = bounds.hidden.iter().chain(bounds.filtered.iter().map(|(path, _)| path));
-    let rules: [(&str, Vec<&PathBuf>); 5] = [
-        ("allow file-write* (subpath @)", bounds.writable.iter().collect()),
-        ("deny file-write* (subpath @)", bounds.frozen.iter().collect()),
-        ("deny file-read-data file-write* (subpath @)", closed.collect()),
-        ("deny network-outbound (remote unix-socket (subpath @))", bounds.hidden.iter().collect()),
-        ("allow file-read-data (subpath @)", bounds.shown.iter().collect()),
-    ];
+    let mut profile = String::from("(version 1)\n(allow default)\n(deny file-write*)\n");
     let mut command = Command::new(PROGRAM);
-    let each = rules.iter().flat_map(|(rule, paths)| paths.iter().map(move |path| (rule, path)));
-    for (nth, (rule, path)) in each.enumerate() {
-        profile += &format!("({})\n", rule.replace('@', &format!("(param \"P{nth}\")")));
+    for (nth, (path, access)) in bounds.rules.iter().enumerate() {
+        let lines = match access {
+            Access::Write => "(allow file-read-data file-write* @)\n",
+            Access::Read | Access::Settings => "(allow file-read-data @)\n(deny file-write* @)\n",
+            Access::Filtered(_) => "(deny file-read-data file-write* @)\n",
+            Access::Hidden => "(deny file-read-data file-write* @)\n(deny network-outbound (remote unix-socket @))\n",
+        };
+        profile += &lines.replace('@', &format!("(subpath (param \"P{nth}\"))"));
         command.arg("-D").arg(OsString::from_iter([format!("P{nth}=").as_ref(), path.as_os_str()]));
     }
+    profile += "(allow file-write* (subpath \"/dev\"))\n";
     command.args(["-p", &profile, "--"]);
     command
 }
@@ -40,20 +37,28 @@ pub(super) fn command(bounds: &Bounds) -> Command {
 mod tests {
     use super::*;
 
+    fn arguments(rules: &[(&str, Access)]) -> Vec<String> {
+        let mut bounds = Bounds::default();
+        rules.iter().for_each(|(path, access)| bounds.rules.set(path.into(), access.clone()));
+        command(&bounds).get_args().map(|arg| arg.to_string_lossy().into_owned()).collect()
+    }
+
     #[test]
     fn a_path_is_never_part_of_the_profile() {
-        let hostile = PathBuf::from("/a\") (allow default");
-        let command = command(&Bounds {
-            writable: [hostile.clone()].into(),
-            hidden: ["/keys".into()].into(),
-            ..Bounds::default()
-        });
-        let args: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy()).collect();
-        let profile = &args[args.len() - 2];
-        assert_eq!(args[1], format!("P0={}", hostile.display()));
-        assert!(
-            profile.contains("(allow file-write* (subpath (param \"P0\")))\n(deny file-read-data")
-                && !profile.contains("/a")
+        let hostile = "/x\") (allow default";
+        let args = arguments(&[(hostile, Access::Write)]);
+        assert_eq!(args[1], format!("P0={hostile}"));
+        assert!(args[3].contains("(param \"P0\")") && !args[3].contains("/x"));
+    }
+
+    #[test]
+    fn the_rule_for_the_inner_path_comes_last() {
+        let args = arguments(&[("/home/tree", Access::Write), ("/home", Access::Read)]);
+        assert_eq!([&args[1], &args[3]], ["P0=/home", "P1=/home/tree"]);
+        let (denied, allowed) = (
+            "(deny file-write* (subpath (param \"P0\")))",
+            "(allow file-read-data file-write* (subpath (param \"P1\")))",
         );
+        assert!(args[5].contains(&format!("{denied}\n{allowed}")), "{}", args[5]);
     }
 }
