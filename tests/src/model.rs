@@ -24,6 +24,8 @@ pub enum Reply {
     Report(Value),
     Say(&'static str),
     Unauthorized,
+    /// An error that no retry mends.
+    BadRequest,
     UsageLimit {
         resets_at: i64,
     },
@@ -140,6 +142,7 @@ fn anthropic(reply: Reply, id: &str) -> Option<Answer> {
         Reply::Unauthorized => {
             return Some(refusal(401, &json!({"type": "authentication_error", "message": "bad key"})));
         }
+        Reply::BadRequest => return Some(refusal(400, &json!({"type": "invalid_request_error", "message": "no"}))),
         Reply::UsageLimit { resets_at } => {
             let limit = |name: &str, value: &str| header(&format!("anthropic-ratelimit-unified-{name}"), value);
             let answer = refusal(429, &json!({"type": "rate_limit_error", "message": "limit"}));
@@ -173,6 +176,7 @@ fn openai(reply: Reply, id: &str) -> Option<Answer> {
         Reply::Report(report) => message(&report.to_string()),
         Reply::Say(text) => message(text),
         Reply::Unauthorized => return Some(refusal(401, &json!({"message": "bad key"}))),
+        Reply::BadRequest => return Some(refusal(400, &json!({"type": "invalid_request_error", "message": "no"}))),
         Reply::UsageLimit { resets_at } => {
             return Some(refusal(429, &json!({"type": "usage_limit_reached", "resets_at": resets_at})));
         }

@@ -9,6 +9,7 @@ use autoloop_core::text;
 
 use crate::agents::{self, Native};
 use crate::fence::Fence;
+use crate::host::temp::{self, TempFull};
 use crate::process::{self, End};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -39,6 +40,9 @@ pub enum NotReady {
     /// The run has full access, and nobody on this machine has agreed to that.
     #[error("full access has not been accepted on this machine; pass {FULL_ACCESS} or --yes")]
     NoConsent,
+    /// The temporary folder has no room for a session.
+    #[error("{}", TempFull(.0.clone()))]
+    TempFull(PathBuf),
     /// The CLI is not logged in.
     #[error("{}", agents::not_logged_in(*.runner, agents::native(*.runner), .said))]
     #[non_exhaustive]
@@ -98,9 +102,10 @@ pub(crate) fn check_startable(runner: Runner, posture: Posture, command: Option<
     }
 }
 
-/// Whether the agent is installed and can have its posture. It sends no model request.
+/// Whether the agent is installed, can have its posture and has room. It sends no model request.
 pub fn check_agent(runner: Runner, posture: Posture, settings: &Settings) -> Result<(), NotReady> {
     check_startable(runner, posture, settings.command.as_deref())?;
+    temp::check_room().map_err(|TempFull(folder)| NotReady::TempFull(folder))?;
     let first_word = settings
         .command
         .iter()

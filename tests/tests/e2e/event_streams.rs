@@ -1,4 +1,4 @@
-//! Event streams that the mock cannot make a real CLI print, from a script that stands in for `claude`.
+//! Event streams that the mock cannot make a real CLI print, from a script that stands in for it.
 
 use autoloop_tests::process::{Outcome, is_alive, is_root};
 use autoloop_tests::project::{FULL_ACCESS, GATE, Project};
@@ -40,6 +40,18 @@ fn a_cli_that_lingers_after_its_result_is_ended_and_the_result_kept() {
 fn the_result_is_found_after_a_huge_line() {
     let script = format!("head -c 20000000 /dev/zero | tr '\\0' x; echo\n{}", line(&success()));
     run(&mut project(), &script, &["Task"]).exits(0).says("$0.50");
+}
+
+#[test]
+fn a_session_that_dies_without_its_count_says_that_the_total_is_too_low() {
+    let of_claude = json!({"type": "assistant", "message": {"id": "a", "usage": {"input_tokens": 7}}});
+    let of_codex = json!({"type": "item.completed", "item": {"type": "agent_message", "text": "Looking"}});
+    for (runner, event) in [("claude", of_claude), ("codex", of_codex)] {
+        let mut project = project();
+        let script = format!("{}exit 9", line(&event));
+        project.tool("codex", &format!("[ \"$1\" = exec ] || exit 0\ntouch work\n{script}"));
+        run(&mut project, &script, &["Task", "--runner", runner, "--max", "1"]).exits(3).says("total is too low");
+    }
 }
 
 #[test]

@@ -24,6 +24,7 @@ mod schema;
 mod services;
 mod snapshot;
 mod supervision;
+mod temp_folder;
 mod upgrade;
 mod watch;
 

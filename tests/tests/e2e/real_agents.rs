@@ -1,7 +1,7 @@
 //! The real Claude Code and Codex, from `tests/agent-clis`, against the mock.
 
 use autoloop_tests::model::{Model, Reply, report};
-use autoloop_tests::process::Outcome;
+use autoloop_tests::process::{Outcome, wait_for};
 use autoloop_tests::project::{FULL_ACCESS, GATE, Project};
 use camino::Utf8Path;
 use serde_json::json;
@@ -125,6 +125,26 @@ fn a_stalled_model_is_an_idle_timeout_and_not_a_limit() {
 fn the_budget_is_passed_down_to_claude() {
     let model = Model::start(|_| shell("echo more >> work"));
     run(&connected(&model), "claude", &["--budget-usd", "0.01"]).exits(3).says("stopped at the budget");
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_session_that_fails_or_is_stopped_counts_its_tokens_and_leaves_no_session_file() {
+    for (runner, is_stopped) in RUNNERS.into_iter().flat_map(|runner| [(runner, false), (runner, true)]) {
+        let last = if is_stopped { Reply::Stall } else { Reply::BadRequest };
+        let model = Model::playing(vec![shell("touch one"), shell("touch two"), last]);
+        let project = connected(&model);
+        let engine =
+            project.spawn(&["run", "Task", "--runner", runner, "--verify", GATE, "--attempts", "1", "--max", "1"]);
+        if is_stopped {
+            wait_for("the third request", || model.seen().len() >= 3);
+            project.autoloop(&["cancel", "--now"]).exits(0);
+        }
+        engine.finish().exits(3).never_says("too low");
+        let tokens = json!({"input": 200, "output": 100, "cache_read": 18_000, "cache_write": 0});
+        assert_eq!(project.status()["state"]["record"]["spend"]["tokens"], tokens, "{runner} {is_stopped}");
+        assert_eq!(project.sh("find ~/.codex -name 'rollout-*'"), "");
+    }
 }
 
 struct Language {

@@ -12,7 +12,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::ending::{needs_login, needs_payment, outage_or_login, plain_end, session_with, without_result};
+use super::ending::{
+    needs_login, needs_payment, outage_or_login, plain_end, session_with, undercounted, without_result,
+};
 use super::instructions;
 use super::profile::{Home, Login, Native, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation, SessionReader};
@@ -282,8 +284,8 @@ struct Events {
     lines: JsonLines,
     allows_overage: bool,
     saw_events: bool,
-    /// Summed from the messages, for a session that is killed before its result.
-    tokens: Tokens,
+    /// Summed from the messages since the last result. A message gives its usage before its output is counted.
+    unsettled: Tokens,
     last_message_id: String,
     api_error: Option<String>,
     /// The statuses of the retries since the model last answered; `None` is a network error.
@@ -301,7 +303,7 @@ impl Events {
                 let message = event.message.unwrap_or_default();
                 // Each block of a message comes as an event of its own, with the same usage.
                 if std::mem::replace(&mut self.last_message_id, message.id) != self.last_message_id {
-                    self.tokens += total(message.usage);
+                    self.unsettled += total(message.usage);
                 }
                 message.content.iter().filter_map(Block::describe).for_each(|action| monitor.action(&action));
                 self.api_error = event.error.as_str().map(str::to_owned);
@@ -318,6 +320,7 @@ impl Events {
                 // A later turn need not repeat the report.
                 event.structured_output = event.structured_output.or_else(|| self.result.take()?.structured_output);
                 (self.result, self.finished) = (Some(event), true);
+                self.unsettled = Tokens::default();
             }
             _ => {}
         }
@@ -393,17 +396,19 @@ impl SessionReader for Events {
                 self.resets_at(),
             ));
         }
+        session.notes.extend((self.unsettled.total() > 0).then(|| undercounted(&CLI)));
         let Some(result) = self.result.take() else {
-            session.spend = Spend::of_session(None, self.tokens);
+            session.spend = Spend::of_session(None, self.unsettled);
             session.last_message.clone_from(&finished.stderr);
             return session;
         };
         // `modelUsage` covers every turn and subagent; `usage` only the last turn.
-        let tokens =
+        let mut tokens =
             if result.model_usage.is_empty() { total(result.usage) } else { total(result.model_usage.into_values()) };
+        tokens += self.unsettled;
         session.spend = Spend::of_session(result.total_cost_usd, tokens);
         let denied = result.permission_denials.iter().filter_map(Block::describe);
-        session.notes = denied.map(|call| format!("A tool call was denied: {call}")).collect();
+        session.notes.extend(denied.map(|call| format!("A tool call was denied: {call}")));
         if !result.is_error {
             session.report = result.structured_output.map(|report| report.to_string());
             session.last_message = result.result.unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Codex, through `codex exec` and its stream of JSON events.
 
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -9,11 +9,11 @@ use autoloop_core::state::{Runner, Spend, Tokens};
 use autoloop_core::{schema, text};
 use serde::Deserialize;
 
-use super::ending::{needs_payment, outage_or_login, plain_end, session_with, without_result};
+use super::ending::{needs_payment, outage_or_login, plain_end, session_with, undercounted, without_result};
 use super::instructions;
 use super::profile::{Home, Login, Native, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation, SessionReader};
-use crate::host::files::read_text;
+use crate::host::files::{open_regular, read_text};
 use crate::process::{End, Finished, JsonLines, Progress, Reader, StopSignal, Stream};
 
 pub(super) const PROFILE: Profile = Profile {
@@ -71,8 +71,9 @@ fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation>
     let &Context { job, site, scratch, needs_own_sandbox } = context;
     let schema = scratch.join("schema.json");
     std::fs::write(&schema, schema::structured_output(job.role).to_string())?;
-    let mut command = Command::new(program);
-    command.args(["exec", "--json", "--ephemeral"]);
+    let mut command = Command::new(&program);
+    // Not `--ephemeral`: only the session file has the tokens of a turn that does not complete.
+    command.args(["exec", "--json"]);
     if has_own_settings(site) {
         let level = if site.grants.trust_project { "trusted" } else { "untrusted" };
         let places = [Some(&site.worktree), site.checkout.as_ref()].into_iter().flatten();
@@ -88,7 +89,7 @@ fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation>
     }
     command.args(["--output-schema", schema.as_str()]).args(job.model.iter().flat_map(|model| ["-m", model]));
     command.args(&job.args).arg("-");
-    let reader = Box::<Events>::default();
+    let reader = Box::new(Events { program, ..Events::default() });
     Ok(Invocation { command, input: prompt(job, site), stop_signal: StopSignal::Terminate, reader })
 }
 
@@ -107,6 +108,8 @@ fn has_own_settings(site: &Site) -> bool {
 
 /// Codex would wait for the network for ever; the engine's own wait costs nothing and can be seen.
 const NETWORK_WAITS: u32 = 2;
+/// How many bytes at the end of a session file are searched for its total.
+const SESSION_FILE_END: u64 = 4 * 1024 * 1024;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -116,6 +119,7 @@ struct Event {
     item: Item,
     message: String,
     error: Failure,
+    thread_id: String,
     usage: Usage,
 }
 
@@ -151,8 +155,36 @@ struct Usage {
     output_tokens: u64,
 }
 
+impl Usage {
+    fn tokens(&self) -> Tokens {
+        let (read, written) = (self.cached_input_tokens, self.cache_write_input_tokens);
+        Tokens::new(self.input_tokens.saturating_sub(read).saturating_sub(written), self.output_tokens, read, written)
+    }
+}
+
+fn is_uuid(id: &str) -> bool {
+    id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+/// The last total in a thread's session file, to which Codex adds one after each response.
+fn recorded_tokens(thread: &str) -> Option<Tokens> {
+    let sessions = glob::Pattern::escape(HOME.locate("sessions")?.to_str()?);
+    let path = glob::glob(&format!("{sessions}/*/*/*/rollout-*-{thread}.jsonl")).ok()?.flatten().next()?;
+    let (mut file, mut end) = (open_regular(&path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(SESSION_FILE_END))).ok()?;
+    file.take(SESSION_FILE_END).read_to_end(&mut end).ok()?;
+    end.rsplit(|byte| *byte == b'\n').find_map(|line| {
+        let record: serde_json::Value = serde_json::from_slice(line).ok()?;
+        let places = ["/payload/thread_token_usage", "/payload/info/total_token_usage"];
+        Some(Usage::deserialize(places.into_iter().find_map(|place| record.pointer(place))?).ok()?.tokens())
+    })
+}
+
 #[derive(Default)]
 struct Events {
+    program: PathBuf,
+    thread: Option<String>,
+    model_answered: bool,
     lines: JsonLines,
     saw_events: bool,
     last_message: String,
@@ -166,9 +198,10 @@ struct Events {
 impl Events {
     fn take(&mut self, event: Event, monitor: &mut dyn Monitor) {
         self.saw_events = true;
-        let Event { kind, item, message, error, usage } = event;
+        let Event { kind, item, message, error, thread_id, usage } = event;
         if kind.starts_with("item.") && item.kind != "error" {
             (self.reconnecting, self.network_waits) = (None, 0);
+            self.model_answered = true;
         }
         match (kind.as_str(), item.kind.as_str()) {
             ("item.started", "command_execution") => {
@@ -188,14 +221,10 @@ impl Events {
                 self.network_waits += u32::from(message.contains("waiting for network"));
                 self.reconnecting = Some(message);
             }
+            // The id becomes part of a path and an argument.
+            ("thread.started", _) if is_uuid(&thread_id) => _ = self.thread.get_or_insert(thread_id),
             ("turn.completed", _) => {
-                let (read, written) = (usage.cached_input_tokens, usage.cache_write_input_tokens);
-                self.tokens += Tokens::new(
-                    usage.input_tokens.saturating_sub(read).saturating_sub(written),
-                    usage.output_tokens,
-                    read,
-                    written,
-                );
+                self.tokens += usage.tokens();
                 self.turn = Some(Ok(()));
             }
             ("turn.failed", _) => self.turn = Some(Err(error.message)),
@@ -229,7 +258,12 @@ impl Reader for Events {
 impl SessionReader for Events {
     fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {
         let mut session = session_with(self.end(job, finished));
-        session.spend = Spend::of_session(None, self.tokens);
+        let tokens = match self.turn {
+            Some(Ok(())) => Some(self.tokens),
+            _ => self.thread.as_deref().and_then(recorded_tokens),
+        };
+        session.spend = Spend::of_session(None, tokens.unwrap_or(self.tokens));
+        session.notes.extend((tokens.is_none() && self.model_answered).then(|| undercounted(&CLI)));
         if self.turn == Some(Ok(())) {
             session.last_message = std::mem::take(&mut self.last_message);
             session.report = session.last_message.trim_start().starts_with('{').then(|| session.last_message.clone());
@@ -237,5 +271,12 @@ impl SessionReader for Events {
             session.last_message.clone_from(&finished.stderr);
         }
         session
+    }
+
+    /// A night's sessions would otherwise pile up among the user's own.
+    fn clean_up(&self) -> Option<Command> {
+        let mut command = Command::new(&self.program);
+        command.args(["delete", "--force", self.thread.as_ref()?]);
+        Some(command)
     }
 }

@@ -14,6 +14,11 @@ pub(crate) fn session_with(end: AgentEnd) -> Session {
     session
 }
 
+/// The note for a session that used more than could be counted.
+pub(super) fn undercounted(cli: &Native) -> String {
+    format!("{} ended without saying all that it used, so the run's total is too low.", cli.title)
+}
+
 /// What the way a process ended says, when its output says nothing more.
 pub(super) fn plain_end(finished: &Finished) -> AgentEnd {
     match finished.end {

@@ -30,4 +30,9 @@ pub(crate) struct Invocation {
 pub(crate) trait SessionReader: Reader {
     /// What it came to, once its processes are gone.
     fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session;
+
+    /// A command that removes what the session left in the CLI's own state. It runs as the session did.
+    fn clean_up(&self) -> Option<Command> {
+        None
+    }
 }

@@ -1,10 +1,69 @@
 //! The system's temporary folder.
 
-use std::io;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
+use autoloop_core::ports::{Flow, Monitor};
 use tempfile::TempDir;
+
+/// A folder that cannot take this many files of this size counts as full.
+const PROBE_FILES: usize = 8;
+const PROBE_BYTES: usize = 32 * 1024;
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the temporary folder {} is full, or has no inode left; nothing is lost, so free some space or set TMPDIR, \
+     and carry on with `autoloop run`",
+    .0.display()
+)]
+pub(crate) struct TempFull(pub(crate) PathBuf);
 
 /// A private folder for one process. It is here because sandboxes put sockets in it, and those need a short path.
 pub(crate) fn scratch_folder() -> io::Result<TempDir> {
     tempfile::Builder::new().prefix("autoloop-").tempdir()
+}
+
+/// Tries to write, which meets a lack of space, of inodes and of quota alike.
+pub(crate) fn check_room() -> Result<(), TempFull> {
+    let write = |_| tempfile::tempfile().and_then(|mut file| file.write_all(&[0; PROBE_BYTES]).map(|()| file));
+    match (0..PROBE_FILES).map(write).collect::<io::Result<Vec<_>>>() {
+        Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            Err(TempFull(std::env::temp_dir()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A monitor that also looks at the temporary folder, since a process that fills it may clean up before it fails.
+pub(crate) struct RoomWatch<'a> {
+    monitor: &'a mut dyn Monitor,
+    looked: Instant,
+    room: Result<(), TempFull>,
+}
+
+impl<'a> RoomWatch<'a> {
+    /// Fails if the folder is full already.
+    pub(crate) fn start(monitor: &'a mut dyn Monitor) -> Result<Self, TempFull> {
+        check_room().map(|()| Self { monitor, looked: Instant::now(), room: Ok(()) })
+    }
+
+    /// Fails if it is full or was seen to be. Ask before the process's scratch folder is removed.
+    pub(crate) fn finish(self) -> Result<(), TempFull> {
+        self.room.and_then(|()| check_room())
+    }
+}
+
+impl Monitor for RoomWatch<'_> {
+    fn pulse(&mut self) -> Flow {
+        if self.room.is_ok() && self.looked.elapsed() >= LOOK_EVERY {
+            (self.room, self.looked) = (check_room(), Instant::now());
+        }
+        self.monitor.pulse()
+    }
+
+    fn action(&mut self, action: &str) {
+        self.monitor.action(action);
+    }
 }

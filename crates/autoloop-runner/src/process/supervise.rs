@@ -125,11 +125,16 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
 
 /// Runs a short helper to its end and gives its exit code and output.
 pub(crate) fn capture(command: Command, timeout: Duration) -> io::Result<Finished> {
+    unwatched(Launch { timeout, ..Launch::new(command) })
+}
+
+/// Runs a process that nobody follows or stops.
+pub(crate) fn unwatched(launch: Launch) -> io::Result<Finished> {
     struct Unwatched;
     impl Monitor for Unwatched {
         fn pulse(&mut self) -> Flow {
             Flow::Continue
         }
     }
-    supervise(Launch { timeout, ..Launch::new(command) }, &mut Unwatched, &mut ())
+    supervise(launch, &mut Unwatched, &mut ())
 }

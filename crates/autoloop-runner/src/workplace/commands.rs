@@ -13,7 +13,7 @@ use super::checkout_use;
 use super::launch::Environment;
 use super::services::{Restart, Services};
 use crate::fence::Lifetime;
-use crate::host::temp::scratch_folder;
+use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch, Progress, Reader, Stream};
 
 impl Reader for Tally {
@@ -25,7 +25,15 @@ impl Reader for Tally {
 
 /// `None` means that the monitor stopped it.
 pub(super) fn run(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
-    measure(site, job, monitor).map_err(|error| PortError::new(format!("could not start the {}: {error}", job.purpose)))
+    let not_started = |error| PortError::new(format!("could not start the {}: {error}", job.purpose));
+    let mut watch = RoomWatch::start(monitor).map_err(PortError::new)?;
+    let scratch = scratch_folder().map_err(not_started)?;
+    let measured = measure(site, job, scratch.path(), &mut watch);
+    if !measured.as_ref().is_ok_and(|run| run.as_ref().is_none_or(Measurement::passed)) {
+        // A failure for lack of room says nothing of the tree.
+        watch.finish().map_err(PortError::new)?;
+    }
+    measured.map_err(not_started)
 }
 
 /// Runs a shell command in `folder` as the user would, and ends whatever it leaves running.
@@ -37,14 +45,18 @@ pub fn measure_unfenced(script: &str, folder: &Path, timeout: std::time::Duratio
     Ok(Measurement::new(script, exit_code, finished.took, autoloop_core::text::plain(&finished.stdout)))
 }
 
-fn measure(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> io::Result<Option<Measurement>> {
+fn measure(
+    site: &Site,
+    job: &CommandJob,
+    scratch: &Path,
+    monitor: &mut dyn Monitor,
+) -> io::Result<Option<Measurement>> {
     let is_setup = job.purpose == Purpose::Setup;
     let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
     // The user's own set-up may need a private registry.
     let posture = if job.is_users_own && is_setup { Posture::UnattendedFullAccess } else { job.posture };
-    let scratch = scratch_folder()?;
     let mut command = process::shell(&with_verbose_go(&job.command));
-    let bytecode = is_baseline.then(|| scratch.path().join("bytecode"));
+    let bytecode = is_baseline.then(|| scratch.join("bytecode"));
     if let Some(bytecode) = &bytecode {
         // Python mirrors the path of all that it imports there.
         command.env("PYTHONPYCACHEPREFIX", bytecode).env_remove("PYTHONDONTWRITEBYTECODE");
@@ -58,7 +70,7 @@ fn measure(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> io::Resu
         iteration: job.iteration,
         posture,
         agents: &[],
-        scratch: scratch.path(),
+        scratch,
         lifetime: Lifetime::Engine,
     };
     let launch = environment.transcribed(command, job.purpose)?;

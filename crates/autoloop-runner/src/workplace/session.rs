@@ -1,28 +1,57 @@
 //! Agent sessions: one fresh process each.
 
 use std::io::{self, Read};
+use std::path::Path;
+use std::time::Duration;
 
-use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, PortError, PortResult, Session, Site};
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, PortError, PortResult, Role, Session, Site};
 use autoloop_core::state::Posture;
 use autoloop_core::text;
 use camino::Utf8Path;
+use serde_json::Value;
 
 use super::launch::Environment;
 use super::services::{Restart, Services};
 use crate::agents::{self, Context, Invocation, session_with};
 use crate::fence::{Fence, Lifetime};
 use crate::host::files::open_regular;
-use crate::host::temp::scratch_folder;
+use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch};
 use crate::readiness::{self, NotReady};
 
 const LARGEST_REPORT: u64 = 1024 * 1024;
+const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) fn run(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
     if let Err(problem) = check_allowed(site, job) {
         return Ok(session_with(AgentEnd::NeedsAttention(problem.to_string())));
     }
-    supervise(site, job, monitor).map_err(|error| PortError::new(format!("could not start the agent: {error}")))
+    let not_started = |error| PortError::new(format!("could not start the agent: {error}"));
+    let mut watch = RoomWatch::start(monitor).map_err(PortError::new)?;
+    let scratch = scratch_folder().map_err(not_started)?;
+    let session = supervise(site, job, scratch.path(), &mut watch);
+    if session.as_ref().is_ok_and(|session| session.end == AgentEnd::Stopped || reports_done(session)) {
+        return session.map_err(not_started);
+    }
+    match (watch.finish(), session) {
+        (Ok(()), session) => session.map_err(not_started),
+        // An error would lose the cost. A review takes the error, or the change would land without one.
+        (Err(full), Ok(session)) if has_cost(&session) && job.role != Role::Review => {
+            let mut cut_off = session_with(AgentEnd::NeedsAttention(full.to_string()));
+            (cut_off.spend, cut_off.notes) = (session.spend, session.notes);
+            Ok(cut_off)
+        }
+        (Err(full), _) => Err(PortError::new(full)),
+    }
+}
+
+fn reports_done(session: &Session) -> bool {
+    let report = session.report.as_deref().and_then(|report| serde_json::from_str::<Value>(report).ok());
+    report.is_some_and(|report| report["outcome"] == "done")
+}
+
+fn has_cost(session: &Session) -> bool {
+    session.spend.usd > 0.0 || session.spend.tokens.total() > 0
 }
 
 fn check_allowed(site: &Site, job: &AgentJob) -> Result<(), NotReady> {
@@ -32,10 +61,9 @@ fn check_allowed(site: &Site, job: &AgentJob) -> Result<(), NotReady> {
     readiness::check_startable(job.runner, job.posture, job.command.as_deref())
 }
 
-fn supervise(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> io::Result<Session> {
-    let folder = scratch_folder()?;
-    let scratch = Utf8Path::from_path(folder.path())
-        .ok_or_else(|| io::Error::other("the temporary folder's path is not UTF-8"))?;
+fn supervise(site: &Site, job: &AgentJob, folder: &Path, monitor: &mut dyn Monitor) -> io::Result<Session> {
+    let scratch =
+        Utf8Path::from_path(folder).ok_or_else(|| io::Error::other("the temporary folder's path is not UTF-8"))?;
     let needs_own_sandbox = job.posture != Posture::UnattendedFullAccess && Fence::probe().is_missing();
     let Invocation { mut command, input, stop_signal, mut reader } =
         agents::invocation(&Context { job, site, scratch, needs_own_sandbox })?;
@@ -50,7 +78,7 @@ fn supervise(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> io::Resu
         iteration: job.iteration,
         posture: job.posture,
         agents: &agents::started_by(job.runner, job.command.as_deref()),
-        scratch: folder.path(),
+        scratch: folder,
         lifetime: Lifetime::Engine,
     };
     let launch = environment.transcribed(command, job.role)?;
@@ -62,6 +90,13 @@ fn supervise(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> io::Resu
     let service_failure = services.ensure(Restart::IfDown)?.err();
     let finished = process::supervise(launch, &mut services, &mut *reader)?;
     let mut session = reader.session(job, &finished);
+    if let Some(clean_up) = reader.clean_up() {
+        // What it fails to remove is clutter, and no reason to lose the session.
+        environment
+            .launch(clean_up)
+            .and_then(|launch| process::unwatched(Launch { timeout: CLEAN_UP_TIMEOUT, ..launch }))
+            .ok();
+    }
     session.report = session.report.or_else(|| read_report(&report));
     session.notes.extend(service_failure);
     if finished.end == End::Stopped {
