@@ -46,7 +46,7 @@ fn agent_and_gate_reach_their_tree_and_what_the_user_names() {
 fn a_right_to_read_neither_takes_nor_gives_a_right_to_write() {
     let probe = r#"can() { name=$1; shift; "$@" >/dev/null 2>&1 && printf '%s ' "$name"; }
         can temp touch "$TMPDIR/x"; can null sh -c ': > /dev/null'; can cache touch ~/cache/x
-        can read-key grep -q made-up ~/.ssh/id; can write-key sh -c 'echo >> ~/.ssh/id'
+        can read-key grep -q made-up ~/.ssh/id; (echo changed >> ~/.ssh/id) 2>/dev/null
         can engine sh -c 'cat "$OUT"/../project/.git/autoloop/*/* | grep -q .'; true"#;
     let cases = [
         (["../home", "~/cache"], "temp null cache read-key"),
@@ -66,6 +66,7 @@ fn a_right_to_read_neither_takes_nor_gives_a_right_to_write() {
         let args = ["Task", "--allow-read", read, "--allow-write", write, CONTAINED[0], CONTAINED[1], "--max", "1"];
         project.run("probe > seen && report done", &args).exits(0);
         assert_eq!(project.sh(&format!("git show {}:seen", project.branch())), expected, "{fence} {read}");
+        assert_eq!(project.sh("cat ~/.ssh/id"), "made-up", "{fence} {read}");
     }
 }
 
