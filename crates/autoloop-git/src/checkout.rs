@@ -5,18 +5,17 @@ use autoloop_core::{paths, text};
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::state::InProgress;
 
-use crate::error::{Doing, GitError, Result};
-use crate::executable::Git;
-use crate::history::objects::{self, object_id};
-use crate::history::refs;
-use crate::local::RunFiles;
+use crate::error::{Context, GitError, Result};
+use crate::local::files::RunFiles;
+use crate::store::database::{Database, absolute};
+use crate::store::objects::{self, object_id};
+use crate::store::refs;
+use crate::system::git::Git;
 
 /// The repository that the user stands in.
 #[derive(Clone, Debug)]
 pub struct Checkout {
-    pub(crate) repo: gix::Repository,
-    root: Utf8PathBuf,
-    pub(crate) common_dir: Utf8PathBuf,
+    pub(crate) db: Database,
     pub(crate) home: Option<std::path::PathBuf>,
 }
 
@@ -48,8 +47,9 @@ impl Checkout {
         let directory = absolute(directory.as_ref())?;
         let found = gix::discover::upwards(directory.as_std_path());
         let (location, _) = found.map_err(|_| GitError::NoRepository(directory))?;
-        let mut repo = gix::open(location.as_ref()).on("open the repository at", &location)?;
-        repo.object_cache_size(objects::CACHE_BYTES);
+        let (git_dir, files) = location.into_repository_and_work_tree_directories();
+        let db = Database::open(&files.unwrap_or(git_dir))?;
+        let repo = &db.repo;
         let unsupported = |what, remedy| Err(GitError::Unsupported { what, remedy });
         let config = repo.config_snapshot();
         if config.string("extensions.refStorage").is_some_and(|format| format.as_slice() != b"files") {
@@ -59,11 +59,7 @@ impl Checkout {
         if config.string("extensions.partialClone").is_some() || repo.remote_names().iter().any(is_promisor) {
             return unsupported("a partial clone", "clone again without --filter (--depth is fine)");
         }
-        let Some(root) = repo.workdir() else {
-            return unsupported("a bare repository", "run autoloop in a clone that has files");
-        };
-        let (root, common_dir) = (absolute(root)?, absolute(repo.common_dir())?);
-        Ok(Self { repo, root, common_dir, home: None })
+        Ok(Self { db, home: None })
     }
 
     /// Keeps worktrees under `home`, in place of `$AUTOLOOP_HOME` or the user's state directory.
@@ -74,12 +70,12 @@ impl Checkout {
 
     /// The top of the checkout.
     pub fn root(&self) -> &Utf8Path {
-        &self.root
+        &self.db.root
     }
 
     /// The branch to cut a run from, or why there is none.
     pub fn head(&self) -> Result<Head> {
-        if let Some(operation) = self.repo.state() {
+        if let Some(operation) = self.db.repo.state() {
             return Err(GitError::InProgress(match operation {
                 InProgress::Merge => "merge",
                 InProgress::Bisect => "bisect",
@@ -89,16 +85,16 @@ impl Checkout {
                 _ => "rebase",
             }));
         }
-        let name = self.repo.head_name().doing("read HEAD")?.ok_or(GitError::DetachedHead)?;
+        let name = self.db.repo.head_name().context("read HEAD")?.ok_or(GitError::DetachedHead)?;
         self.tip_of(&name.shorten().to_string())?.ok_or(GitError::NoCommits)
     }
 
     /// The tip of a branch, if a run could be cut from it.
     pub(crate) fn tip_of(&self, branch: &str) -> Result<Option<Head>> {
-        let Some(id) = refs::read(&self.repo, &format!("refs/heads/{branch}"))? else { return Ok(None) };
-        let tree = objects::tree_of(&self.repo, id)?;
+        let Some(id) = refs::read(&self.db.repo, &format!("refs/heads/{branch}"))? else { return Ok(None) };
+        let tree = objects::tree_of(&self.db.repo, id)?;
         for folder in [".claude", paths::RECORD_DIR] {
-            if objects::entry(&self.repo, tree, folder)?.is_some_and(|(mode, _)| !mode.is_tree()) {
+            if objects::entry(&self.db.repo, tree, folder)?.is_some_and(|(mode, _)| !mode.is_tree()) {
                 let remedy = "make it a folder, since the run's records are committed there";
                 return Err(GitError::Unsupported {
                     what: "a `.claude` or `.claude/autonomous` that is a link or a file",
@@ -113,8 +109,9 @@ impl Checkout {
     #[doc(hidden)]
     pub fn local_changes(&self) -> Result<LocalChanges> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching"];
-        let status =
-            Git::new(&self.root, "read the status of the checkout").args(args).args(["--ignore-submodules=untracked"]);
+        let status = Git::new(&self.db.root, "read the status of the checkout")
+            .args(args)
+            .args(["--ignore-submodules=untracked"]);
         let status = status.args(["--", ".", &format!(":!{}", paths::RECORD_DIR)]).run()?;
         let mut changes = LocalChanges::default();
         for (code, path) in status.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
@@ -129,24 +126,24 @@ impl Checkout {
 
     /// The text of a file in a commit.
     pub(crate) fn read_file(&self, commit: &CommitId, path: &str) -> Option<String> {
-        let tree = objects::tree_of(&self.repo, object_id(commit.as_str()).ok()?).ok()?;
-        Some(text::decode(&objects::file(&self.repo, tree, path).ok()??).0.into_owned())
+        let tree = objects::tree_of(&self.db.repo, object_id(commit.as_str()).ok()?).ok()?;
+        Some(text::decode(&objects::file(&self.db.repo, tree, path).ok()??).0.into_owned())
     }
 
     /// Whether HEAD has this file, which may then have been fetched and not written by the user.
     #[doc(hidden)]
     pub fn is_committed(&self, path: &str) -> bool {
-        let tree = self.repo.head_tree_id().map(gix::Id::detach);
-        tree.is_ok_and(|tree| objects::entry(&self.repo, tree, path).is_ok_and(|entry| entry.is_some()))
+        let tree = self.db.repo.head_tree_id().map(gix::Id::detach);
+        tree.is_ok_and(|tree| objects::entry(&self.db.repo, tree, path).is_ok_and(|entry| entry.is_some()))
     }
 
     /// Whether a branch has this name, here or on a remote, or had it when it kept attempts.
     #[doc(hidden)]
     pub fn is_name_taken(&self, branch: &str) -> bool {
-        let remotes = self.remotes().into_iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
+        let remotes = self.db.remotes().into_iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
         let mut names = remotes.chain([format!("refs/heads/{branch}")]);
-        names.any(|name| refs::read(&self.repo, &name).is_ok_and(|id| id.is_some()))
-            || refs::list(&self.repo, &self.files(branch).ref_prefix()).is_ok_and(|kept| !kept.is_empty())
+        names.any(|name| refs::read(&self.db.repo, &name).is_ok_and(|id| id.is_some()))
+            || refs::list(&self.db.repo, &self.files(branch).ref_prefix()).is_ok_and(|kept| !kept.is_empty())
     }
 
     /// Refuses a name that git would refuse for a new branch.
@@ -159,7 +156,7 @@ impl Checkout {
             return refuse("git would take it for an option or for HEAD".to_owned());
         }
         let nests = |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
-        let branches = refs::list(&self.repo, "refs/heads/")?;
+        let branches = refs::list(&self.db.repo, "refs/heads/")?;
         match branches.into_iter().find(|(other, _)| nests(other, branch) || nests(branch, other)) {
             Some((other, _)) => refuse(format!("the branch `{other}` is in its way; rename that one")),
             None => Ok(()),
@@ -168,7 +165,7 @@ impl Checkout {
 
     /// The remote that git would push `branch` to, if there is one.
     pub fn push_remote(&self, branch: &str) -> Option<String> {
-        let (config, remotes) = (self.repo.config_snapshot(), self.remotes());
+        let (config, remotes) = (self.db.repo.config_snapshot(), self.db.remotes());
         let keys =
             [format!("branch.{branch}.pushRemote"), "remote.pushDefault".to_owned(), format!("branch.{branch}.remote")];
         let configured = keys.into_iter().filter_map(|key| Some(config.string(key.as_str())?.to_string()));
@@ -179,7 +176,7 @@ impl Checkout {
     /// A remote's address, without any user name or password in it.
     #[doc(hidden)]
     pub fn remote_address(&self, remote: &str) -> Option<String> {
-        let config = self.repo.config_snapshot();
+        let config = self.db.repo.config_snapshot();
         let url = ["pushurl", "url"]
             .into_iter()
             .find_map(|key| config.string(format!("remote.{remote}.{key}").as_str()))?
@@ -195,39 +192,31 @@ impl Checkout {
     /// Whether any run of this repository has been allowed to push to `remote`.
     #[doc(hidden)]
     pub fn has_pushed_to(&self, remote: &str) -> bool {
-        RunFiles::all(&self.common_dir)
+        RunFiles::all(&self.db.common_dir)
             .any(|files| files.grants().is_some_and(|grants| grants.remote.as_deref() == Some(remote)))
     }
 
     /// The local files of the run on `branch`. They need not exist.
     pub fn files(&self, branch: &str) -> RunFiles {
-        RunFiles::new(&self.common_dir, branch)
+        RunFiles::new(&self.db.common_dir, branch)
     }
 
     /// A folder in the git directory for what belongs to no run. A fenced agent cannot see it.
     #[doc(hidden)]
     pub fn local_folder(&self) -> Utf8PathBuf {
-        self.common_dir.join("autoloop/.checkout")
+        self.db.common_dir.join("autoloop/.checkout")
     }
 
     /// When a file or HEAD last changed. Ignored files do not count.
     #[doc(hidden)]
     pub fn last_touched(&self) -> Result<Option<std::time::SystemTime>> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
-        let status = Git::new(&self.root, "read the status of the checkout").args(args).run()?;
-        let changed = status.split('\0').filter_map(|entry| Some(self.root.as_std_path().join(entry.get(3..)?)));
-        let of_git = ["HEAD", "logs/HEAD"].map(|name| self.repo.git_dir().join(name));
+        let status = Git::new(&self.db.root, "read the status of the checkout").args(args).run()?;
+        let changed = status.split('\0').filter_map(|entry| Some(self.db.root.as_std_path().join(entry.get(3..)?)));
+        let of_git = ["HEAD", "logs/HEAD"].map(|name| self.db.repo.git_dir().join(name));
         // A deleted file shows in its folder.
         let modified =
             |path: std::path::PathBuf| path.ancestors().find_map(|path| path.symlink_metadata().ok())?.modified().ok();
         Ok(changed.chain(of_git).filter_map(modified).max())
     }
-
-    pub(crate) fn remotes(&self) -> Vec<String> {
-        self.repo.remote_names().iter().map(ToString::to_string).collect()
-    }
-}
-
-pub(crate) fn absolute(path: &std::path::Path) -> Result<Utf8PathBuf> {
-    Utf8PathBuf::try_from(dunce::canonicalize(path).on("find", path)?).on("use", path)
 }

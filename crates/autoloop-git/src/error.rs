@@ -4,7 +4,7 @@ use std::error::Error;
 use std::io;
 use std::path::Path;
 
-use autoloop_core::ports::PortError;
+use autoloop_core::ports::{PortError, Stopped};
 use autoloop_core::state::StateError;
 use autoloop_core::text;
 use camino::Utf8PathBuf;
@@ -112,6 +112,10 @@ pub enum GitError {
         /// Why it failed.
         cause: String,
     },
+    /// A long call gave up, because the engine was halted.
+    #[doc(hidden)]
+    #[error("stopped on request")]
+    Stopped,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, GitError>;
@@ -124,19 +128,22 @@ impl GitError {
 
 impl From<GitError> for PortError {
     fn from(error: GitError) -> Self {
-        PortError::new(error)
+        match error {
+            GitError::Stopped => PortError::new(Stopped::default()),
+            error => PortError::new(error),
+        }
     }
 }
 
 /// Says what was being done, and keeps gix's types out of the public API.
-pub(crate) trait Doing<T> {
-    fn doing(self, action: &str) -> Result<T>;
+pub(crate) trait Context<T> {
+    fn context(self, action: &str) -> Result<T>;
 
     fn on(self, verb: &str, path: impl AsRef<Path>) -> Result<T>;
 }
 
-impl<T, E: Error + 'static> Doing<T> for std::result::Result<T, E> {
-    fn doing(self, action: &str) -> Result<T> {
+impl<T, E: Error + 'static> Context<T> for std::result::Result<T, E> {
+    fn context(self, action: &str) -> Result<T> {
         self.map_err(|error| explain(action, &error))
     }
 
@@ -145,11 +152,16 @@ impl<T, E: Error + 'static> Doing<T> for std::result::Result<T, E> {
     }
 }
 
-fn explain(action: &str, error: &(dyn Error + 'static)) -> GitError {
+/// An error and all that lies behind it, in one line.
+pub(crate) fn causes(error: &(dyn Error + 'static)) -> String {
     let mut causes: Vec<_> =
         std::iter::successors(Some(error), |error| (*error).source()).map(ToString::to_string).collect();
     causes.dedup();
-    let cause = causes.join(": ");
+    causes.join(": ")
+}
+
+fn explain(action: &str, error: &(dyn Error + 'static)) -> GitError {
+    let cause = causes(error);
     if cause.contains("No space left on device") {
         return GitError::failed(
             action,

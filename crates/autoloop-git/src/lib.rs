@@ -26,27 +26,24 @@
 //! ```
 #![deny(missing_docs)]
 
-mod accept;
+// Imports point one way: error, system, store, local, worktree, checkout, read, write, and then the rest.
 mod checkout;
-mod checkup;
-mod clean;
 mod error;
-mod executable;
-mod history;
 mod launch;
 mod local;
-mod report;
-mod repository;
-mod runs;
+mod read;
 mod steer;
+mod store;
+mod system;
 mod worktree;
+mod write;
 
-pub use accept::{Acceptance, Selection};
 #[doc(hidden)]
 pub use checkout::LocalChanges;
 pub use checkout::{Checkout, Head};
 pub use error::GitError;
 pub use launch::{Preparation, Prepared};
-pub use local::RunFiles;
-pub use repository::RunRepository;
-pub use runs::Run;
+pub use local::files::RunFiles;
+pub use read::runs::Run;
+pub use write::accept::{Acceptance, Selection};
+pub use write::repository::handle::RunRepository;

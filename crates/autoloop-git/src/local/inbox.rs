@@ -3,10 +3,19 @@
 use std::fs;
 
 use autoloop_core::ports::{Request, RequestId};
+use camino::Utf8PathBuf;
 
-use super::RunFiles;
-use crate::error::{Doing, Result, if_present};
-use crate::history::durable::{self, Sync};
+use super::files::RunFiles;
+use crate::error::{Context, Result, if_present};
+use crate::system::durable::{self, Sync};
+
+/// What the inbox holds, oldest first.
+#[derive(Default)]
+pub(crate) struct Inbox {
+    pub(crate) requests: Vec<(RequestId, Request)>,
+    /// Files that are damaged, or that another release wrote.
+    pub(crate) unreadable: Vec<Utf8PathBuf>,
+}
 
 impl RunFiles {
     /// Leaves a request for the engine, durably. It needs no lock.
@@ -16,7 +25,7 @@ impl RunFiles {
         let id = format!("{:020}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
         durable::replace(
             &inbox.join(format!("{id}.json")),
-            &serde_json::to_vec(request).doing("store a request")?,
+            &serde_json::to_vec(request).context("store a request")?,
             Sync::Now,
         )?;
         Ok(RequestId::new(id))
@@ -26,19 +35,26 @@ impl RunFiles {
     ///
     /// One that this release cannot read is left for the release that wrote it.
     pub fn requests(&self) -> Result<Vec<(RequestId, Request)>> {
-        let inbox = self.path("inbox");
-        let entries = if_present(inbox.read_dir_utf8()).on("read", &inbox)?.into_iter().flatten().flatten();
-        let read = |entry: camino::Utf8DirEntry| {
-            let id = RequestId::new(entry.file_name().strip_suffix(".json")?);
-            Some((id, serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?))
-        };
-        let mut requests: Vec<(RequestId, Request)> = entries.filter_map(read).collect();
-        requests.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(requests)
+        Ok(self.inbox()?.requests)
+    }
+
+    pub(crate) fn inbox(&self) -> Result<Inbox> {
+        let (folder, mut inbox) = (self.path("inbox"), Inbox::default());
+        for entry in if_present(folder.read_dir_utf8()).on("read", &folder)?.into_iter().flatten().flatten() {
+            let Some(id) = entry.file_name().strip_suffix(".json").map(RequestId::new) else { continue };
+            // One that is gone has just been carried out.
+            let Some(bytes) = if_present(fs::read(entry.path())).transpose() else { continue };
+            match bytes.ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+                Some(request) => inbox.requests.push((id, request)),
+                None => inbox.unreadable.push(entry.into_path()),
+            }
+        }
+        inbox.requests.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(inbox)
     }
 
     pub(crate) fn acknowledge(&self, id: &RequestId) -> Result<()> {
         self.remove(&format!("inbox/{}.json", id.as_str()))?;
-        durable::sync_folder(&self.path("inbox"))
+        durable::sync_path(self.path("inbox"))
     }
 }

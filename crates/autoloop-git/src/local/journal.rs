@@ -1,25 +1,36 @@
-//! The engine's journal: lines appended to one file, of which the last whole one counts.
+//! The engine's journal: lines appended to one file, of which the last counts.
 //!
 //! Appending costs one sync where replacing the file costs two.
 
 use std::fs::{self, File};
 use std::io::Write;
 
-use gix::bstr::ByteSlice;
+use autoloop_core::ports::DamagedJournal;
 
-use super::RunFiles;
-use crate::error::{Doing, Result, if_present};
-use crate::history::durable::{self, Sync};
+use super::files::{JOURNAL, RunFiles};
+use crate::error::{Context, Result, if_present};
+use crate::system::durable::{self, Sync};
 
-pub(super) const NAME: &str = "journal";
 const COMPACT_ABOVE: usize = 64 * 1024;
 
 impl RunFiles {
-    pub(crate) fn read_journal(&self) -> Result<Option<String>> {
-        let path = self.path(NAME);
-        let bytes = if_present(fs::read(&path)).on("read", &path)?.unwrap_or_default();
-        let whole = bytes.lines_with_terminator().rfind(|line| line.ends_with(b"\n") && !line.contains(&0));
-        Ok(whole.map(|line| line.trim_end().to_str_lossy().into_owned()))
+    fn journal_bytes(&self) -> Result<Vec<u8>> {
+        let path = self.path(JOURNAL);
+        Ok(if_present(fs::read(&path)).on("read", &path)?.unwrap_or_default())
+    }
+
+    /// All of its lines, as they are. `None` if it is missing or empty.
+    pub(crate) fn journal(&self) -> Result<Option<String>> {
+        Ok(Some(String::from_utf8_lossy(&self.journal_bytes()?).into_owned()).filter(|text| !text.is_empty()))
+    }
+
+    pub(crate) fn keep_damaged_journal(&self) -> Result<Option<DamagedJournal>> {
+        let bytes = self.journal_bytes()?;
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let entries = String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect();
+        Ok(Some(DamagedJournal::new(self.keep_damaged(JOURNAL, &bytes)?.into(), entries)))
     }
 }
 
@@ -27,11 +38,18 @@ impl RunFiles {
 #[derive(Default)]
 pub(crate) struct JournalFile {
     open: Option<(File, usize)>,
+    last_written: Option<String>,
 }
 
 impl JournalFile {
+    /// What an engine may go on from: the entry just written, or else any, since the last may be damaged.
+    pub(crate) fn standing_entries(&self, files: &RunFiles) -> Result<String> {
+        self.last_written.clone().map_or_else(|| Ok(files.journal()?.unwrap_or_default()), Ok)
+    }
+
     pub(crate) fn write(&mut self, files: &RunFiles, entry: &str) -> Result<()> {
-        let (path, line) = (files.path(NAME), format!("{entry}\n"));
+        let (path, line) = (files.path(JOURNAL), format!("{entry}\n"));
+        self.last_written = None;
         // An engine's first entry starts a new file, so it never follows half a line.
         self.open = Some(match self.open.take().filter(|(_, length)| *length < COMPACT_ABOVE) {
             Some((mut file, length)) => {
@@ -43,6 +61,7 @@ impl JournalFile {
                 (File::options().append(true).open(&path).on("open", &path)?, line.len())
             }
         });
+        self.last_written = Some(line);
         Ok(())
     }
 }

@@ -7,7 +7,8 @@ use camino::{Utf8Component, Utf8Path};
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use crate::error::{Doing, GitError, Result};
+use crate::error::{Context, GitError, Result};
+use crate::system::durable;
 
 /// The files under `root` that the globs name. A folder stands for all that is in it.
 pub(crate) fn files_to_copy(root: &Utf8Path, globs: &[String]) -> Result<BTreeSet<String>> {
@@ -51,6 +52,11 @@ fn matches(root: &Utf8Path, glob: &str) -> Result<Vec<String>> {
     Ok(files.filter_map(|entry| relative(entry.path())).collect())
 }
 
+/// The files that the globs name now. A wrong glob names none.
+pub(super) fn all_matches(root: &Utf8Path, globs: &[String]) -> BTreeSet<String> {
+    globs.iter().flat_map(|glob| matches(root, glob).unwrap_or_default()).collect()
+}
+
 /// Copies the files that the worktree lacks, and returns them. One that is gone by now is skipped.
 pub(super) fn copy(from: &Utf8Path, to: &Utf8Path, globs: &[String]) -> Result<BTreeSet<String>> {
     let mut copied = BTreeSet::new();
@@ -65,5 +71,5 @@ pub(super) fn copy(from: &Utf8Path, to: &Utf8Path, globs: &[String]) -> Result<B
             }
         }
     }
-    Ok(copied)
+    durable::sync_files(to, &copied.iter().map(|path| to.join(path)).collect::<Vec<_>>()).map(|()| copied)
 }

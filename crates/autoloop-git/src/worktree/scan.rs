@@ -1,25 +1,20 @@
 //! Staging the worktree as `git add -A` would, less what must never be committed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
-use autoloop_core::paths;
+use autoloop_core::paths::{self, RECORD_DIR};
 use autoloop_core::ports::LeftOut;
-use gix::bstr::{BStr, ByteSlice};
-use gix::dir::entry::{Kind, Status};
-use gix::dir::walk::EmissionMode;
-use gix::index::entry::{Flags, Mode};
-use gix::status::index_worktree::Item;
-use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
-use gix::worktree::IndexPersistedOrInMemory;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::index::entry::Mode;
 
-use super::blobs;
-use super::glance::Suspects;
-use super::link::{self, Link};
-use super::stage::{self, Staged, Update};
-use crate::error::{Doing, Result};
-
-const ACTION: &str = "scan the worktree";
+use super::index::{Index, Updates};
+use super::layout::{Layout, is_within};
+use super::tracked::{self, Suspect};
+use super::walk::{self, Listings, Newcomer, Refusals, Walk};
+use super::{blobs, link, submodule};
+use crate::error::Result;
+use crate::system::remove::remove;
+use crate::system::wait::Wait;
 
 /// What to do with files that were not there before.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,201 +24,193 @@ pub(crate) enum NewFiles {
     Leave,
 }
 
-/// What a path that was not there before turns out to be.
-enum Newcomer {
+/// Where a path that was not there before comes from.
+#[derive(PartialEq)]
+enum Origin {
     Local,
     Cache(String),
     Placeholder,
-    Other,
+    Work,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) left_out: BTreeSet<LeftOut>,
+    pub(super) refused: Refusals,
+    /// New files that should have been deleted, and could not be.
+    pub(super) undeletable: Vec<String>,
+    pub(super) found_ignored: bool,
 }
 
 pub(super) struct Scan<'a> {
-    repo: &'a gix::Repository,
-    link: &'a Link,
-    before: &'a Staged,
-    local: &'a BTreeSet<String>,
-    new_files: NewFiles,
-    left_out: BTreeSet<LeftOut>,
-    markers: BTreeMap<String, bool>,
+    pub(super) repo: &'a gix::Repository,
+    pub(super) layout: &'a Layout,
+    pub(super) index: &'a mut Index,
+    pub(super) listings: &'a mut Listings,
+    pub(super) local: &'a BTreeSet<String>,
+    pub(super) wait: &'a Wait,
+    pub(super) findings: Findings,
+    /// Whether each file that would mark a cache exists.
+    pub(super) cache_markers: BTreeMap<String, bool>,
 }
 
-impl<'a> Scan<'a> {
-    pub(super) fn new(
-        repo: &'a gix::Repository,
-        link: &'a Link,
-        before: &'a Staged,
-        local: &'a BTreeSet<String>,
-        new_files: NewFiles,
-    ) -> Self {
-        Self { repo, link, before, local, new_files, left_out: BTreeSet::new(), markers: BTreeMap::new() }
-    }
-
-    pub(super) fn run(mut self) -> Result<(Staged, Vec<LeftOut>)> {
-        let mut index = self.agents_index();
-        // Each nested repository that is opened up shows new files, and perhaps another.
-        while self.stage_changes(&mut index)? {}
-        Ok((self.before.advance(self.repo, index)?, self.left_out.into_iter().collect()))
-    }
-
-    /// As `run`, where a glance has found the paths to look at.
-    pub(super) fn only(mut self, Suspects { mut tracked, new }: Suspects) -> Result<(Vec<Update>, Vec<LeftOut>)> {
-        for path in new {
-            tracked.extend(self.admit(path.as_ref())?.then_some(path));
+impl Scan<'_> {
+    /// Brings the index and its tree up to the files.
+    pub(super) fn stage(&mut self, new_files: NewFiles) -> Result<()> {
+        let began = std::time::SystemTime::now();
+        if new_files == NewFiles::Take {
+            self.adopt_agents_index();
         }
-        let updates = blobs::read(self.repo, &self.before.index, tracked.iter().map(AsRef::as_ref))?;
-        Ok((updates, self.left_out.into_iter().collect()))
+        let (folders, new) = self.sort_new_files(new_files)?;
+        let (mut touched, mut gone) = (Vec::new(), Updates::new());
+        for suspect in tracked::suspects(self.layout, self.index, &folders) {
+            match suspect {
+                Suspect::Touched(path) => touched.push(path),
+                Suspect::OutOfReach(path) => drop(gone.insert(path, None)),
+            }
+        }
+        self.index.set(gone);
+        // The tracked ones first, since a new repository may have taken a file's place.
+        for paths in [touched, new] {
+            let (updates, refused) = blobs::store(self.repo, self.layout, self.index, paths, self.wait)?;
+            self.index.set(updates);
+            self.findings.refused.extend(refused);
+        }
+        self.refuse_unpublished_commits()?;
+        self.index.revert(self.findings.refused.keys());
+        self.index.seen_at = began;
+        self.index.write_tree(self.repo)
     }
 
-    /// The index as the agent left it, since `git add -f` and `git rm --cached` are part of its
-    /// work; but without flags that hide an edit, or entries that may not be committed.
-    fn agents_index(&mut self) -> gix::index::File {
-        let readable =
-            self.repo.open_index().ok().filter(|index| !index.is_sparse() && self.new_files == NewFiles::Take);
-        let mut index = readable.unwrap_or_else(|| self.own_index());
-        let mut known = self.before.index.entries().iter().map(|entry| entry.path(&self.before.index)).peekable();
-        index.remove_entries(|_, path, entry| {
-            entry.flags.remove(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE | Flags::FSMONITOR_VALID | Flags::UPTODATE);
-            while known.next_if(|known| *known < path).is_some() {}
-            let is_gitlink = entry.mode == Mode::COMMIT;
-            known.peek() != Some(&path)
-                && (!matches!(self.newcomer(path), Newcomer::Other) || (is_gitlink && !self.is_submodule(path)))
+    pub(super) fn walk(&mut self) -> Result<Walk> {
+        let mut walk = walk::walk(self.repo, self.layout, self.index, self.listings, self.wait)?;
+        self.findings.refused.append(&mut walk.refused);
+        self.findings.found_ignored |= walk.found_ignored;
+        Ok(walk)
+    }
+
+    /// Deals with every untracked path. Returns the folders that were entered, and the paths to be staged.
+    pub(super) fn sort_new_files(&mut self, new_files: NewFiles) -> Result<(BTreeSet<BString>, Vec<BString>)> {
+        loop {
+            let (walk, mut wanted, mut opened_up) = (self.walk()?, Vec::new(), false);
+            for (path, newcomer) in walk.new {
+                self.wait.check()?;
+                if !self.admit(path.as_ref(), &newcomer, new_files) {
+                    continue;
+                }
+                match newcomer {
+                    Newcomer::Unfit(why) => drop(self.findings.refused.insert(path, why)),
+                    Newcomer::Repository if !submodule::is_declared(self.layout, path.as_ref()) => {
+                        match link::set_aside(self.layout, self.layout.on_disk(&path).join(".git")) {
+                            Ok(()) => {
+                                opened_up |= self.findings.left_out.insert(LeftOut::NestedRepository(path.to_string()))
+                            }
+                            Err(error) => drop(self.findings.refused.insert(path, error.to_string())),
+                        }
+                    }
+                    Newcomer::File | Newcomer::Repository => wanted.push(path),
+                }
+            }
+            // Each nested repository that is opened up shows new files, and perhaps another.
+            if !opened_up {
+                return Ok((walk.folders, wanted));
+            }
+        }
+    }
+
+    /// `git add -f` and `git rm --cached` are part of the agent's work; but not for what may not be committed.
+    fn adopt_agents_index(&mut self) {
+        let mut restaged = self.index.restaged();
+        restaged.retain(|path, now| {
+            let (path, Some(now)) = (path.as_bstr(), now) else { return true };
+            self.index.get(path).is_some()
+                || (self.origin(path, false) == Origin::Work
+                    && walk::flaw(self.layout, path, now.mode == Mode::SYMLINK).is_none()
+                    && (now.mode != Mode::COMMIT || submodule::is_declared(self.layout, path)))
         });
-        index
+        if !restaged.is_empty() {
+            self.listings.clear();
+            self.index.set(restaged);
+        }
     }
 
-    /// The entries that were there before, with the times of the index on disk where it agrees.
-    fn own_index(&self) -> gix::index::File {
-        let mut index = self.before.index.clone();
-        if let Ok(on_disk) = self.repo.open_index() {
-            let same =
-                |a: &gix::index::Entry, b: &gix::index::Entry| (a.id, a.mode, a.stage()) == (b.id, b.mode, b.stage());
-            let mut theirs = on_disk.entries().iter().peekable();
-            for (entry, path) in index.entries_mut_with_paths() {
-                while theirs.next_if(|other| other.path(&on_disk) < path).is_some() {}
-                let other = theirs.peek().filter(|other| other.path(&on_disk) == path && same(other, entry));
-                entry.stat = other.map(|other| other.stat).unwrap_or_default();
-            }
-            index.set_timestamp(on_disk.timestamp());
-        }
-        index
-    }
-
-    /// Returns whether another pass is needed.
-    fn stage_changes(&mut self, index: &mut gix::index::File) -> Result<bool> {
-        let (mut touched, mut again) = (BTreeSet::new(), false);
-        for item in self.status(index)? {
-            match item.doing(ACTION)? {
-                Item::Modification { entry_index, status: EntryStatus::NeedsUpdate(stat), .. } => {
-                    index.entries_mut()[entry_index].stat = stat
-                }
-                Item::Modification { rela_path, status, .. } => {
-                    // A file that became a repository is listed as removed, and again as new.
-                    let is_gone = matches!(status, EntryStatus::Change(Change::Removed));
-                    touched.insert((rela_path, is_gone));
-                }
-                Item::DirectoryContents { entry, .. } if entry.status == Status::Untracked => {
-                    let (path, is_repository) = (entry.rela_path, entry.disk_kind == Some(Kind::Repository));
-                    if !self.admit(path.as_ref())? {
-                        continue;
-                    }
-                    if is_repository && !self.is_submodule(path.as_ref()) {
-                        self.link.set_aside(self.on_disk(path.as_ref()).join(".git"))?;
-                        self.left_out.insert(LeftOut::NestedRepository(path.to_string()));
-                        again = true;
-                    } else {
-                        touched.insert((path, false));
-                    }
-                }
-                _ => {}
-            }
-        }
-        let (gone, present): (Vec<_>, Vec<_>) = touched.iter().partition(|(_, is_gone)| *is_gone);
-        let present = blobs::read(self.repo, index, present.iter().map(|(path, _)| path.as_ref()))?;
-        stage::update_index(index, &gone.into_iter().map(|(path, _)| (path.clone(), None)).collect::<Vec<_>>());
-        stage::update_index(index, &present);
-        Ok(again)
-    }
-
-    fn status(&self, index: &gix::index::File) -> Result<gix::status::index_worktree::Iter> {
-        // Set outright, since `status.showUntrackedFiles=no` would otherwise hide new files.
-        let walk = self.repo.dirwalk_options().doing(ACTION)?.emit_untracked(EmissionMode::Matching);
-        let submodules =
-            gix::status::Submodule::Given { ignore: gix::submodule::config::Ignore::Dirty, check_dirty: false };
-        let status = self.repo.status(gix::progress::Discard).doing(ACTION)?;
-        let status =
-            status.index(IndexPersistedOrInMemory::InMemory(index.clone())).index_worktree_submodules(submodules);
-        status
-            .index_worktree_options_mut(|options| options.dirwalk_options = Some(walk))
-            .into_index_worktree_iter([])
-            .doing(ACTION)
-    }
-
-    /// Whether an untracked path is to be staged. If not, it is dealt with here.
-    fn admit(&mut self, path: &BStr) -> Result<bool> {
-        if self.before.index.entry_by_path(path).is_some() {
-            return Ok(true);
-        }
-        match (self.newcomer(path), self.new_files) {
-            (Newcomer::Other, NewFiles::Take) => return Ok(true),
-            (Newcomer::Local, _) => {}
-            (Newcomer::Cache(root), _) => drop(self.left_out.insert(LeftOut::Cache(root))),
-            (Newcomer::Placeholder, _) => self.delete(path)?,
-            (Newcomer::Other, new_files) => {
-                self.left_out.insert(LeftOut::Litter(path.to_string()));
-                if new_files == NewFiles::Delete {
-                    self.delete(path)?;
-                }
-            }
-        }
-        Ok(false)
-    }
-
-    fn newcomer(&mut self, path: &BStr) -> Newcomer {
-        let name = path.to_str_lossy();
-        if self.local.contains(&*name) {
-            return Newcomer::Local;
-        }
-        let root = &self.link.root;
-        let has_file =
-            |marker: &str| *self.markers.entry(marker.to_owned()).or_insert_with(|| root.join(marker).exists());
-        // A project that commits such a folder means to.
-        let cache =
-            paths::cache_root(&name, has_file).filter(|cache| !self.before.index.path_is_directory((*cache).into()));
-        let is_placeholder =
-            |file: std::fs::Metadata| file.is_file() && file.len() == 0 && file.permissions().readonly();
-        match cache {
-            Some(cache) => Newcomer::Cache(cache.to_owned()),
-            None if paths::is_sandbox_placeholder(&name)
-                && self.on_disk(path).symlink_metadata().is_ok_and(is_placeholder) =>
+    /// A link to a commit that only this worktree has would be broken in every clone.
+    fn refuse_unpublished_commits(&mut self) -> Result<()> {
+        for (path, now) in self.index.changes() {
+            let Some(link) = now.filter(|now| now.mode == Mode::COMMIT) else { continue };
+            let known = self.index.original(path).filter(|was| was.mode == Mode::COMMIT).map(|was| was.id);
+            if let Some(place) =
+                submodule::keep_if_unpublished(self.repo, self.layout, path, link.id, known, self.wait)?
             {
-                Newcomer::Placeholder
+                let why = format!("it is a submodule, and its remote lacks the new commit, which is kept at {place}");
+                self.findings.refused.insert(path.to_owned(), why);
             }
-            None => Newcomer::Other,
         }
-    }
-
-    /// Read from the file, because the agent may have added the submodule just now.
-    fn is_submodule(&self, path: &BStr) -> bool {
-        let modules = gix::config::File::from_path_no_includes(
-            self.link.root.join(".gitmodules").into(),
-            gix::config::Source::Local,
-        );
-        modules.is_ok_and(|modules| {
-            let mut sections = modules.sections_by_name("submodule").into_iter().flatten();
-            sections.any(|section| section.value("path").is_some_and(|declared| declared.as_bstr() == path))
-        })
-    }
-
-    fn delete(&self, path: &BStr) -> Result<()> {
-        let path = self.on_disk(path);
-        link::remove(&path)?;
-        let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != self.link.root);
-        // Stops at the first folder that is not empty.
-        folders.try_for_each(std::fs::remove_dir).ok();
         Ok(())
     }
 
-    fn on_disk(&self, path: &BStr) -> PathBuf {
-        self.link.root.as_std_path().join(path.to_path_lossy())
+    /// Whether an untracked path is to be staged. If not, it is dealt with here.
+    fn admit(&mut self, path: &BStr, newcomer: &Newcomer, new_files: NewFiles) -> bool {
+        if new_files == NewFiles::Take && self.index.original(path).is_some() {
+            return true;
+        }
+        match (self.origin(path, !matches!(newcomer, Newcomer::File)), new_files) {
+            (Origin::Work, NewFiles::Take) => return true,
+            (Origin::Local, _) => {}
+            (Origin::Cache(root), _) => drop(self.findings.left_out.insert(LeftOut::Cache(root))),
+            (Origin::Placeholder, _) => self.delete(path),
+            (Origin::Work, _) => {
+                self.findings.left_out.insert(LeftOut::Litter(path.to_string()));
+                if new_files == NewFiles::Delete {
+                    self.delete(path);
+                }
+            }
+        }
+        false
     }
+
+    fn origin(&mut self, path: &BStr, may_be_folder: bool) -> Origin {
+        let name = path.to_str_lossy();
+        if self.local.contains(&*name) {
+            return Origin::Local;
+        }
+        let (root, markers) = (&self.layout.root, &mut self.cache_markers);
+        let has_file = |marker: &str| *markers.entry(marker.to_owned()).or_insert_with(|| root.join(marker).exists());
+        let inside = if may_be_folder { format!("{name}/") } else { name.to_string() };
+        // A project that commits such a folder means to.
+        let cache =
+            paths::cache_root(&inside, has_file).filter(|cache| !self.index.file.path_is_directory((*cache).into()));
+        let is_placeholder =
+            |file: std::fs::Metadata| file.is_file() && file.len() == 0 && file.permissions().readonly();
+        match cache {
+            Some(cache) => Origin::Cache(cache.to_owned()),
+            None if paths::is_sandbox_placeholder(&name)
+                && self.layout.on_disk(path).symlink_metadata().is_ok_and(is_placeholder) =>
+            {
+                Origin::Placeholder
+            }
+            None => Origin::Work,
+        }
+    }
+
+    fn delete(&mut self, path: &BStr) {
+        if delete(self.layout, path).is_err() {
+            self.findings.undeletable.push(path.to_string());
+        }
+    }
+}
+
+/// Removes `path`, and the folders that this leaves empty.
+pub(super) fn delete(layout: &Layout, path: &BStr) -> Result<()> {
+    let place = layout.on_disk(path);
+    remove(&place)?;
+    let mut folders =
+        place.ancestors().skip(1).take_while(|folder| folder.starts_with(&layout.root) && *folder != layout.root);
+    folders.try_for_each(std::fs::remove_dir).ok();
+    Ok(())
+}
+
+/// Whether a change at `path` is one to the run's records, which only the engine writes.
+pub(super) fn touches_records(path: &[u8]) -> bool {
+    !path.is_empty() && (is_within(path, RECORD_DIR.as_bytes()) || is_within(RECORD_DIR.as_bytes(), path))
 }

@@ -1,0 +1,11 @@
+//! Objects, refs and the remote. Nothing here knows of a run's local files or of a worktree.
+
+pub(crate) mod commits;
+pub(crate) mod database;
+pub(crate) mod diff;
+pub(crate) mod loose;
+pub(crate) mod objects;
+pub(crate) mod pins;
+pub(crate) mod record;
+pub(crate) mod refs;
+pub(crate) mod remote;

@@ -1,0 +1,101 @@
+//! Pushing and fetching one branch, through git, which holds the user's transport set-up.
+
+use std::time::Duration;
+
+use autoloop_core::ports::{CommitId, Push, Standing};
+use gix::ObjectId;
+
+use super::database::Database;
+use super::refs;
+use crate::error::{GitError, Result};
+use crate::system::git::{Git, Output};
+use crate::system::wait::Wait;
+
+const NETWORK_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// One branch on one remote.
+pub(crate) struct RemoteBranch<'a> {
+    pub(crate) db: &'a Database,
+    pub(crate) remote: &'a str,
+    pub(crate) branch: &'a str,
+    /// What marks the processes of the branch's run.
+    pub(crate) marker: &'a str,
+    pub(crate) wait: &'a Wait,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sending {
+    Real,
+    DryRun,
+}
+
+pub(crate) enum Fetch {
+    Done,
+    NoSuchBranch,
+    Failed(String),
+}
+
+impl RemoteBranch<'_> {
+    fn git(&self) -> Git<'_> {
+        Git::new(&self.db.root, "reach the remote").of_run(self.marker).timeout(NETWORK_TIMEOUT).during(self.wait)
+    }
+
+    /// Pushes `tip` as the branch and nothing else, whatever the user's push settings say.
+    pub(crate) fn push(&self, tip: ObjectId, sending: Sending) -> Result<Push> {
+        let git = self.git().settings([format!("remote.{}.mirror=false", self.remote)]);
+        let git = git.args(["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed"]);
+        let git = git.args(["--recurse-submodules=no"]).args((sending == Sending::DryRun).then_some("--dry-run"));
+        Ok(match git.args(["--", self.remote, &format!("{tip}:refs/heads/{}", self.branch)]).output() {
+            Ok(output) if output.succeeded() => Push::Done,
+            Ok(output) if output.stdout.contains("[rejected]") => Push::Rejected,
+            Ok(output) => Push::Failed(reason(&output)),
+            Err(stopped @ GitError::Stopped) => Push::Failed(stopped.to_string()),
+            Err(error) => return Err(error),
+        })
+    }
+
+    pub(crate) fn fetch(&self, into: &str) -> Result<Fetch> {
+        let git = self.git().settings(["core.fsync=all"]).args(["fetch", "--quiet", "--no-tags", "--no-prune"]);
+        let git = git.args(["--refmap=", "--no-write-fetch-head", "--recurse-submodules=no"]);
+        Ok(match git.args(["--", self.remote, &format!("+refs/heads/{}:{into}", self.branch)]).output() {
+            Ok(output) if output.succeeded() => Fetch::Done,
+            Ok(output) if output.stderr.contains("couldn't find remote ref") => Fetch::NoSuchBranch,
+            Ok(output) => Fetch::Failed(reason(&output)),
+            Err(stopped @ GitError::Stopped) => Fetch::Failed(stopped.to_string()),
+            Err(error) => return Err(error),
+        })
+    }
+
+    /// Fetches into a ref that only the caller writes. Also gives the remote's tip, unless the two have diverged.
+    pub(crate) fn standing(&self, ours: ObjectId, into: &str) -> Result<(Standing, Option<ObjectId>)> {
+        std::fs::remove_file(refs::lock_of(&self.db.common_dir.join(into))).ok();
+        let theirs = match self.fetch(into)? {
+            Fetch::Done => refs::read(&self.db.repo, into)?,
+            Fetch::NoSuchBranch => None,
+            Fetch::Failed(why) => return Ok((Standing::Unknown(why), None)),
+        };
+        let Some(theirs) = theirs else { return Ok((Standing::Current, None)) };
+        let contains = |tip: ObjectId, commit: ObjectId| {
+            let question = ["merge-base", "--is-ancestor", &commit.to_string(), &tip.to_string()];
+            Ok::<_, GitError>(tip == commit || self.git().args(question).output()?.succeeded())
+        };
+        let id = CommitId::new(theirs.to_string());
+        Ok(match () {
+            () if contains(ours, theirs)? => (Standing::Current, Some(theirs)),
+            () if contains(theirs, ours)? => (Standing::Behind(id), Some(theirs)),
+            () => (Standing::Diverged(id), None),
+        })
+    }
+}
+
+/// The lines of git's output that say why, without any login that an address in them holds.
+fn reason(output: &Output) -> String {
+    let refusals =
+        output.stdout.lines().filter(|line| line.starts_with('!')).filter_map(|line| line.rsplit('\t').next());
+    let errors = output.stderr.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("hint:")).take(2);
+    let hide_login = |word: &str| match (word.split_once("://"), word.rsplit_once('@')) {
+        (Some((scheme, _)), Some((_, host))) => format!("{scheme}://{host}"),
+        _ => word.to_owned(),
+    };
+    refusals.chain(errors).flat_map(str::split_whitespace).map(hide_login).collect::<Vec<_>>().join(" ")
+}

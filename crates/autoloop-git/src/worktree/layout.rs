@@ -1,0 +1,47 @@
+//! Where a worktree and all that belongs to it are.
+
+use std::path::PathBuf;
+
+use camino::Utf8PathBuf;
+use gix::bstr::ByteSlice;
+
+use crate::system::git::Git;
+use crate::system::wait::Wait;
+
+pub(crate) struct Layout {
+    /// The top of its files. The folder above is its own too.
+    pub(crate) root: Utf8PathBuf,
+    pub(crate) git_dir: Utf8PathBuf,
+    pub(crate) manifest: Utf8PathBuf,
+    /// The folder that the `copy` globs are read in.
+    pub(crate) copy_from: Utf8PathBuf,
+    pub(crate) copy: Vec<String>,
+    /// The prefix of refs for commits that have to outlive it.
+    pub(crate) kept_refs: String,
+    /// The folder for those that no ref can hold.
+    pub(crate) kept_files: Utf8PathBuf,
+    /// What marks its processes.
+    pub(crate) marker: String,
+}
+
+impl Layout {
+    pub(super) fn on_disk(&self, path: &[u8]) -> PathBuf {
+        self.root.as_std_path().join(path.to_path_lossy())
+    }
+
+    /// This worktree is always whole, even beside a sparse checkout.
+    pub(super) fn git<'a>(&self, action: &'static str, wait: &'a Wait) -> Git<'a> {
+        let git = Git::new(&self.root, action).of_run(&self.marker).running_filters().during(wait);
+        git.settings(["core.sparseCheckout=false", "index.sparse=false", "submodule.recurse=false"])
+    }
+}
+
+/// The folder that holds `path`; empty at the top.
+pub(super) fn parent(path: &[u8]) -> &[u8] {
+    path.rsplit_once_str("/").unwrap_or_default().0
+}
+
+/// Whether `path` is `folder` or lies in it.
+pub(super) fn is_within(path: &[u8], folder: &[u8]) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
+}

@@ -1,0 +1,31 @@
+//! What is known of a worktree beyond its files.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Result};
+use crate::system::durable::{self, Sync};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    pub(super) root: Utf8PathBuf,
+    pub(super) set_up: bool,
+    /// Files that are neither committed nor deleted: from `copy` or the set-up, or another user's.
+    pub(super) local: BTreeSet<String>,
+    /// The files are nobody's work: the worktree is half built, or is to be built anew.
+    #[serde(default)]
+    pub(super) discarded: bool,
+}
+
+impl Manifest {
+    /// `None` if it is missing or damaged.
+    pub(super) fn read(path: &Utf8Path) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+    }
+
+    pub(super) fn save(&self, path: &Utf8Path) -> Result<()> {
+        durable::replace(path, &serde_json::to_vec(self).context("describe the worktree")?, Sync::Now)
+    }
+}

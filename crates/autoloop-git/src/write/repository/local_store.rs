@@ -1,0 +1,51 @@
+//! The journal, the inbox and the signs of life.
+
+use autoloop_core::HaltHandle;
+use autoloop_core::ports::{DamagedJournal, LocalStore, PortResult, Request, RequestId};
+
+use super::handle::RunRepository;
+use crate::system::durable;
+
+impl LocalStore for RunRepository {
+    fn read_journal(&mut self) -> PortResult<Option<String>> {
+        Ok(self.files.journal()?.and_then(|text| text.lines().next_back().map(str::to_owned)))
+    }
+
+    /// Every object has been synced, when it was pinned.
+    fn write_journal(&mut self, journal: &str) -> PortResult<()> {
+        self.check_room()?;
+        Ok(self.journal.write(&self.files, journal)?)
+    }
+
+    fn keep_damaged_journal(&mut self) -> PortResult<Option<DamagedJournal>> {
+        Ok(self.files.keep_damaged_journal()?)
+    }
+
+    fn heed(&mut self, halt: HaltHandle) {
+        self.halt = halt;
+    }
+
+    fn requests(&mut self) -> PortResult<Vec<(RequestId, Request)>> {
+        let inbox = self.files.inbox()?;
+        for path in inbox.unreadable.into_iter().filter(|path| self.unreadable_requests.insert(path.clone())) {
+            self.notices.push(format!("A request could not be read, and was not carried out; it is still at {path}."));
+        }
+        Ok(inbox.requests)
+    }
+
+    fn acknowledge(&mut self, request: &RequestId) -> PortResult<()> {
+        Ok(self.files.acknowledge(request)?)
+    }
+
+    fn follows_death(&mut self) -> bool {
+        std::mem::take(&mut self.follows_death)
+    }
+
+    fn show(&mut self, activity: &str) {
+        durable::overwrite(self.files.path("activity"), activity).ok();
+    }
+
+    fn heartbeat(&mut self) {
+        self.heartbeat.beat();
+    }
+}

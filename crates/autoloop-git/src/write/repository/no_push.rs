@@ -1,0 +1,36 @@
+//! Git settings under which a run's processes cannot push this repository.
+//!
+//! They hold only for it, since a project's own tests may well push to repositories that they make.
+
+use std::fs;
+
+use camino::Utf8Path;
+
+use crate::error::{Context, Result};
+use crate::store::database::Database;
+
+/// Git names this in its error.
+const DEAD_END: &str = "/the-engine-pushes/and-an-agent-may-not/";
+
+/// Writes the file beside the worktree, and gives the settings that include it.
+pub(super) fn settings(db: &Database, worktree: &Utf8Path) -> Result<Vec<(String, String)>> {
+    let config = db.repo.config_snapshot();
+    let mut text = format!("[url \"{DEAD_END}\"]\npushInsteadOf = \"\"\n");
+    for remote in db.remotes() {
+        // The longest match wins, and `pushInsteadOf` does not apply to a `pushurl`.
+        for (key, rule) in [("url", "pushInsteadOf"), ("pushurl", "insteadOf")] {
+            for url in config.plumbing().strings(format!("remote.{remote}.{key}").as_str()).into_iter().flatten() {
+                text += &format!("{rule} = {}\n", serde_json::Value::from(url.to_string()));
+            }
+        }
+    }
+    let folder = worktree.parent().unwrap_or(worktree);
+    let file = folder.join("no-push.gitconfig");
+    if !fs::read_to_string(&file).is_ok_and(|present| present == text) {
+        fs::create_dir_all(folder).and_then(|()| fs::write(&file, text)).on("write", &file)?;
+    }
+    let common = db.common_dir.as_str().replace(std::path::MAIN_SEPARATOR, "/");
+    let pattern: String =
+        common.chars().flat_map(|c| "*?[\\".contains(c).then_some('\\').into_iter().chain([c])).collect();
+    Ok(["", "/"].map(|below| (format!("includeIf.gitdir:{pattern}{below}.path"), file.to_string())).into())
+}

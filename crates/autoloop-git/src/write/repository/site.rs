@@ -1,0 +1,19 @@
+//! Where the run's processes run.
+
+use autoloop_core::ports::{PortResult, Site, Sited};
+
+use super::handle::RunRepository;
+use super::no_push;
+
+impl Sited for RunRepository {
+    fn site(&self) -> PortResult<Site> {
+        let (db, root) = (&self.checkout.db, self.worktree.root());
+        let mut site = Site::new(root.into(), self.files.transcripts().into(), self.files.marker().to_owned());
+        site.checkout = Some(db.root.clone().into());
+        site.git_dir = Some(db.common_dir.clone().into());
+        site.private = vec![db.common_dir.join("autoloop").into()];
+        site.git_config = no_push::settings(db, root)?;
+        site.grants = self.grants.clone();
+        Ok(site)
+    }
+}

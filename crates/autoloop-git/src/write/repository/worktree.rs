@@ -1,0 +1,76 @@
+//! The agent's files, in and out of the worktree.
+
+use std::collections::BTreeSet;
+
+use autoloop_core::ports::{Branch, CommitId, PortResult, Snapshot, TreeId, Worktree};
+
+use super::handle::RunRepository;
+use crate::store::objects::{self, object_id, tree_id};
+use crate::worktree::scan::NewFiles;
+
+impl Worktree for RunRepository {
+    fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()> {
+        // Or a reset that failed for lack of room would have the worktree built anew.
+        self.check_room()?;
+        Ok(self.worktree.reset(object_id(head.as_str())?, object_id(tree.as_str())?, &self.wait())?)
+    }
+
+    fn discard(&mut self) -> PortResult<()> {
+        Ok(self.worktree.discard()?)
+    }
+
+    fn is_set_up(&mut self) -> PortResult<bool> {
+        Ok(self.worktree.is_set_up())
+    }
+
+    fn finish_set_up(&mut self) -> PortResult<()> {
+        Ok(self.worktree.finish_set_up(&self.wait())?)
+    }
+
+    fn snapshot(&mut self, base: &TreeId) -> PortResult<Option<Snapshot>> {
+        self.take(base, NewFiles::Take)
+    }
+
+    fn sweep(&mut self, base: &TreeId) -> PortResult<Snapshot> {
+        Ok(self.take(base, NewFiles::Delete)?.unwrap_or_else(|| Snapshot::new(base.clone(), Vec::new())))
+    }
+}
+
+impl RunRepository {
+    fn take(&mut self, base: &TreeId, new_files: NewFiles) -> PortResult<Option<Snapshot>> {
+        self.check_room()?;
+        self.take_back_commits()?;
+        if self.worktree.is_lost() {
+            return Ok(None);
+        }
+        let (base, wait) = (object_id(base.as_str())?, self.wait());
+        // A second scan does not find again what the first one removed.
+        let (mut left_out, mut is_retry) = (BTreeSet::new(), false);
+        let tree = self.pins.hold(&self.checkout.db, base, &wait, |_| {
+            if std::mem::replace(&mut is_retry, true) {
+                self.worktree.forget_scan();
+            }
+            let (tree, more) = self.worktree.snapshot(base, new_files, &wait)?;
+            left_out.extend(more);
+            Ok(tree)
+        })?;
+        Ok(Some(Snapshot::new(tree_id(tree), left_out.into_iter().collect())))
+    }
+
+    /// An agent can switch its worktree to the run branch and commit. Such commits passed no gate
+    /// and must not pass for a person's; their files are in the snapshot.
+    fn take_back_commits(&mut self) -> PortResult<()> {
+        let made_here = self.worktree.commits_made();
+        let Some(tip) = self.tip_id()?.filter(|tip| made_here.contains(tip)) else { return Ok(()) };
+        let Some(before) = objects::first_parents(&self.checkout.db.repo, tip).find(|id| !made_here.contains(id))
+        else {
+            return Ok(());
+        };
+        let kept = self.keep("agent-commits", &CommitId::new(tip.to_string()))?;
+        if self.swap(Some(tip), before)? {
+            self.notices
+                .push(format!("The agent committed on the run branch itself; those commits were moved to {kept}."));
+        }
+        Ok(())
+    }
+}

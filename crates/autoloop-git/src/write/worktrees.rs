@@ -1,0 +1,68 @@
+//! Where a run's worktree is, and removing it with all else that the run has on this machine.
+
+use std::fs;
+use std::path::PathBuf;
+
+use autoloop_core::Grants;
+use camino::Utf8Path;
+use etcetera::BaseStrategy;
+
+use crate::checkout::Checkout;
+use crate::error::{Context, Result};
+use crate::local::files::RunFiles;
+use crate::store::database::{Database, absolute};
+use crate::store::objects::digest;
+use crate::store::pins::Pins;
+use crate::store::refs;
+use crate::worktree::layout::Layout;
+use crate::worktree::linked::LinkedWorktree;
+
+/// Under the home.
+pub(super) const FOLDER: &str = "worktrees";
+
+/// Outside the checkout, where build tools would find the user's manifests and dependencies.
+pub(super) fn home(checkout: &Checkout) -> Result<PathBuf> {
+    let named = || std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()).map(Into::into);
+    Ok(match checkout.home.clone().or_else(named) {
+        Some(home) => home,
+        None => {
+            let folders = etcetera::choose_base_strategy().context("find your home directory (set AUTOLOOP_HOME)")?;
+            folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("autoloop")
+        }
+    })
+}
+
+/// Needs the run's lock.
+pub(super) fn of_run(checkout: &Checkout, files: &RunFiles, grants: &Grants) -> Result<LinkedWorktree> {
+    let (common_dir, manifest, folder) = (&checkout.db.common_dir, files.path("worktree.json"), files.unique_name());
+    let git_dir = common_dir.join("worktrees").join(format!("autoloop-{}", digest(files.name())));
+    // A copied repository brings the records along, and must not share the original's worktree.
+    let recorded = LinkedWorktree::recorded_roots(&manifest, &git_dir)
+        .find(|root| root.parent().and_then(Utf8Path::file_name) == Some(&folder));
+    let root = match recorded {
+        Some(root) => root,
+        None => {
+            let home = home(checkout)?;
+            fs::create_dir_all(&home).on("create (set AUTOLOOP_HOME to use another folder)", &home)?;
+            absolute(&home)?.join(FOLDER).join(folder).join(checkout.root().file_name().unwrap_or("tree"))
+        }
+    };
+    Ok(LinkedWorktree::new(Layout {
+        root,
+        git_dir,
+        manifest,
+        copy_from: checkout.root().to_owned(),
+        copy: grants.copy.clone(),
+        kept_refs: files.ref_prefix(),
+        kept_files: common_dir.join("autoloop/.kept").join(files.name()),
+        marker: files.marker().to_owned(),
+    }))
+}
+
+/// Its branch and its kept attempts stay.
+pub(super) fn remove_run(db: &Database, files: &RunFiles, worktree: &mut LinkedWorktree) -> Result<()> {
+    worktree.remove()?;
+    Pins::of(files.name()).release_all(db)?;
+    refs::delete(db, &[files.remote_ref()])?;
+    files.remove_all()
+}
