@@ -3,11 +3,13 @@
 
 mod bad_input;
 mod completion;
+mod disk;
 mod drivers;
 mod evening;
 mod event_streams;
 mod fence;
 mod formats;
+mod gc;
 mod git;
 mod hooks;
 mod imports;
@@ -18,6 +20,7 @@ mod posture;
 mod real_agents;
 mod recovery;
 mod reference;
+mod refusals;
 mod remote;
 mod routines;
 mod schema;

@@ -1,5 +1,6 @@
 //! A real bare remote, and several machines.
 
+use autoloop_tests::process::{is_alive, wait_for};
 use autoloop_tests::project::{DILIGENT, Project};
 
 use crate::{PROGRAM, project};
@@ -88,4 +89,24 @@ fn the_first_machine_is_told_that_the_run_went_on_elsewhere() {
     project.autoloop(&["report"]).says(&format!("git fetch origin {branch}:{branch}"));
     project.sh(&format!("git fetch -q origin {branch}:{branch}"));
     project.autoloop(&["report"]).says("2 of 2 items done").never_says("elsewhere");
+}
+
+#[test]
+fn a_stalled_push_gives_way_to_a_signal_and_to_a_cancel() {
+    for by_signal in [true, false] {
+        let project = project();
+        project.add_remote();
+        project.tool("stall", r#"[ ! -e "$OUT/worked" ] || { mark push $$; exec sleep 600; }"#);
+        project.sh("cp ../bin/stall ../remote.git/hooks/pre-receive");
+        let engine = project.launch(&format!("mark worked; {DILIGENT}"), &["--queue", project.queue(&["a", "b"])]);
+        let push = project.pid("push");
+        let canceller = (!by_signal).then(|| project.spawn(&["cancel", "--now"]));
+        if by_signal {
+            engine.signal(libc::SIGTERM);
+        }
+        engine.finish().says("The push failed: stopped on request").never_says("timed out");
+        canceller.map(|canceller| canceller.finish().exits(0));
+        wait_for("the push to be ended", || !is_alive(push));
+        assert_eq!(project.landed(), "a.txt");
+    }
 }

@@ -5,6 +5,7 @@ use crate::project;
 const BEFORE: &str = r#"
     git init -q ../library; git -C ../library commit -q --allow-empty -m One
     git -c protocol.file.allow=always submodule -q add ../library module
+    git -C ../library commit -q --allow-empty -m Two
     printf '*.crlf text eol=crlf\n*.auto text=auto\n*.up filter=upper\n' > .gitattributes
     git config filter.upper.clean 'tr a-z A-Z'
     printf '*.log\n!keep.log\nbuild/\n' > .gitignore
@@ -34,11 +35,10 @@ fn every_kind_of_change_gives_gits_own_tree() {
         ),
         ("", "touch forced.log; git add -f forced.log; git rm -q --cached tracked.log"),
         ("", r#"touch 'größe 日本語.txt' 'a "b" c' -- -rf "$(printf 'new\nline')""#),
-        (
-            "",
-            "git -c protocol.file.allow=always submodule -q update --init; git -C module commit -q --allow-empty -m Two",
-        ),
+        ("", "git -c protocol.file.allow=always submodule -q update --init --remote"),
         ("", "git rm -q module"),
+        ("", r#"echo one > "$(printf 'new\nline.up')"; echo two > 'a "b".up'"#),
+        ("", r"yes $(printf 'a\r') | head -c 11000001 > huge.bin; echo 'huge.bin text' >> .gitattributes"),
         ("", "head -c 11000000 /dev/zero > huge.bin; chmod +x huge.bin"),
         ("core.fileMode false", "chmod -x script; echo more >> script; touch new; chmod +x new"),
         ("status.showUntrackedFiles no", "touch new"),
