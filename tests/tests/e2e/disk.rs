@@ -45,6 +45,18 @@ fn objects_that_a_power_cut_left_empty_are_written_again() {
 }
 
 #[test]
+fn a_pin_that_a_power_cut_left_empty_is_made_again() {
+    let project = project();
+    let gate = r#"[ ! -e task.txt ] || { [ -e "$OUT/gate" ] || { mark gate; sleep 300; }; git fsck --no-dangling; }"#;
+    let engine = project.launch(DILIGENT, &["Task", "--verify", gate]);
+    project.out("gate");
+    engine.kill();
+    project.sh("for pin in .git/refs/autoloop-pins/*/*; do test -s $pin; : > $pin; done");
+    project.autoloop(&["run"]).exits(0).says("in 1 iteration");
+    assert_eq!(project.sh("git fsck --no-dangling 2>&1; ls .git/refs"), "heads\ntags");
+}
+
+#[test]
 fn damaged_grants_and_requests_are_kept_and_named() {
     let project = interrupted();
     project.sh("cd .git/autoloop/*; echo '{\"rem' > grants.json; mkdir inbox; echo '{\"requ' > inbox/1.json");

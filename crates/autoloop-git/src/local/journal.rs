@@ -24,6 +24,11 @@ impl RunFiles {
         Ok(Some(String::from_utf8_lossy(&self.journal_bytes()?).into_owned()).filter(|text| !text.is_empty()))
     }
 
+    /// Even if it is torn or garbled, which only the engine can tell.
+    pub(crate) fn last_journal_entry(&self) -> Result<Option<String>> {
+        Ok(self.journal()?.and_then(|text| text.lines().next_back().map(str::to_owned)))
+    }
+
     pub(crate) fn keep_damaged_journal(&self) -> Result<Option<DamagedJournal>> {
         let bytes = self.journal_bytes()?;
         if bytes.is_empty() {
@@ -63,5 +68,31 @@ impl JournalFile {
         });
         self.last_written = Some(line);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_last_line_is_given_as_it_is_and_every_copy_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = RunFiles::new(folder.path().try_into().unwrap(), "autonomous/run");
+        files.create().unwrap();
+        assert_eq!(files.last_journal_entry().unwrap(), None);
+        fs::write(files.path(JOURNAL), "").unwrap();
+        assert_eq!(files.last_journal_entry().unwrap(), None);
+
+        let cases = [(&b"{}\n{\"pau"[..], "{\"pau"), (b"{}\n\0\xff\n", "\0\u{fffd}")];
+        let copies = cases.map(|(bytes, last)| {
+            fs::write(files.path(JOURNAL), bytes).unwrap();
+            assert_eq!(files.last_journal_entry().unwrap().unwrap(), last);
+            files.keep_damaged_journal().unwrap().unwrap()
+        });
+        for (copy, (bytes, last)) in copies.into_iter().zip(cases) {
+            assert_eq!(copy.entries, ["{}", last]);
+            assert_eq!(fs::read(copy.place).unwrap(), bytes);
+        }
     }
 }

@@ -12,6 +12,8 @@ use gix::ObjectId;
 use super::database::Database;
 use super::{diff, loose, objects, refs};
 use crate::error::{GitError, Result};
+use crate::system::durable;
+use crate::system::remove::remove;
 use crate::system::wait::Wait;
 
 const NAMESPACE: &str = "refs/autoloop-pins/";
@@ -25,20 +27,18 @@ pub(crate) struct Pins {
     prefix: String,
     /// What each pin made by this value holds beyond its base. All of it is synced.
     held: BTreeMap<ObjectId, BTreeSet<ObjectId>>,
+    /// The refs that are not synced themselves. Most are gone again within moments.
+    unsynced: BTreeSet<ObjectId>,
 }
 
 impl Pins {
     pub(crate) fn of(owner: &str) -> Self {
-        Self { prefix: format!("{NAMESPACE}{owner}/"), held: BTreeMap::new() }
+        Self { prefix: format!("{NAMESPACE}{owner}/"), held: BTreeMap::new(), unsynced: BTreeSet::new() }
     }
 
     pub(crate) fn owners(db: &Database) -> Result<BTreeSet<String>> {
         let names = refs::list(&db.repo, NAMESPACE)?;
         Ok(names.iter().filter_map(|(name, _)| Some(name.split_once('/')?.0.to_owned())).collect())
-    }
-
-    pub(crate) fn prefix(&self) -> &str {
-        &self.prefix
     }
 
     /// Has `write` make a tree or commit, as often as it takes, and pins it. The tree `base` must be safe already.
@@ -77,7 +77,22 @@ impl Pins {
         wait_for_gc(db, wait)?;
         loose::check(db, &new).inspect_err(|_| _ = refs::delete(db, &[name]))?;
         self.held.insert(id, new);
+        self.unsynced.insert(id);
         Ok(())
+    }
+
+    /// Makes the pins whose id is in `text` survive a loss of power.
+    pub(crate) fn sync_those_in(&mut self, db: &Database, text: &str) -> Result<()> {
+        let mut named = self.unsynced.extract_if(.., |id| text.contains(&id.to_string()));
+        named.try_for_each(|id| durable::sync_path(db.common_dir.join(format!("{}{id}", self.prefix))))
+    }
+
+    /// Removes what a death left half written: a lock, or a ref that does not hold its name.
+    pub(crate) fn remove_broken(&self, db: &Database) -> Result<()> {
+        let entries = db.common_dir.join(&self.prefix).read_dir_utf8().into_iter().flatten().flatten();
+        let mut broken =
+            entries.filter(|pin| !fs::read_to_string(pin.path()).is_ok_and(|id| id.trim_end() == pin.file_name()));
+        broken.try_for_each(|pin| remove(pin.path()))
     }
 
     /// Fails if anything is missing from `tip`, or from the pinned commits below it.
@@ -93,6 +108,7 @@ impl Pins {
     /// Drops every pin, whichever process made it, whose id is not in `wanted`.
     pub(crate) fn release_all_but(&mut self, db: &Database, wanted: &str) -> Result<()> {
         self.held.retain(|id, _| wanted.contains(&id.to_string()));
+        self.unsynced.retain(|id| self.held.contains_key(id));
         let unwanted = refs::list(&db.repo, &self.prefix)?.into_iter().filter(|(id, _)| !wanted.contains(id));
         refs::delete(db, &unwanted.map(|(id, _)| format!("{}{id}", self.prefix)).collect::<Vec<_>>())
     }

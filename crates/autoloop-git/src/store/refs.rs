@@ -14,7 +14,7 @@ use gix::lock::acquire::Fail;
 
 use super::database::Database;
 use crate::error::{Context, Result, if_present};
-use crate::system::durable;
+use crate::system::durable::{self, Sync};
 use crate::system::git::Git;
 
 /// Git holds a ref's lock for moments; one that lasts longer is reported as an obstacle.
@@ -54,7 +54,7 @@ pub(crate) fn swap(
     if let Some(note) = note {
         durable::overwrite(note, &value).on("write", note)?;
     }
-    let moved = swap_file(db, name, &path, from, &value);
+    let moved = swap_file(db, name, &path, from, &value, Sync::Now);
     if let Some(note) = note {
         durable::overwrite(note, NO_SWAP).on("write", note)?;
     }
@@ -68,9 +68,9 @@ pub(crate) fn swap(
     Ok(true)
 }
 
-/// Makes a ref unless it exists. A loss of power may undo that, and never leaves half of it.
+/// Makes a ref unless it exists. It is not synced.
 pub(crate) fn create(db: &Database, name: &str, id: ObjectId) -> Result<()> {
-    swap_file(db, name, &db.common_dir.join(name), None, &format!("{id}\n")).map(drop)
+    swap_file(db, name, &db.common_dir.join(name), None, &format!("{id}\n"), Sync::Whenever).map(drop)
 }
 
 /// Deletes refs that nobody else writes. Only those that git has packed need git.
@@ -94,7 +94,14 @@ pub(crate) fn clear_locks_under(db: &Database, prefix: &str) -> Result<()> {
     locks.try_for_each(|lock| if_present(fs::remove_file(&lock)).on("remove", &lock).map(drop))
 }
 
-fn swap_file(db: &Database, name: &str, path: &Utf8Path, from: Option<ObjectId>, value: &str) -> Result<bool> {
+fn swap_file(
+    db: &Database,
+    name: &str,
+    path: &Utf8Path,
+    from: Option<ObjectId>,
+    value: &str,
+    sync: Sync,
+) -> Result<bool> {
     let config = db.repo.config_snapshot();
     let shared = config.string("core.sharedRepository");
     let shared = shared
@@ -109,7 +116,10 @@ fn swap_file(db: &Database, name: &str, path: &Utf8Path, from: Option<ObjectId>,
     if read(&db.repo, name)? != from {
         return Ok(false);
     }
-    lock.with_mut(|file| file.write_all(value.as_bytes()).and_then(|()| file.sync_all())).on("write", path)?;
+    lock.write_all(value.as_bytes()).on("write", path)?;
+    if sync == Sync::Now {
+        lock.with_mut(|file| file.sync_all()).on("write", path)?;
+    }
     lock.commit().map_err(|failed| failed.error).on("write", path)?;
     Ok(true)
 }

@@ -98,7 +98,7 @@ impl RunRepository {
             self.notices.push("Cleared a lock on the branch that a dead engine had left.".to_owned());
         }
         refs::clear_locks_under(db, &self.files.ref_prefix())?;
-        refs::clear_locks_under(db, self.pins.prefix())
+        self.pins.remove_broken(db)
     }
 
     /// A deleted run of the same name may have left files.
@@ -114,7 +114,7 @@ impl RunRepository {
             // It may name them.
             self.worktree.drop_index()?;
         }
-        // Release 0.1.0 pinned nothing.
+        // A loss of power may have taken a pin, and release 0.1.0 made none.
         let Some(tip) = self.tip_id()? else { return Ok(()) };
         let (base, entries) = (objects::tree_of(&db.repo, tip)?, self.journal.standing_entries(&self.files)?);
         let ids =

@@ -8,12 +8,13 @@ use crate::system::durable;
 
 impl LocalStore for RunRepository {
     fn read_journal(&mut self) -> PortResult<Option<String>> {
-        Ok(self.files.journal()?.and_then(|text| text.lines().next_back().map(str::to_owned)))
+        Ok(self.files.last_journal_entry()?)
     }
 
     /// Every object has been synced, when it was pinned.
     fn write_journal(&mut self, journal: &str) -> PortResult<()> {
         self.check_room()?;
+        self.pins.sync_those_in(&self.checkout.db, journal)?;
         Ok(self.journal.write(&self.files, journal)?)
     }
 
