@@ -58,14 +58,7 @@ impl Checkout {
             State::from_json(&record.state).map_err(|source| GitError::State { branch: branch.to_owned(), source })?;
         let (now, zone) = (jiff::Timestamp::now(), jiff::tz::TimeZone::system);
         let journal = files.journal()?;
-        let presence = Presence::new(
-            &state,
-            journal.as_deref().and_then(|text| text.lines().next_back()),
-            locked,
-            files.is_parked(),
-            now,
-            zone,
-        );
+        let presence = Presence::new(&state, journal.as_deref(), locked, files.is_parked(), now, zone);
         Ok(Some(Run { state, presence, tip }))
     }
 
