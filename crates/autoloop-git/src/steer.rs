@@ -34,7 +34,7 @@ impl Checkout {
     /// The run's state with the credentials that this machine keeps for it, so that its commands can be run.
     pub fn runnable_state(&self, run: &Run) -> Result<State, GitError> {
         let branch = &run.state.branch;
-        let state = run.state.with_credentials(self.files(branch).read_journal()?.as_deref());
+        let state = run.state.with_credentials(self.files(branch).journal()?.as_deref());
         state.map_err(|source| GitError::State { branch: branch.clone(), source })
     }
 

@@ -70,7 +70,11 @@ impl Turn {
                 None => files.remove(&path),
             };
         }
-        if stopped { Session { end: AgentEnd::Stopped, spend: self.session.spend, ..Session::default() } } else { self.session }
+        if stopped {
+            Session { end: AgentEnd::Stopped, spend: self.session.spend, ..Session::default() }
+        } else {
+            self.session
+        }
     }
 }
 
