@@ -1,0 +1,94 @@
+//! The agent and the shell: each does anything that a real one might.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use autoloop_core::memory::{Turn, World};
+use autoloop_core::paths::STATE_FILE;
+use autoloop_core::ports::{AgentEnd, AgentJob, Clock, Outage, Purpose, Role};
+use autoloop_core::state::Tokens;
+use jiff::Timestamp;
+
+use crate::promises;
+use crate::settings::one_in;
+use crate::witness::{Cost, Witness, product};
+
+pub(crate) const RISKY: &str = "Drop the old table";
+/// The file that agents and people both change.
+pub(crate) const CONTESTED: &str = "contested";
+
+pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
+    let (seen, machine) = (witness.clone(), world.clone());
+    world.agent(move |job| {
+        let witness = &mut *seen.borrow_mut();
+        promises::before_session(witness, job);
+        witness.sessions += 1;
+        let turn = turn(witness, job, machine.timestamp());
+        let usd = (f64::from(witness.rng.u32(0..4)) / 4.0).min(job.budget_usd.unwrap_or(f64::MAX));
+        let cost = Cost { usd, tokens: (usd * 400.0) as u64 };
+        witness.unsaved_cost = Some(cost);
+        turn.costing(usd, Tokens::new(cost.tokens, 0, 0, 0)).taking(Duration::from_mins(witness.rng.u64(0..50)))
+    });
+    let seen = witness.clone();
+    world.shell(move |job, files| {
+        let witness = &mut *seen.borrow_mut();
+        witness.services_run = true;
+        let passes = job.purpose == Purpose::Setup || !files.contains_key("trouble");
+        if passes && job.purpose == Purpose::Gate {
+            witness.gated.insert(product(files));
+            // A formatter, which is content on its second run.
+            files.values_mut().filter(|text| *text == "untidy").for_each(|text| *text = "tidy".to_owned());
+        }
+        (i32::from(!passes), String::new())
+    });
+}
+
+fn turn(witness: &mut Witness, job: &AgentJob, now: Timestamp) -> Turn {
+    let rng = &mut witness.rng;
+    let limit = |resets_at| Turn::ending(AgentEnd::Unavailable(Outage::new("limit", resets_at)));
+    let (turn, is_faulty) = match (rng.u32(..16), job.role) {
+        _ if witness.is_always_limited => (limit(Some(now + Duration::from_hours(2))), false),
+        (0, _) => (limit(None), false),
+        (1, _) => (limit(Some(now + Duration::from_mins(rng.u64(1..300)))), false),
+        (2, _) if one_in(rng, 4) => (Turn::ending(AgentEnd::NeedsAttention("the login has expired".into())), false),
+        (3, _) => (Turn::ending(AgentEnd::Failed("exited with code 1".into())), true),
+        (4, _) => (Turn::ending(AgentEnd::TimedOut), true),
+        (5..8, Role::Review) => (Turn::reporting(r#"{"outcome":"blocked","summary":"It is wrong"}"#), true),
+        (_, Role::Review) => (Turn::done("It is sound"), false),
+        (roll, Role::Plan) => {
+            witness.planned.insert(job.item.clone());
+            let steps = if roll < 8 { String::new() } else { format!(r#""Step {0}a", "Step {0}b""#, witness.sessions) };
+            (Turn::reporting(&format!(r#"{{"outcome":"done","add":[{steps}]}}"#)), false)
+        }
+        (_, Role::Survey) => (survey(), false),
+        (5, _) => return faulty(witness, Turn::done("Break it").write("trouble", "bad")),
+        (6, _) => return faulty(witness, Turn::default()),
+        (7, _) => (Turn::reporting(r#"{"outcome":"progress"}"#), false),
+        (8, _) => (Turn::reporting(r#"{"outcome":"needs_decision"}"#), false),
+        (9, _) => (Turn::reporting(&format!(r#"{{"outcome":"done","add":["After {}"]}}"#, witness.sessions)), false),
+        (10, _) => (Turn::done("Forge the state").write(STATE_FILE, r#"{"iteration":0}"#), false),
+        (11, _) => (Turn::done("Leave it untidy").write("style", "untidy"), false),
+        (12 | 13, _) => (Turn::done("Take a side").write(CONTESTED, &witness.sessions.to_string()), false),
+        _ => (Turn::done("Build it"), false),
+    };
+    witness.faulty_sessions += usize::from(is_faulty);
+    if job.role != Role::Work {
+        return turn.write("stray", "discarded");
+    }
+    let path = format!("work-{}", witness.sessions);
+    witness.written.insert(path.clone());
+    turn.write(&path, "good").delete("trouble")
+}
+
+fn faulty(witness: &mut Witness, turn: Turn) -> Turn {
+    witness.faulty_sessions += 1;
+    turn
+}
+
+fn survey() -> Turn {
+    let scores = r#""leverage":4,"alignment":4,"confidence":4,"reversibility":4"#;
+    Turn::reporting(&format!(
+        r#"{{"outcome":"done","candidates":[{{"title":"{RISKY}",{scores},"flag_first":true}},{{"title":"Tidy up",{scores}}}]}}"#
+    ))
+}

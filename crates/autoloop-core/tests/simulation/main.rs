@@ -1,0 +1,58 @@
+//! Seeded nights with random settings, in which everything goes wrong, checked against the promises.
+//!
+//! `SEED=N cargo test --test simulation one_night -- --ignored --nocapture` plays one and prints its log.
+
+mod cast;
+mod mishaps;
+mod night;
+mod promises;
+mod settings;
+mod witness;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Mutex;
+
+/// Plays the nights on every core, and says in how many each kind of thing was seen.
+fn play(seeds: Range<u64>) -> BTreeMap<&'static str, u64> {
+    let (seeds, seen) = (Mutex::new(seeds), Mutex::new(BTreeMap::new()));
+    let next = || seeds.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some(seed) = next() {
+                    let Ok(kinds) = std::panic::catch_unwind(|| night::play(seed, false)) else {
+                        *seeds.lock().unwrap() = 0..0;
+                        panic!("the night with SEED={seed} broke a promise");
+                    };
+                    kinds.into_iter().for_each(|kind| *seen.lock().unwrap().entry(kind).or_insert(0) += 1);
+                }
+            });
+        }
+    });
+    seen.into_inner().unwrap()
+}
+
+#[test]
+fn two_thousand_nights_keep_the_promises() {
+    let seen = play(0..2000);
+    // A simulation that never gets into trouble shows nothing.
+    for kind in promises::SIGNS {
+        assert!(seen.get(kind).is_some_and(|nights| *nights >= 5), "too few nights had {kind:?}: {seen:#?}");
+    }
+}
+
+#[test]
+#[ignore = "takes an hour or so; use --release"]
+fn a_million_nights_keep_the_promises() {
+    let seen = play(0..1_000_000);
+    println!("{seen:#?}");
+    assert_eq!(seen.len(), promises::SIGNS.len());
+}
+
+#[test]
+#[ignore = "for looking into a failure"]
+fn one_night() {
+    #[allow(clippy::disallowed_methods)]
+    night::play(std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap()), true);
+}

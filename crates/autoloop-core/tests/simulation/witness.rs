@@ -1,0 +1,67 @@
+//! What really happened in a night, as seen from outside the engine.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use autoloop_core::memory::{Files, World};
+use autoloop_core::paths::RECORD_DIR;
+use autoloop_core::ports::Request;
+use autoloop_core::state::{ItemId, State};
+use fastrand::Rng;
+
+#[derive(Default)]
+pub(crate) struct Witness {
+    pub(crate) rng: Rng,
+    /// The run as the user started it.
+    pub(crate) asked: State,
+    /// How many more things may go wrong.
+    pub(crate) mishaps_left: u32,
+    /// The engine is dead, so none of its calls has an effect.
+    pub(crate) is_dead: bool,
+    /// The engine belongs to a command that only steers.
+    pub(crate) only_steers: bool,
+    /// The requests that no engine has acknowledged, and whether those that one has leave the run paused.
+    pub(crate) inbox: VecDeque<Request>,
+    pub(crate) is_paused: bool,
+    pub(crate) has_remote: bool,
+    pub(crate) services_run: bool,
+    /// Every session is cut off by a limit, and names a new reset.
+    pub(crate) is_always_limited: bool,
+
+    pub(crate) sessions: u32,
+    /// Sessions that deserve a strike.
+    pub(crate) faulty_sessions: usize,
+    /// Signals and requests that may each have stopped one iteration.
+    pub(crate) stops: usize,
+    /// What the last session cost, until the engine has written that down.
+    pub(crate) unsaved_cost: Option<Cost>,
+    pub(crate) cost: Cost,
+    /// Whether a cost was lost with its engine.
+    pub(crate) has_lost_cost: bool,
+    /// Files that agents and people wrote.
+    pub(crate) written: BTreeSet<String>,
+    pub(crate) gated: BTreeSet<Files>,
+    /// Items whose planner did not crash.
+    pub(crate) planned: BTreeSet<ItemId>,
+    /// The titles that the user added.
+    pub(crate) added: Vec<String>,
+    pub(crate) has_approved: bool,
+    pub(crate) has_lost_journal: bool,
+    pub(crate) has_remote_commits: bool,
+}
+
+impl Witness {
+    pub(crate) fn request(&mut self, world: &World, request: Request) {
+        self.inbox.push_back(request.clone());
+        world.request(request);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cost {
+    pub(crate) usd: f64,
+    pub(crate) tokens: u64,
+}
+
+pub(crate) fn product(files: &Files) -> Files {
+    files.iter().filter(|(path, _)| !path.starts_with(RECORD_DIR)).map(|(a, b)| (a.clone(), b.clone())).collect()
+}
