@@ -1,6 +1,6 @@
 //! A whole night, in the current repository: `minimal TASK GATE [AGENT_COMMAND]`.
 //!
-//! The agent is fenced. After a kill, the same arguments carry the run on.
+//! The agent is fenced, and `autoloop.toml` gives the other settings. After a kill, the same arguments carry the run on.
 
 use autoloop_core::Grants;
 use autoloop_core::state::{Runner, State};
@@ -16,7 +16,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         None => autoloop_runner::installed_runner()?,
     });
 
-    let (checkout, how, grants) = (Checkout::discover(".")?, Preparation::default(), Grants::default());
+    let (checkout, mut how, grants) = (Checkout::discover(".")?, Preparation::default(), Grants::default());
+    how.use_config = true;
     let mut engine = checkout.start_or_continue(work, &how, &grants, autoloop_runner::engine)?;
     engine.run()?;
 

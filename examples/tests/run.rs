@@ -32,6 +32,19 @@ fn the_minimal_harness_carries_its_run_on_after_a_kill() {
 }
 
 #[test]
+fn the_minimal_harness_gets_the_config_as_the_command_does() {
+    let project = project("minimal");
+    let config = "setup = 'touch built'\npermission-mode = 'unattended-full-access'\nnotify = ['mark notified']\n";
+    project.write("autoloop.toml", config);
+    project.autoloop(&["Task", "test -e built", DILIGENT]).exits(0).says("1 of 1 item done");
+    assert!(project.has_out("notified"));
+
+    project.commit(&[]);
+    project.autoloop(&["Another task", "mark gate", DILIGENT]).exits(1).says("cannot give full access");
+    assert!(!project.has_out("gate"));
+}
+
+#[test]
 fn a_guard_sends_the_in_process_agent_back() {
     let project = project("in_process");
     project.autoloop(&[]).exits(0).says("1 strike: a guard refused the change: NOTICE gains a TODO").says("2 done");

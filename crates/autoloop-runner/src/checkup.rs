@@ -13,14 +13,19 @@ use crate::agents::{self, PROFILES, Reports};
 use crate::fence::{Fence, dropped_variables};
 use crate::host::files::read_text;
 use crate::process::{self, End};
-use crate::readiness;
+use crate::readiness::{self, NotReady};
 use crate::scheduler::Driver;
 
 /// Checks the agents, the fence, the variables, the project's agent settings and the notifications.
 ///
 /// It asks each agent for its version and login, and sends no model request.
 pub fn checkup(state: &State, grants: &Grants, checkout: impl AsRef<Path>) -> Vec<Finding> {
-    findings(state, grants, checkout.as_ref(), Depth::Thorough)
+    checkup_with_driver(state, grants, checkout.as_ref(), None)
+}
+
+/// As [`checkup`], for the driver that the user has named.
+pub fn checkup_with_driver(state: &State, grants: &Grants, checkout: &Path, driver: Option<Driver>) -> Vec<Finding> {
+    findings(state, grants, checkout, Depth::Thorough(driver))
 }
 
 /// The part of [`checkup`] that starts no agent.
@@ -31,14 +36,16 @@ pub fn quick_checkup(state: &State, grants: &Grants, checkout: &Path) -> Vec<Fin
 #[derive(PartialEq)]
 enum Depth {
     Quick,
-    Thorough,
+    Thorough(Option<Driver>),
 }
 
 fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Vec<Finding> {
-    let thorough = depth == Depth::Thorough;
+    let thorough = depth != Depth::Quick;
     let (settings, posture, runner) = (&state.settings, state.posture(), state.runner.unwrap_or(Runner::Command));
     let mut all = Vec::new();
-    for runner in state.runners().into_iter().filter(|_| thorough) {
+    let has_agent = state.runner.is_some() || settings.command.is_some();
+    all.extend((thorough && !has_agent).then(|| Finding::new("agent", Level::Problem, NotReady::NoAgent)));
+    for runner in state.runners().into_iter().filter(|_| thorough && has_agent) {
         let installed = readiness::check_agent(runner, posture, settings);
         let has_login = installed.is_ok() && agents::native(runner).is_some();
         all.push(Finding::of("agent", installed.map(|()| version(runner))));
@@ -55,16 +62,8 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
     all.extend(
         cost_warnings(runner, settings).into_iter().map(|warning| Finding::new("cost", Level::Warning, warning)),
     );
-    if thorough {
-        all.push(credentials(state, grants, runner));
-        all.push(match Driver::available().next().unwrap_or(Driver::Detached) {
-            Driver::Detached => Finding::new(
-                "driver",
-                Level::Warning,
-                format!("only `detached` works here. {} Install cron to survive one.", Driver::Detached.survives()),
-            ),
-            driver => Finding::new("driver", Level::Ok, format!("{driver}. {}", driver.survives())),
-        });
+    if let Depth::Thorough(named) = depth {
+        all.extend([credentials(state, grants, runner), driver(named)]);
     }
     if agents::native(runner).is_some() || thorough {
         all.push(project_hooks(grants, checkout));
@@ -88,6 +87,21 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
         );
     }
     all
+}
+
+fn driver(named: Option<Driver>) -> Finding {
+    let described = |driver: Driver| format!("{driver}. {}", driver.survives());
+    if let Some(driver) = named {
+        return Finding::of("driver", driver.check().map(|()| described(driver)));
+    }
+    match Driver::available().next().unwrap_or(Driver::Detached) {
+        Driver::Detached => Finding::new(
+            "driver",
+            Level::Warning,
+            format!("only `detached` works here. {} Install cron to survive one.", Driver::Detached.survives()),
+        ),
+        driver => Finding::new("driver", Level::Ok, described(driver)),
+    }
 }
 
 fn version(runner: Runner) -> String {

@@ -52,5 +52,8 @@ pub use workplace::{Workplace, engine};
 // For the command line, which pins this crate's exact version. Not part of the API.
 #[doc(hidden)]
 pub use {
-    agents::prompt_histories, checkup::quick_checkup, host::files::write_atomically, workplace::measure_unfenced,
+    agents::prompt_histories,
+    checkup::{checkup_with_driver, quick_checkup},
+    host::files::write_atomically,
+    workplace::measure_unfenced,
 };

@@ -56,5 +56,8 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         0 => {}
         orphans => say(format!("Removed the files of {} with no branch.", text::count(orphans, "run"))),
     }
+    for folder in checkout.undeletable()? {
+        terminal::warn(&format!("{} holds another user's files; delete it as root", folder.display()));
+    }
     Ok(Exit::Done)
 }

@@ -39,15 +39,9 @@ pub(crate) fn doctor(args: &DoctorArgs) -> Result {
         Err(error) if !has_nothing_new(&error) => return Err(error),
         _ => Launch::supposing(checkout, State::for_task("doctor"), &flags)?,
     };
-    let mut findings = autoloop_runner::checkup(&launch.plan.state, &launch.plan.grants, launch.checkout.root());
-    if launch.plan.state.runner.is_none() {
-        findings[0] = Finding::new("agent", Level::Problem, NotReady::NoAgent);
-    }
-    if let Some(driver) = args.driver {
-        let named = Finding::of("driver", driver.check().map(|()| format!("{driver}. {}", driver.survives())));
-        findings.iter_mut().filter(|finding| finding.topic == "driver").for_each(|finding| finding.clone_from(&named));
-    }
-    findings.extend(launch.checkout.checkup(&launch.plan.state.branch, &launch.plan.grants)?);
+    let (plan, root) = (&launch.plan, launch.checkout.root().as_ref());
+    let mut findings = autoloop_runner::checkup_with_driver(&plan.state, &plan.grants, root, args.driver);
+    findings.extend(launch.checkout.checkup(&plan.state.branch, &plan.grants)?);
     findings.extend(uncommitted(&launch, args.options.allow_dirty || launch.checkout.config()?.options.allow_dirty)?);
     if !args.quick {
         findings.extend(baseline(&launch)?);

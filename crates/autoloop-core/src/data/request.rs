@@ -41,7 +41,8 @@ impl Request {
         matches!(self, Self::Cancel | Self::CancelNow)
     }
 
-    pub(crate) fn changes_queue(&self) -> bool {
+    #[doc(hidden)]
+    pub fn changes_queue(&self) -> bool {
         matches!(self, Self::Add { .. } | Self::Answer { .. } | Self::Retry { .. })
     }
 }

@@ -43,7 +43,11 @@ impl Checkout {
     /// A path that the user wrote, as an absolute one. It has to exist.
     #[doc(hidden)]
     pub fn locate(from: &std::path::Path, path: &str) -> std::io::Result<String> {
-        let in_home = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        let in_home = std::path::Path::new(path)
+            .strip_prefix("~")
+            .ok()
+            .zip(std::env::home_dir())
+            .map(|(rest, home)| home.join(rest));
         Ok(in_home.unwrap_or_else(|| from.join(path)).canonicalize()?.to_string_lossy().into_owned())
     }
 

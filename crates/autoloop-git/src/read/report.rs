@@ -2,6 +2,7 @@
 
 use autoloop_core::ports::CommitId;
 use autoloop_core::report::{Context, Report, Span};
+use autoloop_core::state::State;
 
 use super::runs::Run;
 use crate::checkout::Checkout;
@@ -15,7 +16,7 @@ const PAGE_DIFF_BYTES: usize = 3_000_000;
 impl Checkout {
     /// The report on a run as it stands.
     pub fn report(&self, run: &Run) -> Result<Report> {
-        Ok(Report::new(&run.state, &self.report_context(run)?))
+        Ok(Report::new(&self.with_waiting_work(run)?, &self.report_context(run)?))
     }
 
     /// The report as one HTML page, with the timeline and the diffs.
@@ -49,7 +50,13 @@ impl Checkout {
             room = room.saturating_sub(text.len());
             context.diffs.insert(commit.clone(), text);
         }
-        Ok(autoloop_core::report::html(&run.state, &context))
+        Ok(autoloop_core::report::html(&self.with_waiting_work(run)?, &context))
+    }
+
+    /// What the user has added, answered or retried counts, even before an engine has taken it.
+    fn with_waiting_work(&self, run: &Run) -> Result<State> {
+        let requests = self.files(&run.state.branch).requests()?;
+        Ok(run.state.clone().with_requests(requests.into_iter().filter(|(_, request)| request.changes_queue())))
     }
 
     fn report_context(&self, run: &Run) -> Result<Context> {

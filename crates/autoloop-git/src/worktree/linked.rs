@@ -142,7 +142,7 @@ impl LinkedWorktree {
                 Err(error @ GitError::Failed { .. }) => {
                     self.notices.push(format!("The worktree was built anew: {error}."))
                 }
-                result => return result,
+                result => return result.and_then(|()| self.copy_more()),
             }
         }
         self.discard()?;
@@ -150,8 +150,20 @@ impl LinkedWorktree {
         fs::create_dir_all(self.root()).on("create", self.root())?;
         link::detach_at(&self.layout, head)?;
         self.fill(tree, Some(LOCAL_TIMEOUT), wait)?;
-        self.manifest.local = copy::copy(&self.layout.copy_from, self.root(), &self.layout.copy)?;
+        self.copy_more()?;
         self.manifest.discarded = false;
+        self.manifest.save(&self.layout.manifest)
+    }
+
+    /// A run that is carried on may have been given more to copy.
+    fn copy_more(&mut self) -> Result<()> {
+        let globs: Vec<_> =
+            self.layout.copy.iter().filter(|glob| !self.manifest.copied.contains(glob)).cloned().collect();
+        if globs.is_empty() {
+            return Ok(());
+        }
+        self.manifest.local.extend(copy::copy(&self.layout.copy_from, self.root(), &globs)?);
+        self.manifest.copied.extend(globs);
         self.manifest.save(&self.layout.manifest)
     }
 

@@ -14,6 +14,9 @@ pub(super) struct Manifest {
     pub(super) set_up: bool,
     /// Files that are neither committed nor deleted: from `copy` or the set-up, or another user's.
     pub(super) local: BTreeSet<String>,
+    /// The globs of `copy` that have been brought here.
+    #[serde(default)]
+    pub(super) copied: Vec<String>,
     /// The files are nobody's work: the worktree is half built, or is to be built anew.
     #[serde(default)]
     pub(super) discarded: bool,

@@ -1,6 +1,5 @@
 //! Noticing that the user has left agent and checkout alone.
 
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use autoloop_git::Checkout;
@@ -48,12 +47,8 @@ pub(crate) fn await_idle(driver: Driver, name: &str, root: &Utf8Path) -> Result<
     Ok(driver.remove(&Job::new(name, Vec::new()).name)?)
 }
 
-/// Both CLIs append each typed prompt to a history, so this works without the hook too.
+/// The agents keep a history of typed prompts, so this works without the hook too.
 fn last_prompt(checkout: &Checkout, trigger: &Trigger) -> Option<SystemTime> {
-    let variable = |name: &str| trigger.environment.get(name).map(PathBuf::from);
-    let history = |(name, folder)| {
-        Some(variable(name).or_else(|| Some(std::env::home_dir()?.join(folder)))?.join("history.jsonl"))
-    };
-    let files = [("CLAUDE_CONFIG_DIR", ".claude"), ("CODEX_HOME", ".codex")].into_iter().filter_map(history);
+    let files = autoloop_runner::prompt_histories(&trigger.environment).into_iter();
     files.chain([path(checkout, PROMPTED).into()]).filter_map(|file| file.metadata().ok()?.modified().ok()).max()
 }

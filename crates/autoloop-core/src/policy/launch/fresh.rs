@@ -8,7 +8,7 @@ use super::config::{CONFIG_FILE, Config};
 use super::continued::check_items;
 use super::error::{LaunchError, Result};
 use super::options::Options;
-use super::plan::{Plan, Start};
+use super::plan::{Plan, Start, lacks_access};
 use crate::data::grants::Grants;
 use crate::data::history::CommitId;
 use crate::data::state::{Amendment, Item, Posture, State};
@@ -72,6 +72,12 @@ impl Plan {
             Options { webhook_format: ask.flags.webhook_format.or(config.options.webhook_format), ..ask.flags.clone() };
         flags.grant(&mut grants)?;
         grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
+        // Nobody can be asked, and set-up and gate would run unfenced on a file's word.
+        let is_configs_wish = ask.work.as_ref().is_some_and(|work| work.state.posture() != state.posture());
+        if matches!(ask.caller, Caller::Program(_)) && is_configs_wish && lacks_access(&state, &grants) {
+            let why = "it is committed, so it cannot give full access; take `permission-mode` out of it";
+            return Err(LaunchError::file(CONFIG_FILE, why));
+        }
         let (warnings, is_unasked) = (config.warnings.clone(), flags.yes || config.options.yes);
         let plan = Self { state, grants, start: Start::New(parent), warnings, questions: Vec::new(), is_unasked };
         Ok(plan.with_questions(false, remote))

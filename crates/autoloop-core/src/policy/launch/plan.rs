@@ -76,7 +76,7 @@ impl Plan {
 
     /// Adds the questions that flags and earlier answers leave open.
     pub(super) fn with_questions(mut self, is_foreign: bool, remote: Option<&Remote>) -> Self {
-        let lacks_access = self.state.posture() == Posture::UnattendedFullAccess && !self.grants.full_access;
+        let lacks_access = lacks_access(&self.state, &self.grants);
         let first = if is_foreign { Some(Question::Commands) } else { lacks_access.then_some(Question::FullAccess) };
         let is_new_remote = |name: &String| remote.is_some_and(|remote| remote.name == *name && !remote.is_agreed);
         let push =
@@ -84,4 +84,8 @@ impl Plan {
         self.questions = first.filter(|_| self.needs_agent()).into_iter().chain(push).collect();
         self
     }
+}
+
+pub(super) fn lacks_access(state: &State, grants: &Grants) -> bool {
+    state.posture() == Posture::UnattendedFullAccess && !grants.full_access
 }

@@ -29,7 +29,7 @@ pub enum SteerError {
     #[error("item {0} was replaced by {1}; name one of those")]
     Replaced(ItemId, String),
     /// The answer to a proposal is neither a yes nor a no.
-    #[error("this is a proposal, and the answer could mean either; begin it with yes or no")]
+    #[error("this is a proposal, and the answer is not a clear yes or no; begin it with one of those")]
     Unclear,
     /// The title or the answer has no words.
     #[error("the text is empty; say it in words")]

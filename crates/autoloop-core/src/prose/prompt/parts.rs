@@ -28,7 +28,7 @@ pub(super) fn time(state: &State, assignment: &Assignment) -> String {
 pub(super) fn channel(runner: Runner) -> &'static str {
     match runner {
         Runner::Command => "Write one JSON object to the file that the environment variable AUTOLOOP_REPORT names.",
-        Runner::Claude | Runner::Codex => "End with one JSON object as your structured output.",
+        _ => "End with one JSON object as your structured output.",
     }
 }
 
