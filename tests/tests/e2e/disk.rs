@@ -85,7 +85,7 @@ fn files_of_another_user_in_the_worktree_stop_nothing() {
     assert_eq!((project.landed(), project.statuses()), ("a.txt b.txt".into(), "a=gated b=gated".into()));
     let log = project.log();
     assert_eq!([log.contains("litter/file, shut"), log.contains("undeletable-project-1")], [is_root(); 2], "{log}");
-    project.autoloop(&["clean"]).exits(0);
+    assert_eq!(project.autoloop(&["clean"]).exits(0).stderr.contains("delete it as root"), is_root());
     project.autoloop(&["clean", "--branch", &project.branch()]).exits(0);
     assert_eq!(project.sh("git worktree list | wc -l; find ~ -name shut -prune -o -name README.md -print; ls .git | grep autoloop || true"), "1");
 }

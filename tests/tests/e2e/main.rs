@@ -2,7 +2,9 @@
 #![cfg(unix)]
 
 mod bad_input;
+mod carrying_on;
 mod completion;
+mod consent;
 mod disk;
 mod drivers;
 mod evening;

@@ -140,3 +140,22 @@ fn in_a_browser_the_page_fits_a_phone_by_day_and_by_night() {
     let sound = |dark| json!({"overflow": 0, "foreign": 0, "requests": 0, "bars": true, "diffs": 1, "dark": dark});
     assert_eq!([look(0), look(1)], [sound(true), sound(false)]);
 }
+
+#[test]
+fn accept_runs_the_real_gate_or_says_that_its_credential_is_not_here() {
+    let project = project();
+    let (remote, token) = (project.add_remote(), format!("ghp_{}", "aB3dE6gH9".repeat(4)));
+    project.run(DILIGENT, &["Task", "--verify", &format!("T={token}; [ ${{#T}} = 40 ]")]).exits(0);
+    let (clone, branch) = (Project::clone_of(crate::PROGRAM, &remote), project.branch());
+    clone.autoloop(&["accept", "--run", &branch, "--yes"]).exits(1).says("credential").never_says(&token);
+    project.autoloop(&["accept", "--all"]).exits(0).never_says(&token);
+    assert_eq!(project.sh("cat task.txt"), "work");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_report_that_cannot_be_written_is_an_error() {
+    let project = three_items();
+    let said = project.sh(&format!("'{}' report 2>&1 >/dev/full || echo \"exit $?\"", project.program));
+    assert!(said.contains("No space left") && said.ends_with("exit 1"), "{said}");
+}

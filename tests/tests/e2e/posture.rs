@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 
 use autoloop_runner::Fence;
 use autoloop_tests::process::{Running, wait_for};
-use autoloop_tests::project::{DILIGENT, GATE, Project};
+use autoloop_tests::project::{DILIGENT, FULL_ACCESS, GATE, Project};
 
 use crate::project;
 
@@ -73,15 +73,26 @@ fn a_kill_or_a_sigterm_ends_the_agent_and_keeps_its_edits() {
 }
 
 #[test]
-fn a_kill_during_the_gate_costs_no_session() {
+fn a_kill_or_a_sigterm_during_the_gate_costs_no_session() {
     let agent = format!(r#"echo $AUTOLOOP_ITEM >> "$OUT/calls"; {DILIGENT}"#);
-    let Some(project) = interrupt(libc::SIGKILL, &agent, &format!("[ ! -e a.txt ] || {HANG}")) else { return };
-    assert_finished_inside(&project, "a.txt b.txt");
-    assert_eq!(project.out("calls"), "a\nb");
+    let gate = format!("[ ! -e a.txt ] || {HANG}");
+    for project in [libc::SIGKILL, libc::SIGTERM].into_iter().filter_map(|signal| interrupt(signal, &agent, &gate)) {
+        assert_finished_inside(&project, "a.txt b.txt");
+        assert_eq!(project.out("calls"), "a\nb");
+    }
 }
 
 #[test]
-fn a_sigterm_ends_the_gate_and_the_work_still_lands() {
-    let Some(project) = interrupt(libc::SIGTERM, DILIGENT, &format!("[ ! -e a.txt ] || {HANG}")) else { return };
-    assert_finished_inside(&project, "a.txt b.txt");
+fn a_state_from_the_remote_does_not_lift_the_fence() {
+    let project = project();
+    let remote = project.add_remote();
+    let Some(engine) = launch(&project, DILIGENT, GATE, &["--max", "1"]) else { return };
+    engine.finish().exits(3);
+    let (clone, branch) = (Project::clone_of(crate::PROGRAM, &remote), project.branch());
+    clone.autoloop(&[&["run", "--run", &branch, "--max", "2"], &FULL_ACCESS[..]].concat()).exits(0);
+    clone.autoloop(&["add", "Extra"]).exits(0);
+
+    project.autoloop(&["run", "--max", "3"]).exits(0);
+    assert_eq!(project.statuses(), "a=gated b=gated added-1=gated");
+    assert_eq!([project.sh("ls ~"), clone.sh("ls ~")], ["", "escaped"]);
 }

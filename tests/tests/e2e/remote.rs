@@ -110,3 +110,20 @@ fn a_stalled_push_gives_way_to_a_signal_and_to_a_cancel() {
         assert_eq!(project.landed(), "a.txt");
     }
 }
+
+#[test]
+fn an_item_that_is_added_during_the_last_push_is_reported_as_open() {
+    let project = project();
+    project.add_remote();
+    let hook = r#"read old new ref; git log -1 --format=%s $new | grep -q 'end the run' || exit 0
+        mark pushing; until [ -e "$OUT/added" ]; do sleep 0.02; done"#;
+    project.tool("pre-receive", hook);
+    project.sh("cp ../bin/pre-receive ../remote.git/hooks/");
+    let engine = project.launch(DILIGENT, &["Task"]);
+    project.out("pushing");
+    project.autoloop(&["add", "Late"]).exits(0);
+    project.autoloop(&["report"]).says("Late");
+    project.sh("mark added");
+    engine.finish().exits(3).says("Late");
+    assert_eq!(project.statuses(), "task=gated added-1=open");
+}

@@ -1,9 +1,11 @@
 //! Whole nights on the in-memory parts.
 
 mod alerts;
+mod any_input;
 mod autopilot;
+mod deaths;
+mod endings;
 mod guards;
-mod promises;
 mod prose;
 mod steering;
 mod stopping;
@@ -14,8 +16,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use autoloop_core::memory::{Turn, World};
-use autoloop_core::ports::{AgentJob, Clock};
+use autoloop_core::memory::{Call, Turn, World};
+use autoloop_core::ports::{AgentJob, Clock, PortError, Role};
 use autoloop_core::report::{Context, Report};
 use autoloop_core::state::{Item, Runner, State, StopReason};
 use autoloop_core::time::Moment;
@@ -86,6 +88,14 @@ impl Night {
         self
     }
 
+    /// The engine dies when it next gets to that call.
+    fn die_at(&self, call: Call) {
+        let mut fatal = Some(call);
+        self.world.interfere(move |call| {
+            fatal.take_if(|fatal| *fatal == call).map_or(Ok(()), |_| Err(PortError::new("killed")))
+        });
+    }
+
     /// As in `a=gated b=blocked`.
     fn statuses(&self) -> String {
         let word = |item: &Item| item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string());
@@ -94,6 +104,10 @@ impl Night {
 
     fn order(&self) -> String {
         self.jobs.borrow().iter().map(|job| job.item.to_string()).collect::<Vec<_>>().join(" ")
+    }
+
+    fn roles(&self) -> Vec<Role> {
+        self.jobs.borrow().iter().map(|job| job.role).collect()
     }
 
     fn prompt(&self, nth: usize) -> String {

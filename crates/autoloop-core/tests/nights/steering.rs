@@ -1,6 +1,6 @@
 //! `add`, `answer` and `retry`, and the plan that `--plan` makes.
 
-use autoloop_core::memory::Turn;
+use autoloop_core::memory::{Call, Turn};
 use autoloop_core::ports::{Addressee, Request, Role};
 use autoloop_core::state::Item;
 use autoloop_core::{SteerError, Step};
@@ -87,8 +87,50 @@ fn a_planned_run_breaks_its_task_down_first() {
         Night::of(&["task"]).turns([Turn::reporting(plan).write("stray", "good"), done("one"), done("two")]);
     night.state.settings.plan = Some(true);
     let night = night.run();
-    let roles: Vec<_> = night.jobs.borrow().iter().map(|job| job.role).collect();
-    assert_eq!(roles, [Role::Plan, Role::Work, Role::Work]);
+    assert_eq!(night.roles(), [Role::Plan, Role::Work, Role::Work]);
     assert_eq!(night.files(), "one two");
     assert!(night.state.is_complete() && night.statuses().contains("=checked"), "{}", night.statuses());
+}
+
+#[test]
+fn the_steps_of_a_plan_may_remove_tests_if_their_item_may() {
+    let mut night = Night::of(&["a", "b"]).agent(|job| match job.role {
+        Role::Plan => {
+            Turn::reporting(&format!(r#"{{"outcome":"done","add":["First of {0}","Second of {0}"]}}"#, job.item))
+        }
+        _ => diligent(job),
+    });
+    (night.state.settings.plan, night.state.queue[0].allow_test_removal) = (Some(true), true);
+    let queue = night.run().state.queue;
+    let allowed: Vec<_> = queue.iter().filter(|item| item.allow_test_removal).map(|item| item.title.as_str()).collect();
+    assert_eq!((allowed, queue.len()), (vec!["Build a", "First of a", "Second of a"], 6));
+}
+
+#[test]
+fn a_command_that_only_steers_starts_no_reviewer() {
+    let answer = Request::Answer { to: Addressee::Item("a".into()), text: "Use Postgres".into() };
+    for request in [add("Extra"), answer, Request::Pause, Request::Cancel] {
+        let mut night = Night::of(&["a"]).agent(diligent);
+        night.state.settings.review = Some(true);
+        let mut engine = night.start();
+        night.die_at(Call::Before("command"));
+        engine.run().unwrap_err();
+        night.world.request(request);
+        night.world.engine().take_requests().unwrap();
+        night.world.engine().attend().unwrap();
+        assert_eq!(night.roles(), [Role::Work]);
+    }
+}
+
+#[test]
+fn an_item_that_is_added_during_the_last_push_is_in_the_record() {
+    let night = Night::of(&["a"]).agent(diligent);
+    let (world, mut late) = (night.world.clone(), Some(add("Late")));
+    night.world.connect_remote(true);
+    night.world.interfere(move |call| {
+        let is_last = call == Call::Before("push") && world.history().pop().unwrap().message.contains("end the run");
+        late.take_if(|_| is_last).into_iter().for_each(|request| world.request(request));
+        Ok(())
+    });
+    assert_eq!(night.run().statuses(), "a=gated added-1=open");
 }

@@ -111,3 +111,14 @@ fn a_branch_that_is_checked_out_waits_and_keeps_its_candidate() {
     let night = night.carry_on();
     assert_eq!((night.statuses(), night.order()), ("a=gated".into(), "a".into()));
 }
+
+#[test]
+fn the_reviewer_gets_only_what_the_work_left_of_the_budget() {
+    for (cost, budgets) in [(0.75, vec![1.0, 0.25]), (1.0, vec![1.0])] {
+        let mut night = Night::of(&["a"]).turns([done("a").costing(cost, Default::default()), Turn::done("Sound")]);
+        (night.state.settings.review, night.state.settings.budget_usd) = (Some(true), Some(1.0));
+        let night = night.run();
+        assert_eq!(night.jobs.borrow().iter().filter_map(|job| job.budget_usd).collect::<Vec<_>>(), budgets);
+        assert_eq!(night.report().to_text().contains("would have gone over the budget"), cost == 1.0);
+    }
+}

@@ -42,6 +42,28 @@ fn an_outage_with_no_end_backs_off_and_stops_after_six_hours() {
 }
 
 #[test]
+fn a_series_of_stated_resets_with_no_work_between_them_ends() {
+    let night = Night::of(&["a"]);
+    let world = night.world.clone();
+    let night = night.agent(move |_| {
+        assert!(world.now().year() == 2030 && world.now().month() == 1, "the run waits for ever");
+        limited(Some(&(world.timestamp() + Duration::from_hours(2)).to_string()))
+    });
+    let night = night.run();
+    assert_eq!((night.reason(), clock(&night)), (StopReason::Unavailable, "06:00".into()));
+}
+
+#[test]
+fn a_back_off_keeps_its_length_when_the_clock_is_set_back_and_a_reset_keeps_its_time() {
+    for (reset, done_at) in [(None, "19:00"), (Some("2030-01-01T23:00Z"), "23:00")] {
+        let night = Night::of(&["a"]).turns([limited(reset), done("a")]);
+        night.start().step().unwrap();
+        night.world.set_clock_back(Duration::from_hours(3));
+        assert_eq!(clock(&night.carry_on()), done_at);
+    }
+}
+
+#[test]
 fn the_fallback_works_until_the_reset() {
     let mut night = Night::of(&["a", "b", "c"]).agent(|job| match (job.runner, job.iteration) {
         (Runner::Claude, 1) => limited(Some("2030-01-01T23:30Z")),
