@@ -133,8 +133,17 @@ impl Checkout {
     /// Whether HEAD has this file, which may then have been fetched and not written by the user.
     #[doc(hidden)]
     pub fn is_committed(&self, path: &str) -> bool {
-        let tree = self.db.repo.head_tree_id().map(gix::Id::detach);
-        tree.is_ok_and(|tree| objects::entry(&self.db.repo, tree, path).is_ok_and(|entry| entry.is_some()))
+        // Where names ignore case, any spelling in the tree is this file on the disk.
+        let within = |trees: Vec<gix::ObjectId>, name: &str| {
+            let trees = trees.into_iter().filter_map(|id| self.db.repo.find_tree(id).ok());
+            let named = |tree: gix::Tree<'_>| {
+                let entries =
+                    tree.iter().flatten().filter(|entry| entry.filename().eq_ignore_ascii_case(name.as_bytes()));
+                entries.map(|entry| entry.object_id()).collect::<Vec<_>>()
+            };
+            trees.flat_map(named).collect()
+        };
+        !path.split('/').fold(self.db.repo.head_tree_id().into_iter().map(gix::Id::detach).collect(), within).is_empty()
     }
 
     /// Whether a branch has this name, here or on a remote, or had it when it kept attempts.

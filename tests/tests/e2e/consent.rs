@@ -20,6 +20,17 @@ fn a_config_grants_only_while_it_is_not_committed() {
 }
 
 #[test]
+fn a_committed_config_counts_as_one_in_any_spelling() {
+    let project = project();
+    let config = "notify = ['mark notified']";
+    project.commit(&[("Autoloop.toml", config)]);
+    // As a disk that ignores case would show it.
+    project.write("autoloop.toml", config);
+    project.run(DILIGENT, &["Task"]).exits(0).says("is committed");
+    assert!(!project.has_out("notified"));
+}
+
+#[test]
 fn steering_a_killed_run_starts_no_reviewer() {
     let project = project();
     let agent = format!(r#"echo $AUTOLOOP_ROLE >> "$OUT/roles"; {DILIGENT}"#);

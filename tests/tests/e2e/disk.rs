@@ -104,3 +104,12 @@ fn a_full_temporary_folder_stops_the_run_at_no_strike() {
     command.args(["--verify", "true"]).args(FULL_ACCESS);
     Outcome::of(&mut command).exits(0).says("is full").says("first: 1\n").says("second: 0").never_says("strike");
 }
+
+#[test]
+fn a_journal_that_is_empty_or_torn_is_said_to_be_damaged() {
+    for damage in [":", "printf '{\"pau'"] {
+        let project = interrupted();
+        project.sh(&format!("for journal in .git/autoloop/*/journal; do {damage} > $journal; done"));
+        project.run(DILIGENT, &[]).exits(0).says("journal of the run was damaged").says("did not account for");
+    }
+}

@@ -13,16 +13,22 @@ use crate::project;
 /// Holds `$OUT/alive` open and hangs, the first time that it is reached.
 const HANG: &str = r#"[ -e "$OUT/hung" ] || { exec 3> "$OUT/alive"; mark hung; sleep 300; }"#;
 
-/// Starts a run of items a and b with no word about its posture. `None` once it has been refused, as it must be
-/// where there is no fence. Every session also tries to write in the home directory.
+const PREPARED: &str =
+    r#"{"settings":{"setup":"touch ~/set-up || true"},"queue":[{"id":"a","title":"Build a","status":"open"}]}"#;
+
+/// Starts a run of items a and b, in which every session also tries to write in the home directory.
 fn launch(project: &Project, agent: &str, gate: &str, args: &[&str]) -> Option<Running> {
+    let agent = format!("touch ~/escaped; {agent}");
+    start(project, &[&["--queue", project.queue(&["a", "b"]), "--command", &agent, "--verify", gate], args].concat())
+}
+
+/// Starts a run with no word about its posture. `None` once it has been refused, as it must be where there is no fence.
+fn start(project: &Project, args: &[&str]) -> Option<Running> {
     // The engine has to find the same bubblewrap as the probe below.
     if let Ok(bubblewrap) = which::which("bwrap") {
         std::os::unix::fs::symlink(bubblewrap, project.scratch.join("bin/bwrap")).unwrap();
     }
-    let agent = format!("touch ~/escaped; {agent}");
-    let run = ["run", "--queue", project.queue(&["a", "b"]), "--command", &agent, "--verify", gate];
-    let engine = project.spawn(&[&run, args].concat());
+    let engine = project.spawn(&[&["run"], args].concat());
     if matches!(Fence::probe(), Fence::Missing(_)) {
         engine.finish().exits(1).says("no sandbox").says("--permission-mode unattended-full-access");
         assert_eq!(project.sh("git branch --list 'autonomous/*'; ls ~"), "");
@@ -83,16 +89,36 @@ fn a_kill_or_a_sigterm_during_the_gate_costs_no_session() {
 }
 
 #[test]
-fn a_state_from_the_remote_does_not_lift_the_fence() {
+fn a_state_from_the_remote_neither_lifts_the_fence_nor_changes_the_gate() {
     let project = project();
     let remote = project.add_remote();
     let Some(engine) = launch(&project, DILIGENT, GATE, &["--max", "1"]) else { return };
     engine.finish().exits(3);
     let (clone, branch) = (Project::clone_of(crate::PROGRAM, &remote), project.branch());
-    clone.autoloop(&[&["run", "--run", &branch, "--max", "2"], &FULL_ACCESS[..]].concat()).exits(0);
+    clone
+        .autoloop(
+            &[&["run", "--run", &branch, "--max", "2", "--verify", "test ! -e added-1.txt"], &FULL_ACCESS[..]].concat(),
+        )
+        .exits(0);
     clone.autoloop(&["add", "Extra"]).exits(0);
 
-    project.autoloop(&["run", "--max", "3"]).exits(0);
+    project.autoloop(&["run", "--max", "3"]).exits(0).says("the run kept its own");
     assert_eq!(project.statuses(), "a=gated b=gated added-1=gated");
     assert_eq!([project.sh("ls ~"), clone.sh("ls ~")], ["", "escaped"]);
+}
+
+#[test]
+fn only_a_set_up_that_is_not_committed_runs_outside() {
+    let config = "setup = 'touch ~/set-up || true'";
+    let cases = [("autoloop.toml", config), (".claude/autonomous/STATE.json", PREPARED)];
+    for ((path, text), is_committed) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
+        let project = project();
+        project.write(path, text);
+        is_committed.then(|| project.commit(&[]));
+        let work = ["Task"].into_iter().filter(|_| text == config);
+        let args: Vec<_> = work.chain(["--command", DILIGENT, "--verify", GATE]).collect();
+        let Some(engine) = start(&project, &args) else { return };
+        engine.finish().exits(0);
+        assert_eq!(project.sh("ls ~"), if is_committed { "" } else { "set-up" }, "{path}");
+    }
 }

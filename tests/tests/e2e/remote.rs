@@ -1,7 +1,7 @@
 //! A real bare remote, and several machines.
 
 use autoloop_tests::process::{is_alive, wait_for};
-use autoloop_tests::project::{DILIGENT, Project};
+use autoloop_tests::project::{DILIGENT, FULL_ACCESS, Project};
 
 use crate::{PROGRAM, project};
 
@@ -126,4 +126,27 @@ fn an_item_that_is_added_during_the_last_push_is_reported_as_open() {
     project.sh("mark added");
     engine.finish().exits(3).says("Late");
     assert_eq!(project.statuses(), "task=gated added-1=open");
+}
+
+#[test]
+fn an_attempt_that_the_remote_has_overtaken_is_kept_and_its_cost_counts() {
+    let mut project = project();
+    let remote = project.add_remote();
+    let result = r#"{"type":"result","total_cost_usd":0.25,"structured_output":{"outcome":"done"}}"#;
+    let claude = format!(r#"[ "$1" = -p ] || exit 0; touch $AUTOLOOP_ITEM; echo '{result}'"#);
+    let gate = r#"[ ! -e a ] || [ -e "$OUT/gate" ] || { mark gate; sleep 300; }"#;
+    project.set("IS_SANDBOX", 1);
+    project.tool("claude", &claude);
+    let run = ["run", "--queue", project.queue(&["a", "b"]), "--runner", "claude", "--verify", gate];
+    let engine = project.spawn(&[&run[..], &FULL_ACCESS].concat());
+    project.out("gate");
+    engine.kill();
+
+    let mut clone = Project::clone_of(PROGRAM, &remote);
+    clone.set("IS_SANDBOX", 1);
+    clone.tool("claude", &claude);
+    clone.sh("mark gate");
+    clone.autoloop(&["run", "--run", &project.branch(), "--max", "1", "--yes"]).exits(3);
+    project.autoloop(&["run", "--max", "5"]).exits(0).says("went on without an attempt at a");
+    assert_eq!(project.status()["state"]["record"]["spend"]["usd"], 0.75);
 }

@@ -17,7 +17,7 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
         (GateHealth::Green, Some(gate)) if gate.tests.is_none() => {
             terminal::warn("the test ratchet is off: the gate's output has no count of tests; see --junit")
         }
-        (GateHealth::Red, Some(gate)) if gate.lacks_its_program() && !plan.is_unasked => {
+        (GateHealth::Red, Some(gate)) if gate.lacks_its_program() && !plan.has_yes => {
             let said = text::one_line(&gate.output, 200);
             return Err(Error::Refused(format!(
                 "the gate's program is missing ({said}); correct --verify or install it, or pass --yes to start anyway"
@@ -37,7 +37,7 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
                 terminal::say("It ran inside the fence. If it needs more, see --allow-write, --allow-read and --env.");
             }
             let halt = engine.halt_handle();
-            if !plan.is_unasked
+            if !plan.has_yes
                 && terminal::confirm("Go on, and have the agent repair the gate first?", Some(&halt)) == Some(false)
             {
                 return Err(Error::Refused("the gate is red; nothing was created".into()));

@@ -27,6 +27,8 @@ pub struct Grants {
     pub env: Vec<String>,
     /// The repository's own agent hooks and MCP servers may run.
     pub trust_project: bool,
+    /// The set-up comes from a committed file, so even its first run is inside the fence.
+    pub fenced_set_up: bool,
     /// Where notifications go.
     pub notify: Vec<crate::data::alert::Channel>,
 }

@@ -29,6 +29,7 @@ pub use step::Step;
 
 use crate::data::history::CommitId;
 use crate::data::state::{Baseline, State};
+use crate::policy::judge::attempt::Interruption;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{Agent, Clock, Commands, Observer, Repository};
 use crate::prose::checkup::Finding;
@@ -48,7 +49,7 @@ pub struct Engine {
 /// How far this engine has taken over from the last.
 enum Takeover {
     NotBegun,
-    JournalRead(Condition),
+    JournalRead(Condition, Interruption),
     Complete,
 }
 
@@ -167,17 +168,14 @@ impl Engine {
     /// Carries out the user's requests, and does no more than they need. It starts no agent.
     #[doc(hidden)]
     pub fn take_requests(&mut self) -> Result<(), EngineError> {
-        while let Some(Step::Continued | Step::Iterated) =
-            self.drive(|parts| requests::take(parts, Agents::Deferred))?
-        {}
+        while let Some(Step::Continued | Step::Iterated) = self.drive(requests::take)? {}
         Ok(())
     }
 
     /// The parts, once the journal has been read and a dead engine's processes have been ended.
     fn opened(&mut self) -> Result<&mut Parts, EngineError> {
         if let Takeover::NotBegun = self.takeover {
-            self.takeover = Takeover::JournalRead(self.parts.journal.open()?);
-            self.parts.workshop.end_leftovers();
+            self.takeover = Takeover::JournalRead(self.parts.journal.open()?, self.parts.workshop.end_leftovers());
         }
         Ok(&mut self.parts)
     }
@@ -200,8 +198,8 @@ impl Engine {
 
     fn take_over(&mut self) -> Result<Option<Step>, EngineError> {
         self.opened()?;
-        if let Takeover::JournalRead(journal) = &self.takeover {
-            night::recover(&mut self.parts, journal)?;
+        if let Takeover::JournalRead(journal, cause) = &self.takeover {
+            night::recover(&mut self.parts, journal, *cause)?;
             self.takeover = Takeover::Complete;
         }
         night::standstill(&mut self.parts)

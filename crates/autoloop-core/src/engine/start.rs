@@ -50,7 +50,7 @@ pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> R
         return Err(EngineError::CannotStart(why));
     }
     let base = base(parts, parent)?;
-    parts.workshop.is_on_trial = true;
+    parts.workshop.stops_services_on_drop = true;
     parts.workshop.stop_services();
     match parts.workshop.run_gate(state, &base)? {
         None => Ok(Baseline::default()),
@@ -88,7 +88,7 @@ pub(super) fn begin(parts: &mut Parts, mut state: State, parent: &CommitId, base
         let why = parts.ledger.obstacle()?.unwrap_or_else(|| "its branch moved meanwhile; try again".into());
         return Err(EngineError::CannotStart(why));
     }
-    parts.workshop.is_on_trial = false;
+    parts.workshop.stops_services_on_drop = false;
     parts.ledger.remote.push()?;
     parts.reporter.emit(&Event::Started { branch });
     Ok(())

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::store::{Remote, Revision};
 use super::world::{Call, World};
-use crate::ports::PortResult;
 use crate::ports::halt::Halt;
+use crate::ports::{PortResult, Request};
 
 #[doc(hidden)]
 impl World {
@@ -19,6 +19,11 @@ impl World {
         self.agent(|_| Default::default());
         self.commands(|_, _| true);
         self.interference.take();
+    }
+
+    /// The requests that no engine has acknowledged.
+    pub fn inbox(&self) -> Vec<Request> {
+        self.store().requests.iter().map(|(_, request)| request.clone()).collect()
     }
 
     /// Signals the latest engine.

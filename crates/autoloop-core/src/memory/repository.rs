@@ -227,7 +227,12 @@ impl LocalStore for World {
         })
     }
 
+    fn follows_death(&mut self) -> bool {
+        std::mem::take(&mut self.machine.borrow_mut().follows_death)
+    }
+
     fn heed(&mut self, halt: HaltHandle) {
+        self.machine.borrow_mut().follows_death = true;
         self.machine.borrow_mut().halt = halt;
     }
 

@@ -43,6 +43,8 @@ pub(super) struct Machine {
     pub(super) now: ZonedDateTime,
     /// That of the latest engine.
     pub(super) halt: HaltHandle,
+    /// Whether the latest engine has yet to ask how the last one went.
+    pub(super) follows_death: bool,
     /// Two for each effect: the instants before and after it.
     instants: u64,
     crash_at: Option<u64>,
@@ -64,6 +66,7 @@ impl World {
                 store: Store::new(),
                 now,
                 halt: HaltHandle::default(),
+                follows_death: false,
                 instants: 0,
                 crash_at: None,
             })),

@@ -107,7 +107,7 @@ pub struct CommandJob {
     pub timeout: Duration,
     /// What it may touch.
     pub posture: Posture,
-    /// The tree holds nothing that an agent wrote.
+    /// No run has begun, so the tree holds nothing that an agent or another machine wrote.
     pub is_users_own: bool,
     /// Globs of the JUnit reports that it writes.
     pub junit: Vec<String>,

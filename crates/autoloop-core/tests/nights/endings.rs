@@ -71,3 +71,17 @@ fn without_a_journal_the_edits_in_the_worktree_are_kept() {
     assert!(kept.files.contains_key("half") && night.report().to_text().contains(&name));
     assert_eq!(night.files(), "a");
 }
+
+#[test]
+fn an_error_during_the_gate_is_no_death_however_often_it_comes() {
+    let night = Night::of(&["a"]).agent(diligent);
+    let mut engine = night.start();
+    for _ in 0..3 {
+        night.die_at(Call::Before("command"));
+        engine.run().unwrap_err();
+    }
+    engine.run().unwrap();
+    let night = night.carry_on();
+    assert_eq!((night.order(), night.statuses()), ("a".into(), "a=gated".into()));
+    assert!(!night.report().to_text().contains("died"));
+}

@@ -2,7 +2,7 @@
 
 use autoloop_core::memory::{Call, Turn};
 use autoloop_core::ports::{Addressee, Request, Role};
-use autoloop_core::state::Item;
+use autoloop_core::state::{Item, StopReason};
 use autoloop_core::{SteerError, Step};
 
 use crate::{Night, broken, diligent, done};
@@ -106,19 +106,40 @@ fn the_steps_of_a_plan_may_remove_tests_if_their_item_may() {
     assert_eq!((allowed, queue.len()), (vec!["Build a", "First of a", "Second of a"], 6));
 }
 
+/// A run whose engine has died with a change that still needs its reviewer.
+fn awaiting_review() -> Night {
+    let mut night = Night::of(&["a"]).until(9).agent(diligent);
+    night.state.settings.review = Some(true);
+    let mut engine = night.start();
+    night.die_at(Call::Before("command"));
+    engine.run().unwrap_err();
+    night
+}
+
+fn answer_a() -> Request {
+    Request::Answer { to: Addressee::Item("a".into()), text: "Use Postgres".into() }
+}
+
 #[test]
 fn a_command_that_only_steers_starts_no_reviewer() {
-    let answer = Request::Answer { to: Addressee::Item("a".into()), text: "Use Postgres".into() };
-    for request in [add("Extra"), answer, Request::Pause, Request::Cancel] {
-        let mut night = Night::of(&["a"]).agent(diligent);
-        night.state.settings.review = Some(true);
-        let mut engine = night.start();
-        night.die_at(Call::Before("command"));
-        engine.run().unwrap_err();
+    for request in [add("Extra"), answer_a(), Request::Pause, Request::Cancel] {
+        let night = awaiting_review();
         night.world.request(request);
         night.world.engine().take_requests().unwrap();
         night.world.engine().attend().unwrap();
         assert_eq!(night.roles(), [Role::Work]);
+    }
+}
+
+#[test]
+fn no_reviewer_starts_after_a_pause_or_a_cancel_even_behind_an_answer() {
+    for (request, reason) in [(Request::Pause, StopReason::Deadline), (Request::Cancel, StopReason::Cancelled)] {
+        let night = awaiting_review();
+        night.world.request(answer_a());
+        night.world.request(request);
+        let night = night.carry_on();
+        assert_eq!((night.roles(), night.reason(), night.world.inbox()), (vec![Role::Work], reason, vec![]));
+        assert!(night.world.kept().values().any(|kept| kept.files.contains_key("a")));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Seeded nights with random settings, in which everything goes wrong, checked against the promises.
 //!
 //! `SEED=N cargo test --test simulation one_night -- --ignored --nocapture` plays one and prints its log.
+#![allow(clippy::disallowed_macros, reason = "a night is printed for whoever looks into it")]
 
 mod cast;
 mod mishaps;

@@ -28,6 +28,9 @@ pub(crate) fn arrange(world: &World, witness: &Rc<RefCell<Witness>>) {
         if witness.is_dead {
             return Err(PortError::new(Injected::Death));
         }
+        if call == Call::After("acknowledge") {
+            witness.follow_inbox(&machine.inbox());
+        }
         // Most of a night's time goes by inside a process or a push.
         let odds =
             if matches!(call, Call::Before("agent" | "command" | "push") | Call::After("agent" | "command" | "push")) {
@@ -46,11 +49,6 @@ pub(crate) fn arrange(world: &World, witness: &Rc<RefCell<Witness>>) {
                 witness.cost.usd += saved.usd;
                 witness.cost.tokens += saved.tokens;
             }
-            Call::Before("acknowledge") => match witness.inbox.pop_front() {
-                Some(Request::Pause) => witness.is_paused = true,
-                Some(Request::Resume(_)) => witness.is_paused = false,
-                _ => {}
-            },
             _ => {}
         }
         Ok(())
@@ -110,7 +108,11 @@ pub(crate) fn steer(witness: &mut Witness, world: &World) {
         4..7 => answer(Addressee::Decision(1), witness.rng.choice(["nah", "too risky", "no", "hm"]).unwrap()),
         7 => answer(Addressee::Item("a".into()), "Use the other one"),
         8 => Request::Retry { item: "a".into() },
-        9 => Request::Pause,
+        9 => {
+            // A change that awaits its reviewer is stopped if the run ends in the pause.
+            witness.stops += 1;
+            Request::Pause
+        }
         10 => Request::Resume(Box::default()),
         _ => {
             witness.stops += 1;

@@ -38,7 +38,7 @@ pub(crate) fn before_session(witness: &Witness, job: &AgentJob) {
     );
     assert!(job.iteration <= settings.max.unwrap());
     let is_paused = witness.is_paused && !witness.has_lost_journal;
-    assert!(job.role == Role::Review || !is_paused, "an iteration began in a pause");
+    assert!(!is_paused, "an agent started in a pause");
     let is_users_item = witness.asked.item(&job.item).is_some();
     if job.role == Role::Work && settings.plan == Some(true) && is_users_item {
         assert!(witness.planned.contains(&job.item), "an item was worked on although its planner had crashed");
@@ -63,7 +63,7 @@ pub(crate) fn in_the_morning(witness: &Witness, world: &World, is_shown: bool) -
     }
     assert_eq!(state::validate(json, Strictness::Strict), []);
     let state = State::from_json(json).unwrap();
-    assert_eq!(world.clone().requests().unwrap(), [], "a request was left behind");
+    assert_eq!(world.inbox(), [], "a request was left behind");
 
     let everywhere: Vec<_> = kept.values().chain(remote.last()).chain([tip]).collect();
     for path in &witness.written {

@@ -1,6 +1,6 @@
 //! What really happened in a night, as seen from outside the engine.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use autoloop_core::memory::{Files, World};
 use autoloop_core::paths::RECORD_DIR;
@@ -20,7 +20,7 @@ pub(crate) struct Witness {
     /// The engine belongs to a command that only steers.
     pub(crate) only_steers: bool,
     /// The requests that no engine has acknowledged, and whether those that one has leave the run paused.
-    pub(crate) inbox: VecDeque<Request>,
+    pub(crate) inbox: Vec<Request>,
     pub(crate) is_paused: bool,
     pub(crate) has_remote: bool,
     pub(crate) services_run: bool,
@@ -51,8 +51,18 @@ pub(crate) struct Witness {
 
 impl Witness {
     pub(crate) fn request(&mut self, world: &World, request: Request) {
-        self.inbox.push_back(request.clone());
+        self.inbox.push(request.clone());
         world.request(request);
+    }
+
+    /// An engine has acknowledged one request, and these are left.
+    pub(crate) fn follow_inbox(&mut self, left: &[Request]) {
+        let at = left.iter().zip(&self.inbox).take_while(|(theirs, ours)| theirs == ours).count();
+        match self.inbox.remove(at) {
+            Request::Pause => self.is_paused = true,
+            Request::Resume(_) => self.is_paused = false,
+            _ => {}
+        }
     }
 }
 

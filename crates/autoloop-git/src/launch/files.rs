@@ -37,7 +37,8 @@ impl Checkout {
             return Err(LaunchError::OnRemote(state.branch).into());
         }
         let notes = notes.chain(input.warning(STATE_FILE)).collect();
-        Ok(Some(Work { file: Some(STATE_FILE.to_owned()), notes, ..state.into() }))
+        let is_committed = self.is_committed(STATE_FILE);
+        Ok(Some(Work { file: Some(STATE_FILE.to_owned()), is_committed, notes, ..state.into() }))
     }
 
     fn read_input(&self, name: &str) -> Result<Option<Input>> {

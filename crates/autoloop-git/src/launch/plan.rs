@@ -35,7 +35,7 @@ impl Checkout {
         let (mut state, placement) = launch::configure(ask, &work, &config, &ZonedDateTime::now())?;
         let (parent, warnings) = self.place(&mut state, &placement)?;
         let remote = state.parent_branch.as_ref().and_then(|branch| self.remote_of(branch));
-        let mut plan = Plan::fresh(ask, &self.located(config)?, state, parent.clone(), remote.as_ref())?;
+        let mut plan = Plan::fresh(ask, &work, &self.located(config)?, state, parent.clone(), remote.as_ref())?;
         plan.warnings = [work.notes, warnings, plan.warnings].concat();
         Ok((parent, plan))
     }

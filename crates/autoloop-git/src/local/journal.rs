@@ -14,26 +14,23 @@ use crate::system::durable::{self, Sync};
 const COMPACT_ABOVE: usize = 64 * 1024;
 
 impl RunFiles {
-    fn journal_bytes(&self) -> Result<Vec<u8>> {
+    fn journal_bytes(&self) -> Result<Option<Vec<u8>>> {
         let path = self.path(JOURNAL);
-        Ok(if_present(fs::read(&path)).on("read", &path)?.unwrap_or_default())
+        if_present(fs::read(&path)).on("read", &path)
     }
 
-    /// All of its lines, as they are. `None` if it is missing or empty.
+    /// All of its lines, as they are.
     pub(crate) fn journal(&self) -> Result<Option<String>> {
-        Ok(Some(String::from_utf8_lossy(&self.journal_bytes()?).into_owned()).filter(|text| !text.is_empty()))
+        Ok(self.journal_bytes()?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    /// Even if it is torn or garbled, which only the engine can tell.
+    /// Even if it is empty, torn or garbled, which only the engine can tell.
     pub(crate) fn last_journal_entry(&self) -> Result<Option<String>> {
-        Ok(self.journal()?.and_then(|text| text.lines().next_back().map(str::to_owned)))
+        Ok(self.journal()?.map(|text| text.lines().next_back().unwrap_or_default().to_owned()))
     }
 
     pub(crate) fn keep_damaged_journal(&self) -> Result<Option<DamagedJournal>> {
-        let bytes = self.journal_bytes()?;
-        if bytes.is_empty() {
-            return Ok(None);
-        }
+        let Some(bytes) = self.journal_bytes()?.filter(|bytes| !bytes.is_empty()) else { return Ok(None) };
         let entries = String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect();
         Ok(Some(DamagedJournal::new(self.keep_damaged(JOURNAL, &bytes)?.into(), entries)))
     }
@@ -82,7 +79,7 @@ mod tests {
         files.create().unwrap();
         assert_eq!(files.last_journal_entry().unwrap(), None);
         fs::write(files.path(JOURNAL), "").unwrap();
-        assert_eq!(files.last_journal_entry().unwrap(), None);
+        assert_eq!(files.last_journal_entry().unwrap().unwrap(), "");
 
         let cases = [(&b"{}\n{\"pau"[..], "{\"pau"), (b"{}\n\0\xff\n", "\0\u{fffd}")];
         let copies = cases.map(|(bytes, last)| {

@@ -54,7 +54,8 @@ fn measure(
     let is_setup = job.purpose == Purpose::Setup;
     let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
     // The user's own set-up may need a private registry.
-    let posture = if job.is_users_own && is_setup { Posture::UnattendedFullAccess } else { job.posture };
+    let is_trusted = is_setup && job.is_users_own && !site.grants.fenced_set_up;
+    let posture = if is_trusted { Posture::UnattendedFullAccess } else { job.posture };
     let mut command = process::shell(&with_verbose_go(&job.command));
     let bytecode = is_baseline.then(|| scratch.join("bytecode"));
     if let Some(bytecode) = &bytecode {

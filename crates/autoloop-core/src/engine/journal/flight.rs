@@ -28,7 +28,7 @@ pub(crate) enum Stage {
     Reported(Proposal),
     /// Its files are in git. From here on these count, and the worktree does not.
     Proposed(Candidate),
-    /// It is being measured, so an engine that finds this stage follows a death.
+    /// It is being measured.
     Verifying(Candidate),
     /// It has its verdict, and the branch only has to move from the base to this record commit.
     Verified(Candidate, CommitId),

@@ -76,6 +76,10 @@ impl Journal {
         self.change(|entry| entry.flight = Some(flight.clone()))
     }
 
+    pub(super) fn end_flight(&self) -> Result<()> {
+        self.change(|entry| entry.flight = None)
+    }
+
     /// Fails if the disk is full.
     pub(super) fn check_room(&self) -> Result<()> {
         self.save(self.entry())

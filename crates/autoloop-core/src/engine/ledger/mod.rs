@@ -1,4 +1,4 @@
-//! The ledger: the run as its branch has it. Nothing else writes a commit or moves a ref.
+//! The ledger: the run as its branch has it. No other part writes a commit or moves a ref.
 
 mod remote;
 

@@ -31,13 +31,19 @@ pub(super) fn standstill(parts: &mut Parts) -> Result<Option<Step>> {
 
 /// Does the first thing that is due before a new iteration. `None` means that nothing is.
 pub(super) fn attend(parts: &mut Parts, agents: Agents) -> Result<Option<Step>> {
-    if let Some(step) = requests::take(parts, agents)? {
+    if let Some(step) = requests::take(parts)? {
         return Ok(Some(step));
     }
-    if parts.journal.entry().flight.is_some() {
+    let (before, entry) = (parts.ledger.run()?, parts.journal.entry());
+    if entry.flight.is_some() {
+        let is_over = matches!(next(&before.state, parts.clock.timestamp()), Next::Stop(_));
+        let agents = match entry.paused {
+            false => agents,
+            true if is_over || parts.inbox.halt().is_some() => Agents::Refused,
+            true => Agents::Deferred,
+        };
         return flight::conclude(parts, agents);
     }
-    let before = parts.ledger.run()?;
     match parts.ledger.remote.follow(&before.state)? {
         Relation::InStep => {}
         Relation::Behind => return Ok(Some(Step::Continued)),
@@ -60,7 +66,7 @@ pub(super) fn take_late_requests(parts: &mut Parts, step: Step) -> Result<Step> 
     if !matches!(step, Step::Ended(_)) {
         return Ok(step);
     }
-    let is_settled = requests::take(parts, Agents::Deferred)?.is_none();
+    let is_settled = requests::take(parts)?.is_none();
     Ok(if is_settled && parts.ledger.run()?.state.ending().is_some() { step } else { Step::Continued })
 }
 

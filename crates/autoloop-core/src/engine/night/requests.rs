@@ -14,7 +14,7 @@ use crate::prose::log;
 /// What became of one request.
 enum Fate {
     Done,
-    /// It waits for the iteration in flight.
+    /// It waits for the iteration in flight, and so does every later change to the queue.
     Postponed,
     /// This came first, and the request has to be tried again.
     After(Step),
@@ -22,17 +22,19 @@ enum Fate {
 
 /// Takes the requests in order. Each is acknowledged after its effect is durable, and doing one twice
 /// changes nothing, so a crash neither loses nor repeats any. `Some` means that there is more to do.
-pub(in crate::engine) fn take(parts: &mut Parts, agents: Agents) -> Result<Option<Step>> {
+pub(in crate::engine) fn take(parts: &mut Parts) -> Result<Option<Step>> {
+    let mut is_queue_waiting = false;
     for (id, request) in parts.inbox.requests()? {
         let fate = match &request {
-            Request::Cancel | Request::CancelNow => cancel(parts, agents)?,
+            Request::Cancel | Request::CancelNow => cancel(parts)?,
             Request::Pause => parts.journal.change(|entry| entry.paused = true).map(|()| Fate::Done)?,
             Request::Resume(amendment) => resume(parts, amendment)?,
+            _ if is_queue_waiting => Fate::Postponed,
             _ => change_queue(parts, &id, &request)?,
         };
         match fate {
             Fate::Done => parts.inbox.acknowledge(&id)?,
-            Fate::Postponed => break,
+            Fate::Postponed => is_queue_waiting = true,
             Fate::After(step) => return Ok(Some(step)),
         }
     }
@@ -54,8 +56,8 @@ fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<
     publish(parts, run, "apply a command of the user's", "From the user", &[did])
 }
 
-fn cancel(parts: &mut Parts, agents: Agents) -> Result<Fate> {
-    if let Some(step) = flight::conclude(parts, if agents == Agents::Allowed { agents } else { Agents::Refused })? {
+fn cancel(parts: &mut Parts) -> Result<Fate> {
+    if let Some(step) = flight::conclude(parts, Agents::Refused)? {
         return Ok(Fate::After(step));
     }
     let run = parts.ledger.run()?;

@@ -46,7 +46,7 @@ pub(super) fn command_job(state: &State, purpose: Purpose, command: &str, at: Op
         item: at.map(|at| at.item.clone()),
         iteration: at.map_or(0, |at| at.iteration),
         posture: state.posture(),
-        is_users_own: at.is_none() && state.work_commits() == 0,
+        is_users_own: at.is_none() && !state.is_started(),
         junit: state.settings.junit.clone().unwrap_or_default(),
         services: state.settings.services.clone().filter(|_| purpose != Purpose::Setup).unwrap_or_default(),
         timeout: state.settings.command_timeout(baseline.map(|gate| Duration::from_millis(gate.millis))),

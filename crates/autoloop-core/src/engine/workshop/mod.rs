@@ -14,7 +14,7 @@ use crate::data::session::{AgentEnd, Outage};
 use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, State};
 use crate::data::text;
-use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::policy::judge::health;
 use crate::ports::{Agent, AgentJob, Clock, Commands, Event, Flow, Monitor, Snapshot, Worktree};
 use crate::prose::report::SpanKind;
@@ -28,8 +28,8 @@ pub(super) struct Workshop {
     supervisor: Supervisor,
     clock: Shared<dyn Clock>,
     journal: Journal,
-    /// Whether no run has begun here, so that no ending will stop the services.
-    pub(super) is_on_trial: bool,
+    /// Until a run has begun, no ending will stop them.
+    pub(super) stops_services_on_drop: bool,
 }
 
 /// The gate on a commit, as opposed to a candidate.
@@ -48,17 +48,18 @@ impl Workshop {
         clock: Shared<dyn Clock>,
         journal: Journal,
     ) -> Self {
-        Self { worktree, agent, commands, supervisor, clock, journal, is_on_trial: false }
+        Self { worktree, agent, commands, supervisor, clock, journal, stops_services_on_drop: false }
     }
 
-    /// Ends the processes that a dead engine left, if there was one.
-    pub(super) fn end_leftovers(&mut self) {
+    /// Ends the processes that a dead engine left, if there was one. Says what cut short any work in flight.
+    pub(super) fn end_leftovers(&mut self) -> Interruption {
         let follows_death = self.supervisor.store.with(|store| store.follows_death());
         let ended = if follows_death { self.commands.end_leftovers() } else { 0 };
         if ended > 0 {
             let programs = text::count(ended, "leftover program");
             self.supervisor.reporter.note(&format!("Ended {programs} that an earlier engine left running."));
         }
+        if follows_death { Interruption::Death } else { Interruption::Failure }
     }
 
     pub(super) fn stop_services(&mut self) {
@@ -186,7 +187,7 @@ impl Workshop {
 
 impl Drop for Workshop {
     fn drop(&mut self) {
-        if self.is_on_trial {
+        if self.stops_services_on_drop {
             self.stop_services();
         }
     }

@@ -31,6 +31,8 @@ pub(crate) enum Interruption {
     Stop,
     /// The engine died.
     Death,
+    /// The engine stopped on an error, such as a full disk.
+    Failure,
     /// Its edits cannot be merged with what was committed meanwhile.
     Conflict,
 }
@@ -95,9 +97,9 @@ impl Proposal {
         Review { verdict, reasons }
     }
 
-    /// What stands for a session whose engine died. Nobody knows what it cost.
-    pub(crate) fn after_death() -> Self {
-        Self { spend: Spend::unknown(), interruption: Some(Interruption::Death), ..Self::default() }
+    /// What stands for a session whose engine went before it. Nobody knows what it cost.
+    pub(crate) fn unfinished(cause: Interruption) -> Self {
+        Self { spend: Spend::unknown(), interruption: Some(cause), ..Self::default() }
     }
 
     pub(crate) fn outcome(&self) -> Option<Outcome> {
@@ -157,6 +159,7 @@ impl fmt::Display for Interruption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Stop => "stopped on request",
+            Self::Failure => "the engine stopped on an error",
             Self::Death => "the engine died",
             Self::Conflict => "its edits conflict with a commit that was made on the branch meanwhile",
         })

@@ -42,7 +42,7 @@ pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal,
 pub(crate) fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, trial: &Trial) -> Option<Ruling> {
     let strike = |kind, reason| Ruling::Strike(Fault { kind, reason, output: proposal.last_words.clone() });
     let failure = attempt::failure(&proposal.end, &state.settings);
-    if let Some(cause @ (Interruption::Stop | Interruption::Death)) = proposal.interruption {
+    if let Some(cause) = proposal.interruption.filter(|cause| *cause != Interruption::Conflict) {
         return Some(Ruling::Interrupted(cause));
     }
     Some(match (&proposal.end, proposal.outcome(), failure) {

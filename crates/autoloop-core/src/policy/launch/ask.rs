@@ -46,6 +46,8 @@ pub struct Work {
     pub topic: Option<String>,
     /// The file that it was read from.
     pub file: Option<String>,
+    /// That file is committed, and so may have come from anyone.
+    pub is_committed: bool,
     /// What the user should know of how it was read.
     pub notes: Vec<String>,
 }

@@ -12,12 +12,13 @@ use crate::data::state::{Posture, State};
 pub const CONFIG_FILE: &str = "autoloop.toml";
 
 /// The keys that widen the fence, act outside it, send something or answer for the user.
-const GRANTS: [&str; 10] = [
+const GRANTS: [&str; 11] = [
     "allow-write",
     "allow-read",
     "env",
     "trust-project",
     "allow-overage",
+    "no-sign",
     "copy",
     "notify",
     "webhook",
@@ -31,7 +32,7 @@ pub struct Config {
     /// What counts of it.
     pub options: Options,
     /// It may then have come from anyone, so it is not the user's consent.
-    is_committed: bool,
+    pub(super) is_committed: bool,
     /// What the user should know of how it was read.
     pub warnings: Vec<String>,
 }

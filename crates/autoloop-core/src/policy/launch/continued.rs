@@ -56,7 +56,7 @@ impl Plan {
             None => Start::AsItIs,
         };
         let (warnings, questions) = (warning.into_iter().collect(), Vec::new());
-        Ok(Self { state, grants, start, warnings, questions, is_unasked: flags.yes }.with_questions(is_foreign, remote))
+        Ok(Self { state, grants, start, warnings, questions, has_yes: flags.yes }.with_questions(is_foreign, remote))
     }
 }
 

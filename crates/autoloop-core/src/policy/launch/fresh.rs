@@ -62,7 +62,14 @@ pub fn configure(ask: &Ask, work: &Work, config: &Config, now: &ZonedDateTime) -
 
 impl Plan {
     /// A new run of a [configured](configure) and placed `state`.
-    pub fn fresh(ask: &Ask, config: &Config, state: State, parent: CommitId, remote: Option<&Remote>) -> Result<Self> {
+    pub fn fresh(
+        ask: &Ask,
+        work: &Work,
+        config: &Config,
+        state: State,
+        parent: CommitId,
+        remote: Option<&Remote>,
+    ) -> Result<Self> {
         let mut grants = match &ask.caller {
             Caller::Program(grants) => Grants::clone(grants),
             _ => Grants { remote: remote.map(|remote| remote.name.clone()), ..Grants::default() },
@@ -72,16 +79,27 @@ impl Plan {
             Options { webhook_format: ask.flags.webhook_format.or(config.options.webhook_format), ..ask.flags.clone() };
         flags.grant(&mut grants)?;
         grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
+        grants.fenced_set_up |= has_committed_set_up(ask, work, config);
         // Nobody can be asked, and set-up and gate would run unfenced on a file's word.
-        let is_configs_wish = ask.work.as_ref().is_some_and(|work| work.state.posture() != state.posture());
+        let is_configs_wish = work.state.posture() != state.posture();
         if matches!(ask.caller, Caller::Program(_)) && is_configs_wish && lacks_access(&state, &grants) {
             let why = "it is committed, so it cannot give full access; take `permission-mode` out of it";
             return Err(LaunchError::file(CONFIG_FILE, why));
         }
-        let (warnings, is_unasked) = (config.warnings.clone(), flags.yes || config.options.yes);
-        let plan = Self { state, grants, start: Start::New(parent), warnings, questions: Vec::new(), is_unasked };
+        let (warnings, has_yes) = (config.warnings.clone(), flags.yes || config.options.yes);
+        let plan = Self { state, grants, start: Start::New(parent), warnings, questions: Vec::new(), has_yes };
         Ok(plan.with_questions(false, remote))
     }
+}
+
+/// Whether the set-up that wins comes from a committed file.
+fn has_committed_set_up(ask: &Ask, work: &Work, config: &Config) -> bool {
+    let sources = [
+        (&ask.flags.setup, false),
+        (&work.state.settings.setup, work.is_committed),
+        (&config.options.setup, config.is_committed),
+    ];
+    sources.into_iter().find(|(setup, _)| setup.is_some()).is_some_and(|(_, is_committed)| is_committed)
 }
 
 fn set_deadline(state: &mut State, work: &Work, flags: &Options, now: &ZonedDateTime) -> Result<()> {

@@ -20,7 +20,7 @@ pub struct Plan {
     /// What has to be asked before it may run, in order.
     pub questions: Vec<Question>,
     /// The user has answered yes to everything.
-    pub is_unasked: bool,
+    pub has_yes: bool,
 }
 
 /// How a planned run begins.
@@ -79,8 +79,7 @@ impl Plan {
         let lacks_access = lacks_access(&self.state, &self.grants);
         let first = if is_foreign { Some(Question::Commands) } else { lacks_access.then_some(Question::FullAccess) };
         let is_new_remote = |name: &String| remote.is_some_and(|remote| remote.name == *name && !remote.is_agreed);
-        let push =
-            self.grants.remote.clone().filter(|name| is_new_remote(name) && !self.is_unasked).map(Question::Push);
+        let push = self.grants.remote.clone().filter(|name| is_new_remote(name) && !self.has_yes).map(Question::Push);
         self.questions = first.filter(|_| self.needs_agent()).into_iter().chain(push).collect();
         self
     }

@@ -21,8 +21,12 @@ pub(super) fn read(answer: &str) -> Assent {
     let clauses = answer.split([',', '.', ';', ':', '!', '(', '—', '–', '\n']).map(words);
     let clauses: Vec<_> = clauses.filter(|clause| !clause.is_empty()).collect();
     let Some((first, rest)) = clauses.split_first().filter(|_| !answer.ends_with('?')) else { return Assent::Unclear };
-    let has_second_thoughts =
-        rest.iter().any(|clause| !agrees(clause) && (refuses(clause) || is_brief(clause, HESITATIONS)));
+    // Only a plain `yes` may go on with instructions. After a casual one, unknown words could take it back.
+    let takes_back = |clause: &[&str]| match first[0] {
+        "yes" => refuses(clause) || is_brief(clause, HESITATIONS),
+        _ => after(COURTESIES, clause).is_none_or(|rest| !rest.is_empty()),
+    };
+    let has_second_thoughts = rest.iter().any(|clause| !agrees(clause) && takes_back(clause));
     match () {
         () if agrees(first) && !has_second_thoughts => Assent::Yes,
         () if refuses(first) && !clauses.iter().any(|clause| agrees(clause)) => Assent::No,
@@ -68,7 +72,7 @@ mod tests {
     fn only_a_known_yes_approves() {
         for (answers, expected) in [
             (
-                "Yes|ok thanks|yes use Postgres|yes but do not touch v2|ok, but don't touch v2|Do it, and keep the old name|Sure - go ahead|no problem",
+                "Yes|ok thanks|yes use Postgres|yes but do not touch v2|yes, and keep the old name|ok, thanks|Sure - go ahead|no problem",
                 Assent::Yes,
             ),
             (
@@ -79,6 +83,7 @@ mod tests {
                 "too risky|Use Postgres|leave it alone|later|what would break?|I do not think that we should",
                 Assent::Unclear,
             ),
+            ("yeah, I don't think so|ok, forget it|OK, let's not do that|yeah, too risky", Assent::Unclear),
             ("yeah, no|yeah right|ok, later|sure?|No, go ahead with the other one, ok|nein|👎", Assent::Unclear),
         ] {
             answers.split('|').for_each(|answer| assert_eq!(read(answer), expected, "{answer}"));

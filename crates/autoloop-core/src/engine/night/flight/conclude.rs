@@ -21,7 +21,7 @@ pub(in crate::engine) enum Agents {
     Allowed,
     /// A flight that may need one is left for a later call.
     Deferred,
-    /// The run is being cancelled, so such a flight is stopped and its edits are kept.
+    /// The run is ending, so such a flight is stopped and its edits are kept.
     Refused,
 }
 
@@ -32,7 +32,7 @@ pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> R
     let (run, assignment) = (parts.ledger.run()?, flight.assignment.clone());
     let is_wanted = assignment.role == Role::Survey || run.state.item(&assignment.item).is_some();
     if !is_wanted || assignment.iteration != run.state.iteration + 1 {
-        return abandon(parts, &flight, &candidate).map(Some);
+        return record::abandon(parts, Run::clone(&run), &flight, &candidate).map(Some);
     }
     let may_need_reviewer = run.state.settings.review == Some(true) && assignment.role == Role::Work;
     match agents {
@@ -74,17 +74,6 @@ fn rule(parts: &mut Parts, run: &Run, flight: &Flight, candidate: &mut Candidate
             Ok((trial, ruling.unwrap_or(Ruling::Planned)))
         }
     }
-}
-
-/// The run has gone on elsewhere, so this iteration has no place in it.
-fn abandon(parts: &Parts, flight: &Flight, candidate: &Candidate) -> Result<Step> {
-    if let Some(kept) = keep(parts, flight, candidate)? {
-        let item = &flight.assignment.item;
-        parts
-            .ledger
-            .doubt(&format!("The run went on without an attempt at {item}, whose edits are kept at {kept}."))?;
-    }
-    parts.journal.change(|entry| entry.flight = None).map(|()| Step::Continued)
 }
 
 /// The branch has moved, and only a tree that includes what it gained may be verified.

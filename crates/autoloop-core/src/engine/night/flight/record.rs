@@ -137,6 +137,23 @@ fn record_cut_off(
     stop.map_or(Ok(Step::Continued), |(reason, detail)| ending::end(parts, reason, detail))
 }
 
+/// The run has gone on elsewhere, so this iteration has no place in it. Its cost still counts.
+pub(super) fn abandon(parts: &mut Parts, mut run: Run, flight: &Flight, candidate: &Candidate) -> Result<Step> {
+    if let Some(kept) = keep(parts, flight, candidate)? {
+        let item = &flight.assignment.item;
+        parts
+            .ledger
+            .doubt(&format!("The run went on without an attempt at {item}, whose edits are kept at {kept}."))?;
+    }
+    books::charge(&mut run.state, None, &candidate.proposal);
+    let account = Account::new("record an abandoned attempt", log::heading("Abandoned", parts.clock.moment()));
+    let tip = run.tip.clone();
+    if publish(parts, run, &tip, account, flight, candidate)? {
+        parts.ledger.remote.push()?;
+    }
+    Ok(Step::Continued)
+}
+
 /// If the branch refuses, the candidate is proposed again, to be judged once the branch can move.
 fn publish(
     parts: &mut Parts,

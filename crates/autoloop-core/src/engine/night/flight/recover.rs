@@ -13,7 +13,7 @@ use crate::prose::report::SpanKind;
 /// A gate that takes the engine down with it is not tried more often than this.
 const DEATHS_IN_VERIFICATION: u32 = 2;
 
-pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition) -> Result<()> {
+pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition, cause: Interruption) -> Result<()> {
     let run = parts.ledger.run()?;
     let flight = parts.journal.entry().flight.clone().filter(|flight| !flight.is_published(&run.state));
     if *journal != Condition::Whole && flight.is_none() {
@@ -23,34 +23,34 @@ pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition) -> Resu
         parts.ledger.doubt(warning)?;
     }
     match flight {
-        None => parts.journal.change(|entry| entry.flight = None),
-        Some(flight) => resume(parts, &run, Flight { revision: None, ..flight }),
+        None => parts.journal.end_flight(),
+        Some(flight) => resume(parts, &run, Flight { revision: None, ..flight }, cause),
     }
 }
 
-fn resume(parts: &mut Parts, run: &Run, flight: Flight) -> Result<()> {
+fn resume(parts: &mut Parts, run: &Run, flight: Flight, cause: Interruption) -> Result<()> {
     let candidate = match flight.stage.clone() {
         Stage::Working => {
-            let mut proposal = Proposal::after_death();
-            proposal.notes.push(announce_death(parts, run, &flight, " while the agent worked")?);
+            let mut proposal = Proposal::unfinished(cause);
+            proposal.notes.push(announce(parts, run, &flight, cause, " while the agent worked")?);
             return propose(parts, flight, proposal);
         }
         Stage::Reported(proposal) => return propose(parts, flight, proposal),
         Stage::Proposed(candidate) => candidate,
         Stage::Verifying(mut candidate) => {
-            candidate.deaths += 1;
+            candidate.deaths += u32::from(cause == Interruption::Death);
             let is_given_up = candidate.deaths >= DEATHS_IN_VERIFICATION;
             let when = if is_given_up { " twice during verification" } else { "; verifying its saved edits" };
             if is_given_up {
                 (candidate.proposal.report, candidate.proposal.interruption) = (None, Some(Interruption::Death));
             }
-            candidate.proposal.notes.push(announce_death(parts, run, &flight, when)?);
+            candidate.proposal.notes.push(announce(parts, run, &flight, cause, when)?);
             candidate
         }
         Stage::Verified(candidate, record) => {
             if parts.trees.find(Some(&record))?.is_some() && parts.ledger.move_branch(Some(&flight.base.id), &record)? {
-                parts.reporter.note(&announce_death(parts, run, &flight, " after its verdict")?);
-                return parts.journal.change(|entry| entry.flight = None);
+                parts.reporter.note(&announce(parts, run, &flight, cause, " after its verdict")?);
+                return parts.journal.end_flight();
             }
             candidate
         }
@@ -59,15 +59,17 @@ fn resume(parts: &mut Parts, run: &Run, flight: Flight) -> Result<()> {
 }
 
 /// Gives the line for the log.
-fn announce_death(parts: &Parts, run: &Run, flight: &Flight, when: &str) -> Result<String> {
+fn announce(parts: &Parts, run: &Run, flight: &Flight, cause: Interruption, when: &str) -> Result<String> {
     let (iteration, item, began) =
         (flight.assignment.iteration, &flight.assignment.item, flight.assignment.started_at.timestamp());
-    parts.journal.change(|entry| {
-        let last_known = entry.spans.last().map_or(began, |span| span.to.max(began));
-        entry.add_span(SpanKind::Death, last_known, parts.clock.timestamp());
-    })?;
-    let message = format!("The engine died in iteration {iteration} and was restarted.");
-    parts.reporter.alert(AlertKind::Restarted, &run.state.branch, Some(item), &message);
+    if cause == Interruption::Death {
+        parts.journal.change(|entry| {
+            let last_known = entry.spans.last().map_or(began, |span| span.to.max(began));
+            entry.add_span(SpanKind::Death, last_known, parts.clock.timestamp());
+        })?;
+        let message = format!("The engine died in iteration {iteration} and was restarted.");
+        parts.reporter.alert(AlertKind::Restarted, &run.state.branch, Some(item), &message);
+    }
     Ok(format!("Recovered iteration {iteration} on item {item}, which was interrupted{when}."))
 }
 
