@@ -65,6 +65,6 @@ fn a_scheduler_runs_nothing_of_a_run_that_ended_on_another_machine() {
     let (clone, branch) = (Project::clone_of(PROGRAM, &remote), project.branch());
     clone.autoloop(&["tick", "--run", &branch]).exits(0).says("has ended");
     // Grants that the tick had stored would pass for consent here.
-    clone.autoloop(&["run", "--run", &branch, "--max", "5"]).exits(1).says("test ! -e broken");
+    clone.autoloop(&["run", "--run", &branch, "--max", "5"]).exits(1).says("started on another machine");
     assert_eq!(clone.landed(), "a.txt");
 }
