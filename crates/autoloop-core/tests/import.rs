@@ -130,6 +130,12 @@ fn whichever_character_is_lost_an_error_names_the_real_cause() {
     }
 }
 
+#[test]
+fn a_task_that_was_saved_with_its_colours_is_a_task() {
+    let queue = import::read("\x1b[32m- [ ] Read\x1b[0m\n- [ ] Sum\n").unwrap().state.queue;
+    assert_eq!(queue.iter().map(|item| item.title.as_str()).collect::<Vec<_>>(), ["Read", "Sum"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -41,7 +41,7 @@ fn steering_a_killed_run_starts_no_reviewer() {
     project.autoloop(&["add", "Extra"]).exits(0);
     project.autoloop(&["pause"]).exits(0);
     assert_eq!((project.out("roles"), project.statuses()), ("work".into(), "task=open added-1=open".into()));
-    project.autoloop(&["run"]).exits(0);
+    project.autoloop(&["run"]).exits(0).says("lifted the pause").says("still needs its verdict");
     assert_eq!(project.out("roles"), "work\nreview\nwork\nreview");
 }
 

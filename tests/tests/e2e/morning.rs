@@ -159,3 +159,13 @@ fn a_report_that_cannot_be_written_is_an_error() {
     let said = project.sh(&format!("'{}' report 2>&1 >/dev/full || echo \"exit $?\"", project.program));
     assert!(said.contains("No space left") && said.ends_with("exit 1"), "{said}");
 }
+
+#[test]
+fn accept_names_unfinished_items_and_the_commits_that_it_leaves() {
+    let project = project();
+    project.run("echo more >> begun; report progress", &["Task", "--max", "2"]).exits(3);
+    let script = "touch notes; git add notes; git commit -qm Notes; git rev-parse HEAD; git switch -q main";
+    let mine = project.sh(&format!("git switch -q {}; {script}", project.branch()));
+    let said = format!("takes them: {}\n", &mine[..10]);
+    project.autoloop(&["accept", "--all"]).exits(0).says("Accepted task (unfinished): 2 commits").says(&said);
+}

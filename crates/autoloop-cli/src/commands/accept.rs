@@ -40,14 +40,23 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
             return Ok(Exit::Done);
         }
     }
+    let adopted: Vec<_> = checkout.adopted_commits(&run)?.iter().map(ToString::to_string).collect();
+    if !adopted.is_empty() {
+        terminal::warn(&format!(
+            "commits that a person made on the run's branch are not accepted; `git cherry-pick` takes them: {}",
+            text::some_of(&adopted, 20)
+        ));
+    }
     let acceptance = checkout.pick(&run, &selection)?;
     let onto = &acceptance.onto.branch;
     if acceptance.items.is_empty() {
         terminal::print(&format!("Nothing to accept: {onto} lacks none of that work."));
         return Ok(Exit::Done);
     }
-    let mut ids: Vec<_> = acceptance.items.iter().map(|id| id.as_str()).collect();
-    ids.dedup();
+    let taken = run.state.queue.iter().filter(|item| acceptance.items.contains(&item.id));
+    let ids: Vec<_> = taken
+        .map(|item| format!("{}{}", item.id, if item.status == Status::Done { "" } else { " (unfinished)" }))
+        .collect();
     let (ids, mut state) = (text::some_of(&ids, 20), checkout.runnable_state(&run)?);
     let mut shown = run.state.clone();
     for state in [&mut state, &mut shown] {

@@ -70,7 +70,7 @@ fn send(branch: Option<&str>, request: impl FnOnce(&State) -> Result<Request>) -
     terminal::print(&did);
     let phase = checkout.find_run(&branch)?.presence.phase;
     terminal::say(&match phase {
-        _ if !is_applied => format!("{branch} takes this up after the iteration in flight."),
+        _ if !is_applied && files.is_locked() => format!("{branch} takes this up after the iteration in flight."),
         autoloop_core::Phase::Paused => format!("{branch} is paused; `autoloop resume` carries it on."),
         _ if files.is_locked() => format!("{branch} is going on."),
         _ => format!("{branch} is not running; `autoloop run` or `start` carries it on."),

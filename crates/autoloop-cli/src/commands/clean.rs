@@ -40,6 +40,9 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
     for name in doomed.iter().map(|run| &run.state.branch).chain(&args.attempt) {
         say(format!("Deleted {name}, which was at {}.", checkout.delete(name)?));
     }
+    for branch in doomed.iter().map(|run| &run.state.branch) {
+        checkout.kept_attempts(branch)?.iter().for_each(|name| say(format!("Kept {name}; --attempt deletes it.")));
+    }
     for run in runs {
         let (branch, files) = (&run.state.branch, checkout.files(&run.state.branch));
         if run.presence.phase != Phase::Ended || files.is_locked() {

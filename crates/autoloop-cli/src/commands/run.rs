@@ -43,7 +43,7 @@ pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunAr
         return Err(launch.busy());
     }
     launch.announce(
-        "The run dies with this terminal, and `autoloop run` carries it on. `autoloop start` outlives the terminal.",
+        "The run dies with this terminal, and the same command carries it on. `autoloop start` outlives the terminal.",
     );
     launch.confirm()?;
     let _awake = StayAwake::start();
@@ -71,7 +71,8 @@ pub(crate) fn tick(branch: Option<&str>, args: TickArgs) -> Result {
     }
     launch.confirm()?;
     let branch = &launch.plan.state.branch;
-    let say_ended = || terminal::say(&format!("{branch} has ended; see `autoloop report`."));
+    let say_ended =
+        || terminal::say(&format!("{branch} has ended; see `autoloop report`, or carry it on with `autoloop resume`."));
     if launch.plan.start == Start::EndedElsewhere {
         say_ended();
         return Ok(Exit::Done);

@@ -77,6 +77,7 @@ fn a_command_that_cannot_apply_says_why() {
     assert!(matches!(state.steer(&Request::Add { item: Box::new(Item::new("a", "A")) }), Err(SteerError::Taken(_))));
     let retry = Request::Retry { item: "b".into() };
     state.steer(&retry).unwrap();
+    assert!(autoloop_core::report::headline(&state, None).contains("(1 blocked, 1 reopened)"));
     assert!(matches!(state.steer(&retry), Err(SteerError::NotBlocked(..))));
 }
 

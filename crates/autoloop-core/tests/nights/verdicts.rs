@@ -154,3 +154,10 @@ fn a_commit_made_during_an_iteration_is_part_of_what_is_gated() {
     assert_eq!((night.state.iteration, night.files()), (2, "a theirs".into()));
     assert!(night.log().contains("Adopted 1 commit"));
 }
+
+#[test]
+fn the_next_attempt_is_told_that_a_report_was_ignored() {
+    let night = Night::of(&["a"]).turns([Turn::reporting(r#"{"outcome":"Done!"#).write("a", "good"), done("b")]).run();
+    assert!(night.prompt(1).contains("Its report was ignored, because it is not JSON"), "{}", night.prompt(1));
+    assert!(night.log().contains("- The agent's report was ignored: it is not JSON"), "{}", night.log());
+}

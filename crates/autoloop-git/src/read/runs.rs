@@ -1,5 +1,8 @@
 //! Finding and reading runs, without their lock.
 
+use std::collections::BTreeSet;
+
+use autoloop_core::ports::{CommitId, RECORD_TRAILER};
 use autoloop_core::state::{State, StateError};
 use autoloop_core::{Presence, paths};
 use gix::ObjectId;
@@ -122,6 +125,20 @@ impl Checkout {
             }
         }
         Ok(None)
+    }
+
+    /// The commits on the run's branch that someone else made, oldest first.
+    #[doc(hidden)]
+    pub fn adopted_commits(&self, run: &Run) -> Result<Vec<CommitId>> {
+        let work: BTreeSet<_> = run.state.queue.iter().flat_map(|item| item.commits()).collect();
+        let mut adopted = Vec::new();
+        for id in self.own_commits(run) {
+            let (commit, message) = (CommitId::new(id.to_string()), objects::message(&self.db.repo, id)?);
+            if !work.contains(&commit) && !message.lines().any(|line| line.starts_with(RECORD_TRAILER)) {
+                adopted.insert(0, commit);
+            }
+        }
+        Ok(adopted)
     }
 
     /// The commits of the run's branch since its base, newest first.

@@ -72,7 +72,9 @@ fn cancel(parts: &mut Parts) -> Result<Fate> {
 }
 
 fn resume(parts: &mut Parts, amendment: &Amendment) -> Result<Fate> {
-    parts.journal.change(|entry| entry.paused = false)?;
+    if parts.journal.change(|entry| std::mem::take(&mut entry.paused))? {
+        parts.reporter.note("The user lifted the pause.");
+    }
     let before = parts.ledger.run()?;
     if !parts.ledger.remote.rejoin(&before.state)? {
         return Ok(Fate::After(Step::Continued));

@@ -43,6 +43,8 @@ pub(crate) enum Interruption {
 pub(crate) struct Proposal {
     pub(crate) end: AgentEnd,
     pub(crate) report: Option<AgentReport>,
+    /// Why the report that it wrote could not be read.
+    pub(crate) report_fault: Option<String>,
     pub(crate) last_words: String,
     pub(crate) spend: Spend,
     pub(crate) rest: Option<Outage>,
@@ -59,10 +61,9 @@ impl Proposal {
     pub(crate) fn from_session(session: Session, settings: &Settings) -> Self {
         let mut doubts: Vec<_> = session.notes.iter().take(10).map(|note| text::one_line(note, 300)).collect();
         let read = session.report.as_deref().map(AgentReport::read).transpose();
-        let written = read.unwrap_or_else(|why| {
-            doubts.push(format!("The agent's report was ignored: {why}."));
-            None
-        });
+        let (written, report_fault) = read.map_or_else(|why| (None, Some(why.to_string())), |report| (report, None));
+        let notes: Vec<_> = report_fault.iter().map(|why| format!("The agent's report was ignored: {why}.")).collect();
+        doubts.extend(notes.clone());
         let promised = keeps_promise(&session.last_message, settings.promise());
         let report = written.or_else(|| promised.then(|| AgentReport::new(Outcome::Done)));
         let end = match session.end {
@@ -76,7 +77,7 @@ impl Proposal {
         let last_words = text::tail(&session.last_message, 1500);
         let interruption = (end == AgentEnd::Stopped).then_some(Interruption::Stop);
         let (spend, rest) = (session.spend, session.rest);
-        Self { end, report, last_words, spend, rest, doubts, interruption, ..Self::default() }
+        Self { end, report, report_fault, last_words, spend, rest, doubts, notes, interruption, ..Self::default() }
     }
 
     /// What this comes to as a review. Only `done` lets a change through as reviewed.

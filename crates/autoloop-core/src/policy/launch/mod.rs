@@ -1,6 +1,6 @@
 //! Launching: whether a run is new, continued or prepared, which settings win, and what needs consent.
 //!
-//! [`choose`] picks the run. A new one is [`configure`]d, and either kind becomes a [`Plan`].
+//! `choose` picks the run, `configure` sets a new one up, and either kind becomes a `Plan`.
 
 mod ask;
 pub(crate) mod branch;

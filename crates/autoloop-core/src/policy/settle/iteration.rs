@@ -66,6 +66,9 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         if proposal.report.is_some() {
             item.record.handoff.clone_from(&report.handoff);
             item.record.next_action.clone_from(&report.next_action);
+        } else if let Some(why) = &proposal.report_fault {
+            item.record.handoff =
+                Some(format!("Its report was ignored, because {why}. Write yours as \"How to report\" says."));
         }
     }
     let (verdict, summary) = match ruling {

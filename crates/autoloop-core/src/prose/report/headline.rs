@@ -17,7 +17,8 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
         (number(|item| item.record.origin != Origin::User), "added on the way"),
         (number(|item| item.status == Status::Blocked), "blocked"),
         (number(|item| item.status == Status::InProgress), "in progress"),
-        (number(|item| item.status == Status::Open), "not started"),
+        (number(|item| item.status == Status::Open && item.record.iterations > 0), "reopened"),
+        (number(|item| item.status == Status::Open && item.record.iterations == 0), "not started"),
     ];
     let aside: Vec<_> =
         aside.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).collect();

@@ -36,7 +36,7 @@ enum Code {
 
 /// The list's heading as the goal, and its items: task sections if it has any, else its checkboxes.
 pub(super) fn read(source: &str, notes: &mut Vec<String>) -> (State, Vec<Draft>) {
-    let source = source.replace("\r\n", "\n").replace('\r', "\n");
+    let source = text::plain(&source.replace("\r\n", "\n").replace('\r', "\n"));
     let mut fence = Fence::default();
     let mark = |(number, line)| match (fence.is_open(), fence.feed(line, number)) {
         (true, _) => (number, line, Code::Inside),

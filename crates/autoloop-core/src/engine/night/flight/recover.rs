@@ -6,7 +6,7 @@ use crate::engine::error::Result;
 use crate::engine::journal::{Condition, Flight, Stage};
 use crate::engine::ledger::Run;
 use crate::engine::parts::Parts;
-use crate::policy::judge::attempt::{Interruption, Proposal};
+use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::prose::commit;
 use crate::prose::report::SpanKind;
 
@@ -55,6 +55,10 @@ fn resume(parts: &mut Parts, run: &Run, flight: Flight, cause: Interruption) -> 
             candidate
         }
     };
+    let Assignment { iteration, item, .. } = &flight.assignment;
+    parts
+        .reporter
+        .notice(&format!("Iteration {iteration} left a change for item {item} that still needs its verdict."));
     parts.journal.set_flight(&Flight { stage: Stage::Proposed(candidate), ..flight })
 }
 
@@ -67,7 +71,7 @@ fn announce(parts: &Parts, run: &Run, flight: &Flight, cause: Interruption, when
             let last_known = entry.spans.last().map_or(began, |span| span.to.max(began));
             entry.add_span(SpanKind::Death, last_known, parts.clock.timestamp());
         })?;
-        let message = format!("The engine died in iteration {iteration} and was restarted.");
+        let message = format!("The engine died in iteration {iteration}, and another has taken over.");
         parts.reporter.alert(AlertKind::Restarted, &run.state.branch, Some(item), &message);
     }
     Ok(format!("Recovered iteration {iteration} on item {item}, which was interrupted{when}."))

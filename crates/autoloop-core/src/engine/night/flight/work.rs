@@ -66,8 +66,9 @@ fn starting_point(parts: &Parts, run: &Run, item: &Item, role: Role) -> Result<(
     if let Some(tree) = parts.trees.merge(kept, &run.tip.tree)? {
         return Ok((Start::KeptEdits, tree));
     }
-    let note =
-        format!("The edits at {kept} are missing or conflict with the tip, so this attempt starts from the tip.");
+    let note = format!(
+        "The edits at {kept} conflict with the tip or are on another machine, so this attempt starts from the tip."
+    );
     parts.reporter.note(&note);
     Ok((Start::EditsLost, run.tip.tree.clone()))
 }
