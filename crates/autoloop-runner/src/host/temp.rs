@@ -22,7 +22,8 @@ pub(crate) struct TempFull(pub(crate) PathBuf);
 
 /// A private folder for one process. It is here because sandboxes put sockets in it, and those need a short path.
 pub(crate) fn scratch_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("autoloop-").tempdir()
+    let folder = tempfile::Builder::new().prefix("autoloop-").tempdir();
+    folder.map_err(|error| check_room().map_or_else(io::Error::other, |()| error))
 }
 
 /// Tries to write, which meets a lack of space, of inodes and of quota alike.
@@ -44,9 +45,9 @@ pub(crate) struct RoomWatch<'a> {
 }
 
 impl<'a> RoomWatch<'a> {
-    /// Fails if the folder is full already.
-    pub(crate) fn start(monitor: &'a mut dyn Monitor) -> Result<Self, TempFull> {
-        check_room().map(|()| Self { monitor, looked: Instant::now(), room: Ok(()) })
+    /// The repository has just asked the disk for its free space, so the first look can wait.
+    pub(crate) fn start(monitor: &'a mut dyn Monitor) -> Self {
+        Self { monitor, looked: Instant::now(), room: Ok(()) }
     }
 
     /// Fails if it is full or was seen to be. Ask before the process's scratch folder is removed.

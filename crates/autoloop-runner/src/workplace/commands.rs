@@ -26,7 +26,7 @@ impl Reader for Tally {
 /// `None` means that the monitor stopped it.
 pub(super) fn run(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
     let not_started = |error| PortError::new(format!("could not start the {}: {error}", job.purpose));
-    let mut watch = RoomWatch::start(monitor).map_err(PortError::new)?;
+    let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
     let measured = measure(site, job, scratch.path(), &mut watch);
     if !measured.as_ref().is_ok_and(|run| run.as_ref().is_none_or(Measurement::passed)) {

@@ -27,7 +27,7 @@ pub(super) fn run(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> Por
         return Ok(session_with(AgentEnd::NeedsAttention(problem.to_string())));
     }
     let not_started = |error| PortError::new(format!("could not start the agent: {error}"));
-    let mut watch = RoomWatch::start(monitor).map_err(PortError::new)?;
+    let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
     let session = supervise(site, job, scratch.path(), &mut watch);
     if session.as_ref().is_ok_and(|session| session.end == AgentEnd::Stopped || reports_done(session)) {
