@@ -1,7 +1,7 @@
 //! The flight: one iteration, from the agent's start to its record on the branch.
 //!
-//! Each [`Stage`](crate::engine::journal::Stage) is stored before the next begins: [`work`] leads to a
-//! candidate, [`conclude`] to its verdict, and [`recover`] picks up whatever stage a dead engine left.
+//! Each [`Stage`](crate::engine::journal::Stage) is stored before the next begins: [`work()`] leads to a
+//! candidate, [`conclude()`] to its verdict, and [`recover()`] picks up whatever stage a dead engine left.
 
 mod conclude;
 mod record;
