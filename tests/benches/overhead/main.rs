@@ -4,6 +4,8 @@
 #![cfg_attr(not(unix), allow(dead_code))]
 
 #[cfg(unix)]
+mod gate_runs;
+#[cfg(unix)]
 mod iterations;
 #[cfg(unix)]
 mod measure;
@@ -20,6 +22,11 @@ const ROWS: &[Row] = &[
     ("time per iteration, 200,000 files", || iterations::against_shell(200_000, 6, measure::FULL_ACCESS)),
     ("iteration 1,000 against iteration 50", iterations::late_against_early),
     ("a queue of 10,000 items against one of 1,000", iterations::long_queue_against_short),
+    ("runs of the gate for each landed item", || gate_runs::for_each_item(None)),
+    ("runs of the gate for each landed item, with $EARLIER", || {
+        let earlier = std::env::var("EARLIER").ok();
+        earlier.map_or("set EARLIER to an earlier binary".to_owned(), |program| gate_runs::for_each_item(Some(program)))
+    }),
     ("peak memory", || resources::memory("true", 3)),
     ("peak memory, 1,000 iterations", || resources::memory("true", 1000)),
     ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero", 3)),

@@ -133,3 +133,15 @@ fn a_commit_inside_a_submodule_does_not_land_and_is_kept() {
         assert_eq!(project.sh(&format!("{recover}; git show {}:fix", project.out("commit"))), "mine");
     }
 }
+
+#[test]
+fn an_edit_inside_a_submodule_is_a_strike_and_cannot_help_the_gate() {
+    let project = project();
+    project.sh(r#"git config --global protocol.file.allow always; git init -q ../library; cd ../library
+        echo 1 > version; git add -A; git commit -qm One; cd ../project; echo 1 > wanted; git add wanted
+        git submodule -q add "file://$(cd ../library; pwd)" module; git commit -qm Prepare"#);
+    let args = ["Task", "--setup", "git submodule -q update --init", "--verify", "cmp wanted module/version"];
+    project.run("echo 2 | tee wanted > module/version; report done", &args).exits(3).says("module: it is a submodule");
+    assert_eq!(project.landed(), "");
+    assert_eq!(project.sh("grep -h '^+2' .git/autoloop/.kept/*/*.patch"), "+2");
+}

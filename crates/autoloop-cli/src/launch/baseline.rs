@@ -12,7 +12,11 @@ use crate::terminal;
 /// Measures the baseline while the person is still there, and asks about a red one.
 pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Result<Baseline> {
     let baseline = engine.baseline(&plan.state, parent)?;
+    autoloop_core::checkup::hidden_exit_code(&plan.state).into_iter().for_each(terminal::warn);
     match (baseline.health, &baseline.gate) {
+        (_, Some(gate)) if gate.only_known_failures => {
+            terminal::say("Some tests fail before any work. As you allowed, only new failures will count.")
+        }
         (GateHealth::Empty, _) => terminal::say("The gate finds no tests yet; the first change has to bring one."),
         (GateHealth::Green, Some(gate)) if gate.tests.is_none() => {
             terminal::warn("the test ratchet is off: the gate's output has no count of tests; see --junit")
@@ -35,6 +39,11 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
             }
             if plan.state.posture() == Posture::WorkspaceContained {
                 terminal::say("It ran inside the fence. If it needs more, see --allow-write, --allow-read and --env.");
+            }
+            if plan.state.settings.accept_failing == Some(true) {
+                terminal::say("--accept-failing does not apply, since the gate does not name the tests that fail.");
+            } else if gate.tests.is_some_and(|tests| tests.failed > 0 && !tests.broken) {
+                terminal::say("If these failures are known, --accept-failing lets only new ones count.");
             }
             let halt = engine.halt_handle();
             if !plan.has_yes

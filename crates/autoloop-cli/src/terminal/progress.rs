@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
-use autoloop_core::ports::{Event, Observer, Role};
+use autoloop_core::ports::{Event, Observer, Purpose, Role};
 use autoloop_core::state::{ItemId, Spend};
 use autoloop_core::{text, time};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -80,6 +80,8 @@ impl Observer for Progress {
                 }
             }
             Event::Action { text, .. } => self.show(text),
+            // The line before it has said which mutant this is.
+            Event::CommandStarted { purpose: Purpose::Mutant, .. } if !self.is_live => {}
             Event::CommandStarted { purpose, command, .. } => {
                 self.show(&format!("{purpose} `{}`", text::one_line(command, 100)))
             }

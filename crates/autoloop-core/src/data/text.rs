@@ -50,6 +50,14 @@ pub(crate) fn tail(text: &str, limit: usize) -> String {
     }
 }
 
+/// About `limit` characters of [`plain`] text: its start and its end.
+pub(crate) fn ends(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return tail(text, limit);
+    }
+    format!("{}\n{}", plain(&head(text, limit / 2)), tail(text, limit / 2).trim_start_matches("…\n"))
+}
+
 /// The last `limit` lines.
 pub fn last_lines(text: &str, limit: usize) -> String {
     let lines: Vec<_> = text.lines().collect();

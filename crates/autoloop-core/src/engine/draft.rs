@@ -17,7 +17,7 @@ pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> R
     let goal = state.queue.first().cloned().ok_or_else(|| EngineError::NoPlan("there is no goal".to_owned()))?;
     let (runner, started_at) = (state.runner.unwrap_or(Runner::Command), parts.clock.moment());
     let assignment = Assignment { iteration: 1, item: goal.id.clone(), role: Role::Plan, runner, started_at };
-    let prompt = prompt::prompt(&state, &goal, &assignment, Start::Tip, &[]);
+    let prompt = prompt::prompt(&state, &goal, &assignment, Start::Tip, &[], None);
     let mut job = agent_job(&state, &goal, &assignment, prompt, &Spend::default());
     job.services.clear();
     let answer = parts.workshop.run_agent(&state, &job, Ok)?;

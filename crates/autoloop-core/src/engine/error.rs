@@ -27,7 +27,7 @@ pub enum EngineError {
     SetUp(Box<Measurement>),
     /// The gate would judge the user's files and not the agent's.
     #[error(
-        "the gate runs {0} from your checkout, so it would never see the agent's work; use paths relative to the project, and for an editable install make an environment in the worktree, as in --setup \"python3 -m venv .venv && .venv/bin/pip install -e . pytest\" --verify \".venv/bin/pytest\""
+        "the gate runs {0} from your checkout, so it would never see the agent's work; use paths relative to the project, install with --setup and not by a link to the checkout, and for an editable install make an environment in the worktree, as in --setup \"python3 -m venv .venv && .venv/bin/pip install -e . pytest\" --verify \".venv/bin/pytest\""
     )]
     GateStrays(String),
     /// A halt came before the run began.

@@ -32,7 +32,7 @@ use crate::data::state::{Baseline, State};
 use crate::policy::judge::attempt::Interruption;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{Agent, Clock, Commands, Observer, Repository};
-use crate::prose::checkup::Finding;
+use crate::prose::checkup::{Finding, Level};
 use crate::reading::guard::Guard;
 
 /// Drives one run.
@@ -103,11 +103,22 @@ impl Engine {
         start::baseline(self.opened()?, state, parent)
     }
 
-    /// Runs the [`baseline`](Self::baseline), and says what in it would trouble a night. Only a halt is an error.
+    /// Runs the [`baseline`](Self::baseline) and each check, and says what in them would trouble a night. Only a halt is an error.
     pub fn checkup(&mut self, state: &State, parent: &CommitId) -> Result<Vec<Finding>, EngineError> {
         let started = self.parts.clock.timestamp();
         let baseline = self.baseline(state, parent);
-        start::findings(state, baseline, self.parts.clock.timestamp().duration_since(started).unsigned_abs())
+        let (took, is_prepared) =
+            (self.parts.clock.timestamp().duration_since(started).unsigned_abs(), baseline.is_ok());
+        let mut findings = start::findings(state, baseline, took)?;
+        if is_prepared {
+            match start::try_checks(&mut self.parts, state, parent) {
+                Err(error) if !matches!(error, EngineError::Halted) => {
+                    findings.push(Finding::new("check", Level::Problem, error))
+                }
+                checks => findings.extend(checks?),
+            }
+        }
+        Ok(findings)
     }
 
     /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.

@@ -41,10 +41,10 @@ impl Parts {
         let reporter = Reporter::new(Secrets::new(&commands.secrets()));
         let (journal, inbox, trees) =
             (Journal::new(store.clone()), Inbox::new(store.clone()), Trees::new(branch.clone()));
-        let supervisor = Supervisor { store, inbox: inbox.clone(), reporter: reporter.clone() };
+        let supervisor = Supervisor { store: store.clone(), inbox: inbox.clone(), reporter: reporter.clone() };
         Self {
             workshop: Workshop::new(Shared(repository), agent, commands, supervisor, clock.clone(), journal.clone()),
-            verifier: Verifier::new(trees.clone(), reporter.clone(), journal.clone()),
+            verifier: Verifier::new(trees.clone(), reporter.clone(), journal.clone(), store),
             ledger: Ledger::new(branch, clock.clone(), journal.clone(), reporter.clone(), inbox.halt_handle()),
             trees,
             journal,

@@ -1,14 +1,18 @@
 //! The beginning of a run: set-up, baseline, first record.
 
+use std::collections::BTreeSet;
+
 use super::error::{EngineError, Result};
 use super::journal::Entry;
 use super::ledger::{Account, Run};
 use super::parts::Parts;
-use super::workshop::GateRun;
+use super::workshop::{GateRun, command_job};
 use crate::data::history::{Commit, CommitId};
+use crate::data::state::facts::Purpose;
 use crate::data::state::{Baseline, Measurement, State};
 use crate::data::time;
 use crate::policy::judge::health::health;
+use crate::policy::judge::known_failures;
 use crate::policy::launch::branch::branch_name;
 use crate::policy::schedule::next::lacking_credential;
 use crate::policy::settle::lifecycle;
@@ -56,8 +60,24 @@ pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> R
         None => Ok(Baseline::default()),
         Some(GateRun { gate, .. }) if gate.lacks_service => Err(EngineError::Service(gate.output)),
         Some(GateRun { gate: Measurement { strayed_to: Some(path), .. }, .. }) => Err(EngineError::GateStrays(path)),
-        Some(GateRun { gate, was_flaky }) => Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky }),
+        Some(GateRun { mut gate, was_flaky }) => {
+            gate.only_known_failures |= !state.is_started() && known_failures::can_be_accepted(state, &gate);
+            Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky })
+        }
     }
+}
+
+/// Runs each check of the work that is left, in the worktree that the baseline has prepared.
+pub(super) fn try_checks(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Vec<Finding>> {
+    let (base, mut findings, mut tried) = (base(parts, parent)?, Vec::new(), BTreeSet::new());
+    for item in state.queue.iter().filter(|item| item.is_workable()) {
+        let Some(check) = item.check().filter(|check| tried.insert(*check)) else { continue };
+        parts.workshop.reset(&base, &base.tree)?;
+        let run = parts.workshop.run_command(state, &command_job(state, Purpose::Check, check, Some((&item.id, 0))))?;
+        parts.workshop.sweep(&base.tree)?;
+        findings.extend(checkup::check(item, &run.ok_or(EngineError::Halted)?));
+    }
+    Ok(findings)
 }
 
 /// What a baseline that took `took` says of the night to come.
@@ -81,6 +101,7 @@ pub(super) fn begin(parts: &mut Parts, mut state: State, parent: &CommitId, base
         .change(|entry| *entry = Entry { floor_is_fresh: true, spans: entry.spans.clone(), ..Entry::default() })?;
     parts.inbox.requests()?.iter().try_for_each(|(id, _)| parts.inbox.acknowledge(id))?;
 
+    parts.verifier.start_from(&mut parts.workshop, &state, &base, baseline.gate.as_ref())?;
     lifecycle::begin(&mut state, base.id.clone(), baseline, parts.clock.moment());
     let (branch, account) = (state.branch.clone(), Account::new("start the run", log::opening(&state)));
     let written = parts.ledger.write(Run { tip: base.clone(), state, record: Record::default() }, &base, account)?;

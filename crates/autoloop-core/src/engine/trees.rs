@@ -26,6 +26,17 @@ impl Trees {
         Ok(self.0.with(|branch| branch.file(tree, path))?)
     }
 
+    /// Lets a pure function read the files of a tree. A read that fails is the error of the whole.
+    pub(super) fn read_with<T>(
+        &self,
+        tree: &TreeId,
+        work: impl FnOnce(&mut dyn FnMut(&str) -> Option<String>) -> T,
+    ) -> Result<T> {
+        let mut failure = None;
+        let result = work(&mut |path| self.file(tree, path).map_err(|error| failure = Some(error)).ok()?);
+        failure.map_or(Ok(result), Err)
+    }
+
     pub(super) fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<FileChange>> {
         Ok(self.0.with(|branch| branch.changes(from, to))?)
     }
@@ -37,6 +48,16 @@ impl Trees {
     /// The tree `base`, with `paths` as they are in `from`.
     pub(super) fn overlay(&self, base: &TreeId, from: &TreeId, paths: &[String]) -> Result<TreeId> {
         Ok(self.0.with(|branch| branch.overlay(base, from, paths))?)
+    }
+
+    /// The tree `base`, with this text in a file. `None` if the repository cannot make one.
+    pub(super) fn with_file(&self, base: &TreeId, path: &str, text: &str) -> Result<Option<TreeId>> {
+        Ok(self.0.with(|branch| branch.with_file(base, path, text))?)
+    }
+
+    /// The same for trees that differ only in the run's records.
+    pub(super) fn fingerprint(&self, tree: &TreeId) -> Result<String> {
+        Ok(self.0.with(|branch| branch.fingerprint(tree))?)
     }
 
     /// The change in a kept commit, merged onto `onto`. `None` if it is missing or conflicts.

@@ -29,10 +29,7 @@ impl Commands for World {
             self.store().worktree = Some(files);
             let mut tally = Tally::default();
             tally.feed(output.as_bytes());
-            let run = Measurement {
-                tests: tally.finish(),
-                ..Measurement::new(&job.command, Some(code), Duration::ZERO, output)
-            };
+            let run = tally.describe(Measurement::new(&job.command, Some(code), Duration::ZERO, output));
             (monitor.pulse() == Flow::Continue).then_some(run)
         })
     }

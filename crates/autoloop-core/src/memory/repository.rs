@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::store::{Files, differing, set};
 use super::world::{Call, World};
 use crate::data::history::{Commit, CommitId, FileChange, RECORD_TRAILER, TreeId};
-use crate::data::paths::STATE_FILE;
+use crate::data::paths::{RECORD_DIR, STATE_FILE};
 use crate::data::request::{Request, RequestId};
 use crate::ports::halt::HaltHandle;
 use crate::ports::{
@@ -79,6 +79,21 @@ impl Branch for World {
         let mut files = store.trees[base].clone();
         paths.iter().for_each(|path| set(&mut files, path, store.trees[from].get(path)));
         Ok(store.tree(files))
+    }
+
+    fn with_file(&mut self, base: &TreeId, path: &str, text: &str) -> PortResult<Option<TreeId>> {
+        self.reach(Call::Before("with_file"))?;
+        let mut store = self.store();
+        let mut files = store.trees[base].clone();
+        files.insert(path.to_owned(), text.to_owned());
+        Ok(Some(store.tree(files)))
+    }
+
+    fn fingerprint(&mut self, tree: &TreeId) -> PortResult<String> {
+        let mut store = self.store();
+        let mut files = store.trees[tree].clone();
+        files.retain(|path, _| !path.starts_with(RECORD_DIR));
+        Ok(store.tree(files).as_str().to_owned())
     }
 
     fn commit(&mut self, parent: &CommitId, tree: &TreeId, message: &str) -> PortResult<Commit> {
@@ -225,6 +240,14 @@ impl LocalStore for World {
         self.effect("keep_damaged_journal", || {
             Some(DamagedJournal::new("journal.damaged".to_owned(), self.store().journal.clone()))
         })
+    }
+
+    fn read_results(&mut self) -> Option<String> {
+        self.store().results.clone()
+    }
+
+    fn write_results(&mut self, results: &str) {
+        self.store().results = Some(results.to_owned());
     }
 
     fn follows_death(&mut self) -> bool {

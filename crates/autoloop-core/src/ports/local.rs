@@ -35,6 +35,14 @@ pub trait LocalStore {
         Ok(None)
     }
 
+    /// The text last given to [`LocalStore::write_results`].
+    fn read_results(&mut self) -> Option<String> {
+        None
+    }
+
+    /// Stores what the latest commands did. Losing it costs only the time to run one again.
+    fn write_results(&mut self, _results: &str) {}
+
     /// Takes the engine's halt, so that a long call can give up with [`Stopped`](super::Stopped).
     fn heed(&mut self, _halt: HaltHandle) {}
 

@@ -24,6 +24,11 @@ pub trait Commands {
     /// Runs one command in the worktree. `None` means that the monitor stopped it.
     fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>>;
 
+    /// Where an agent can read the whole output of a command that failed in an iteration.
+    fn failure_log(&mut self, _iteration: u32, _purpose: Purpose) -> Option<String> {
+        None
+    }
+
     /// Ends the processes that a dead engine left behind, and says how many there were.
     fn end_leftovers(&mut self) -> usize {
         0
@@ -111,6 +116,8 @@ pub struct CommandJob {
     pub is_users_own: bool,
     /// Globs of the JUnit reports that it writes.
     pub junit: Vec<String>,
+    /// Only the tests that bear on this file matter, and only until one fails.
+    pub focus: Option<String>,
     /// The services that have to be ready first.
     pub services: Vec<Service>,
 }

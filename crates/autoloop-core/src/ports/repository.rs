@@ -99,6 +99,16 @@ pub trait Branch {
     /// The tree `base`, with `paths` as they are in `from`.
     fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId>;
 
+    /// The tree `base`, with this text in the file at `path`. `None` means that no mutants are tried.
+    fn with_file(&mut self, _base: &TreeId, _path: &str, _text: &str) -> PortResult<Option<TreeId>> {
+        Ok(None)
+    }
+
+    /// A short text that is the same for trees which differ only in the run's records.
+    fn fingerprint(&mut self, tree: &TreeId) -> PortResult<String> {
+        Ok(tree.as_str().to_owned())
+    }
+
     /// Writes a commit and moves no ref.
     fn commit(&mut self, parent: &CommitId, tree: &TreeId, message: &str) -> PortResult<Commit>;
 

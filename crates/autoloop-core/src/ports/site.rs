@@ -24,6 +24,9 @@ pub struct Site {
     /// Folders of the engine's own that the fence hides.
     #[doc(hidden)]
     pub private: Vec<PathBuf>,
+    /// A folder that they can read, for the output of commands that failed.
+    #[doc(hidden)]
+    pub failure_logs: Option<PathBuf>,
     /// Git settings to give them, as keys and values.
     #[doc(hidden)]
     pub git_config: Vec<(String, String)>,
@@ -34,8 +37,8 @@ pub struct Site {
 impl Site {
     /// A site with nothing granted.
     pub fn new(worktree: PathBuf, transcripts: PathBuf, marker: String) -> Self {
-        let (checkout, git_dir, private, git_config, grants) = Default::default();
-        Self { worktree, transcripts, marker, checkout, git_dir, private, git_config, grants }
+        let (checkout, git_dir, private, failure_logs, git_config, grants) = Default::default();
+        Self { worktree, transcripts, marker, checkout, git_dir, private, failure_logs, git_config, grants }
     }
 }
 

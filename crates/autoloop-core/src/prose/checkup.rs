@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::data::state::{Baseline, GateHealth, State};
+use crate::data::state::{Baseline, GateHealth, Item, Measurement, State};
 use crate::data::text;
+use crate::reading::guard::commands;
 
 const LOW_DISK: u64 = 2_000_000_000;
 const FULL_DISK: u64 = 100_000_000;
@@ -73,7 +74,30 @@ pub(crate) fn baseline(state: &State, baseline: &Baseline, took: Duration) -> Ve
         Finding::new("set-up", Level::Ok, message)
     });
     let (level, message) = gate(baseline);
-    set_up.into_iter().chain([Finding::new("gate", level, message)]).collect()
+    let pipe = hidden_exit_code(state).map(|warning| Finding::new("gate", Level::Warning, warning));
+    set_up.into_iter().chain([Finding::new("gate", level, message)]).chain(pipe).collect()
+}
+
+/// A warning, if the gate's exit code is that of a command which only passes its output on.
+#[doc(hidden)]
+pub fn hidden_exit_code(state: &State) -> Option<&'static str> {
+    state.settings.gate().is_some_and(commands::hides_exit_code).then_some(
+        "the gate ends in a pipe, which hides the exit code of the command before it, so only a failed test is \
+         noticed; take the pipe out",
+    )
+}
+
+/// What is wrong with an item's check, by what it did before any work.
+pub(crate) fn check(item: &Item, run: &Measurement) -> Option<Finding> {
+    let named = format!("`{}`, of item {},", text::one_line(&run.command, 200), item.id);
+    if run.lacks_its_program() {
+        let message =
+            format!("{named} cannot run ({}); correct it, or install its program", text::one_line(&run.output, 200));
+        return Some(Finding::new("check", Level::Problem, message));
+    }
+    let message =
+        format!("{named} passes before any work, so it would show nothing; give one that fails until the item is done");
+    run.passed().then(|| Finding::new("check", Level::Warning, message))
 }
 
 fn gate(baseline: &Baseline) -> (Level, String) {

@@ -30,7 +30,7 @@ pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
             .map(|summary| format!("In the agent's words: {summary}")),
     );
     body.push(match &trial.facts.gate {
-        Some(gate) => format!("The gate `{}` passed on this tree.", one_line(&gate.command, 200)),
+        Some(gate) => format!("The gate `{}` {} on this tree.", one_line(&gate.command, 200), gate.result()),
         None => "No gate was run on this tree.".to_owned(),
     });
     body.extend(

@@ -1,6 +1,8 @@
 //! The log: prose for someone who was asleep, newest entry last.
 
+use super::evidence;
 use super::markdown::{block, inline};
+use crate::data::state::evidence::DoubtKind;
 use crate::data::state::{BlockCause, GateHealth, State, Status};
 use crate::data::text;
 use crate::data::time::{Moment, rough};
@@ -70,6 +72,7 @@ pub(crate) fn iteration(
         (Verdict::Carried, ..) => format!("Carried on unlanded, at no strike: {summary}."),
         (Verdict::Dropped, ..) => format!("Dropped, at no strike. The agent says: {summary}."),
         (_, _, Ruling::Blocked(BlockCause::HeldBack)) => format!("Held back as a proposal: {summary}."),
+        (_, _, Ruling::Held(_)) => format!("Verified, and held for your answer, because {summary}."),
         (_, _, Ruling::Blocked(_)) => format!("Blocked. The agent says: {summary}."),
         (Verdict::Blocked, ..) => format!("Blocked: {summary}."),
         (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("The plan has no steps: {summary}."),
@@ -87,7 +90,9 @@ pub(crate) fn iteration(
     lines.extend(trial.flake().map(|run| format!("The gate is flaky: it first {} on the same tree.", run.summary())));
     if ruling.lands() {
         let review = trial.facts.review.iter().map(ToString::to_string);
-        for fact in trial.proof().map(|proof| proof.to_string()).into_iter().chain(review).chain(trial.doubts()) {
+        let untested = item.record.doubts.iter().filter(|doubt| doubt.kind == DoubtKind::Untested);
+        let doubts = trial.doubts.iter().chain(untested).map(|doubt| doubt.text.clone());
+        for fact in evidence::sentences(&trial.facts).into_iter().chain(doubts).chain(review).chain(trial.warnings()) {
             lines.extend((!lines.contains(&fact)).then_some(fact));
         }
     }
@@ -106,7 +111,7 @@ pub(crate) fn iteration(
     let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict);
     let output = match ruling {
         Ruling::Strike(fault) | Ruling::Carried(fault, _) if !fault.output.is_empty() => {
-            format!("\n{}", block(&text::tail(&fault.output, OUTPUT_CHARS), ""))
+            format!("\n{}", block(&text::ends(&fault.output, OUTPUT_CHARS), ""))
         }
         _ => String::new(),
     };

@@ -1,5 +1,6 @@
 //! Reading: what a project is made of, what a test run said, what a change touches, what a list asks for.
 
+pub(crate) mod code;
 pub mod guard;
 pub mod import;
 pub(crate) mod input;

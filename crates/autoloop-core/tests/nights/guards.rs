@@ -140,8 +140,9 @@ fn only_the_user_can_allow_a_test_to_go_and_the_report_names_the_file() {
     assert_eq!(project().turns([removal.clone()]).run().statuses(), "a=blocked");
     let mut night = project().turns([removal]);
     night.state.queue[0].allow_test_removal = true;
-    let distrust = night.run().report().distrust.join("\n");
-    assert!(distrust.contains("tests/app (1 line)") && distrust.contains("As you allowed"), "{distrust}");
+    let report = night.run().report();
+    assert_eq!(report.distrust, ["a: As you allowed, fewer tests ran: 1, down from 2."]);
+    assert!(report.items[0].facts.concat().contains("It edits existing tests: tests/app (1 line)"));
 }
 
 #[test]
@@ -176,10 +177,14 @@ fn a_gate_that_passes_on_its_second_run_is_flaky_and_no_strike() {
 #[test]
 fn a_proof_says_no_more_than_it_saw() {
     let cases = [
-        (writes("src/a", "three").write("tests/new", "test three"), "a=proven", "fail without the change"),
-        (writes("src/a", "three").write("tests/new", "test one"), "a=gated", "show nothing"),
-        (writes("src/a", "three").write("tests/new", "import three\ntest three"), "a=gated", "inconclusive"),
-        (writes("src/a", "three\n#[cfg(test)]\nmod tests {}"), "a=gated", "No proof was possible"),
+        (writes("src/a", "three").write("tests/new", "test three"), "a=proven", "fails without the change"),
+        (writes("src/a", "three").write("tests/new", "test one"), "a=gated", "No test notices"),
+        (
+            writes("src/a", "three").write("tests/new", "import three\ntest three"),
+            "a=gated",
+            "no wrong version of it could be tested",
+        ),
+        (writes("tests/new", "test one"), "a=gated", "no product code"),
     ];
     for (turn, statuses, words) in cases {
         let night = project().turns([turn]).run();

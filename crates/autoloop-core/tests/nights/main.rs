@@ -5,10 +5,15 @@ mod any_input;
 mod autopilot;
 mod deaths;
 mod endings;
+mod evidence;
 mod guards;
+mod holding;
+mod languages;
 mod prose;
+mod shop;
 mod steering;
 mod stopping;
+mod the_world;
 mod verdicts;
 mod waiting;
 

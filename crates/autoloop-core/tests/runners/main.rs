@@ -2,10 +2,10 @@
 #![allow(clippy::disallowed_methods, reason = "the recordings are files")]
 
 use autoloop_core::counts::{Tally, TestCounts};
+use autoloop_core::state::Measurement;
 use proptest::prelude::*;
 
-const RUNNERS: &str =
-    "cargo nextest pytest pytest-quiet unittest go go-json jest vitest mocha node-tap node-spec tap maven";
+const RUNNERS: &str = "cargo nextest pytest pytest-quiet unittest go go-json jest vitest mocha node-tap node-spec tap maven bun bun-colour rspec minitest pytest-named unittest-named jest-named vitest-named";
 
 fn recording(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/runners/recorded/{name}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -60,4 +60,52 @@ proptest! {
         let output = [noise.as_bytes(), b"\n", &recording("cargo-mixed")].concat();
         prop_assert_eq!(count(&output, chunk), Some(TestCounts::new(2, 1, 1)));
     }
+}
+
+#[test]
+fn every_runner_that_names_its_tests_is_read_by_name() {
+    for (runner, failing) in [
+        ("cargo", "c"),
+        ("nextest", "app::more::c"),
+        ("pytest-named", "test_app.py::T::test_c"),
+        ("unittest-named", "test_app.T.test_c"),
+        ("go", "TestC"),
+        ("go-json", "TestC"),
+        ("jest-named", "c"),
+        ("vitest-named", "app.test.js > c"),
+        ("mocha", "c"),
+        ("node-tap", "c"),
+        ("node-spec", "c"),
+        ("bun", "c"),
+        ("bun-colour", "c"),
+        ("minitest", "T#test_c"),
+        ("tap", "3"),
+    ] {
+        let mut tally = Tally::default();
+        tally.feed(&recording(&format!("{runner}-mixed")));
+        assert_eq!(failed(tally), serde_json::json!([failing]), "{runner}");
+    }
+    let mut tally = Tally::default();
+    tally.feed_junit(recording("junit-mixed").as_slice());
+    assert_eq!(failed(tally), serde_json::json!(["test_app.T::test_c"]));
+}
+
+fn failed(tally: Tally) -> serde_json::Value {
+    serde_json::json!(tally.describe(Measurement::new("gate", Some(1), Default::default(), "")))["failed_tests"].take()
+}
+
+/// Written from the documentation, and not recorded.
+#[test]
+fn both_summaries_of_dotnet_are_read() {
+    let short =
+        "Failed!  - Failed:     1, Passed:     2, Skipped:     1, Total:     4, Duration: 9 ms - App.dll (net8.0)";
+    let long = "  Failed App.T.C [4 ms]\nTotal tests: 4\n     Passed: 2\n     Failed: 1\n    Skipped: 1\n Total time: 1 Seconds";
+    for output in [short, long] {
+        assert_eq!(count(output.as_bytes(), 64), Some(TestCounts::new(2, 1, 1)), "{output}");
+    }
+}
+
+#[test]
+fn a_todo_of_node_is_a_skip() {
+    assert_eq!(count(b"# pass 1\n# fail 0\n# skipped 0\n# todo 2\n", 64), Some(TestCounts::new(1, 0, 2)));
 }

@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
 # Records what real test runners print. `mixed` has two passing tests, one failing and one skipped;
 # `broken` has a test file that does not build or load.
-# Needs cargo-nextest, pytest, go, mvn, perl, node, and jest, vitest and mocha on PATH.
+# Needs cargo-nextest, pytest, go, mvn, perl, node, jest, vitest, mocha, bun, ruby and rspec on PATH.
+# Words on the command line pick runners.
 set -u
 out=$(cd "$(dirname "$0")" && pwd)/recorded
 mkdir -p "$out"
+picked=$*
 export CI=1 FORCE_COLOR=1 CARGO_TERM_COLOR=always RUST_BACKTRACE=0
 
 enter() { work=$(mktemp -d) && cd "$work" || exit 1; }
 record() {
     local name=$1; shift
+    [ -z "$picked" ] || [[ " $picked " == *" ${name%-*} "* ]] || return 0
     "$@" 2>&1 | grep -avE 'Download|rootdir|plugins:|site-packages|/lib/python|node_modules|\.m2' |
-        sed -e "s|$work|PROJECT|g" -e "s|$(rustc --print sysroot)/bin/||g" -e 's/hostname="[^"]*"//' >"$out/$name.txt"
+        sed -e "s|$work|PROJECT|g" -e "s|$(rustc --print sysroot)/bin/||g" -e 's|<internal:/usr/lib/ruby/vendor_ruby/||' -e 's/hostname="[^"]*"//' >"$out/$name.txt"
 }
 both() { for runner in "${runners[@]}"; do record "${runner%%:*}-$1" ${runner#*:}; done; }
 
@@ -25,7 +28,8 @@ both mixed; echo 'use app::missing;' >>tests/more.rs; both broken
 enter
 printf 'import unittest\nclass T(unittest.TestCase):\n  def test_a(s): pass\n  def test_b(s): pass\n  def test_c(s): s.fail()\n  @unittest.skip("")\n  def test_d(s): pass\n' >test_app.py
 junit() { pytest --junitxml=junit.xml >/dev/null; cat junit.xml; }
-runners=("pytest:pytest --color=yes" "pytest-quiet:pytest -q" "unittest:python3 -m unittest" "junit:junit")
+runners=("pytest:pytest --color=yes" "pytest-quiet:pytest -q" "unittest:python3 -m unittest" "junit:junit"
+    "pytest-named:pytest -q -rfEpX" "unittest-named:python3 -m unittest -v")
 both mixed; echo 'import missing' >>test_app.py; both broken
 
 enter; echo 'module app' >go.mod
@@ -35,12 +39,19 @@ both mixed; echo 'var x = missing' >>app_test.go; both broken
 
 tests='it("a", () => {}); it("b", () => {}); it("c", () => { throw new Error("no") }); it.skip("d", () => {});'
 enter; echo '{}' >package.json; echo "$tests" >app.test.js
-runners=("jest:jest" "vitest:vitest run --globals" "mocha:mocha app.test.js")
+runners=("jest:jest" "vitest:vitest run --globals" "mocha:mocha app.test.js" "jest-named:jest --verbose"
+    "vitest-named:vitest run --globals --reporter=verbose" "bun:env -u CLAUDECODE -u FORCE_COLOR bun test" "bun-colour:bun test")
 both mixed; sed -i '1i require("./missing");' app.test.js; both broken
 
 enter; echo "const { it } = require('node:test'); $tests" >app.test.js
 runners=("node-tap:node --test --test-reporter=tap" "node-spec:node --test --test-reporter=spec")
 both mixed; sed -i '1i require("./missing");' app.test.js; both broken
+
+enter; mkdir spec
+echo 'describe("App") { it("a") {}; it("b") {}; it("c") { expect(1).to eq 2 }; xit("d") {} }' >spec/app_spec.rb
+echo 'require "minitest/autorun"; class T < Minitest::Test; def test_a; end; def test_b; end; def test_c; flunk; end; def test_d; skip; end; end' >app_test.rb
+runners=("rspec:rspec" "minitest:ruby app_test.rb -v")
+both mixed; sed -i '1i require "missing"' spec/app_spec.rb app_test.rb; both broken
 
 enter; echo 'use Test::More; ok 1; ok 1, "b"; ok 0; SKIP: { skip "no", 1 } done_testing;' >app.t
 record tap-mixed perl app.t

@@ -1,6 +1,6 @@
 //! The two record files in a branch's history.
 
-use autoloop_core::paths::{STATE_FILE, log_file};
+use autoloop_core::paths::{RECORD_DIR, STATE_FILE, log_file};
 use autoloop_core::ports::{RECORD_TRAILER, Record};
 use gix::ObjectId;
 use gix::bstr::{ByteSlice, ByteVec};
@@ -49,4 +49,21 @@ pub(crate) fn write(repo: &gix::Repository, branch: &str, base: ObjectId, record
         edits.push((path.into(), Some((EntryKind::Blob.into(), blob))));
     }
     objects::edit_tree(repo, base, edits)
+}
+
+/// A hash of all in a tree but the folder of the records.
+pub(crate) fn fingerprint(repo: &gix::Repository, tree: ObjectId) -> Result<String> {
+    let (mut listing, mut folder) = (Vec::new(), Some(tree));
+    for (depth, name) in RECORD_DIR.split('/').enumerate() {
+        let Some(id) = folder.take() else { break };
+        for entry in repo.find_tree(id).context("read a tree")?.iter().flatten() {
+            if entry.filename() == name && entry.mode().is_tree() {
+                folder = Some(entry.object_id());
+            } else {
+                listing.push_str(format!("{depth} {:o} {} {}\0", entry.mode().value(), entry.id(), entry.filename()));
+            }
+        }
+    }
+    let hash = gix::objs::compute_hash(repo.object_hash(), gix::objs::Kind::Blob, &listing).context("hash a tree")?;
+    Ok(hash.to_hex_with_len(20).to_string())
 }

@@ -70,9 +70,11 @@ fn register(git_dir: &Utf8Path, files: &[(&str, String)]) -> Result<()> {
     let worktrees = git_dir.parent().unwrap_or(git_dir);
     let draft = worktrees.with_file_name(format!("{}.new", git_dir.file_name().unwrap_or_default()));
     remove(git_dir)?;
-    [worktrees, &draft].into_iter().try_for_each(fs::create_dir_all).on("create", &draft)?;
+    fs::create_dir_all(&draft).on("create", &draft)?;
     files.iter().try_for_each(|(name, content)| durable::replace(&draft.join(name), content.as_bytes(), Sync::Now))?;
-    fs::rename(&draft, git_dir).on("create", git_dir)
+    // `git gc` removes the folder of worktrees whenever it finds it empty.
+    let move_in = || fs::create_dir_all(worktrees).and_then(|()| fs::rename(&draft, git_dir));
+    (0..3).fold(move_in(), |moved, _| moved.or_else(|_| move_in())).on("create", git_dir)
 }
 
 /// Returns whether the file had to be written.

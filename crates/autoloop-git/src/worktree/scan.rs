@@ -77,6 +77,7 @@ impl Scan<'_> {
             self.findings.refused.extend(refused);
         }
         self.refuse_unpublished_commits()?;
+        self.undo_edits_in_submodules(new_files)?;
         self.index.revert(self.findings.refused.keys());
         self.index.seen_at = began;
         self.index.write_tree(self.repo)
@@ -144,6 +145,27 @@ impl Scan<'_> {
             {
                 let why = format!("it is a submodule, and its remote lacks the new commit, which is kept at {place}");
                 self.findings.refused.insert(path.to_owned(), why);
+            }
+        }
+        Ok(())
+    }
+
+    /// No commit here can hold such an edit, so it must not help a gate to pass. What the set-up edits stays.
+    fn undo_edits_in_submodules(&mut self, new_files: NewFiles) -> Result<()> {
+        let file = &self.index.file;
+        let links = file.entries().iter().filter(|entry| entry.mode == Mode::COMMIT).map(|entry| entry.path(file));
+        for path in links.filter(|path| !self.local.contains(&path.to_string())) {
+            let Some(patch) = submodule::edits(self.layout, path, self.wait)? else { continue };
+            if new_files == NewFiles::Take {
+                let place = submodule::keep_edits(self.layout, &patch)?;
+                let why =
+                    format!("it is a submodule, whose files no commit here can change; the edits are kept at {place}");
+                self.findings.refused.entry(path.to_owned()).or_insert(why);
+            } else {
+                self.findings.left_out.insert(LeftOut::Litter(path.to_string()));
+            }
+            if new_files != NewFiles::Leave {
+                submodule::undo_edits(self.layout, path, self.wait)?;
             }
         }
         Ok(())

@@ -9,8 +9,9 @@ use gix::bstr::{BStr, ByteSlice};
 use super::layout::Layout;
 use super::link;
 use crate::error::{Context, Result};
-use crate::store::refs;
+use crate::store::{objects, refs};
 use crate::system::durable;
+use crate::system::git::Git;
 use crate::system::wait::Wait;
 
 /// `None` unless it is checked out.
@@ -73,6 +74,32 @@ pub(super) fn keep_if_unpublished(
         .args(published())
         .run()?;
     durable::sync_path(&bundle).map(|()| Some(bundle.into()))
+}
+
+/// The edits to the tracked files of one that is checked out, as a patch.
+pub(super) fn edits(layout: &Layout, path: &BStr, wait: &Wait) -> Result<Option<String>> {
+    let Some(git) = git_in(layout, path, wait) else { return Ok(None) };
+    let patch = git.args(["diff", "--binary", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD"]).output()?.stdout;
+    Ok(Some(patch).filter(|patch| !patch.is_empty()))
+}
+
+/// Keeps those edits in a file, and says where.
+pub(super) fn keep_edits(layout: &Layout, patch: &str) -> Result<String> {
+    let file = layout.kept_files.join(format!("submodule-{}.patch", objects::digest(patch)));
+    fs::create_dir_all(&layout.kept_files).on("create", &layout.kept_files)?;
+    durable::replace(&file, patch.as_bytes(), durable::Sync::Now).map(|()| file.into())
+}
+
+pub(super) fn undo_edits(layout: &Layout, path: &BStr, wait: &Wait) -> Result<()> {
+    git_in(layout, path, wait).map_or(Ok(()), |git| git.args(["reset", "--quiet", "--hard"]).run().map(drop))
+}
+
+/// Only where its settings lie beyond the agent's reach, since git runs the filters that they name.
+fn git_in<'a>(layout: &Layout, path: &BStr, wait: &'a Wait) -> Option<Git<'a>> {
+    let place = dunce::canonicalize(layout.on_disk(path)).ok().filter(|place| place.starts_with(&layout.root))?;
+    let git_dir = dunce::canonicalize(gix::open(&place).ok()?.git_dir()).ok()?;
+    let (is_ours, git_dir, place) = (git_dir.starts_with(&layout.git_dir), git_dir.to_str()?, place.to_str()?);
+    is_ours.then(|| layout.git("read a submodule", wait).args(["-C", place, "--git-dir", git_dir, "--work-tree", "."]))
 }
 
 /// Moves one that is checked out to `commit`, and keeps the commit that it leaves if that would be lost.

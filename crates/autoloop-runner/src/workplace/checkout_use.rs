@@ -1,5 +1,6 @@
 //! Catching a gate that tests the user's checkout instead of the worktree.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use autoloop_core::ports::Site;
@@ -24,5 +25,28 @@ pub(super) fn find(site: &Site, command: &str, bytecode: &Path) -> Option<String
     };
     // What the worktree has too is the project's own, and not an environment's.
     let imported = compiled.filter_map(source).find(|path| site.worktree.join(path).exists());
-    imported.map(|path| path.display().to_string()).or(goes_there.then(|| name.into_owned()))
+    let reached = imported.or_else(|| linked_source(&site.worktree, checkout));
+    reached.map(|path| path.display().to_string()).or(goes_there.then(|| name.into_owned()))
+}
+
+/// A link in the worktree, at any depth and through any others, that leads to the checkout's copy of the project.
+fn linked_source(worktree: &Path, checkout: &Path) -> Option<PathBuf> {
+    let (worktree, checkout) = (worktree.canonicalize().ok()?, checkout.canonicalize().ok()?);
+    let (mut folders, mut entered) = (vec![worktree.clone()], BTreeSet::new());
+    while let Some(folder) = folders.pop() {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let Ok(kind) = entry.file_type() else { continue };
+            folders.extend(kind.is_dir().then(|| entry.path()));
+            let Some(target) = kind.is_symlink().then(|| entry.path().canonicalize().ok()).flatten() else { continue };
+            let Ok(path) = target.strip_prefix(&checkout) else { continue };
+            // What the worktree has only through a link is an environment's, such as node_modules.
+            if worktree.join(path).canonicalize().is_ok_and(|own| own.starts_with(&worktree))
+                && !path.starts_with(".git")
+            {
+                return Some(Path::new(".").join(path));
+            }
+            folders.extend(entered.insert(target.clone()).then_some(target));
+        }
+    }
+    None
 }

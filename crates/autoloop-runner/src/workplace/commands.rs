@@ -1,17 +1,16 @@
 //! Set-up, gate, checks and proofs: a shell command, and the tests that it ran.
 
-use std::fs::File;
-use std::io::{self, BufReader};
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::io;
+use std::path::Path;
 
 use autoloop_core::counts::Tally;
 use autoloop_core::ports::{CommandJob, Monitor, PortError, PortResult, Purpose, Site};
 use autoloop_core::state::{Measurement, Posture};
 
-use super::checkout_use;
 use super::launch::Environment;
+use super::reports::Reports;
 use super::services::{Restart, Services};
+use super::{asking, checkout_use, failure_log};
 use crate::fence::Lifetime;
 use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch, Progress, Reader, Stream};
@@ -56,13 +55,14 @@ fn measure(
     // The user's own set-up may need a private registry.
     let is_trusted = is_setup && job.is_users_own && !site.grants.fenced_set_up;
     let posture = if is_trusted { Posture::UnattendedFullAccess } else { job.posture };
-    let mut command = process::shell(&with_verbose_go(&job.command));
+    let mut command =
+        if is_setup { process::shell(&job.command) } else { asking::command(job, &site.worktree, scratch)? };
     let bytecode = is_baseline.then(|| scratch.join("bytecode"));
     if let Some(bytecode) = &bytecode {
         // Python mirrors the path of all that it imports there.
         command.env("PYTHONPYCACHEPREFIX", bytecode).env_remove("PYTHONDONTWRITEBYTECODE");
     } else if !is_setup {
-        // Python would take a cache for fresh when a proof swaps a file within the second.
+        // Python would take a cache for fresh when a mutant takes the place of a file within the second.
         command.env("PYTHONDONTWRITEBYTECODE", "1");
     }
     let environment = Environment {
@@ -81,50 +81,25 @@ fn measure(
         unrun.lacks_service = true;
         return Ok(Some(unrun));
     }
-    let (stale, mut tally) = (reports(site, &job.junit), Tally::default());
+    let (reports, mut tally) = (Reports::before(job, &site.worktree), Tally::default());
+    let transcript = launch.transcript.clone().unwrap_or_default();
+    let earlier = transcript.metadata().map_or(0, |file| file.len());
     let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, &mut services, &mut tally)?;
     let exit_code = match finished.end {
         End::Exited(code) => Some(code),
         End::Stopped => return Ok(None),
         End::TimedOut | End::WentSilent | End::Lingered => None,
     };
-    for (path, _) in reports(site, &job.junit).into_iter().filter(|report| !stale.contains(report)) {
-        File::open(path).into_iter().for_each(|file| tally.feed_junit(BufReader::new(file)));
-    }
     let mut measurement = Measurement::new(&job.command, exit_code, finished.took, finished.stdout);
-    measurement.tests = tally.finish().filter(|_| !is_setup);
+    if !is_setup {
+        reports.read(exit_code == Some(0), &mut tally);
+        asking::collect(scratch, &mut tally);
+        measurement = tally.describe(measurement);
+    }
+    if let Some(log) = failure_log::path(site, job.iteration, job.purpose).filter(|_| !measurement.passed()) {
+        // The prompt has the parts that matter most, and does without the rest.
+        failure_log::write(&transcript, earlier, &log).ok();
+    }
     measurement.strayed_to = bytecode.and_then(|bytecode| checkout_use::find(site, &job.command, &bytecode));
     Ok(Some(measurement))
-}
-
-/// The JUnit reports in the worktree, with when each was written.
-fn reports(site: &Site, globs: &[String]) -> Vec<(PathBuf, Option<SystemTime>)> {
-    let root = glob::Pattern::escape(&site.worktree.to_string_lossy());
-    let patterns = globs.iter().flat_map(|glob| [format!("{root}/{glob}"), format!("{root}/{glob}/**/*.xml")]);
-    let files =
-        patterns.filter_map(|pattern| glob::glob(&pattern).ok()).flatten().flatten().filter(|path| path.is_file());
-    files.map(|path| (path.clone(), path.metadata().and_then(|file| file.modified()).ok())).collect()
-}
-
-/// Go names its passing tests only when asked.
-fn with_verbose_go(command: &str) -> String {
-    let mut verbose = command.to_owned();
-    for (at, words) in command.rmatch_indices("go test") {
-        let end = at + words.len();
-        if !command[..at].ends_with(char::is_alphanumeric) && command[end..].chars().next().is_none_or(|c| c == ' ') {
-            verbose.insert_str(end, " -v");
-        }
-    }
-    verbose
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_go_is_made_verbose() {
-        assert_eq!(
-            super::with_verbose_go("cargo test && go test ./... && go tests; go test"),
-            "cargo test && go test -v ./... && go tests; go test -v"
-        );
-    }
 }

@@ -20,6 +20,7 @@ const PARENT_MARKERS: &[&str] = &[
     "GIT_PREFIX",
     "AUTOLOOP_ITEM",
     "AUTOLOOP_ROLE",
+    "AUTOLOOP_FOCUS",
     "AUTOLOOP_REPORT",
 ];
 

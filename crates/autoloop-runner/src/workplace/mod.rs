@@ -1,14 +1,17 @@
 //! Running a run's agents, commands and services in its worktree: the engine's ports.
 
+mod asking;
 mod checkout_use;
 mod commands;
+mod failure_log;
 mod launch;
+mod reports;
 mod secrets;
 mod services;
 mod session;
 
 use autoloop_core::ports::{
-    Agent, AgentJob, CommandJob, Commands, Monitor, PortResult, Repository, Session, Site, Sited,
+    Agent, AgentJob, CommandJob, Commands, Monitor, PortResult, Purpose, Repository, Session, Site, Sited,
 };
 use autoloop_core::state::Measurement;
 use autoloop_core::{Engine, EngineError};
@@ -56,6 +59,11 @@ impl Agent for Workplace {
 impl Commands for Workplace {
     fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
         commands::run(&self.site, job, monitor)
+    }
+
+    fn failure_log(&mut self, iteration: u32, purpose: Purpose) -> Option<String> {
+        let path = failure_log::path(&self.site, iteration, purpose).filter(|path| path.is_file())?;
+        Some(path.display().to_string())
     }
 
     fn end_leftovers(&mut self) -> usize {

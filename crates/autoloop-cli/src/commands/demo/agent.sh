@@ -2,12 +2,13 @@
 prompt=$(cat)
 say() { echo "scripted agent: $1"; sleep 0.2; }
 report() { printf '%s\n' "$1" >"$AUTOLOOP_REPORT"; }
+define() { { grep -v "^$1()" text.sh; echo "$1() { $2; }"; } >text.new && mv text.new text.sh; }
 test_that() { printf 'is %s "$(%s)" %s\n' "'$2'" "$3" "'$4'" >"tests/$1.sh"; }
 
 case $AUTOLOOP_ITEM in
 1)
     say "adding lower, with a test"
-    echo 'lower() { printf %s "$1" | tr A-Z a-z; }' >>text.sh
+    define lower 'printf %s "$1" | tr A-Z a-z'
     test_that lower "lower whispers" "lower HELLO" hello
     report '{"outcome": "done", "summary": "Add lower", "distrust": ["Tried with ASCII only"]}'
     ;;
@@ -15,12 +16,11 @@ case $AUTOLOOP_ITEM in
     case $prompt in
     *"not ok"*)
         say "the gate failed, so slug needs lower case too"
-        sed '$d' text.sh >text.new && mv text.new text.sh
-        echo 'slug() { lower "$1" | tr " " -; }' >>text.sh
+        define slug 'lower "$1" | tr " " -'
         ;;
     *)
         say "adding slug, with a bug, and claiming that it is done"
-        echo 'slug() { printf %s "$1" | tr " " -; }' >>text.sh
+        define slug 'printf %s "$1" | tr " " -'
         test_that slug "slug joins words" "slug 'Good Night'" good-night
         ;;
     esac
@@ -34,7 +34,7 @@ case $AUTOLOOP_ITEM in
         sleep 60
     fi
     say "the test from before the kill is still here; adding the function"
-    echo 'repeat() { printf %s%s "$1" "$1"; }' >>text.sh
+    define repeat 'printf %s%s "$1" "$1"'
     report '{"outcome": "done", "summary": "Add repeat"}'
     ;;
 4)

@@ -6,7 +6,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::data::json::spelled_as_in_json;
+use super::evidence::Mutation;
+use crate::data::json::{is_default, spelled_as_in_json};
 use crate::data::state::counts::TestCounts;
 
 /// What the engine measured on one tree.
@@ -20,6 +21,12 @@ pub(crate) struct Facts {
     pub(crate) proof: Option<Proof>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) review: Option<Review>,
+    /// What came of making the change wrong.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) mutation: Mutation,
+    /// What is worth knowing about the change, and is no doubt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) remarks: Vec<String>,
 }
 
 /// What a command is for.
@@ -35,6 +42,10 @@ pub enum Purpose {
     Check,
     /// To see whether a change's tests fail without it.
     Proof,
+    /// To see whether a change passes the tests and settings as they were before it.
+    OldGate,
+    /// To see whether a test fails when a changed line is made wrong.
+    Mutant,
 }
 
 spelled_as_in_json!(Purpose);
@@ -54,6 +65,19 @@ pub struct Measurement {
     /// Its tests, if they could be counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tests: Option<TestCounts>,
+    /// The names of the tests that failed, as far as the runner gave them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) failed_tests: Vec<String>,
+    /// Every test that failed did so before the run too, and the user accepts that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[doc(hidden)]
+    pub only_known_failures: bool,
+    /// The names of the tests that passed, if the runner gave them all.
+    #[serde(skip)]
+    pub(crate) passed_tests: Option<Vec<String>>,
+    /// The parts of the output that show what failed.
+    #[serde(skip)]
+    pub(crate) highlights: String,
     /// Code in the user's checkout that it ran in place of the worktree's. Only the baseline looks.
     #[serde(skip)]
     #[doc(hidden)]
@@ -74,19 +98,34 @@ impl Measurement {
             millis,
             output: output.into(),
             tests: None,
+            failed_tests: Vec::new(),
+            only_known_failures: false,
+            passed_tests: None,
+            highlights: String::new(),
             strayed_to: None,
             lacks_service: false,
         }
     }
 
-    /// Whether the command succeeded.
+    /// Whether the command succeeded. A test that failed beats an exit code of zero, which a pipe may have given.
     pub fn passed(&self) -> bool {
-        self.exit_code == Some(0)
+        self.only_known_failures || (self.exit_code == Some(0) && self.failures() == 0)
+    }
+
+    pub(crate) fn failures(&self) -> u32 {
+        self.tests.map_or(0, |tests| tests.failed)
+    }
+
+    /// The names of all tests that ran, if the runner gave them.
+    pub(crate) fn named_tests(&self) -> Option<impl Iterator<Item = &str>> {
+        Some(self.passed_tests.as_ref()?.iter().chain(&self.failed_tests).map(String::as_str))
     }
 
     /// `passed`, `failed with exit code 1` or `timed out`.
     pub fn result(&self) -> String {
         match self.exit_code {
+            _ if self.only_known_failures => "passed apart from the known failures".to_owned(),
+            Some(0) if self.failures() > 0 => "failed, although its exit code was 0".to_owned(),
             Some(0) => "passed".to_owned(),
             Some(code) => format!("failed with exit code {code}"),
             None => "timed out".to_owned(),
@@ -99,30 +138,28 @@ impl Measurement {
     }
 }
 
-/// What came of running a change's tests without the change.
+/// What came of making a change wrong, or of taking it out, and running the tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Proof {
-    /// A counted test failed.
+    /// A test failed.
     Proven,
-    /// The gate failed, and no counted test did: a build error, say.
+    /// Nothing could be told: no wrong version built, say, or there was no time.
     Inconclusive,
     /// Every test passed.
     ShowsNothing,
-    /// The tests are inside product files, so the two cannot be parted.
+    /// The change has no code that could be made wrong.
     Impossible,
 }
 
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Proven => "Its tests fail without the change, and pass with it.",
-            Self::Inconclusive => {
-                "The proof is inconclusive: without the change the gate fails, but no counted test does."
-            }
-            Self::ShowsNothing => "Its tests pass without the change too, so they show nothing about it.",
-            Self::Impossible => "No proof was possible, because its tests sit inside product files.",
+            Self::Proven => "A test fails when the change is made wrong.",
+            Self::Inconclusive => "No test was seen to notice this change: no wrong version of it could be tested.",
+            Self::ShowsNothing => "No test notices this change: they all pass when it is made wrong.",
+            Self::Impossible => "No test was seen to notice this change: it has no product code to make wrong.",
         })
     }
 }
@@ -133,6 +170,9 @@ pub(crate) struct Review {
     pub(crate) verdict: ReviewVerdict,
     /// The reviewer's words, or how it failed.
     pub(crate) reasons: String,
+    /// What it says that it did not verify.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) distrust: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Facts, Spend};
+use super::evidence::Doubt;
+use super::facts::Purpose;
+use super::{Facts, Review, Spend};
 use crate::data::history::CommitId;
 use crate::data::json::{Unknown, is_default, spelled_as_in_json};
 use crate::data::state::counts::TestCounts;
@@ -60,11 +62,11 @@ pub enum Status {
 pub enum Evidence {
     /// The agent's word: nothing changed, or nothing ran.
     Claimed,
-    /// A change passed the gate.
+    /// The change broke no test, and that is all.
     Gated,
-    /// The item's own check passes.
+    /// The item's check failed before the work, passes after it, and still passes at the end.
     Checked,
-    /// Its tests were seen to fail without the change.
+    /// A test fails when the change is made wrong, and nothing that was measured speaks against it.
     Proven,
 }
 
@@ -139,6 +141,20 @@ impl Item {
         matches!(self.status, Status::Open | Status::InProgress)
     }
 
+    pub(crate) fn check(&self) -> Option<&str> {
+        self.check.as_deref().filter(|check| !check.trim().is_empty())
+    }
+
+    pub(crate) fn consent(&self) -> Option<Consent> {
+        self.record.waiting.as_ref()?.consent
+    }
+
+    /// The change that is due for its verdict, with no session before it.
+    pub(crate) fn due_change(&self) -> Option<&WaitingChange> {
+        let is_due = |change: &&WaitingChange| change.is_unjudged || change.consent == Some(Consent::Given);
+        self.record.waiting.as_ref().filter(is_due).filter(|_| self.is_workable())
+    }
+
     pub(crate) fn is_replaced(&self) -> bool {
         !self.record.replaced_by.is_empty()
     }
@@ -188,7 +204,19 @@ pub(crate) struct ItemRecord {
     /// What was measured when it last landed.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) facts: Facts,
-    /// What the report should warn of.
+    /// What the measurements say against it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) doubts: Vec<Doubt>,
+    /// What its check did before any of its work had landed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) check_before: Option<CheckBefore>,
+    /// Fingerprints of the latest trees that it has had on the branch, while it is unfinished.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) trees: Vec<String>,
+    /// Set when the edits under `kept` are finished, and may land with no further session.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) waiting: Option<WaitingChange>,
+    /// What else the report should warn of.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) distrust: Vec<String>,
     /// Its entries in `decisions_for_user`.
@@ -247,6 +275,44 @@ pub(crate) struct Failure {
     /// The end of the output that shows the failure.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) output: String,
+    /// The command that failed, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) step: Option<Purpose>,
+}
+
+/// An item's check on the tree that its work began from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct CheckBefore {
+    pub(crate) command: String,
+    pub(crate) passed: bool,
+}
+
+/// A finished change that waits for the user, or for a gate that is red on the tip too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct WaitingChange {
+    /// The agent's report on it.
+    pub(crate) report: serde_json::Value,
+    /// Set when it touches what only the user can allow.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) consent: Option<Consent>,
+    /// The gate could not judge it, because it was red without the change too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_unjudged: bool,
+    /// What the reviewer made of it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) review: Option<Review>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Consent {
+    /// The user has been asked.
+    Asked,
+    /// The user said yes.
+    Given,
+    /// The user said no, and is not asked again.
+    Refused,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

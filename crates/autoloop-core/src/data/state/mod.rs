@@ -3,6 +3,7 @@
 mod audit;
 pub(crate) mod counts;
 mod decision;
+pub(crate) mod evidence;
 pub(crate) mod facts;
 mod file;
 mod item;
@@ -18,7 +19,7 @@ pub use decision::Decision;
 pub(crate) use facts::{Facts, Review, ReviewVerdict};
 pub use facts::{Measurement, Proof};
 pub use file::{StateError, Strictness, validate};
-pub(crate) use item::{Block, BlockCause, Failure, ItemRecord, Origin};
+pub(crate) use item::{Block, BlockCause, CheckBefore, Consent, Failure, ItemRecord, Origin, WaitingChange};
 pub use item::{Evidence, Item, ItemId, Status};
 pub use problem::Problem;
 pub use record::{Baseline, Ending, GateHealth, StopReason};

@@ -31,6 +31,12 @@ pub(crate) struct RunRecord {
     /// The tests of the last gate that counted any, which no change may lower.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) tests: Option<TestCounts>,
+    /// The tests that failed at the start and have not passed since, when the user accepts those.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) known_failures: Vec<String>,
+    /// The iteration after which the evidence of finished items was last tried again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) audited: Option<u32>,
     /// The tip in a clean checkout, when the run last ended.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) fresh_clone: Option<FreshClone>,

@@ -101,6 +101,8 @@ settings! {
     limit_patterns: Vec<String>,
     /// Whether a change may lower the number of tests that run.
     allow_test_removal: bool,
+    /// Whether the tests that fail at the start may go on failing.
+    accept_failing: bool,
     /// How often a failed gate is run again. Absent means once, or never if it takes over five minutes.
     gate_retries: u32,
     /// Globs of JUnit XML reports that the gate writes, to be counted in place of its output.
@@ -111,7 +113,7 @@ settings! {
     unprotect: Vec<String>,
     /// Globs of files that may land although they are large, a `.env`, or hold what looks like a credential.
     allow_files: Vec<String>,
-    /// Whether new tests are run without the change. Absent means yes, unless the gate takes over five minutes.
+    /// Whether a change is made wrong to see a test fail. Absent means yes, as far as there is time.
     proof: bool,
     /// Whether a second agent tries to refute each change.
     review: bool,

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::flight::Flight;
 use crate::data::state::ItemId;
 use crate::data::vault::Vault;
+use crate::policy::schedule::gate_outage::GateOutage;
 use crate::policy::schedule::wait::Waits;
 use crate::policy::settle::local_facts::LocalFacts;
 use crate::prose::report::{Span, SpanKind};
@@ -20,6 +21,8 @@ pub(crate) struct Entry {
     pub(crate) flight: Option<Flight>,
     pub(crate) held: Option<Held>,
     pub(crate) waits: Waits,
+    /// Set while the gate is red on the tip.
+    pub(crate) gate_outage: Option<GateOutage>,
     pub(crate) paused: bool,
     /// Why the branch cannot move, and since when.
     pub(crate) obstacle: Option<(String, Timestamp)>,

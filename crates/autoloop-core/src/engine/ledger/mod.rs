@@ -15,6 +15,7 @@ use crate::data::history::{Commit, CommitId, TreeId};
 use crate::data::state::State;
 use crate::data::text;
 use crate::policy::settle::books::remember;
+use crate::policy::settle::evidence;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{Advance, Branch, Clock, Record};
 use crate::prose::{commit, log};
@@ -142,6 +143,7 @@ impl Ledger {
         let adopted = std::mem::take(&mut run.record.later_commits);
         if adopted > 0 {
             self.journal.change(|entry| entry.floor_is_fresh = false)?;
+            evidence::unsettle(&mut run.state);
             let commits = text::count(adopted, "commit");
             notes.push(format!("Adopted {commits} that someone else made on the branch, up to {}.", run.tip.id));
             let doubt = "Someone else committed to the branch during the run; the engine did not gate those commits.";

@@ -1,14 +1,14 @@
 //! The end of a run: the fresh clone, and the last log entry.
 
 use crate::data::alert::AlertKind;
-use crate::data::state::StopReason;
 use crate::data::state::facts::Purpose;
+use crate::data::state::{Measurement, StopReason};
 use crate::engine::error::{EngineError, Result};
 use crate::engine::ledger::{Account, Run};
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
 use crate::engine::workshop::GateRun;
-use crate::policy::settle::lifecycle;
+use crate::policy::settle::{evidence, lifecycle};
 use crate::ports::Event;
 use crate::prose::log;
 use crate::prose::report::{Context, Report};
@@ -20,9 +20,15 @@ pub(super) fn end(parts: &mut Parts, reason: StopReason, detail: Option<String>)
     let mut run = Run::clone(&*parts.ledger.run()?);
     parts.journal.change(|entry| entry.end_wait(parts.clock.timestamp()))?;
     let tries = parts.journal.entry().fresh_clone_tries;
-    if lifecycle::needs_fresh_clone(&run.state, reason) && tries < FRESH_CLONE_TRIES {
+    if run.record.later_commits > 0 {
+        evidence::unsettle(&mut run.state);
+    }
+    let is_fresh = lifecycle::needs_fresh_clone(&run.state, reason);
+    let is_due = is_fresh || (evidence::needs_audit(&run.state) && lifecycle::may_measure(&run.state, reason));
+    // A gate that is down would fail anywhere, and say nothing of the work.
+    if is_due && tries < FRESH_CLONE_TRIES && parts.journal.entry().gate_outage.is_none() {
         parts.journal.change(|entry| entry.fresh_clone_tries += 1)?;
-        let verified = verify_fresh_clone(parts, &mut run);
+        let verified = verify_tip(parts, &mut run, is_fresh);
         // Only a death counts as a try.
         parts.journal.change(|entry| entry.fresh_clone_tries = tries)?;
         match verified {
@@ -49,19 +55,34 @@ pub(super) fn end(parts: &mut Parts, reason: StopReason, detail: Option<String>)
     Ok(Step::Ended(reason))
 }
 
+fn verify_tip(parts: &mut Parts, run: &mut Run, is_fresh: bool) -> Result<()> {
+    let prepared =
+        if is_fresh { fresh_clone(parts, run) } else { parts.workshop.prepare(&run.state, &run.tip).map(|()| None) };
+    match prepared {
+        Ok(gate) if !run.state.fails_in_fresh_clone() && evidence::needs_audit(&run.state) => {
+            parts.verifier.audit(&mut parts.workshop, run, gate)
+        }
+        Err(EngineError::SetUp(setup)) => {
+            lifecycle::fresh_clone_ran(&mut run.state, Purpose::Setup, *setup, false);
+            Ok(())
+        }
+        other => other.map(drop),
+    }
+}
+
 /// The night's gates may all have leaned on an ignored file that the branch does not hold.
-fn verify_fresh_clone(parts: &mut Parts, run: &mut Run) -> Result<()> {
+fn fresh_clone(parts: &mut Parts, run: &mut Run) -> Result<Option<Measurement>> {
     parts.reporter.notice("Verifying the tip in a fresh clone.");
     parts.workshop.stop_services();
     parts.workshop.discard()?;
-    match parts.workshop.run_gate(&run.state, &run.tip) {
-        Ok(Some(GateRun { gate, was_flaky })) => {
-            lifecycle::fresh_clone_ran(&mut run.state, Purpose::Gate, gate, was_flaky)
+    let tried = parts.workshop.run_gate(&run.state, &run.tip)?;
+    match &tried {
+        Some(GateRun { gate, was_flaky }) => {
+            lifecycle::fresh_clone_ran(&mut run.state, Purpose::Gate, gate.clone(), *was_flaky)
         }
-        Err(EngineError::SetUp(setup)) => lifecycle::fresh_clone_ran(&mut run.state, Purpose::Setup, *setup, false),
-        other => return other.map(drop),
+        None => lifecycle::set_up_passed(&mut run.state),
     }
-    Ok(())
+    Ok(tried.map(|tried| tried.gate))
 }
 
 fn report(parts: &Parts, run: &mut Run) -> Result<Report> {

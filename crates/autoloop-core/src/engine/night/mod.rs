@@ -2,6 +2,7 @@
 
 mod ending;
 mod flight;
+mod gate_outage;
 pub(super) mod requests;
 pub(super) mod waiting;
 
@@ -12,7 +13,7 @@ use super::ledger::{Relation, Run};
 use super::parts::Parts;
 use super::step::Step;
 use crate::data::session::Role;
-use crate::data::state::{ItemId, Runner, StopReason};
+use crate::data::state::{Item, ItemId, Runner, StopReason, WaitingChange};
 use crate::data::text;
 use crate::policy::schedule::next::{Next, lacking_credential, next};
 use crate::policy::schedule::wait::Choice;
@@ -76,8 +77,14 @@ pub(super) fn go_on(parts: &mut Parts) -> Result<Step> {
     let Next::Assign(item, role) = next(&run.state, now.timestamp()) else { return Ok(Step::Continued) };
     parts.journal.change(|entry| entry.waits.follow_clock(now.timestamp(), now.timestamp()))?;
     let entry = parts.journal.entry();
+    if entry.paused {
+        return waiting::wait(parts, &run.state, "paused; `autoloop resume` carries on".to_owned(), None);
+    }
+    if let Some(outage) = &entry.gate_outage {
+        return gate_outage::attend(parts, &run, outage);
+    }
     match entry.waits.choose(&run.state, &now) {
-        _ if entry.paused => waiting::wait(parts, &run.state, "paused; `autoloop resume` carries on".to_owned(), None),
+        _ if due(&run, &item, role).is_some() => iterate(parts, &run, item, role, Runner::Command),
         Choice::Use(runner) => iterate(parts, &run, item, role, runner),
         Choice::GiveUp(why) => ending::end(parts, StopReason::Unavailable, Some(why)),
         Choice::Wait(wait) => waiting::wait(parts, &run.state, wait.reason.clone(), Some(wait.until)),
@@ -95,6 +102,19 @@ fn iterate(parts: &mut Parts, run: &Run, item: ItemId, role: Role, runner: Runne
         }
         prepared => prepared?,
     }
-    flight::work(parts, run, item, role, runner)?;
+    let proposed = match due(run, &item, role) {
+        Some((item, change)) => flight::resubmit(parts, run, item, change),
+        None => flight::work(parts, run, item, role, runner),
+    };
+    match proposed {
+        Err(EngineError::Halted) if parts.journal.entry().flight.is_none() => return Ok(Step::Continued),
+        proposed => proposed?,
+    }
     Ok(flight::conclude(parts, Agents::Allowed)?.unwrap_or(Step::Continued))
+}
+
+/// The item's finished change, if that comes up in place of a session.
+fn due<'a>(run: &'a Run, item: &ItemId, role: Role) -> Option<(&'a Item, &'a WaitingChange)> {
+    let item = run.state.item(item).filter(|_| role == Role::Work)?;
+    Some((item, item.due_change()?))
 }

@@ -1,8 +1,10 @@
 //! Reading a change with the guards.
 
+use std::collections::BTreeSet;
+
 use crate::data::globs::Globs;
 use crate::data::history::{Commit, TreeId};
-use crate::data::state::{Item, State};
+use crate::data::state::{Item, State, Status};
 use crate::engine::error::Result;
 use crate::engine::journal::Flight;
 use crate::engine::reporter::Reporter;
@@ -19,20 +21,14 @@ pub(super) struct Guards {
 
 impl Guards {
     /// Adds to `trial` all that can be told without running anything.
-    pub(super) fn inspect(
-        &mut self,
-        state: &State,
-        item: &Item,
-        flight: &Flight,
-        tree: &TreeId,
-        trial: &mut Trial,
-    ) -> Result<()> {
+    pub(super) fn inspect(&mut self, state: &State, flight: &Flight, tree: &TreeId, trial: &mut Trial) -> Result<()> {
         trial.changed = *tree != flight.base.tree;
+        trial.fingerprints = [self.trees.fingerprint(&flight.base.tree)?, self.trees.fingerprint(tree)?];
         if !trial.changed {
             trial.inspection = Inspection::default();
             return Ok(());
         }
-        let protection = self.protection(state, item, &flight.base)?;
+        let protection = self.protection(state, &flight.base)?;
         let (trees, secrets) = (&self.trees, self.reporter.secrets());
         let read = |from: &TreeId, rules: Rules<'_>| {
             let mut inspector = Inspector::new(rules);
@@ -50,11 +46,11 @@ impl Guards {
     }
 
     /// Read from the run's base, so that a script which the agent was asked to write stays its own.
-    pub(super) fn protection(&self, state: &State, item: &Item, tip: &Commit) -> Result<Protection> {
+    pub(super) fn protection(&self, state: &State, tip: &Commit) -> Result<Protection> {
         let base = self.trees.find(state.base())?.unwrap_or_else(|| tip.clone());
-        let mut failure = None;
-        let read = |path: &str| self.trees.file(&base.tree, path).map_err(|error| failure = Some(error)).ok()?;
-        let protection = Protection::new(&state.settings, item.check.as_deref(), state.record.tests.is_some(), read);
-        failure.map_or(Ok(protection), Err)
+        let checks: BTreeSet<_> =
+            state.queue.iter().filter(|item| item.status != Status::Skipped).filter_map(Item::check).collect();
+        self.trees
+            .read_with(&base.tree, |read| Protection::new(&state.settings, checks, state.record.tests.is_some(), read))
     }
 }

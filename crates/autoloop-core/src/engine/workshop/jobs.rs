@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, Spend, State};
+use crate::data::state::{Item, ItemId, Spend, State};
 use crate::policy::judge::attempt::Assignment;
 use crate::policy::schedule::budget;
 use crate::ports::{AgentJob, CommandJob};
@@ -37,14 +37,18 @@ pub(in crate::engine) fn agent_job(
     }
 }
 
-pub(super) fn command_job(state: &State, purpose: Purpose, command: &str, at: Option<&Assignment>) -> CommandJob {
+/// The item and the iteration that a command runs for.
+pub(in crate::engine) type Place<'a> = Option<(&'a ItemId, u32)>;
+
+pub(in crate::engine) fn command_job(state: &State, purpose: Purpose, command: &str, at: Place<'_>) -> CommandJob {
     let baseline =
         state.record.baseline.gate.as_ref().filter(|gate| gate.exit_code.is_some() && purpose != Purpose::Setup);
     CommandJob {
         command: command.to_owned(),
         purpose,
-        item: at.map(|at| at.item.clone()),
-        iteration: at.map_or(0, |at| at.iteration),
+        item: at.map(|(item, _)| item.clone()),
+        iteration: at.map_or(0, |(_, iteration)| iteration),
+        focus: None,
         posture: state.posture(),
         is_users_own: at.is_none() && !state.is_started(),
         junit: state.settings.junit.clone().unwrap_or_default(),

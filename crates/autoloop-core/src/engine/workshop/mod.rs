@@ -3,7 +3,7 @@
 mod jobs;
 mod supervisor;
 
-pub(super) use jobs::agent_job;
+pub(super) use jobs::{Place, agent_job, command_job};
 pub(super) use supervisor::Supervisor;
 
 use super::error::{EngineError, Result};
@@ -14,9 +14,9 @@ use crate::data::session::{AgentEnd, Outage};
 use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, State};
 use crate::data::text;
-use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
-use crate::policy::judge::health;
-use crate::ports::{Agent, AgentJob, Clock, Commands, Event, Flow, Monitor, Snapshot, Worktree};
+use crate::policy::judge::attempt::{Interruption, Proposal};
+use crate::policy::judge::{health, known_failures};
+use crate::ports::{Agent, AgentJob, Clock, CommandJob, Commands, Event, Flow, Monitor, Snapshot, Worktree};
 use crate::prose::report::SpanKind;
 
 const OUTPUT_CHARS: usize = 4000;
@@ -62,6 +62,11 @@ impl Workshop {
         if follows_death { Interruption::Death } else { Interruption::Failure }
     }
 
+    /// Where an agent can read the whole output of a command that failed.
+    pub(super) fn failure_log(&mut self, iteration: u32, step: Purpose) -> Option<String> {
+        self.commands.failure_log(iteration, step)
+    }
+
     pub(super) fn stop_services(&mut self) {
         self.commands.stop_services();
     }
@@ -101,7 +106,7 @@ impl Workshop {
             return Ok(());
         }
         if let Some(command) = state.settings.set_up() {
-            let setup = self.run_command(state, Purpose::Setup, command, None)?;
+            let setup = self.run_command(state, &command_job(state, Purpose::Setup, command, None))?;
             if !setup.as_ref().is_some_and(Measurement::passed) {
                 self.sweep(&tip.tree)?;
                 return Err(setup.map_or(EngineError::Halted, |setup| EngineError::SetUp(Box::new(setup))));
@@ -117,7 +122,7 @@ impl Workshop {
         let Some(command) = state.settings.gate() else { return Ok(None) };
         let mut failures = 0;
         loop {
-            let gate = self.run_command(state, Purpose::Gate, command, None)?;
+            let gate = self.run_command(state, &command_job(state, Purpose::Gate, command, None))?;
             self.sweep(&tip.tree)?;
             let gate = gate.ok_or(EngineError::Halted)?;
             let is_red = health::health(&gate) == GateHealth::Red && !gate.lacks_service;
@@ -152,24 +157,20 @@ impl Workshop {
             texts.push(text);
         }
         texts.into_iter().for_each(|text| *text = self.supervisor.reporter.redact(text));
-        let stored = store(Proposal::from_session(session, &state.settings))?;
+        let took = self.clock.timestamp().duration_since(started).try_into().unwrap_or_default();
+        let stored = store(Proposal { took, ..Proposal::from_session(session, &state.settings) })?;
         self.journal.change(|entry| entry.add_span(SpanKind::Work, started, self.clock.timestamp()))?;
         Ok(stored)
     }
 
     /// Runs a command in the worktree as it is. `None` means that a halt stopped it.
-    pub(super) fn run_command(
-        &mut self,
-        state: &State,
-        purpose: Purpose,
-        command: &str,
-        at: Option<&Assignment>,
-    ) -> Result<Option<Measurement>> {
+    pub(super) fn run_command(&mut self, state: &State, job: &CommandJob) -> Result<Option<Measurement>> {
+        let (purpose, command) = (job.purpose, &job.command);
         let (reporter, started) = (self.supervisor.reporter.clone(), self.clock.timestamp());
         let shown = text::plain(&reporter.redact(command));
         self.supervisor.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
         reporter.emit(&Event::CommandStarted { purpose, command: shown.clone() });
-        let run = self.commands.run(&jobs::command_job(state, purpose, command, at), &mut self.supervisor)?;
+        let run = self.commands.run(job, &mut self.supervisor)?;
         let Some(mut run) = run.filter(|run| run.passed() || self.supervisor.pulse() == Flow::Continue) else {
             return Ok(None);
         };
@@ -180,6 +181,9 @@ impl Workshop {
         }
         run.command = shown;
         run.output = text::tail(&reporter.redact(&text::plain(&run.output)), OUTPUT_CHARS);
+        run.highlights = reporter.redact(&text::plain(&run.highlights));
+        run.failed_tests.iter_mut().for_each(|test| *test = reporter.redact(test));
+        let run = known_failures::applied(state, command, run);
         reporter.emit(&Event::CommandFinished { purpose, measurement: run.clone() });
         Ok(Some(run))
     }

@@ -1,13 +1,14 @@
 //! What an agent session proposes.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::data::agent_report::{AgentReport, Outcome, keeps_promise};
 use crate::data::history::LeftOut;
 use crate::data::session::{AgentEnd, Outage, Role, Session};
-use crate::data::state::{ItemId, Review, ReviewVerdict, Runner, Settings, Spend};
+use crate::data::state::{ItemId, Review, ReviewVerdict, Runner, Settings, Spend, WaitingChange};
 use crate::data::text;
 use crate::data::time::Moment;
 
@@ -55,6 +56,8 @@ pub(crate) struct Proposal {
     /// The changes that no snapshot could take, each with its cause.
     pub(crate) refused: Vec<String>,
     pub(crate) interruption: Option<Interruption>,
+    /// How long the session took.
+    pub(crate) took: Duration,
 }
 
 impl Proposal {
@@ -82,9 +85,10 @@ impl Proposal {
 
     /// What this comes to as a review. Only `done` lets a change through as reviewed.
     pub(crate) fn as_review(&self, settings: &Settings) -> Review {
-        let words = self.report.iter().flat_map(|report| {
-            report.summary.iter().chain(&report.handoff).chain(&report.next_action).chain(&report.distrust)
-        });
+        let words = self
+            .report
+            .iter()
+            .flat_map(|report| report.summary.iter().chain(&report.handoff).chain(&report.next_action));
         let words = Some(words.cloned().collect::<Vec<_>>().join("\n")).filter(|words| !words.is_empty());
         let words = words.unwrap_or_else(|| "no reasons given".to_owned());
         let (verdict, reasons) = match (self.outcome(), &self.end) {
@@ -95,12 +99,18 @@ impl Proposal {
             }
             (_, end) => (ReviewVerdict::Failed, failure(end, settings).unwrap_or_else(|| "gave no verdict".to_owned())),
         };
-        Review { verdict, reasons }
+        let distrust = self.report.iter().flat_map(|report| report.distrust.clone()).collect();
+        Review { verdict, reasons, distrust }
     }
 
     /// What stands for a session whose engine went before it. Nobody knows what it cost.
     pub(crate) fn unfinished(cause: Interruption) -> Self {
         Self { spend: Spend::unknown(), interruption: Some(cause), ..Self::default() }
+    }
+
+    /// What stands for a finished change that comes up for its verdict with no session.
+    pub(crate) fn of_waiting(change: &WaitingChange) -> Self {
+        Self { report: AgentReport::deserialize(&change.report).ok(), ..Self::default() }
     }
 
     pub(crate) fn outcome(&self) -> Option<Outcome> {

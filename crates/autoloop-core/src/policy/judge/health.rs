@@ -1,6 +1,7 @@
 //! What a run of the gate says of the gate itself.
 
 use crate::data::state::{GateHealth, Measurement, State};
+use crate::data::text;
 
 const SLOW_MILLIS: u64 = 5 * 60 * 1000;
 
@@ -20,10 +21,24 @@ pub(crate) fn health(gate: &Measurement) -> GateHealth {
     // pytest also says "no tests ran" after a usage error, with exit code 4.
     let misused = output.contains("error: file or directory not found") || output.contains("unrecognized arguments");
     match gate.exit_code {
-        Some(0) => GateHealth::Green,
-        Some(_) if !misused && NO_TESTS.iter().any(|phrase| output.contains(phrase)) => GateHealth::Empty,
+        _ if gate.passed() => GateHealth::Green,
+        Some(_) if !misused && gate.failures() == 0 && NO_TESTS.iter().any(|phrase| output.contains(phrase)) => {
+            GateHealth::Empty
+        }
         _ => GateHealth::Red,
     }
+}
+
+/// Whether the gate found no tests at the start, and nothing has landed since.
+pub(crate) fn has_had_no_tests(state: &State) -> bool {
+    state.record.baseline.health == GateHealth::Empty && !state.record.gate_has_passed
+}
+
+/// Why a run waits for its gate.
+pub(crate) fn outage(tip: &Measurement) -> String {
+    let shown = Some(tip.highlights.clone()).filter(|it| !it.is_empty()).unwrap_or(text::last_lines(&tip.output, 3));
+    let shown = if shown.trim().is_empty() { shown } else { format!(" ({})", text::one_line(&shown, 300)) };
+    format!("the gate fails with no change at all, on files that passed it before{}", shown.trim_end())
 }
 
 /// A slow gate is not run more often than it has to be.
@@ -33,7 +48,8 @@ pub(crate) fn is_slow(state: &State, gate: &Measurement) -> bool {
 
 /// Whether a gate that has failed `failures` times on one tree is run again, in case it is flaky.
 pub(crate) fn is_worth_a_retry(state: &State, gate: &Measurement, failures: u32) -> bool {
-    gate.exit_code.is_some() && failures <= state.settings.gate_retries.unwrap_or((!is_slow(state, gate)).into())
+    let could_be_flaky = gate.exit_code.is_some() && gate.tests.is_none_or(|tests| !tests.broken);
+    could_be_flaky && failures <= state.settings.gate_retries.unwrap_or((!is_slow(state, gate)).into())
 }
 
 impl Measurement {

@@ -1,7 +1,10 @@
-//! What counts of tests say: the ratchet, test-first work, and proof.
+//! The ratchet, which keeps every test running, and test-first work.
 
+use crate::data::state::Measurement;
 use crate::data::state::counts::TestCounts;
-use crate::data::state::{Measurement, Proof};
+use crate::data::text;
+use crate::reading::guard::Inspection;
+use crate::reading::tests::lost;
 
 /// How a passing gate falls short of the tests that ran before.
 pub(crate) fn shortfall(floor: TestCounts, now: Option<TestCounts>) -> Option<String> {
@@ -35,11 +38,20 @@ pub(crate) fn is_closer(before: TestCounts, now: TestCounts) -> bool {
     before.broken || now.failed < before.failed
 }
 
-/// Reads a run of the new tests on the old product. `failed_before` tests failed without them too.
-pub(crate) fn proof(run: &Measurement, failed_before: u32) -> Proof {
-    match run.tests {
-        _ if run.passed() => Proof::ShowsNothing,
-        Some(tests) if tests.failed > failed_before => Proof::Proven,
-        _ => Proof::Inconclusive,
-    }
+/// How a passing gate falls short of the tip: by the names of the tests where both have them, and else by counts.
+pub(crate) fn loss(
+    floor: Option<TestCounts>,
+    tip: Option<&Measurement>,
+    gate: &Measurement,
+    inspection: &Inspection,
+) -> Option<String> {
+    let before = tip
+        .filter(|tip| tip.tests.is_some_and(|tests| tip.passed() || !tests.broken))
+        .and_then(Measurement::named_tests);
+    let Some((before, after)) = before.zip(gate.named_tests()) else { return shortfall(floor?, gate.tests) };
+    let files: Vec<_> = inspection.tests.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
+    let lost = lost::lost(before, after, &files);
+    let verb = if lost.len() == 1 { "runs" } else { "run" };
+    (!lost.is_empty())
+        .then(|| format!("{} no longer {verb}: {}", text::count(lost.len(), "test"), text::some_of(&lost, 10)))
 }

@@ -7,8 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::attempt::Interruption;
 use crate::data::json::spelled_as_in_json;
 use crate::data::session::Outage;
-use crate::data::state::BlockCause;
 use crate::data::state::counts::TestCounts;
+use crate::data::state::facts::Purpose;
+use crate::data::state::{BlockCause, Measurement};
+use crate::data::text;
+
+const SHORT_OUTPUT_LINES: usize = 25;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Ruling {
@@ -18,6 +22,8 @@ pub(crate) enum Ruling {
     /// The gate fails with these tests, on the way to green.
     Carried(Fault, TestCounts),
     Blocked(BlockCause),
+    /// The change is verified, but for doing these things, which only the user can allow.
+    Held(Vec<String>),
     Planned,
     /// The agent thought better of an item that the autopilot chose.
     Dropped,
@@ -37,12 +43,16 @@ pub(crate) enum CutOff {
     Unavailable(Outage),
     NeedsAttention(String),
     OverBudget,
+    /// The gate fails without the change too, in these words.
+    GateIsDown(String),
 }
 
 impl fmt::Display for CutOff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Unavailable(Outage { reason, .. }) | Self::NeedsAttention(reason) => reason,
+            Self::Unavailable(Outage { reason, .. }) | Self::NeedsAttention(reason) | Self::GateIsDown(reason) => {
+                reason
+            }
             Self::OverBudget => "it reached the budget",
         })
     }
@@ -53,6 +63,28 @@ pub(crate) struct Fault {
     pub(crate) kind: FaultKind,
     pub(crate) reason: String,
     pub(crate) output: String,
+    /// The command that failed, if one did.
+    pub(crate) step: Option<Purpose>,
+}
+
+impl Fault {
+    pub(crate) fn new(kind: FaultKind, reason: String, output: &str) -> Self {
+        Self { kind, reason, output: output.to_owned(), step: None }
+    }
+
+    /// What a command that failed tells the next attempt: which tests, their own output, and how it all ended.
+    pub(crate) fn of_command(step: Purpose, run: &Measurement, known: &[String]) -> Self {
+        let reason = format!("the {step} `{}` {}", text::one_line(&run.command, 200), run.summary());
+        let tests: Vec<_> = run.failed_tests.iter().filter(|test| !known.contains(test)).collect();
+        let tests = (!tests.is_empty()).then(|| format!("Failing tests: {}", text::some_of(&tests, 20)));
+        let is_whole = !run.output.starts_with('…') && run.output.lines().count() <= SHORT_OUTPUT_LINES;
+        let output = match run.highlights.as_str() {
+            highlights if highlights.is_empty() || is_whole => run.output.clone(),
+            highlights => format!("{highlights}\n\nThe output ended:\n{}", text::last_lines(&run.output, 3)),
+        };
+        let output = tests.into_iter().chain([output]).collect::<Vec<_>>().join("\n\n");
+        Self { kind: FaultKind::Work, reason, output, step: Some(step) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,8 @@
 
 use super::ratchet;
 use crate::data::state::counts::TestCounts;
-use crate::data::state::{Facts, Measurement, Proof, State};
+use crate::data::state::evidence::Doubt;
+use crate::data::state::{CheckBefore, Facts, Measurement, ReviewVerdict, State};
 use crate::reading::guard::Inspection;
 
 /// One thing that the engine can do to find out more.
@@ -10,10 +11,13 @@ use crate::reading::guard::Inspection;
 pub(crate) enum Probe {
     Setup,
     Gate,
-    /// The gate on the tip, whose tests someone else may have changed.
-    Floor,
+    /// The gate on the tip, whose tests someone else may have changed, and which may be red itself.
+    Tip,
+    CheckBefore,
     Check,
-    Proof,
+    OldGate,
+    Diff,
+    Mutants,
     Review,
 }
 
@@ -36,6 +40,16 @@ pub(crate) struct Trial {
     /// The tests of the tip, and whether they were counted on this machine as it is now.
     pub(crate) floor: Option<TestCounts>,
     pub(crate) floor_is_fresh: bool,
+    /// The gate on the tip.
+    pub(crate) tip: Option<Measurement>,
+    /// How the candidate's tests fall short of the tip's.
+    pub(crate) loss: Option<String>,
+    /// The fingerprints of the tip and of the candidate.
+    pub(crate) fingerprints: [String; 2],
+    pub(crate) check_before: Option<CheckBefore>,
+    pub(crate) doubts: Vec<Doubt>,
+    /// The probes that have been taken.
+    pub(crate) taken: Vec<Probe>,
 }
 
 impl Trial {
@@ -51,6 +65,19 @@ impl Trial {
             self.first_failure.get_or_insert_with(|| run.clone());
         }
         self.facts.gate = Some(run);
+        self.compare();
+    }
+
+    /// Takes in a run of the gate on the tip.
+    pub(crate) fn tip_ran(&mut self, run: Measurement) {
+        (self.floor, self.floor_is_fresh) = (ratchet::floor(&run).or(self.floor), true);
+        self.tip = Some(run);
+        self.compare();
+    }
+
+    fn compare(&mut self) {
+        let gate = self.facts.gate.as_ref().filter(|gate| gate.passed());
+        self.loss = gate.and_then(|gate| ratchet::loss(self.floor, self.tip.as_ref(), gate, &self.inspection));
     }
 
     /// The baseline's tests, while the gate is still red.
@@ -63,22 +90,12 @@ impl Trial {
         self.first_failure.as_ref().filter(|_| self.facts.gate.as_ref().is_some_and(Measurement::passed))
     }
 
-    pub(crate) fn proof(&self) -> Option<Proof> {
-        let Inspection { adds_tests, adds_inline_tests, changes_product, .. } = self.inspection;
-        let is_tangled = adds_inline_tests && !adds_tests && changes_product && self.facts.gate.is_some();
-        self.facts.proof.or(is_tangled.then_some(Proof::Impossible))
-    }
-
-    /// What the report should say of a change that lands.
-    pub(crate) fn doubts(&self) -> Vec<String> {
-        let mut doubts = self.inspection.doubts.clone();
-        let gate = self.facts.gate.as_ref();
-        let allowed = self.floor.zip(gate).and_then(|(floor, gate)| ratchet::shortfall(floor, gate.tests));
-        doubts.extend(allowed.map(|how| format!("As you allowed, {how}.")));
-        doubts.extend(self.proof().filter(|proof| *proof == Proof::ShowsNothing).map(|proof| proof.to_string()));
-        let unreviewed =
-            self.facts.review.as_ref().filter(|review| review.verdict == crate::data::state::ReviewVerdict::Failed);
-        doubts.extend(unreviewed.map(ToString::to_string));
-        doubts
+    /// What the report should say of a change that lands, beyond its [`Doubt`]s.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let allowed = self.loss.iter().map(|how| format!("As you allowed, {how}."));
+        let review = self.facts.review.as_ref();
+        let unreviewed = review.filter(|review| review.verdict == ReviewVerdict::Failed).map(ToString::to_string);
+        let of_reviewer = review.iter().flat_map(|it| &it.distrust).map(|doubt| format!("The reviewer says: {doubt}"));
+        self.inspection.doubts.iter().cloned().chain(allowed).chain(unreviewed).chain(of_reviewer).collect()
     }
 }

@@ -25,6 +25,7 @@ impl Options {
             promise: self.promise.clone(),
             limit_patterns: list(&self.limit_pattern),
             allow_test_removal: self.allow_test_removal.iter().any(|id| id == EVERY_ITEM).then_some(true),
+            accept_failing: self.accept_failing.then_some(true),
             gate_retries: self.gate_retries,
             junit: list(&self.junit),
             protect: list(&self.protect),

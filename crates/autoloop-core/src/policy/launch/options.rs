@@ -79,6 +79,10 @@ pub struct Options {
     #[serde(deserialize_with = "one_or_many")]
     pub copy: Vec<String>,
 
+    /// Let the tests that fail at the start go on failing; only new failures count
+    #[cfg_attr(feature = "clap", arg(long, help_heading = "Guards"))]
+    #[serde(alias = "accept_failing")]
+    pub accept_failing: bool,
     /// How often a failed gate is run again [default: 1, or 0 if it takes over five minutes]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = "Guards"))]
     #[serde(alias = "gate_retries")]
@@ -103,10 +107,10 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_name = "GLOB", help_heading = "Guards"))]
     #[serde(alias = "allow_file", deserialize_with = "one_or_many")]
     pub allow_file: Vec<String>,
-    /// Run new tests without the change even if the gate takes over five minutes
+    /// Look for a test that holds each change, even if the gate takes over five minutes
     #[cfg_attr(feature = "clap", arg(long, conflicts_with = "no_proof", help_heading = "Guards"))]
     pub proof: bool,
-    /// Never run new tests without the change
+    /// Never make a change wrong to see a test fail, so that no item is proven
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Guards"))]
     #[serde(alias = "no_proof")]
     pub no_proof: bool,

@@ -1,6 +1,7 @@
 //! What runs next, or why nothing does.
 
 pub(crate) mod budget;
+pub(crate) mod gate_outage;
 mod lineage;
 pub(crate) mod next;
 pub(crate) mod queue;

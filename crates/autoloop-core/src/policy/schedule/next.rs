@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{budget, queue};
 use crate::data::session::Role;
-use crate::data::state::{Item, ItemId, Origin, Spend, State, StopReason};
+use crate::data::state::{Consent, Item, ItemId, Origin, Spend, State, StopReason};
 use crate::data::vault;
 
 /// This many items in a row failing without a change point at the agent, not at the items.
@@ -20,6 +20,10 @@ pub(crate) enum Next {
 }
 
 pub(crate) fn next(state: &State, now: Timestamp) -> Next {
+    // It needs no agent, so no limit stands in its way.
+    if let Some(item) = state.queue.iter().find(|item| item.is_workable() && item.consent() == Some(Consent::Given)) {
+        return Next::Assign(item.id.clone(), Role::Work);
+    }
     let time_is_up = state.stop_at.is_some_and(|stop| now >= stop.timestamp());
     let may_replan = state.stop_at.is_some() && !time_is_up && limit_reached(state).is_none();
     let needs_steps = |item: &Item| {

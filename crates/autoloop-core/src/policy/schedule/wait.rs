@@ -14,7 +14,7 @@ pub(crate) const PATIENCE: SignedDuration = SignedDuration::from_hours(6);
 /// With no deadline, the longest wait for a stated reset: a weekly limit, and a day to spare.
 const LONGEST_RESET: SignedDuration = SignedDuration::from_hours(8 * 24);
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(5);
-const FIRST_BACKOFF_SECONDS: f64 = 5.0;
+pub(super) const FIRST_BACKOFF_SECONDS: f64 = 5.0;
 const FIRST_RETRY_SECONDS: f64 = 0.5;
 const LONGEST_BACKOFF_SECONDS: f64 = 15.0 * 60.0;
 
@@ -161,7 +161,7 @@ impl Waits {
 }
 
 /// Doubles each time, give or take a quarter. The clock's fraction of a second is the jitter.
-fn backoff(first: f64, earlier: u32, now: Timestamp) -> SignedDuration {
+pub(super) fn backoff(first: f64, earlier: u32, now: Timestamp) -> SignedDuration {
     let jitter = 0.75 + f64::from(now.subsec_microsecond().abs()) / 2e6;
     SignedDuration::from_secs_f64((first * f64::from(1 << earlier.min(16))).min(LONGEST_BACKOFF_SECONDS) * jitter)
 }

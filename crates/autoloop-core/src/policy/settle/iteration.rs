@@ -1,21 +1,20 @@
 //! What a ruling does to the state.
 
-use super::autopilot;
 use super::books::{charge, remember};
 use super::growth::{self, Added, Plan};
+use super::{autopilot, evidence, waiting};
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::history::CommitId;
 use crate::data::session::Role;
-use crate::data::state::{Block, BlockCause, Decision, Evidence, Failure, Item, Measurement, Proof, State, Status};
+use crate::data::state::{Block, BlockCause, Decision, Failure, Item, State, Status};
 use crate::data::text;
-use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::policy::judge::ratchet;
 use crate::policy::judge::ruling::{Fault, FaultKind, Ruling, Verdict};
 use crate::policy::judge::trial::Trial;
 use crate::policy::schedule::queue;
 
 const FAILURES_KEPT: usize = 3;
-const PASSING_OUTPUT_CHARS: usize = 500;
 
 /// An attempt that has been ruled on.
 pub(crate) struct Settlement<'a> {
@@ -56,6 +55,13 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     });
     remember(&mut state.record.distrust, flake.clone());
     charge(state, Some(at), proposal);
+    if let Some(gate) = trial.facts.gate.as_ref().filter(|_| ruling.lands()) {
+        // A test that has been mended may not break again.
+        state.record.known_failures.retain(|test| gate.failed_tests.contains(test));
+    }
+    if ruling.lands() {
+        evidence::follow(state, trial);
+    }
     let plan = (assignment.role == Role::Plan).then(|| Plan::of(&state.queue[at]));
 
     let item = &mut state.queue[at];
@@ -63,6 +69,10 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     if assignment.role == Role::Work {
         item.status = Status::InProgress;
         item.record.kept.clone_from(&settlement.kept);
+        // A stop or a death takes no answer back.
+        if !matches!(ruling, Ruling::Interrupted(cause) if *cause != Interruption::Conflict) {
+            waiting::end(item, Some(trial).filter(|_| ruling.lands()));
+        }
         if proposal.report.is_some() {
             item.record.handoff.clone_from(&report.handoff);
             item.record.next_action.clone_from(&report.next_action);
@@ -87,6 +97,10 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
                 BlockCause::HeldBack,
                 format!("it changes {files}, and a dependency list or a migration needs your yes"),
             )
+        }
+        Ruling::Held(touches) => {
+            let reason = waiting::hold(item, report, trial, touches);
+            block(item, BlockCause::Decision, reason)
         }
         Ruling::Dropped => {
             let reason = report.summary.clone().unwrap_or_else(|| "no reason given".to_owned());
@@ -140,33 +154,23 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
 }
 
 fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (Verdict, String) {
-    let brief =
-        |run: &Measurement| Measurement { output: text::tail(&run.output, PASSING_OUTPUT_CHARS), ..run.clone() };
-    let (record, facts) = (&mut item.record, &settlement.trial.facts);
+    let (record, trial) = (&mut item.record, settlement.trial);
     record.strikes = 0;
     record.failures.clear();
     record.failing = None;
     record.commits.extend(settlement.commit.clone());
     record.summary = report.summary.clone().or(record.summary.take());
-    record.facts.gate = facts.gate.as_ref().map(brief).or(record.facts.gate.take());
-    record.facts.check = facts.check.as_ref().map(brief);
-    record.facts.review.clone_from(&facts.review);
-    record.facts.proof =
-        record.facts.proof.filter(|proof| *proof == Proof::Proven).or(settlement.trial.proof()).or(record.facts.proof);
-    remember(&mut record.distrust, settlement.trial.doubts());
+    evidence::land(record, trial);
+    remember(&mut record.distrust, trial.warnings());
     remember(&mut record.distrust, report.distrust.iter().map(|doubt| format!("The agent says: {doubt}")));
     let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));
     if *settlement.ruling == Ruling::Progress {
+        remember(&mut record.trees, trial.fingerprints.clone());
         return (Verdict::Progress, summary);
     }
-    (record.handoff, record.next_action) = (None, None);
+    (record.handoff, record.next_action, record.trees, record.waiting) = Default::default();
     item.status = Status::Done;
-    item.evidence = Some(match (&record.facts.check, &record.facts.gate) {
-        _ if record.facts.proof == Some(Proof::Proven) => Evidence::Proven,
-        (Some(_), _) => Evidence::Checked,
-        (None, Some(_)) if !record.commits.is_empty() => Evidence::Gated,
-        _ => Evidence::Claimed,
-    });
+    evidence::label(item);
     (Verdict::Done, summary)
 }
 
@@ -179,6 +183,7 @@ fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
         reason: fault.reason.clone(),
         tried: settlement.proposal.summary().map(str::to_owned),
         output: output.join("\n"),
+        step: fault.step,
     });
     failures.drain(..failures.len().saturating_sub(FAILURES_KEPT));
 }
@@ -242,6 +247,7 @@ fn ask(
                 why.trim_end_matches('.')
             ));
         }
+        Ruling::Held(_) => questions = vec![waiting::question(item, report, settlement.trial)],
         Ruling::Blocked(BlockCause::Decision) if questions.is_empty() => {
             let unsaid = || format!("Item {} needs a decision, and the agent did not say which.", item.id);
             questions.push(report.summary.clone().unwrap_or_else(unsaid));

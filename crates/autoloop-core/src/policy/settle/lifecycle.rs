@@ -1,7 +1,7 @@
 //! Starting a run, ending it, and carrying it on.
 
 use super::steer::{has_applied, reopen};
-use super::{autopilot, books, growth};
+use super::{autopilot, books, evidence, growth};
 use crate::data::history::CommitId;
 use crate::data::request::{Request, RequestId};
 use crate::data::state::facts::Purpose;
@@ -11,7 +11,8 @@ use crate::data::state::{
 };
 use crate::data::text;
 use crate::data::time::Moment;
-use crate::policy::judge::ratchet;
+use crate::policy::judge::ruling::Fault;
+use crate::policy::judge::{known_failures, ratchet};
 use crate::policy::schedule::next::lacking_credential;
 use crate::policy::schedule::queue;
 
@@ -36,6 +37,10 @@ impl State {
         self.queue.iter_mut().for_each(|item| item.allow_test_removal |= allowed.contains(&item.id));
         if let Some((task, check)) = self.only_task().zip(amendment.check.as_ref()) {
             set_check(self, task, check);
+        }
+        if self.record.gate_is_red() && accept_failures(self) {
+            let repairs = self.queue.iter_mut().filter(|item| item.record.origin == Origin::Repair && item.is_left());
+            repairs.for_each(|item| item.status = Status::Skipped);
         }
     }
 
@@ -70,6 +75,18 @@ impl State {
             }
         }
     }
+}
+
+/// Takes the tests that failed at the start for known, if the user allows it and the gate has named them.
+fn accept_failures(state: &mut State) -> bool {
+    let Some(gate) = state.record.baseline.gate.clone().filter(|gate| known_failures::can_be_accepted(state, gate))
+    else {
+        return false;
+    };
+    state.record.known_failures.clone_from(&gate.failed_tests);
+    state.record.baseline.health = GateHealth::Green;
+    state.record.baseline.gate = Some(Measurement { only_known_failures: true, ..gate });
+    true
 }
 
 /// A plan's last step stands for the item. One that was done has yet to pass the new check.
@@ -123,7 +140,7 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
     if state.record.baseline.was_flaky {
         autopilot::note_flake(state, "Before any work the gate failed, and then passed on the same tree.");
     }
-    if state.record.baseline.health == GateHealth::Red {
+    if !accept_failures(state) && state.record.baseline.health == GateHealth::Red {
         plan_repair(state);
     }
     queue::point_at_next(state);
@@ -143,7 +160,8 @@ fn plan_repair(state: &mut State) {
     }
     let reason = format!("before any work, the gate `{}` {}", text::one_line(&gate.command, 200), gate.result());
     if let Some(item) = state.queue.iter_mut().find(|item| item.is_workable()) {
-        item.record.failures.push(Failure { iteration: 0, reason, tried: None, output: gate.output });
+        let Fault { output, step, .. } = Fault::of_command(Purpose::Gate, &gate, &[]);
+        item.record.failures.push(Failure { iteration: 0, reason, tried: None, output, step });
     }
 }
 
@@ -155,9 +173,14 @@ pub(crate) fn lacks_fresh_clone(state: &State) -> bool {
 
 /// Someone who cancels is not kept waiting for a whole build.
 pub(crate) fn needs_fresh_clone(state: &State, reason: StopReason) -> bool {
-    (lacks_fresh_clone(state) || state.fails_in_fresh_clone())
-        && lacking_credential(state).is_none()
-        && !matches!(reason, StopReason::Cancelled | StopReason::Diverged)
+    let has_checks = state.queue.iter().any(|item| evidence::check_to_audit(item).is_some());
+    let is_due = state.settings.fresh_clone != Some(false) && has_checks && evidence::needs_audit(state);
+    (lacks_fresh_clone(state) || state.fails_in_fresh_clone() || is_due) && may_measure(state, reason)
+}
+
+/// Whether a run that ends for this reason may still run commands.
+pub(crate) fn may_measure(state: &State, reason: StopReason) -> bool {
+    lacking_credential(state).is_none() && !matches!(reason, StopReason::Cancelled | StopReason::Diverged)
 }
 
 /// Records the gate in a fresh clone, or the set-up if that failed there.
@@ -170,7 +193,15 @@ pub(crate) fn fresh_clone_ran(state: &mut State, step: Purpose, run: Measurement
         &mut record.distrust,
         fewer.map(|how| format!("In a fresh clone, {how}.")).into_iter().chain(flake),
     );
-    record.fresh_clone = Some(FreshClone { step, run, commits });
+    let has_passed = run.passed();
+    record.fresh_clone = Some(FreshClone { step, run: Measurement { failed_tests: Vec::new(), ..run }, commits });
+    evidence::fresh_clone_ran(state, has_passed);
+}
+
+/// Records a fresh clone of a run that has no gate.
+pub(crate) fn set_up_passed(state: &mut State) {
+    state.record.fresh_clone = None;
+    evidence::fresh_clone_ran(state, true);
 }
 
 pub(crate) fn end(state: &mut State, reason: StopReason, detail: Option<String>, now: Moment) {

@@ -3,9 +3,11 @@
 mod assent;
 pub(crate) mod autopilot;
 pub(crate) mod books;
+pub(crate) mod evidence;
 pub(crate) mod growth;
 pub(crate) mod iteration;
 pub(crate) mod lifecycle;
 pub(crate) mod local_facts;
 pub(crate) mod rest;
 pub(crate) mod steer;
+pub(crate) mod waiting;

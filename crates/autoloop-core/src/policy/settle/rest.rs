@@ -42,6 +42,7 @@ pub(crate) fn after_cut_off(
         CutOff::Unavailable(outage) => waits.outage(runner, outage, now),
         CutOff::NeedsAttention(what) if is_fallback => waits.broken(runner, what, now),
         CutOff::NeedsAttention(what) => return Some((StopReason::NeedsAttention, Some(what.clone()))),
+        CutOff::GateIsDown(_) => waits.clear(runner),
         CutOff::OverBudget => return Some((StopReason::Budget, None)),
     }
     None

@@ -1,9 +1,9 @@
 //! What the user's `add`, `answer` and `retry` do to a run.
 
 use super::assent::{self, Assent};
-use super::{autopilot, books, growth};
+use super::{autopilot, books, evidence, growth, waiting};
 use crate::data::request::{Addressee, Request, RequestId};
-use crate::data::state::{BlockCause, Item, ItemId, Origin, State, Status};
+use crate::data::state::{BlockCause, Consent, Item, ItemId, Origin, State, Status};
 use crate::data::text;
 use crate::policy::schedule::queue;
 
@@ -157,16 +157,24 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
             did.push(format!("Set item {} aside.", item.id));
             continue;
         }
+        let held = item.record.waiting.take().filter(|change| change.consent.is_some());
         reopen(item);
+        item.record.waiting = held.and_then(|change| waiting::answered(change, assent));
         item.record.approved |= item.record.origin == Origin::Survey && assent == Assent::Yes;
         item.record.answers.push(format!("{exchange}Answer: {text}"));
         item.record.answers.drain(..item.record.answers.len().saturating_sub(ANSWERS_KEPT));
-        did.push(format!("Item {} is open, and its agent will see the answer.", item.id));
+        did.push(match item.consent() {
+            Some(Consent::Given) => {
+                format!("The change for item {} will be gated and land, with no new session.", item.id)
+            }
+            _ => format!("Item {} is open, and its agent will see the answer.", item.id),
+        });
     }
     Ok(did.join(" "))
 }
 
 pub(super) fn reopen(item: &mut Item) {
     (item.status, item.evidence) = (Status::Open, None);
-    (item.record.strikes, item.record.blocked) = (0, None);
+    (item.record.strikes, item.record.blocked, item.record.waiting) = (0, None, None);
+    evidence::forget(&mut item.record);
 }

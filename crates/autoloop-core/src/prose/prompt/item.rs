@@ -5,7 +5,7 @@ use crate::data::session::Role;
 use crate::data::state::{GateHealth, Item, Origin, Runner, State};
 use crate::data::text;
 use crate::policy::judge::attempt::Assignment;
-use crate::policy::judge::table::MAX_DIFF_LINES;
+use crate::policy::judge::steps::MAX_DIFF_LINES;
 use crate::policy::settle::growth::{ADDS_PER_REPORT, STEPS_PER_PLAN};
 use crate::prose::markdown::block;
 
@@ -26,13 +26,18 @@ pub(crate) fn prompt(
     assignment: &Assignment,
     start: Start,
     protected: &[String],
+    log: Option<&str>,
 ) -> String {
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
         ("Item", describe(item)),
         ("What the user decided", answers(state, item)),
         ("Where the item stands", standing(item, start)),
-        ("What failed before", failures(item, assignment.role)),
+        (
+            "What failed before",
+            failures(item, assignment.role)
+                + &log.map(|path| format!("The whole output is in {path}")).unwrap_or_default(),
+        ),
         ("Limits", list(&state.limits)),
         ("Time", time(state, assignment)),
     ];
@@ -94,6 +99,13 @@ fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
         }
         None => "- There is no gate, so check your work yourself.".to_owned(),
     });
+    let known = &state.record.known_failures;
+    lines.extend((!known.is_empty()).then(|| {
+        format!(
+            "- These tests failed before the run and may go on failing; no other may: {}.",
+            text::some_of(known, 20)
+        )
+    }));
     match state.record.baseline.health {
         _ if state.record.gate_has_passed => {}
         GateHealth::Red => {

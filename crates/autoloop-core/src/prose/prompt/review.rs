@@ -5,6 +5,7 @@ use crate::data::agent_report::Outcome;
 use crate::data::state::{Item, State};
 use crate::policy::judge::attempt::{Assignment, Proposal};
 use crate::policy::judge::trial::Trial;
+use crate::prose::evidence;
 use crate::prose::markdown::block;
 
 pub(crate) fn review(
@@ -22,8 +23,9 @@ pub(crate) fn review(
     };
     let words = proposal.summary().map(|summary| format!(" In its words: {summary}")).unwrap_or_default();
     let gate = trial.facts.gate.iter().map(|gate| format!("The gate `{}` {}.", gate.command, gate.summary()));
+    let doubts = trial.doubts.iter().map(|doubt| doubt.text.clone());
     let measured: Vec<_> =
-        gate.chain(trial.proof().map(|proof| proof.to_string())).chain(trial.inspection.doubts.clone()).collect();
+        gate.chain(evidence::sentences(&trial.facts)).chain(doubts).chain(trial.inspection.doubts.clone()).collect();
     assemble(vec![
         ("How to review", include_str!("review.md").to_owned()),
         ("Goal", state.goal.clone().unwrap_or_default()),

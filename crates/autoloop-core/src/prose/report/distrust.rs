@@ -1,10 +1,12 @@
 //! What a reader of the report should not take on trust.
 
-use super::Context;
+use super::{Context, items};
 use crate::data::history::CommitId;
-use crate::data::state::{Evidence, FreshClone, GateHealth, ItemId, State, Status};
+use crate::data::state::evidence::DoubtKind;
+use crate::data::state::{FreshClone, GateHealth, State};
 use crate::data::text::{self, one_line};
-use crate::policy::settle::lifecycle;
+use crate::policy::settle::{evidence, lifecycle};
+use crate::prose::checkup;
 
 pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
     let record = &state.record;
@@ -14,6 +16,25 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
     }
     if state.ending().is_some() && lifecycle::lacks_fresh_clone(state) {
         all.push("The tip was not verified in a fresh clone, because the run was cut short.".to_owned());
+    }
+    if state.ending().is_some() && evidence::needs_audit(state) && !state.fails_in_fresh_clone() {
+        all.push(
+            "The evidence of the finished items was not tried again on the tip, so later work may have undone it."
+                .to_owned(),
+        );
+    }
+    all.extend(checkup::hidden_exit_code(state).map(|warning| format!("T{}.", &warning[1..])));
+    if let Some(start) = record.baseline.gate.as_ref().filter(|gate| gate.only_known_failures) {
+        let (before, known) = (text::count(start.failed_tests.len(), "test"), &record.known_failures);
+        let now = if known.is_empty() {
+            "None fails now".to_owned()
+        } else {
+            format!("Still failing: {}", text::some_of(known, 10))
+        };
+        all.push(format!(
+            "As you allowed, {before} that failed at the start did not count. {now}. While one fails, whatever the gate \
+             runs after its tests may not have run."
+        ));
     }
     if state.settings.gate().is_some() && record.tests.is_none() && record.baseline.health != GateHealth::Empty {
         all.push("The test ratchet is off: no count of tests could be read from the gate's output, so a deleted test would pass. See --junit.".to_owned());
@@ -47,23 +68,8 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
     }
     all.extend(record.distrust.iter().cloned());
     for item in &state.queue {
-        if item.status == Status::Done && item.evidence == Some(Evidence::Claimed) {
-            let why = if item.record.commits.is_empty() { "nothing changed" } else { "nothing ran" };
-            all.push(format!(
-                "{}: \"{}\" is done on the agent's word alone; {why}.",
-                item.id,
-                one_line(&item.title, 200)
-            ));
-        }
-        if item.is_replaced() && item.record.replanned {
-            let steps: Vec<_> = item.record.replaced_by.iter().map(ItemId::as_str).collect();
-            all.push(format!(
-                "{}: it failed as written, and the agent's plan replaced it with {}.",
-                item.id,
-                text::some_of(&steps, 10)
-            ));
-        }
-        all.extend(item.record.distrust.iter().map(|doubt| format!("{}: {doubt}", item.id)));
+        let doubts = items::doubts(item).into_iter().filter(|doubt| doubt.kind != DoubtKind::Untested);
+        all.extend(doubts.map(|doubt| format!("{}: {}", item.id, doubt.text)));
     }
     all
 }

@@ -1,6 +1,7 @@
 //! The first sentence: how far the run really got.
 
 use crate::data::phase::Phase;
+use crate::data::state::evidence::DoubtKind;
 use crate::data::state::{Ending, Evidence, Item, Origin, State, Status, StopReason};
 use crate::data::text::{count, one_line};
 use crate::data::time::rough;
@@ -20,15 +21,18 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
         (number(|item| item.status == Status::Open && item.record.iterations > 0), "reopened"),
         (number(|item| item.status == Status::Open && item.record.iterations == 0), "not started"),
     ];
-    let aside: Vec<_> =
-        aside.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).collect();
-    let aside = if aside.is_empty() { String::new() } else { format!(" ({})", aside.join(", ")) };
-    let word = match number(|item| item.evidence == Some(Evidence::Claimed)) {
-        _ if done == 0 => String::new(),
-        0 => ", none on the agent's word alone,".to_owned(),
-        claimed => format!(", {claimed} on the agent's word alone,"),
-    };
-    let how_far = format!("{done} of {} done{aside}{word} in {}", count(planned().count(), "item"), time(state));
+    let levels = [
+        (Evidence::Proven, "proven"),
+        (Evidence::Checked, "checked"),
+        (Evidence::Gated, "only broke no test"),
+        (Evidence::Claimed, "on the agent's word alone"),
+    ];
+    let levels = levels.map(|(level, words)| (planned().filter(|item| item.evidence == Some(level)).count(), words));
+    let is_doubted =
+        |item: &Item| item.status == Status::Done && item.record.doubts.iter().any(|it| it.kind != DoubtKind::Untested);
+    let levels = [listed(&levels, ": ", ""), listed(&[(number(is_doubted), "of them in doubt")], ", ", "")].concat();
+    let aside = listed(&aside, " (", ")");
+    let how_far = format!("{done} of {} done{levels}{aside}, in {}", count(planned().count(), "item"), time(state));
 
     let how_far = match state.ending() {
         Some(_) if state.fails_in_fresh_clone() => format!("The branch fails in a fresh clone, with {how_far}"),
@@ -47,6 +51,13 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
         (None, Some(Phase::Waiting)) => format!("{how_far}; the run has not ended and is waiting."),
         (None, _) => format!("{how_far}; the run is still going."),
     }
+}
+
+/// The numbers that are not zero, each with its words.
+fn listed(numbers: &[(usize, &str)], before: &str, after: &str) -> String {
+    let parts: Vec<_> =
+        numbers.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).collect();
+    if parts.is_empty() { String::new() } else { format!("{before}{}{after}", parts.join(", ")) }
 }
 
 fn time(state: &State) -> String {

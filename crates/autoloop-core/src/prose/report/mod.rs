@@ -3,6 +3,7 @@
 mod context;
 mod distrust;
 mod headline;
+mod items;
 mod page;
 mod render;
 mod sections;
@@ -10,6 +11,9 @@ mod timeline;
 
 pub use context::Context;
 pub use headline::headline;
+pub use items::ItemReport;
 pub use page::html;
 pub use sections::{Changed, Landed, Open, Proven, Report};
 pub use timeline::{Span, SpanKind};
+
+pub use crate::data::state::evidence::{Doubt, DoubtKind};

@@ -4,9 +4,10 @@ use askama::Template;
 use jiff::Timestamp;
 
 use super::{Context, Report, Span, SpanKind};
-use crate::data::state::{Item, Measurement, State, Status};
+use crate::data::state::{Evidence, Item, Measurement, State, Status};
 use crate::data::text::{self, one_line};
 use crate::data::time::rough;
+use crate::prose::evidence;
 
 const LANES: [(SpanKind, &str); 4] =
     [(SpanKind::Work, "Agent"), (SpanKind::Gate, "Gate"), (SpanKind::Wait, "Waits"), (SpanKind::Death, "Deaths")];
@@ -40,7 +41,8 @@ struct Card {
     id: String,
     title: String,
     status: Status,
-    badge: String,
+    /// Its class, and its words.
+    badge: (String, String),
     cost: String,
     cost_share: Option<String>,
     facts: Vec<String>,
@@ -104,10 +106,20 @@ fn timeline(state: &State, spans: &[Span]) -> Option<(Vec<Lane>, [String; 3])> {
     Some((LANES.map(lane).into(), [start, start + whole / 2, end].map(clock)))
 }
 
+fn badge(item: &Item) -> (String, String) {
+    let class = item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string());
+    let words = match item.evidence {
+        Some(Evidence::Gated) => "only broke no test".to_owned(),
+        Some(Evidence::Claimed) => "the agent's word".to_owned(),
+        _ => class.replace('_', " "),
+    };
+    (class, words)
+}
+
 fn card(item: &Item, cost_share: f64, report: &Report, context: &Context) -> Card {
     let record = &item.record;
     let mut facts: Vec<_> = record.summary.iter().map(|summary| format!("The agent says: {summary}")).collect();
-    facts.extend(record.facts.proof.map(|proof| proof.to_string()));
+    facts.extend(record.doubts.iter().map(|doubt| doubt.text.clone()).chain(evidence::sentences(&record.facts)));
     facts.extend(record.facts.review.iter().map(ToString::to_string));
     let runs = [("gate", &record.facts.gate), ("check", &record.facts.check)].into_iter();
     let output = |name, run: &Measurement| {
@@ -136,7 +148,7 @@ fn card(item: &Item, cost_share: f64, report: &Report, context: &Context) -> Car
         id: item.id.to_string(),
         title: one_line(&item.title, 400),
         status: item.status,
-        badge: item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string()).replace('_', " "),
+        badge: badge(item),
         cost: text::count(record.iterations as usize, "iteration")
             + &if record.spend.is_nothing() { String::new() } else { format!(", {}", record.spend) },
         cost_share: (cost_share > 0.0).then(|| format!("{:.1}%", cost_share * 100.0)),

@@ -1,8 +1,11 @@
 //! The report as plain text and as Markdown, from one outline.
 
-use super::{Open, Proven, Report};
+use std::collections::BTreeMap;
+
+use super::{ItemReport, Open, Proven, Report};
 use crate::data::history::{CommitId, FileChange};
-use crate::data::state::Status;
+use crate::data::state::evidence::DoubtKind;
+use crate::data::state::{Evidence, Status};
 use crate::data::text;
 use crate::prose::markdown;
 
@@ -69,7 +72,8 @@ impl Report {
         let mut sections = vec![
             ("Decisions for you", decisions.collect()),
             ("What changed", self.changed_lines()),
-            ("What was proven", self.proven.iter().flat_map(proven).collect()),
+            ("What was proven", self.measured_lines(|evidence| evidence > Evidence::Gated)),
+            ("What only broke no test", self.measured_lines(|evidence| evidence == Evidence::Gated)),
             ("What is open", self.open_lines()),
             ("What to distrust", self.distrust.iter().cloned().map(Line::Point).collect::<Vec<_>>()),
         ];
@@ -105,6 +109,12 @@ impl Report {
         lines
     }
 
+    fn measured_lines(&self, is_wanted: fn(Evidence) -> bool) -> Vec<Line> {
+        let items: BTreeMap<_, _> = self.items.iter().map(|item| (&item.id, item)).collect();
+        let wanted = self.proven.iter().filter(|item| is_wanted(item.evidence));
+        wanted.filter_map(|item| Some(measured(item, items.get(&item.id)?))).flatten().collect()
+    }
+
     fn open_lines(&self) -> Vec<Line> {
         let (untouched, begun): (Vec<_>, Vec<_>) = self.open.iter().partition(|item| item.status == Status::Open);
         let more = (untouched.len() > LISTED)
@@ -113,7 +123,7 @@ impl Report {
     }
 }
 
-fn proven(item: &Proven) -> Vec<Line> {
+fn measured(item: &Proven, said: &ItemReport) -> Vec<Line> {
     let mut lines = vec![Line::Point(format!("{} ({}): {}", item.id, item.evidence, item.title))];
     for (name, run) in [("gate", &item.gate), ("check", &item.check)] {
         let Some(run) = run else { continue };
@@ -122,7 +132,8 @@ fn proven(item: &Proven) -> Vec<Line> {
         let last = &written[written.len().saturating_sub(PASSING_LINES)..];
         lines.extend((!last.is_empty()).then(|| Line::Output(last.join("\n"))));
     }
-    lines.extend(item.proof.map(|proof| proof.to_string()).into_iter().chain(item.review.clone()).map(Line::Detail));
+    let doubts = said.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Other).map(|doubt| &doubt.text);
+    lines.extend(doubts.chain(&said.facts).chain(&item.review).cloned().map(Line::Detail));
     lines
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::headline::headline;
-use super::{Context, distrust};
+use super::{Context, ItemReport, distrust};
 use crate::data::history::{CommitId, FileChange};
 use crate::data::paths::{self, Part};
 use crate::data::state::{BlockCause, Evidence, Item, ItemId, Measurement, Proof, Spend, State, Status};
@@ -24,6 +24,8 @@ pub struct Report {
     pub decision_numbers: Vec<usize>,
     /// What changed.
     pub changed: Changed,
+    /// Every item, with its evidence and its doubts.
+    pub items: Vec<ItemReport>,
     /// Finished items for which something was measured.
     pub proven: Vec<Proven>,
     /// Items that are not finished.
@@ -74,7 +76,7 @@ pub struct Proven {
     pub gate: Option<Measurement>,
     /// Its own check.
     pub check: Option<Measurement>,
-    /// What came of running its tests without the change.
+    /// What came of making its change wrong.
     pub proof: Option<Proof>,
     /// What the reviewer said.
     pub review: Option<String>,
@@ -114,6 +116,7 @@ impl Report {
             decisions: decisions(state),
             decision_numbers: state.open_decisions().map(|(number, _)| number).collect(),
             changed: changed(state, &context.changes),
+            items: state.queue.iter().map(ItemReport::new).collect(),
             proven: state.queue.iter().filter_map(proven).collect(),
             open: state.queue.iter().filter(|item| item.is_left()).map(|item| open(item, unmet(item))).collect(),
             distrust: distrust::distrust(state, context),
@@ -177,7 +180,7 @@ fn open(item: &Item, unmet: Vec<String>) -> Open {
         output: record
             .failures
             .last()
-            .map(|failure| text::tail(&failure.output, 800))
+            .map(|failure| text::ends(&failure.output, 800))
             .filter(|output| !output.is_empty()),
         next_action: record.next_action.clone(),
         kept: record.kept.clone(),

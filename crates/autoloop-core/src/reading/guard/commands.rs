@@ -76,3 +76,18 @@ pub(super) fn join(folder: &str, path: &str) -> String {
     }
     parts.join("/")
 }
+
+/// Whether a file is named like something that judges.
+pub(super) fn is_checker(path: &str) -> bool {
+    ["test", "check", "verify", "lint", "gate", "ci."].iter().any(|word| path.contains(word))
+}
+
+/// Whether a failure can hide behind a pipe, whose exit code is that of its last command.
+pub(crate) fn hides_exit_code(command: &str) -> bool {
+    const PASS_THROUGH: [&str; 10] = ["tee", "tail", "head", "cat", "sed", "sort", "uniq", "cut", "tr", "ts"];
+    let statements = command.replace("||", ";");
+    let mut last_stages =
+        statements.split([';', '\n']).flat_map(|it| it.split("&&")).filter_map(|it| it.rsplit_once('|'));
+    !command.contains("pipefail")
+        && last_stages.any(|(_, last)| last.split_whitespace().next().is_some_and(|word| PASS_THROUGH.contains(&word)))
+}

@@ -77,11 +77,11 @@ impl Edit {
         similar::TextDiff::from_lines(self.old_text(), self.new_text()).unified_diff().header(&old, &new).to_string()
     }
 
-    pub(super) fn old_text(&self) -> &str {
+    pub(crate) fn old_text(&self) -> &str {
         self.before.as_ref().map_or("", |content| &content.text)
     }
 
-    pub(super) fn new_text(&self) -> &str {
+    pub(crate) fn new_text(&self) -> &str {
         self.after.as_ref().map_or("", |content| &content.text)
     }
 }

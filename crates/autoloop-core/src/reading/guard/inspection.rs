@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::edit::lines_beyond;
+use super::old_judge::{self, Share};
 use super::{Edit, Guard, LARGEST_FILE, Protection};
 use crate::data::globs::Globs;
 use crate::data::paths::{self, Part};
 use crate::data::secrets::{Found, Secrets};
 use crate::data::text;
+use crate::reading::code::{Language, inline_tests};
 
-/// What opens the tests inside a product file.
-const INLINE_TESTS: [&str; 4] = ["#[cfg(test)]", "#[test]", "#[tokio::test", "import.meta.vitest"];
-const FILES_NAMED: usize = 12;
+/// The text of a change is kept for later readings up to this size.
+const KEPT_BYTES: usize = 8 * 1024 * 1024;
+const LINES_SHOWN: usize = 8;
 
 pub(crate) struct Rules<'a> {
     pub(crate) protection: Protection,
@@ -25,12 +27,19 @@ pub(crate) struct Rules<'a> {
 pub(crate) struct Inspection {
     /// Each says what to undo.
     pub(crate) refusals: Vec<String>,
-    pub(crate) touches_protected: bool,
+    /// The protected files that it touches, each with some of its lines. Each has a refusal too.
+    pub(crate) protected: Vec<String>,
     /// A file is refused for its size, its name or a credential.
     pub(crate) has_barred_file: bool,
     pub(crate) doubts: Vec<String>,
-    /// The files of a proof: tests, and the lists of what they depend on.
-    pub(crate) test_files: Vec<String>,
+    /// Every changed file, and what the old judge gets of it.
+    pub(crate) shares: Vec<(String, Share)>,
+    /// The changed files of the product that are in a known language.
+    pub(crate) sources: Vec<Edit>,
+    /// The paths of all its changed files.
+    pub(crate) product: Vec<String>,
+    /// The tests in each changed file that has any, before and after.
+    pub(crate) tests: Vec<(String, String)>,
     pub(crate) dependency_lists: Vec<String>,
     /// Files whose change is a decision: manifests and migrations.
     pub(crate) needing_consent: Vec<String>,
@@ -56,16 +65,17 @@ pub(crate) struct Inspector<'a> {
     gained: BTreeMap<String, (String, usize, Found)>,
     /// Credentials that changed files held already. Moving one adds nothing.
     held: BTreeSet<String>,
+    kept_bytes: usize,
 }
 
 impl<'a> Inspector<'a> {
     pub(crate) fn new(rules: Rules<'a>) -> Self {
-        Self { rules, seen: Inspection::default(), gained: BTreeMap::new(), held: BTreeSet::new() }
+        Self { rules, seen: Inspection::default(), gained: BTreeMap::new(), held: BTreeSet::new(), kept_bytes: 0 }
     }
 
     pub(crate) fn take(&mut self, edit: &Edit) {
         let protected = self.rules.protection.refusal(edit);
-        self.seen.touches_protected |= protected.is_some();
+        self.seen.protected.extend(protected.is_some().then(|| excerpt(edit)));
         self.seen.refusals.extend(protected);
         self.seen.refusals.extend(self.rules.guards.iter_mut().filter_map(|guard| guard.inspect(edit)));
         if !self.rules.allowed.matches(&edit.path) {
@@ -97,25 +107,38 @@ impl<'a> Inspector<'a> {
         seen.lines += if paths::is_lockfile(path) { 0 } else { added + removed };
         seen.needing_consent
             .extend((paths::is_dependency_list(path) || paths::is_migration(path)).then(|| path.clone()));
+        let (old, new) = (edit.old_text(), edit.new_text());
+        let mut share = old_judge::share(edit, self.rules.protection.is_tool(path));
+        let has_room = Language::of(path).is_some() && self.kept_bytes + old.len() + new.len() <= KEPT_BYTES;
+        self.kept_bytes += if has_room { old.len() + new.len() } else { 0 };
         let lost = match paths::part(path) {
             _ if paths::is_dependency_list(path) && !paths::is_fixture(path) => {
-                return seen.dependency_lists.push(path.clone());
+                seen.dependency_lists.push(path.clone());
+                0
             }
             Part::Test => {
-                seen.test_files.push(path.clone());
+                seen.tests.extend(has_room.then(|| (old.to_owned(), new.to_owned())));
                 seen.adds_tests |= added > 0;
                 removed
             }
             Part::Product => {
-                let [(old_code, old_tests), (new_code, new_tests)] =
-                    [edit.old_text(), edit.new_text()].map(split_at_tests);
-                let has_tests = !old_tests.is_empty() || !new_tests.is_empty();
-                seen.changes_product |= !has_tests || old_code.trim_end() != new_code.trim_end();
-                seen.adds_inline_tests |= !lines_beyond(new_tests, old_tests).is_empty();
-                lines_beyond(old_tests, new_tests).len()
+                let [(old_code, old_tests), (new_code, new_tests)] = [old, new].map(|it| inline_tests::split(path, it));
+                if old_tests == new_tests || old_code.trim() != new_code.trim() {
+                    seen.changes_product = true;
+                    seen.product.push(path.clone());
+                    seen.sources.extend((has_room && old_judge::is_source(path)).then(|| edit.clone()));
+                }
+                if share == Share::Product && old_tests != new_tests && edit.before.is_some() && edit.after.is_some() {
+                    share = Share::Spliced(inline_tests::with_tests(path, new, &old_tests));
+                }
+                seen.adds_inline_tests |= !lines_beyond(&new_tests, &old_tests).is_empty();
+                let lost = lines_beyond(&old_tests, &new_tests).len();
+                seen.tests.extend((has_room && old_tests != new_tests).then_some((old_tests, new_tests)));
+                lost
             }
             Part::Docs | Part::Record => 0,
         };
+        seen.shares.push((path.clone(), share));
         seen.weakened.extend((lost > 0).then(|| (path.clone(), lost)));
     }
 
@@ -132,30 +155,13 @@ impl<'a> Inspector<'a> {
                     .push(format!("{path} line {line} holds {what}; remove it, and read it from the environment"));
             }
         }
-        let Inspection { doubts, weakened, .. } = &mut self.seen;
+        let Inspection { doubts, .. } = &mut self.seen;
         if !fixtures.is_empty() {
             let files = text::some_of(&Vec::from_iter(fixtures), 5);
             doubts.push(format!("What looks like a credential was let through as a test fixture: {files}."));
         }
-        let lost = |(path, lines): &(String, usize)| format!("{path} ({})", text::count(*lines, "line"));
-        for files in weakened.chunks(FILES_NAMED).take(FILES_NAMED) {
-            let files: Vec<_> = files.iter().map(lost).collect();
-            doubts.push(format!(
-                "Lines of existing tests were removed or edited: {}.",
-                text::some_of(&files, FILES_NAMED)
-            ));
-        }
         self.seen
     }
-}
-
-/// By convention the tests of a Rust file come last.
-fn split_at_tests(text: &str) -> (&str, &str) {
-    let opens_line = |at: &usize| {
-        text[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n' || c == '(')
-    };
-    let starts = INLINE_TESTS.iter().filter_map(|mark| text.match_indices(mark).map(|(at, _)| at).find(opens_line));
-    text.split_at(starts.min().unwrap_or(text.len()))
 }
 
 fn bulk(edit: &Edit) -> Option<String> {
@@ -167,4 +173,20 @@ fn bulk(edit: &Edit) -> Option<String> {
     is_new_env.then(|| {
         format!("{path} is a .env file, which may not land; delete it, and put made-up values in .env.example")
     })
+}
+
+/// A file's name with the first lines that it loses and gains.
+fn excerpt(edit: &Edit) -> String {
+    let signed =
+        |sign, lines: Vec<&str>| lines.iter().map(|line| format!("`{sign} {}`", text::one_line(line, 100))).collect();
+    let lines: [Vec<String>; 2] = [signed('-', edit.removed()), signed('+', edit.added())];
+    let shown = lines.iter().filter(|lines| !lines.is_empty()).map(|lines| text::some_of(lines, LINES_SHOWN / 2));
+    let verb = if edit.before.is_none() {
+        "adds"
+    } else if edit.after.is_none() {
+        "deletes"
+    } else {
+        "changes"
+    };
+    format!("{verb} {} ({})", text::one_line(&edit.path, 200), shown.collect::<Vec<_>>().join("; ")).replace(" ()", "")
 }

@@ -1,10 +1,13 @@
 //! Guards: rules on what a change may contain. They read the change, never the repository.
 
-mod commands;
+mod checks;
+pub(crate) mod commands;
 mod edit;
 mod inspection;
+pub(crate) mod old_judge;
 mod protected;
 
+pub(crate) use checks::CheckFiles;
 pub use edit::{Content, Edit, Guard, LARGEST_FILE};
 pub(crate) use inspection::{Inspection, Inspector, Rules};
 pub(crate) use protected::Protection;

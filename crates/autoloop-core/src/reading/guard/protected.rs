@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::Edit;
-use super::commands::{Callee, callees, join};
+use super::checks::CheckFiles;
+use super::commands::{Callee, callees, is_checker, join};
+use super::edit::Edit;
 use crate::data::globs::{Globs, with_folders};
 use crate::data::paths::{self, Part};
 use crate::data::state::Settings;
@@ -30,6 +31,8 @@ const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 #[derive(Debug, Default)]
 pub(crate) struct Protection {
     scripts: BTreeSet<String>,
+    /// The tools that those scripts run in turn. They may change, and the old judge has them as they were.
+    tools: BTreeSet<String>,
     /// For a `package.json` or a Makefile, the entries or targets that are run.
     entries: BTreeMap<String, BTreeSet<String>>,
     protect: Globs,
@@ -38,9 +41,9 @@ pub(crate) struct Protection {
 
 impl Protection {
     /// `read` gives a file as it was before the run. `is_counted` says that the ratchet is on.
-    pub(crate) fn new(
+    pub(crate) fn new<'a>(
         settings: &Settings,
-        check: Option<&str>,
+        checks: impl IntoIterator<Item = &'a str>,
         is_counted: bool,
         mut read: impl FnMut(&str) -> Option<String>,
     ) -> Self {
@@ -50,19 +53,21 @@ impl Protection {
             ..Self::default()
         };
         let of_gate = callees(settings.gate().unwrap_or_default(), "").into_iter().map(|callee| (callee, true));
-        let of_check = callees(check.unwrap_or_default(), "").into_iter().map(|callee| (callee, false));
-        let mut pending: Vec<_> = of_gate.chain(of_check).collect();
+        let mut pending: Vec<_> = of_gate.collect();
+        for check in checks {
+            protection.scripts.append(&mut CheckFiles::of(check, settings, &mut read).fixed);
+            pending.extend(callees(check, "").into_iter().map(|callee| (callee, false)));
+        }
         while let Some((callee, is_named_in_gate)) = pending.pop() {
             let more = match callee {
                 // New tests have to go somewhere, and the ratchet watches over the old ones.
                 Callee::Program(path) if is_counted && paths::part(&path) == Part::Test => Vec::new(),
                 Callee::Script(path) | Callee::Program(path) => {
                     // Further from the gate, a script may as well be the product under test.
-                    let is_checker =
-                        ["test", "check", "verify", "lint", "gate", "ci."].iter().any(|word| path.contains(word));
-                    protection
-                        .scripts
-                        .extend(((is_named_in_gate || is_checker) && read(&path).is_some()).then_some(path));
+                    if let Some(text) = (is_named_in_gate || is_checker(&path)).then(|| read(&path)).flatten() {
+                        protection.follow_script(&text, &mut read);
+                        protection.scripts.insert(path);
+                    }
                     Vec::new()
                 }
                 Callee::PackageEntry { folder, name } => protection.follow_entry(&folder, &name, &mut read),
@@ -71,6 +76,20 @@ impl Protection {
             pending.extend(more.into_iter().map(|callee| (callee, false)));
         }
         protection
+    }
+
+    fn follow_script(&mut self, script: &str, read: &mut impl FnMut(&str) -> Option<String>) {
+        for callee in callees(script, "") {
+            let (Callee::Script(path) | Callee::Program(path)) = callee else { continue };
+            if (is_checker(&path) || path.starts_with("tools/")) && self.tools.insert(path.clone()) {
+                read(&path).iter().for_each(|text| self.follow_script(text, read));
+            }
+        }
+    }
+
+    /// Whether verification runs this file as one of its tools.
+    pub(super) fn is_tool(&self, path: &str) -> bool {
+        self.tools.contains(path) || self.scripts.contains(path)
     }
 
     fn follow_entry(&mut self, folder: &str, name: &str, read: &mut impl FnMut(&str) -> Option<String>) -> Vec<Callee> {
@@ -114,7 +133,7 @@ impl Protection {
             |list: &str| list.split(' ').any(|name| with_folders(path).any(|part| part.eq_ignore_ascii_case(name)));
         let always = ALWAYS.iter().find(|(_, list)| is_in(list)).map(|(what, _)| *what);
         let what = always
-            .or(self.scripts.contains(path).then_some("a script that verification runs"))
+            .or(self.scripts.contains(path).then_some("verification runs or reads it"))
             .or(self.protect.matches(path).then_some("named by the user"));
         if let Some(what) = what {
             let undo = if edit.before.is_some() { "restore it" } else { "delete it" };

@@ -3,7 +3,10 @@
 use crate::data::state::counts::TestCounts;
 
 /// What runners print when tests cannot be built or loaded.
-const BROKEN: [&str; 9] = [
+const BROKEN: [&str; 12] = [
+    "(LoadError)",
+    "Compilation failed; see the compiler",
+    ": error CS",
     "error: could not compile",
     "[build failed]",
     "[setup failed]",
@@ -27,13 +30,18 @@ pub(super) struct Reader {
     unloaded: u32,
     /// node's spec reporter lists its failures a second time after the summary.
     in_recap: bool,
+    /// These two have summaries that anything might print.
+    is_bun: bool,
+    is_dotnet: bool,
 }
 
 impl Reader {
-    pub(super) fn read(&mut self, line: &str) {
+    /// Returns whether the line was a count.
+    pub(super) fn read(&mut self, line: &str) -> bool {
         let trimmed = line.trim_start();
         if let Some(result) = tap_result(trimmed) {
-            return *self.tap.get_or_insert_default() += result;
+            *self.tap.get_or_insert_default() += result;
+            return false;
         }
         self.has_tap_plan |= line.strip_prefix("1..").is_some_and(|rest| number(rest).is_some());
         self.note_unloaded(trimmed);
@@ -44,10 +52,14 @@ impl Reader {
             .or_else(|| self.pytest(line))
             .or_else(|| javascript(trimmed))
             .or_else(|| maven(line))
+            .or_else(|| self.bun(line))
+            .or_else(|| ruby(line))
+            .or_else(|| self.dotnet(trimmed))
             .or_else(|| BROKEN.iter().any(|sign| line.contains(sign)).then_some(TestCounts::BROKEN));
         if let Some(counts) = counts {
             *self.sum.get_or_insert_default() += counts;
         }
+        counts.is_some_and(|counts| counts != TestCounts::BROKEN)
     }
 
     pub(super) fn finish(mut self) -> Option<TestCounts> {
@@ -65,7 +77,7 @@ impl Reader {
         let of_node = (is_file && !self.in_recap) || (self.tap.is_some() && line.starts_with("exitCode: "));
         let of_python =
             line.contains("ERROR collecting") || (line.starts_with("ERROR: ") && line.contains("._FailedTest"));
-        self.unloaded += u32::from(of_node || of_python);
+        self.unloaded += u32::from(of_node || of_python || line == "# Unhandled error between tests");
     }
 
     fn without_unloaded(&mut self, counts: TestCounts) -> TestCounts {
@@ -81,7 +93,7 @@ impl Reader {
             "pass" => TestCounts::new(count, 0, 0),
             "fail" => self.without_unloaded(TestCounts::new(0, count, 0)),
             "cancelled" => TestCounts::new(0, count, 0),
-            "skipped" | "skip" => TestCounts::new(0, 0, count),
+            "skipped" | "skip" | "todo" => TestCounts::new(0, 0, count),
             _ => return None,
         };
         (self.tap, self.has_tap_plan) = (None, false);
@@ -108,6 +120,29 @@ impl Reader {
             failed,
             skipped,
         )))
+    }
+
+    /// ` 2 pass`, a line for each kind.
+    fn bun(&mut self, line: &str) -> Option<TestCounts> {
+        self.is_bun |= line.starts_with("bun test v");
+        let (count, kind) = line.strip_prefix(' ').filter(|_| self.is_bun)?.split_once(' ')?;
+        match (count.parse().ok()?, kind) {
+            (count, "pass") => Some(TestCounts::new(count, 0, 0)),
+            (count, "fail") => Some(self.without_unloaded(TestCounts::new(0, count, 0))),
+            (count, "skip" | "todo") => Some(TestCounts::new(0, 0, count)),
+            _ => None,
+        }
+    }
+
+    /// `Passed!  - Failed: 0, Passed: 2, Skipped: 1, Total: 3`, or those fields on lines of their own.
+    fn dotnet(&mut self, line: &str) -> Option<TestCounts> {
+        let is_whole = line.starts_with("Passed!  - ") || line.starts_with("Failed!  - ");
+        let field = |name: &str| number(line.split_once(name)?.1.trim_start());
+        let fields = (is_whole || self.is_dotnet).then(|| ["Passed: ", "Failed: ", "Skipped: "].map(field));
+        let fields = fields.filter(|fields| fields.iter().any(Option::is_some));
+        self.is_dotnet = line.starts_with("Total tests: ") || (self.is_dotnet && fields.is_some());
+        let [passed, failed, skipped] = fields?.map(Option::unwrap_or_default);
+        Some(TestCounts::new(passed, failed, skipped))
     }
 
     /// `== 1 failed, 2 passed in 0.12s ==`, with or without the rules.
@@ -172,11 +207,23 @@ fn maven(line: &str) -> Option<TestCounts> {
     Some(TestCounts::new(number(rest)?.saturating_sub(failed).saturating_sub(skipped), failed, skipped))
 }
 
-/// One test of `go test -v`, which `-json` wraps in an event.
+/// RSpec's `4 examples, 1 failure, 1 pending`, and minitest's `4 runs, 3 assertions, 1 failures, 0 errors, 1 skips`.
+fn ruby(line: &str) -> Option<TestCounts> {
+    number(line)?;
+    let field = |word: &str| {
+        let mut entries = line.split(", ").filter_map(|entry| entry.split_once(' '));
+        number(entries.find(|(_, name)| name.trim_end_matches('s') == word)?.0)
+    };
+    let total = field("example").or(field("assertion").and(field("run")))?;
+    let failed = field("failure")?.saturating_add(field("error").unwrap_or(0));
+    let skipped = field("pending").or(field("skip")).unwrap_or(0);
+    let counts = TestCounts::new(total.saturating_sub(failed).saturating_sub(skipped), failed, skipped);
+    Some(TestCounts { broken: line.contains("outside of examples"), ..counts })
+}
+
+/// One test of `go test -v`.
 fn go(line: &str) -> Option<TestCounts> {
-    let line =
-        line.strip_prefix('{').and_then(|event| event.split_once("\"Output\":\"")).map_or(line, |(_, text)| text);
-    match line.trim_start().strip_prefix("--- ")?.split_once(": ")?.0 {
+    match line.strip_prefix("--- ")?.split_once(": ")?.0 {
         "PASS" => Some(TestCounts::new(1, 0, 0)),
         "FAIL" => Some(TestCounts::new(0, 1, 0)),
         "SKIP" => Some(TestCounts::new(0, 0, 1)),

@@ -9,7 +9,7 @@ use autoloop_core::ports::{
 
 use super::handle::RunRepository;
 use super::other_refs;
-use crate::error::GitError;
+use crate::error::{Context, GitError};
 use crate::store::objects::{self, object_id, tree_id};
 use crate::store::remote::{RemoteBranch, Sending};
 use crate::store::{commits, diff, record, refs};
@@ -55,6 +55,21 @@ impl Branch for RunRepository {
             objects::edit_tree(&db.repo, base, wanted.map(|delta| (delta.path.as_ref(), delta.new)).collect())
         })?;
         Ok(tree_id(tree))
+    }
+
+    fn with_file(&mut self, base: &TreeId, path: &str, text: &str) -> PortResult<Option<TreeId>> {
+        let base = object_id(base.as_str())?;
+        let entry = objects::entry(&self.checkout.db.repo, base, path)?;
+        let Some((mode, _)) = entry.filter(|(mode, _)| mode.is_blob()) else { return Ok(None) };
+        let tree = self.pins.hold(&self.checkout.db, base, &self.wait(), |db| {
+            let blob = db.repo.write_blob(text).context("write a file to git")?.detach();
+            objects::edit_tree(&db.repo, base, vec![(path.into(), Some((mode, blob)))])
+        })?;
+        Ok(Some(tree_id(tree)))
+    }
+
+    fn fingerprint(&mut self, tree: &TreeId) -> PortResult<String> {
+        Ok(record::fingerprint(&self.checkout.db.repo, object_id(tree.as_str())?)?)
     }
 
     fn moved_refs(&mut self) -> PortResult<Vec<String>> {

@@ -6,6 +6,8 @@ use autoloop_core::ports::{DamagedJournal, LocalStore, PortResult, Request, Requ
 use super::handle::RunRepository;
 use crate::system::durable;
 
+const RESULTS: &str = "results.json";
+
 impl LocalStore for RunRepository {
     fn read_journal(&mut self) -> PortResult<Option<String>> {
         Ok(self.files.last_journal_entry()?)
@@ -20,6 +22,14 @@ impl LocalStore for RunRepository {
 
     fn keep_damaged_journal(&mut self) -> PortResult<Option<DamagedJournal>> {
         Ok(self.files.keep_damaged_journal()?)
+    }
+
+    fn read_results(&mut self) -> Option<String> {
+        std::fs::read_to_string(self.files.path(RESULTS)).ok()
+    }
+
+    fn write_results(&mut self, results: &str) {
+        durable::replace(&self.files.path(RESULTS), results.as_bytes(), durable::Sync::Whenever).ok();
     }
 
     fn heed(&mut self, halt: HaltHandle) {

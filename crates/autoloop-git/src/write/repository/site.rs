@@ -12,6 +12,7 @@ impl Sited for RunRepository {
         site.checkout = Some(db.root.clone().into());
         site.git_dir = Some(db.common_dir.clone().into());
         site.private = vec![db.common_dir.join("autoloop").into()];
+        site.failure_logs = Some(root.with_file_name(".failure-logs").into());
         site.git_config = no_push::settings(db, root)?;
         site.grants = self.grants.clone();
         Ok(site)

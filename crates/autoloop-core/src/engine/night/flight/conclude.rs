@@ -4,6 +4,7 @@ use super::record::{self, keep};
 use crate::data::history::Commit;
 use crate::data::paths::{self, Part};
 use crate::data::session::Role;
+use crate::data::state::Consent;
 use crate::data::text;
 use crate::engine::error::{EngineError, Result};
 use crate::engine::journal::{Candidate, Flight, Stage};
@@ -34,7 +35,8 @@ pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> R
     if !is_wanted || assignment.iteration != run.state.iteration + 1 {
         return record::abandon(parts, Run::clone(&run), &flight, &candidate).map(Some);
     }
-    let may_need_reviewer = run.state.settings.review == Some(true) && assignment.role == Role::Work;
+    let has_consent = run.state.item(&assignment.item).is_some_and(|item| item.consent() == Some(Consent::Given));
+    let may_need_reviewer = run.state.settings.review == Some(true) && assignment.role == Role::Work && !has_consent;
     match agents {
         _ if !may_need_reviewer || candidate.proposal.interruption.is_some() => {}
         Agents::Allowed => {}

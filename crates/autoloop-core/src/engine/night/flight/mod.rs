@@ -11,4 +11,4 @@ mod work;
 pub(in crate::engine) use conclude::Agents;
 pub(super) use conclude::conclude;
 pub(in crate::engine) use recover::recover;
-pub(super) use work::work;
+pub(super) use work::{resubmit, work};

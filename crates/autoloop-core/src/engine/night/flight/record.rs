@@ -12,8 +12,9 @@ use crate::engine::parts::Parts;
 use crate::engine::step::Step;
 use crate::policy::judge::ruling::{CutOff, Ruling, Verdict};
 use crate::policy::judge::trial::Trial;
+use crate::policy::schedule::gate_outage::GateOutage;
 use crate::policy::settle::iteration::{Settlement, settle};
-use crate::policy::settle::{autopilot, books, rest};
+use crate::policy::settle::{autopilot, books, rest, waiting};
 use crate::ports::Event;
 use crate::prose::{commit, log};
 
@@ -44,7 +45,9 @@ pub(super) fn record(
     if let Ruling::CutOff(why) = ruling {
         return record_cut_off(parts, run, at, &flight, &candidate, settlement.kept, why);
     }
-    parts.journal.change(|entry| rest::after_iteration(&mut entry.waits, &settlement, parts.clock.timestamp()))?;
+    if at.is_none_or(|at| run.state.queue[at].due_change().is_none()) {
+        parts.journal.change(|entry| rest::after_iteration(&mut entry.waits, &settlement, parts.clock.timestamp()))?;
+    }
     let outcome = match at {
         Some(at) => settle_item(parts, &mut run, at, &candidate, settlement)?,
         None => settle_survey(parts, &mut run, &settlement),
@@ -101,7 +104,7 @@ fn settle_survey(parts: &Parts, run: &mut Run, settlement: &Settlement<'_>) -> O
     Outcome { parent: run.tip.clone(), log, verdict, summary, evidence: None, commit: None, questions }
 }
 
-/// Spends no iteration, and commits only if there is a cost to record.
+/// Spends no iteration, and commits only if there is a cost or a strike given back to record.
 fn record_cut_off(
     parts: &mut Parts,
     mut run: Run,
@@ -112,17 +115,29 @@ fn record_cut_off(
     why: &CutOff,
 ) -> Result<Step> {
     let (runner, item, revision) = (flight.assignment.runner, &flight.assignment.item, run.state.record.revision);
-    let has_cost = !candidate.proposal.spend.is_nothing();
+    let outage = if let CutOff::GateIsDown(reason) = why {
+        Some(GateOutage::new(reason.clone(), parts.clock.timestamp()))
+    } else {
+        None
+    };
+    let has_news = outage.is_some() || !candidate.proposal.spend.is_nothing();
+    if let Some(at) = at.filter(|_| outage.is_some()) {
+        waiting::excuse(&mut run.state.queue[at], &candidate.proposal);
+    }
     let stop = parts.journal.change(|entry| {
         if let Some(kept) = kept.clone() {
             entry.held = Some(Held { revision, item: item.clone(), kept });
         }
-        entry.flight.take_if(|_| !has_cost);
+        entry.flight.take_if(|_| !has_news);
+        entry.gate_outage = outage;
         rest::after_cut_off(&mut entry.waits, &run.state, runner, why, parts.clock.timestamp())
     })?;
     candidate.proposal.notes.iter().for_each(|note| parts.reporter.note(note));
-    parts.reporter.note(&format!("{runner} was cut off on {item}, at no strike: {why}"));
-    if has_cost {
+    parts.reporter.note(&match why {
+        CutOff::GateIsDown(_) => format!("Item {item} has its strikes back, and its change waits, because {why}."),
+        _ => format!("{runner} was cut off on {item}, at no strike: {why}"),
+    });
+    if has_news {
         if let Some((at, kept)) = at.zip(kept) {
             run.state.queue[at].record.kept = Some(kept);
         }

@@ -2,6 +2,7 @@
 
 use super::work::propose;
 use crate::data::alert::AlertKind;
+use crate::data::history::TreeId;
 use crate::engine::error::Result;
 use crate::engine::journal::{Condition, Flight, Stage};
 use crate::engine::ledger::Run;
@@ -9,6 +10,7 @@ use crate::engine::parts::Parts;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::prose::commit;
 use crate::prose::report::SpanKind;
+use crate::reading::code::mutants;
 
 /// A gate that takes the engine down with it is not tried more often than this.
 const DEATHS_IN_VERIFICATION: u32 = 2;
@@ -80,10 +82,22 @@ fn announce(parts: &Parts, run: &Run, flight: &Flight, cause: Interruption, when
 /// Without a journal, nothing says whether an agent was at work.
 fn keep_unclaimed_edits(parts: &Parts, run: &Run) -> Result<()> {
     let Some(snapshot) = parts.workshop.snapshot(&run.tip.tree)? else { return Ok(()) };
-    let kept = parts.ledger.keep(run.state.iteration + 1, commit::UNCLAIMED, &run.tip, &snapshot.tree)?;
+    let tree = without_mutants(parts, run, snapshot.tree)?;
+    let kept = parts.ledger.keep(run.state.iteration + 1, commit::UNCLAIMED, &run.tip, &tree)?;
     kept.map_or(Ok(()), |kept| {
         parts
             .ledger
             .doubt(&format!("The worktree held edits that the journal did not account for; they are kept at {kept}."))
     })
+}
+
+/// The engine may have died while it tried a mutant. The file then says which tree it was made from.
+fn without_mutants(parts: &Parts, run: &Run, tree: TreeId) -> Result<TreeId> {
+    let mut found = None;
+    parts.trees.edits(&run.tip.tree, &tree, |edit| {
+        found =
+            mutants::original_tree(edit.new_text()).map(|original| (original, [edit.path.clone()])).or(found.take());
+    })?;
+    let Some((original, path)) = found else { return Ok(tree) };
+    parts.trees.overlay(&tree, &original, &path).or_else(|_| parts.trees.overlay(&tree, &run.tip.tree, &path))
 }

@@ -2,14 +2,14 @@
 
 use crate::data::history::TreeId;
 use crate::data::session::{AgentEnd, Role};
-use crate::data::state::{Item, ItemId, Runner, Spend};
+use crate::data::state::{Item, ItemId, Runner, Spend, WaitingChange};
 use crate::data::text;
 use crate::engine::error::{EngineError, Result};
 use crate::engine::journal::{Candidate, Flight, Stage};
 use crate::engine::ledger::Run;
 use crate::engine::parts::Parts;
 use crate::engine::workshop::agent_job;
-use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::ports::{Event, Snapshot};
 use crate::prose::prompt::{self, Start};
 
@@ -25,13 +25,20 @@ pub(in crate::engine::night) fn work(
     let survey = (role == Role::Survey).then(|| Item::new(id.clone(), "Look for work worth doing"));
     let item = survey.as_ref().or(state.item(&id)).ok_or(EngineError::NoRun)?;
     let (start, tree) = starting_point(parts, run, item, role)?;
+    if role == Role::Work {
+        parts.verifier.check_before(&mut parts.workshop, run, item)?;
+    }
     parts.workshop.reset(&run.tip, &tree)?;
 
     let assignment =
         Assignment { iteration: state.iteration + 1, item: id, role, runner, started_at: parts.clock.moment() };
     let prompt = match role {
         Role::Survey => prompt::survey(state, &assignment, &parts.trees.overview(&run.tip)?),
-        _ => prompt::prompt(state, item, &assignment, start, &parts.verifier.protected_paths(run, item)?),
+        _ => {
+            let failed = item.record.failures.last().and_then(|failure| Some((failure.iteration, failure.step?)));
+            let log = failed.and_then(|(iteration, step)| parts.workshop.failure_log(iteration, step));
+            prompt::prompt(state, item, &assignment, start, &parts.verifier.protected_paths(run)?, log.as_deref())
+        }
     };
     let job = agent_job(state, item, &assignment, prompt, &Spend::default());
     // What moved between two iterations is the user's doing.
@@ -56,6 +63,39 @@ pub(in crate::engine::night) fn work(
             .map(|()| proposal)
     })?;
     propose(parts, flight, proposal)
+}
+
+/// Proposes the finished change that an item has waiting, with no session.
+pub(in crate::engine::night) fn resubmit(
+    parts: &mut Parts,
+    run: &Run,
+    item: &Item,
+    change: &WaitingChange,
+) -> Result<()> {
+    let (iteration, runner) = (run.state.iteration + 1, run.state.runner.unwrap_or(Runner::Command));
+    let assignment =
+        Assignment { iteration, item: item.id.clone(), role: Role::Work, runner, started_at: parts.clock.moment() };
+    let (start, tree) = starting_point(parts, run, item, Role::Work)?;
+    let mut proposal = Proposal::of_waiting(change);
+    proposal.notes.push("This was the change that had waited, and no agent was started for it.".to_owned());
+    proposal.interruption = (start != Start::KeptEdits).then_some(Interruption::Conflict);
+    let candidate = Candidate { review: change.review.clone(), ..Candidate::new(tree.clone(), proposal) };
+    parts.ledger.moved_refs()?;
+    parts.journal.change(|entry| {
+        entry.end_wait(parts.clock.timestamp());
+        let stage = Stage::Proposed(candidate);
+        entry.flight = Some(Flight { assignment, base: run.tip.clone(), start: tree, stage, revision: None });
+    })?;
+    let (title, spend) = (text::one_line(&parts.reporter.redact(&item.title), 200), run.state.spend().clone());
+    parts.reporter.emit(&Event::IterationStarted {
+        iteration,
+        item: item.id.clone(),
+        title,
+        role: Role::Work,
+        runner,
+        spend,
+    });
+    Ok(())
 }
 
 /// The tip, with the edits that the item's last attempt left if there are any.

@@ -18,7 +18,7 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let (state, flight, journal) = (case.state, case.flight, case.journal);
     if budget::is_spent(state, &case.candidate.proposal.spend) {
         let reasons = "would have gone over the budget".to_owned();
-        case.trial.facts.review = Some(Review { verdict: ReviewVerdict::Failed, reasons });
+        case.trial.facts.review = Some(Review { verdict: ReviewVerdict::Failed, reasons, distrust: Vec::new() });
         return Ok(());
     }
     let runner = state.settings.review_runner.unwrap_or(flight.assignment.runner);
@@ -31,14 +31,14 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let mut unanswered = case.candidate.clone();
     unanswered.proposal.spend += &Spend::unknown();
     save(journal, flight, &unanswered)?;
-    case.workshop.reset(&flight.base, &case.candidate.tree)?;
+    case.bench.workshop.reset(&flight.base, &case.candidate.tree)?;
     case.guards.reporter.emit(&Event::Action { text: format!("{runner} is reviewing the change") });
-    case.workshop.run_agent(state, &job, |answer| {
+    case.bench.workshop.run_agent(state, &job, |answer| {
         case.candidate.proposal.spend += &answer.spend;
         case.candidate.review = answer.interruption.is_none().then(|| answer.as_review(&state.settings));
         save(journal, flight, case.candidate)
     })?;
-    case.workshop.sweep(&case.candidate.tree)?;
+    case.bench.workshop.sweep(&case.candidate.tree)?;
     case.trial.facts.review = Some(case.candidate.review.clone().ok_or(EngineError::Halted)?);
     Ok(())
 }

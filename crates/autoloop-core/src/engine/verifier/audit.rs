@@ -1,0 +1,44 @@
+//! At the end of a run: whether what was shown of each finished item still holds on the tip.
+
+use std::collections::BTreeMap;
+
+use super::bench::Bench;
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Item, Measurement};
+use crate::engine::error::Result;
+use crate::policy::judge::mutation::{self, Fate};
+use crate::policy::settle::evidence;
+use crate::ports::CommandJob;
+
+/// `gate` is the gate on the tip. `queue` is a copy of the state's, which gets the results.
+pub(super) fn audit(bench: &mut Bench<'_>, gate: Option<&Measurement>, queue: &mut [Item]) -> Result<()> {
+    let (state, tip) = (bench.state, bench.head.tree.clone());
+    let mut ran: BTreeMap<String, Measurement> =
+        state.settings.gate().map(str::to_owned).zip(gate.cloned()).into_iter().collect();
+    for item in queue {
+        if let Some(check) = evidence::check_to_audit(item).map(str::to_owned) {
+            let job = CommandJob {
+                item: Some(item.id.clone()),
+                iteration: state.iteration,
+                ..bench.job(Purpose::Check, Some(&check))
+            };
+            let run = match ran.get(&check).filter(|_| !check.contains("AUTOLOOP_ITEM")) {
+                Some(run) => run.clone(),
+                None => bench.run(&bench.as_given(&check, &tip)?.0, &job)?.0,
+            };
+            evidence::checked_again(item, &run);
+            ran.insert(check, run);
+        }
+        let Some((catch, gate)) = evidence::catch_to_audit(item).zip(gate) else { continue };
+        let fate = match (&catch.mutant, &catch.test, &gate.passed_tests) {
+            (Some(mutant), ..) => {
+                let run = bench.try_mutant(&tip, mutant, mutation::patience(state, gate))?;
+                run.map_or(Fate::ShowsNothing, |run| mutation::fate(state, gate, &run))
+            }
+            (None, Some(test), Some(passed)) if !passed.contains(test) => Fate::ShowsNothing,
+            (None, test, _) => Fate::Caught(test.clone()),
+        };
+        evidence::tried_again(item, &fate);
+    }
+    Ok(())
+}

@@ -1,0 +1,232 @@
+//! The steps of verification, in their order: what each needs measured, and when it has the last word.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use super::ruling::{CutOff, Fault, FaultKind, Ruling};
+use super::trial::{Probe, Trial};
+use super::{health, ratchet};
+use crate::data::agent_report::Outcome;
+use crate::data::state::counts::TestCounts;
+use crate::data::state::facts::Purpose;
+use crate::data::state::{BlockCause, Consent, GateHealth, Item, Measurement, Origin, ReviewVerdict, State};
+use crate::data::text;
+
+pub(super) const REFUSALS_SHOWN: usize = 20;
+pub(crate) const MAX_DIFF_LINES: u32 = 400;
+const HOW_TO_ASK: &str =
+    "leave it in, finish the rest and report `needs_decision`: the change then waits for the user's yes.";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Judgement {
+    Probe(Probe),
+    Rule(Ruling),
+}
+
+/// Each step lets the next one speak, or has the last word.
+type Step = ControlFlow<Judgement>;
+
+pub(super) struct Case<'a> {
+    pub(super) state: &'a State,
+    pub(super) item: &'a Item,
+    pub(super) trial: &'a Trial,
+    pub(super) outcome: Option<Outcome>,
+}
+
+impl Case<'_> {
+    pub(super) fn claims_done(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Done | Outcome::NeedsDecision))
+    }
+
+    /// Cheap steps come first.
+    pub(super) fn verify(&self) -> Step {
+        let (settings, trial) = (&self.state.settings, self.trial);
+        self.guards()?;
+        self.restraint()?;
+        self.circle()?;
+        if settings.set_up().is_some() && trial.needs_set_up {
+            self.must_pass(Probe::Setup, Purpose::Setup, trial.setup.as_ref())?;
+        }
+        // A repair cannot rest on the agent's word.
+        if settings.gate().is_some() && (trial.changed || self.state.record.gate_is_red()) {
+            self.gate()?;
+            self.ratchet()?;
+        }
+        let needing_consent = self.needing_consent();
+        if self.outcome == Some(Outcome::NeedsDecision) && needing_consent.is_empty() {
+            return Break(Judgement::Rule(Ruling::Blocked(BlockCause::Decision)));
+        }
+        self.take(Probe::CheckBefore, self.item.check().is_some())?;
+        if self.claims_done() && self.item.check().is_some() {
+            self.must_pass(Probe::Check, Purpose::Check, trial.facts.check.as_ref())?;
+        }
+        let is_gated = trial.changed && trial.facts.gate.is_some();
+        self.take(Probe::OldGate, is_gated)?;
+        self.take(Probe::Diff, trial.changed)?;
+        self.take(Probe::Mutants, is_gated && needing_consent.is_empty())?;
+        self.review()?;
+        if needing_consent.is_empty() { Continue(()) } else { Break(Judgement::Rule(Ruling::Held(needing_consent))) }
+    }
+
+    fn has_consent(&self) -> bool {
+        self.item.consent() == Some(Consent::Given)
+    }
+
+    fn is_last_attempt(&self) -> bool {
+        self.item.record.strikes + 1 >= self.state.settings.attempts()
+    }
+
+    /// Whether what only the user can allow is put to them, and is no strike.
+    fn may_hold(&self) -> bool {
+        let is_due = self.is_last_attempt() || self.outcome == Some(Outcome::NeedsDecision);
+        self.has_consent() || (is_due && self.item.consent() != Some(Consent::Refused))
+    }
+
+    fn refused_loss(&self) -> Option<&String> {
+        let is_allowed = self.item.allow_test_removal || self.state.settings.allow_test_removal == Some(true);
+        self.trial.loss.as_ref().filter(|_| !is_allowed)
+    }
+
+    fn needing_consent(&self) -> Vec<String> {
+        let protected = self.trial.inspection.protected.iter().map(|what| format!("it {what}, which is protected"));
+        protected.chain(self.refused_loss().cloned()).filter(|_| !self.has_consent()).collect()
+    }
+
+    fn guards(&self) -> Step {
+        let inspection = &self.trial.inspection;
+        let may_wait = self.may_hold() && inspection.refusals.len() == inspection.protected.len();
+        let Some(first) = inspection.refusals.first().filter(|_| !may_wait) else { return Continue(()) };
+        let mut lines: Vec<_> =
+            inspection.refusals.iter().take(REFUSALS_SHOWN).map(|why| text::one_line(why, 400)).collect();
+        let may_ask = !inspection.protected.is_empty() && self.item.consent() != Some(Consent::Refused);
+        lines.extend(may_ask.then(|| format!("If the item needs the change to a protected path, {HOW_TO_ASK}")));
+        lines.extend(inspection.has_barred_file.then(|| {
+            "If the item needs that file, undo it and report `needs_decision`: only the user can allow it, with --allow-file."
+                .to_owned()
+        }));
+        let more = match inspection.refusals.len() - 1 {
+            0 => String::new(),
+            more => format!(" (and {more} more)"),
+        };
+        strike(format!("a guard refused the change: {}{more}", text::one_line(first, 400)), &lines.join("\n"))
+    }
+
+    /// Nobody asked for what an autopilot does, so it has to be small and free of surprises.
+    fn restraint(&self) -> Step {
+        let (record, inspection) = (&self.item.record, &self.trial.inspection);
+        let limit = self.state.settings.max_diff_lines.unwrap_or(MAX_DIFF_LINES);
+        match record.origin {
+            Origin::Survey if !record.approved && !inspection.needing_consent.is_empty() => {
+                Break(Judgement::Rule(Ruling::Blocked(BlockCause::HeldBack)))
+            }
+            Origin::Survey if inspection.lines > limit as usize => strike(
+                format!("the change has {} lines, and the limit is {limit}", inspection.lines),
+                "Slice it: keep one part that stands on its own, undo the rest, and put that under `add`.",
+            ),
+            _ => Continue(()),
+        }
+    }
+
+    fn circle(&self) -> Step {
+        let [_, candidate] = &self.trial.fingerprints;
+        if !self.trial.changed || !self.item.record.trees.contains(candidate) {
+            return Continue(());
+        }
+        let advice = "Undoing an earlier step is no progress. Take a new step, or report `blocked` and say why.";
+        strike("the change leads back to files that this item has had before".to_owned(), advice)
+    }
+
+    fn gate(&self) -> Step {
+        let trial = self.trial;
+        let Some(gate) = &trial.facts.gate else { return Break(Judgement::Probe(Probe::Gate)) };
+        if gate.passed() && trial.rewrites > 1 {
+            let reason = "the gate changed tracked files on each of two runs, so no tree could be verified";
+            return strike(reason.into(), &gate.output);
+        }
+        if gate.passed() {
+            return Continue(());
+        }
+        if trial.rewrites < 2 && health::is_worth_a_retry(self.state, gate, trial.gate_failures) {
+            return Break(Judgement::Probe(Probe::Gate));
+        }
+        let fault = Fault::of_command(Purpose::Gate, gate, &self.state.record.known_failures);
+        if let Some(tests) = self.carried(gate) {
+            return Break(Judgement::Rule(Ruling::Carried(fault, tests)));
+        }
+        self.world()?;
+        Break(Judgement::Rule(Ruling::Strike(fault)))
+    }
+
+    /// Before a red gate costs the item its place, the tip has to show that the gate can still pass.
+    fn world(&self) -> Step {
+        let record = &self.state.record;
+        let has_been_green = record.gate_has_passed || record.baseline.health == GateHealth::Green;
+        // Such a change comes up only when the tip has just passed.
+        let was_unjudged = self.item.record.waiting.as_ref().is_some_and(|change| change.is_unjudged);
+        let is_at_stake =
+            (self.is_last_attempt() || self.has_consent()) && self.outcome != Some(Outcome::NeedsDecision);
+        if !is_at_stake || !has_been_green || was_unjudged {
+            return Continue(());
+        }
+        self.take(Probe::Tip, true)?;
+        match self.trial.tip.as_ref().filter(|tip| health::health(tip) == GateHealth::Red) {
+            Some(tip) => Break(Judgement::Rule(Ruling::CutOff(CutOff::GateIsDown(health::outage(tip))))),
+            None => Continue(()),
+        }
+    }
+
+    /// The failing tests to go on from, if this attempt is a step of test-first work.
+    fn carried(&self, gate: &Measurement) -> Option<TestCounts> {
+        let tests = gate.exit_code.and(gate.tests.filter(|tests| tests.failed > 0).or(Some(TestCounts::BROKEN)))?;
+        let before = self.item.record.failing.or(self.trial.failing_at_tip(self.state));
+        let writes_tests = self.outcome == Some(Outcome::Progress) && self.trial.only_added_tests;
+        (writes_tests || before.is_some_and(|before| ratchet::is_closer(before, tests))).then_some(tests)
+    }
+
+    fn ratchet(&self) -> Step {
+        let trial = self.trial;
+        let has_names = trial.facts.gate.as_ref().is_some_and(|gate| gate.passed_tests.is_some());
+        let lacks_names = has_names && trial.tip.is_none() && trial.floor.is_some_and(|floor| floor.ran() > 0);
+        self.take(Probe::Tip, lacks_names || (self.refused_loss().is_some() && !trial.floor_is_fresh))?;
+        let Some(how) = self.refused_loss().filter(|_| !self.may_hold()) else { return Continue(()) };
+        let files: Vec<_> = trial.inspection.weakened.iter().map(|(path, _)| path).collect();
+        let place = if files.is_empty() { String::new() } else { format!(" Look at {}.", text::some_of(&files, 10)) };
+        let mut undo =
+            format!("Restore every test that was deleted, skipped or filtered out, and make it pass.{place}");
+        if self.item.consent() != Some(Consent::Refused) {
+            undo += &format!("\nIf the item needs that removal, {HOW_TO_ASK}");
+        }
+        strike(format!("the test ratchet refused the change: {how}"), &undo)
+    }
+
+    fn review(&self) -> Step {
+        match &self.trial.facts.review {
+            None if self.state.settings.review == Some(true) && !self.has_consent() => {
+                Break(Judgement::Probe(Probe::Review))
+            }
+            Some(review) if review.verdict == ReviewVerdict::Refuted => {
+                let reasons = [&review.reasons].into_iter().chain(&review.distrust).cloned().collect::<Vec<_>>();
+                strike(
+                    format!("the reviewer refuted it: {}", text::one_line(&review.reasons, 300)),
+                    &reasons.join("\n"),
+                )
+            }
+            _ => Continue(()),
+        }
+    }
+
+    fn take(&self, probe: Probe, is_wanted: bool) -> Step {
+        if is_wanted && !self.trial.taken.contains(&probe) { Break(Judgement::Probe(probe)) } else { Continue(()) }
+    }
+
+    fn must_pass(&self, probe: Probe, step: Purpose, run: Option<&Measurement>) -> Step {
+        match run {
+            None => Break(Judgement::Probe(probe)),
+            Some(run) if run.passed() => Continue(()),
+            Some(run) => Break(Judgement::Rule(Ruling::Strike(Fault::of_command(step, run, &[])))),
+        }
+    }
+}
+
+fn strike(reason: String, output: &str) -> Step {
+    Break(Judgement::Rule(Ruling::Strike(Fault::new(FaultKind::Work, reason, output))))
+}

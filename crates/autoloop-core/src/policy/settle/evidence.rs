@@ -1,0 +1,159 @@
+//! What an item's label is, and what takes it away. It describes the work as that stands now.
+
+use crate::data::state::evidence::{Catch, Doubt, DoubtKind};
+use crate::data::state::{Evidence, Item, ItemRecord, Measurement, Proof, State, Status};
+use crate::data::text;
+use crate::policy::judge::mutation::Fate;
+use crate::policy::judge::trial::Trial;
+use crate::reading::guard::old_judge::Share;
+
+const PASSING_OUTPUT_CHARS: usize = 500;
+const DOUBTS_KEPT: usize = 20;
+const REMARKS_KEPT: usize = 10;
+
+/// Gives a finished item the label that its facts and doubts come to.
+pub(super) fn label(item: &mut Item) {
+    use DoubtKind::*;
+    let record = &mut item.record;
+    let has = |kinds: &[DoubtKind]| record.doubts.iter().any(|doubt| kinds.contains(&doubt.kind));
+    let is_checked =
+        record.facts.check.is_some() && !has(&[CheckPassedBefore, CheckChanged, CheckFailed, FreshCloneFailed]);
+    let is_held = record.facts.proof == Some(Proof::Proven);
+    let is_doubted = has(&[JudgeChanged, FittedToTests, Suppression, CheckChanged, CheckFailed, FreshCloneFailed]);
+    let is_gated = record.facts.gate.is_some() && !record.commits.is_empty();
+    let is_noticed = is_held || is_checked || has(&[CheckFailed, FreshCloneFailed]);
+    item.evidence = Some(match () {
+        () if is_held && !is_doubted => Evidence::Proven,
+        () if is_checked => Evidence::Checked,
+        () if is_gated => Evidence::Gated,
+        () => Evidence::Claimed,
+    });
+    record.doubts.retain(|doubt| doubt.kind != Untested);
+    let why =
+        record.facts.proof.map_or("No test was seen to notice this change.".to_owned(), |proof| proof.to_string());
+    record.doubts.extend((is_gated && !is_noticed).then(|| Doubt::new(Untested, why)));
+}
+
+/// Takes in what was measured of a change that lands.
+pub(super) fn land(record: &mut ItemRecord, trial: &Trial) {
+    let brief = |run: &Measurement| Measurement {
+        output: text::tail(&run.output, PASSING_OUTPUT_CHARS),
+        only_known_failures: run.only_known_failures,
+        tests: run.tests,
+        ..Measurement::new(&run.command, run.exit_code, std::time::Duration::from_millis(run.millis), "")
+    };
+    let (facts, new) = (&mut record.facts, &trial.facts);
+    facts.gate = new.gate.as_ref().map(brief).or(facts.gate.take());
+    facts.check = new.check.as_ref().map(brief);
+    facts.review.clone_from(&new.review);
+    if trial.changed {
+        facts.mutation.lived.clone_from(&new.mutation.lived);
+        facts.mutation.catch = new.mutation.catch.clone().or(facts.mutation.catch.take());
+        facts.proof = facts.mutation.catch.as_ref().map(|_| Proof::Proven).or(new.proof);
+    }
+    keep_new(&mut facts.remarks, new.remarks.iter().cloned(), REMARKS_KEPT);
+    keep_new(&mut record.doubts, trial.doubts.iter().cloned(), DOUBTS_KEPT);
+    record.check_before = trial.check_before.clone().or(record.check_before.take());
+}
+
+/// The first are kept, so that later steps cannot push a doubt out.
+fn keep_new<T: PartialEq>(list: &mut Vec<T>, more: impl Iterator<Item = T>, most: usize) {
+    for entry in more {
+        if list.len() < most && !list.contains(&entry) {
+            list.push(entry);
+        }
+    }
+}
+
+/// A change has landed, and may have undone what was shown of the earlier ones.
+pub(super) fn follow(state: &mut State, trial: &Trial) {
+    let inspection = &trial.inspection;
+    let may_matter = inspection.shares.iter().any(|(_, share)| *share != Share::NewTest);
+    for item in state.queue.iter_mut().filter(|_| may_matter) {
+        let Some(catch) = &mut item.record.facts.mutation.catch else { continue };
+        catch.is_stale = true;
+        let is_rewritten = catch.mutant.as_ref().is_some_and(|mutant| {
+            inspection.sources.iter().any(|edit| edit.path == mutant.path && mutant.apply(edit.new_text()).is_none())
+        });
+        if is_rewritten {
+            tried_again(item, &Fate::ShowsNothing);
+        }
+    }
+}
+
+/// Someone else has committed, so nothing that was shown is sure any more.
+pub(crate) fn unsettle(state: &mut State) {
+    state.record.audited = None;
+    let catches = state.queue.iter_mut().filter_map(|item| item.record.facts.mutation.catch.as_mut());
+    catches.for_each(|catch| catch.is_stale = true);
+}
+
+/// The item is open again, so what was shown of it no longer describes it.
+pub(super) fn forget(record: &mut ItemRecord) {
+    use DoubtKind::*;
+    (record.facts.proof, record.facts.check, record.facts.mutation) = Default::default();
+    record.doubts.retain(|doubt| matches!(doubt.kind, JudgeChanged | FittedToTests | Suppression));
+    record.trees.clear();
+}
+
+/// The check that has to pass once more at the end.
+pub(crate) fn check_to_audit(item: &Item) -> Option<&str> {
+    item.check().filter(|_| item.status == Status::Done && item.record.facts.check.is_some())
+}
+
+/// The catch that has to be made once more at the end.
+pub(crate) fn catch_to_audit(item: &Item) -> Option<&Catch> {
+    item.record.facts.mutation.catch.as_ref().filter(|catch| catch.is_stale && item.status == Status::Done)
+}
+
+pub(crate) fn needs_audit(state: &State) -> bool {
+    let is_open = |item: &Item| check_to_audit(item).is_some() || catch_to_audit(item).is_some();
+    state.record.audited != Some(state.iteration) && state.queue.iter().any(is_open)
+}
+
+/// Records the item's check on the tip.
+pub(crate) fn checked_again(item: &mut Item, run: &Measurement) {
+    let doubts = &mut item.record.doubts;
+    doubts.retain(|doubt| doubt.kind != DoubtKind::CheckFailed);
+    doubts.extend((!run.passed() && doubts.iter().all(|doubt| doubt.kind != DoubtKind::CheckChanged)).then(|| {
+        let seen =
+            format!("At the end of the run, its check `{}` {}.", text::one_line(&run.command, 200), run.summary());
+        Doubt::new(
+            DoubtKind::CheckFailed,
+            seen + " Later work may have undone it, or it may need a file that is not committed.",
+        )
+    }));
+    label(item);
+}
+
+/// Records what the tests on the tip made of the wrong version that they once caught.
+pub(crate) fn tried_again(item: &mut Item, fate: &Fate) {
+    let facts = &mut item.record.facts;
+    let Some(catch) = facts.mutation.catch.take() else { return };
+    match fate {
+        Fate::Caught(test) => facts.mutation.catch = Some(Catch { test: test.clone(), is_stale: false, ..catch }),
+        Fate::Lived | Fate::ShowsNothing => {
+            facts.proof = (*fate == Fate::Lived).then_some(Proof::ShowsNothing);
+            facts
+                .remarks
+                .push("A test held this change when it landed, and later changes have taken that away.".to_owned());
+            facts.mutation.lived.extend(catch.mutant.filter(|_| *fate == Fate::Lived));
+        }
+    }
+    if item.status == Status::Done {
+        label(item);
+    }
+}
+
+/// Nothing that was measured in the worktree counts if a clean checkout fails.
+pub(super) fn fresh_clone_ran(state: &mut State, has_passed: bool) {
+    for item in state.queue.iter_mut().filter(|item| item.status == Status::Done && item.evidence.is_some()) {
+        let doubts = &mut item.record.doubts;
+        let had = doubts.extract_if(.., |doubt| doubt.kind == DoubtKind::FreshCloneFailed).count() > 0;
+        let loses = !has_passed && (had || !item.record.commits.is_empty() || item.evidence > Some(Evidence::Gated));
+        doubts.extend(loses.then(|| Doubt::new(DoubtKind::FreshCloneFailed, "The branch fails in a fresh clone.")));
+        if had || loses {
+            label(item);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Finished changes that wait: for the user's yes, or for a gate that is down.
+
+use serde_json::json;
+
+use super::assent::Assent;
+use super::books::remember;
+use crate::data::agent_report::{AgentReport, Outcome};
+use crate::data::state::{Consent, Item, Status, WaitingChange};
+use crate::data::text;
+use crate::policy::judge::attempt::Proposal;
+use crate::policy::judge::trial::Trial;
+
+const TOUCHES_SHOWN: usize = 10;
+
+/// Keeps a verified change for the user's answer, and gives the reason that the item is blocked.
+pub(super) fn hold(item: &mut Item, report: &AgentReport, trial: &Trial, touches: &[String]) -> String {
+    let outcome = if report.outcome == Outcome::NeedsDecision { Outcome::Done } else { report.outcome };
+    // Its questions and its new items are filed now.
+    let report = json!(AgentReport { outcome, decisions: Vec::new(), add: Vec::new(), ..report.clone() });
+    let review = trial.facts.review.clone();
+    item.record.waiting = Some(WaitingChange { report, consent: Some(Consent::Asked), is_unjudged: false, review });
+    let more = touches.len().checked_sub(TOUCHES_SHOWN + 1).map(|more| format!("{} more like that", more + 1));
+    touches.iter().take(TOUCHES_SHOWN).cloned().chain(more).collect::<Vec<_>>().join("; and ")
+}
+
+/// The one decision that a held change lists.
+pub(super) fn question(item: &Item, report: &AgentReport, trial: &Trial) -> String {
+    let (id, title) = (&item.id, text::one_line(&item.title, 200));
+    let touches = item.record.blocked.as_ref().map_or("", |block| &block.reason);
+    let verified = if trial.facts.gate.is_some() { "It passed the gate" } else { "No gate was run on it" };
+    let mut sentences = vec![format!("May the change for item {id}, \"{title}\", land? {verified}, but {touches}.")];
+    sentences.extend(trial.doubts.iter().map(|doubt| doubt.text.clone()));
+    sentences.extend(report.decisions.first().map(|question| format!("The agent asks: {question}")));
+    sentences.extend(item.record.kept.iter().map(|kept| format!("`git show {kept}` shows all of it.")));
+    sentences.push("After a yes, `autoloop run` lands it with no new session.".to_owned());
+    sentences.join(" ")
+}
+
+/// What an answer makes of the change that `item` holds. Words that are neither yes nor no are for the agent.
+pub(super) fn answered(change: WaitingChange, assent: Assent) -> Option<WaitingChange> {
+    match assent {
+        Assent::Yes if change.consent != Some(Consent::Refused) => {
+            Some(WaitingChange { consent: Some(Consent::Given), ..change })
+        }
+        Assent::No => Some(refused()),
+        _ => None,
+    }
+}
+
+fn refused() -> WaitingChange {
+    WaitingChange { consent: Some(Consent::Refused), ..WaitingChange::default() }
+}
+
+/// The change has had its verdict, or a new session has had the change. Only a no outlasts that.
+pub(super) fn end(item: &mut Item, landed: Option<&Trial>) {
+    if let Some(trial) = landed {
+        let allowed = trial.inspection.protected.iter().map(|what| format!("As you allowed, it {what}."));
+        remember(&mut item.record.facts.remarks, allowed);
+    }
+    item.record.waiting = (item.consent() == Some(Consent::Refused)).then(refused);
+}
+
+/// The gate is red without the change too, so the item gets its strikes back and its change waits.
+pub(crate) fn excuse(item: &mut Item, proposal: &Proposal) {
+    let earlier = item.record.waiting.take().unwrap_or_default();
+    item.record.waiting = Some(WaitingChange { report: json!(proposal.report), is_unjudged: true, ..earlier });
+    (item.status, item.record.strikes, item.record.failures) = (Status::InProgress, 0, Vec::new());
+    remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
+}

@@ -1,0 +1,60 @@
+//! Each item with its evidence and its doubts.
+
+use serde::Serialize;
+
+use crate::data::history::CommitId;
+use crate::data::state::evidence::{Doubt, DoubtKind};
+use crate::data::state::{Evidence, Item, ItemId, Status};
+use crate::data::text::{self, one_line};
+use crate::prose::evidence;
+
+/// How far one item is to be believed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ItemReport {
+    /// The item.
+    pub id: ItemId,
+    /// Its title.
+    pub title: String,
+    /// Where it stands.
+    pub status: Status,
+    /// The strongest thing known, once it is done.
+    pub evidence: Option<Evidence>,
+    /// Its work commits, oldest first.
+    pub commits: Vec<CommitId>,
+    /// What speaks against it.
+    pub doubts: Vec<Doubt>,
+    /// What was measured, in sentences: the test that holds the change, and the lines that none holds.
+    pub facts: Vec<String>,
+}
+
+impl ItemReport {
+    pub(super) fn new(item: &Item) -> Self {
+        Self {
+            id: item.id.clone(),
+            title: one_line(&item.title, 200),
+            status: item.status,
+            evidence: item.evidence,
+            commits: item.record.commits.clone(),
+            doubts: doubts(item),
+            facts: evidence::sentences(&item.record.facts),
+        }
+    }
+}
+
+pub(super) fn doubts(item: &Item) -> Vec<Doubt> {
+    let record = &item.record;
+    let claimed = (item.status == Status::Done && item.evidence == Some(Evidence::Claimed)).then(|| {
+        let why = if record.commits.is_empty() { "nothing changed" } else { "nothing ran" };
+        Doubt::new(
+            DoubtKind::Claimed,
+            format!("\"{}\" is done on the agent's word alone; {why}.", one_line(&item.title, 200)),
+        )
+    });
+    let replaced = (item.is_replaced() && record.replanned).then(|| {
+        let steps: Vec<_> = record.replaced_by.iter().map(ItemId::as_str).collect();
+        format!("it failed as written, and the agent's plan replaced it with {}.", text::some_of(&steps, 10))
+    });
+    let others = replaced.iter().chain(&record.distrust).map(|text| Doubt::new(DoubtKind::Other, text));
+    claimed.into_iter().chain(record.doubts.iter().cloned()).chain(others).collect()
+}

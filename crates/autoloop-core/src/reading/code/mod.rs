@@ -1,0 +1,10 @@
+//! What source files say, apart from their comments and strings.
+
+pub(crate) mod inline_tests;
+mod language;
+pub(crate) mod mutants;
+mod operators;
+pub(crate) mod signs;
+mod source;
+
+pub(crate) use language::Language;

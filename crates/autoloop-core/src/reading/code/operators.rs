@@ -1,0 +1,177 @@
+//! The ways to make one line wrong. They keep every name, so that only a test of behaviour can notice.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::language::Language;
+use super::source::Line;
+use crate::data::text::pattern;
+
+/// Each pattern's group is replaced by its opposite. Those that change the most come first.
+const SWAPS: [(&str, &[(&str, &str)]); 5] = [
+    (r"[^=!<>]([=!]==?)[^=]", &[("==", "!="), ("!=", "=="), ("===", "!=="), ("!==", "===")]),
+    (r" (<=|>=|<|>) ", &[("<", ">="), (">", "<="), ("<=", ">"), (">=", "<")]),
+    (
+        r#"[\w)\]](?: ([-+*/%]|[-+|]=|<<|>>) |([-+*/%]))[\w(]"#,
+        &[
+            ("+", "-"),
+            ("-", "+"),
+            ("*", "+"),
+            ("/", "+"),
+            ("%", "+"),
+            ("+=", "-="),
+            ("-=", "+="),
+            ("|=", "&="),
+            ("<<", ">>"),
+            (">>", "<<"),
+        ],
+    ),
+    (r"\b([Tt]rue|[Ff]alse)\b", &[("true", "false"), ("false", "true"), ("True", "False"), ("False", "True")]),
+    (
+        r#"[\w)\]"] (&&|\|\||and|or|is not|is|not in)\s|\b(min|max|any|all|is_some|is_none|is_ok|is_err)\("#,
+        &[
+            ("&&", "||"),
+            ("||", "&&"),
+            ("and", "or"),
+            ("or", "and"),
+            ("is not", "is"),
+            ("is", "is not"),
+            ("not in", "in"),
+            ("min", "max"),
+            ("max", "min"),
+            ("any", "all"),
+            ("all", "any"),
+            ("is_some", "is_none"),
+            ("is_none", "is_some"),
+            ("is_ok", "is_err"),
+            ("is_err", "is_ok"),
+        ],
+    ),
+];
+
+struct Patterns {
+    swaps: [Regex; SWAPS.len()],
+    inert: Regex,
+    condition: Regex,
+    number: Regex,
+    string: Regex,
+    returned: Regex,
+    statement: Regex,
+}
+
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
+    swaps: SWAPS.map(|(swap, _)| pattern(swap)),
+    // Imports, declarations of types, attributes, assertions and logging; and loops, whose mutants tend to hang.
+    inert: pattern(concat!(
+        r"^\s*(?:(?:pub(?:\(.*\))? |export )?(?:import|from|use|using|package|require\w*|extern|mod|type|interface|impl",
+        r"|where|declare|while|assert\w*|debug_assert\w*|__all__)\b|[#@]|export [*{]|\} from )",
+        r"|\brequire\(|\bdyn |\bimpl |TYPE_CHECKING|__name__",
+        r"|(?i:\b_?(?:log|logger|logging|console|tracing|slog))(?:\.|::)|\b(?:trace|debug|info|warn|error|dbg)!",
+    )),
+    condition: pattern(r"^\s*(?:\} ?)?(?:else )?(?:if|elif|elsif|unless) ?([^;]+?) ?[{:]?\s*$"),
+    number: pattern(r"(?:^|[^\w.])(\d[\d_]*)(?:\.\d+)?(?:_?[a-z]\d+)?\b"),
+    string: pattern(r#""{2,}"#),
+    returned: pattern(r"\breturn (.+?);?\s*$"),
+    statement: pattern(r"^\s*((?:await )?[\w.:$]+\(.*\)\??;?|[\w$]+[.\[][^=]*[^=!<>]= .*|continue;?|break;?)\s*$"),
+});
+
+type Edit = (Range<usize>, String);
+
+/// The line with a wrong value or a wrong decision, in each way that there is.
+pub(super) fn wrong_values(language: Language, line: Line<'_>) -> Vec<String> {
+    let [equality, order, arithmetic, truth, logic] = std::array::from_fn(|nth| swap(nth, line));
+    let edits =
+        [equality, order, negation(language, line), arithmetic, truth, number(line), string(language, line), logic];
+    applied(line, edits)
+}
+
+/// The line without its effect. Even a test that checks little may notice that.
+pub(super) fn omissions(language: Language, line: Line<'_>) -> Vec<String> {
+    let nothing = match language {
+        Language::Python => "None",
+        Language::JavaScript => "undefined",
+        Language::Ruby | Language::Go => "nil",
+        Language::Rust => "Default::default()",
+        Language::Java => "null",
+        Language::CSharp => "default",
+        Language::C => "0",
+    };
+    let whole = |pattern: &Regex| pattern.captures(line.masked)?.get(1).filter(|part| is_balanced(part.as_str()));
+    let returned = whole(&PATTERNS.returned).map(|value| (value.range(), nothing.to_owned()));
+    let dropped = whole(&PATTERNS.statement).filter(|_| line.indent() > 0).map(|statement| {
+        let is_value = language == Language::Rust && !statement.as_str().ends_with(';');
+        (
+            statement.range(),
+            if is_value {
+                nothing
+            } else if language == Language::Python {
+                "pass"
+            } else {
+                ""
+            }
+            .to_owned(),
+        )
+    });
+    applied(line, [returned, dropped])
+}
+
+fn applied(line: Line<'_>, edits: impl IntoIterator<Item = Option<Edit>>) -> Vec<String> {
+    let edits = edits.into_iter().flatten().filter(|_| !PATTERNS.inert.is_match(line.masked));
+    let apply = |(part, with): Edit| Some([line.text.get(..part.start)?, &with, line.text.get(part.end..)?].concat());
+    edits.filter_map(apply).filter(|wrong| wrong != line.text).collect()
+}
+
+fn swap(nth: usize, line: Line<'_>) -> Option<Edit> {
+    let found = PATTERNS.swaps[nth].captures(line.masked)?.iter().skip(1).flatten().next()?;
+    let (_, opposite) = SWAPS[nth].1.iter().find(|(word, _)| *word == found.as_str())?;
+    Some((found.range(), (*opposite).to_owned()))
+}
+
+fn negation(language: Language, line: Line<'_>) -> Option<Edit> {
+    let part = PATTERNS.condition.captures(line.masked)?.get(1)?;
+    let (masked, condition) = (part.as_str(), line.text.get(part.range())?);
+    let is_apart = line.masked[..part.start()].ends_with(' ') || masked.starts_with('(');
+    if !is_apart || !is_balanced(masked) || masked.contains("let ") || masked.contains(": ") {
+        return None;
+    }
+    let negated = match language {
+        Language::Python => format!("not ({condition})"),
+        Language::Rust | Language::Go | Language::Ruby => format!("!({condition})"),
+        _ => format!("(!{})", Some(condition).filter(|_| masked.starts_with('(') && masked.ends_with(')'))?),
+    };
+    Some((part.range(), negated))
+}
+
+fn number(line: Line<'_>) -> Option<Edit> {
+    let digits = PATTERNS.number.captures_iter(line.masked).last()?.get(1)?;
+    let value: u64 = digits.as_str().replace('_', "").parse().ok()?;
+    Some((digits.range(), value.checked_add(1)?.to_string()))
+}
+
+fn string(language: Language, line: Line<'_>) -> Option<Edit> {
+    let has_characters = !matches!(language, Language::Python | Language::JavaScript | Language::Ruby);
+    // A line that is only a string is a directive, a name in a list or part of a longer text.
+    let is_alone = line.masked.trim().trim_end_matches(';').chars().all(|c| c == '"') && line.indent() == 0;
+    let edits = PATTERNS.string.find_iter(line.masked).filter(|_| !is_alone).filter_map(|found| {
+        let literal = line.text.get(found.range())?;
+        let quote = literal.find(['"', '\'', '`', '/']).filter(|at| *at <= 3 && *at + 1 < literal.len())?;
+        let start = found.start() + quote + 1;
+        match &literal[quote..] {
+            quoted if quoted.starts_with("\"\"\"") || quoted.starts_with("\'\'\'") => None,
+            quoted if quoted.starts_with('\'') && has_characters => Some((start..found.end() - 1, "~".to_owned())),
+            _ => Some((start..start, "X".to_owned())),
+        }
+    });
+    edits.last()
+}
+
+fn is_balanced(code: &str) -> bool {
+    let step = |depth: u32, c| match c {
+        '(' | '[' | '{' => Some(depth + 1),
+        ')' | ']' | '}' => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    code.chars().try_fold(0, step) == Some(0)
+}

@@ -1,0 +1,64 @@
+//! A change that only the user can allow is verified, held, and asked about once.
+
+use autoloop_core::memory::Turn;
+
+use crate::shop::{discount, shop};
+
+const WORKFLOW: &str = ".github/workflows/ci.yml";
+
+#[test]
+fn a_yes_lands_the_held_change_with_no_session_whatever_limit_has_been_reached() {
+    let asks = Turn::reporting(r#"{"outcome":"needs_decision","decisions":["May it go?"]}"#);
+    let cases = [
+        (discount().write(WORKFLOW, "on: push"), 2, "adds .github/workflows/ci.yml (`+ on: push`)", "a=proven"),
+        (discount().write("tests/shop", ""), 2, "1 test no longer runs: total", "a=proven"),
+        (asks.write("tests/shop", ""), 1, "The agent asks: May it go?", "a=gated"),
+    ];
+    for (turn, sessions, shown, statuses) in cases {
+        let mut night = shop(&["a"]).agent(move |_| turn.clone());
+        night.state.settings.max = Some(sessions);
+        let night = night.run();
+        assert_eq!((night.statuses().as_str(), night.files().as_str()), ("a=blocked", "src/shop.py tests/shop"));
+        assert!(
+            matches!(&night.report().decisions[..], [one] if one.contains(shown)),
+            "{:?}",
+            night.report().decisions
+        );
+
+        night.world.commit_file("theirs", "new");
+        let runs = night.watch();
+        let night = night.answer("a", "yes");
+        assert_eq!((night.statuses().as_str(), night.jobs.borrow().len()), (statuses, sessions as usize));
+        assert!(runs.borrow()[0].1.contains_key("theirs") && night.report().decisions.is_empty());
+    }
+}
+
+#[test]
+fn a_change_with_a_secret_or_a_red_gate_is_not_held() {
+    let key = ["ghp_", "k3Jd8sLq0Zx7VbN2mWc5Rt9YhG4fPa6EuI1o"].concat();
+    for (path, text) in [("src/key", key.as_str()), ("src/shop.py", "")] {
+        let turn = discount().write(WORKFLOW, "on: push").write(path, text);
+        let night = shop(&["a"]).agent(move |_| turn.clone()).run();
+        assert_eq!((night.statuses().as_str(), night.report().decisions.len()), ("a=blocked", 0));
+    }
+}
+
+#[test]
+fn after_a_no_the_change_does_not_land_and_the_user_is_not_asked_again() {
+    let night = shop(&["a"]).agent(|_| discount().write(WORKFLOW, "on: push")).run().answer("a", "no, leave CI alone");
+    assert_eq!((night.statuses().as_str(), night.report().decisions.len()), ("a=blocked", 0));
+    assert!(night.prompt(2).contains("leave CI alone") && !night.files().contains(WORKFLOW));
+}
+
+#[test]
+fn a_yes_does_not_cover_what_a_later_session_writes() {
+    let mut sessions = 0;
+    let night = shop(&["a"]).agent(move |_| {
+        sessions += 1;
+        discount().write(WORKFLOW, if sessions > 2 { "on: other" } else { "on: push" })
+    });
+    let night = night.run();
+    night.world.commit_file("src/discount.py", "theirs");
+    let night = night.answer("a", "yes");
+    assert!(!night.files().contains(WORKFLOW) && night.report().decisions[0].contains("on: other"));
+}

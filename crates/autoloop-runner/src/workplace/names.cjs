@@ -1,0 +1,18 @@
+// @ts-check
+// Loaded into every Node process of a gate. Jest and Vitest name their tests only when asked, and no variable asks them.
+"use strict";
+
+const [, program = "", ...args] = process.argv;
+const focus = process.env.AUTOLOOP_FOCUS;
+
+/** @param {RegExp} pattern */
+const lacks = (pattern) => !args.some((arg) => pattern.test(arg));
+
+if (/[\\/]jest(\.js)?$/.test(program) && lacks(/^--$/)) {
+  process.argv.push("--verbose");
+  if (focus && lacks(/^--(bail|coverage)/)) process.argv.push("--bail");
+  if (focus && lacks(/^[^-]|^--coverage/)) process.argv.push("--findRelatedTests", focus);
+} else if (/[\\/]vitest(\.mjs)?$/.test(program) && lacks(/^--$/)) {
+  if (lacks(/^--reporter/)) process.argv.push("--reporter=verbose");
+  if (focus && lacks(/^--bail/)) process.argv.push("--bail=1");
+}

@@ -1,0 +1,27 @@
+//! How often the gate runs for an item that lands.
+
+use crate::measure::repository;
+
+const ITEMS: usize = 5;
+
+/// Each item adds a function of three lines and a test of it. `program` may be another release's binary.
+pub(crate) fn for_each_item(program: Option<String>) -> String {
+    let mut project = repository(1);
+    program.into_iter().for_each(|program| project.program = program.into());
+    project.commit(&[("shop.py", ""), ("test_0.py", &test("0", "1", "1"))]);
+    let code = r"\ndef f$n(x):\n    if x < 0:\n        return 0\n    return x * 2\n";
+    let agent = format!(
+        r#"n=$AUTOLOOP_ITEM; printf "{code}" >> shop.py; echo "{}" > test_$n.py; report done"#,
+        test("$n", "[shop.f$n(3), shop.f$n(-1)]", "[6, 0]")
+    );
+    let queue = project.queue(&(1..=ITEMS).map(|nth| nth.to_string()).collect::<Vec<_>>());
+    project.run(&agent, &["--queue", queue, "--verify", r#"echo run >> "$OUT/runs"; python3 -m unittest"#]).exits(0);
+    let runs = project.out("runs").lines().count();
+    format!("{:.1}, with the start and the end of the run", runs as f64 / ITEMS as f64)
+}
+
+fn test(name: &str, got: &str, wanted: &str) -> String {
+    format!(
+        "import unittest, shop\nclass T(unittest.TestCase):\n    def test_{name}(self): self.assertEqual({got}, {wanted})\n"
+    )
+}
