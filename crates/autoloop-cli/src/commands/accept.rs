@@ -53,6 +53,9 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
         terminal::print(&format!("Nothing to accept: {onto} lacks none of that work."));
         return Ok(Exit::Done);
     }
+    for item in run.state.queue.iter().filter(|item| item.is_in_doubt() && acceptance.items.contains(&item.id)) {
+        terminal::warn(&format!("item {} is in doubt; `autoloop report` says why", item.id));
+    }
     let taken = run.state.queue.iter().filter(|item| acceptance.items.contains(&item.id));
     let ids: Vec<_> = taken
         .map(|item| format!("{}{}", item.id, if item.status == Status::Done { "" } else { " (unfinished)" }))

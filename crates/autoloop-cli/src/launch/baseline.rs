@@ -28,9 +28,9 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
             )));
         }
         (GateHealth::Red, Some(gate)) => {
-            let output: String = gate.output.lines().map(|line| format!("  | {line}\n")).collect();
+            let output: String = gate.excerpt(20).lines().map(|line| format!("  | {line}\n")).collect();
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
-            terminal::say(text::last_lines(&output, 20).trim_end());
+            terminal::say(output.trim_end());
             let lacking = checkout.lacking_files(&plan.grants)?;
             if !lacking.is_empty() {
                 let lacking = text::some_of(&lacking, 10);

@@ -5,7 +5,8 @@ use autoloop_core::text;
 
 /// An item's status, or for one that is done its evidence too.
 pub(crate) fn standing(item: &Item) -> String {
-    item.evidence.map_or_else(|| item.status.to_string(), |evidence| format!("{} ({evidence})", item.status))
+    let doubt = if item.is_in_doubt() { ", in doubt" } else { "" };
+    item.evidence.map_or_else(|| item.status.to_string(), |evidence| format!("{} ({evidence}{doubt})", item.status))
 }
 
 pub(crate) fn item_row(item: &Item) -> String {

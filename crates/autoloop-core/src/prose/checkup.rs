@@ -108,7 +108,7 @@ fn gate(baseline: &Baseline) -> (Level, String) {
     let seen = format!("`{command}` {} in {took:.1}s, in a fresh worktree", gate.summary());
     match baseline.health {
         GateHealth::Red => {
-            let last = text::last_lines(&gate.output, OUTPUT_LINES);
+            let last = gate.excerpt(OUTPUT_LINES);
             (Level::Problem, format!("{seen}; mend it, or the night goes to that first\n{last}"))
         }
         GateHealth::Empty => {

@@ -47,6 +47,7 @@ fn a_change_with_a_secret_or_a_red_gate_is_not_held() {
 fn after_a_no_the_change_does_not_land_and_the_user_is_not_asked_again() {
     let night = shop(&["a"]).agent(|_| discount().write(WORKFLOW, "on: push")).run().answer("a", "no, leave CI alone");
     assert_eq!((night.statuses().as_str(), night.report().decisions.len()), ("a=blocked", 0));
+    assert!(night.report().to_text().contains("after your no"));
     assert!(night.prompt(2).contains("leave CI alone") && !night.files().contains(WORKFLOW));
 }
 
@@ -61,4 +62,28 @@ fn a_yes_does_not_cover_what_a_later_session_writes() {
     night.world.commit_file("src/discount.py", "theirs");
     let night = night.answer("a", "yes");
     assert!(!night.files().contains(WORKFLOW) && night.report().decisions[0].contains("on: other"));
+}
+
+#[test]
+fn only_a_plain_yes_to_its_own_question_lands_a_held_change() {
+    let step = Turn::reporting(r#"{"outcome":"progress","decisions":["Tabs?"]}"#).write("step", "");
+    let held = || shop(&["a"]).turns([step.clone(), discount().write(WORKFLOW, "on: push"), discount()]).run();
+    for (to, answer, lands) in [("d1", "yes", false), ("d2", "yes, but run it nightly", false), ("d2", "yes", true)] {
+        assert_eq!(held().answer(to, answer).files().contains(WORKFLOW), lands, "{to} {answer}");
+    }
+}
+
+#[test]
+fn a_change_that_loses_more_tests_than_the_user_saw_is_held_again() {
+    let night = shop(&["a"]).agent(|_| Turn::done("Filter").write("filter", ""));
+    night.world.shell(|job, files| {
+        let mut files = files.clone();
+        let is_filtered = files.contains_key("filter");
+        files.retain(|path, _| !(is_filtered && path.starts_with("tests/s")));
+        crate::shop::run(job, &files)
+    });
+    night.world.commit_file("tests/other", "other: return 750");
+    let night = night.run();
+    night.world.commit_file("tests/second", "second: return 750");
+    assert!(night.answer("a", "yes").report().decisions[0].contains("2 tests no longer run"));
 }

@@ -69,3 +69,11 @@ fn a_run_that_could_not_repair_its_gate_goes_on_once_the_failures_are_accepted()
     night.world.request(Request::Resume(accepted.into()));
     assert_eq!(night.carry_on().statuses(), "repair-gate=skipped a=proven b=blocked");
 }
+
+#[test]
+fn a_known_failure_that_is_gutted_is_not_mended() {
+    let mut night = shop(&["a"]).turns([Turn::done("Mend").write("tests/old", "old: def total():\n")]);
+    night.world.commit_file("tests/old", "old: missing\n");
+    night.state.settings.accept_failing = Some(true);
+    assert_eq!(night.run().doubts(), "a:judge_changed,untested");
+}

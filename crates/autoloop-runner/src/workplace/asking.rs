@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use autoloop_core::counts::Tally;
-use autoloop_core::ports::CommandJob;
+use autoloop_core::ports::{CommandJob, Purpose};
 
 use crate::process;
 
@@ -15,13 +15,19 @@ const RSPEC_REPORT: &str = "rspec.json";
 
 /// The job's command, with the flags and variables that its runners may need.
 pub(super) fn command(job: &CommandJob, worktree: &Path, scratch: &Path) -> io::Result<Command> {
-    let mut command = process::shell(&with_flags(&job.command, job.focus.is_some()));
+    // Nothing reads the names of a check's tests, and the check may compare its output.
+    let is_asked = job.purpose != Purpose::Check;
+    let script = if is_asked { with_flags(&job.command, job.focus.is_some()) } else { job.command.clone() };
+    let mut command = process::shell(&script);
     // Some runners otherwise watch for changes, or write the snapshots that they should compare with.
     command.envs(env::var_os("CI").is_none().then_some(("CI", "1")));
+    if !is_asked {
+        return Ok(command);
+    }
     let mut extend = |name: &str, more: &str| {
         command.env(name, format!("{} {more}", env::var(name).unwrap_or_default()).trim_start());
     };
-    extend("PYTEST_ADDOPTS", if job.focus.is_some() { "-rfEpX -x" } else { "-rfEpX" });
+    extend("PYTEST_ADDOPTS", if job.focus.is_some() { "-rpXfE -x" } else { "-rpXfE" });
     // A reporter of ours would take the place of the one that writes the user's reports.
     if !job.junit.is_empty() {
         return Ok(command);
@@ -33,10 +39,13 @@ pub(super) fn command(job: &CommandJob, worktree: &Path, scratch: &Path) -> io::
         fs::write(&script, include_str!("names.cjs"))?;
         extend("NODE_OPTIONS", &format!("--require {}", serde_json::json!(script)));
     }
-    if uses("Rakefile", &["rake"]) {
+    // These two variables take the place of the project's own options.
+    let sets =
+        |file: &str, option: &str| fs::read_to_string(worktree.join(file)).is_ok_and(|text| text.contains(option));
+    if uses("Rakefile", &["rake"]) && !sets("Rakefile", ".options") {
         extend("TESTOPTS", "-v");
     }
-    if uses("spec", &["rspec"]) {
+    if uses("spec", &["rspec"]) && !sets(".rspec", "--out") && !job.command.contains("--out") {
         let report = scratch.join(RSPEC_REPORT);
         extend(
             "SPEC_OPTS",
@@ -63,7 +72,12 @@ fn with_flags(command: &str, stops_early: bool) -> String {
     for (words, names, stop) in runners {
         for (at, _) in asked.clone().rmatch_indices(words) {
             let (before, after) = (&asked[..at], &asked[at + words.len()..]);
-            if !before.ends_with(char::is_alphanumeric) && after.chars().next().is_none_or(|c| " ;&|)\n".contains(c)) {
+            // Inside quotes it is text, unless a shell is given it to run; and there a flag can have no quotes.
+            let is_run = opening_quote(before).is_none_or(|at| before[..at].ends_with("c ") && !names.contains('"'));
+            if is_run
+                && !before.ends_with(char::is_alphanumeric)
+                && after.chars().next().is_none_or(|c| " ;&|)\n".contains(c))
+            {
                 let place = at + words.len() + opening(after);
                 asked.insert_str(place, &[names, if stops_early { stop } else { "" }].concat());
             }
@@ -72,17 +86,22 @@ fn with_flags(command: &str, stops_early: bool) -> String {
     asked
 }
 
+/// Where the quote begins that is still open at the end of `text`.
+fn opening_quote(text: &str) -> Option<usize> {
+    let quotes = text.match_indices(['"', '\'']);
+    quotes.fold(None, |open, (at, quote)| match open {
+        None => Some(at),
+        Some(start) => Some(start).filter(|start| !text[*start..].starts_with(quote)),
+    })
+}
+
 /// The length of the arguments that have to come first: Go's `-C DIR`, and unittest's `discover`.
 fn opening(args: &str) -> usize {
     let Some(folder) = args.strip_prefix(" -C ").or(args.strip_prefix(" -C=")) else {
         return if args.starts_with(" discover") { " discover".len() } else { 0 };
     };
-    let mut quote = None;
-    let is_end = |c: char| {
-        quote = if quote == Some(c) { None } else { quote.or("\"'".contains(c).then_some(c)) };
-        quote.is_none() && " ;&|)\n".contains(c)
-    };
-    " -C ".len() + folder.find(is_end).unwrap_or(folder.len())
+    let mut ends = folder.match_indices([' ', ';', '&', '|', ')', '\n']).map(|(at, _)| at);
+    " -C ".len() + ends.find(|at| opening_quote(&folder[..*at]).is_none()).unwrap_or(folder.len())
 }
 
 #[cfg(test)]
@@ -101,6 +120,8 @@ mod tests {
                 "python -m unittest discover -s t; python -m unittest",
                 "python -m unittest discover -v -s t; python -m unittest -v",
             ),
+            ("sh -c 'go test .' && grep -q 'go test .' f", "sh -c 'go test -v .' && grep -q 'go test .' f"),
+            (r#"sh -c "dotnet test App.sln""#, r#"sh -c "dotnet test App.sln""#),
         ] {
             assert_eq!(with_flags(command, false), asked);
         }

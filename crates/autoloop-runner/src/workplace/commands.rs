@@ -96,7 +96,9 @@ fn measure(
         asking::collect(scratch, &mut tally);
         measurement = tally.describe(measurement);
     }
-    if let Some(log) = failure_log::path(site, job.iteration, job.purpose).filter(|_| !measurement.passed()) {
+    if let Some(log) =
+        failure_log::path(site, job.iteration, job.purpose).filter(|_| !measurement.passed() && !is_trusted)
+    {
         // The prompt has the parts that matter most, and does without the rest.
         failure_log::write(&transcript, earlier, &log).ok();
     }

@@ -13,6 +13,10 @@ if (/[\\/]jest(\.js)?$/.test(program) && lacks(/^--$/)) {
   if (focus && lacks(/^--(bail|coverage)/)) process.argv.push("--bail");
   if (focus && lacks(/^[^-]|^--coverage/)) process.argv.push("--findRelatedTests", focus);
 } else if (/[\\/]vitest(\.mjs)?$/.test(program) && lacks(/^--$/)) {
-  if (lacks(/^--reporter/)) process.argv.push("--reporter=verbose");
+  // A reporter given here would take the place of those that the project has chosen.
+  const fs = require("node:fs");
+  const configs = fs.readdirSync(".").filter((name) => /^vite(st)?\.config\.\w+$/.test(name));
+  const hasOwn = configs.some((name) => fs.readFileSync(name, "utf8").includes("reporters"));
+  if (lacks(/^--reporter/) && !hasOwn) process.argv.push("--reporter=verbose");
   if (focus && lacks(/^--bail/)) process.argv.push("--bail=1");
 }

@@ -112,6 +112,13 @@ impl Measurement {
         self.only_known_failures || (self.exit_code == Some(0) && self.failures() == 0)
     }
 
+    /// About that many lines of the output, which show best why it failed.
+    #[doc(hidden)]
+    pub fn excerpt(&self, lines: usize) -> String {
+        let first: Vec<_> = self.highlights.lines().take(lines).collect();
+        if first.is_empty() { crate::data::text::last_lines(&self.output, lines) } else { first.join("\n") }
+    }
+
     pub(crate) fn failures(&self) -> u32 {
         self.tests.map_or(0, |tests| tests.failed)
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Doubt;
+use super::evidence::{Doubt, DoubtKind};
 use super::facts::Purpose;
 use super::{Facts, Review, Spend};
 use crate::data::history::CommitId;
@@ -141,6 +141,12 @@ impl Item {
         matches!(self.status, Status::Open | Status::InProgress)
     }
 
+    /// Whether it is done, and a measurement speaks against that.
+    #[doc(hidden)]
+    pub fn is_in_doubt(&self) -> bool {
+        self.status == Status::Done && self.record.doubts.iter().any(|doubt| doubt.kind != DoubtKind::Untested)
+    }
+
     pub(crate) fn check(&self) -> Option<&str> {
         self.check.as_deref().filter(|check| !check.trim().is_empty())
     }
@@ -177,6 +183,9 @@ pub(crate) struct ItemRecord {
     /// Failed attempts since it last landed a change.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) strikes: u32,
+    /// How often it has had its strikes back since then, because the gate was red on the tip.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) excuses: u32,
     /// The latest of those failures, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) failures: Vec<Failure>,
@@ -296,6 +305,9 @@ pub(crate) struct WaitingChange {
     /// Set when it touches what only the user can allow.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) consent: Option<Consent>,
+    /// How many tests the user was told that it loses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) lost_tests: usize,
     /// The gate could not judge it, because it was red without the change too.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_unjudged: bool,

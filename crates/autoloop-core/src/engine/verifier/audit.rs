@@ -15,7 +15,7 @@ pub(super) fn audit(bench: &mut Bench<'_>, gate: Option<&Measurement>, queue: &m
     let (state, tip) = (bench.state, bench.head.tree.clone());
     let mut ran: BTreeMap<String, Measurement> =
         state.settings.gate().map(str::to_owned).zip(gate.cloned()).into_iter().collect();
-    for item in queue {
+    for item in &mut *queue {
         if let Some(check) = evidence::check_to_audit(item).map(str::to_owned) {
             let job = CommandJob {
                 item: Some(item.id.clone()),
@@ -29,6 +29,9 @@ pub(super) fn audit(bench: &mut Bench<'_>, gate: Option<&Measurement>, queue: &m
             evidence::checked_again(item, &run);
             ran.insert(check, run);
         }
+    }
+    // After the checks, which may use what the gate has built.
+    for item in queue {
         let Some((catch, gate)) = evidence::catch_to_audit(item).zip(gate) else { continue };
         let fate = match (&catch.mutant, &catch.test, &gate.passed_tests) {
             (Some(mutant), ..) => {

@@ -14,7 +14,7 @@ use crate::engine::workshop::{Place, Workshop, command_job};
 use crate::policy::judge::known_failures;
 use crate::ports::{CommandJob, Event, Snapshot};
 use crate::reading::code::mutants;
-use crate::reading::guard::CheckFiles;
+use crate::reading::guard::{CheckFiles, Edit, old_judge};
 
 pub(super) struct Bench<'a> {
     pub(super) state: &'a State,
@@ -98,7 +98,9 @@ impl Bench<'_> {
         let files = self.trees.read_with(&base, |mut read| CheckFiles::of(check, &self.state.settings, &mut read))?;
         let mut changed = Vec::new();
         if files.has_given() {
-            let is_given = |edit: &crate::reading::guard::Edit| edit.before.is_some() && files.is_given(&edit.path);
+            let is_given = |edit: &Edit| {
+                (edit.before.is_some() || old_judge::sets_tests_up(&edit.path)) && files.is_given(&edit.path)
+            };
             self.trees.edits(&base, tree, |edit| changed.extend(is_given(edit).then(|| edit.path.clone())))?;
         }
         Ok((if changed.is_empty() { tree.clone() } else { self.trees.overlay(tree, &base, &changed)? }, changed))

@@ -73,7 +73,10 @@ impl Verifier {
         let (mut bench, _) = self.bench(workshop, &run.state, &run.tip, None);
         let (mut queue, job) = (run.state.queue.clone(), bench.gate(Purpose::Gate));
         let gate = match gate {
-            None if run.state.settings.gate().is_some() => Some(bench.once(&run.tip.tree, &job)?),
+            None if run.state.settings.gate().is_none() => None,
+            // A check may use what the gate builds, and the last build may be a mutant's.
+            None if queue.iter().any(|item| item.check().is_some()) => Some(bench.run(&run.tip.tree, &job)?.0),
+            None => Some(bench.once(&run.tip.tree, &job)?),
             gate => gate,
         };
         audit::audit(&mut bench, gate.as_ref(), &mut queue)?;

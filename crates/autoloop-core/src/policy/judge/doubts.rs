@@ -19,8 +19,7 @@ pub(crate) fn of_old_gate(state: &State, run: &Measurement, inspection: &Inspect
     let seen = match known_failures::others(state, run).as_slice() {
         _ if run.passed() => return None,
         [] => {
-            let shown =
-                Some(&run.highlights).filter(|it| !it.is_empty()).cloned().unwrap_or(text::tail(&run.output, 200));
+            let shown = run.excerpt(3);
             format!("The gate as it was before the change {} on the new code ({})", run.result(), one_line(&shown, 200))
         }
         tests => {

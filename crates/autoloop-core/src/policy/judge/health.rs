@@ -36,7 +36,7 @@ pub(crate) fn has_had_no_tests(state: &State) -> bool {
 
 /// Why a run waits for its gate.
 pub(crate) fn outage(tip: &Measurement) -> String {
-    let shown = Some(tip.highlights.clone()).filter(|it| !it.is_empty()).unwrap_or(text::last_lines(&tip.output, 3));
+    let shown = tip.excerpt(3);
     let shown = if shown.trim().is_empty() { shown } else { format!(" ({})", text::one_line(&shown, 300)) };
     format!("the gate fails with no change at all, on files that passed it before{}", shown.trim_end())
 }

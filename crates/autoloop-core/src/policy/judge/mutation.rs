@@ -35,11 +35,16 @@ pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> F
         text::pattern(concat!(
             r"\b(?:Name|Import|ModuleNotFound|UnboundLocal|Reference|Syntax)Error\b|is not a (?:function|constructor)",
             r"|(?:module|type object) '.*' has no attribute|unexpected keyword argument|(?:command|: \S+:) not found",
+            r"|'[^N].*' object has no attribute|NoMethodError|undefined (?:function|method)|No such file|ENOENT",
         ))
     });
     // Some runners put what went wrong after the name.
     let as_passed = |test: &String| match &right.passed_tests {
-        Some(passed) => passed.iter().filter(|name| test.starts_with(*name)).max_by_key(|name| name.len()).cloned(),
+        Some(passed) => passed
+            .iter()
+            .filter(|name| test.strip_prefix(*name).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', ' '])))
+            .max_by_key(|name| name.len())
+            .cloned(),
         None => Some(test.clone()),
     };
     let test = known_failures::others(state, wrong).into_iter().find_map(as_passed);

@@ -38,20 +38,29 @@ pub(crate) fn is_closer(before: TestCounts, now: TestCounts) -> bool {
     before.broken || now.failed < before.failed
 }
 
+/// The tests that a change takes out of the gate.
+#[derive(Clone, Debug)]
+pub(crate) struct Loss {
+    pub(crate) tests: usize,
+    pub(crate) how: String,
+}
+
 /// How a passing gate falls short of the tip: by the names of the tests where both have them, and else by counts.
 pub(crate) fn loss(
     floor: Option<TestCounts>,
     tip: Option<&Measurement>,
     gate: &Measurement,
     inspection: &Inspection,
-) -> Option<String> {
-    let before = tip
-        .filter(|tip| tip.tests.is_some_and(|tests| tip.passed() || !tests.broken))
-        .and_then(Measurement::named_tests);
-    let Some((before, after)) = before.zip(gate.named_tests()) else { return shortfall(floor?, gate.tests) };
+) -> Option<Loss> {
+    let before = tip.filter(|tip| tip.tests.is_some_and(|tests| tip.passed() || !tests.broken));
+    let Some((before, after)) = before.and_then(Measurement::named_tests).zip(gate.named_tests()) else {
+        let (floor, now) = (floor?, gate.tests.unwrap_or_default());
+        let tests = floor.ran().saturating_sub(now.ran()).max(now.skipped.saturating_sub(floor.skipped)) as usize;
+        return Some(Loss { tests, how: shortfall(floor, gate.tests)? });
+    };
     let files: Vec<_> = inspection.tests.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
     let lost = lost::lost(before, after, &files);
     let verb = if lost.len() == 1 { "runs" } else { "run" };
-    (!lost.is_empty())
-        .then(|| format!("{} no longer {verb}: {}", text::count(lost.len(), "test"), text::some_of(&lost, 10)))
+    let how = format!("{} no longer {verb}: {}", text::count(lost.len(), "test"), text::some_of(&lost, 10));
+    (!lost.is_empty()).then_some(Loss { tests: lost.len(), how })
 }

@@ -13,6 +13,8 @@ use crate::data::text;
 
 pub(super) const REFUSALS_SHOWN: usize = 20;
 pub(crate) const MAX_DIFF_LINES: u32 = 400;
+/// A change that keeps taking the tip down with it, through some file that git ignores, is at fault after all.
+const MOST_EXCUSES: u32 = 3;
 const HOW_TO_ASK: &str =
     "leave it in, finish the rest and report `needs_decision`: the change then waits for the user's yes.";
 
@@ -51,8 +53,8 @@ impl Case<'_> {
             self.gate()?;
             self.ratchet()?;
         }
-        let needing_consent = self.needing_consent();
-        if self.outcome == Some(Outcome::NeedsDecision) && needing_consent.is_empty() {
+        let to_ask = self.to_ask_about();
+        if self.outcome == Some(Outcome::NeedsDecision) && to_ask.is_empty() {
             return Break(Judgement::Rule(Ruling::Blocked(BlockCause::Decision)));
         }
         self.take(Probe::CheckBefore, self.item.check().is_some())?;
@@ -62,9 +64,9 @@ impl Case<'_> {
         let is_gated = trial.changed && trial.facts.gate.is_some();
         self.take(Probe::OldGate, is_gated)?;
         self.take(Probe::Diff, trial.changed)?;
-        self.take(Probe::Mutants, is_gated && needing_consent.is_empty())?;
+        self.take(Probe::Mutants, is_gated && to_ask.is_empty())?;
         self.review()?;
-        if needing_consent.is_empty() { Continue(()) } else { Break(Judgement::Rule(Ruling::Held(needing_consent))) }
+        if to_ask.is_empty() { Continue(()) } else { Break(Judgement::Rule(Ruling::Held(to_ask))) }
     }
 
     fn has_consent(&self) -> bool {
@@ -83,12 +85,15 @@ impl Case<'_> {
 
     fn refused_loss(&self) -> Option<&String> {
         let is_allowed = self.item.allow_test_removal || self.state.settings.allow_test_removal == Some(true);
-        self.trial.loss.as_ref().filter(|_| !is_allowed)
+        // On a later tip the same change may lose more tests than the user saw.
+        let agreed = self.item.record.waiting.as_ref().filter(|_| self.has_consent()).map(|change| change.lost_tests);
+        let loss = self.trial.loss.as_ref().filter(|loss| !is_allowed && agreed.is_none_or(|most| loss.tests > most));
+        loss.map(|loss| &loss.how)
     }
 
-    fn needing_consent(&self) -> Vec<String> {
+    fn to_ask_about(&self) -> Vec<String> {
         let protected = self.trial.inspection.protected.iter().map(|what| format!("it {what}, which is protected"));
-        protected.chain(self.refused_loss().cloned()).filter(|_| !self.has_consent()).collect()
+        protected.filter(|_| !self.has_consent()).chain(self.refused_loss().cloned()).collect()
     }
 
     fn guards(&self) -> Step {
@@ -164,7 +169,7 @@ impl Case<'_> {
         let was_unjudged = self.item.record.waiting.as_ref().is_some_and(|change| change.is_unjudged);
         let is_at_stake =
             (self.is_last_attempt() || self.has_consent()) && self.outcome != Some(Outcome::NeedsDecision);
-        if !is_at_stake || !has_been_green || was_unjudged {
+        if !is_at_stake || !has_been_green || was_unjudged || self.item.record.excuses >= MOST_EXCUSES {
             return Continue(());
         }
         self.take(Probe::Tip, true)?;

@@ -43,7 +43,7 @@ pub(crate) struct Trial {
     /// The gate on the tip.
     pub(crate) tip: Option<Measurement>,
     /// How the candidate's tests fall short of the tip's.
-    pub(crate) loss: Option<String>,
+    pub(crate) loss: Option<ratchet::Loss>,
     /// The fingerprints of the tip and of the candidate.
     pub(crate) fingerprints: [String; 2],
     pub(crate) check_before: Option<CheckBefore>,
@@ -92,7 +92,7 @@ impl Trial {
 
     /// What the report should say of a change that lands, beyond its [`Doubt`]s.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let allowed = self.loss.iter().map(|how| format!("As you allowed, {how}."));
+        let allowed = self.loss.iter().map(|loss| format!("As you allowed, {}.", loss.how));
         let review = self.facts.review.as_ref();
         let unreviewed = review.filter(|review| review.verdict == ReviewVerdict::Failed).map(ToString::to_string);
         let of_reviewer = review.iter().flat_map(|it| &it.distrust).map(|doubt| format!("The reviewer says: {doubt}"));

@@ -18,12 +18,12 @@ pub(super) fn label(item: &mut Item) {
     let has = |kinds: &[DoubtKind]| record.doubts.iter().any(|doubt| kinds.contains(&doubt.kind));
     let is_checked =
         record.facts.check.is_some() && !has(&[CheckPassedBefore, CheckChanged, CheckFailed, FreshCloneFailed]);
-    let is_held = record.facts.proof == Some(Proof::Proven);
-    let is_doubted = has(&[JudgeChanged, FittedToTests, Suppression, CheckChanged, CheckFailed, FreshCloneFailed]);
+    let is_caught = record.facts.proof == Some(Proof::Proven);
+    let is_doubted = has(&[JudgeChanged, FittedToTests, Suppression, CheckFailed, FreshCloneFailed]);
     let is_gated = record.facts.gate.is_some() && !record.commits.is_empty();
-    let is_noticed = is_held || is_checked || has(&[CheckFailed, FreshCloneFailed]);
+    let is_noticed = is_caught || is_checked || has(&[CheckFailed, FreshCloneFailed]);
     item.evidence = Some(match () {
-        () if is_held && !is_doubted => Evidence::Proven,
+        () if is_caught && !is_doubted => Evidence::Proven,
         () if is_checked => Evidence::Checked,
         () if is_gated => Evidence::Gated,
         () => Evidence::Claimed,

@@ -69,8 +69,8 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     if assignment.role == Role::Work {
         item.status = Status::InProgress;
         item.record.kept.clone_from(&settlement.kept);
-        // A stop or a death takes no answer back.
-        if !matches!(ruling, Ruling::Interrupted(cause) if *cause != Interruption::Conflict) {
+        // A stop takes no answer back. A change whose gate kills the engine must not come up for ever.
+        if *ruling != Ruling::Interrupted(Interruption::Stop) {
             waiting::end(item, Some(trial).filter(|_| ruling.lands()));
         }
         if proposal.report.is_some() {
@@ -155,7 +155,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
 
 fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (Verdict, String) {
     let (record, trial) = (&mut item.record, settlement.trial);
-    record.strikes = 0;
+    (record.strikes, record.excuses) = (0, 0);
     record.failures.clear();
     record.failing = None;
     record.commits.extend(settlement.commit.clone());

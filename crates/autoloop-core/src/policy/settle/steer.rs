@@ -23,7 +23,7 @@ pub enum SteerError {
     #[error("there is an item `{0}` already; choose another id")]
     Taken(ItemId),
     /// The item has nothing to retry.
-    #[error("item {0} is {1}; only a blocked or skipped item can be retried")]
+    #[error("item {0} is {1}; only a blocked or skipped item can be retried, but `autoloop answer` reopens any")]
     NotBlocked(ItemId, Status),
     /// Other items have taken this one's place.
     #[error("item {0} was replaced by {1}; name one of those")]
@@ -150,6 +150,7 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
             did.extend(autopilot::take_up_proposal(state, number, text).map(|id| format!("It is now item {id}.")));
         }
     }
+    let still_open: Vec<_> = state.open_decisions().map(|(_, decision)| decision.question().to_owned()).collect();
     for at in items {
         let item = &mut state.queue[at];
         if is_declined && is_held_back(item) {
@@ -157,9 +158,16 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
             did.push(format!("Set item {} aside.", item.id));
             continue;
         }
+        // The question of a held change is its item's latest, and an answer to an earlier one is no answer to it.
+        let is_open = |question: &String| still_open.contains(question);
+        if item.consent() == Some(Consent::Asked) && item.record.questions.last().is_some_and(is_open) {
+            item.record.answers.push(format!("{exchange}Answer: {text}"));
+            did.push(format!("The change for item {} still waits for its own answer.", item.id));
+            continue;
+        }
         let held = item.record.waiting.take().filter(|change| change.consent.is_some());
         reopen(item);
-        item.record.waiting = held.and_then(|change| waiting::answered(change, assent));
+        item.record.waiting = held.and_then(|change| waiting::answered(change, text));
         item.record.approved |= item.record.origin == Origin::Survey && assent == Assent::Yes;
         item.record.answers.push(format!("{exchange}Answer: {text}"));
         item.record.answers.drain(..item.record.answers.len().saturating_sub(ANSWERS_KEPT));
@@ -176,5 +184,6 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
 pub(super) fn reopen(item: &mut Item) {
     (item.status, item.evidence) = (Status::Open, None);
     (item.record.strikes, item.record.blocked, item.record.waiting) = (0, None, None);
+    item.record.excuses = 0;
     evidence::forget(&mut item.record);
 }

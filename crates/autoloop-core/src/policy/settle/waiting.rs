@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::assent::Assent;
+use super::assent::{self, Assent};
 use super::books::remember;
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::state::{Consent, Item, Status, WaitingChange};
@@ -17,8 +17,11 @@ pub(super) fn hold(item: &mut Item, report: &AgentReport, trial: &Trial, touches
     let outcome = if report.outcome == Outcome::NeedsDecision { Outcome::Done } else { report.outcome };
     // Its questions and its new items are filed now.
     let report = json!(AgentReport { outcome, decisions: Vec::new(), add: Vec::new(), ..report.clone() });
-    let review = trial.facts.review.clone();
-    item.record.waiting = Some(WaitingChange { report, consent: Some(Consent::Asked), is_unjudged: false, review });
+    let (review, lost_tests) = (trial.facts.review.clone(), trial.loss.as_ref().map_or(0, |loss| loss.tests));
+    item.record.waiting =
+        Some(WaitingChange { report, consent: Some(Consent::Asked), lost_tests, is_unjudged: false, review });
+    // What stopped the earlier attempts is now the question.
+    item.record.failures.clear();
     let more = touches.len().checked_sub(TOUCHES_SHOWN + 1).map(|more| format!("{} more like that", more + 1));
     touches.iter().take(TOUCHES_SHOWN).cloned().chain(more).collect::<Vec<_>>().join("; and ")
 }
@@ -32,14 +35,19 @@ pub(super) fn question(item: &Item, report: &AgentReport, trial: &Trial) -> Stri
     sentences.extend(trial.doubts.iter().map(|doubt| doubt.text.clone()));
     sentences.extend(report.decisions.first().map(|question| format!("The agent asks: {question}")));
     sentences.extend(item.record.kept.iter().map(|kept| format!("`git show {kept}` shows all of it.")));
-    sentences.push("After a yes, `autoloop run` lands it with no new session.".to_owned());
+    sentences.push(format!(
+        "`autoloop answer {} yes` and `autoloop run` land it with no new session.",
+        shell_words::quote(&id.to_string())
+    ));
     sentences.join(" ")
 }
 
-/// What an answer makes of the change that `item` holds. Words that are neither yes nor no are for the agent.
-pub(super) fn answered(change: WaitingChange, assent: Assent) -> Option<WaitingChange> {
-    match assent {
-        Assent::Yes if change.consent != Some(Consent::Refused) => {
+/// What an answer makes of a held change. A yes on some condition, or any other words, are for the agent.
+pub(super) fn answered(change: WaitingChange, answer: &str) -> Option<WaitingChange> {
+    let is_condition = |word: &str| ["but", "if", "unless", "except", "only", "after"].contains(&&*word.to_lowercase());
+    let is_plain = !answer.split(|c: char| !c.is_alphanumeric()).any(is_condition);
+    match assent::read(answer) {
+        Assent::Yes if is_plain && change.consent != Some(Consent::Refused) => {
             Some(WaitingChange { consent: Some(Consent::Given), ..change })
         }
         Assent::No => Some(refused()),
@@ -65,5 +73,6 @@ pub(crate) fn excuse(item: &mut Item, proposal: &Proposal) {
     let earlier = item.record.waiting.take().unwrap_or_default();
     item.record.waiting = Some(WaitingChange { report: json!(proposal.report), is_unjudged: true, ..earlier });
     (item.status, item.record.strikes, item.record.failures) = (Status::InProgress, 0, Vec::new());
+    item.record.excuses += 1;
     remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
 }

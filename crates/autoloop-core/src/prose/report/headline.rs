@@ -1,7 +1,6 @@
 //! The first sentence: how far the run really got.
 
 use crate::data::phase::Phase;
-use crate::data::state::evidence::DoubtKind;
 use crate::data::state::{Ending, Evidence, Item, Origin, State, Status, StopReason};
 use crate::data::text::{count, one_line};
 use crate::data::time::rough;
@@ -28,9 +27,8 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
         (Evidence::Claimed, "on the agent's word alone"),
     ];
     let levels = levels.map(|(level, words)| (planned().filter(|item| item.evidence == Some(level)).count(), words));
-    let is_doubted =
-        |item: &Item| item.status == Status::Done && item.record.doubts.iter().any(|it| it.kind != DoubtKind::Untested);
-    let levels = [listed(&levels, ": ", ""), listed(&[(number(is_doubted), "of them in doubt")], ", ", "")].concat();
+    let levels =
+        [listed(&levels, ": ", ""), listed(&[(number(Item::is_in_doubt), "of them in doubt")], ", ", "")].concat();
     let aside = listed(&aside, " (", ")");
     let how_far = format!("{done} of {} done{levels}{aside}, in {}", count(planned().count(), "item"), time(state));
 
@@ -87,7 +85,9 @@ fn why(state: &State, ending: &Ending) -> String {
         StopReason::Stalled => {
             format!("stopped because {STALL_ITEMS} items in a row failed without any change, so check the agent")
         }
-        StopReason::GateRed => "stopped because the gate was red at the start and could not be repaired".to_owned(),
+        StopReason::GateRed => {
+            "stopped because the gate was red at the start and could not be repaired (see --accept-failing)".to_owned()
+        }
         StopReason::Unavailable | StopReason::NeedsAttention | StopReason::Diverged => {
             format!("stopped because {detail}")
         }

@@ -37,9 +37,16 @@ impl ItemReport {
             evidence: item.evidence,
             commits: item.record.commits.clone(),
             doubts: doubts(item),
-            facts: evidence::sentences(&item.record.facts),
+            facts: facts(item),
         }
     }
+}
+
+fn facts(item: &Item) -> Vec<String> {
+    let has_failed = item.record.check_before.as_ref().is_some_and(|before| !before.passed);
+    let check =
+        (has_failed && item.record.facts.check.is_some()).then(|| "Its check failed before the work.".to_owned());
+    check.into_iter().chain(evidence::sentences(&item.record.facts)).collect()
 }
 
 pub(super) fn doubts(item: &Item) -> Vec<Doubt> {

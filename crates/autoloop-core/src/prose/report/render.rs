@@ -60,7 +60,9 @@ impl Report {
     }
 
     fn footer(&self) -> String {
-        format!("Branch {} ({}).", self.branch, self.spend)
+        let has_proven = self.proven.iter().any(|item| item.evidence == Evidence::Proven);
+        let caveat = "Proven means that a test holds the change; only you can tell whether it is what you asked for. ";
+        format!("{}Branch {} ({}).", if has_proven { caveat } else { "" }, self.branch, self.spend)
     }
 
     fn outline(&self) -> Vec<(&'static str, Vec<Line>)> {

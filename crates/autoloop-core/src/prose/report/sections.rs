@@ -6,7 +6,7 @@ use super::headline::headline;
 use super::{Context, ItemReport, distrust};
 use crate::data::history::{CommitId, FileChange};
 use crate::data::paths::{self, Part};
-use crate::data::state::{BlockCause, Evidence, Item, ItemId, Measurement, Proof, Spend, State, Status};
+use crate::data::state::{BlockCause, Consent, Evidence, Item, ItemId, Measurement, Proof, Spend, State, Status};
 use crate::data::text::{self, one_line};
 use crate::policy::schedule::queue;
 
@@ -26,7 +26,7 @@ pub struct Report {
     pub changed: Changed,
     /// Every item, with its evidence and its doubts.
     pub items: Vec<ItemReport>,
-    /// Finished items for which something was measured.
+    /// Finished items for which something was measured, if only the gate; see the `evidence` of each.
     pub proven: Vec<Proven>,
     /// Items that are not finished.
     pub open: Vec<Open>,
@@ -161,6 +161,8 @@ fn proven(item: &Item) -> Option<Proven> {
 fn open(item: &Item, unmet: Vec<String>) -> Open {
     let record = &item.record;
     let reason = match &record.blocked {
+        _ if item.consent() == Some(Consent::Given) => Some("you said yes; `autoloop run` lands its change".to_owned()),
+        Some(block) if item.consent() == Some(Consent::Refused) => Some(format!("after your no, {}", block.reason)),
         Some(block) if block.cause == BlockCause::Strikes => Some(block.reason.clone()),
         Some(block) if matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack) => {
             Some(format!("needs your decision: {}", block.reason))

@@ -82,8 +82,17 @@ type Edit = (Range<usize>, String);
 /// The line with a wrong value or a wrong decision, in each way that there is.
 pub(super) fn wrong_values(language: Language, line: Line<'_>) -> Vec<String> {
     let [equality, order, arithmetic, truth, logic] = std::array::from_fn(|nth| swap(nth, line));
-    let edits =
-        [equality, order, negation(language, line), arithmetic, truth, number(line), string(language, line), logic];
+    let edits = [
+        equality,
+        order,
+        negation(language, line),
+        arithmetic,
+        truth,
+        number(line),
+        string(language, line),
+        logic,
+        null_guard(language, line),
+    ];
     applied(line, edits)
 }
 
@@ -142,6 +151,14 @@ fn negation(language: Language, line: Line<'_>) -> Option<Edit> {
         _ => format!("(!{})", Some(condition).filter(|_| masked.starts_with('(') && masked.ends_with(')'))?),
     };
     Some((part.range(), negated))
+}
+
+fn null_guard(language: Language, line: Line<'_>) -> Option<Edit> {
+    let at = line
+        .masked
+        .find(if language == Language::Ruby { "&." } else { "?." })
+        .filter(|_| language != Language::Rust)?;
+    Some((at..at + 1, String::new()))
 }
 
 fn number(line: Line<'_>) -> Option<Edit> {

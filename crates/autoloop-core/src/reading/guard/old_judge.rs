@@ -77,7 +77,7 @@ pub(super) fn share(edit: &Edit, is_run: bool) -> Share {
     let is_tool = is_run || path.split('/').next().is_some_and(|folder| TOOL_FOLDERS.contains(&folder));
     let is_new = edit.before.is_none();
     match paths::part(path) {
-        Part::Test if is_new && !path.contains("conftest") && !path.contains("__mocks__") => Share::NewTest,
+        Part::Test if is_new && !sets_tests_up(path) => Share::NewTest,
         Part::Test => Share::Judge,
         _ if paths::is_dependency_list(path) => manifest(edit).unwrap_or(Share::Product),
         _ if is_source(path) && !is_tool => Share::Product,
@@ -85,6 +85,11 @@ pub(super) fn share(edit: &Edit, is_run: bool) -> Share {
         Part::Product if is_new && path.contains('/') && !path.contains("/.") && is_data(path) => Share::Product,
         _ => Share::Judge,
     }
+}
+
+/// Whether a runner applies this file to other tests unasked.
+pub(crate) fn sets_tests_up(path: &str) -> bool {
+    path.contains("conftest") || path.contains("__mocks__")
 }
 
 fn is_data(path: &str) -> bool {

@@ -60,7 +60,9 @@ impl Reader {
         if line.trim().is_empty() {
             return;
         }
-        let line = text::head(line, LINE_CHARS).into_owned();
+        // In whole words, since half a credential would not be known for one.
+        let cut = line.char_indices().nth(LINE_CHARS).map(|(at, _)| line[..at].trim_end_matches(|c: char| c != ' '));
+        let line = cut.map_or(line.to_owned(), |start| format!("{start}…"));
         if (1..ERROR_LINES).contains(&self.first_error.len())
             || (self.first_error.is_empty() && BUILD_ERROR.is_match(&line))
         {
@@ -103,6 +105,7 @@ impl Reader {
         let sections = self.sections.iter().filter(|section| section.first.len() > 1).map(Section::text);
         let sections = sections.collect::<Vec<_>>().join("\n\n");
         let shown = if has_failures || self.first_error.is_empty() { sections } else { self.first_error.join("\n") };
-        text::head(&shown, CHARS).into_owned()
+        let end = shown.match_indices('\n').map(|(at, _)| at).find(|at| *at > CHARS);
+        end.map_or(shown.clone(), |end| format!("{}\n…", &shown[..end]))
     }
 }

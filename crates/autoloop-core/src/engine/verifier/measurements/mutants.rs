@@ -17,7 +17,7 @@ use crate::reading::code::mutants::{self, Block};
 const FILES_READ: usize = 30;
 
 pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
-    let Some(gate) = case.trial.facts.gate.clone().filter(|_| case.state.settings.proof != Some(false)) else {
+    let Some(mut gate) = case.trial.facts.gate.clone().filter(|_| case.state.settings.proof != Some(false)) else {
         return Ok(());
     };
     if gate.tests.is_none_or(|tests| tests.ran() == 0) {
@@ -27,6 +27,9 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
             .push("The gate counts no tests, so the change was not made wrong to try them.".to_owned());
         return Ok(());
     }
+    // A test that has just failed on the right code shows nothing by failing on the wrong.
+    let flaky = case.trial.flake().map(|run| run.failed_tests.clone()).unwrap_or_default();
+    gate.passed_tests.iter_mut().for_each(|passed| passed.retain(|test| !flaky.contains(test)));
     let (blocks, unread) = blocks(case)?;
     let usual = Duration::from_millis(gate.millis);
     let at_least = if case.state.settings.proof == Some(true) { usual * 3 } else { Duration::ZERO };
@@ -54,6 +57,9 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
         .remarks
         .extend((!unread.is_empty()).then(|| format!("No line of {files} was made wrong: it cannot be read as code.")));
     let had_no_time = untried > 0 && proof == Proof::Inconclusive;
+    if proof == Proof::ShowsNothing {
+        return Ok(());
+    }
     let undone = if had_no_time { case.trial.inspection.product.clone() } else { unread };
     take_out(case, &gate, &undone)
 }

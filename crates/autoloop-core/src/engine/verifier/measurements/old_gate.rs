@@ -1,5 +1,7 @@
 //! The old judge on the new code: the gate on the tip, with only the product's changes laid over it.
 
+use std::borrow::Cow;
+
 use crate::data::history::TreeId;
 use crate::data::state::facts::Purpose;
 use crate::engine::error::Result;
@@ -12,18 +14,25 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let has_new_tests = shares.iter().any(|(_, share)| *share == Share::NewTest);
     let keeps_anything = shares.iter().any(|(_, share)| *share != Share::Product);
     let has_product = shares.iter().any(|(_, share)| matches!(share, Share::Product | Share::Spliced(_)));
-    let record = &case.state.record;
+    // A known failure that the change mends has to be mended for the old judge too.
+    let (mut state, gate) = (Cow::Borrowed(case.state), case.trial.facts.gate.as_ref());
+    let still_fails = |test: &String| gate.is_some_and(|gate| gate.failed_tests.contains(test));
+    let mends = !state.record.known_failures.iter().all(still_fails);
+    if mends {
+        state.to_mut().record.known_failures.retain(still_fails);
+    }
     // With no new code the old gate is the tip's; with no old tests there is no old judge.
-    if !keeps_anything || (!has_product && !record.gate_is_red()) || health::has_had_no_tests(case.state) {
+    if !keeps_anything || !(has_product || mends || state.record.gate_is_red()) || health::has_had_no_tests(&state) {
         return Ok(());
     }
     let job = case.bench.gate(Purpose::OldGate);
     // A new file of tests can disarm the old ones, so it comes in only if the gate needs it, as for coverage.
     let mut run = case.bench.once(&tree(case, false)?, &job)?;
-    if !run.passed() && has_new_tests && known_failures::others(case.state, &run).is_empty() {
+    if !run.passed() && has_new_tests && known_failures::others(&state, &run).is_empty() {
         run = case.bench.once(&tree(case, true)?, &job)?;
     }
-    case.trial.doubts.extend(doubts::of_old_gate(case.state, &run, &case.trial.inspection));
+    let run = known_failures::applied(&state, &job.command, run);
+    case.trial.doubts.extend(doubts::of_old_gate(&state, &run, &case.trial.inspection));
     Ok(())
 }
 
