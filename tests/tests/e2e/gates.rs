@@ -1,5 +1,6 @@
 //! What a gate gets, what it may not reach, and what the next attempt is told of it.
 
+use autoloop_tests::process::Outcome;
 use autoloop_tests::project::DILIGENT;
 
 use crate::project;
@@ -50,4 +51,14 @@ fn accept_takes_the_known_failures_as_the_run_did() {
     project.run(DILIGENT, &["Task", "--verify", gate, "--accept-failing"]).exits(0).says("Still failing: old");
     project.autoloop(&["accept", "--all"]).exits(0);
     assert_eq!(project.sh("cat task.txt"), "work");
+}
+
+#[test]
+fn prep_and_doctor_name_a_check_that_shows_nothing() {
+    let project = project();
+    project.write("../queue.json", r#"[{"title": "A", "check": "true"}, {"title": "B", "check": "nosuchtool"}]"#);
+    for verb in ["doctor", "prep"] {
+        let mut command = project.with_agent(verb, DILIGENT, &["--queue", "../queue.json", "--yes"]);
+        Outcome::of(&mut command).says("passes before any work").says("cannot run");
+    }
 }

@@ -2,7 +2,7 @@
 
 use autoloop_core::launch::Options;
 use autoloop_core::ports::CommitId;
-use autoloop_core::state::State;
+use autoloop_core::state::{Posture, State};
 use autoloop_core::{Grants, import, text, time};
 use autoloop_git::Checkout;
 use camino::Utf8PathBuf;
@@ -202,21 +202,31 @@ fn write(checkout: &Checkout, mut state: State, flags: &Options) -> Result {
     state.amend(&autoloop_core::launch::amendment(&state, flags, &jiff::ZonedDateTime::now())?);
     // The deadline is fixed when the run starts, and the items are steps already.
     (state.stop_at, state.settings.plan) = (None, None);
-    Launch::supposing(checkout.clone(), state.clone(), &Options { topic: None, ..flags.clone() })?;
+    let launch = Launch::supposing(checkout.clone(), state.clone(), &Options { topic: None, ..flags.clone() })?;
     let topic = flags.topic.clone().or(state.goal.clone()).unwrap_or_else(|| "night".to_owned());
     prepared::write(checkout, &select::all(checkout)?, state, &topic)?;
     std::fs::remove_file(checkout.local_folder().join("draft.json")).ok();
+    try_checks(&launch)?;
     let mut grants = Grants::default();
     flags.grant(&mut grants)?;
-    if grants != Grants::default()
-        || flags.no_push
-        || flags.permission_mode == Some(autoloop_core::state::Posture::UnattendedFullAccess)
-    {
+    if grants != Grants::default() || flags.no_push || flags.permission_mode == Some(Posture::UnattendedFullAccess) {
         terminal::say(
             "A file cannot grant anything, so give `start` the flags for posture, fence, --copy, pushing and notifications again.",
         );
     }
     Ok(Exit::Done)
+}
+
+/// Only once the plan is approved, since an agent may have written them.
+fn try_checks(launch: &Launch) -> Result<()> {
+    let plan = &launch.plan;
+    let may_run = plan.state.posture() == Posture::WorkspaceContained || plan.grants.full_access;
+    let has_checks = plan.state.queue.iter().any(|item| item.check.is_some());
+    let Some(parent) = plan.parent().filter(|_| may_run && has_checks) else { return Ok(()) };
+    let findings = launch::scratch_engine(&launch.checkout, &plan.grants)?.checkup(&plan.state, parent)?;
+    let of_checks = findings.iter().filter(|finding| finding.topic == "check");
+    of_checks.for_each(|finding| terminal::warn(&format!("the check {}", finding.message)));
+    Ok(())
 }
 
 fn ask(question: &str, default: Option<&str>) -> Result<String> {
