@@ -150,7 +150,7 @@ pub(crate) fn part(path: &str) -> Part {
         || ["Test", "Tests"].iter().any(|suffix| class.ends_with(suffix));
     if path.strip_prefix(RECORD_DIR).is_some_and(|rest| rest.starts_with('/')) {
         Part::Record
-    } else if is_test {
+    } else if is_test && !path.starts_with('.') {
         Part::Test
     } else if ["md", "mdx", "rst", "adoc"].contains(&extension)
         || lower.starts_with("docs/")
@@ -184,7 +184,7 @@ mod tests {
     #[test]
     fn product_is_told_from_tests_and_docs() {
         for (paths, expected) in [
-            ("src/latest.rs src/contest.py src/license.rs requirements.txt", Part::Product),
+            ("src/latest.rs src/contest.py src/license.rs requirements.txt .github/workflows/test.yml", Part::Product),
             ("tests/a.rs a_test.go src/a.test.ts test_a.py src/FooTest.java tests/README.md", Part::Test),
             ("README.md docs/logo.png CHANGELOG", Part::Docs),
             (STATE_FILE, Part::Record),
