@@ -3,13 +3,14 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    accept, amend, clean, doctor, drive, import, manual, prep, report, routine, run, schema, start, status, steer,
-    validate,
+    accept, amend, clean, doctor, drive, import, init, manual, prep, report, routine, run, schema, start, status,
+    steer, validate,
 };
 
 const EXAMPLES: &str = "\
 Examples:
   autoloop demo
+  autoloop init
   autoloop run \"Add CSV export\" --verify \"cargo test\" --until 7am
   autoloop start --queue TODO.md --until 7am
   autoloop report
@@ -30,6 +31,9 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
+    /// Find the project's set-up, formatter and gate by trying them, and write autoloop.toml
+    #[command(after_help = "Example:\n  autoloop init --yes")]
+    Init(init::InitArgs),
     /// Break a goal into a plan, answer its questions, and approve it
     #[command(after_help = "Example:\n  autoloop prep \"Add CSV export\"")]
     Prep(prep::PrepArgs),

@@ -50,6 +50,8 @@ pub(crate) enum Error {
     /// No work was given, and there is none to carry on.
     #[error("{0}")]
     NoWork(String),
+    #[error("--queue-command lists nothing that is left to do, apart from any work that waits for you to accept it")]
+    EmptyQueue,
     /// The arguments make no sense together.
     #[error("{0}")]
     Usage(String),
@@ -68,6 +70,7 @@ impl Error {
         matches!(
             self,
             Self::NoWork(_)
+                | Self::EmptyQueue
                 | Self::Launch(LaunchError::NoRun | LaunchError::NothingLeft(_) | LaunchError::Spent { .. })
         )
     }
@@ -78,7 +81,7 @@ impl Error {
             Self::Engine(EngineError::Halted) | Self::Launch(LaunchError::Spent { is_complete: false, .. }) => {
                 Exit::WorkLeft
             }
-            Self::Launch(LaunchError::Spent { is_complete: true, .. }) => Exit::Done,
+            Self::EmptyQueue | Self::Launch(LaunchError::Spent { is_complete: true, .. }) => Exit::Done,
             _ => Exit::Error,
         }
     }

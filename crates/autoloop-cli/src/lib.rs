@@ -32,6 +32,7 @@ pub fn main() -> ExitCode {
         Command::Report(args) => commands::report::report(run, &args),
         Command::Validate(args) => commands::validate::validate(&args),
         Command::Schema(args) => commands::schema::schema(&args),
+        Command::Init(args) => commands::init::init(&args),
         Command::Prep(args) => commands::prep::prep(args),
         Command::Import(args) => commands::import::import(&args),
         Command::Doctor(args) => commands::doctor::doctor(&args),

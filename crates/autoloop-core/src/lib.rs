@@ -52,8 +52,8 @@ pub use reading::{guard, import, tests as counts};
 // For the sibling crates, which pin this one's exact version. Not part of the API.
 #[doc(hidden)]
 pub use {
-    data::{paths, text},
+    data::{notebook, paths, text},
     policy::launch::branch::branch_name,
-    policy::{fence, launch},
-    reading::{limit, project},
+    policy::{fence, launch, tryout},
+    reading::{instructions, limit, project},
 };

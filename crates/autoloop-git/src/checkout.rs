@@ -1,15 +1,18 @@
 //! The user's checkout. Nothing here changes it.
 
+use autoloop_core::paths;
 use autoloop_core::ports::CommitId;
-use autoloop_core::{paths, text};
+use autoloop_core::project::Files;
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::state::InProgress;
 
-use crate::error::{Context, GitError, Result};
+use crate::error::{GitError, Result};
 use crate::local::files::RunFiles;
+use crate::local::memory::MemoryFile;
 use crate::store::database::{Database, absolute};
 use crate::store::objects::{self, object_id};
 use crate::store::refs;
+use crate::store::tree_files::TreeFiles;
 use crate::system::git::Git;
 
 /// The repository that the user stands in.
@@ -17,6 +20,8 @@ use crate::system::git::Git;
 pub struct Checkout {
     pub(crate) db: Database,
     pub(crate) home: Option<std::path::PathBuf>,
+    /// The folder that it was found from, from its top.
+    pub(crate) start_folder: String,
 }
 
 /// The branch that a new run is cut from.
@@ -42,24 +47,16 @@ pub struct LocalChanges {
 }
 
 impl Checkout {
-    /// Finds the repository at or above `directory`, and refuses kinds that would be mishandled.
+    /// Finds the repository at or above `directory`. A bare one is refused.
     pub fn discover(directory: impl AsRef<std::path::Path>) -> Result<Self> {
         let directory = absolute(directory.as_ref())?;
         let found = gix::discover::upwards(directory.as_std_path());
-        let (location, _) = found.map_err(|_| GitError::NoRepository(directory))?;
+        let (location, _) = found.map_err(|_| GitError::NoRepository(directory.clone()))?;
         let (git_dir, files) = location.into_repository_and_work_tree_directories();
         let db = Database::open(&files.unwrap_or(git_dir))?;
-        let repo = &db.repo;
-        let unsupported = |what, remedy| Err(GitError::Unsupported { what, remedy });
-        let config = repo.config_snapshot();
-        if config.string("extensions.refStorage").is_some_and(|format| format.as_slice() != b"files") {
-            return unsupported("a reftable repository", "convert it with `git refs migrate --ref-format=files`");
-        }
-        let is_promisor = |name: &_| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true);
-        if config.string("extensions.partialClone").is_some() || repo.remote_names().iter().any(is_promisor) {
-            return unsupported("a partial clone", "clone again without --filter (--depth is fine)");
-        }
-        Ok(Self { db, home: None })
+        let below = directory.strip_prefix(&db.root).ok().filter(|below| !below.starts_with(".git"));
+        let start_folder = below.into_iter().flatten().collect::<Vec<_>>().join("/");
+        Ok(Self { db, home: None, start_folder })
     }
 
     /// Keeps worktrees under `home`, in place of `$AUTOLOOP_HOME` or the user's state directory.
@@ -71,6 +68,12 @@ impl Checkout {
     /// The top of the checkout.
     pub fn root(&self) -> &Utf8Path {
         &self.db.root
+    }
+
+    /// The folder that it was discovered from.
+    #[doc(hidden)]
+    pub fn start(&self) -> Utf8PathBuf {
+        self.db.root.iter().chain(self.start_folder.split_terminator('/')).collect()
     }
 
     /// The branch to cut a run from, or why there is none.
@@ -85,13 +88,17 @@ impl Checkout {
                 _ => "rebase",
             }));
         }
-        let name = self.db.repo.head_name().context("read HEAD")?.ok_or(GitError::DetachedHead)?;
-        self.tip_of(&name.shorten().to_string())?.ok_or(GitError::NoCommits)
+        let name = refs::head_name(&self.db.repo)?.ok_or(GitError::DetachedHead)?;
+        self.tip_of(&name)?.ok_or(GitError::NoCommits)
     }
 
-    /// The tip of a branch, if a run could be cut from it.
+    /// The tip of a local branch, if a run could be cut from it.
     pub(crate) fn tip_of(&self, branch: &str) -> Result<Option<Head>> {
-        let Some(id) = refs::read(&self.db.repo, &format!("refs/heads/{branch}"))? else { return Ok(None) };
+        refs::read(&self.db.repo, &format!("refs/heads/{branch}"))?.map(|id| self.base_at(branch, id)).transpose()
+    }
+
+    /// A commit that goes by the name `branch`, unless no run could be cut from it.
+    pub(crate) fn base_at(&self, branch: &str, id: gix::ObjectId) -> Result<Head> {
         let tree = objects::tree_of(&self.db.repo, id)?;
         for folder in [".claude", paths::RECORD_DIR] {
             if objects::entry(&self.db.repo, tree, folder)?.is_some_and(|(mode, _)| !mode.is_tree()) {
@@ -102,7 +109,7 @@ impl Checkout {
                 });
             }
         }
-        Ok(Some(Head { branch: branch.to_owned(), commit: CommitId::new(id.to_string()) }))
+        Ok(Head { branch: branch.to_owned(), commit: CommitId::new(id.to_string()) })
     }
 
     /// What a run would not see. This asks git, which also understands a sparse index.
@@ -124,10 +131,10 @@ impl Checkout {
         Ok(changes)
     }
 
-    /// The text of a file in a commit.
-    pub(crate) fn read_file(&self, commit: &CommitId, path: &str) -> Option<String> {
-        let tree = objects::tree_of(&self.db.repo, object_id(commit.as_str()).ok()?).ok()?;
-        Some(text::decode(&objects::file(&self.db.repo, tree, path).ok()??).0.into_owned())
+    /// The files of a commit.
+    #[doc(hidden)]
+    pub fn files_of(&self, commit: &CommitId) -> Result<impl Files> {
+        TreeFiles::of_commit(&self.db.repo, object_id(commit.as_str())?)
     }
 
     /// Whether HEAD has this file, which may then have been fetched and not written by the user.
@@ -143,7 +150,8 @@ impl Checkout {
             };
             trees.flat_map(named).collect()
         };
-        !path.split('/').fold(self.db.repo.head_tree_id().into_iter().map(gix::Id::detach).collect(), within).is_empty()
+        let top = refs::head_id(&self.db.repo).and_then(|head| objects::tree_of(&self.db.repo, head).ok());
+        !path.split('/').fold(Vec::from_iter(top), within).is_empty()
     }
 
     /// Whether a branch has this name, here or on a remote, or had it when it kept attempts.
@@ -214,6 +222,10 @@ impl Checkout {
     #[doc(hidden)]
     pub fn local_folder(&self) -> Utf8PathBuf {
         self.db.common_dir.join("autoloop/.checkout")
+    }
+
+    pub(crate) fn memory_file(&self) -> MemoryFile {
+        MemoryFile::new(&self.db.common_dir, &self.local_folder())
     }
 
     /// When a file or HEAD last changed. Ignored files do not count.

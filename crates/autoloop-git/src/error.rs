@@ -20,7 +20,7 @@ pub enum GitError {
     #[error("the repository has no commits yet; make the first one with `git add -A && git commit`")]
     NoCommits,
     /// HEAD is not on a branch.
-    #[error("HEAD is detached, so there is no branch to start from; run `git switch BRANCH` or `git switch -c NEW`")]
+    #[error("HEAD is detached, so there is no branch to start from; run `git switch BRANCH`, or pass --from HEAD")]
     DetachedHead,
     /// A merge, a rebase or the like is unfinished.
     #[error("a {0} is in progress; finish it, or end it with `git {0} {verb}`", verb = if *.0 == "bisect" { "reset" } else { "--abort" })]
@@ -80,7 +80,7 @@ pub enum GitError {
     #[error("tracked files have uncommitted changes: {}; commit or stash them, or pass --allow-dirty to run without them", text::some_of(.0, 10))]
     Dirty(Vec<String>),
     /// There is no branch of this name.
-    #[error("there is no branch `{}`; `git branch` lists them", text::one_line(.0, 100))]
+    #[error("there is no branch `{}`, nor a tag or a commit of that name; `git branch --all` lists the branches", text::one_line(.0, 100))]
     NoBranch(String),
     /// The branch holds no run.
     #[error("there is no run on `{}`, here or on a remote; `autoloop status` lists the runs", text::one_line(.0, 100))]

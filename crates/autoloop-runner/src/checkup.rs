@@ -7,7 +7,7 @@ use std::time::Duration;
 use autoloop_core::alert::Channel;
 use autoloop_core::checkup::{Finding, Level};
 use autoloop_core::state::{Posture, Runner, Settings, State};
-use autoloop_core::{Grants, text};
+use autoloop_core::{Grants, project, text};
 
 use crate::agents::{self, PROFILES, Reports};
 use crate::fence::{Fence, dropped_variables};
@@ -74,6 +74,14 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
                 .map(|problem| Finding::new("deny rules", Level::Warning, problem)),
         );
     }
+    let lacking = project::programs(settings).into_iter().filter(|program| which::which(program).is_err());
+    all.extend(lacking.map(|program| {
+        Finding::new(
+            "programs",
+            Level::Problem,
+            format!("the set-up or the gate needs `{program}`, which is not on PATH; install it"),
+        )
+    }));
     for channel in &grants.notify {
         let program = match channel {
             Channel::Webhook(..) => "curl",

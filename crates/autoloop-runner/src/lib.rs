@@ -33,6 +33,7 @@ mod agents;
 
 mod fence;
 
+mod lists;
 mod notify;
 mod readiness;
 mod routines;
@@ -45,6 +46,7 @@ pub use checkup::checkup;
 pub use fence::Fence;
 pub use host::awake::StayAwake;
 pub use host::clock::SystemClock;
+pub use lists::read_list;
 pub use notify::Notifier;
 pub use readiness::{NotReady, check_agent, check_login, installed_runner};
 pub use routines::{Claim, RoutineError, Routines};
@@ -54,6 +56,8 @@ pub use workplace::{Workplace, engine};
 pub use {
     agents::prompt_histories,
     checkup::{checkup_with_driver, quick_checkup},
+    host::disk_files::DiskFiles,
     host::files::write_atomically,
+    lists::list_from_command,
     workplace::measure_unfenced,
 };

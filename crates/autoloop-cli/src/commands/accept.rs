@@ -22,6 +22,9 @@ pub(crate) struct AcceptArgs {
     /// The gate for the result; "" for none [default: the run's]
     #[arg(long, value_name = "SHELL")]
     verify: Option<String>,
+    /// The slow gate that follows it; "" for none [default: the run's, unless --verify is ""]
+    #[arg(long, value_name = "SHELL")]
+    final_verify: Option<String>,
     /// Ask nothing: take every item if none is named, and run the gate of a run from another machine
     #[arg(long, short)]
     yes: bool,
@@ -64,10 +67,13 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
     let mut shown = run.state.clone();
     for state in [&mut state, &mut shown] {
         state.settings.verify = args.verify.clone().or(state.settings.verify.take());
+        let none = args.verify.clone().filter(|gate| gate.trim().is_empty());
+        state.settings.final_verify = args.final_verify.clone().or(none).or(state.settings.final_verify.take());
     }
     // No agent runs here, so a credential that only the agent needs may be missing.
     (state.settings.command, state.settings.agent_args) = (None, None);
-    if state.settings.gate().is_some() {
+    let is_gated = state.settings.gate().or(state.settings.final_gate()).is_some();
+    if is_gated {
         let grants = checkout.files(&state.branch).grants();
         let is_agreed = grants
             .as_ref()
@@ -75,18 +81,24 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
         if !is_agreed && !args.yes {
             launch::agree_to_commands(&shown, "pass --yes to run its gate here")?;
         }
-        let baseline =
-            launch::scratch_engine(&checkout, &grants.unwrap_or_default())?.baseline(&state, &acceptance.tip)?;
-        if let Some(gate) = baseline.gate.filter(|_| baseline.health != GateHealth::Green) {
+        let mut engine = launch::scratch_engine(&checkout, &grants.unwrap_or_default())?;
+        let baseline = engine.baseline(&state, &acceptance.tip)?;
+        let failed = match baseline.gate.filter(|_| baseline.health != GateHealth::Green) {
+            Some(gate) => Some(("gate", gate)),
+            None => {
+                engine.final_gate(&state, &acceptance.tip)?.filter(|run| !run.passed()).map(|run| ("final gate", run))
+            }
+        };
+        if let Some((name, run)) = failed {
             let why = format!(
-                "with item {ids} on {onto}, the gate {}; nothing was changed. It may need another item too",
-                gate.summary()
+                "with item {ids} on {onto}, the {name} {}; nothing was changed. It may need another item too",
+                run.summary()
             );
-            return Err(Error::Refused(format!("{why}. Its output ended:\n{}", gate.output)));
+            return Err(Error::Refused(format!("{why}. Its output ended:\n{}", run.output)));
         }
     }
     checkout.accept(&acceptance)?;
-    let gate = if state.settings.gate().is_some() { "The gate passed on the result" } else { "No gate was run" };
+    let gate = if is_gated { "The gate passed on the result" } else { "No gate was run" };
     terminal::print(&format!(
         "Accepted {ids}: {} on {onto}, now at {}. {gate}.",
         text::count(acceptance.items.len(), "commit"),

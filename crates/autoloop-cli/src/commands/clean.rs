@@ -54,8 +54,14 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         say(format!("{branch}: {did}; it keeps {}.", text::count(checkout.kept_attempts(branch)?.len(), "attempt")));
     }
 
+    let had_spare = only.is_none() && checkout.clean_spare()?;
+    if had_spare {
+        say("Removed the worktree that `doctor` or `init` had set up.".to_owned());
+    }
     match if only.is_none() { checkout.clean_orphans()? } else { 0 } {
-        0 if checkout.run_branches()?.is_empty() && doomed.is_empty() => say("Nothing to clean.".to_owned()),
+        0 if checkout.run_branches()?.is_empty() && !had_spare && doomed.is_empty() => {
+            say("Nothing to clean.".to_owned())
+        }
         0 => {}
         orphans => say(format!("Removed the files of {} with no branch.", text::count(orphans, "run"))),
     }

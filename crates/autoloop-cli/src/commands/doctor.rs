@@ -85,5 +85,12 @@ fn baseline(launch: &Launch) -> Result<Vec<Finding>> {
     if launch.plan.state.posture() == Posture::UnattendedFullAccess && !launch.plan.grants.full_access {
         return Ok(vec![Finding::new("sandbox", Level::Problem, NotReady::NoConsent)]);
     }
-    Ok(launch::scratch_engine(&launch.checkout, &launch.plan.grants)?.checkup(&launch.plan.state, parent)?)
+    let (checkout, plan) = (&launch.checkout, &launch.plan);
+    let mut findings = launch::rehearsal_engine(checkout, &plan.grants)?.checkup(&plan.state, parent)?;
+    checkout.offer_spare(&plan.state, parent, &plan.grants);
+    if findings.iter().any(|finding| finding.level == Level::Problem && ["set-up", "gate"].contains(&finding.topic)) {
+        let causes = checkout.suspects(plan)?.into_iter().map(|suspect| Finding::new("gate", Level::Warning, suspect));
+        findings.extend(causes);
+    }
+    Ok(findings)
 }

@@ -12,8 +12,8 @@ use crate::terminal::{self, input};
 
 #[derive(Args)]
 pub(crate) struct ImportArgs {
-    /// A Markdown checklist or plan, prd.json, feature_list.json, TODO.json, a Task Master or beads
-    /// file, or a STATE.json; `-` reads standard input
+    /// A Markdown list or plan, a JSON list such as prd.json or the issues that `gh` prints, a Task Master or beads
+    /// file, a Backlog.md folder, or a STATE.json; `-` reads standard input
     file: Utf8PathBuf,
     /// Print the result as a STATE.json
     #[arg(long)]

@@ -8,6 +8,7 @@ pub(crate) mod doctor;
 pub(crate) mod drive;
 pub(crate) mod hook;
 pub(crate) mod import;
+pub(crate) mod init;
 pub(crate) mod manual;
 pub(crate) mod prep;
 pub(crate) mod report;

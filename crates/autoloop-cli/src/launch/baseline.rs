@@ -1,9 +1,9 @@
 //! The baseline, as the person who starts a run sees it.
 
-use autoloop_core::launch::Plan;
+use autoloop_core::launch::{Guessed, Plan};
 use autoloop_core::ports::CommitId;
 use autoloop_core::state::{Baseline, GateHealth, Posture};
-use autoloop_core::{Engine, text};
+use autoloop_core::{Engine, checkup, project, text};
 use autoloop_git::Checkout;
 
 use crate::error::{Error, Result};
@@ -12,7 +12,7 @@ use crate::terminal;
 /// Measures the baseline while the person is still there, and asks about a red one.
 pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Result<Baseline> {
     let baseline = engine.baseline(&plan.state, parent)?;
-    autoloop_core::checkup::hidden_exit_code(&plan.state).into_iter().for_each(terminal::warn);
+    checkup::hidden_exit_code(&plan.state).into_iter().for_each(terminal::warn);
     match (baseline.health, &baseline.gate) {
         (_, Some(gate)) if gate.only_known_failures => {
             terminal::say("Some tests fail before any work. As you allowed, only new failures will count.")
@@ -28,9 +28,20 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
             )));
         }
         (GateHealth::Red, Some(gate)) => {
-            let output: String = gate.excerpt(20).lines().map(|line| format!("  | {line}\n")).collect();
+            let output: String = checkup::failure(gate).lines().map(|line| format!("  | {line}\n")).collect();
             terminal::say(&format!("The gate is red before any work: it {}.", gate.result()));
             terminal::say(output.trim_end());
+            checkout.suspects(plan)?.iter().for_each(|suspect| terminal::warn(suspect));
+            // No change to the project mends these. A single task may well be to write what is missing.
+            let is_guess_wrong = plan.guessed == Guessed::GateAndSetUp
+                && plan.state.queue.len() > 1
+                && gate.tests.is_none_or(|tests| tests.failed == 0)
+                && project::lacking_name(&gate.output).is_some();
+            if !plan.has_yes && (is_guess_wrong || !checkout.out_of_reach(plan)?.is_empty()) {
+                return Err(Error::Refused(
+                    "the gate lacks something that it needs; mend that, or pass --yes to start anyway".into(),
+                ));
+            }
             let lacking = checkout.lacking_files(&plan.grants)?;
             if !lacking.is_empty() {
                 let lacking = text::some_of(&lacking, 10);

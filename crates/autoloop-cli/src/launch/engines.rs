@@ -1,14 +1,23 @@
 //! An engine for a command that begins no run.
 
 use autoloop_core::{Engine, Grants};
-use autoloop_git::Checkout;
+use autoloop_git::{Checkout, RunRepository};
 
 use crate::error::Result;
 use crate::terminal::{Progress, Signals};
 
 /// It shows its progress, and stops at Ctrl-C.
 pub(crate) fn scratch_engine(checkout: &Checkout, grants: &Grants) -> Result<Engine> {
-    let engine = autoloop_runner::engine(checkout.scratch(grants)?)?.with_observer(Progress::new());
+    attended(checkout.scratch(grants)?)
+}
+
+/// The same, with a worktree that the next run can take over.
+pub(crate) fn rehearsal_engine(checkout: &Checkout, grants: &Grants) -> Result<Engine> {
+    attended(checkout.rehearsal(grants)?)
+}
+
+fn attended(repository: RunRepository) -> Result<Engine> {
+    let engine = autoloop_runner::engine(repository)?.with_observer(Progress::new());
     Signals::install(engine.halt_handle());
     Ok(engine)
 }

@@ -1,6 +1,6 @@
 //! The few lines that say what a run will do.
 
-use autoloop_core::launch::Plan;
+use autoloop_core::launch::{Guessed, Plan};
 use autoloop_core::state::{Posture, Runner, Status};
 use autoloop_core::text::{self, one_line};
 use autoloop_git::Checkout;
@@ -33,10 +33,13 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
                     + if settings.autopilot.is_some() { ", then what the autopilot finds" } else { "" },
             ),
         ),
+        ("Folder", settings.start_folder.clone()),
         ("Agent", Some(format!("{runner}{detail}{fallback}"))),
         ("Posture", Some(format!("{}: {meaning}", state.posture()))),
         ("Set-up", settings.set_up().map(str::to_owned)),
+        ("Fix", settings.formatter().map(str::to_owned)),
         ("Gate", Some(settings.gate().unwrap_or("none").to_owned())),
+        ("Final", settings.final_gate().map(str::to_owned)),
         ("Stops", Some(state.stop_conditions())),
         ("Pushes", remote),
     ];
@@ -45,6 +48,11 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
     if settings.gate().is_none() {
         lines.push(
             "warning: with no gate, everything will be `claimed`: the agent's word. Give one with --verify.".to_owned(),
+        );
+    }
+    if plan.guessed != Guessed::Nothing {
+        lines.push(
+            "The gate is a guess, and has only tests. `autoloop init` takes it from your CI, with the lint.".to_owned(),
         );
     }
     let findings = autoloop_runner::quick_checkup(state, &plan.grants, checkout.root().as_ref());

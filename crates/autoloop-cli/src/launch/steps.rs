@@ -3,11 +3,11 @@
 use autoloop_core::launch::{Ask, Caller, Options, Plan};
 use autoloop_core::state::State;
 use autoloop_core::{Engine, LaunchError};
-use autoloop_git::{Checkout, GitError};
+use autoloop_git::{Checkout, GitError, Run};
 
 use super::engines::scratch_engine;
 use super::flags::with_environment;
-use super::{baseline, consent, opening};
+use super::{baseline, consent, opening, queue_command};
 use crate::error::{Error, Result};
 use crate::select;
 use crate::terminal::{self, Progress, Signals};
@@ -45,7 +45,8 @@ impl Launch {
         flags: &Options,
         caller: Caller,
     ) -> Result<Self> {
-        let ask = Ask {
+        let mut ask = Ask {
+            fetches_first: caller == Caller::Scheduler && args.new_branch.is_some(),
             caller,
             work: work::read(args)?,
             extra: args.extra.clone(),
@@ -55,10 +56,27 @@ impl Launch {
             flags: with_environment(flags)?,
         };
         let runs = run.map_or_else(|| select::all(&checkout), |name| Ok(vec![checkout.find_run(name)?]))?;
-        match checkout.plan(&ask, runs, || checkout.config()) {
+        let plan = |ask: &Ask| match checkout.plan(ask, runs_for(ask, &runs), || checkout.config()) {
             Err(GitError::Launch(LaunchError::NoRun)) => Err(select::no_run(&checkout)),
-            plan => Ok(Self::of(checkout, plan?, ask)),
-        }
+            plan => Ok(plan?),
+        };
+        let plan = match (ask.flags.queue_command.clone(), ask.work.is_some() || ask.run.is_some()) {
+            (Some(_), _) if ask.work.is_some() => {
+                return Err(Error::Usage("--queue-command gives the work, so leave out the task or --queue".into()));
+            }
+            (Some(command), false) => {
+                queue_command::fill(&checkout, &runs, &command, &mut ask).and_then(|()| plan(&ask))?
+            }
+            (None, false) => match (plan(&ask), checkout.config().ok().and_then(|config| config.options.queue_command))
+            {
+                (Err(error), Some(command)) if error.is_lack_of_work() => {
+                    queue_command::fill(&checkout, &[], &command, &mut ask).and_then(|()| plan(&ask))?
+                }
+                (plan, _) => plan?,
+            },
+            _ => plan(&ask)?,
+        };
+        Ok(Self::of(checkout, plan, ask))
     }
 
     /// A new run of `state`, whatever runs there are, and whatever is uncommitted.
@@ -66,6 +84,28 @@ impl Launch {
         let ask = Ask { flags: Options { allow_dirty: true, ..with_environment(flags)? }, ..Ask::default() };
         let (_, plan) = checkout.plan_new(&ask, state.into(), checkout.config()?)?;
         Ok(Self::of(checkout, plan, ask))
+    }
+
+    /// A run with no commands yet, whose set-up is fenced since it comes from the project's files.
+    pub(crate) fn for_init(checkout: Checkout, flags: &Options) -> Result<Self> {
+        let none = || Some(String::new());
+        let flags = Options {
+            setup: none(),
+            fix: none(),
+            verify: none(),
+            final_verify: none(),
+            no_push: true,
+            ..flags.clone()
+        };
+        let ask = Ask { flags: Options { allow_dirty: true, ..with_environment(&flags)? }, ..Ask::default() };
+        // The file that is about to be replaced may be broken.
+        let config = checkout.config().inspect_err(|error| terminal::warn(&error.to_string())).unwrap_or_default();
+        let (_, mut plan) = checkout.plan_new(&ask, State::for_task("init").into(), config)?;
+        plan.grants.fenced_set_up = true;
+        let launch = Self::of(checkout, plan, ask);
+        launch.warn();
+        autoloop_runner::Fence::probe().gap().iter().for_each(|gap| terminal::warn(gap));
+        Ok(launch)
     }
 
     fn of(checkout: Checkout, mut plan: Plan, ask: Ask) -> Self {
@@ -133,4 +173,10 @@ impl Launch {
     pub(crate) fn busy(&self) -> Error {
         GitError::Busy(self.plan.state.branch.clone()).into()
     }
+}
+
+/// Only the run that is meant, if one is.
+fn runs_for(ask: &Ask, runs: &[Run]) -> Vec<Run> {
+    let is_meant = |run: &&Run| runs.len() == 1 || ask.run.as_ref().is_none_or(|branch| *branch == run.state.branch);
+    runs.iter().filter(is_meant).cloned().collect()
 }

@@ -21,7 +21,8 @@ pub(crate) fn read(path: &Utf8Path) -> Result<String> {
 
 /// Reads a list of tasks. Each note names the file.
 pub(crate) fn tasks(path: &Utf8Path) -> Result<autoloop_core::import::Imported> {
-    let mut imported = autoloop_core::import::read(&read(path)?).map_err(|error| Error::file(path, error))?;
-    imported.notes.iter_mut().for_each(|note| *note = format!("{path}: {note}"));
-    Ok(imported)
+    if path != "-" {
+        return Ok(autoloop_runner::read_list(path)?);
+    }
+    autoloop_core::import::read(&read(path)?).map_err(|error| Error::file(path, error))
 }

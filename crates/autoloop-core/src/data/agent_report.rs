@@ -9,6 +9,8 @@ use crate::data::text;
 const LIST_ENTRIES: usize = 10;
 const SENTENCE_CHARS: usize = 600;
 const NOTE_CHARS: usize = 4000;
+const EXPLANATION_CHARS: usize = 12_000;
+const FACT_CHARS: usize = 300;
 
 /// How the agent says that its iteration ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -36,6 +38,12 @@ pub struct AgentReport {
     pub outcome: Outcome,
     /// What changed, as a commit subject.
     pub summary: Option<String>,
+    /// Why it was done this way, as a commit's body. For an item that only investigates, the findings.
+    pub explanation: Option<String>,
+    /// Short facts about the project that would save a later session time.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<String>>")]
+    pub learned: Vec<String>,
     /// The next step, as an instruction to a stranger.
     pub next_action: Option<String>,
     /// What the next attempt should understand.
@@ -70,6 +78,8 @@ pub struct NewItem {
     pub next_action: Option<String>,
     /// A shell command that succeeds once it is done. It counts only in a plan that the user asked for.
     pub check: Option<String>,
+    /// The entries of this list that have to be done first, counted from 1. In a plan, none stated means the one before.
+    pub depends_on: Option<Vec<u32>>,
 }
 
 /// Work that a survey found. Scores run from 1 to 5, and 2 or less is weak.
@@ -98,7 +108,7 @@ pub struct Candidate {
 impl NewItem {
     /// An item that has only its title.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), details: None, next_action: None, check: None }
+        Self { title: title.into(), details: None, next_action: None, check: None, depends_on: None }
     }
 }
 
@@ -125,6 +135,8 @@ impl AgentReport {
         Self {
             outcome,
             summary: None,
+            explanation: None,
+            learned: vec![],
             next_action: None,
             handoff: None,
             distrust: vec![],
@@ -164,7 +176,12 @@ impl AgentReport {
         };
         let new_item = |entry: &Value| {
             let [details, next_action, check] = ["details", "next_action", "check"].map(|key| note(&entry[key]));
-            Some(NewItem { title: line(entry, "title", 200)?, details, next_action, check })
+            let position = |value: &Value| value.to_string().trim_matches('"').parse::<u32>().ok();
+            let depends_on = match &entry["depends_on"] {
+                Value::Array(positions) => positions.iter().map(position).collect(),
+                one => position(one).map(|one| vec![one]),
+            };
+            Some(NewItem { title: line(entry, "title", 200)?, details, next_action, check, depends_on })
         };
         let candidate = |entry: &Value| {
             // A score that is missing is weak, and anything but a plain no is a flag.
@@ -189,9 +206,18 @@ impl AgentReport {
                 risk,
             })
         };
+        // A summary may be a whole commit message, whose subject ends at the first empty line.
+        let summary = value["summary"].as_str().or(value["summary"]["text"].as_str()).unwrap_or_default();
+        let summary = summary.trim().replace("\r\n", "\n");
+        let (subject, body) = summary.split_once("\n\n").unwrap_or((&summary, ""));
+        let explanation = [body, value["explanation"].as_str().unwrap_or_default()].map(str::trim).join("\n\n");
+        let explanation = text::plain(&text::head(explanation.trim(), EXPLANATION_CHARS));
+        let learned = entries("learned").iter().filter_map(|entry| line(entry, "text", FACT_CHARS));
         Ok(Self {
             outcome,
-            summary: line(&value["summary"], "text", SENTENCE_CHARS),
+            summary: line(&subject.into(), "text", SENTENCE_CHARS),
+            explanation: Some(explanation).filter(|text| !text.is_empty()),
+            learned: learned.take(LIST_ENTRIES).collect(),
             next_action: note(&value["next_action"]),
             handoff: note(&value["handoff"]),
             distrust: sentences("distrust"),

@@ -6,6 +6,7 @@ pub(crate) mod globs;
 pub(crate) mod grants;
 pub(crate) mod history;
 pub(crate) mod json;
+pub mod notebook;
 pub mod paths;
 pub(crate) mod phase;
 pub(crate) mod request;

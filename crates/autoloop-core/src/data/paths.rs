@@ -66,37 +66,6 @@ pub fn is_sandbox_placeholder(path: &str) -> bool {
     NAMES.contains(&file_name(path)) || path.split('/').any(|part| part == ".claude")
 }
 
-/// Whether a change to `path` can change what the set-up installs.
-pub(crate) fn is_dependency_list(path: &str) -> bool {
-    const NAMES: [&str; 23] = [
-        "Gemfile",
-        "Pipfile",
-        "composer.json",
-        "pom.xml",
-        "build.gradle",
-        "build.gradle.kts",
-        "Cargo.toml",
-        "Cargo.lock",
-        "package.json",
-        "package-lock.json",
-        "pnpm-lock.yaml",
-        "yarn.lock",
-        "bun.lock",
-        "bun.lockb",
-        "pyproject.toml",
-        "uv.lock",
-        "poetry.lock",
-        "Pipfile.lock",
-        "go.mod",
-        "go.sum",
-        "Gemfile.lock",
-        "composer.lock",
-        ".gitmodules",
-    ];
-    let name = file_name(path);
-    NAMES.contains(&name) || (name.starts_with("requirements") && name.ends_with(".txt"))
-}
-
 pub(crate) fn is_lockfile(path: &str) -> bool {
     [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|end| path.ends_with(end))
 }

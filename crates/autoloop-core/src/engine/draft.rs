@@ -4,27 +4,51 @@ use super::error::{EngineError, Result};
 use super::parts::Parts;
 use super::start;
 use super::workshop::agent_job;
-use crate::data::history::CommitId;
+use crate::data::agent_report::AgentReport;
+use crate::data::history::{Commit, CommitId};
 use crate::data::session::{AgentEnd, Outage, Role};
-use crate::data::state::{Runner, Settings, Spend, State};
+use crate::data::state::{Item, Runner, Settings, Spend, State};
 use crate::policy::judge::attempt::{self, Assignment, Proposal};
 use crate::policy::settle::growth;
-use crate::prose::prompt::{self, Start};
+use crate::prose::prompt::{self, Start, Surroundings};
 
 pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> Result<State> {
     let base = start::base(parts, parent)?;
-    parts.workshop.reset(&base, &base.tree)?;
     let goal = state.queue.first().cloned().ok_or_else(|| EngineError::NoPlan("there is no goal".to_owned()))?;
-    let (runner, started_at) = (state.runner.unwrap_or(Runner::Command), parts.clock.moment());
-    let assignment = Assignment { iteration: 1, item: goal.id.clone(), role: Role::Plan, runner, started_at };
-    let prompt = prompt::prompt(&state, &goal, &assignment, Start::Tip, &[], None);
-    let mut job = agent_job(&state, &goal, &assignment, prompt, &Spend::default());
-    job.services.clear();
-    let answer = parts.workshop.run_agent(&state, &job, Ok)?;
-    let report = answer.report.as_ref().filter(|report| !report.add.is_empty());
-    let report = report.ok_or_else(|| why_no_plan(&answer, &state.settings))?;
-    growth::take_draft(&mut state, &goal, report);
+    let mut told = state.clone();
+    // A planner can still read the project, and the set-up's failure shows again at the start.
+    match parts.workshop.prepare(&state, &base) {
+        Err(error @ EngineError::SetUp(_)) => {
+            parts.reporter.notice(&format!("The planner cannot run tests, because {error}"));
+            told.settings.setup = None;
+        }
+        prepared => prepared?,
+    }
+    told.add_limits([]);
+    let (memory, instructions) = (parts.notebook.read(), parts.trees.instructions(&base.tree)?);
+    let around = Surroundings { start: Start::Tip, protected: Vec::new(), log: None, memory, instructions };
+    let report = ask(parts, &state, &base, &goal, |assignment| prompt::prompt(&told, &goal, assignment, &around))?;
+    growth::take_draft(&mut state, &goal, &report);
     Ok(state)
+}
+
+/// Has a planner answer with entries under `add`, in the worktree of `base`.
+pub(super) fn ask(
+    parts: &mut Parts,
+    state: &State,
+    base: &Commit,
+    item: &Item,
+    prompt: impl FnOnce(&Assignment) -> String,
+) -> Result<AgentReport> {
+    parts.workshop.reset(base, &base.tree)?;
+    let (runner, started_at) = (state.runner.unwrap_or(Runner::Command), parts.clock.moment());
+    let assignment = Assignment { iteration: 1, item: item.id.clone(), role: Role::Plan, runner, started_at };
+    let mut job = agent_job(state, item, &assignment, prompt(&assignment), &Spend::default());
+    job.services.clear();
+    let answer = parts.workshop.run_agent(state, &job, Ok)?;
+    // It may have left ignored files.
+    parts.workshop.discard()?;
+    answer.report.clone().filter(|report| !report.add.is_empty()).ok_or_else(|| why_no_plan(&answer, &state.settings))
 }
 
 fn why_no_plan(answer: &Proposal, settings: &Settings) -> EngineError {

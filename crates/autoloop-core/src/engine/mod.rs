@@ -9,13 +9,16 @@ mod inbox;
 mod journal;
 mod ledger;
 mod night;
+mod notebook;
 mod parts;
 mod presence;
+mod rehearsal;
 mod reporter;
 mod shared;
 mod start;
 mod step;
 mod trees;
+mod tryout;
 mod verifier;
 mod workshop;
 
@@ -28,12 +31,14 @@ pub use presence::Presence;
 pub use step::Step;
 
 use crate::data::history::CommitId;
-use crate::data::state::{Baseline, State};
+use crate::data::state::{Baseline, Measurement, Settings, State};
 use crate::policy::judge::attempt::Interruption;
+use crate::policy::tryout::Tryout;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{Agent, Clock, Commands, Observer, Repository};
-use crate::prose::checkup::{Finding, Level};
+use crate::prose::checkup::Finding;
 use crate::reading::guard::Guard;
+use crate::reading::project::Survey;
 
 /// Drives one run.
 ///
@@ -105,20 +110,29 @@ impl Engine {
 
     /// Runs the [`baseline`](Self::baseline) and each check, and says what in them would trouble a night. Only a halt is an error.
     pub fn checkup(&mut self, state: &State, parent: &CommitId) -> Result<Vec<Finding>, EngineError> {
-        let started = self.parts.clock.timestamp();
-        let baseline = self.baseline(state, parent);
-        let (took, is_prepared) =
-            (self.parts.clock.timestamp().duration_since(started).unsigned_abs(), baseline.is_ok());
-        let mut findings = start::findings(state, baseline, took)?;
-        if is_prepared {
-            match start::try_checks(&mut self.parts, state, parent) {
-                Err(error) if !matches!(error, EngineError::Halted) => {
-                    findings.push(Finding::new("check", Level::Problem, error))
-                }
-                checks => findings.extend(checks?),
-            }
-        }
-        Ok(findings)
+        rehearsal::checkup(self.opened()?, state, parent)
+    }
+
+    /// Runs the final gate of `state` on the commit `parent`, if it has one. No branch is made.
+    pub fn final_gate(&mut self, state: &State, parent: &CommitId) -> Result<Option<Measurement>, EngineError> {
+        rehearsal::final_gate(self.opened()?, state, parent)
+    }
+
+    /// Tries what a survey of the project found, and puts what passes together. No branch is made.
+    #[doc(hidden)]
+    pub fn try_out(&mut self, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout, EngineError> {
+        tryout::try_out(self.opened()?, state, parent, survey)
+    }
+
+    /// Has an agent propose the commands that a tryout failed to find. They have not been tried.
+    #[doc(hidden)]
+    pub fn propose_commands(
+        &mut self,
+        state: &State,
+        parent: &CommitId,
+        failed: &Tryout,
+    ) -> Result<Settings, EngineError> {
+        tryout::propose(self.opened()?, state, parent, failed)
     }
 
     /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::inbox::Inbox;
 use super::journal::Journal;
 use super::ledger::Ledger;
+use super::notebook::Keeper;
 use super::reporter::Reporter;
 use super::shared::Shared;
 use super::trees::Trees;
@@ -22,6 +23,7 @@ pub(super) struct Parts {
     pub(super) trees: Trees,
     pub(super) journal: Journal,
     pub(super) inbox: Inbox,
+    pub(super) notebook: Keeper,
     pub(super) clock: Shared<dyn Clock>,
     /// Last, so that the run's lock is free before an observer finishes its deliveries.
     pub(super) reporter: Reporter,
@@ -43,6 +45,7 @@ impl Parts {
             (Journal::new(store.clone()), Inbox::new(store.clone()), Trees::new(branch.clone()));
         let supervisor = Supervisor { store: store.clone(), inbox: inbox.clone(), reporter: reporter.clone() };
         Self {
+            notebook: Keeper { store: store.clone(), journal: journal.clone(), reporter: reporter.clone() },
             workshop: Workshop::new(Shared(repository), agent, commands, supervisor, clock.clone(), journal.clone()),
             verifier: Verifier::new(trees.clone(), reporter.clone(), journal.clone(), store),
             ledger: Ledger::new(branch, clock.clone(), journal.clone(), reporter.clone(), inbox.halt_handle()),

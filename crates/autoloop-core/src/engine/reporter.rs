@@ -20,6 +20,8 @@ struct Audience {
     observers: Vec<Box<dyn Observer>>,
     /// For the next log entry.
     notes: Vec<String>,
+    /// For the report.
+    warnings: Vec<String>,
     /// The last event, if it was one that is not to be repeated.
     standing: Option<Event>,
 }
@@ -63,6 +65,16 @@ impl Reporter {
     pub(super) fn note(&self, text: &str) {
         self.notice(text);
         self.audience.borrow_mut().notes.push(self.redact(text));
+    }
+
+    /// Says something now, and again in the report.
+    pub(super) fn warn(&self, text: &str) {
+        self.notice(text);
+        self.audience.borrow_mut().warnings.push(self.redact(text));
+    }
+
+    pub(super) fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut self.audience.borrow_mut().warnings)
     }
 
     pub(super) fn notes(&self) -> Vec<String> {

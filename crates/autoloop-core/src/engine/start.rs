@@ -1,14 +1,12 @@
 //! The beginning of a run: set-up, baseline, first record.
 
-use std::collections::BTreeSet;
-
 use super::error::{EngineError, Result};
 use super::journal::Entry;
 use super::ledger::{Account, Run};
 use super::parts::Parts;
-use super::workshop::{GateRun, command_job};
+use super::workshop::GateRun;
 use crate::data::history::{Commit, CommitId};
-use crate::data::state::facts::Purpose;
+
 use crate::data::state::{Baseline, Measurement, State};
 use crate::data::time;
 use crate::policy::judge::health::health;
@@ -17,7 +15,7 @@ use crate::policy::launch::branch::branch_name;
 use crate::policy::schedule::next::lacking_credential;
 use crate::policy::settle::lifecycle;
 use crate::ports::{Event, Record};
-use crate::prose::checkup::{self, Finding, Level};
+
 use crate::prose::log;
 
 /// Checks the state, and fills in the branch and the deadline if the caller has left them to the engine.
@@ -49,12 +47,18 @@ pub(super) fn base(parts: &Parts, parent: &CommitId) -> Result<Commit> {
     base.ok_or_else(|| EngineError::CannotStart(format!("there is no commit {parent}")))
 }
 
-pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Baseline> {
+/// The [`base`], once it is sure that the commands can run. Services end with the engine until a run has begun.
+pub(super) fn ready_base(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Commit> {
     if let Some(why) = lacking_credential(state) {
         return Err(EngineError::CannotStart(why));
     }
     let base = base(parts, parent)?;
     parts.workshop.stops_services_on_drop = true;
+    Ok(base)
+}
+
+pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Baseline> {
+    let base = ready_base(parts, state, parent)?;
     parts.workshop.stop_services();
     match parts.workshop.run_gate(state, &base)? {
         None => Ok(Baseline::default()),
@@ -64,29 +68,6 @@ pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> R
             gate.only_known_failures |= !state.is_started() && known_failures::can_be_accepted(state, &gate);
             Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky })
         }
-    }
-}
-
-/// Runs each check of the work that is left, in the worktree that the baseline has prepared.
-pub(super) fn try_checks(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Vec<Finding>> {
-    let (base, mut findings, mut tried) = (base(parts, parent)?, Vec::new(), BTreeSet::new());
-    for item in state.queue.iter().filter(|item| item.is_workable()) {
-        let Some(check) = item.check().filter(|check| tried.insert(*check)) else { continue };
-        parts.workshop.reset(&base, &base.tree)?;
-        let run = parts.workshop.run_command(state, &command_job(state, Purpose::Check, check, Some((&item.id, 0))))?;
-        parts.workshop.sweep(&base.tree)?;
-        findings.extend(checkup::check(item, &run.ok_or(EngineError::Halted)?));
-    }
-    Ok(findings)
-}
-
-/// What a baseline that took `took` says of the night to come.
-pub(super) fn findings(state: &State, baseline: Result<Baseline>, took: std::time::Duration) -> Result<Vec<Finding>> {
-    match baseline {
-        Ok(baseline) => Ok(checkup::baseline(state, &baseline, took)),
-        Err(EngineError::Halted) => Err(EngineError::Halted),
-        Err(error @ EngineError::SetUp(_)) => Ok(vec![Finding::new("set-up", Level::Problem, error)]),
-        Err(error) => Ok(vec![Finding::new("gate", Level::Problem, error)]),
     }
 }
 
@@ -104,7 +85,11 @@ pub(super) fn begin(parts: &mut Parts, mut state: State, parent: &CommitId, base
     parts.verifier.start_from(&mut parts.workshop, &state, &base, baseline.gate.as_ref())?;
     lifecycle::begin(&mut state, base.id.clone(), baseline, parts.clock.moment());
     let (branch, account) = (state.branch.clone(), Account::new("start the run", log::opening(&state)));
-    let written = parts.ledger.write(Run { tip: base.clone(), state, record: Record::default() }, &base, account)?;
+    let written = parts.ledger.write(
+        Run { tip: base.clone(), state, record: Record::default(), has_weighed_later_commits: false },
+        &base,
+        account,
+    )?;
     if !parts.ledger.advance(adopted.map(|_| &base.id), written)? {
         let why = parts.ledger.obstacle()?.unwrap_or_else(|| "its branch moved meanwhile; try again".into());
         return Err(EngineError::CannotStart(why));

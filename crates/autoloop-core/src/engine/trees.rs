@@ -7,6 +7,7 @@ use crate::ports::Branch;
 use crate::prose::prompt::Overview;
 use crate::reading::guard::Edit;
 
+const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"];
 const COMMITS_SHOWN: usize = 20;
 const MARKERS_SHOWN: usize = 40;
 
@@ -37,6 +38,16 @@ impl Trees {
         failure.map_or(Ok(result), Err)
     }
 
+    /// From `base` to `tip`, oldest first, without those that change only the run's records.
+    pub(super) fn work_between(&self, base: &CommitId, tip: &CommitId) -> Result<Vec<Commit>> {
+        let (mut commits, mut last) = (Vec::new(), None);
+        for commit in self.0.with(|branch| branch.commits_between(base, tip))? {
+            let fingerprint = Some(self.fingerprint(&commit.tree)?);
+            commits.extend((std::mem::replace(&mut last, fingerprint) != last).then_some(commit));
+        }
+        Ok(commits)
+    }
+
     pub(super) fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<FileChange>> {
         Ok(self.0.with(|branch| branch.changes(from, to))?)
     }
@@ -65,6 +76,11 @@ impl Trees {
         Ok(self.0.with(|branch| branch.reuse(kept, onto))?)
     }
 
+    /// The files in which the project says how to work on it.
+    pub(super) fn instructions(&self, tree: &TreeId) -> Result<Vec<&'static str>> {
+        self.read_with(tree, |read| INSTRUCTIONS.into_iter().filter(|path| read(path).is_some()).collect())
+    }
+
     /// What a survey is shown of the project.
     pub(super) fn overview(&self, tip: &Commit) -> Result<Overview> {
         let read = |paths: &[&str]| -> Result<String> {
@@ -73,7 +89,7 @@ impl Trees {
         };
         Ok(Overview {
             readme: read(&["README.md", "readme.md", "README.rst", "README.txt", "README"])?,
-            instructions: read(&["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"])?,
+            instructions: read(&INSTRUCTIONS)?,
             commits: self.0.with(|branch| branch.subjects(&tip.id, COMMITS_SHOWN))?,
             markers: self.0.with(|branch| branch.markers(&tip.tree, MARKERS_SHOWN))?,
         })

@@ -150,6 +150,13 @@ impl Branch for World {
         Ok(Some(store.tree(ours)))
     }
 
+    fn commits_between(&mut self, base: &CommitId, tip: &CommitId) -> PortResult<Vec<Commit>> {
+        let store = self.store();
+        let mut ids: Vec<_> = store.ancestry(Some(tip)).take_while(|id| *id != base).chain([base]).collect();
+        ids.reverse();
+        Ok(ids.into_iter().filter_map(|id| store.find(id)).collect())
+    }
+
     fn push(&mut self) -> PortResult<Push> {
         if self.store().remote.is_none() {
             return Ok(Push::Done);
@@ -248,6 +255,17 @@ impl LocalStore for World {
 
     fn write_results(&mut self, results: &str) {
         self.store().results = Some(results.to_owned());
+    }
+
+    fn read_memory(&mut self) -> PortResult<Option<String>> {
+        Ok(self.store().memory.clone())
+    }
+
+    fn change_memory(&mut self, change: &mut dyn FnMut(&str) -> String) -> PortResult<()> {
+        self.effect("change_memory", || {
+            let memory = &mut self.store().memory;
+            *memory = Some(change(memory.as_deref().unwrap_or_default()));
+        })
     }
 
     fn follows_death(&mut self) -> bool {

@@ -44,6 +44,7 @@ pub(super) struct Store {
     /// The last two entries, the newer last.
     pub(super) journal: Vec<String>,
     pub(super) results: Option<String>,
+    pub(super) memory: Option<String>,
     pub(super) remote: Option<Remote>,
     /// `None` until the set-up has finished; then the files that it made.
     pub(super) set_up: Option<Files>,

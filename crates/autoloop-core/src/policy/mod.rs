@@ -9,3 +9,4 @@ pub mod launch;
 pub mod routine;
 pub(crate) mod schedule;
 pub(crate) mod settle;
+pub mod tryout;

@@ -43,6 +43,16 @@ pub trait LocalStore {
     /// Stores what the latest commands did. Losing it costs only the time to run one again.
     fn write_results(&mut self, _results: &str) {}
 
+    /// The text of the repository's memory file, which outlasts the run and which the user may edit.
+    fn read_memory(&mut self) -> PortResult<Option<String>> {
+        Ok(None)
+    }
+
+    /// Replaces the memory file with what `change` makes of its present text, as one step among all runs.
+    fn change_memory(&mut self, _change: &mut dyn FnMut(&str) -> String) -> PortResult<()> {
+        Ok(())
+    }
+
     /// Takes the engine's halt, so that a long call can give up with [`Stopped`](super::Stopped).
     fn heed(&mut self, _halt: HaltHandle) {}
 

@@ -94,6 +94,9 @@ pub struct AgentJob {
     pub limit_patterns: Vec<String>,
     /// The services that should be running meanwhile.
     pub services: Vec<Service>,
+    /// The folders below the top that the run works in.
+    #[doc(hidden)]
+    pub folders: Vec<String>,
 }
 
 /// One command to run.
@@ -120,4 +123,7 @@ pub struct CommandJob {
     pub focus: Option<String>,
     /// The services that have to be ready first.
     pub services: Vec<Service>,
+    /// The folders below the top that the run works in.
+    #[doc(hidden)]
+    pub folders: Vec<String>,
 }

@@ -137,6 +137,11 @@ pub trait Branch {
         Ok(Standing::Current)
     }
 
+    /// The commits from `base` to `tip` along first parents, oldest first. With none, no failure is traced to one.
+    fn commits_between(&mut self, _base: &CommitId, _tip: &CommitId) -> PortResult<Vec<Commit>> {
+        Ok(Vec::new())
+    }
+
     /// The subjects of the latest commits up to `tip`, newest first, for a survey.
     fn subjects(&mut self, _tip: &CommitId, _limit: usize) -> PortResult<Vec<String>> {
         Ok(Vec::new())
@@ -172,6 +177,11 @@ pub trait Worktree {
 
     /// Whether [`Worktree::finish_set_up`] has been called since the worktree was built.
     fn is_set_up(&mut self) -> PortResult<bool>;
+
+    /// Keeps what the set-up that runs next does to git's settings and hooks from the user's repository.
+    fn begin_set_up(&mut self) -> PortResult<()> {
+        Ok(())
+    }
 
     /// Notes that the new files now present came from the set-up and are never to be committed.
     fn finish_set_up(&mut self) -> PortResult<()>;

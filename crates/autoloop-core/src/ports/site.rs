@@ -27,6 +27,9 @@ pub struct Site {
     /// A folder that they can read, for the output of commands that failed.
     #[doc(hidden)]
     pub failure_logs: Option<PathBuf>,
+    /// A folder that they may write, and that lasts as long as the worktree.
+    #[doc(hidden)]
+    pub annex: Option<PathBuf>,
     /// Git settings to give them, as keys and values.
     #[doc(hidden)]
     pub git_config: Vec<(String, String)>,
@@ -37,8 +40,8 @@ pub struct Site {
 impl Site {
     /// A site with nothing granted.
     pub fn new(worktree: PathBuf, transcripts: PathBuf, marker: String) -> Self {
-        let (checkout, git_dir, private, failure_logs, git_config, grants) = Default::default();
-        Self { worktree, transcripts, marker, checkout, git_dir, private, failure_logs, git_config, grants }
+        let (checkout, git_dir, private, failure_logs, annex, git_config, grants) = Default::default();
+        Self { worktree, transcripts, marker, checkout, git_dir, private, failure_logs, annex, git_config, grants }
     }
 }
 

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::data::state::facts::Purpose;
 use crate::data::state::{Baseline, GateHealth, Item, Measurement, State};
 use crate::data::text;
-use crate::reading::guard::commands;
+use crate::reading::shell;
 
 const LOW_DISK: u64 = 2_000_000_000;
 const FULL_DISK: u64 = 100_000_000;
@@ -62,26 +63,46 @@ pub fn disk(free: u64) -> Finding {
     Finding::new("disk", level, format!("the disk has only {room}; `autoloop clean` removes old worktrees"))
 }
 
-/// What a baseline that took `took` in all says of set-up and gate.
-pub(crate) fn baseline(state: &State, baseline: &Baseline, took: Duration) -> Vec<Finding> {
-    let of_gate = baseline.gate.as_ref().map_or(0.0, |gate| gate.millis as f64 / 1e3);
-    let set_up = state.settings.set_up().map(|setup| {
-        let message = format!(
-            "`{}` and the worktree took {:.1}s",
-            text::one_line(setup, 200),
-            (took.as_secs_f64() - of_gate).max(0.0)
-        );
-        Finding::new("set-up", Level::Ok, message)
-    });
-    let (level, message) = gate(baseline);
+/// What a set-up that passed in `took` comes to.
+pub(crate) fn set_up(state: &State, took: Duration) -> Option<Finding> {
+    let (command, took) = (text::one_line(state.settings.set_up()?, 200), took.as_secs_f64());
+    Some(Finding::new("set-up", Level::Ok, format!("`{command}` and the worktree took {took:.1}s")))
+}
+
+/// What a baseline says of the gate. `log` is the path of its whole output, if it failed.
+pub(crate) fn baseline(state: &State, baseline: &Baseline, log: Option<String>) -> Vec<Finding> {
+    let (level, mut message) = gate(baseline);
+    message.extend(log.filter(|_| level == Level::Problem).map(|log| format!("\nThe whole output is in {log}")));
     let pipe = hidden_exit_code(state).map(|warning| Finding::new("gate", Level::Warning, warning));
-    set_up.into_iter().chain([Finding::new("gate", level, message)]).chain(pipe).collect()
+    [Finding::new("gate", level, message)].into_iter().chain(pipe).collect()
+}
+
+/// What the formatter or the final gate did before any work.
+pub(crate) fn other(purpose: Purpose, run: &Measurement) -> Finding {
+    let (topic, cost) = match purpose {
+        Purpose::Fix => ("formatter", "changes may reach the gate unformatted"),
+        _ => ("final gate", "the night will end as a failure whatever it does"),
+    };
+    let seen = format!("`{}` {} in {:.1}s", text::one_line(&run.command, 200), run.summary(), run.millis as f64 / 1e3);
+    match purpose {
+        _ if run.passed() => Finding::new(topic, Level::Ok, seen),
+        Purpose::Fix => Finding::new(topic, Level::Warning, format!("{seen}; mend it, or {cost}\n{}", failure(run))),
+        _ => Finding::new(topic, Level::Problem, format!("{seen}; mend it, or {cost}\n{}", failure(run))),
+    }
+}
+
+/// The tests that failed by name, and the lines that show why.
+#[doc(hidden)]
+pub fn failure(run: &Measurement) -> String {
+    let names = Some(&run.failed_tests).filter(|tests| !tests.is_empty());
+    names.map(|tests| format!("Failing tests: {}\n", text::some_of(tests, 10))).unwrap_or_default()
+        + &run.excerpt(OUTPUT_LINES)
 }
 
 /// A warning, if the gate's exit code is that of a command which only passes its output on.
 #[doc(hidden)]
 pub fn hidden_exit_code(state: &State) -> Option<&'static str> {
-    state.settings.gate().is_some_and(commands::hides_exit_code).then_some(
+    state.settings.gate().is_some_and(shell::hides_exit_code).then_some(
         "the gate ends in a pipe, which hides the exit code of the command before it, so only a failed test is \
          noticed; take the pipe out",
     )
@@ -108,7 +129,7 @@ fn gate(baseline: &Baseline) -> (Level, String) {
     let seen = format!("`{command}` {} in {took:.1}s, in a fresh worktree", gate.summary());
     match baseline.health {
         GateHealth::Red => {
-            let last = gate.excerpt(OUTPUT_LINES);
+            let last = failure(gate);
             (Level::Problem, format!("{seen}; mend it, or the night goes to that first\n{last}"))
         }
         GateHealth::Empty => {

@@ -1,7 +1,7 @@
-//! Commit messages. Every piece of outside text is one labelled line, so none can forge a trailer.
+//! Commit messages. Outside text is one labelled line, or is indented where it could forge a trailer.
 
 use crate::data::history::RECORD_TRAILER;
-use crate::data::state::{Item, State};
+use crate::data::state::{Item, Origin, State};
 use crate::data::text::one_line;
 use crate::policy::judge::attempt::Assignment;
 use crate::policy::judge::ruling::Ruling;
@@ -22,7 +22,11 @@ pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
     );
 
     let purpose = if *ruling == Ruling::Done { "Finishes" } else { "A step towards" };
-    let mut body = vec![format!("{purpose} the item \"{}\".", one_line(&item.title, 400))];
+    let explanation = proposal.report.as_ref().and_then(|report| report.explanation.as_deref());
+    let mut body = Vec::from_iter(explanation.map(as_prose));
+    body.push(format!("{purpose} the item \"{}\".", one_line(&item.title, 400)));
+    let why = item.details.as_ref().filter(|_| item.record.origin == Origin::Survey);
+    body.extend(why.map(|why| format!("The autopilot chose it, and says why: {}", one_line(why, 600))));
     body.extend(
         proposal
             .summary()
@@ -42,6 +46,18 @@ pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
         item.id,
         assignment.iteration
     )
+}
+
+/// Git and autoloop read a line as a trailer, a comment, a patch or a commit's id only at the margin.
+fn as_prose(explanation: &str) -> String {
+    let line = |line: &str| {
+        let first = line.split([' ', ':']).next().unwrap_or_default();
+        let is_word =
+            first.chars().all(|c| c.is_alphabetic() || ",.'’".contains(c)) && !line[first.len()..].starts_with(':');
+        let is_safe = (is_word && !line.starts_with("diff -")) || line.starts_with("- ") || line.starts_with('`');
+        format!("{}{}\n", if is_safe { "" } else { " " }, line.trim_end())
+    };
+    explanation.lines().map(line).collect()
 }
 
 pub(crate) fn kept(assignment: &Assignment) -> String {

@@ -48,6 +48,8 @@ pub(crate) fn opening(state: &State) -> String {
         (_, Some(gate)) => format!("The gate `{}` {} before any work.", gate.command, gate.summary()),
         (_, None) => "There is no gate, so work is taken on the agent's word.".to_owned(),
     });
+    lines.extend(settings.formatter().map(|fix| format!("Formatter: `{fix}`")));
+    lines.extend(settings.final_gate().map(|gate| format!("Final gate: `{gate}`")));
     lines.push(format!("Stops {}.", state.stop_conditions()));
     let started = state.started_at.map(|now| heading("Started", now)).unwrap_or_default();
     format!("# Log of {}\n{started}{}", inline(&state.branch), bullets(&lines))
@@ -96,6 +98,10 @@ pub(crate) fn iteration(
             lines.extend((!lines.contains(&fact)).then_some(fact));
         }
     }
+    let explanation = proposal.report.iter().flat_map(|report| &report.explanation);
+    lines.extend(explanation.map(|explanation| format!("The agent explains: {explanation}")));
+    let learned = proposal.report.iter().flat_map(|report| &report.learned);
+    lines.extend(learned.map(|fact| format!("The agent says that it learned: {fact}")));
     lines.extend(settlement.commit.iter().map(|commit| format!("Commit {commit}.")));
     lines.extend(settlement.kept.iter().map(|kept| format!("The edits are kept at {kept}.")));
     let added = settled.added.ids.iter().filter_map(|id| state.item(id));

@@ -9,3 +9,4 @@ pub(crate) mod prompt;
 pub mod report;
 mod routine;
 pub mod schema;
+mod tryout;

@@ -1,9 +1,14 @@
 //! Reading: what a project is made of, what a test run said, what a change touches, what a list asks for.
 
 pub(crate) mod code;
+pub(crate) mod files;
 pub mod guard;
 pub mod import;
 pub(crate) mod input;
+pub mod instructions;
 pub mod limit;
 pub mod project;
+pub(crate) mod shell;
+pub(crate) mod syntax;
+pub(crate) mod tasks;
 pub mod tests;

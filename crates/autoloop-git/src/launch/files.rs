@@ -1,21 +1,36 @@
-//! The user's files that bear on a launch: `autoloop.toml`, and a prepared STATE.json.
+//! The user's files that bear on a launch: the two config files, and a prepared STATE.json.
 
 use std::fs::File;
 
 use autoloop_core::launch::{self, CONFIG_FILE, Config, KnownRun, Work};
 use autoloop_core::paths::STATE_FILE;
 use autoloop_core::{Input, InputError, LaunchError, import};
+use camino::Utf8PathBuf;
+use etcetera::BaseStrategy;
 
 use crate::Checkout;
 use crate::error::Result;
 
+/// In the platform's folder for settings.
+const USER_CONFIG_FILE: &str = "autoloop/config.toml";
+
 impl Checkout {
-    /// The config file at the top of the checkout, if there is one.
+    /// The config file at the top of the checkout, on top of the user's own.
     #[doc(hidden)]
     pub fn config(&self) -> Result<Config> {
-        let Some(input) = self.read_input(CONFIG_FILE)? else { return Ok(Config::default()) };
-        let mut config = Config::read(&input.text, self.is_committed(CONFIG_FILE))?;
-        config.warnings.extend(input.warning(CONFIG_FILE));
+        let of_project = self.read_config(CONFIG_FILE, self.is_committed(CONFIG_FILE))?;
+        let folders = etcetera::choose_base_strategy().ok();
+        let users = folders.and_then(|folders| Utf8PathBuf::try_from(folders.config_dir().join(USER_CONFIG_FILE)).ok());
+        match users.filter(|path| path.exists()) {
+            Some(path) => Ok(of_project.over(self.read_config(path.as_str(), false)?)?),
+            None => Ok(of_project),
+        }
+    }
+
+    fn read_config(&self, name: &str, is_committed: bool) -> Result<Config> {
+        let Some(input) = self.read_input(name)? else { return Ok(Config::default()) };
+        let mut config = Config::read(name, &input.text, is_committed)?;
+        config.warnings.extend(input.warning(name));
         Ok(config)
     }
 

@@ -1,9 +1,11 @@
 //! From work to an engine. `autoloop-core` decides; this gathers the facts, and does as it says.
 
+mod base;
 mod files;
 mod open;
 mod place;
 mod plan;
 mod prepare;
+mod suspects;
 
 pub use prepare::{Preparation, Prepared};

@@ -5,6 +5,7 @@ use autoloop_core::ports::Request;
 use autoloop_core::state::State;
 use autoloop_core::{Engine, EngineError, Grants, LaunchError};
 
+use crate::write::spare::Recipe;
 use crate::{Checkout, GitError, Preparation, RunRepository};
 
 impl Checkout {
@@ -45,7 +46,12 @@ impl Checkout {
     /// Takes the lock of a planned run, and leaves the plan's amendment for its engine.
     #[doc(hidden)]
     pub fn lock_for(&self, plan: &Plan) -> Result<Option<RunRepository>, GitError> {
-        let repository = self.lock(&plan.state.branch, &plan.grants)?;
+        let mut repository = self.lock(&plan.state.branch, &plan.grants)?;
+        if let (Some(repository), Start::New(parent)) = (&mut repository, &plan.start) {
+            repository.take_spare(&Recipe::new(&plan.state, parent, &plan.grants))?;
+            // The engine reports a memory file that cannot be used.
+            self.memory().ok();
+        }
         if let (Some(_), Start::Resume(amendment)) = (&repository, &plan.start) {
             self.files(&plan.state.branch).post(&Request::Resume(amendment.clone()))?;
         }
@@ -54,8 +60,19 @@ impl Checkout {
 
     /// A repository for an engine that begins no run, as for a baseline or a draft. It leaves nothing behind.
     pub fn scratch(&self, grants: &Grants) -> Result<RunRepository, GitError> {
-        let (branch, mut grants) = (format!("autonomous/scratch-{}", std::process::id()), grants.clone());
+        // Its worktree may outlive this process, whose id another may then get.
+        let moment = jiff::Timestamp::now().subsec_nanosecond();
+        let (branch, mut grants) = (format!("autonomous/scratch-{}-{moment}", std::process::id()), grants.clone());
         grants.remote = None;
         self.lock(&branch, &grants)?.ok_or(GitError::Busy(branch))
+    }
+
+    /// As [`scratch`](Self::scratch), but a worktree in which anything was built stays; see [`offer_spare`](Self::offer_spare).
+    #[doc(hidden)]
+    pub fn rehearsal(&self, grants: &Grants) -> Result<RunRepository, GitError> {
+        self.clean_spare()?;
+        let mut repository = self.scratch(grants)?;
+        repository.leaves_spare = true;
+        Ok(repository)
     }
 }

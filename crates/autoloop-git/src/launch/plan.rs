@@ -5,6 +5,7 @@ use autoloop_core::launch::{self, Ask, Caller, Choice, Config, KnownRun, Plan, R
 use autoloop_core::ports::CommitId;
 use jiff::ZonedDateTime;
 
+use super::place::Placed;
 use crate::error::Result;
 use crate::{Checkout, Run};
 
@@ -33,9 +34,11 @@ impl Checkout {
     #[doc(hidden)]
     pub fn plan_new(&self, ask: &Ask, work: Work, config: Config) -> Result<(CommitId, Plan)> {
         let (mut state, placement) = launch::configure(ask, &work, &config, &ZonedDateTime::now())?;
-        let (parent, warnings) = self.place(&mut state, &placement)?;
+        let Placed { parent, warnings, guessed, is_fetched } = self.place(&mut state, &placement)?;
         let remote = state.parent_branch.as_ref().and_then(|branch| self.remote_of(branch));
         let mut plan = Plan::fresh(ask, &work, &self.located(config)?, state, parent.clone(), remote.as_ref())?;
+        plan.guessed = guessed;
+        plan.grants.fenced_set_up |= is_fetched;
         plan.warnings = [work.notes, warnings, plan.warnings].concat();
         Ok((parent, plan))
     }

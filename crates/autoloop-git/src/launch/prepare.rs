@@ -14,13 +14,13 @@ use crate::error::Result;
 pub struct Preparation {
     /// The end of the branch's name. By default it comes from the work.
     pub topic: Option<String>,
-    /// The branch to start from. By default it is the one checked out.
+    /// The branch, tag or commit to start from. By default it is the branch that is checked out.
     pub from: Option<String>,
     /// Whether to go on although tracked files have uncommitted changes, which the run will not see.
     pub allow_dirty: bool,
     /// Untracked files that are not worth a warning, such as the list of tasks.
     pub expected: Vec<String>,
-    /// Whether `autoloop.toml` fills in what the work and these fields leave open, as it does for the command.
+    /// Whether `autoloop.toml`, and under it the user's config, fills in what the work and these fields leave open, as it does for the command.
     pub use_config: bool,
 }
 

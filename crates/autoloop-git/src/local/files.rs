@@ -40,6 +40,11 @@ impl RunFiles {
         Self { directory: common_dir.join("autoloop").join(name) }
     }
 
+    /// A folder that holds some of a run's files, and is no run's.
+    pub(crate) fn at(directory: Utf8PathBuf) -> Self {
+        Self { directory }
+    }
+
     pub(crate) fn all(common_dir: &Utf8Path) -> impl Iterator<Item = Self> {
         let entries = common_dir.join("autoloop").read_dir_utf8().into_iter().flatten().flatten();
         entries.filter(|entry| !entry.file_name().starts_with('.')).map(|entry| Self { directory: entry.into_path() })

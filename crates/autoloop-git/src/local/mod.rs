@@ -3,3 +3,4 @@
 pub(crate) mod files;
 pub(crate) mod inbox;
 pub(crate) mod journal;
+pub(crate) mod memory;

@@ -31,6 +31,12 @@ impl Database {
         Self::open(self.root.as_ref())
     }
 
+    /// Whether Git LFS is installed and has stored a file here.
+    pub(crate) fn uses_lfs(&self) -> bool {
+        let has_objects = self.common_dir.join("lfs/objects").read_dir().is_ok_and(|mut all| all.next().is_some());
+        has_objects && self.repo.config_snapshot().string("filter.lfs.clean").is_some()
+    }
+
     pub(crate) fn remotes(&self) -> Vec<String> {
         self.repo.remote_names().iter().map(ToString::to_string).collect()
     }

@@ -9,6 +9,7 @@ use gix::diff::tree::recorder::Change;
 use gix::objs::TreeRefIter;
 
 use super::objects::{self, Entry};
+use super::partial;
 use crate::error::{Context, Result};
 
 /// Larger files are not read, and count as binary.
@@ -29,9 +30,10 @@ impl Delta {
 
 /// Every file and folder that differs.
 pub(crate) fn deltas(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Result<Vec<Delta>> {
-    if from == to {
-        return Ok(Vec::new());
-    }
+    if from == to { Ok(Vec::new()) } else { partial::fetching(repo, &[from, to], || compare(repo, from, to)) }
+}
+
+fn compare(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Result<Vec<Delta>> {
     let [old, new] = [repo.find_tree(from).context("read a tree")?, repo.find_tree(to).context("read a tree")?];
     let [old, new] = [&old, &new].map(|tree| TreeRefIter::from_bytes(&tree.data, repo.object_hash()));
     let mut recorder = gix::diff::tree::Recorder::default();
@@ -67,7 +69,7 @@ pub(crate) fn line_counts(repo: &gix::Repository, from: ObjectId, to: ObjectId) 
 /// Empty where there is no file, and `None` for a binary one.
 pub(crate) fn text(repo: &gix::Repository, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
     let Some((_, id)) = entry.filter(|(mode, _)| mode.is_blob_or_symlink()) else { return Ok(Some(Vec::new())) };
-    if repo.find_header(id).context("read a file from git")?.size() > LARGEST_TEXT {
+    if objects::size(repo, id)? > LARGEST_TEXT {
         return Ok(None);
     }
     Ok(Some(objects::blob(repo, id)?).filter(|bytes| !bytes.iter().take(8000).any(|byte| *byte == 0)))
@@ -77,7 +79,7 @@ pub(crate) fn text(repo: &gix::Repository, entry: Option<Entry>) -> Result<Optio
 pub(crate) fn edits(repo: &gix::Repository, from: ObjectId, to: ObjectId, each: &mut dyn FnMut(&Edit)) -> Result<()> {
     let content = |entry: Option<Entry>| -> Result<_> {
         let Some((mode, id)) = entry.filter(|(mode, _)| !mode.is_tree()) else { return Ok(None) };
-        let size = if mode.is_commit() { 0 } else { repo.find_header(id).context("read a file from git")?.size() };
+        let size = if mode.is_commit() { 0 } else { objects::size(repo, id)? };
         let bytes = if (1..=LARGEST_FILE).contains(&size) { objects::blob(repo, id)? } else { Vec::new() };
         Ok(Some(Content::new(size, &bytes)))
     };
@@ -93,6 +95,7 @@ pub(crate) fn edits(repo: &gix::Repository, from: ObjectId, to: ObjectId, each: 
 pub(crate) fn cherry_pick(repo: &gix::Repository, commit: ObjectId, onto: ObjectId) -> Result<Option<ObjectId>> {
     let Some(parent) = objects::first_parents(repo, commit).nth(1) else { return Ok(None) };
     let (base, theirs) = (objects::tree_of(repo, parent)?, objects::tree_of(repo, commit)?);
+    partial::complete(repo, &[base, theirs, onto])?;
     let options = repo.tree_merge_options().context("read the merge settings")?;
     let mut merged = repo.merge_trees(base, onto, theirs, Default::default(), options).context("merge kept edits")?;
     if merged.has_unresolved_conflicts(gix::merge::tree::TreatAsUnresolved::git()) {

@@ -5,6 +5,7 @@ use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryMode;
 
+use super::partial;
 use crate::error::{Context, Result};
 
 /// An iteration reads the same few trees and commits many times.
@@ -30,7 +31,8 @@ pub(crate) fn tree_of(repo: &gix::Repository, commit: ObjectId) -> Result<Object
 }
 
 pub(crate) fn entry(repo: &gix::Repository, tree: ObjectId, path: &str) -> Result<Option<Entry>> {
-    let entry = repo.find_tree(tree).and_then(|tree| tree.lookup_entry(path.split('/'))).context("read a tree")?;
+    let find = || repo.find_tree(tree).and_then(|tree| tree.lookup_entry(path.split('/'))).context("read a tree");
+    let entry = partial::fetching(repo, &[tree], find)?;
     Ok(entry.map(|entry| (entry.mode(), entry.object_id())))
 }
 
@@ -39,7 +41,11 @@ pub(crate) fn file(repo: &gix::Repository, tree: ObjectId, path: &str) -> Result
 }
 
 pub(crate) fn blob(repo: &gix::Repository, id: ObjectId) -> Result<Vec<u8>> {
-    Ok(repo.find_blob(id).context("read a file from git")?.take_data())
+    partial::fetching(repo, &[id], || Ok(repo.find_blob(id).context("read a file from git")?.take_data()))
+}
+
+pub(crate) fn size(repo: &gix::Repository, id: ObjectId) -> Result<u64> {
+    partial::fetching(repo, &[id], || Ok(repo.find_header(id).context("read a file from git")?.size()))
 }
 
 /// `tip`, its first parent, and so on, as far as this clone has them.
@@ -50,9 +56,9 @@ pub(crate) fn first_parents(repo: &gix::Repository, tip: ObjectId) -> impl Itera
     })
 }
 
-/// A short, stable name for any text.
-pub(crate) fn digest(text: &str) -> String {
-    let id = gix::objs::compute_hash(gix::hash::Kind::Sha256, gix::objs::Kind::Blob, text.as_bytes());
+/// A short, stable name for any bytes.
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
+    let id = gix::objs::compute_hash(gix::hash::Kind::Sha256, gix::objs::Kind::Blob, bytes.as_ref());
     id.map(|id| id.to_hex_with_len(8).to_string()).unwrap_or_default()
 }
 

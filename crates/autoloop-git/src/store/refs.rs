@@ -13,6 +13,7 @@ use gix::ObjectId;
 use gix::lock::acquire::Fail;
 
 use super::database::Database;
+use super::reftable;
 use crate::error::{Context, Result, if_present};
 use crate::system::durable::{self, Sync};
 use crate::system::git::Git;
@@ -25,6 +26,10 @@ const NO_SWAP: &str = "none";
 
 pub(crate) fn read(repo: &gix::Repository, name: &str) -> Result<Option<ObjectId>> {
     let Ok(name) = gix::refs::FullName::try_from(name) else { return Ok(None) };
+    if reftable::is_used(repo) {
+        let name = name.as_bstr().to_string();
+        return Ok(reftable::list(repo, &name)?.into_iter().find(|(found, _)| *found == name).map(|(_, id)| id));
+    }
     let reference = repo.try_find_reference(name.as_ref()).on("read", name.as_bstr().to_string())?;
     Ok(reference
         .filter(|reference| reference.name() == name.as_ref())
@@ -33,11 +38,28 @@ pub(crate) fn read(repo: &gix::Repository, name: &str) -> Result<Option<ObjectId
 
 /// The refs under `prefix`, named without it.
 pub(crate) fn list(repo: &gix::Repository, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
+    if reftable::is_used(repo) {
+        let short = |(name, id): (String, _)| Some((name.strip_prefix(prefix)?.to_owned(), id));
+        return Ok(reftable::list(repo, prefix)?.into_iter().filter_map(short).collect());
+    }
     let all = repo.references().context("list refs")?;
     let named = |reference: gix::Reference<'_>| {
         Some((reference.name().as_bstr().to_string().strip_prefix(prefix)?.to_owned(), reference.try_id()?.detach()))
     };
     Ok(all.prefixed(prefix).context("list refs")?.flatten().filter_map(named).collect())
+}
+
+/// The commit that is checked out.
+pub(crate) fn head_id(repo: &gix::Repository) -> Option<ObjectId> {
+    if reftable::is_used(repo) { reftable::head_id(repo.git_dir()) } else { Some(repo.head_id().ok()?.detach()) }
+}
+
+/// The short name of the branch that is checked out.
+pub(crate) fn head_name(repo: &gix::Repository) -> Result<Option<String>> {
+    if reftable::is_used(repo) {
+        return Ok(reftable::head_name(repo.git_dir()).map(|name| name.trim_start_matches("refs/heads/").to_owned()));
+    }
+    Ok(repo.head_name().context("read HEAD")?.map(|name| name.shorten().to_string()))
 }
 
 /// Moves `name` from `from` to `to`. False if it is elsewhere or locked.
@@ -50,6 +72,9 @@ pub(crate) fn swap(
     to: ObjectId,
     note: Option<&Utf8Path>,
 ) -> Result<bool> {
+    if reftable::is_used(&db.repo) {
+        return reftable::swap(&db.repo, name, from, to);
+    }
     let (path, value) = (db.common_dir.join(name), format!("{to}\n"));
     if let Some(note) = note {
         durable::overwrite(note, &value).on("write", note)?;
@@ -70,6 +95,9 @@ pub(crate) fn swap(
 
 /// Makes a ref unless it exists. It is not synced.
 pub(crate) fn create(db: &Database, name: &str, id: ObjectId) -> Result<()> {
+    if reftable::is_used(&db.repo) {
+        return reftable::swap(&db.repo, name, None, id).map(drop);
+    }
     swap_file(db, name, &db.common_dir.join(name), None, &format!("{id}\n"), Sync::Whenever).map(drop)
 }
 
@@ -142,6 +170,11 @@ pub(crate) fn lock_of(path: &Utf8Path) -> Utf8PathBuf {
     format!("{path}.lock").into()
 }
 
+/// The file that locks a ref while it is changed.
+pub(crate) fn lock_for(db: &Database, name: &str) -> Utf8PathBuf {
+    lock_of(&db.common_dir.join(if reftable::is_used(&db.repo) { "reftable/tables.list" } else { name }))
+}
+
 /// Removes a branch's lock if `note` shows that a dead engine took it. Needs the run's lock.
 pub(crate) fn clear_own_lock(db: &Database, name: &str, note: &Utf8Path) -> Result<bool> {
     let intended = if_present(fs::read(note)).on("read", note)?;
@@ -165,8 +198,11 @@ pub(crate) fn holder(db: &Database, name: &str, own: &Utf8Path) -> Result<Option
     let text = |path: Utf8PathBuf| fs::read_to_string(path).unwrap_or_default().trim().to_owned();
     for dir in linked.chain((!is_bare).then(|| common.clone())) {
         let short = name.trim_start_matches("refs/heads/");
-        let marks = ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]
+        let mut marks = ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]
             .map(|file| text(dir.join(file)));
+        if reftable::is_used(&db.repo) {
+            marks[0] = reftable::head_name(dir.as_ref()).unwrap_or_default();
+        }
         if marks.iter().any(|mark| [name, short].contains(&mark.trim_start_matches("ref: "))) {
             if dunce::canonicalize(db.repo.git_dir()).is_ok_and(|own| own == dir) {
                 return Ok(Some(db.root.to_string()));

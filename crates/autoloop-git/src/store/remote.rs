@@ -11,6 +11,7 @@ use crate::error::{GitError, Result};
 use crate::system::git::{Git, Output};
 use crate::system::wait::Wait;
 
+const LARGE_FILES_TIMEOUT: Duration = Duration::from_mins(30);
 const NETWORK_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One branch on one remote.
@@ -42,6 +43,9 @@ impl RemoteBranch<'_> {
 
     /// Pushes `tip` as the branch and nothing else, whatever the user's push settings say.
     pub(crate) fn push(&self, tip: ObjectId, sending: Sending) -> Result<Push> {
+        if let Some(why) = (sending == Sending::Real).then(|| self.push_large_files(tip)).flatten() {
+            return Ok(Push::Failed(why));
+        }
         let git = self.git().settings([format!("remote.{}.mirror=false", self.remote)]);
         let git = git.args(["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed"]);
         let git = git.args(["--recurse-submodules=no"]).args((sending == Sending::DryRun).then_some("--dry-run"));
@@ -52,6 +56,23 @@ impl RemoteBranch<'_> {
             Err(stopped @ GitError::Stopped) => Push::Failed(stopped.to_string()),
             Err(error) => return Err(error),
         })
+    }
+
+    /// Git LFS sends its objects from a hook, and none runs here. Gives the reason if they could not be sent.
+    fn push_large_files(&self, tip: ObjectId) -> Option<String> {
+        if !self.db.uses_lfs() {
+            return None;
+        }
+        let git = self.git().settings(["lfs.locksverify=false"]).timeout(LARGE_FILES_TIMEOUT);
+        let why = match git.args(["lfs", "push", self.remote, &tip.to_string()]).output() {
+            Ok(output) if output.succeeded() => return None,
+            Ok(output) => reason(&output),
+            Err(error) => error.to_string(),
+        };
+        Some(format!(
+            "`git lfs push {} {}` has to send its large files first, and failed: {why}",
+            self.remote, self.branch
+        ))
     }
 
     pub(crate) fn fetch(&self, into: &str) -> Result<Fetch> {

@@ -37,6 +37,8 @@ pub(crate) enum End {
 pub(crate) struct Output {
     pub(crate) end: End,
     pub(crate) stdout: String,
+    /// The same before it was taken for text.
+    pub(crate) raw_stdout: Vec<u8>,
     pub(crate) stderr: String,
 }
 
@@ -134,14 +136,15 @@ impl<'a> Git<'a> {
         let read = |file: &mut File| {
             let mut bytes = Vec::new();
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).context(action)?;
-            Ok::<_, GitError>(String::from_utf8_lossy(&bytes).into_owned())
+            Ok::<_, GitError>(bytes)
         };
         let end = end?;
         let stderr = match end {
             End::TimedOut => format!("git timed out after {}s", self.timeout.as_secs()),
-            End::Succeeded | End::Failed => read(&mut stderr)?,
+            End::Succeeded | End::Failed => String::from_utf8_lossy(&read(&mut stderr)?).into_owned(),
         };
-        Ok(Output { end, stdout: read(&mut stdout)?, stderr })
+        let raw_stdout = read(&mut stdout)?;
+        Ok(Output { end, stdout: String::from_utf8_lossy(&raw_stdout).into_owned(), raw_stdout, stderr })
     }
 
     fn wait_for(&self, child: &mut dyn ChildWrapper, stdout: &File) -> Result<End> {

@@ -12,9 +12,11 @@ pub(crate) struct Layout {
     /// The top of its files. The folder above is its own too.
     pub(crate) root: Utf8PathBuf,
     pub(crate) git_dir: Utf8PathBuf,
+    /// Whether the repository keeps its refs in a reftable, as the worktree then has to keep its HEAD.
+    pub(crate) has_reftable: bool,
     pub(crate) manifest: Utf8PathBuf,
-    /// The folder that the `copy` globs are read in.
-    pub(crate) copy_from: Utf8PathBuf,
+    /// The user's own files, which the `copy` globs and the paths of neighbours are read in.
+    pub(crate) original: Utf8PathBuf,
     pub(crate) copy: Vec<String>,
     /// The prefix of refs for commits that have to outlive it.
     pub(crate) kept_refs: String,
@@ -25,6 +27,11 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// A folder beside the files that every process may write, and that is emptied when they are built anew.
+    pub(crate) fn annex(&self) -> Utf8PathBuf {
+        self.root.with_file_name(".annex")
+    }
+
     pub(super) fn on_disk(&self, path: &[u8]) -> PathBuf {
         self.root.as_std_path().join(path.to_path_lossy())
     }

@@ -13,6 +13,7 @@ use gix::ObjectId;
 use super::layout::Layout;
 use crate::error::{Context, GitError, Result};
 use crate::store::objects::object_id;
+use crate::store::reftable;
 use crate::system::durable::{self, Sync};
 use crate::system::remove::{give_owner_access, remove};
 
@@ -32,6 +33,9 @@ const UNFINISHED: [&str; 9] = [
 pub(super) fn detach_at(layout: &Layout, head: ObjectId) -> Result<()> {
     repair(layout, Some(head), |_| true)?;
     UNFINISHED.into_iter().try_for_each(|name| remove(layout.git_dir.join(name)))?;
+    if layout.has_reftable {
+        return reftable::detach(layout.git_dir.as_ref(), head);
+    }
     ensure(&layout.git_dir.join("HEAD"), &format!("{head}\n")).map(drop)
 }
 
@@ -45,7 +49,9 @@ pub(super) fn repair(layout: &Layout, head: Option<ObjectId>, exists: impl Fn(Ob
         Some(name) => gix::refs::FullName::try_from(name).is_ok() && name.starts_with("refs/"),
         None => object_id(text).is_ok_and(&exists),
     };
-    if !text_of(git_dir.join("HEAD")).is_some_and(|text| is_sound(text.trim_end())) {
+    if layout.has_reftable {
+        files.push(("HEAD", reftable::HEAD_FILE.to_owned()));
+    } else if !text_of(git_dir.join("HEAD")).is_some_and(|text| is_sound(text.trim_end())) {
         let head = head.ok_or_else(|| GitError::failed("restore the worktree", "there is no commit to put it on"))?;
         files.push(("HEAD", format!("{head}\n")));
     }
@@ -56,13 +62,33 @@ pub(super) fn repair(layout: &Layout, head: Option<ObjectId>, exists: impl Fn(Ob
     for (name, content) in &files {
         was_damaged |= ensure(&git_dir.join(name), content)?;
     }
+    if layout.has_reftable {
+        fs::create_dir_all(git_dir.join("reftable")).on("create a folder in", git_dir)?;
+    }
     give_owner_access(layout.root.as_ref());
     if dot_git.is_dir() {
         set_aside(layout, &dot_git)?;
     }
-    was_damaged |= ensure(&dot_git, &format!("gitdir: {git_dir}\n"))?;
-    ["index.lock", "HEAD.lock"].into_iter().try_for_each(|lock| remove(git_dir.join(lock)))?;
+    let was_lent = text_of(&dot_git) == Some(link_to(&stand_in(layout)));
+    was_damaged |= ensure(&dot_git, &link_to(git_dir))? && !was_lent;
+    ["index.lock", "HEAD.lock", "reftable/tables.list.lock"]
+        .into_iter()
+        .try_for_each(|lock| remove(git_dir.join(lock)))?;
     Ok(was_damaged)
+}
+
+/// The git directory that a set-up gets in place of the real one.
+pub(super) fn stand_in(layout: &Layout) -> Utf8PathBuf {
+    layout.annex().join("git")
+}
+
+/// Ties the worktree to its [`stand_in`], until the next [`repair`].
+pub(super) fn lend(layout: &Layout) -> Result<()> {
+    ensure(&layout.root.join(".git"), &link_to(&stand_in(layout))).map(drop)
+}
+
+fn link_to(git_dir: &Utf8Path) -> String {
+    format!("gitdir: {git_dir}\n")
 }
 
 /// In one rename, so that the user's git never meets half a worktree.
@@ -111,6 +137,7 @@ pub(super) fn set_aside(layout: &Layout, dot_git: impl AsRef<Path>) -> Result<()
 /// The commits that git was told to make in the worktree of `git_dir`.
 pub(super) fn commits_made(git_dir: &Path) -> BTreeSet<ObjectId> {
     let reflog = Some(git_dir.join("logs/HEAD")).filter(|log| log.is_file()).and_then(|log| fs::read(log).ok());
+    let reflog = reflog.or_else(|| git_dir.join("reftable").is_dir().then(|| reftable::head_log(git_dir).into_bytes()));
     let made = |line: &str| {
         let (ids, action) = line.split_once('\t')?;
         let verbs = ["commit", "cherry-pick", "revert", "am:"];

@@ -17,9 +17,10 @@ use super::restore::Restore;
 use super::scan::{self, Findings, NewFiles, Scan};
 use super::tracked::{self, Suspect};
 use super::walk::Listings;
-use super::{copy, filter, link};
+use super::{copy, filter, furnish, link, stand_in};
 use crate::error::{Context, GitError, Result};
-use crate::store::{diff, objects};
+use crate::store::database::Database;
+use crate::store::{diff, objects, partial, reftable};
 use crate::system::durable;
 use crate::system::git::LOCAL_TIMEOUT;
 use crate::system::remove::{clear_away, remove, with_access};
@@ -35,6 +36,8 @@ pub(crate) struct LinkedWorktree {
     head: Option<ObjectId>,
     /// Absent until the files have been looked at, and after any failure.
     known: Option<Known>,
+    /// Whether any scan has met an ignored file or a cache.
+    has_ignored_files: bool,
     notices: Vec<String>,
 }
 
@@ -60,7 +63,7 @@ impl LinkedWorktree {
             let mut manifest =
                 Manifest { root: layout.root.clone(), discarded: is_empty(&layout.root), ..Manifest::default() };
             if !manifest.discarded {
-                manifest.local = copy::all_matches(&layout.copy_from, &layout.copy);
+                manifest.local = copy::all_matches(&layout.original, &layout.copy);
                 notices.push(format!(
                     "{} was lost or damaged. The worktree's edits are kept and the set-up runs again; files that it \
                      made earlier and that .gitignore does not name may have been taken for the agent's.",
@@ -69,7 +72,7 @@ impl LinkedWorktree {
             }
             manifest
         });
-        Self { layout, manifest, head: None, known: None, notices }
+        Self { layout, manifest, head: None, known: None, has_ignored_files: false, notices }
     }
 
     pub(crate) fn root(&self) -> &Utf8Path {
@@ -78,6 +81,15 @@ impl LinkedWorktree {
 
     pub(crate) fn git_dir(&self) -> &Utf8Path {
         &self.layout.git_dir
+    }
+
+    pub(crate) fn annex(&self) -> Utf8PathBuf {
+        self.layout.annex()
+    }
+
+    /// Whether it holds anything that was built or installed.
+    pub(crate) fn has_built_files(&self) -> bool {
+        self.has_ignored_files || !self.manifest.local.is_empty()
     }
 
     pub(crate) fn commits_made(&self) -> BTreeSet<ObjectId> {
@@ -106,6 +118,11 @@ impl LinkedWorktree {
             self.manifest.save(&self.layout.manifest)?;
         }
         let mut was_damaged = link::repair(&self.layout, head, |commit| repo.has_object(commit))?;
+        if let Some(head) =
+            head.filter(|_| self.layout.has_reftable && reftable::head_id(self.git_dir().as_ref()).is_none())
+        {
+            reftable::detach(self.git_dir().as_ref(), head)?;
+        }
         let path = self.git_dir().join("index");
         if path.symlink_metadata().is_ok() && index::read(path.as_ref(), repo.object_hash()).is_none() {
             was_damaged = true;
@@ -135,7 +152,11 @@ impl LinkedWorktree {
         self.manifest.save(&self.layout.manifest)
     }
 
-    pub(crate) fn reset(&mut self, head: ObjectId, tree: ObjectId, wait: &Wait) -> Result<()> {
+    pub(crate) fn reset(&mut self, db: &Database, head: ObjectId, tree: ObjectId, wait: &Wait) -> Result<()> {
+        // Only what is not known yet can be missing from a partial clone.
+        if self.known.is_none() {
+            partial::complete(&db.repo, &[tree])?;
+        }
         self.head = Some(head);
         if !self.is_lost() {
             match link::detach_at(&self.layout, head).and_then(|()| self.fill(tree, None, wait)) {
@@ -146,13 +167,19 @@ impl LinkedWorktree {
             }
         }
         self.discard()?;
-        self.clear_away([self.root().to_owned(), self.git_dir().to_owned()])?;
+        self.clear_away([self.root().to_owned(), self.git_dir().to_owned(), self.annex()])?;
         fs::create_dir_all(self.root()).on("create", self.root())?;
         link::detach_at(&self.layout, head)?;
         self.fill(tree, Some(LOCAL_TIMEOUT), wait)?;
+        self.notices.extend(furnish::furnish(db, &self.layout, wait)?);
         self.copy_more()?;
         self.manifest.discarded = false;
         self.manifest.save(&self.layout.manifest)
+    }
+
+    /// Until the next reset or scan, git in the worktree changes nothing of the repository's.
+    pub(crate) fn lend_to_set_up(&self, db: &Database, settings: &str) -> Result<()> {
+        self.head.map_or(Ok(()), |head| stand_in::lend(db, &self.layout, head, settings))
     }
 
     /// A run that is carried on may have been given more to copy.
@@ -162,7 +189,7 @@ impl LinkedWorktree {
         if globs.is_empty() {
             return Ok(());
         }
-        self.manifest.local.extend(copy::copy(&self.layout.copy_from, self.root(), &globs)?);
+        self.manifest.local.extend(copy::copy(&self.layout.original, self.root(), &globs)?);
         self.manifest.copied.extend(globs);
         self.manifest.save(&self.layout.manifest)
     }
@@ -268,6 +295,8 @@ impl LinkedWorktree {
         scan.stage(new_files)?;
         let mut findings = scan.findings;
         known.index.save()?;
+        self.has_ignored_files |=
+            findings.found_ignored || findings.left_out.iter().any(|it| matches!(it, LeftOut::Cache(_)));
         known.refused = findings.refused.keys().cloned().collect();
         if !known.refused.is_empty() {
             known.listings.clear();

@@ -3,6 +3,7 @@
 mod blobs;
 pub(crate) mod copy;
 mod filter;
+mod furnish;
 mod index;
 pub(crate) mod layout;
 mod link;
@@ -10,6 +11,7 @@ pub(crate) mod linked;
 mod manifest;
 mod restore;
 pub(crate) mod scan;
+mod stand_in;
 mod stat;
 mod submodule;
 mod tracked;

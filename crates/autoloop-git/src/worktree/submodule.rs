@@ -77,17 +77,18 @@ pub(super) fn keep_if_unpublished(
 }
 
 /// The edits to the tracked files of one that is checked out, as a patch.
-pub(super) fn edits(layout: &Layout, path: &BStr, wait: &Wait) -> Result<Option<String>> {
+pub(super) fn edits(layout: &Layout, path: &BStr, wait: &Wait) -> Result<Option<Vec<u8>>> {
     let Some(git) = git_in(layout, path, wait) else { return Ok(None) };
-    let patch = git.args(["diff", "--binary", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD"]).output()?.stdout;
+    let patch =
+        git.args(["diff", "--binary", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD"]).output()?.raw_stdout;
     Ok(Some(patch).filter(|patch| !patch.is_empty()))
 }
 
 /// Keeps those edits in a file, and says where.
-pub(super) fn keep_edits(layout: &Layout, patch: &str) -> Result<String> {
+pub(super) fn keep_edits(layout: &Layout, patch: &[u8]) -> Result<String> {
     let file = layout.kept_files.join(format!("submodule-{}.patch", objects::digest(patch)));
     fs::create_dir_all(&layout.kept_files).on("create", &layout.kept_files)?;
-    durable::replace(&file, patch.as_bytes(), durable::Sync::Now).map(|()| file.into())
+    durable::replace(&file, patch, durable::Sync::Now).map(|()| file.into())
 }
 
 pub(super) fn undo_edits(layout: &Layout, path: &BStr, wait: &Wait) -> Result<()> {

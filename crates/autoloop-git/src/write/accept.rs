@@ -169,7 +169,10 @@ impl Checkout {
             "--quiet",
             acceptance.tip.as_str(),
         ];
-        Git::new(self.root(), "accept the work").args(args).run().map(drop)
+        Git::new(self.root(), "accept the work").args(args).run()?;
+        // The next run reports a memory file that cannot be used.
+        self.memory().ok();
+        Ok(())
     }
 
     /// The commits that the branch has gained since the run's base, and those that they were picked from.

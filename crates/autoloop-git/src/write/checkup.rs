@@ -90,6 +90,6 @@ impl Checkout {
     }
 
     fn head_id(&self) -> Result<ObjectId> {
-        self.db.repo.head_id().map(gix::Id::detach).context("read HEAD")
+        refs::head_id(&self.db.repo).ok_or(GitError::NoCommits)
     }
 }

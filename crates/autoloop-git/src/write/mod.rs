@@ -3,5 +3,7 @@
 pub(crate) mod accept;
 mod checkup;
 mod clean;
+mod memory;
 pub(crate) mod repository;
+pub(crate) mod spare;
 mod worktrees;

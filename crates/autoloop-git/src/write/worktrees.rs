@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use autoloop_core::Grants;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use etcetera::BaseStrategy;
 
 use crate::checkout::Checkout;
@@ -13,12 +13,17 @@ use crate::local::files::RunFiles;
 use crate::store::database::{Database, absolute};
 use crate::store::objects::digest;
 use crate::store::pins::Pins;
-use crate::store::refs;
+use crate::store::{refs, reftable};
 use crate::worktree::layout::Layout;
 use crate::worktree::linked::LinkedWorktree;
 
 /// Under the home.
 pub(super) const FOLDER: &str = "worktrees";
+/// Beside a worktree.
+pub(super) const FAILURE_LOGS: &str = ".failure-logs";
+/// Among a run's files: what is known of its worktree, and the branch for which that was built if it is another.
+pub(super) const MANIFEST: &str = "worktree.json";
+pub(super) const BUILDER: &str = "worktree.builder";
 
 /// Outside the checkout, where build tools would find the user's manifests and dependencies.
 pub(super) fn home(checkout: &Checkout) -> Result<PathBuf> {
@@ -34,8 +39,11 @@ pub(super) fn home(checkout: &Checkout) -> Result<PathBuf> {
 
 /// Needs the run's lock.
 pub(super) fn of_run(checkout: &Checkout, files: &RunFiles, grants: &Grants) -> Result<LinkedWorktree> {
-    let (common_dir, manifest, folder) = (&checkout.db.common_dir, files.path("worktree.json"), files.unique_name());
-    let git_dir = common_dir.join("worktrees").join(format!("autoloop-{}", digest(files.name())));
+    let (common_dir, manifest) = (&checkout.db.common_dir, files.path(MANIFEST));
+    // What is installed in a worktree holds its full path, so one that is handed on keeps its first owner's name.
+    let builder =
+        fs::read_to_string(files.path(BUILDER)).map_or_else(|_| files.clone(), |branch| checkout.files(&branch));
+    let (folder, git_dir) = (builder.unique_name(), git_dir_of(&checkout.db, &builder));
     // A copied repository brings the records along, and must not share the original's worktree.
     let recorded = LinkedWorktree::recorded_roots(&manifest, &git_dir)
         .find(|root| root.parent().and_then(Utf8Path::file_name) == Some(&folder));
@@ -51,12 +59,17 @@ pub(super) fn of_run(checkout: &Checkout, files: &RunFiles, grants: &Grants) -> 
         root,
         git_dir,
         manifest,
-        copy_from: checkout.root().to_owned(),
+        has_reftable: reftable::is_used(&checkout.db.repo),
+        original: checkout.root().to_owned(),
         copy: grants.copy.clone(),
         kept_refs: files.ref_prefix(),
         kept_files: common_dir.join("autoloop/.kept").join(files.name()),
         marker: files.marker().to_owned(),
     }))
+}
+
+pub(super) fn git_dir_of(db: &Database, builder: &RunFiles) -> Utf8PathBuf {
+    db.common_dir.join("worktrees").join(format!("autoloop-{}", digest(builder.name())))
 }
 
 /// Its branch and its kept attempts stay.

@@ -5,9 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session};
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session, Site};
+use autoloop_core::project::Files;
 use autoloop_core::state::{Posture, Runner, Spend, Tokens};
-use autoloop_core::{schema, text};
+use autoloop_core::{instructions, schema, text};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -15,9 +16,10 @@ use serde_json::{Value, json};
 use super::ending::{
     needs_login, needs_payment, outage_or_login, plain_end, session_with, undercounted, without_result,
 };
-use super::instructions;
+
 use super::profile::{Home, Login, Native, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation, SessionReader};
+use crate::host::disk_files::DiskFiles;
 use crate::host::files::read_text;
 use crate::process::{End, Finished, JsonLines, Progress, Reader, StopSignal, Stream};
 
@@ -94,7 +96,7 @@ fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_
     };
     pass("--settings", "settings.json", settings.to_string())?;
     if !site.grants.trust_project {
-        let instructions = instructions::read(site, &["CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md"]);
+        let instructions = instructions(site);
         if !instructions.is_empty() {
             pass("--append-system-prompt-file", "instructions.md", instructions)?;
         }
@@ -110,6 +112,12 @@ fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_
     let reader = Box::new(Events { allows_overage: site.grants.overage, ..Events::default() });
     // On SIGINT it still reports its cost.
     Ok(Invocation { command, input: job.prompt.clone(), stop_signal: StopSignal::Interrupt, reader })
+}
+
+/// Switching the project's settings off takes these with it. The local file is the user's own, and is never committed.
+fn instructions(site: &Site) -> String {
+    let local = site.checkout.as_ref().and_then(|checkout| DiskFiles::under(checkout).read("CLAUDE.local.md"));
+    instructions::for_claude(&DiskFiles::under(&site.worktree)) + &local.unwrap_or_default()
 }
 
 fn user_settings() -> Option<PathBuf> {

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage, Session, Site};
+use autoloop_core::project::Files;
 use autoloop_core::state::{Runner, Spend, Tokens};
 use autoloop_core::{schema, text};
 use serde::Deserialize;
 
 use super::ending::{needs_payment, outage_or_login, plain_end, session_with, undercounted, without_result};
-use super::instructions;
+
 use super::profile::{Home, Login, Native, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation, SessionReader};
+use crate::host::disk_files::DiskFiles;
 use crate::host::files::{open_regular, read_text};
 use crate::process::{End, Finished, JsonLines, Progress, Reader, StopSignal, Stream};
 
@@ -96,7 +98,7 @@ fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation>
 /// Codex leaves out the instructions of a project that it is told to distrust.
 fn prompt(job: &AgentJob, site: &Site) -> String {
     let is_left_out = has_own_settings(site) && !site.grants.trust_project;
-    match instructions::read(site, &["AGENTS.md"]) {
+    match DiskFiles::under(&site.worktree).read("AGENTS.md").unwrap_or_default() {
         rules if is_left_out && !rules.is_empty() => format!("{}\n# The project's AGENTS.md\n\n{rules}", job.prompt),
         _ => job.prompt.clone(),
     }

@@ -9,7 +9,7 @@ mod opencode;
 
 mod command;
 mod ending;
-mod instructions;
+
 mod profile;
 mod protocol;
 

@@ -8,6 +8,7 @@ use std::{env, fs};
 
 use autoloop_core::fence;
 use autoloop_core::ports::Site;
+use autoloop_core::project::Stack;
 
 use super::rules::{Access, Rules};
 use crate::agents::{PROFILES, Profile};
@@ -38,24 +39,30 @@ impl Bounds {
     pub(crate) fn new(
         site: &Site,
         agents: &[&Profile],
+        stacks: &[&Stack],
         scratch: &Path,
         command: &Command,
         lifetime: Lifetime,
     ) -> std::io::Result<Self> {
         let (worktree, scratch) = (site.worktree.canonicalize()?, scratch.canonicalize()?);
-        let rules = rules(site, agents, [&worktree, &scratch]);
+        let rules = rules(site, agents, stacks, [&worktree, &scratch]);
         Ok(Self { worktree, scratch, rules, mentions: mentions(site, command), lifetime })
     }
 }
 
 /// `own` are the folders that the process can write whatever else holds.
-fn rules(site: &Site, agents: &[&Profile], own: [&Path; 2]) -> Rules {
+fn rules(site: &Site, agents: &[&Profile], stacks: &[&Stack], own: [&Path; 2]) -> Rules {
     let mut rules = Rules::default();
     let may_write = existing(site.grants.allow_write.iter().filter_map(|path| locate(path)));
     let providers = of_each(agents, |agent| (agent.provider)().files);
     let may_read = existing(site.grants.allow_read.iter().filter_map(|path| locate(path)).chain(providers));
 
-    for path in state_and_caches(own[0], agents).into_iter().chain(may_write.clone()).chain(own.map(PathBuf::from)) {
+    for path in state_and_caches(stacks, agents)
+        .into_iter()
+        .chain(existing(site.annex.clone()))
+        .chain(may_write.clone())
+        .chain(own.map(PathBuf::from))
+    {
         rules.set(path, Access::Write);
     }
     for path in existing(of_each(agents, |agent| agent.settings.to_vec())) {
@@ -110,10 +117,9 @@ fn of_each(agents: &[&Profile], paths: fn(&Profile) -> Vec<&'static str>) -> Vec
 }
 
 /// What the agents and the project's tools write. Their folders are made now, since they could not make them inside.
-fn state_and_caches(worktree: &Path, agents: &[&Profile]) -> BTreeSet<PathBuf> {
-    let used = fence::CACHES.iter().filter(|(signs, _)| is_used(worktree, signs));
+fn state_and_caches(stacks: &[&Stack], agents: &[&Profile]) -> BTreeSet<PathBuf> {
     let (needed, optional): (Vec<_>, Vec<_>) =
-        used.flat_map(|(_, caches)| caches.split_whitespace()).partition(|path| path.ends_with('/'));
+        stacks.iter().flat_map(|stack| stack.caches.split_whitespace()).partition(|path| path.ends_with('/'));
     let mut paths = of_each(agents, |agent| agent.state_folders.to_vec());
     paths.extend(agents.iter().filter_map(|agent| agent.home.folder()).chain(needed.into_iter().filter_map(locate)));
     for folder in &paths {
@@ -129,18 +135,6 @@ fn credential_stores(agents: &[&Profile]) -> BTreeSet<PathBuf> {
     let others = PROFILES.iter().filter(|other| agents.iter().all(|agent| agent.program != other.program));
     let logins = others.filter_map(|other| other.home.locate(other.stored_login?));
     existing(fence::HIDDEN.split_whitespace().filter_map(locate).chain(logins))
-}
-
-/// Whether the project, or one of the folders at its top, has one of these files.
-fn is_used(worktree: &Path, signs: &str) -> bool {
-    let folders = worktree
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    let mut places = [worktree.to_owned()].into_iter().chain(folders.take(50).map(|entry| entry.path()));
-    places.any(|place| signs.split(' ').any(|sign| place.join(sign).exists()))
 }
 
 fn without_logins(path: PathBuf) -> Option<(PathBuf, String)> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod awake;
 pub(crate) mod clock;
+pub(crate) mod disk_files;
 pub(crate) mod files;
 pub(crate) mod paths;
 pub(crate) mod temp;

@@ -21,6 +21,8 @@ fn usual_value(variable: &str) -> Option<&'static str> {
     Some(match variable {
         "CARGO_HOME" => "~/.cargo",
         "GOPATH" => "~/go",
+        "GRADLE_USER_HOME" => "~/.gradle",
+        "XDG_DATA_HOME" => "~/.local/share",
         "XDG_CONFIG_HOME" => "~/.config",
         "XDG_CACHE_HOME" => "~/.cache",
         "XDG_STATE_HOME" => "~/.local/state",

@@ -8,6 +8,7 @@ use std::process::Command;
 
 use autoloop_core::counts::Tally;
 use autoloop_core::ports::{CommandJob, Purpose};
+use autoloop_core::project::{STACKS, TestRunner};
 
 use crate::process;
 
@@ -63,13 +64,9 @@ pub(super) fn collect(scratch: &Path, tally: &mut Tally) {
 
 /// For the runners that heed no variable. Each flag goes where its runner takes it.
 fn with_flags(command: &str, stops_early: bool) -> String {
-    let runners = [
-        ("go test", " -v", " -failfast"),
-        ("-m unittest", " -v", " -f"),
-        ("dotnet test", r#" --logger "console;verbosity=normal""#, ""),
-    ];
     let mut asked = command.to_owned();
-    for (words, names, stop) in runners {
+    let runners = STACKS.iter().flat_map(|stack| stack.runners).filter(|runner| !runner.names.is_empty());
+    for &TestRunner { words, names, stops: stop, .. } in runners {
         for (at, _) in asked.clone().rmatch_indices(words) {
             let (before, after) = (&asked[..at], &asked[at + words.len()..]);
             // Inside quotes it is text, unless a shell is given it to run; and there a flag can have no quotes.

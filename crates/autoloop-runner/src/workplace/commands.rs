@@ -10,6 +10,7 @@ use autoloop_core::state::{Measurement, Posture};
 use super::launch::Environment;
 use super::reports::Reports;
 use super::services::{Restart, Services};
+use super::shared::Watch;
 use super::{asking, checkout_use, failure_log};
 use crate::fence::Lifetime;
 use crate::host::temp::{RoomWatch, scratch_folder};
@@ -55,8 +56,11 @@ fn measure(
     // The user's own set-up may need a private registry.
     let is_trusted = is_setup && job.is_users_own && !site.grants.fenced_set_up;
     let posture = if is_trusted { Posture::UnattendedFullAccess } else { job.posture };
-    let mut command =
-        if is_setup { process::shell(&job.command) } else { asking::command(job, &site.worktree, scratch)? };
+    let mut command = if is_setup || job.purpose == Purpose::Fix {
+        process::shell(&job.command)
+    } else {
+        asking::command(job, &site.worktree, scratch)?
+    };
     let bytecode = is_baseline.then(|| scratch.join("bytecode"));
     if let Some(bytecode) = &bytecode {
         // Python mirrors the path of all that it imports there.
@@ -73,9 +77,11 @@ fn measure(
         agents: &[],
         scratch,
         lifetime: Lifetime::Engine,
+        folders: &job.folders,
+        is_set_up: is_setup,
     };
     let launch = environment.transcribed(command, job.purpose)?;
-    let mut services = Services::new(site, &job.services, job.posture, monitor);
+    let mut services = Services::new(site, &job.services, &job.folders, job.posture, monitor);
     if let Err(failure) = services.ensure(Restart::AsDeclared)? {
         let mut unrun = Measurement::new(&job.command, Some(1), std::time::Duration::ZERO, failure);
         unrun.lacks_service = true;
@@ -84,6 +90,7 @@ fn measure(
     let (reports, mut tally) = (Reports::before(job, &site.worktree), Tally::default());
     let transcript = launch.transcript.clone().unwrap_or_default();
     let earlier = transcript.metadata().map_or(0, |file| file.len());
+    let watch = (posture == Posture::UnattendedFullAccess).then(|| Watch::start(site));
     let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, &mut services, &mut tally)?;
     let exit_code = match finished.end {
         End::Exited(code) => Some(code),
@@ -102,6 +109,7 @@ fn measure(
         // The prompt has the parts that matter most, and does without the rest.
         failure_log::write(&transcript, earlier, &log).ok();
     }
+    measurement.changed_outside = watch.and_then(Watch::finish);
     measurement.strayed_to = bytecode.and_then(|bytecode| checkout_use::find(site, &job.command, &bytecode));
     Ok(Some(measurement))
 }

@@ -7,6 +7,7 @@ use std::{env, io};
 use autoloop_core::ports::{RUN_MARKER, Site};
 use autoloop_core::state::{ItemId, Posture};
 
+use super::own_places;
 use crate::agents::{PROFILES, Profile};
 use crate::fence::{Bounds, Fence, Lifetime, dropped_variables};
 use crate::process::Launch;
@@ -35,6 +36,9 @@ pub(super) struct Environment<'a> {
     /// A private folder that lasts as long as the process.
     pub(super) scratch: &'a Path,
     pub(super) lifetime: Lifetime,
+    /// The folders below the top that the run works in.
+    pub(super) folders: &'a [String],
+    pub(super) is_set_up: bool,
 }
 
 impl Environment<'_> {
@@ -60,12 +64,20 @@ impl Environment<'_> {
             command.env(format!("GIT_CONFIG_KEY_{nth}"), key).env(format!("GIT_CONFIG_VALUE_{nth}"), value);
         }
         command.env("GIT_CONFIG_COUNT", (inherited + site.git_config.len()).to_string());
+        let stacks = own_places::stacks(site, self.folders);
+        if let Some(annex) = &site.annex {
+            std::fs::create_dir_all(annex)?;
+            if self.is_set_up {
+                own_places::make_python(annex, &stacks);
+            }
+            own_places::assign(&mut command, annex, &stacks, self.is_set_up);
+        }
         if self.posture != Posture::UnattendedFullAccess {
             for name in dropped_variables(self.agents, &site.grants) {
                 command.env_remove(name);
             }
             command.env("TMPDIR", self.scratch);
-            let bounds = Bounds::new(site, self.agents, self.scratch, &command, self.lifetime)?;
+            let bounds = Bounds::new(site, self.agents, &stacks, self.scratch, &command, self.lifetime)?;
             command = Fence::probe().enclose(command, &bounds)?;
         }
         Ok(Launch { marker: Some(site.marker.clone()), ..Launch::new(command) })

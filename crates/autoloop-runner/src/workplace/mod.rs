@@ -5,10 +5,12 @@ mod checkout_use;
 mod commands;
 mod failure_log;
 mod launch;
+mod own_places;
 mod reports;
 mod secrets;
 mod services;
 mod session;
+mod shared;
 
 use autoloop_core::ports::{
     Agent, AgentJob, CommandJob, Commands, Monitor, PortResult, Purpose, Repository, Session, Site, Sited,

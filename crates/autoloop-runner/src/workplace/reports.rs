@@ -8,9 +8,7 @@ use std::time::SystemTime;
 
 use autoloop_core::counts::Tally;
 use autoloop_core::ports::CommandJob;
-
-/// Where build tools put them unasked. Modules are looked for two folders down.
-const USUAL: [(&str, &str); 2] = [("gradle", "build/test-results/*/*.xml"), ("mvn", "target/surefire-reports/*.xml")];
+use autoloop_core::project::STACKS;
 
 /// The reports in the worktree before a command runs, with when each was written.
 pub(super) struct Reports {
@@ -24,8 +22,11 @@ impl Reports {
     pub(super) fn before(job: &CommandJob, worktree: &Path) -> Self {
         let root = glob::Pattern::escape(&worktree.to_string_lossy());
         let given = job.junit.iter().flat_map(|glob| [format!("{root}/{glob}"), format!("{root}/{glob}/**/*.xml")]);
-        let usual = USUAL.iter().filter(|(tool, _)| job.junit.is_empty() && job.command.contains(tool));
-        let usual = usual.flat_map(|(_, glob)| ["", "*/", "*/*/"].map(|module| format!("{root}/{module}{glob}")));
+        let runners = STACKS.iter().flat_map(|stack| stack.runners);
+        let usual =
+            runners.filter(|it| job.junit.is_empty() && job.command.contains(it.words)).filter_map(|it| it.reports);
+        // Modules are looked for two folders down.
+        let usual = usual.flat_map(|glob| ["", "*/", "*/*/"].map(|module| format!("{root}/{module}{glob}")));
         let patterns: Vec<_> = given.chain(usual).collect();
         Self { before: find(&patterns), patterns, keeps_old_ones: job.command.contains("gradle") }
     }

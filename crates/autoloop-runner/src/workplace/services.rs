@@ -33,14 +33,21 @@ pub(super) enum Restart {
 pub(super) struct Services<'a> {
     site: &'a Site,
     all: &'a [Service],
+    folders: &'a [String],
     posture: Posture,
     monitor: &'a mut dyn Monitor,
     looked: Instant,
 }
 
 impl<'a> Services<'a> {
-    pub(super) fn new(site: &'a Site, all: &'a [Service], posture: Posture, monitor: &'a mut dyn Monitor) -> Self {
-        Self { site, all, posture, monitor, looked: Instant::now() }
+    pub(super) fn new(
+        site: &'a Site,
+        all: &'a [Service],
+        folders: &'a [String],
+        posture: Posture,
+        monitor: &'a mut dyn Monitor,
+    ) -> Self {
+        Self { site, all, folders, posture, monitor, looked: Instant::now() }
     }
 
     /// Waits until each service is ready, in order. The inner error says which is not, and why.
@@ -116,8 +123,18 @@ impl<'a> Services<'a> {
         let mut command = process::shell(script);
         command.env("PYTHONDONTWRITEBYTECODE", "1");
         let (site, posture) = (self.site, self.posture);
-        Environment { site, item: None, iteration: 0, posture, agents: &[], scratch: &scratch, lifetime }
-            .launch(command)
+        Environment {
+            site,
+            item: None,
+            iteration: 0,
+            posture,
+            agents: &[],
+            scratch: &scratch,
+            lifetime,
+            folders: self.folders,
+            is_set_up: false,
+        }
+        .launch(command)
     }
 
     fn log(&self, nth: usize) -> PathBuf {

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::launch::Environment;
 use super::services::{Restart, Services};
+use super::shared::Watch;
 use crate::agents::{self, Context, Invocation, session_with};
 use crate::fence::{Fence, Lifetime};
 use crate::host::files::open_regular;
@@ -80,14 +81,17 @@ fn supervise(site: &Site, job: &AgentJob, folder: &Path, monitor: &mut dyn Monit
         agents: &agents::started_by(job.runner, job.command.as_deref()),
         scratch: folder,
         lifetime: Lifetime::Engine,
+        folders: &job.folders,
+        is_set_up: false,
     };
     let launch = environment.transcribed(command, job.role)?;
     let launch =
         Launch { input: Some(input), stop_signal, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
 
-    let mut services = Services::new(site, &job.services, job.posture, monitor);
+    let mut services = Services::new(site, &job.services, &job.folders, job.posture, monitor);
     // The agent runs even so: it may be its own last change that broke the service.
     let service_failure = services.ensure(Restart::IfDown)?.err();
+    let watch = (job.posture == Posture::UnattendedFullAccess).then(|| Watch::start(site));
     let finished = process::supervise(launch, &mut services, &mut *reader)?;
     let mut session = reader.session(job, &finished);
     if let Some(clean_up) = reader.clean_up() {
@@ -99,6 +103,7 @@ fn supervise(site: &Site, job: &AgentJob, folder: &Path, monitor: &mut dyn Monit
     }
     session.report = session.report.or_else(|| read_report(&report));
     session.notes.extend(service_failure);
+    session.notes.extend(watch.and_then(Watch::finish).map(|changed| format!("While the agent ran, {changed}")));
     if finished.end == End::Stopped {
         session.end = AgentEnd::Stopped;
     }

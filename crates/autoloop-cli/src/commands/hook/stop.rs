@@ -26,7 +26,7 @@ struct Memory {
 
 pub(super) fn stop(checkout: &Checkout, verify: Option<String>) -> Result<()> {
     let config = checkout.config()?.options;
-    let guess = || project::guess(|path| std::fs::read_to_string(checkout.root().join(path)).ok()).verify;
+    let guess = || project::guess(&autoloop_runner::DiskFiles::under(checkout.root().as_ref()), "").0.verify;
     let Some(gate) = verify.or(config.verify).or_else(guess).filter(|gate| !gate.trim().is_empty()) else {
         return Ok(());
     };

@@ -23,7 +23,7 @@ pub(crate) struct AddArgs {
     #[arg(value_parser = name)]
     name: String,
     /// What to do each time
-    #[arg(required_unless_present = "autopilot")]
+    #[arg(required_unless_present_any = ["autopilot", "queue_command"], conflicts_with = "queue_command")]
     task: Option<String>,
     /// "daily 08:00", "weekdays 22:00", "every 30m" or a cron expression, in your time zone
     #[arg(long, value_name = "WHEN")]
@@ -58,11 +58,11 @@ pub(super) fn add(routines: &Routines, args: AddArgs) -> Result<()> {
         return Err(taken());
     }
     let task = WorkArgs { task: args.task, ..WorkArgs::default() }.for_later()?.task.unwrap_or_default();
-    if task.trim().is_empty() && args.options.autopilot.is_none() {
+    if task.trim().is_empty() && args.options.autopilot.is_none() && args.options.queue_command.is_none() {
         return Err(Error::Usage("the task is empty; say what to do each time".into()));
     }
     let checkout = select::checkout()?;
-    let mut definition = Definition::new(args.schedule, &task, checkout.root().as_str(), &now);
+    let mut definition = Definition::new(args.schedule, &task, &checkout.start().into_string(), &now);
     let has_jitter = args.jitter != "none" && args.jitter.contains(|c: char| !"0smh".contains(c));
     definition.jitter = has_jitter
         .then(|| args.jitter.parse::<Period>())

@@ -21,15 +21,20 @@ pub(super) fn list(routines: &Routines, as_json: bool) -> Result<()> {
         return Ok(());
     }
     let describe = |(name, Routine { definition, history, .. }): (&String, &Routine)| {
-        let task = if definition.description.is_empty() {
-            "(autopilot)".to_owned()
-        } else {
-            text::one_line(&definition.description, 100)
+        let task = match definition.options.get("queue-command").and_then(|command| command.as_str()) {
+            Some(command) => format!("The list from `{}`", text::one_line(command, 100)),
+            None if definition.description.is_empty() => "(autopilot)".to_owned(),
+            None => text::one_line(&definition.description, 100),
         };
         let rows = [
             Some(format!("{name}: {}, {}", definition.schedule, history.status)),
             Some(format!("{task}, in {}", definition.repository)),
-            history.last_run.map(|last| format!("Last: {last}, on {}", history.branch.as_deref().unwrap_or_default())),
+            history.last_run.map(|last| {
+                format!(
+                    "Last: {last}{}",
+                    history.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default()
+                )
+            }),
             history.result.clone(),
             history.next_run.map(|next| format!("Next: {next}")),
         ];

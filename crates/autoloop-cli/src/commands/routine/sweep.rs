@@ -86,14 +86,19 @@ pub(super) fn fire(routines: &Routines, name: &str) -> Result<()> {
         _ => return Ok(()),
     };
     let channels = crate::launch::channels(checkout.as_ref().ok(), &definition.options);
-    let outcome = checkout
-        .map_err(Error::from)
-        .and_then(|checkout| drive(checkout, definition, &branch))
-        .map_err(|error| error.to_string());
+    let outcome = checkout.map_err(Error::from).and_then(|checkout| drive(checkout, definition, &branch));
+    let (is_idle, outcome) = (matches!(outcome, Err(Error::EmptyQueue)), outcome.map_err(|error| error.to_string()));
     let settled = routines.update(|registry| {
         let routine =
             registry.routines.get_mut(name).filter(|routine| routine.history.branch.as_ref() == Some(&branch))?;
-        Some((routine.settle(name, outcome.as_ref().map_err(String::as_str)), routine.history.clone()))
+        let alert = match outcome.as_ref().map_err(String::as_str) {
+            Err(why) if is_idle => {
+                routine.rest(why);
+                None
+            }
+            outcome => routine.settle(name, outcome),
+        };
+        Some((alert, routine.history.clone()))
     })?;
     let Some((alert, history)) = settled else { return Ok(()) };
     terminal::print(&format!("{name}: {}. {}", history.status, history.result.unwrap_or_default()));
@@ -114,6 +119,7 @@ fn drive(checkout: Checkout, definition: &Definition, branch: &str) -> Result<St
             Launch::new(checkout, None, &work, &Options::from_keys(&definition.options)?, Caller::Scheduler)?
         }
     };
+    launch.warn();
     launch.confirm()?;
     let _awake = StayAwake::start();
     launch.open(false)?.map(|mut engine| engine.run()).transpose()?;

@@ -40,6 +40,8 @@ pub enum DoubtKind {
     CheckFailed,
     /// The branch fails in a fresh clone.
     FreshCloneFailed,
+    /// The final gate fails from this item's commit on.
+    BrokeFinalGate,
     /// The item is done on the agent's word alone.
     Claimed,
     /// A warning of the agent, the reviewer or the engine that changes no label.

@@ -46,6 +46,10 @@ pub enum Purpose {
     OldGate,
     /// To see whether a test fails when a changed line is made wrong.
     Mutant,
+    /// To format a change before it is judged.
+    Fix,
+    /// To judge all of a run's work with the slow gate.
+    FinalGate,
 }
 
 spelled_as_in_json!(Purpose);
@@ -86,6 +90,10 @@ pub struct Measurement {
     #[serde(skip)]
     #[doc(hidden)]
     pub lacks_service: bool,
+    /// What of the user's changed while it ran outside the fence.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub changed_outside: Option<String>,
 }
 
 impl Measurement {
@@ -104,6 +112,7 @@ impl Measurement {
             highlights: String::new(),
             strayed_to: None,
             lacks_service: false,
+            changed_outside: None,
         }
     }
 

@@ -85,6 +85,9 @@ pub struct Item {
     /// Everything else that the agent should know.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<String>,
+    /// The headings that it stood under in its list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) list_section: Option<String>,
     /// A shell command that succeeds once the item is done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
@@ -115,6 +118,7 @@ impl Item {
             title: title.into(),
             status: Status::Open,
             details: None,
+            list_section: None,
             check: None,
             depends_on: Vec::new(),
             model: None,
@@ -195,6 +199,9 @@ pub(crate) struct ItemRecord {
     /// The agent's word on what it last landed.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) summary: Option<String>,
+    /// The agent's word on why it did so, or on what it found.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) explanation: Option<String>,
     /// The next step on this item.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) next_action: Option<String>,

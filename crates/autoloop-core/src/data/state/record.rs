@@ -40,6 +40,12 @@ pub(crate) struct RunRecord {
     /// The tip in a clean checkout, when the run last ended.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) fresh_clone: Option<FreshClone>,
+    /// The final gate on the tip, when the run last ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) final_gate: Option<FinalGate>,
+    /// The latest facts that agents say they have learned about the project.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) learned: Vec<String>,
     /// What the agents have used.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) spend: Spend,
@@ -66,6 +72,14 @@ pub(crate) struct RunRecord {
 }
 
 impl RunRecord {
+    pub(crate) fn fresh_clone_failure(&self) -> Option<&FreshClone> {
+        self.fresh_clone.as_ref().filter(|fresh| !fresh.run.passed())
+    }
+
+    pub(crate) fn final_gate_failure(&self) -> Option<&FinalGate> {
+        self.final_gate.as_ref().filter(|last| !last.run.passed())
+    }
+
     pub(crate) fn gate_is_red(&self) -> bool {
         self.baseline.health == GateHealth::Red && !self.gate_has_passed
     }
@@ -78,6 +92,16 @@ pub(crate) struct FreshClone {
     pub(crate) run: Measurement,
     /// How many work commits the run had then.
     pub(crate) commits: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FinalGate {
+    pub(crate) run: Measurement,
+    /// How many work commits the run had then.
+    pub(crate) commits: u32,
+    /// Where it began to fail, if it fails and that could be found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) fails_since: Option<CommitId>,
 }
 
 /// What the gate did before any work.

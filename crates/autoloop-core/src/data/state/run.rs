@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, Ending, Item, ItemId, Posture, RunRecord, Runner, Settings, Spend};
+use super::{Decision, Ending, Item, ItemId, ListContext, Posture, RunRecord, Runner, Settings, Spend};
 use crate::data::json::{Unknown, is_default};
 use crate::data::text;
 use crate::data::time::Moment;
@@ -25,6 +25,9 @@ pub struct State {
     /// What the run is for, in the user's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub goal: Option<String>,
+    /// The list that the queue was read from, which every session is told of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) list_context: ListContext,
     /// The agent that does the work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner: Option<Runner>,
@@ -113,9 +116,9 @@ impl State {
         self.queue.iter().all(|item| !item.is_left())
     }
 
-    /// Whether the tip failed in a clean checkout when the run ended.
+    /// Whether the tip failed in a clean checkout when the run ended: the set-up, the gate or the final gate.
     pub fn fails_in_fresh_clone(&self) -> bool {
-        self.record.fresh_clone.as_ref().is_some_and(|fresh| !fresh.run.passed())
+        self.record.fresh_clone_failure().is_some() || self.record.final_gate_failure().is_some()
     }
 
     pub(crate) fn work_commits(&self) -> usize {
@@ -154,7 +157,13 @@ impl State {
     /// Those of [`State::commands`] that belong to no one item.
     pub(crate) fn commands_of_run(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let settings = &self.settings;
-        let main = [("agent", &settings.command), ("set-up", &settings.setup), ("gate", &settings.verify)];
+        let main = [
+            ("agent", &settings.command),
+            ("set-up", &settings.setup),
+            ("formatter", &settings.fix),
+            ("gate", &settings.verify),
+            ("final gate", &settings.final_verify),
+        ];
         let main = main.into_iter().filter_map(|(name, command)| Some((name, command.as_ref()?)));
         let args = settings.agent_args.iter().flatten().map(|arg| ("agent argument", arg));
         let services = settings.services.iter().flatten();

@@ -76,6 +76,12 @@ settings! {
     verify: String,
     /// A shell command that prepares a new worktree.
     setup: String,
+    /// The formatter: a shell command that runs on each change before the gate.
+    fix: String,
+    /// The final gate: a slow shell command that the run's work must pass at the end, and when it is accepted.
+    final_verify: String,
+    /// The folder that the user started the run in, from the top of the repository.
+    start_folder: String,
     /// The deadline as the user wrote it, such as `7am` or `8h`; `stop_at` is what it meant at the start.
     until: String,
     /// The most iterations that the run may spend.
@@ -167,6 +173,16 @@ impl Settings {
     /// The set-up command, unless it is missing or blank.
     pub fn set_up(&self) -> Option<&str> {
         self.setup.as_deref().filter(|command| !command.trim().is_empty())
+    }
+
+    /// The formatter, unless it is missing or blank.
+    pub fn formatter(&self) -> Option<&str> {
+        self.fix.as_deref().filter(|command| !command.trim().is_empty())
+    }
+
+    /// The final gate, unless it is missing or blank.
+    pub fn final_gate(&self) -> Option<&str> {
+        self.final_verify.as_deref().filter(|command| !command.trim().is_empty())
     }
 
     /// The time for set-up, gate or check, given how long the gate took at the start.

@@ -42,6 +42,9 @@ pub(crate) struct Entry {
     /// Warnings for the report that no record commit holds yet.
     pub(crate) doubts: Vec<String>,
     pub(crate) waiting: Option<Waiting>,
+    /// Digests of the notes that the run has put in the memory file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) remembered: Vec<u32>,
 }
 
 /// The wait that the run is in.

@@ -26,6 +26,8 @@ pub(super) struct Run {
     pub(super) tip: Commit,
     pub(super) state: State,
     pub(super) record: Record,
+    /// Whether the state's evidence has taken the commits of other people into account already.
+    pub(super) has_weighed_later_commits: bool,
 }
 
 /// What a record commit says.
@@ -89,7 +91,7 @@ impl Ledger {
                 let record = self.branch.with(|branch| branch.record(&tip.id))?.ok_or(EngineError::NoRun)?;
                 let mut state = State::from_json(&entry.vault.restore(&record.state))?;
                 entry.local_facts.iter().for_each(|facts| facts.impose(&mut state));
-                Rc::new(Run { tip, state, record })
+                Rc::new(Run { tip, state, record, has_weighed_later_commits: false })
             }
         };
         let held = entry.held.as_ref().filter(|held| held.revision == run.state.record.revision);
@@ -131,6 +133,7 @@ impl Ledger {
     /// Puts the warnings that no record holds yet into `state`.
     pub(super) fn add_doubts(&self, state: &mut State) -> Result<()> {
         self.branch.with(|branch| branch.take_notices()).iter().try_for_each(|notice| self.doubt(notice))?;
+        self.journal.change(|entry| remember(&mut entry.doubts, self.reporter.take_warnings()))?;
         remember(&mut state.record.distrust, self.journal.entry().doubts.clone());
         Ok(())
     }
@@ -143,7 +146,10 @@ impl Ledger {
         let adopted = std::mem::take(&mut run.record.later_commits);
         if adopted > 0 {
             self.journal.change(|entry| entry.floor_is_fresh = false)?;
-            evidence::unsettle(&mut run.state);
+
+            if !std::mem::take(&mut run.has_weighed_later_commits) {
+                evidence::unsettle(&mut run.state);
+            }
             let commits = text::count(adopted, "commit");
             notes.push(format!("Adopted {commits} that someone else made on the branch, up to {}.", run.tip.id));
             let doubt = "Someone else committed to the branch during the run; the engine did not gate those commits.";

@@ -8,7 +8,7 @@ use crate::engine::ledger::{Account, Run};
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
 use crate::engine::workshop::GateRun;
-use crate::policy::settle::{evidence, lifecycle};
+use crate::policy::settle::{evidence, final_gate, lifecycle};
 use crate::ports::Event;
 use crate::prose::log;
 use crate::prose::report::{Context, Report};
@@ -22,9 +22,11 @@ pub(super) fn end(parts: &mut Parts, reason: StopReason, detail: Option<String>)
     let tries = parts.journal.entry().fresh_clone_tries;
     if run.record.later_commits > 0 {
         evidence::unsettle(&mut run.state);
+        run.has_weighed_later_commits = true;
     }
     let is_fresh = lifecycle::needs_fresh_clone(&run.state, reason);
-    let is_due = is_fresh || (evidence::needs_audit(&run.state) && lifecycle::may_measure(&run.state, reason));
+    let is_wanted = evidence::needs_audit(&run.state) || final_gate::is_lacking(&run.state);
+    let is_due = is_fresh || (is_wanted && lifecycle::may_measure(&run.state, reason));
     // A gate that is down would fail anywhere, and say nothing of the work.
     if is_due && tries < FRESH_CLONE_TRIES && parts.journal.entry().gate_outage.is_none() {
         parts.journal.change(|entry| entry.fresh_clone_tries += 1)?;
@@ -42,8 +44,17 @@ pub(super) fn end(parts: &mut Parts, reason: StopReason, detail: Option<String>)
     {
         return Ok(Step::Continued);
     }
-    parts.workshop.stop_services();
     let now = parts.clock.moment();
+    if reason == StopReason::QueueEmpty
+        && parts.inbox.halt().is_none()
+        && let Some(did) = final_gate::plan_repair(&mut run.state, now.timestamp())
+    {
+        parts.reporter.note(&did);
+        let account = Account::new("plan a repair of the final gate", log::heading("Final gate", now));
+        return parts.ledger.publish(run, account).map(|_| Step::Continued);
+    }
+    parts.workshop.stop_services();
+    parts.notebook.take_in(&run.state)?;
     lifecycle::end(&mut run.state, reason, detail, now);
     let report = report(parts, &mut run)?;
     if !parts.ledger.publish(run, Account::new("end the run", log::closing(&report, now)))? {
@@ -59,8 +70,11 @@ fn verify_tip(parts: &mut Parts, run: &mut Run, is_fresh: bool) -> Result<()> {
     let prepared =
         if is_fresh { fresh_clone(parts, run) } else { parts.workshop.prepare(&run.state, &run.tip).map(|()| None) };
     match prepared {
-        Ok(gate) if !run.state.fails_in_fresh_clone() && evidence::needs_audit(&run.state) => {
-            parts.verifier.audit(&mut parts.workshop, run, gate)
+        Ok(gate) if run.state.record.fresh_clone_failure().is_none() => {
+            if evidence::needs_audit(&run.state) {
+                parts.verifier.audit(&mut parts.workshop, run, gate)?;
+            }
+            if final_gate::is_lacking(&run.state) { super::final_gate::verify(parts, run) } else { Ok(()) }
         }
         Err(EngineError::SetUp(setup)) => {
             lifecycle::fresh_clone_ran(&mut run.state, Purpose::Setup, *setup, false);

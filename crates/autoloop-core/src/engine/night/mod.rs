@@ -1,6 +1,7 @@
 //! The steps of a run that has begun, in the order in which they are due.
 
 mod ending;
+mod final_gate;
 mod flight;
 mod gate_outage;
 pub(super) mod requests;

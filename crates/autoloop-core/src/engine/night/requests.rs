@@ -91,6 +91,10 @@ fn resume(parts: &mut Parts, amendment: &Amendment) -> Result<Fate> {
 }
 
 fn publish(parts: &mut Parts, run: Run, subject: &str, heading: &str, notes: &[String]) -> Result<Fate> {
+    // One that has not ended does this when it does.
+    if run.state.ending().is_some() {
+        parts.notebook.take_in(&run.state)?;
+    }
     let entry = log::with_notes(&log::heading(heading, parts.clock.moment()), notes);
     if !parts.ledger.publish(run, Account::new(subject, entry))? {
         return Ok(Fate::After(Step::Continued));

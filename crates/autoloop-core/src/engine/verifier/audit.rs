@@ -1,7 +1,5 @@
 //! At the end of a run: whether what was shown of each finished item still holds on the tip.
 
-use std::collections::BTreeMap;
-
 use super::bench::Bench;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Item, Measurement};
@@ -13,8 +11,6 @@ use crate::ports::CommandJob;
 /// `gate` is the gate on the tip. `queue` is a copy of the state's, which gets the results.
 pub(super) fn audit(bench: &mut Bench<'_>, gate: Option<&Measurement>, queue: &mut [Item]) -> Result<()> {
     let (state, tip) = (bench.state, bench.head.tree.clone());
-    let mut ran: BTreeMap<String, Measurement> =
-        state.settings.gate().map(str::to_owned).zip(gate.cloned()).into_iter().collect();
     for item in &mut *queue {
         if let Some(check) = evidence::check_to_audit(item).map(str::to_owned) {
             let job = CommandJob {
@@ -22,12 +18,12 @@ pub(super) fn audit(bench: &mut Bench<'_>, gate: Option<&Measurement>, queue: &m
                 iteration: state.iteration,
                 ..bench.job(Purpose::Check, Some(&check))
             };
-            let run = match ran.get(&check).filter(|_| !check.contains("AUTOLOOP_ITEM")) {
+            // A check is told its item, so only the gate's result can stand for it.
+            let run = match gate.filter(|_| state.settings.gate() == Some(&check)) {
                 Some(run) => run.clone(),
                 None => bench.run(&bench.as_given(&check, &tip)?.0, &job)?.0,
             };
             evidence::checked_again(item, &run);
-            ran.insert(check, run);
         }
     }
     // After the checks, which may use what the gate has built.

@@ -45,7 +45,7 @@ impl Bench<'_> {
         }
         let after = self.workshop.sweep(tree)?;
         let run = run.ok_or(EngineError::Halted)?;
-        if after.tree == *tree && !matches!(job.purpose, Purpose::Setup | Purpose::Mutant) {
+        if after.tree == *tree && !matches!(job.purpose, Purpose::Setup | Purpose::Fix | Purpose::Mutant) {
             self.remember(tree, job, &run)?;
         }
         Ok((run, after))

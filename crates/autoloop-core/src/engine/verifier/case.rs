@@ -43,7 +43,7 @@ impl Case<'_> {
     }
 
     /// Makes a tree that a command rewrote the candidate.
-    pub(super) fn adopt(&mut self, tree: TreeId, by: Purpose) -> Result<()> {
+    pub(super) fn adopt(&mut self, tree: TreeId, by: &str) -> Result<()> {
         self.candidate
             .proposal
             .notes

@@ -26,7 +26,7 @@ use crate::policy::judge::ruling::Ruling;
 use crate::policy::judge::steps::Judgement;
 use crate::policy::judge::table::judge;
 use crate::policy::judge::trial::Trial;
-use crate::ports::LocalStore;
+use crate::ports::{CommandJob, LocalStore};
 use crate::reading::guard::Guard;
 
 pub(super) struct Verifier {
@@ -66,6 +66,18 @@ impl Verifier {
     pub(super) fn check_before(&mut self, workshop: &mut Workshop, run: &Run, item: &Item) -> Result<()> {
         let (mut bench, _) = self.bench(workshop, &run.state, &run.tip, Some((&item.id, run.state.iteration + 1)));
         measurements::check_before(&mut bench, item).map(drop)
+    }
+
+    /// Runs a command on a commit, in a worktree that is set up. Also says whether it changed tracked files.
+    pub(super) fn try_on(
+        &mut self,
+        workshop: &mut Workshop,
+        state: &State,
+        commit: &Commit,
+        job: &CommandJob,
+    ) -> Result<(Measurement, bool)> {
+        let (run, after) = self.bench(workshop, state, commit, None).0.run(&commit.tree, job)?;
+        Ok((run, after.tree != commit.tree))
     }
 
     /// Tries the evidence of every finished item again on the tip. `gate` is the gate there, if it has just run.

@@ -7,6 +7,7 @@ use crate::data::state::{Item, ItemId, Spend, State};
 use crate::policy::judge::attempt::Assignment;
 use crate::policy::schedule::budget;
 use crate::ports::{AgentJob, CommandJob};
+use crate::reading::project;
 
 /// `pending` is what earlier sessions of the same iteration have used.
 pub(in crate::engine) fn agent_job(
@@ -34,6 +35,7 @@ pub(in crate::engine) fn agent_job(
         budget_usd: budget::usd_left(state, pending),
         limit_patterns: settings.limit_patterns.clone().unwrap_or_default(),
         services: settings.services.clone().unwrap_or_default(),
+        folders: project::folders(settings),
     }
 }
 
@@ -41,18 +43,28 @@ pub(in crate::engine) fn agent_job(
 pub(in crate::engine) type Place<'a> = Option<(&'a ItemId, u32)>;
 
 pub(in crate::engine) fn command_job(state: &State, purpose: Purpose, command: &str, at: Place<'_>) -> CommandJob {
-    let baseline =
-        state.record.baseline.gate.as_ref().filter(|gate| gate.exit_code.is_some() && purpose != Purpose::Setup);
+    let baseline = state
+        .record
+        .baseline
+        .gate
+        .as_ref()
+        .filter(|gate| gate.exit_code.is_some() && !matches!(purpose, Purpose::Setup | Purpose::FinalGate));
     CommandJob {
         command: command.to_owned(),
         purpose,
         item: at.map(|(item, _)| item.clone()),
         iteration: at.map_or(0, |(_, iteration)| iteration),
         focus: None,
+        folders: project::folders(&state.settings),
         posture: state.posture(),
         is_users_own: at.is_none() && !state.is_started(),
         junit: state.settings.junit.clone().unwrap_or_default(),
-        services: state.settings.services.clone().filter(|_| purpose != Purpose::Setup).unwrap_or_default(),
+        services: state
+            .settings
+            .services
+            .clone()
+            .filter(|_| !matches!(purpose, Purpose::Setup | Purpose::Fix))
+            .unwrap_or_default(),
         timeout: state.settings.command_timeout(baseline.map(|gate| Duration::from_millis(gate.millis))),
     }
 }

@@ -170,7 +170,13 @@ impl Workshop {
         let shown = text::plain(&reporter.redact(command));
         self.supervisor.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
         reporter.emit(&Event::CommandStarted { purpose, command: shown.clone() });
+        if purpose == Purpose::Setup {
+            self.worktree.with(|worktree| worktree.begin_set_up())?;
+        }
         let run = self.commands.run(job, &mut self.supervisor)?;
+        if let Some(changed) = run.as_ref().and_then(|run| run.changed_outside.as_ref()) {
+            reporter.warn(&format!("While `{}` ran, {changed}", text::one_line(&shown, 100)));
+        }
         let Some(mut run) = run.filter(|run| run.passed() || self.supervisor.pulse() == Flow::Continue) else {
             return Ok(None);
         };

@@ -10,37 +10,17 @@ pub const HIDDEN: &str = "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube ~/.docker ~/.o
     $XDG_CONFIG_HOME/glab-cli $XDG_CONFIG_HOME/op $XDG_CONFIG_HOME/rclone $XDG_CONFIG_HOME/git/credentials \
     $XDG_CONFIG_HOME/containers/auth.json $XDG_CONFIG_HOME/pypoetry/auth.toml $XDG_CONFIG_HOME/composer/auth.json \
     $XDG_CONFIG_HOME/google-chrome $XDG_CONFIG_HOME/chromium $XDG_CACHE_HOME/huggingface/token $XDG_CACHE_HOME/git/credential \
-    $AUTOLOOP_HOME/routines $SSH_AUTH_SOCK $KUBECONFIG $GOOGLE_APPLICATION_CREDENTIALS $AWS_SHARED_CREDENTIALS_FILE \
+    $AUTOLOOP_HOME/routines $XDG_CONFIG_HOME/autoloop $SSH_AUTH_SOCK $KUBECONFIG $GOOGLE_APPLICATION_CREDENTIALS $AWS_SHARED_CREDENTIALS_FILE \
     $XDG_RUNTIME_DIR /run/user /run/docker.sock /run/podman /run/containerd /run/dbus /run/systemd/private /run/secrets";
 
 /// Files that name a registry and may hold its login. They are shown without such lines.
 pub const FILTERED: &str = "~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.m2/settings.xml ~/.gradle/gradle.properties \
     ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf ~/.bundle/config";
 
-/// Package caches, after the files that show that a project needs them.
-pub const CACHES: [(&str, &str); 7] = [
-    (
-        "Cargo.toml",
-        "$CARGO_HOME/registry/ $CARGO_HOME/git/ $CARGO_HOME/.package-cache $CARGO_HOME/.package-cache-mutate \
-         $CARGO_TARGET_DIR/ $XDG_CACHE_HOME/sccache",
-    ),
-    (
-        "package.json",
-        "~/.npm/ $npm_config_cache/ ~/.yarn/berry ~/.bun/install ~/.local/share/pnpm/store $XDG_CACHE_HOME/yarn \
-         $XDG_CACHE_HOME/pnpm $XDG_CACHE_HOME/node $XDG_CACHE_HOME/node-gyp $XDG_CACHE_HOME/deno",
-    ),
-    (
-        "pyproject.toml requirements.txt",
-        "$XDG_CACHE_HOME/pip/ $XDG_CACHE_HOME/uv/ $XDG_CACHE_HOME/pypoetry ~/Library/Caches/pip ~/Library/Caches/pypoetry",
-    ),
-    ("go.mod", "$GOPATH/pkg/ $GOMODCACHE/ $GOCACHE/ $XDG_CACHE_HOME/go-build/ ~/Library/Caches/go-build"),
-    ("pom.xml", "~/.m2/repository/ ~/.m2/wrapper"),
-    (
-        "build.gradle build.gradle.kts",
-        "~/.gradle/caches/ ~/.gradle/wrapper/ ~/.gradle/daemon/ ~/.gradle/native/ ~/.gradle/.tmp/",
-    ),
-    ("Makefile CMakeLists.txt", "$XDG_CACHE_HOME/ccache"),
-];
+/// The user's settings. A process outside the fence could change them, and the run then says so.
+pub const WATCHED: &str = "~/.gitconfig $XDG_CONFIG_HOME/git/config ~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bundle/config \
+    $CARGO_HOME/config.toml $XDG_CONFIG_HOME/pip/pip.conf $XDG_CONFIG_HOME/pypoetry/config.toml \
+    ~/.profile ~/.bashrc ~/.bash_profile ~/.zshrc ~/.zshenv ~/.zprofile $XDG_CONFIG_HOME/fish/config.fish";
 
 /// Whether a variable looks as if it holds a credential, or leads to one.
 pub fn is_credential(name: &str, value: &str) -> bool {

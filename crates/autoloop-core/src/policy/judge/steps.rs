@@ -48,6 +48,7 @@ impl Case<'_> {
         if settings.set_up().is_some() && trial.needs_set_up {
             self.must_pass(Probe::Setup, Purpose::Setup, trial.setup.as_ref())?;
         }
+        self.take(Probe::Fix, settings.formatter().is_some() && trial.changed)?;
         // A repair cannot rest on the agent's word.
         if settings.gate().is_some() && (trial.changed || self.state.record.gate_is_red()) {
             self.gate()?;

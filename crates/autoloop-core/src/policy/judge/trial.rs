@@ -10,6 +10,7 @@ use crate::reading::guard::Inspection;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Probe {
     Setup,
+    Fix,
     Gate,
     /// The gate on the tip, whose tests someone else may have changed, and which may be red itself.
     Tip,

@@ -31,6 +31,8 @@ pub struct Ask {
     pub new_branch: Option<String>,
     /// Untracked files that are not worth a warning.
     pub expected: Vec<String>,
+    /// Nobody will have pulled, so the run starts from the upstream of its base if that is ahead.
+    pub fetches_first: bool,
     /// The options, which win over the work's own settings.
     pub flags: Options,
 }
@@ -83,7 +85,7 @@ impl From<State> for Work {
 impl Work {
     /// The work of a list. Where and how that runs is not the list's to say.
     pub fn of_list(list: State) -> Self {
-        let State { goal, limits, decisions_for_user, current, next_action, queue, .. } = list.afresh();
-        State { goal, limits, decisions_for_user, current, next_action, queue, ..State::default() }.into()
+        let State { goal, list_context, limits, decisions_for_user, current, next_action, queue, .. } = list.afresh();
+        State { goal, list_context, limits, decisions_for_user, current, next_action, queue, ..State::default() }.into()
     }
 }

@@ -7,12 +7,13 @@ use super::error::{LaunchError, Result};
 use super::options::Options;
 use crate::data::grants::Grants;
 use crate::data::state::{Posture, State};
+use crate::reading::syntax;
 
 /// The config file, at the top of the checkout.
 pub const CONFIG_FILE: &str = "autoloop.toml";
 
 /// The keys that widen the fence, act outside it, send something or answer for the user.
-const GRANTS: [&str; 11] = [
+const GRANTS: [&str; 12] = [
     "allow-write",
     "allow-read",
     "env",
@@ -23,56 +24,96 @@ const GRANTS: [&str; 11] = [
     "notify",
     "webhook",
     "desktop",
+    "queue-command",
     "yes",
 ];
 
-/// A project's `autoloop.toml`, less whatever it has no right to say.
+/// A config file, less whatever it has no right to say; or a project's on top of the user's.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     /// What counts of it.
     pub options: Options,
-    /// It may then have come from anyone, so it is not the user's consent.
-    pub(super) is_committed: bool,
+    /// A committed file may have come from anyone, so it is not the user's consent.
+    pub(super) has_committed_set_up: bool,
+    accepts_full_access: bool,
+    /// The keys that it sets to `false`, or to an empty list.
+    switched_off: Vec<String>,
     /// What the user should know of how it was read.
     pub warnings: Vec<String>,
 }
 
 impl Config {
-    /// Reads the text of the file.
-    pub fn read(text: &str, is_committed: bool) -> Result<Self> {
+    /// Reads the text of the file `name`.
+    pub fn read(name: &str, text: &str, is_committed: bool) -> Result<Self> {
         let options: Options = toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start));
             let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1)).unwrap_or_default();
-            let cause = error.message().split(", expected one of `plan`").next().unwrap_or_default();
-            LaunchError::file(CONFIG_FILE, format!("{line}{cause}; its keys are the options of `autoloop run --help`"))
+            let cause = error.message().split(", expected one of `queue").next().unwrap_or_default();
+            LaunchError::file(name, format!("{line}{cause}; its keys are the options of `autoloop run --help`"))
         })?;
         let mut keys = options.to_keys();
         let ignored: Vec<_> = GRANTS.into_iter().filter(|key| is_committed && keys.remove(*key).is_some()).collect();
-        if ignored.is_empty() {
-            return Ok(Self { options, is_committed, warnings: Vec::new() });
-        }
-        let ignored = ignored.join(", ");
         let warning = format!(
-            "{CONFIG_FILE} is committed, so what only you can allow is ignored in it ({ignored}); pass those as flags"
+            "{name} is committed, so what only you can allow is ignored in it ({}); pass those as flags",
+            ignored.join(", ")
         );
-        Ok(Self { options: Options::from_keys(&keys)?, is_committed, warnings: vec![warning] })
+        let (options, written) = (Options::from_keys(&keys)?, syntax::toml(text).unwrap_or_default());
+        let switched_off = syntax::members(&written).filter(|(_, value)| is_unset(value));
+        Ok(Self {
+            has_committed_set_up: is_committed && options.setup.is_some(),
+            accepts_full_access: !is_committed && options.accepts_full_access(),
+            switched_off: switched_off.map(|(key, _)| key.replace('_', "-")).collect(),
+            warnings: Vec::from_iter((!ignored.is_empty()).then_some(warning)),
+            options,
+        })
+    }
+
+    /// A project's config, with the gaps filled from the user's. Rules and grants add up.
+    pub fn over(self, users: Config) -> Result<Self> {
+        let (mut keys, own) = (users.options.to_keys(), self.options.to_keys());
+        // What a file that came with the project says cannot take the user's caution away.
+        keys.retain(|key, _| key.starts_with("no-") || adds_up(key) || !self.switched_off.contains(key));
+        if self
+            .options
+            .chosen_runner()
+            .is_some_and(|runner| users.options.chosen_runner().is_some_and(|it| it != runner))
+        {
+            keys.retain(|key, _| !["runner", "model", "agent-arg"].contains(&key.as_str()));
+        }
+        for (key, mut value) in own {
+            if let Some((more, earlier)) = value.as_array_mut().zip(keys.get(&key).and_then(Value::as_array)) {
+                more.extend(earlier.iter().filter(|_| adds_up(&key)).cloned());
+            }
+            keys.insert(key, value);
+        }
+        Ok(Self {
+            options: Options::from_keys(&keys)?,
+            accepts_full_access: self.accepts_full_access || users.accepts_full_access,
+            warnings: [users.warnings, self.warnings].concat(),
+            ..self
+        })
     }
 
     /// Adds what it allows a run of `state`.
     pub(super) fn grant(&self, state: &State, grants: &mut Grants) -> Result<()> {
-        let accepts = !self.is_committed && self.options.accepts_full_access();
-        grants.full_access |= accepts && state.posture() == Posture::UnattendedFullAccess;
+        grants.full_access |= self.accepts_full_access && state.posture() == Posture::UnattendedFullAccess;
         self.options.grant(grants)
     }
+}
+
+fn adds_up(key: &str) -> bool {
+    ["limit", "protect", "allow-write", "allow-read", "env", "copy", "notify", "webhook"].contains(&key)
+}
+
+fn is_unset(value: &Value) -> bool {
+    [Value::Null, false.into(), Value::Array(Vec::new())].contains(value)
 }
 
 impl Options {
     /// The options that are set, under their keys in the config.
     pub fn to_keys(&self) -> Map<String, Value> {
         let all = serde_json::json!(self).as_object().cloned().unwrap_or_default();
-        all.into_iter()
-            .filter(|(_, value)| ![Value::Null, false.into(), Value::Array(Vec::new())].contains(value))
-            .collect()
+        all.into_iter().filter(|(_, value)| !is_unset(value)).collect()
     }
 
     /// The reverse of [`Options::to_keys`].

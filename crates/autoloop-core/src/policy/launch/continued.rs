@@ -7,7 +7,7 @@ use super::branch::check_topic;
 use super::config::Config;
 use super::error::{LaunchError, Result};
 use super::options::Options;
-use super::plan::{Plan, Start};
+use super::plan::{Guessed, Plan, Start};
 use crate::data::grants::Grants;
 use crate::data::state::{Amendment, Posture, State, StopReason};
 use crate::data::{text, time, vault};
@@ -56,7 +56,8 @@ impl Plan {
             None => Start::AsItIs,
         };
         let (warnings, questions) = (warning.into_iter().collect(), Vec::new());
-        Ok(Self { state, grants, start, warnings, questions, has_yes: flags.yes }.with_questions(is_foreign, remote))
+        Ok(Self { state, grants, start, warnings, questions, has_yes: flags.yes, guessed: Guessed::Nothing }
+            .with_questions(is_foreign, remote))
     }
 }
 

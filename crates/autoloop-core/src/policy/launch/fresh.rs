@@ -8,7 +8,7 @@ use super::config::{CONFIG_FILE, Config};
 use super::continued::check_items;
 use super::error::{LaunchError, Result};
 use super::options::Options;
-use super::plan::{Plan, Start, lacks_access};
+use super::plan::{Guessed, Plan, Start, lacks_access};
 use crate::data::grants::Grants;
 use crate::data::history::CommitId;
 use crate::data::state::{Amendment, Item, Posture, State};
@@ -19,8 +19,10 @@ use crate::data::{text, time};
 pub struct Placement {
     /// The end of the branch's name.
     pub topic: Option<String>,
-    /// The branch to start from.
+    /// The commit to start from, by any name.
     pub from: Option<String>,
+    /// Whether its upstream is fetched, and taken if it is ahead.
+    pub fetches_first: bool,
     /// Whether tracked files may have uncommitted changes.
     pub allow_dirty: bool,
     /// Untracked files that are not worth a warning.
@@ -54,6 +56,7 @@ pub fn configure(ask: &Ask, work: &Work, config: &Config, now: &ZonedDateTime) -
     let placement = Placement {
         topic: flags.topic.clone().or(config.topic.clone()).or(work.topic.clone()),
         from: flags.from.clone().or(config.from.clone()),
+        fetches_first: ask.fetches_first,
         allow_dirty: flags.allow_dirty || config.allow_dirty,
         expected: expected.into_iter().flatten().chain(&ask.expected).cloned().collect(),
     };
@@ -87,7 +90,15 @@ impl Plan {
             return Err(LaunchError::file(CONFIG_FILE, why));
         }
         let (warnings, has_yes) = (config.warnings.clone(), flags.yes || config.options.yes);
-        let plan = Self { state, grants, start: Start::New(parent), warnings, questions: Vec::new(), has_yes };
+        let plan = Self {
+            state,
+            grants,
+            start: Start::New(parent),
+            warnings,
+            questions: Vec::new(),
+            has_yes,
+            guessed: Guessed::Nothing,
+        };
         Ok(plan.with_questions(false, remote))
     }
 }
@@ -97,7 +108,7 @@ fn has_committed_set_up(ask: &Ask, work: &Work, config: &Config) -> bool {
     let sources = [
         (&ask.flags.setup, false),
         (&work.state.settings.setup, work.is_committed),
-        (&config.options.setup, config.is_committed),
+        (&config.options.setup, config.has_committed_set_up),
     ];
     sources.into_iter().find(|(setup, _)| setup.is_some()).is_some_and(|(_, is_committed)| is_committed)
 }

@@ -5,7 +5,8 @@ use super::options::Options;
 use crate::data::state::{ItemId, Runner, Settings};
 
 impl Options {
-    pub(super) fn settings(&self) -> Settings {
+    /// The settings that these options give.
+    pub fn settings(&self) -> Settings {
         let list = |values: &Vec<String>| Some(values.clone()).filter(|values| !values.is_empty());
         Settings {
             command: self.command.clone(),
@@ -14,6 +15,9 @@ impl Options {
             fallback: self.fallback,
             verify: self.verify.clone(),
             setup: self.setup.clone(),
+            fix: self.fix.clone(),
+            final_verify: self.final_verify.clone(),
+            start_folder: None,
             until: self.until.clone(),
             max: self.max,
             budget_usd: self.budget_usd,

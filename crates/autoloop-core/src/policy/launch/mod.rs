@@ -14,6 +14,7 @@ mod lenient;
 mod meaning;
 mod options;
 mod plan;
+mod queue_command;
 mod same_work;
 
 pub use ask::{Ask, Caller, KnownRun, Remote, Work};
@@ -22,4 +23,5 @@ pub use config::{CONFIG_FILE, Config};
 pub use continued::{amendment, refuse_if_spent};
 pub use fresh::{Placement, configure};
 pub use options::Options;
-pub use plan::{Plan, Question, Start};
+pub use plan::{Guessed, Plan, Question, Start};
+pub use queue_command::{is_from_command, work_of_command};

@@ -14,6 +14,10 @@ use crate::data::time::Period;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Options {
+    /// A command that prints the list of tasks when a run begins, such as `gh issue list --json …`
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Work"))]
+    #[serde(alias = "queue_command")]
+    pub queue_command: Option<String>,
     /// Have an agent break the task into steps first
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Work"))]
     pub plan: bool,
@@ -68,6 +72,13 @@ pub struct Options {
     /// The gate that every change must pass; "" for none [default: guessed from the project]
     #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Verification"))]
     pub verify: Option<String>,
+    /// A formatter, which runs on each change before the gate and never fails it
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Verification"))]
+    pub fix: Option<String>,
+    /// A slow gate, which runs only at the end and in `accept`
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Verification"))]
+    #[serde(alias = "final_verify")]
+    pub final_verify: Option<String>,
     /// A command that succeeds once the task is done
     #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Verification"))]
     pub check: Option<String>,
@@ -194,8 +205,8 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Notifications"))]
     pub desktop: bool,
 
-    /// The branch to start from [default: the one checked out]
-    #[cfg_attr(feature = "clap", arg(long, value_name = "BRANCH", help_heading = "Git"))]
+    /// The branch, tag or commit to start from [default: the branch that is checked out]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COMMIT", help_heading = "Git"))]
     pub from: Option<String>,
     /// The end of the branch's name [default: from the task]
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Git"))]

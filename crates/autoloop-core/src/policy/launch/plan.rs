@@ -21,6 +21,19 @@ pub struct Plan {
     pub questions: Vec<Question>,
     /// The user has answered yes to everything.
     pub has_yes: bool,
+    /// Which of its commands nobody gave.
+    pub guessed: Guessed,
+}
+
+/// The commands that were guessed from the project's files.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Guessed {
+    /// None of them.
+    Nothing,
+    /// The gate.
+    Gate,
+    /// The gate and the set-up.
+    GateAndSetUp,
 }
 
 /// How a planned run begins.

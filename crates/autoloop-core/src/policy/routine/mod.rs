@@ -55,7 +55,7 @@ pub struct Definition {
     pub schedule: Schedule,
     /// The task.
     pub description: String,
-    /// The top of the checkout.
+    /// The checkout: its top, or the folder in it that the work is about.
     pub repository: String,
     /// When it was added.
     pub created_at: Moment,
@@ -195,6 +195,13 @@ impl Routine {
         (history.status, history.last_run) = (RoutineStatus::Running, Some(now.into()));
         (history.branch, history.result) = (Some(branch.to_owned()), None);
         Ok(())
+    }
+
+    /// Notes that a firing found nothing to do, and so began no run.
+    #[doc(hidden)]
+    pub fn rest(&mut self, why: &str) {
+        self.history.branch = None;
+        self.conclude(RoutineStatus::Completed, why.to_owned());
     }
 
     /// Notes how a firing ended, and says whether it is the last failure that the routine is allowed.

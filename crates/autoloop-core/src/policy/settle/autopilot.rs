@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{books, growth};
 use crate::data::agent_report::Candidate;
+use crate::data::notebook::{Notebook, Topic};
 use crate::data::state::{Decision, Fate, Item, ItemId, Origin, Seen, State};
 use crate::policy::judge::attempt::{Assignment, Proposal};
 use crate::policy::judge::ruling::{Ruling, Verdict};
@@ -23,14 +24,15 @@ pub(crate) struct Ranked<'a> {
 }
 
 /// Best first. The score is leverage times the sum of the other three, and ties keep the agent's order.
-pub(crate) fn rank<'a>(state: &State, candidates: &'a [Candidate]) -> Vec<Ranked<'a>> {
+fn rank<'a>(state: &State, memory: &Notebook, candidates: &'a [Candidate]) -> Vec<Ranked<'a>> {
     let support = |candidate: &Candidate| [candidate.alignment, candidate.confidence, candidate.reversibility];
     let score = |candidate: &Candidate| candidate.leverage * support(candidate).iter().sum::<u32>();
     let mut sorted: Vec<_> = candidates.iter().collect();
     sorted.sort_by_key(|candidate| std::cmp::Reverse(score(candidate)));
     let titles =
         state.queue.iter().map(|item| &item.title).chain(state.record.surveys.seen.iter().map(|seen| &seen.title));
-    let mut known: Vec<_> = titles.map(|title| gist(title)).collect();
+    let earlier = [Topic::TurnedDown, Topic::NotAccepted].into_iter().flat_map(|topic| memory.notes(topic));
+    let mut known: Vec<_> = titles.map(|title| gist(title)).chain(earlier.map(|note| gist(note.work().0))).collect();
     let decide = |candidate: &'a Candidate| {
         let words = gist(&candidate.title);
         let fate = match () {
@@ -85,6 +87,7 @@ pub(crate) fn survey_verdict(proposal: &Proposal, ruling: &Ruling, ranking: &[Ra
 /// Records a survey: its best candidates become items, and its flagged ones proposals.
 pub(crate) fn settle_survey<'a>(
     state: &mut State,
+    memory: &Notebook,
     assignment: &Assignment,
     proposal: &'a Proposal,
     ruling: &Ruling,
@@ -98,7 +101,7 @@ pub(crate) fn settle_survey<'a>(
         return Vec::new();
     };
     state.record.fruitless.clear();
-    let ranking = rank(state, &report.candidates);
+    let ranking = rank(state, memory, &report.candidates);
     for Ranked { candidate, fate, .. } in &ranking {
         let Candidate { title, why, risk, .. } = candidate;
         let seen = |decision| Seen { title: title.clone(), fate: *fate, decision };

@@ -5,10 +5,11 @@ use crate::policy::judge::attempt::{Interruption, Proposal};
 
 const ENTRIES_KEPT: usize = 30;
 
-/// Books what a session used, and a death, whatever came of it.
+/// Books what a session used and learned, and a death, whatever came of it.
 pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) {
     state.record.deaths += u32::from(proposal.interruption == Some(Interruption::Death));
     state.record.spend += &proposal.spend;
+    remember(&mut state.record.learned, proposal.report.iter().flat_map(|report| report.learned.clone()));
     if let Some(at) = at.filter(|_| !proposal.spend.is_nothing()) {
         state.queue[at].record.spend += &proposal.spend;
     }

@@ -19,7 +19,7 @@ pub(super) fn label(item: &mut Item) {
     let is_checked =
         record.facts.check.is_some() && !has(&[CheckPassedBefore, CheckChanged, CheckFailed, FreshCloneFailed]);
     let is_caught = record.facts.proof == Some(Proof::Proven);
-    let is_doubted = has(&[JudgeChanged, FittedToTests, Suppression, CheckFailed, FreshCloneFailed]);
+    let is_doubted = has(&[JudgeChanged, FittedToTests, Suppression, CheckFailed, FreshCloneFailed, BrokeFinalGate]);
     let is_gated = record.facts.gate.is_some() && !record.commits.is_empty();
     let is_noticed = is_caught || is_checked || has(&[CheckFailed, FreshCloneFailed]);
     item.evidence = Some(match () {
@@ -92,7 +92,7 @@ pub(crate) fn unsettle(state: &mut State) {
 pub(super) fn forget(record: &mut ItemRecord) {
     use DoubtKind::*;
     (record.facts.proof, record.facts.check, record.facts.mutation) = Default::default();
-    record.doubts.retain(|doubt| matches!(doubt.kind, JudgeChanged | FittedToTests | Suppression));
+    record.doubts.retain(|doubt| matches!(doubt.kind, JudgeChanged | FittedToTests | Suppression | BrokeFinalGate));
     record.trees.clear();
 }
 

@@ -32,6 +32,8 @@ pub(crate) struct Added {
     pub(crate) ids: Vec<ItemId>,
     /// Titles turned away by a cap.
     pub(crate) refused: Vec<String>,
+    /// The items whose check was not taken.
+    pub(crate) unchecked: Vec<String>,
 }
 
 /// Puts an agent's items right after `parent`. Repeats of a title in the queue are dropped.
@@ -44,14 +46,18 @@ pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem], plan: Op
     let mut titles: BTreeSet<_> = state.queue.iter().map(|item| item.title.to_lowercase()).collect();
     let so_far = state.queue.iter().filter(|item| matches!(item.record.origin, Origin::Agent | Origin::Repair)).count();
     let room = if is_breakdown { STEPS_PER_PLAN } else { ADDS_PER_REPORT.min(ADDS_PER_RUN.saturating_sub(so_far)) };
-    for new in wanted.iter().filter(|new| titles.insert(new.title.to_lowercase())) {
+    // Each entry's item. One that was not added has none, and nothing waits for it.
+    let mut ids = vec![None; wanted.len()];
+    for (nth, new) in wanted.iter().enumerate().filter(|(_, new)| titles.insert(new.title.to_lowercase())) {
         if added.ids.len() == room {
             added.refused.push(new.title.clone());
             continue;
         }
         let source = &state.queue[parent];
         let mut item = step(free_id(state, &format!("{}.", source.id.as_str())), new);
-        item.check = item.check.filter(|_| is_breakdown);
+        added.unchecked.extend(item.check.take_if(|_| !is_breakdown).map(|_| item.id.to_string()));
+        item.list_section.clone_from(&source.list_section);
+        ids[nth] = Some(item.id.clone());
         item.record
             .distrust
             .extend(item.check.iter().map(|_| "Its check was written by the agent that planned it.".to_owned()));
@@ -67,25 +73,53 @@ pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem], plan: Op
         added.ids.push(item.id.clone());
         state.queue.insert(parent + added.ids.len(), item);
     }
+    link(&mut state.queue[parent + 1..=parent + added.ids.len()], wanted, &ids, plan.is_some());
     added
 }
 
-/// Lets `steps` take the place of a blocked item: in order, with its check and its dependents.
-pub(crate) fn replace(state: &mut State, at: usize, steps: &[ItemId]) {
-    let Some(last) = steps.last() else { return };
-    if state.queue[at].is_workable() {
-        state.queue[at].status = Status::Skipped;
+/// Gives `steps` the dependencies that `wanted` states. In a plan, a step that states none waits for the one before.
+fn link(steps: &mut [Item], wanted: &[NewItem], ids: &[Option<ItemId>], is_plan: bool) {
+    let entries = wanted.iter().zip(ids).filter_map(|(new, id)| id.as_ref().map(|_| new));
+    let stated = |new: &NewItem| -> Option<Vec<ItemId>> {
+        let places = new.depends_on.as_ref()?.iter().map(|place| ids.get((*place as usize).checked_sub(1)?));
+        Some(places.collect::<Option<Vec<_>>>()?.into_iter().flatten().cloned().collect())
+    };
+    let in_turn = |nth: usize| Vec::from_iter(nth.checked_sub(1).filter(|_| is_plan).map(|it| steps[it].id.clone()));
+    let needs: Vec<_> =
+        entries.enumerate().map(|(nth, new)| [stated(new).unwrap_or(in_turn(nth)), in_turn(nth)]).collect();
+    for choice in 0..2 {
+        steps.iter_mut().zip(&needs).for_each(|(step, needs)| step.depends_on.clone_from(&needs[choice]));
+        // What is stated may go round in a circle.
+        if State::for_queue(steps.to_vec()).check().is_ok() {
+            return;
+        }
     }
-    let (replaced, check) = (state.queue[at].id.clone(), state.queue[at].check.clone());
-    state.queue[at].record.replaced_by = steps.to_vec();
-    for item in &mut state.queue {
-        item.depends_on.iter_mut().filter(|id| **id == replaced).for_each(|id| id.clone_from(last));
-        if let Some(nth) = steps.iter().position(|id| *id == item.id) {
-            item.depends_on.extend(nth.checked_sub(1).map(|before| steps[before].clone()));
-        }
-        if item.id == *last {
-            item.check = check.clone().or(item.check.take());
-        }
+}
+
+/// The step that finishes a plan: the last that no other waits for. It is made to wait for all the others.
+fn close(steps: &mut [Item]) -> Option<&mut Item> {
+    let is_end = |step: &&Item| steps.iter().all(|other| !other.depends_on.contains(&step.id));
+    let mut ends: Vec<_> = steps.iter().filter(is_end).map(|step| step.id.clone()).collect();
+    let last = ends.pop()?;
+    let last = steps.iter_mut().find(|step| step.id == last)?;
+    last.depends_on.extend(ends);
+    Some(last)
+}
+
+/// Lets `steps`, which follow it in the queue, take the place of an item, with its check and its dependents.
+pub(crate) fn replace(state: &mut State, at: usize, steps: &[ItemId]) {
+    if steps.is_empty() {
+        return;
+    }
+    let item = &mut state.queue[at];
+    (item.status, item.record.replaced_by) = (Status::Skipped, steps.to_vec());
+    let (replaced, check) = (item.id.clone(), item.check.clone());
+    if let Some(last) = check.as_ref().and_then(|_| close(&mut state.queue[at + 1..=at + steps.len()])) {
+        last.check = check;
+    }
+    for item in state.queue.iter_mut().filter(|item| item.depends_on.contains(&replaced)) {
+        item.depends_on.retain(|id| *id != replaced);
+        item.depends_on.extend(steps.iter().cloned());
     }
 }
 
@@ -94,10 +128,15 @@ pub(crate) fn take_draft(state: &mut State, goal: &Item, plan: &AgentReport) {
     let inherit = |step: Item| Item { model: goal.model.clone(), allow_test_removal: goal.allow_test_removal, ..step };
     state.queue =
         (1..).zip(&plan.add).map(|(number, new): (u32, _)| inherit(step(number.to_string().into(), new))).collect();
-    if let Some(last) = state.queue.last_mut() {
-        last.check = goal.check.clone().or(last.check.take());
+    let ids: Vec<_> = state.queue.iter().map(|step| Some(step.id.clone())).collect();
+    link(&mut state.queue, &plan.add, &ids, true);
+    if let Some(last) = goal.check.as_ref().and_then(|_| close(&mut state.queue)) {
+        last.check.clone_from(&goal.check);
     }
-    state.decisions_for_user.extend(plan.decisions.iter().map(Decision::new));
+    for question in &plan.decisions {
+        let is_new = state.decisions_for_user.iter().all(|known| known.question() != question);
+        state.decisions_for_user.extend(is_new.then(|| Decision::new(question)));
+    }
 }
 
 /// `prefix` and the lowest number that makes an unused id.

@@ -126,6 +126,9 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         Ruling::Interrupted(cause) => (Verdict::Interrupted, cause.to_string()),
         Ruling::CutOff(why) => (Verdict::Interrupted, why.to_string()),
     };
+    if assignment.role == Role::Work && !matches!(ruling, Ruling::Strike(_) | Ruling::Carried(..)) {
+        item.record.explanation = report.explanation.clone().or(item.record.explanation.take());
+    }
     remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
 
     track_stall(state, settlement, verdict);
@@ -141,6 +144,13 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     if !added.refused.is_empty() {
         let note =
             format!("The agent asked for more items than it may add; left out: {}.", text::some_of(&added.refused, 5));
+        remember(&mut state.queue[at].record.distrust, [note]);
+    }
+    if !added.unchecked.is_empty() {
+        let note = format!(
+            "Only a plan that you asked for may bring checks, so those of {} were dropped.",
+            text::some_of(&added.unchecked, 5)
+        );
         remember(&mut state.queue[at].record.distrust, [note]);
     }
     if *ruling == Ruling::Planned {

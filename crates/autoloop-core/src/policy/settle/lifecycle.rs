@@ -1,7 +1,7 @@
 //! Starting a run, ending it, and carrying it on.
 
 use super::steer::{has_applied, reopen};
-use super::{autopilot, books, evidence, growth};
+use super::{autopilot, books, evidence, final_gate, growth};
 use crate::data::history::CommitId;
 use crate::data::request::{Request, RequestId};
 use crate::data::state::facts::Purpose;
@@ -17,17 +17,22 @@ use crate::policy::schedule::next::lacking_credential;
 use crate::policy::schedule::queue;
 
 const DEFAULT_LIMITS: [&str; 6] = [
-    "Stay on the branch.",
-    "Nothing outward-facing.",
-    "Nothing destructive.",
-    "A plan is not completion.",
-    "Measure a claim or label it.",
-    "The user's decisions are written down, not guessed.",
+    "Work only in this worktree. Do not commit, switch branches or push.",
+    "Change nothing beyond this machine: no deploying, publishing, posting or sending. Reading documentation and \
+     installing the project's packages are fine.",
+    "Delete nothing that git could not bring back, such as data, databases or files outside this worktree.",
+    "A plan for the work is not the work: report `done` only for what is there and runs.",
+    "Say that something works only if you ran it. List the rest under `distrust`.",
+    "Where only the user can choose, ask under `decisions`, and do not guess.",
 ];
 
 impl State {
     /// Applies the user's changes to the settings.
     pub fn amend(&mut self, amendment: &Amendment) {
+        if amendment.settings.final_verify.as_ref().is_some_and(|new| self.settings.final_verify.as_ref() != Some(new))
+        {
+            final_gate::forget(self);
+        }
         self.settings = amendment.settings.clone().or(std::mem::take(&mut self.settings));
         self.stop_at = amendment.stop_at.or(self.stop_at);
         self.runner = amendment.runner.or(self.runner);
@@ -174,8 +179,9 @@ pub(crate) fn lacks_fresh_clone(state: &State) -> bool {
 /// Someone who cancels is not kept waiting for a whole build.
 pub(crate) fn needs_fresh_clone(state: &State, reason: StopReason) -> bool {
     let has_checks = state.queue.iter().any(|item| evidence::check_to_audit(item).is_some());
-    let is_due = state.settings.fresh_clone != Some(false) && has_checks && evidence::needs_audit(state);
-    (lacks_fresh_clone(state) || state.fails_in_fresh_clone() || is_due) && may_measure(state, reason)
+    let is_wanted = (has_checks && evidence::needs_audit(state)) || final_gate::is_lacking(state);
+    let is_due = state.settings.fresh_clone != Some(false) && is_wanted;
+    (lacks_fresh_clone(state) || state.record.fresh_clone_failure().is_some() || is_due) && may_measure(state, reason)
 }
 
 /// Whether a run that ends for this reason may still run commands.
@@ -215,6 +221,10 @@ pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
 
     if let Some(ending) = state.record.ended.take() {
         notes.insert(0, "The run was resumed.".to_owned());
+        // What made it fail may have been mended outside the repository.
+        if state.record.final_gate_failure().is_some() {
+            final_gate::forget(state);
+        }
         // These items were blocked by whatever stopped the run, which the user has had a chance to mend.
         let fruitless = std::mem::take(&mut state.record.fruitless);
         state.record.surveys.empty *= u32::from(ending.reason != StopReason::QueueEmpty);

@@ -26,8 +26,9 @@ impl LocalFacts {
         if self.posture == Posture::WorkspaceContained {
             state.permission_mode = Some(self.posture);
         }
-        let Settings { command, agent_args, setup, verify, services, .. } = self.settings.clone();
-        let agreed = Settings { command, agent_args, setup, verify, services, ..state.settings.clone() };
+        let Settings { command, agent_args, setup, fix, verify, final_verify, services, .. } = self.settings.clone();
+        let agreed =
+            Settings { command, agent_args, setup, fix, verify, final_verify, services, ..state.settings.clone() };
         if std::mem::replace(&mut state.settings, agreed) != state.settings {
             remember(&mut state.record.distrust, [OTHER_COMMANDS.to_owned()]);
         }

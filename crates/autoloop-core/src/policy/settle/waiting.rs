@@ -10,6 +10,7 @@ use crate::data::text;
 use crate::policy::judge::attempt::Proposal;
 use crate::policy::judge::trial::Trial;
 
+pub(super) const QUESTION: &str = "May the change for item";
 const TOUCHES_SHOWN: usize = 10;
 
 /// Keeps a verified change for the user's answer, and gives the reason that the item is blocked.
@@ -31,7 +32,7 @@ pub(super) fn question(item: &Item, report: &AgentReport, trial: &Trial) -> Stri
     let (id, title) = (&item.id, text::one_line(&item.title, 200));
     let touches = item.record.blocked.as_ref().map_or("", |block| &block.reason);
     let verified = if trial.facts.gate.is_some() { "It passed the gate" } else { "No gate was run on it" };
-    let mut sentences = vec![format!("May the change for item {id}, \"{title}\", land? {verified}, but {touches}.")];
+    let mut sentences = vec![format!("{QUESTION} {id}, \"{title}\", land? {verified}, but {touches}.")];
     sentences.extend(trial.doubts.iter().map(|doubt| doubt.text.clone()));
     sentences.extend(report.decisions.first().map(|question| format!("The agent asks: {question}")));
     sentences.extend(item.record.kept.iter().map(|kept| format!("`git show {kept}` shows all of it.")));

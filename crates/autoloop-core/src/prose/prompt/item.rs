@@ -1,6 +1,8 @@
 //! The prompt for working on an item, or for planning it.
 
+use super::context;
 use super::parts::{assemble, channel, describe, list, time};
+use crate::data::notebook::Notebook;
 use crate::data::session::Role;
 use crate::data::state::{GateHealth, Item, Origin, Runner, State};
 use crate::data::text;
@@ -20,16 +22,23 @@ pub(crate) enum Start {
     EditsLost,
 }
 
-pub(crate) fn prompt(
-    state: &State,
-    item: &Item,
-    assignment: &Assignment,
-    start: Start,
-    protected: &[String],
-    log: Option<&str>,
-) -> String {
+/// What the engine has looked up for a session.
+pub(crate) struct Surroundings {
+    pub(crate) start: Start,
+    pub(crate) protected: Vec<String>,
+    /// The path of the whole output of the last failure.
+    pub(crate) log: Option<String>,
+    pub(crate) memory: Notebook,
+    /// The project's files of instructions.
+    pub(crate) instructions: Vec<&'static str>,
+}
+
+pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around: &Surroundings) -> String {
+    let Surroundings { start, protected, log, memory, instructions } = around;
+    let (start, log) = (*start, log.as_ref());
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
+        ("The list", context::of_list(state)),
         ("Item", describe(item)),
         ("What the user decided", answers(state, item)),
         ("Where the item stands", standing(item, start)),
@@ -38,8 +47,11 @@ pub(crate) fn prompt(
             failures(item, assignment.role)
                 + &log.map(|path| format!("The whole output is in {path}")).unwrap_or_default(),
         ),
+        ("The other items", context::of_queue(state, item)),
+        ("What is known", context::of_memory(state, memory)),
+        ("Where you are", context::of_place(state, instructions)),
         ("Limits", list(&state.limits)),
-        ("Time", time(state, assignment)),
+        ("Time", time(state, assignment) + last_attempt(state, item, assignment.role)),
     ];
     sections.push(match assignment.role {
         Role::Work => ("How to work", how_to_work(state, item, protected)),
@@ -52,6 +64,15 @@ pub(crate) fn prompt(
     });
     sections.push(("How to report", how_to_report(state, assignment)));
     assemble(sections)
+}
+
+fn last_attempt(state: &State, item: &Item, role: Role) -> &'static str {
+    match role == Role::Work && item.record.strikes + 1 >= state.settings.attempts() {
+        true => {
+            " This is the last attempt: if it fails, the item is blocked. A sound part, reported as `progress`, is no failure."
+        }
+        false => "",
+    }
 }
 
 fn standing(item: &Item, start: Start) -> String {
@@ -95,10 +116,18 @@ fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
     let mut lines = vec![include_str!("work.md").trim_end().to_owned()];
     lines.push(match state.settings.gate() {
         Some(gate) => {
-            format!("- When you finish, the engine runs the gate, and your change lands only if it passes: `{gate}`")
+            let advice = context::gate_advice(state);
+            format!("- When you finish, the engine runs the gate, and your change lands only if it passes: `{gate}`\n  {advice}")
         }
         None => "- There is no gate, so check your work yourself.".to_owned(),
     });
+    let (formatter, final_gate) = (state.settings.formatter(), state.settings.final_gate());
+    lines.extend(
+        formatter.map(|fix| format!("- Before the gate, the engine formats the files that you changed: `{fix}`")),
+    );
+    lines.extend(
+        final_gate.map(|gate| format!("- At the end of the run, all the work has to pass a slower gate too: `{gate}`")),
+    );
     let known = &state.record.known_failures;
     lines.extend((!known.is_empty()).then(|| {
         format!(

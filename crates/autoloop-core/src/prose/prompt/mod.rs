@@ -1,11 +1,14 @@
 //! The prompt. The user's words go in unchanged; all that agents wrote has been cut to size, so
 //! it is no longer on the thousandth iteration than on the first.
 
+mod commands;
+mod context;
 mod item;
 mod parts;
 mod review;
 mod survey;
 
-pub(crate) use item::{Start, prompt};
+pub(crate) use commands::commands;
+pub(crate) use item::{Start, Surroundings, prompt};
 pub(crate) use review::review;
 pub(crate) use survey::{Overview, survey};

@@ -14,7 +14,8 @@ pub(super) fn assemble(sections: Vec<(&str, String)>) -> String {
 
 pub(super) fn describe(item: &Item) -> String {
     let details = item.details.as_ref().map(|details| format!("\n\n{details}")).unwrap_or_default();
-    format!("{}: {}{details}", item.id, item.title)
+    let section = item.list_section.as_ref().map(|section| format!("\n\nIn the list it stands under: {section}"));
+    format!("{}: {}{}{details}", item.id, item.title, section.unwrap_or_default())
 }
 
 pub(super) fn time(state: &State, assignment: &Assignment) -> String {

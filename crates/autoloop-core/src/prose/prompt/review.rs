@@ -29,6 +29,7 @@ pub(crate) fn review(
     assemble(vec![
         ("How to review", include_str!("review.md").to_owned()),
         ("Goal", state.goal.clone().unwrap_or_default()),
+        ("The list", super::context::of_list(state)),
         ("Item", describe(item)),
         ("The claim", format!("The other session says {claim}.{words}")),
         ("What the engine measured", measured.join("\n")),

@@ -1,6 +1,8 @@
 //! The surveyor's prompt.
 
+use super::context;
 use super::parts::{assemble, channel, list, time};
+use crate::data::notebook::Notebook;
 use crate::data::state::State;
 use crate::data::text;
 use crate::policy::judge::attempt::Assignment;
@@ -18,7 +20,7 @@ pub(crate) struct Overview {
 }
 
 /// The prompt of a survey. Every part has a bounded size.
-pub(crate) fn survey(state: &State, assignment: &Assignment, overview: &Overview) -> String {
+pub(crate) fn survey(state: &State, assignment: &Assignment, overview: &Overview, memory: &Notebook) -> String {
     let quote = |text: &str| if text.is_empty() { String::new() } else { block(&text::head(text, QUOTED_CHARS), "") };
     let short = |lines: &[String]| list(&lines.iter().map(|line| text::one_line(line, 200)).collect::<Vec<_>>());
     let gates = state.queue.iter().rev().filter_map(|item| item.record.facts.gate.as_ref());
@@ -38,6 +40,8 @@ pub(crate) fn survey(state: &State, assignment: &Assignment, overview: &Overview
         ("Markers in the code", short(&overview.markers)),
         ("The gate", gate.unwrap_or_default()),
         ("What this run has done, dropped or proposed", short(&items.chain(seen).collect::<Vec<_>>())),
+        ("What is known", context::of_memory(state, memory)),
+        ("Where you are", context::of_place(state, &[])),
         ("Limits", list(&state.limits)),
         ("Time", time(state, assignment)),
         (

@@ -3,21 +3,25 @@
 use super::{Context, items};
 use crate::data::history::CommitId;
 use crate::data::state::evidence::DoubtKind;
-use crate::data::state::{FreshClone, GateHealth, State};
+use crate::data::state::{FinalGate, FreshClone, GateHealth, State};
 use crate::data::text::{self, one_line};
-use crate::policy::settle::{evidence, lifecycle};
+use crate::policy::settle::{evidence, final_gate, lifecycle};
 use crate::prose::checkup;
 
 pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
     let record = &state.record;
     let mut all = Vec::new();
-    if let Some(FreshClone { step, run, .. }) = record.fresh_clone.as_ref().filter(|fresh| !fresh.run.passed()) {
+    if let Some(FreshClone { step, run, .. }) = record.fresh_clone_failure() {
         all.push(format!("In a fresh clone of the tip, the {step} `{}` {}, so the work may lean on files that are not committed. Its output ended: {}", one_line(&run.command, 200), run.summary(), one_line(&text::tail(&run.output, 400), 400)));
+    }
+    all.extend(record.final_gate_failure().map(|failure| final_gate_failure(state, failure)));
+    if state.ending().is_some() && final_gate::is_lacking(state) {
+        all.push("The final gate was not run on the tip; `autoloop accept` runs it.".to_owned());
     }
     if state.ending().is_some() && lifecycle::lacks_fresh_clone(state) {
         all.push("The tip was not verified in a fresh clone, because the run was cut short.".to_owned());
     }
-    if state.ending().is_some() && evidence::needs_audit(state) && !state.fails_in_fresh_clone() {
+    if state.ending().is_some() && evidence::needs_audit(state) && record.fresh_clone_failure().is_none() {
         all.push(
             "The evidence of the finished items was not tried again on the tip, so later work may have undone it."
                 .to_owned(),
@@ -72,4 +76,15 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
         all.extend(doubts.map(|doubt| format!("{}: {}", item.id, doubt.text)));
     }
     all
+}
+
+fn final_gate_failure(state: &State, FinalGate { run, fails_since, .. }: &FinalGate) -> String {
+    let since = match (final_gate::culprit(state), fails_since) {
+        (Some(item), Some(commit)) => format!(" It began to fail with commit {commit}, of item {}.", item.id),
+        (_, Some(commit)) if state.base() == Some(commit) => " It fails without the run's work too.".to_owned(),
+        (_, Some(commit)) => format!(" It began to fail with commit {commit}, which someone else made."),
+        (_, None) => String::new(),
+    };
+    let (command, output) = (one_line(&run.command, 200), one_line(&text::tail(&run.output, 400), 400));
+    format!("The final gate `{command}` {} on the tip.{since} Its output ended: {output}", run.summary())
 }

@@ -33,7 +33,12 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
     let how_far = format!("{done} of {} done{levels}{aside}, in {}", count(planned().count(), "item"), time(state));
 
     let how_far = match state.ending() {
-        Some(_) if state.fails_in_fresh_clone() => format!("The branch fails in a fresh clone, with {how_far}"),
+        Some(_) if state.record.fresh_clone_failure().is_some() => {
+            format!("The branch fails in a fresh clone, with {how_far}")
+        }
+        Some(_) if state.record.final_gate_failure().is_some() => {
+            format!("The branch fails the final gate, with {how_far}")
+        }
         _ => how_far,
     };
     match (state.ending(), phase) {

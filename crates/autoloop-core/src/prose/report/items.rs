@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::data::history::CommitId;
 use crate::data::state::evidence::{Doubt, DoubtKind};
-use crate::data::state::{Evidence, Item, ItemId, Status};
+use crate::data::state::{Evidence, Item, ItemId, Origin, Status};
 use crate::data::text::{self, one_line};
 use crate::prose::evidence;
 
@@ -18,6 +18,10 @@ pub struct ItemReport {
     pub title: String,
     /// Where it stands.
     pub status: Status,
+    /// The agent's word on why it did what it did, or on what it found.
+    pub explanation: Option<String>,
+    /// Why the autopilot chose it, in the agent's words.
+    pub why: Option<String>,
     /// The strongest thing known, once it is done.
     pub evidence: Option<Evidence>,
     /// Its work commits, oldest first.
@@ -34,6 +38,8 @@ impl ItemReport {
             id: item.id.clone(),
             title: one_line(&item.title, 200),
             status: item.status,
+            explanation: item.record.explanation.as_deref().map(text::plain),
+            why: item.details.as_ref().filter(|_| item.record.origin == Origin::Survey).map(|why| one_line(why, 600)),
             evidence: item.evidence,
             commits: item.record.commits.clone(),
             doubts: doubts(item),

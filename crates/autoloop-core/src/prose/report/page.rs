@@ -45,6 +45,7 @@ struct Card {
     badge: (String, String),
     cost: String,
     cost_share: Option<String>,
+    explanation: Option<String>,
     facts: Vec<String>,
     outputs: Vec<(String, String)>,
     diffs: Vec<Diff>,
@@ -119,6 +120,8 @@ fn badge(item: &Item) -> (String, String) {
 fn card(item: &Item, cost_share: f64, report: &Report, context: &Context) -> Card {
     let record = &item.record;
     let mut facts: Vec<_> = record.summary.iter().map(|summary| format!("The agent says: {summary}")).collect();
+    let said = report.items.iter().find(|said| said.id == item.id);
+    facts.extend(said.and_then(|said| said.why.as_ref()).map(|why| format!("Why it was chosen: {why}")));
     facts.extend(record.doubts.iter().map(|doubt| doubt.text.clone()).chain(evidence::sentences(&record.facts)));
     facts.extend(record.facts.review.iter().map(ToString::to_string));
     let runs = [("gate", &record.facts.gate), ("check", &record.facts.check)].into_iter();
@@ -152,6 +155,7 @@ fn card(item: &Item, cost_share: f64, report: &Report, context: &Context) -> Car
         cost: text::count(record.iterations as usize, "iteration")
             + &if record.spend.is_nothing() { String::new() } else { format!(", {}", record.spend) },
         cost_share: (cost_share > 0.0).then(|| format!("{:.1}%", cost_share * 100.0)),
+        explanation: record.explanation.clone(),
         facts,
         outputs,
         diffs: record.commits.iter().filter_map(diff).collect(),

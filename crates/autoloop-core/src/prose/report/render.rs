@@ -82,7 +82,19 @@ impl Report {
         for (_, lines) in sections.iter_mut().filter(|(_, lines)| lines.is_empty()) {
             lines.push(Line::Point("Nothing.".to_owned()));
         }
+        let found = self.explanation_lines();
+        sections.splice(2..2, (!found.is_empty()).then_some(("What the agent explains", found)));
         sections
+    }
+
+    fn explanation_lines(&self) -> Vec<Line> {
+        let lines = |item: &ItemReport| {
+            let why = item.why.iter().map(|why| Line::Detail(format!("Why it was chosen: {why}")));
+            let said: Vec<_> = why.chain(item.explanation.clone().map(Line::Output)).collect();
+            let title = (!said.is_empty()).then(|| Line::Point(format!("{}: {}", item.id, item.title)));
+            title.into_iter().chain(said)
+        };
+        self.items.iter().flat_map(lines).collect()
     }
 
     fn changed_lines(&self) -> Vec<Line> {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::commands::{Callee, callees, is_checker, join};
 use crate::data::globs::{Globs, with_folders};
 use crate::data::paths::{self, Part};
 use crate::data::state::Settings;
 use crate::reading::code::Language;
+use crate::reading::shell::{Callee, callees, is_checker, join};
 
 const WORDS_READ: usize = 2000;
 

@@ -10,6 +10,7 @@ use crate::data::paths::{self, Part};
 use crate::data::secrets::{Found, Secrets};
 use crate::data::text;
 use crate::reading::code::{Language, inline_tests};
+use crate::reading::project::is_dependency_list;
 
 /// The text of a change is kept for later readings up to this size.
 const KEPT_BYTES: usize = 8 * 1024 * 1024;
@@ -105,14 +106,13 @@ impl<'a> Inspector<'a> {
         let written = |text: &str| text.lines().filter(|line| !line.trim().is_empty()).count();
         let removed = written(edit.old_text()) + added - written(edit.new_text());
         seen.lines += if paths::is_lockfile(path) { 0 } else { added + removed };
-        seen.needing_consent
-            .extend((paths::is_dependency_list(path) || paths::is_migration(path)).then(|| path.clone()));
+        seen.needing_consent.extend((is_dependency_list(path) || paths::is_migration(path)).then(|| path.clone()));
         let (old, new) = (edit.old_text(), edit.new_text());
         let mut share = old_judge::share(edit, self.rules.protection.is_tool(path));
         let has_room = Language::of(path).is_some() && self.kept_bytes + old.len() + new.len() <= KEPT_BYTES;
         self.kept_bytes += if has_room { old.len() + new.len() } else { 0 };
         let lost = match paths::part(path) {
-            _ if paths::is_dependency_list(path) && !paths::is_fixture(path) => {
+            _ if is_dependency_list(path) && !paths::is_fixture(path) => {
                 seen.dependency_lists.push(path.clone());
                 0
             }

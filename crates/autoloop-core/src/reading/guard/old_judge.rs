@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::edit::Edit;
 use crate::data::paths::{self, Part};
 use crate::reading::code::Language;
+use crate::reading::project::is_dependency_list;
 
 /// Source beyond the languages that can be read.
 const SOURCE: &str = "php pl pm lua ex exs erl hs ml clj r jl zig nim fs vb groovy pyx pyi vue svelte astro \
@@ -79,7 +80,7 @@ pub(super) fn share(edit: &Edit, is_run: bool) -> Share {
     match paths::part(path) {
         Part::Test if is_new && !sets_tests_up(path) => Share::NewTest,
         Part::Test => Share::Judge,
-        _ if paths::is_dependency_list(path) => manifest(edit).unwrap_or(Share::Product),
+        _ if is_dependency_list(path) => manifest(edit).unwrap_or(Share::Product),
         _ if is_source(path) && !is_tool => Share::Product,
         // Data that the new code loads. A tool finds its settings at the top, or by a name with a dot in front.
         Part::Product if is_new && path.contains('/') && !path.contains("/.") && is_data(path) => Share::Product,

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
 use super::checks::CheckFiles;
-use super::commands::{Callee, callees, is_checker, join};
+
 use super::edit::Edit;
 use crate::data::globs::{Globs, with_folders};
 use crate::data::paths::{self, Part};
 use crate::data::state::Settings;
+use crate::reading::shell::{Callee, callees, is_checker, join};
+use crate::reading::tasks::{JUSTFILES, MAKEFILES, entry, recipe, targets};
 
 /// Files and folders, from the top of the repository.
 const ALWAYS: [(&str, &str); 3] = [
@@ -25,7 +25,6 @@ const ALWAYS: [(&str, &str); 3] = [
          .forgejo/workflows .gitea/workflows azure-pipelines.yml bitbucket-pipelines.yml Jenkinsfile",
     ),
 ];
-const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// What is protected while one item is worked on.
 #[derive(Debug, Default)]
@@ -52,7 +51,8 @@ impl Protection {
             unprotect: Globs::new(settings.unprotect.as_deref()).unwrap_or_default(),
             ..Self::default()
         };
-        let of_gate = callees(settings.gate().unwrap_or_default(), "").into_iter().map(|callee| (callee, true));
+        let commands = [settings.gate(), settings.formatter(), settings.final_gate()].into_iter().flatten();
+        let of_gate = commands.flat_map(|command| callees(command, "")).map(|callee| (callee, true));
         let mut pending: Vec<_> = of_gate.collect();
         for check in checks {
             protection.scripts.append(&mut CheckFiles::of(check, settings, &mut read).fixed);
@@ -71,7 +71,10 @@ impl Protection {
                     Vec::new()
                 }
                 Callee::PackageEntry { folder, name } => protection.follow_entry(&folder, &name, &mut read),
-                Callee::MakeTarget { folder, name } => protection.follow_target(&folder, name, &mut read),
+                Callee::MakeTarget { folder, name } => protection.follow_target(MAKEFILES, &folder, name, &mut read),
+                Callee::JustRecipe { folder, name } => {
+                    protection.follow_target(JUSTFILES, &folder, Some(name), &mut read)
+                }
             };
             pending.extend(more.into_iter().map(|callee| (callee, false)));
         }
@@ -108,11 +111,12 @@ impl Protection {
 
     fn follow_target(
         &mut self,
+        files: &str,
         folder: &str,
         name: Option<String>,
         read: &mut impl FnMut(&str) -> Option<String>,
     ) -> Vec<Callee> {
-        let mut files = MAKEFILES.iter().map(|file| join(folder, file));
+        let mut files = files.split(' ').map(|file| join(folder, file));
         let Some((text, path)) = files.find_map(|path| Some((read(&path)?, path))) else { return Vec::new() };
         let first =
             || text.lines().filter_map(targets).flatten().find(|name| !name.starts_with('.')).map(str::to_owned);
@@ -151,23 +155,4 @@ impl Protection {
         let entries = self.entries.keys().filter(open).map(|path| format!("what the gate runs in {path}"));
         self.scripts.iter().filter(open).cloned().chain(entries).collect()
     }
-}
-
-fn entry(manifest: &str, name: &str) -> Option<String> {
-    Some(serde_json::from_str::<Value>(manifest).ok()?["scripts"][name].as_str()?.to_owned())
-}
-
-fn targets(line: &str) -> Option<impl Iterator<Item = &str>> {
-    let (names, rest) = line.split_once(':').filter(|_| !line.starts_with(['\t', '#']))?;
-    (!names.contains('=') && !rest.starts_with('=')).then(|| names.split_whitespace())
-}
-
-/// The commands of a target. Its prerequisites are left out, since new source files go there.
-fn recipe(makefile: &str, name: &str) -> String {
-    let mut is_wanted = false;
-    let wanted = makefile.lines().filter(|line| {
-        is_wanted = targets(line).map_or(is_wanted, |mut names| names.any(|target| target == name));
-        is_wanted && line.starts_with('\t')
-    });
-    wanted.map(|line| format!("{}\n", line.trim())).collect()
 }

@@ -10,6 +10,14 @@ pub(super) struct Draft {
     pub(super) item: Item,
     /// Whether they were written in our own form, where an unknown id is a typo and is refused.
     pub(super) has_exact_dependencies: bool,
+    /// Each is the id of a larger item and that of one of its parts. This item is one of the two.
+    pub(super) family: Vec<(ItemId, ItemId)>,
+}
+
+impl Draft {
+    pub(super) fn new(id: Option<String>, item: Item) -> Self {
+        Self { id, item, has_exact_dependencies: false, family: Vec::new() }
+    }
 }
 
 /// Written ids are kept. A missing one becomes the position, and a clash gets a suffix.

@@ -7,13 +7,16 @@ use serde_json::{Map, Value};
 use super::draft::Draft;
 use crate::data::state::{Item, ItemId, Problem, Status};
 use crate::data::text;
+use crate::reading::files::fits;
+use crate::reading::syntax;
 
 const TITLE_KEYS: [&str; 6] = ["title", "name", "label", "task", "description", "content"];
-/// Prose for the agent. The first three need no label.
-const DETAIL_KEYS: [&str; 17] = [
+/// Prose for the agent. The first four need no label.
+const DETAIL_KEYS: [&str; 18] = [
     "description",
     "details",
     "detail",
+    "body",
     "why",
     "design",
     "acceptanceCriteria",
@@ -32,6 +35,12 @@ const DETAIL_KEYS: [&str; 17] = [
 /// Keys of our own, which a foreign value must not stay under.
 const OWN_KEYS: [&str; 10] =
     ["id", "title", "status", "details", "check", "depends_on", "model", "allow_test_removal", "evidence", "record"];
+
+/// Where an issue is on its tracker, best first.
+const ADDRESS_KEYS: [&str; 3] = ["html_url", "web_url", "url"];
+/// The other keys that are read, and those that only keep a tool's books.
+const QUIET_KEYS: &str = "id iid number status state passes isDone done completed depends_on dependsOn dependencies \
+    dependents parent* comments issue_type _type *_at *At *_date *_by *_id *_url *_count *_hash assignee* author owner user";
 
 /// What kind of file the entries come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,11 +73,19 @@ pub(super) struct Entries {
     guessed: BTreeSet<String>,
     set_aside: Vec<String>,
     without_status: usize,
+    unread: BTreeSet<String>,
 }
 
 impl Entries {
     pub(super) fn new(source: Source, place: String) -> Self {
-        Self { source, place, guessed: BTreeSet::new(), set_aside: Vec::new(), without_status: 0 }
+        Self {
+            source,
+            place,
+            guessed: BTreeSet::new(),
+            set_aside: Vec::new(),
+            without_status: 0,
+            unread: BTreeSet::new(),
+        }
     }
 
     pub(super) fn read(mut self, entries: Vec<Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, Problem> {
@@ -86,6 +103,12 @@ impl Entries {
         if !self.set_aside.is_empty() {
             notes.push(format!("these items will not be run: {}", text::some_of(&self.set_aside, 10)));
         }
+        if !self.unread.is_empty() {
+            let keys = text::some_of(&Vec::from_iter(self.unread), 20);
+            notes.push(format!(
+                "these keys are not read, so agents will not see them: {keys}; put what matters in `details`"
+            ));
+        }
         if self.without_status > 0 && self.source != Source::Array {
             notes.push(format!("{} had no status, which is read as open", text::count(self.without_status, "item")));
         }
@@ -100,7 +123,13 @@ impl Entries {
         let title_key = TITLE_KEYS.into_iter().find(|key| words(&entry[key]).is_some());
         let title = words(title_key.map_or(&value, |key| &entry[key])).ok_or_else(|| wrong("title", "what to do"))?;
         let mut item = Item::new("", title);
-        let id = id(&entry["id"]);
+        // A tracker's `id` is its database's, and people know an issue by its number.
+        let number =
+            ["iid", "number"].into_iter().find_map(|key| id(&entry[key])).filter(|_| self.source != Source::State);
+        let address = ADDRESS_KEYS.into_iter().find_map(|key| words(&entry[key]));
+        let id = number
+            .filter(|_| address.is_some() || !entry["body"].is_null() || entry["id"].is_null())
+            .or_else(|| id(&entry["id"]));
         // With no status beside it, a flag such as "yes" would silently count as open.
         let is_unclear = |key: &&str| {
             !entry[key].is_null() && !entry[key].is_boolean() && entry["status"].is_null() && entry["state"].is_null()
@@ -133,15 +162,41 @@ impl Entries {
             else {
                 continue;
             };
-            item.add_details(&if nth < 3 { prose } else { format!("{key}:\n{prose}") });
+            item.add_details(&if nth < 4 { prose } else { format!("{key}:\n{prose}") });
         }
+        if self.source != Source::State {
+            let comments = syntax::one_or_many(&entry["comments"]).iter();
+            let comments = comments.filter_map(|it| words(&it["body"]).or(words(&it["text"])).or(words(it)));
+            comments.for_each(|comment| item.add_details(&format!("A comment:\n{comment}")));
+            address.iter().for_each(|address| item.add_details(&format!("Address: {address}")));
+            self.note_unread(&value, is_ours);
+        }
+        let family = id.iter().flat_map(|own| family(&entry, own)).collect();
         item.depends_on =
-            ["depends_on", "dependsOn", "dependencies"].iter().flat_map(|key| dependencies(&entry[key])).collect();
+            ["depends_on", "dependsOn", "dependencies"].iter().flat_map(|key| linked(&entry[key], "blocks")).collect();
         let has_exact_dependencies = is_ours && entry["depends_on"].is_array();
         if let (Source::State, Value::Object(keys)) = (self.source, value) {
             item.unknown = foreign_keys(keys, item.status);
         }
-        Ok(Draft { id, item, has_exact_dependencies })
+        Ok(Draft { id, item, has_exact_dependencies, family })
+    }
+
+    fn note_unread(&mut self, entry: &Value, is_ours: bool) {
+        let is_read = |key: &str| {
+            DETAIL_KEYS.contains(&key)
+                || ADDRESS_KEYS.contains(&key)
+                || key == "check"
+                || (is_ours && OWN_KEYS.contains(&key))
+                || (self.source == Source::Ranked && key == "priority")
+                || TITLE_KEYS.into_iter().find(|key| words(&entry[key]).is_some()) == Some(key)
+        };
+        let unread = syntax::members(entry)
+            .filter(|(key, _)| !is_read(key) && !self.unread.contains(*key) && !fits(QUIET_KEYS, key));
+        let unread: Vec<_> = unread
+            .filter(|(_, value)| !value.is_boolean() && prose(value).is_some())
+            .map(|(key, _)| key.to_owned())
+            .collect();
+        self.unread.extend(unread);
     }
 
     fn status(&mut self, entry: &Fields<'_>) -> Status {
@@ -149,7 +204,10 @@ impl Entries {
         let written = entry["status"].as_str().or(entry["state"].as_str()).map(|text| text.trim().to_lowercase());
         let written = match (flag, written) {
             (Some(true), _) => return Status::Done,
-            (_, Some(written)) => written.replace("in-progress", "in_progress").replace("in progress", "in_progress"),
+            (_, Some(written)) => written
+                .replace("in-progress", "in_progress")
+                .replace("in progress", "in_progress")
+                .replace("to do", "todo"),
             (flag, None) => {
                 self.without_status += usize::from(flag.is_none());
                 return Status::Open;
@@ -161,7 +219,7 @@ impl Entries {
             "in_progress" => (Status::InProgress, true),
             "blocked" | "code_complete_pending_human_verification" => (Status::Blocked, true),
             "skipped" | "deferred" | "cancelled" | "canceled" | "removed_by_operator" => (Status::Skipped, true),
-            _ => (Status::Open, ["open", "pending", "todo", "failing"].contains(&word)),
+            _ => (Status::Open, ["open", "opened", "pending", "todo", "failing"].contains(&word)),
         };
         if !is_plain || word != written {
             self.guessed.insert(format!("`{}` as {status}", text::one_line(&written, 40)));
@@ -184,16 +242,29 @@ fn id(value: &Value) -> Option<String> {
     words(value).map(|id| id.trim().to_owned()).or_else(|| value.as_number().map(ToString::to_string))
 }
 
-/// A beads link holds up an issue only if it is of the type `blocks`.
-fn dependencies(value: &Value) -> impl Iterator<Item = ItemId> {
-    let target = |link: &Value| match link.get("depends_on_id") {
-        Some(target) => id(target).filter(|_| link["type"] == "blocks"),
-        None => id(link).or_else(|| id(&link["id"])),
+/// The other end of a link of this kind. One that names no kind blocks.
+fn linked<'a>(links: &'a Value, kind: &'a str) -> impl Iterator<Item = ItemId> {
+    let is_wanted = move |link: &&Value| {
+        link["type"]
+            .as_str()
+            .filter(|_| !link["depends_on_id"].is_null())
+            .or(link["dependency_type"].as_str())
+            .unwrap_or("blocks")
+            == kind
     };
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(target).map(Into::into)
+    let target = |link: &Value| id(&link["depends_on_id"]).or_else(|| id(link)).or_else(|| id(&link["id"]));
+    syntax::one_or_many(links).iter().filter(is_wanted).filter_map(target).map(Into::into)
 }
 
-fn prose(value: &Value) -> Option<String> {
+/// Each pair of an epic and its part that the entry `own` names.
+fn family(entry: &Fields<'_>, own: &str) -> Vec<(ItemId, ItemId)> {
+    let named = ["parent", "parent_id", "parent_task_id"].into_iter().filter_map(|key| id(&entry[key]));
+    let epics = linked(&entry["dependencies"], "parent-child").chain(named.map(Into::into));
+    let parts = linked(&entry["dependents"], "parent-child").map(|part| (own.into(), part));
+    epics.map(|epic| (epic, own.into())).chain(parts).collect()
+}
+
+pub(super) fn prose(value: &Value) -> Option<String> {
     let lines: Vec<_> = match value {
         Value::Null => return None,
         Value::String(_) => return words(value).map(str::to_owned),

@@ -7,7 +7,7 @@ use crate::data::state::{Problem, StateError};
 #[non_exhaustive]
 pub enum ImportError {
     /// Nothing in the text is a task.
-    #[error("found no tasks; write one `- [ ] task` a line, or a JSON array of objects with a `title`")]
+    #[error("found no tasks; write one `- [ ] task` or `1. task` a line, or a JSON array of objects with a `title`")]
     NoTasks,
     /// One entry cannot be read.
     #[error("{0}; correct it and try again")]

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::draft::Draft;
-use super::entry::{Entries, Source};
+use super::entry::{Entries, Source, prose};
 use super::{ImportError, state_file};
 use crate::data::state::{Problem, State};
 use crate::data::text;
@@ -17,11 +17,18 @@ pub(super) fn is_json(text: &str) -> bool {
     text.starts_with('{') || first_entry.is_some_and(|rest| rest.starts_with(['{', '"']) || rest.trim_end() == "]")
 }
 
-pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<(State, Vec<Draft>), ImportError> {
+pub(super) fn read(
+    text: &str,
+    current_tag: Option<&str>,
+    notes: &mut Vec<String>,
+) -> Result<(State, Vec<Draft>), ImportError> {
     let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
     let mut values = values.map_err(|error| ImportError::Invalid(Problem::syntax(&error)))?;
     let mut state = State::default();
     let (source, place, entries) = match values.as_mut_slice() {
+        [Value::Array(entries)] if entries.iter().any(is_of_beads) => {
+            (Source::Ranked, String::new(), live_issues(std::mem::take(entries), notes))
+        }
         [Value::Array(entries)] => (Source::Array, String::new(), std::mem::take(entries)),
         [Value::Object(keys)] if keys.get("queue").is_some_and(Value::is_array) => {
             let entries = take_array(keys, "queue").unwrap_or_default();
@@ -31,13 +38,14 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<(State, Vec<Dr
         [Value::Object(keys)] if !keys.contains_key("issue_type") && !is_one_issue(keys) => {
             state.goal =
                 ["description", "project", "name"].iter().find_map(|key| Some(keys.get(*key)?.as_str()?.to_owned()));
-            let (place, entries) = find_list(keys, notes).ok_or_else(|| {
+            let (place, entries) = find_list(keys, current_tag, notes).ok_or_else(|| {
                 let cause = format!(
                     "found no list of tasks; put them in an array under `queue` or `{}`",
                     LIST_KEYS.join("`, `")
                 );
                 ImportError::Invalid(Problem::new("", cause))
             })?;
+            state.list_context.prose = beside_list(keys, state.goal.as_deref());
             let is_prd = place.to_lowercase().ends_with("stories");
             (if is_prd { Source::Ranked } else { Source::Foreign }, place, entries)
         }
@@ -49,15 +57,37 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<(State, Vec<Dr
 
 /// JSON Lines with only one line.
 fn is_one_issue(keys: &Map<String, Value>) -> bool {
-    ["id", "title", "status"].iter().all(|key| keys.contains_key(*key))
+    let has = |names: &[&str]| names.iter().all(|key| keys.contains_key(*key));
+    (has(&["id", "title", "status"]) || has(&["number", "title"]))
         && !LIST_KEYS.iter().any(|key| keys.contains_key(*key))
+}
+
+fn is_of_beads(entry: &Value) -> bool {
+    let is_ranked = entry["priority"].is_number() && entry["status"].is_string();
+    let has_its_id = entry["id"].as_str().is_some_and(|id| id.contains('-'));
+    let has_our_keys = ["check", "depends_on", "model", "allow_test_removal"].iter().any(|key| !entry[key].is_null());
+    !has_our_keys && (entry["issue_type"].is_string() || (is_ranked && has_its_id))
+}
+
+/// What the file says beside its lists of tasks.
+fn beside_list(keys: &Map<String, Value>, goal: Option<&str>) -> Option<String> {
+    let is_prose = |(key, value): &(&String, &Value)| {
+        !LIST_KEYS.contains(&key.as_str())
+            && value["tasks"].is_null()
+            && value.as_str().is_none_or(|text| Some(text) != goal)
+    };
+    prose(&keys.iter().filter(is_prose).map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
 fn take_array(keys: &mut Map<String, Value>, key: &str) -> Option<Vec<Value>> {
     keys.get_mut(key)?.as_array_mut().map(std::mem::take)
 }
 
-fn find_list(keys: &mut Map<String, Value>, notes: &mut Vec<String>) -> Option<(String, Vec<Value>)> {
+fn find_list(
+    keys: &mut Map<String, Value>,
+    current_tag: Option<&str>,
+    notes: &mut Vec<String>,
+) -> Option<(String, Vec<Value>)> {
     let lists: Vec<_> = LIST_KEYS.into_iter().filter(|key| keys.get(*key).is_some_and(Value::is_array)).collect();
     let has_tasks = |member: &Value| member["tasks"].is_array();
     let tags: Vec<_> = keys.iter().filter(|(_, member)| has_tasks(member)).map(|(tag, _)| tag.clone()).collect();
@@ -81,7 +111,14 @@ fn find_list(keys: &mut Map<String, Value>, notes: &mut Vec<String>) -> Option<(
         }
         _ => {}
     }
-    let tag = tags.iter().find(|tag| *tag == "master").or(tags.first())?;
+    let has_work = |tag: &&String| {
+        let is_over = |task: &Value| ["done", "cancelled", "deferred"].iter().any(|word| task["status"] == *word);
+        !keys[*tag]["tasks"].as_array().is_some_and(|tasks| tasks.iter().all(is_over))
+    };
+    let named = |name: &str| tags.iter().find(|tag| *tag == name);
+    let working: Vec<_> = tags.iter().filter(has_work).collect();
+    let tag = current_tag.and_then(named).or(working.first().copied().filter(|_| working.len() == 1));
+    let tag = tag.or(named("master")).or(tags.first())?;
     only(tag, tags.iter().map(String::as_str).collect());
     Some((format!("/{tag}/tasks"), tasks(keys.get_mut(tag)?)?))
 }

@@ -2,6 +2,7 @@
 
 mod draft;
 mod entry;
+mod epics;
 mod error;
 mod json;
 mod markdown;
@@ -11,12 +12,13 @@ mod state_file;
 
 use std::collections::BTreeSet;
 
-use draft::name_items;
+use draft::{Draft, name_items};
+use entry::{Entries, Source};
 pub use error::ImportError;
 #[doc(hidden)]
 pub use notes::overnight_notes;
 #[doc(hidden)]
-pub use plan::{read_plan, write_plan};
+pub use plan::{read_plan, take_checks, write_plan};
 
 use crate::data::state::{ItemId, Problem, State};
 use crate::data::text;
@@ -31,22 +33,76 @@ pub struct Imported {
     pub notes: Vec<String>,
 }
 
-/// Reads a Markdown checklist or task plan, a JSON or JSON Lines list of tasks, or a STATE.json
+impl Imported {
+    /// Names the file or folder that it was read from, to the user in each note, and to every agent.
+    #[must_use]
+    pub fn of_file(mut self, name: &str) -> Self {
+        self.notes.iter_mut().for_each(|note| *note = format!("{name}: {note}"));
+        self.state.list_context.file.get_or_insert_with(|| name.to_owned());
+        self
+    }
+}
+
+/// Reads a Markdown list or task plan, a JSON or JSON Lines list of tasks, or a STATE.json
 /// however loosely it was written. The content decides. No command is ever taken from prose.
 pub fn read(text: &str) -> Result<Imported, ImportError> {
+    read_tag(text, None)
+}
+
+/// Reads files that are one task each, given as names and texts. A file that is none is named in a note.
+#[doc(hidden)]
+pub fn read_folder(mut files: Vec<(String, String)>) -> Result<Imported, ImportError> {
+    // So that task-10 comes after task-9.
+    let numbers = |name: &str| {
+        name.split(' ')
+            .take(1)
+            .flat_map(|id| id.split(|c: char| !c.is_ascii_digit()))
+            .filter_map(|it| it.parse().ok())
+            .collect::<Vec<u64>>()
+    };
+    files.sort_by_cached_key(|(name, _)| (numbers(name), name.clone()));
+    let (mut tasks, mut notes) = (Vec::new(), Vec::new());
+    for (name, text) in &files {
+        match markdown::task(text) {
+            Some(Ok(task)) => tasks.push(task),
+            Some(Err(problem)) => notes.push(format!("{name} was left out: {problem}")),
+            None => notes.push(format!("{name} was left out: it has no header with an `id`, a `title` and a `status`")),
+        }
+    }
+    let drafts = of_tasks(tasks, &mut notes)?;
+    if drafts.is_empty() { Err(ImportError::NoTasks) } else { Ok(finish(State::default(), drafts, notes)) }
+}
+
+/// As [`read`]. Of a Task Master file with several lists, the one called `current_tag` is read.
+#[doc(hidden)]
+pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, ImportError> {
     let mut notes = Vec::new();
-    let (mut state, drafts) =
-        if json::is_json(text) { json::read(text, &mut notes)? } else { markdown::read(text, &mut notes) };
+    let (state, drafts) = match markdown::task(text) {
+        Some(task) => (State::default(), of_tasks(vec![task.map_err(ImportError::Invalid)?], &mut notes)?),
+        None if json::is_json(text) => json::read(text, current_tag, &mut notes)?,
+        None => markdown::read(text, &mut notes),
+    };
     if drafts.is_empty() && state.settings.autopilot.is_none() {
         let wrapped = text.lines().position(|line| json::is_json(line) || line == "[");
         let cause = "JSON begins here, after something else; remove the comment or the code fence around it";
         let at = |line: usize| ImportError::Invalid(Problem::new(format!("line {}", line + 1), cause));
         return Err(wrapped.filter(|_| !json::is_json(text)).map_or(ImportError::NoTasks, at));
     }
+    Ok(finish(state, drafts, notes))
+}
+
+fn of_tasks(tasks: Vec<serde_json::Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, ImportError> {
+    Entries::new(Source::Foreign, String::new()).read(tasks, notes).map_err(ImportError::Invalid)
+}
+
+fn finish(mut state: State, mut drafts: Vec<Draft>, mut notes: Vec<String>) -> Imported {
+    let family = drafts.iter_mut().flat_map(|draft| std::mem::take(&mut draft.family)).collect();
     let exact: Vec<_> = drafts.iter().map(|draft| draft.has_exact_dependencies).collect();
     state.queue = name_items(drafts, &mut notes);
     keep_known_references(&mut state, &exact, &mut notes);
-    Ok(Imported { state, notes })
+    epics::link(&mut state.queue, family);
+    notes.extend(plan::unapproved_checks(&state.queue));
+    Imported { state, notes }
 }
 
 /// Real files name sub-steps and whole sentences where an id belongs. Those become prose.

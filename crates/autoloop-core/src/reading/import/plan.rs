@@ -2,20 +2,26 @@
 
 use super::draft::name_items;
 use super::{ImportError, markdown};
-use crate::data::state::Item;
+use crate::data::state::{Item, ItemId};
 use crate::data::text;
 
 const CHECK: &str = "check:";
+const AFTER: &str = "after:";
+/// Ends the warning about checks that nobody has approved.
+const REMEDY: &str = "`autoloop prep --queue FILE` shows it, and makes it the check once you approve";
 
-/// The items as a checklist, with details and check indented under each.
+/// The items as a checklist, with details, check and the titles of prerequisites indented under each.
 pub fn write_plan(items: &[Item]) -> String {
+    let title = |item: &Item| text::one_line(&item.title, 400);
     let entry = |item: &Item| {
         // An agent's details must not come back as a command.
         let details = item.details.iter().flat_map(|details| details.lines()).filter(|line| !line.trim().is_empty());
-        let details =
-            details.map(|line| format!("  {}{line}\n", if line.trim_start().starts_with(CHECK) { "> " } else { "" }));
+        let is_keyed = |line| [CHECK, AFTER].iter().any(|key| value(key, line).is_some());
+        let details = details.map(|line| format!("  {}{line}\n", if is_keyed(line) { "> " } else { "" }));
         let check = item.check.iter().flat_map(|check| check.lines()).map(|line| format!("  {CHECK} {line}\n"));
-        format!("- [ ] {}\n{}", text::one_line(&item.title, 400), details.chain(check).collect::<String>())
+        let needed = item.depends_on.iter().filter_map(|id| items.iter().find(|other| other.id == *id));
+        let after = needed.map(|other| format!("  {AFTER} {}\n", title(other)));
+        format!("- [ ] {}\n{}", title(item), details.chain(check).chain(after).collect::<String>())
     };
     text::plain(&items.iter().map(entry).collect::<String>())
 }
@@ -25,12 +31,50 @@ pub fn write_plan(items: &[Item]) -> String {
 pub fn read_plan(plan: &str) -> Result<(Vec<Item>, Vec<String>), ImportError> {
     let mut notes = Vec::new();
     let mut items = name_items(markdown::read(plan, &mut notes).1, &mut notes);
+    take_checks(&mut items, &mut notes);
+    let titles: Vec<(String, ItemId)> = items.iter().map(|item| (item.title.clone(), item.id.clone())).collect();
     for item in &mut items {
-        let body = item.details.take().unwrap_or_default();
-        let (check, details): (Vec<_>, Vec<_>) = body.lines().partition(|line| line.trim_start().starts_with(CHECK));
-        let check: Vec<_> = check.iter().map(|line| line.trim_start()[CHECK.len()..].trim()).collect();
-        [item.check, item.details] =
-            [check, details].map(|lines| Some(lines.join("\n")).filter(|text| !text.trim().is_empty()));
+        for wanted in take_lines(item, AFTER) {
+            match titles.iter().find(|(title, id)| *title == wanted && *id != item.id) {
+                Some((_, id)) => item.depends_on.push(id.clone()),
+                None => notes
+                    .push(format!("item {} does not wait for `{wanted}`, since no other item has that title", item.id)),
+            }
+        }
     }
     if items.is_empty() { Err(ImportError::NoTasks) } else { Ok((items, notes)) }
+}
+
+/// Makes each `check:` line of the details its item's check, for a person to approve, and drops the warning of them.
+pub fn take_checks(items: &mut [Item], notes: &mut Vec<String>) {
+    notes.retain(|note| !note.ends_with(REMEDY));
+    for item in items.iter_mut().filter(|item| item.check.is_none()) {
+        item.check = Some(take_lines(item, CHECK).join("\n")).filter(|check| !check.trim().is_empty());
+    }
+}
+
+/// A warning, if a line that looks like a check will not be run.
+pub(super) fn unapproved_checks(items: &[Item]) -> Option<String> {
+    let has_one = |item: &&Item| item.details.iter().flat_map(|it| it.lines()).any(|line| value(CHECK, line).is_some());
+    let ids: Vec<_> = items.iter().filter(|it| it.check.is_none()).filter(has_one).map(|it| it.id.as_str()).collect();
+    (!ids.is_empty()).then(|| {
+        format!("the `check:` line of item {} is only prose, and is not run; {REMEDY}", text::some_of(&ids, 10))
+    })
+}
+
+/// What follows `key` on a line, also in a list or in backticks.
+fn value<'a>(key: &str, line: &'a str) -> Option<&'a str> {
+    let value = line.trim_start().trim_start_matches("- ").strip_prefix(key)?.trim();
+    let quoted = value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).filter(|inner| !inner.contains('`'));
+    Some(quoted.unwrap_or(value)).filter(|value| !value.is_empty())
+}
+
+fn take_lines(item: &mut Item, key: &str) -> Vec<String> {
+    let body = item.details.clone().unwrap_or_default();
+    let values: Vec<_> = body.lines().filter_map(|line| value(key, line)).map(str::to_owned).collect();
+    if !values.is_empty() {
+        let rest: Vec<_> = body.lines().filter(|line| value(key, line).is_none()).collect();
+        item.details = Some(rest.join("\n")).filter(|text| !text.trim().is_empty());
+    }
+    values
 }

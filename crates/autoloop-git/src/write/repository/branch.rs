@@ -108,7 +108,7 @@ impl Branch for RunRepository {
             let remedy = "run `git switch --detach` there, or switch to another branch";
             return Ok(Some(format!("{branch} is checked out in {place}, and cannot move while it is; {remedy}")));
         }
-        let lock = refs::lock_of(&self.checkout.db.common_dir.join(name));
+        let lock = refs::lock_for(&self.checkout.db, &name);
         Ok(lock.exists().then(|| format!("{branch} is locked by another program; if none is running, remove {lock}")))
     }
 
@@ -173,6 +173,16 @@ impl Branch for RunRepository {
         };
         pushed.map(|id| self.files.set_pushed(id)).transpose()?;
         Ok(standing)
+    }
+
+    fn commits_between(&mut self, base: &CommitId, tip: &CommitId) -> PortResult<Vec<Commit>> {
+        let (repo, base) = (&self.checkout.db.repo, object_id(base.as_str())?);
+        let ids: Vec<_> = objects::first_parents(repo, object_id(tip.as_str())?).take_while(|id| *id != base).collect();
+        Ok([base]
+            .into_iter()
+            .chain(ids.into_iter().rev())
+            .map(|id| objects::commit(repo, id))
+            .collect::<Result<_, _>>()?)
     }
 
     fn subjects(&mut self, tip: &CommitId, limit: usize) -> PortResult<Vec<String>> {

@@ -19,6 +19,7 @@ use crate::store::{commits, loose, record, refs};
 use crate::system::room;
 use crate::system::wait::{Heartbeat, Wait};
 use crate::worktree::linked::LinkedWorktree;
+use crate::write::spare::{self, Recipe};
 use crate::write::worktrees;
 
 const SWAP_NOTE: &str = "swap";
@@ -40,6 +41,8 @@ pub struct RunRepository {
     pub(super) heartbeat: Heartbeat,
     /// Whether the branch holds no run yet. If it never does, the worktree and the local files go with this value.
     pub(super) is_new: bool,
+    /// Whether its worktree is kept for the next run all the same.
+    pub(crate) leaves_spare: bool,
     /// Whether the processes of an engine that died have yet to be looked for.
     pub(super) follows_death: bool,
     /// It is not empty from when it is taken until it is let go in good order.
@@ -76,6 +79,7 @@ impl Checkout {
             // The files of a run that never began are removed, and that mark with them.
             follows_death: follows_death || is_new,
             is_new,
+            leaves_spare: false,
             lock,
             files,
         };
@@ -86,12 +90,22 @@ impl Checkout {
         if follows_death {
             repository.recover_objects()?;
         }
-        repository.worktree.mend(&db.repo, tip.or_else(|| db.repo.head_id().ok().map(gix::Id::detach)))?;
+        repository.worktree.mend(&db.repo, tip.or_else(|| refs::head_id(&db.repo)))?;
         Ok(Some(repository))
     }
 }
 
 impl RunRepository {
+    /// Takes the spare worktree for a run that has yet to begin, if that was built from `recipe`.
+    pub(crate) fn take_spare(&mut self, recipe: &Recipe) -> Result<()> {
+        if self.is_new && !self.worktree.root().exists() {
+            self.files.remove(worktrees::MANIFEST)?;
+            spare::hand_to(&self.checkout, &self.files, recipe)?;
+            self.worktree = worktrees::of_run(&self.checkout, &self.files, &self.grants)?;
+        }
+        Ok(())
+    }
+
     fn clear_stale_locks(&mut self) -> Result<()> {
         let db = &self.checkout.db;
         if refs::clear_own_lock(db, &self.ref_name(), &self.files.path(SWAP_NOTE))? {
@@ -171,7 +185,12 @@ impl Drop for RunRepository {
         if !self.follows_death && !std::thread::panicking() {
             self.lock.set_len(0).ok();
         }
-        if self.is_new {
+        if self.is_new
+            && self.leaves_spare
+            && spare::keep(&self.checkout, &self.branch, &self.worktree).is_ok_and(|kept| kept)
+        {
+            self.pins.release_all(&self.checkout.db).and_then(|()| self.files.remove_all()).ok();
+        } else if self.is_new {
             worktrees::remove_run(&self.checkout.db, &self.files, &mut self.worktree).ok();
         } else if self.pins.exist(&self.checkout.db) && !self.has_ended() {
             self.release_pins();

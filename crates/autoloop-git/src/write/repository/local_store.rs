@@ -32,6 +32,14 @@ impl LocalStore for RunRepository {
         durable::replace(&self.files.path(RESULTS), results.as_bytes(), durable::Sync::Whenever).ok();
     }
 
+    fn read_memory(&mut self) -> PortResult<Option<String>> {
+        Ok(self.checkout.memory_file().read()?)
+    }
+
+    fn change_memory(&mut self, change: &mut dyn FnMut(&str) -> String) -> PortResult<()> {
+        Ok(self.checkout.memory_file().change(change)?)
+    }
+
     fn heed(&mut self, halt: HaltHandle) {
         self.halt = halt;
     }

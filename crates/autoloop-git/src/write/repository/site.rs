@@ -2,8 +2,9 @@
 
 use autoloop_core::ports::{PortResult, Site, Sited};
 
+use super::git_settings;
 use super::handle::RunRepository;
-use super::no_push;
+use crate::write::worktrees::FAILURE_LOGS;
 
 impl Sited for RunRepository {
     fn site(&self) -> PortResult<Site> {
@@ -12,8 +13,9 @@ impl Sited for RunRepository {
         site.checkout = Some(db.root.clone().into());
         site.git_dir = Some(db.common_dir.clone().into());
         site.private = vec![db.common_dir.join("autoloop").into()];
-        site.failure_logs = Some(root.with_file_name(".failure-logs").into());
-        site.git_config = no_push::settings(db, root)?;
+        site.failure_logs = Some(root.with_file_name(FAILURE_LOGS).into());
+        site.git_config = git_settings::included(db, &self.worktree.annex())?;
+        site.annex = Some(self.worktree.annex().into());
         site.grants = self.grants.clone();
         Ok(site)
     }

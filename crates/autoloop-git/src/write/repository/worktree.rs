@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use autoloop_core::ports::{Branch, CommitId, PortResult, Snapshot, TreeId, Worktree};
 
+use super::git_settings;
 use super::handle::RunRepository;
 use crate::store::objects::{self, object_id, tree_id};
 use crate::worktree::scan::NewFiles;
@@ -12,7 +13,12 @@ impl Worktree for RunRepository {
     fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()> {
         // Or a reset that failed for lack of room would have the worktree built anew.
         self.check_room()?;
-        Ok(self.worktree.reset(object_id(head.as_str())?, object_id(tree.as_str())?, &self.wait())?)
+        Ok(self.worktree.reset(
+            &self.checkout.db,
+            object_id(head.as_str())?,
+            object_id(tree.as_str())?,
+            &self.wait(),
+        )?)
     }
 
     fn discard(&mut self) -> PortResult<()> {
@@ -21,6 +27,11 @@ impl Worktree for RunRepository {
 
     fn is_set_up(&mut self) -> PortResult<bool> {
         Ok(self.worktree.is_set_up())
+    }
+
+    fn begin_set_up(&mut self) -> PortResult<()> {
+        let db = &self.checkout.db;
+        Ok(self.worktree.lend_to_set_up(db, &git_settings::text(db, &self.worktree.annex()))?)
     }
 
     fn finish_set_up(&mut self) -> PortResult<()> {

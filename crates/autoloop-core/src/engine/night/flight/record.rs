@@ -96,7 +96,7 @@ fn settle_item(
 fn settle_survey(parts: &Parts, run: &mut Run, settlement: &Settlement<'_>) -> Outcome {
     let Settlement { assignment, proposal, ruling, .. } = *settlement;
     let asked_before = run.state.decisions_for_user.len();
-    let ranking = autopilot::settle_survey(&mut run.state, assignment, proposal, ruling);
+    let ranking = autopilot::settle_survey(&mut run.state, &parts.notebook.read(), assignment, proposal, ruling);
     let (verdict, summary) = autopilot::survey_verdict(proposal, ruling, &ranking);
     let log = log::survey(assignment, proposal, &summary, &ranking, parts.clock.moment());
     let questions =

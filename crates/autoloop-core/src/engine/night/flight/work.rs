@@ -11,7 +11,7 @@ use crate::engine::parts::Parts;
 use crate::engine::workshop::agent_job;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::ports::{Event, Snapshot};
-use crate::prose::prompt::{self, Start};
+use crate::prose::prompt::{self, Start, Surroundings};
 
 /// Has an agent work in the prepared worktree, and leaves the flight proposed.
 pub(in crate::engine::night) fn work(
@@ -33,11 +33,13 @@ pub(in crate::engine::night) fn work(
     let assignment =
         Assignment { iteration: state.iteration + 1, item: id, role, runner, started_at: parts.clock.moment() };
     let prompt = match role {
-        Role::Survey => prompt::survey(state, &assignment, &parts.trees.overview(&run.tip)?),
+        Role::Survey => prompt::survey(state, &assignment, &parts.trees.overview(&run.tip)?, &parts.notebook.read()),
         _ => {
             let failed = item.record.failures.last().and_then(|failure| Some((failure.iteration, failure.step?)));
             let log = failed.and_then(|(iteration, step)| parts.workshop.failure_log(iteration, step));
-            prompt::prompt(state, item, &assignment, start, &parts.verifier.protected_paths(run)?, log.as_deref())
+            let (protected, memory) = (parts.verifier.protected_paths(run)?, parts.notebook.read());
+            let instructions = parts.trees.instructions(&run.tip.tree)?;
+            prompt::prompt(state, item, &assignment, &Surroundings { start, protected, log, memory, instructions })
         }
     };
     let job = agent_job(state, item, &assignment, prompt, &Spend::default());

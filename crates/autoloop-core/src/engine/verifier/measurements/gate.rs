@@ -7,5 +7,5 @@ use crate::engine::verifier::case::Case;
 pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let (run, rewritten) = case.run_on_candidate(Purpose::Gate, case.state.settings.gate())?;
     case.trial.gate_ran(run, rewritten.is_some());
-    rewritten.filter(|_| case.trial.rewrites == 1).map_or(Ok(()), |tree| case.adopt(tree, Purpose::Gate))
+    rewritten.filter(|_| case.trial.rewrites == 1).map_or(Ok(()), |tree| case.adopt(tree, "gate"))
 }

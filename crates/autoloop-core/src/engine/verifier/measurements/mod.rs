@@ -2,6 +2,7 @@
 
 mod check;
 mod diff;
+mod fix;
 mod gate;
 mod mutants;
 mod old_gate;
@@ -19,6 +20,7 @@ pub(super) fn take(probe: Probe, case: &mut Case<'_>) -> Result<()> {
     case.trial.taken.push(probe);
     match probe {
         Probe::Setup => set_up::take(case),
+        Probe::Fix => fix::take(case),
         Probe::Gate => gate::take(case),
         Probe::Tip => tip::take(case),
         Probe::CheckBefore => check::before(&mut case.bench, case.item).map(|before| case.trial.check_before = before),

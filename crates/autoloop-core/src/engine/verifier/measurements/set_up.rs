@@ -7,5 +7,5 @@ use crate::engine::verifier::case::Case;
 pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let (run, rewritten) = case.run_on_candidate(Purpose::Setup, case.state.settings.set_up())?;
     case.trial.setup = Some(run);
-    rewritten.map_or(Ok(()), |tree| case.adopt(tree, Purpose::Setup))
+    rewritten.map_or(Ok(()), |tree| case.adopt(tree, "set-up"))
 }

@@ -1,5 +1,6 @@
 //! What a shell command runs, as far as its words show.
 
+const SEPARATORS: [char; 6] = [';', '&', '|', '(', ')', '\n'];
 const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "pwsh", "powershell", "source", "."];
 const INTERPRETERS: [&str; 8] = ["python", "node", "ruby", "perl", "php", "tsx", "ts-node", "lua"];
 const WRAPPERS: [&str; 14] =
@@ -7,7 +8,7 @@ const WRAPPERS: [&str; 14] =
 
 /// Something of the project's that a command runs. Paths are from the top of the repository.
 #[derive(Debug, PartialEq)]
-pub(super) enum Callee {
+pub(crate) enum Callee {
     /// A file that is run directly or by a shell.
     Script(String),
     /// A file that is given to another interpreter, and so may be the tests themselves.
@@ -16,11 +17,21 @@ pub(super) enum Callee {
     PackageEntry { folder: String, name: String },
     /// A target of the Makefile of a folder; the first, if none is named.
     MakeTarget { folder: String, name: Option<String> },
+    /// A recipe of the justfile of a folder.
+    JustRecipe { folder: String, name: String },
 }
 
-pub(super) fn callees(command: &str, folder: &str) -> Vec<Callee> {
+pub(crate) fn callees(command: &str, folder: &str) -> Vec<Callee> {
     let (mut folder, mut found) = (folder.to_owned(), Vec::new());
-    for part in command.split([';', '&', '|', '(', ')', '\n']) {
+    let (mut outer, mut separator) = (Vec::new(), None);
+    for part in command.split_inclusive(SEPARATORS) {
+        // A `cd` in brackets ends with them.
+        match std::mem::replace(&mut separator, part.chars().next_back()) {
+            Some('(') => outer.push(folder.clone()),
+            Some(')') => folder = outer.pop().unwrap_or(folder),
+            _ => {}
+        }
+        let part = part.trim_end_matches(SEPARATORS);
         let unbalanced = || part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
         let words = shell_words::split(part).unwrap_or_else(|_| unbalanced());
         let is_prelude = |word: &&str| {
@@ -39,6 +50,9 @@ pub(super) fn callees(command: &str, folder: &str) -> Vec<Callee> {
                 let entry = operands.find(|word| !["run", "run-script"].contains(word));
                 let name = entry.map(|name| if name == "t" { "test" } else { name }.to_owned());
                 found.extend(name.map(|name| Callee::PackageEntry { folder: place, name }));
+            }
+            "just" => {
+                found.extend(operands.map(|name| Callee::JustRecipe { folder: place.clone(), name: name.into() }))
             }
             "make" | "gmake" => {
                 let names: Vec<_> = operands.map(|name| Some(name.to_owned())).collect();
@@ -65,7 +79,7 @@ pub(super) fn callees(command: &str, folder: &str) -> Vec<Callee> {
     found
 }
 
-pub(super) fn join(folder: &str, path: &str) -> String {
+pub(crate) fn join(folder: &str, path: &str) -> String {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(path.split(['/', '\\'])) {
         match part {
@@ -78,7 +92,7 @@ pub(super) fn join(folder: &str, path: &str) -> String {
 }
 
 /// Whether a file is named like something that judges.
-pub(super) fn is_checker(path: &str) -> bool {
+pub(crate) fn is_checker(path: &str) -> bool {
     ["test", "check", "verify", "lint", "gate", "ci."].iter().any(|word| path.contains(word))
 }
 
@@ -90,4 +104,28 @@ pub(crate) fn hides_exit_code(command: &str) -> bool {
         statements.split([';', '\n']).flat_map(|it| it.split("&&")).filter_map(|it| it.rsplit_once('|'));
     !command.contains("pipefail")
         && last_stages.any(|(_, last)| last.split_whitespace().next().is_some_and(|word| PASS_THROUGH.contains(&word)))
+}
+
+/// Each simple command's words, without the variables that are set in front of it.
+pub(crate) fn statements(command: &str) -> impl Iterator<Item = Vec<String>> {
+    let words = |part| shell_words::split(part).unwrap_or_default().into_iter().skip_while(|word| word.contains('='));
+    command.split(SEPARATORS).map(move |part| words(part).collect::<Vec<_>>()).filter(|words| !words.is_empty())
+}
+
+/// The command as it is run in a folder, from the top of the repository.
+pub(crate) fn in_folder(folder: &str, command: &str) -> String {
+    let place = if folder.starts_with('-') { format!("./{folder}") } else { folder.to_owned() };
+    if folder.is_empty() { command.to_owned() } else { format!("(cd {} && {command})", shell_words::quote(&place)) }
+}
+
+/// One command that runs these in turn, and fails with the first that does.
+pub(crate) fn chain(commands: impl IntoIterator<Item = String>) -> Option<String> {
+    Some(commands.into_iter().collect::<Vec<_>>().join(" && ")).filter(|all| !all.is_empty())
+}
+
+/// In brackets, if in a [`chain`] it would hide the failures of others or change their folder.
+pub(crate) fn chainable(command: &str) -> String {
+    let is_plain = !command.contains([';', '\n', '#']) && !command.contains("||") && !command.starts_with("cd ");
+    let end = if command.contains('#') { "\n" } else { "" };
+    if is_plain { command.to_owned() } else { format!("({command}{end})") }
 }

@@ -1,4 +1,4 @@
-//! Git settings under which a run's processes cannot push this repository.
+//! Git settings under which a run's processes cannot push this repository, nor write the user's large files.
 //!
 //! They hold only for it, since a project's own tests may well push to repositories that they make.
 
@@ -12,8 +12,8 @@ use crate::store::database::Database;
 /// Git names this in its error.
 const DEAD_END: &str = "/the-engine-pushes/and-an-agent-may-not/";
 
-/// Writes the file beside the worktree, and gives the settings that include it.
-pub(super) fn settings(db: &Database, worktree: &Utf8Path) -> Result<Vec<(String, String)>> {
+/// The settings, as the text of a config file.
+pub(super) fn text(db: &Database, annex: &Utf8Path) -> String {
     let config = db.repo.config_snapshot();
     let mut text = format!("[url \"{DEAD_END}\"]\npushInsteadOf = \"\"\n");
     for remote in db.remotes() {
@@ -24,7 +24,12 @@ pub(super) fn settings(db: &Database, worktree: &Utf8Path) -> Result<Vec<(String
             }
         }
     }
-    let folder = worktree.parent().unwrap_or(worktree);
+    text + &format!("[lfs]\nstorage = {}\n", serde_json::Value::from(annex.join("lfs").as_str()))
+}
+
+/// Writes the file beside the worktree's annex, and gives the settings that include it.
+pub(super) fn included(db: &Database, annex: &Utf8Path) -> Result<Vec<(String, String)>> {
+    let (text, folder) = (text(db, annex), annex.parent().unwrap_or(annex));
     let file = folder.join("no-push.gitconfig");
     if !fs::read_to_string(&file).is_ok_and(|present| present == text) {
         fs::create_dir_all(folder).and_then(|()| fs::write(&file, text)).on("write", &file)?;

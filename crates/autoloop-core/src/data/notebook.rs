@@ -1,0 +1,137 @@
+//! The memory file: what a repository remembers from one run to the next. The user may edit it.
+//!
+//! It is kept as its lines, so that whatever the user wrote stays as it is.
+
+use std::fmt;
+
+use super::text::one_line;
+
+const OPENING: &str = "# What autoloop remembers of this repository
+
+<!-- Agents are shown the latest lines under each heading. Change, add or delete any line. -->";
+/// Beyond this, the oldest lines that a run wrote under a heading are dropped.
+const LINES_KEPT: usize = 200;
+
+/// What the lines under one heading are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Topic {
+    /// Also every line that is under no heading of ours.
+    Facts,
+    Answers,
+    TurnedDown,
+    NotAccepted,
+}
+
+impl Topic {
+    const ALL: [Self; 4] = [Self::Facts, Self::Answers, Self::TurnedDown, Self::NotAccepted];
+
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Facts => "Facts about the project",
+            Self::Answers => "Your answers",
+            Self::TurnedDown => "Work that you turned down",
+            Self::NotAccepted => "Work that is done and not accepted yet",
+        }
+    }
+}
+
+/// One line.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Note {
+    pub(crate) topic: Topic,
+    pub(crate) text: String,
+    /// The branch of the run that wrote it. The user's own lines have none.
+    pub(crate) run: Option<String>,
+}
+
+impl Note {
+    /// A note on a piece of work. Its title stands in quotes, and `more` after it.
+    pub(crate) fn on_work(topic: Topic, title: &str, more: &str, run: &str) -> Self {
+        Self { topic, text: format!("\"{}\": {}", one_line(title, 200), one_line(more, 400)), run: Some(run.into()) }
+    }
+
+    /// The title of the work that it is about, and what follows that.
+    pub(crate) fn work(&self) -> (&str, &str) {
+        self.text.strip_prefix('"').and_then(|rest| rest.split_once("\": ")).unwrap_or((&self.text, ""))
+    }
+
+    fn read(topic: Topic, line: &str) -> Option<Self> {
+        let text = line.trim().strip_prefix(['-', '*']).unwrap_or(line).trim();
+        let tagged = text.strip_suffix(']').and_then(|rest| rest.rsplit_once(" [from "));
+        let (text, run) = tagged.map_or((text, None), |(text, run)| (text, Some(run.to_owned())));
+        let is_note = !text.is_empty() && !text.starts_with('#') && !text.starts_with("<!--");
+        is_note.then(|| Self { topic, text: text.to_owned(), run })
+    }
+}
+
+/// The memory file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Notebook(Vec<String>);
+
+impl Notebook {
+    /// Reads any text.
+    pub fn read(text: &str) -> Self {
+        Self(text.lines().map(str::to_owned).collect())
+    }
+
+    /// Each line's topic, and the note on it if there is one.
+    fn lines(&self) -> impl Iterator<Item = (Topic, Option<Note>)> {
+        self.0.iter().scan(Topic::Facts, |topic, line| {
+            if line.starts_with('#') {
+                let is_its = |topic: &Topic| line.trim_matches(['#', ' ']).eq_ignore_ascii_case(topic.heading());
+                *topic = Topic::ALL.into_iter().find(is_its).unwrap_or(Topic::Facts);
+            }
+            Some((*topic, Note::read(*topic, line)))
+        })
+    }
+
+    pub(crate) fn notes(&self, topic: Topic) -> impl Iterator<Item = Note> {
+        self.lines().filter_map(move |(_, note)| note.filter(|note| note.topic == topic))
+    }
+
+    /// Adds a note at the end of its topic, unless the same words are there.
+    pub(crate) fn add(&mut self, note: &Note) {
+        let known: Vec<_> = self.notes(note.topic).collect();
+        if known.iter().any(|other| other.text == note.text && (note.topic != Topic::NotAccepted || other == note)) {
+            return;
+        }
+        let mut excess = (known.iter().filter(|other| other.run.is_some()).count() + 1).saturating_sub(LINES_KEPT);
+        self.remove(|old| {
+            let goes = excess > 0 && old.topic == note.topic && old.run.is_some();
+            excess -= usize::from(goes);
+            goes
+        });
+        if self.0.is_empty() {
+            *self = Self::read(OPENING);
+        }
+        let heading = format!("## {}", note.topic.heading());
+        let start =
+            self.0.iter().position(|line| line.trim_end().eq_ignore_ascii_case(&heading)).unwrap_or_else(|| {
+                self.0.extend([String::new(), heading]);
+                self.0.len() - 1
+            });
+        let section = self.0[start + 1..].iter().take_while(|line| !line.starts_with('#')).collect::<Vec<_>>();
+        let end = start + 1 + section.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1);
+        let run = note.run.as_ref().map(|run| format!(" [from {run}]")).unwrap_or_default();
+        self.0.insert(end, format!("- {}{run}", one_line(&note.text, 2000)));
+    }
+
+    /// Forgets the work that `is_settled` says no longer waits, given its run's branch and its item's id.
+    pub fn forget_work(&mut self, mut is_settled: impl FnMut(&str, &str) -> bool) {
+        self.remove(|note| {
+            let work = note.run.as_deref().zip(note.work().1.strip_prefix("item "));
+            note.topic == Topic::NotAccepted && work.is_some_and(|(run, item)| is_settled(run, item))
+        });
+    }
+
+    fn remove(&mut self, mut goes: impl FnMut(&Note) -> bool) {
+        let mut doomed = self.lines().map(|(_, note)| note.is_some_and(|it| goes(&it))).collect::<Vec<_>>().into_iter();
+        self.0.retain(|_| doomed.next() != Some(true));
+    }
+}
+
+impl fmt::Display for Notebook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|line| writeln!(f, "{line}"))
+    }
+}

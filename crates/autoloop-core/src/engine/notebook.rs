@@ -1,0 +1,56 @@
+//! The keeper of the memory file. A file that cannot be used costs a warning, and never the run.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::error::Result;
+use super::journal::Journal;
+use super::reporter::Reporter;
+use super::shared::Shared;
+use crate::data::notebook::{Note, Notebook};
+use crate::data::state::State;
+use crate::policy::settle::remembered;
+use crate::ports::LocalStore;
+
+pub(super) struct Keeper {
+    pub(super) store: Shared<dyn LocalStore>,
+    pub(super) journal: Journal,
+    pub(super) reporter: Reporter,
+}
+
+impl Keeper {
+    pub(super) fn read(&self) -> Notebook {
+        let text = self.store.with(|store| store.read_memory());
+        let text = text
+            .inspect_err(|error| self.reporter.warn(&format!("Agents were told nothing of earlier runs: {error}.")));
+        Notebook::read(&text.ok().flatten().unwrap_or_default())
+    }
+
+    /// Adds what the run has to remember. What it has added once, and the user has deleted, stays deleted.
+    pub(super) fn take_in(&self, state: &State) -> Result<()> {
+        let mut notes = remembered::notes(state);
+        notes.retain(|note| !self.journal.entry().remembered.contains(&digest(note)));
+        if notes.is_empty() {
+            return Ok(());
+        }
+        let mut change = |text: &str| {
+            let mut notebook = Notebook::read(text);
+            notes
+                .iter()
+                .for_each(|note| notebook.add(&Note { text: self.reporter.redact(&note.text), ..note.clone() }));
+            notebook.to_string()
+        };
+        match self.store.with(|store| store.change_memory(&mut change)) {
+            Ok(()) => self.journal.change(|entry| entry.remembered.extend(notes.iter().map(digest))),
+            Err(error) => {
+                self.reporter.warn(&format!("Later runs will know nothing of this one: {error}."));
+                Ok(())
+            }
+        }
+    }
+}
+
+fn digest(note: &Note) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    note.text.hash(&mut hasher);
+    hasher.finish() as u32
+}

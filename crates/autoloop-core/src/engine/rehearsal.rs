@@ -1,0 +1,63 @@
+//! Running a night's commands before there is a night, or on a commit that is about to be accepted.
+
+use std::collections::BTreeSet;
+
+use super::error::{EngineError, Result};
+use super::parts::Parts;
+use super::start;
+use super::workshop::command_job;
+use crate::data::history::{Commit, CommitId};
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Measurement, State};
+use crate::prose::checkup::{self, Finding, Level};
+
+/// Only a halt is an error.
+pub(super) fn checkup(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    match examine(parts, state, parent, &mut findings) {
+        Ok(()) => {}
+        Err(EngineError::Halted) => return Err(EngineError::Halted),
+        Err(error @ EngineError::SetUp(_)) => findings.push(Finding::new("set-up", Level::Problem, error)),
+        Err(error) => findings.push(Finding::new("gate", Level::Problem, error)),
+    }
+    Ok(findings)
+}
+
+fn examine(parts: &mut Parts, state: &State, parent: &CommitId, findings: &mut Vec<Finding>) -> Result<()> {
+    state.check()?;
+    let (base, started) = (start::ready_base(parts, state, parent)?, parts.clock.timestamp());
+    parts.workshop.prepare(state, &base)?;
+    findings.extend(checkup::set_up(state, parts.clock.timestamp().duration_since(started).unsigned_abs()));
+    let baseline = start::baseline(parts, state, parent)?;
+    findings.extend(checkup::baseline(state, &baseline, parts.workshop.failure_log(0, Purpose::Gate)));
+    let others = [(Purpose::Fix, state.settings.formatter()), (Purpose::FinalGate, state.settings.final_gate())];
+    for (purpose, command) in others.into_iter().filter_map(|(purpose, command)| Some((purpose, command?))) {
+        findings.push(checkup::other(purpose, &run(parts, state, &base, purpose, command)?.0));
+    }
+    let mut tried = BTreeSet::new();
+    for item in state.queue.iter().filter(|item| item.is_workable()) {
+        let Some(check) = item.check().filter(|check| tried.insert(*check)) else { continue };
+        let job = command_job(state, Purpose::Check, check, Some((&item.id, 0)));
+        findings.extend(checkup::check(item, &parts.verifier.try_on(&mut parts.workshop, state, &base, &job)?.0));
+    }
+    Ok(())
+}
+
+/// The final gate, if there is one, in a worktree that is set up if it has yet to be.
+pub(super) fn final_gate(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Option<Measurement>> {
+    let Some(command) = state.settings.final_gate() else { return Ok(None) };
+    let base = start::ready_base(parts, state, parent)?;
+    parts.workshop.prepare(state, &base)?;
+    Ok(Some(run(parts, state, &base, Purpose::FinalGate, command)?.0))
+}
+
+/// What the command did, and whether it changed tracked files.
+pub(super) fn run(
+    parts: &mut Parts,
+    state: &State,
+    base: &Commit,
+    purpose: Purpose,
+    command: &str,
+) -> Result<(Measurement, bool)> {
+    parts.verifier.try_on(&mut parts.workshop, state, base, &command_job(state, purpose, command, None))
+}

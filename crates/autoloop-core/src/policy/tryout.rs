@@ -1,0 +1,168 @@
+//! Choosing a project's set-up, formatter, gate and final gate by trying what its files suggest.
+
+use std::collections::BTreeSet;
+
+use crate::data::state::facts::Purpose;
+use crate::data::state::{GateHealth, Measurement, Settings};
+use crate::policy::judge::health::health;
+use crate::reading::project::{Authority, Kind, Omission, Step};
+use crate::reading::shell::chain;
+
+/// The gate runs several times for each item, so a check that takes longer than this goes in the final gate.
+const SLOW_MILLIS: u64 = 2 * 60 * 1000;
+
+/// What was tried, and what came of it.
+#[derive(Clone, Debug)]
+pub struct Tryout {
+    pub(crate) tried: Vec<Tried>,
+    pub(crate) omissions: Vec<Omission>,
+    /// The commands that were put together from what passed.
+    pub(crate) settings: Settings,
+    /// Those in a new worktree: the set-up if that failed, else the gate. `None` if no tests could be run.
+    pub(crate) together: Option<Measurement>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tried {
+    pub(crate) step: Step,
+    /// Of the step, or of what it needs if that failed.
+    pub(crate) run: Measurement,
+    pub(crate) fate: Fate,
+}
+
+/// Where a step that was tried goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fate {
+    SetUp,
+    Formatter,
+    Gate,
+    FinalGate,
+    /// Another runs the same tests.
+    Needless,
+    Failed,
+    /// It changed tracked files that nobody had touched.
+    Rewrites,
+}
+
+impl Tryout {
+    /// The commands that were put together from what passed.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Whether it found a gate that a night can begin with.
+    pub fn is_green(&self) -> bool {
+        self.together.as_ref().is_some_and(|run| health(run) != GateHealth::Red)
+    }
+}
+
+impl Tried {
+    pub(crate) fn passed(&self) -> bool {
+        !matches!(self.fate, Fate::Failed | Fate::Rewrites)
+    }
+}
+
+/// Tries each step that no better one has made needless. `run` also says whether tracked files changed.
+pub(crate) fn try_steps<E>(
+    mut steps: Vec<Step>,
+    mut run: impl FnMut(Purpose, &str) -> Result<(Measurement, bool), E>,
+) -> Result<Vec<Tried>, E> {
+    steps.sort_by_key(|step| (step.kind, step.authority));
+    let (mut tried, mut installed) = (Vec::new(), BTreeSet::new());
+    'steps: for step in steps {
+        if tried.iter().any(|earlier| makes_needless(earlier, &step)) {
+            continue;
+        }
+        for need in step.needs.clone() {
+            if !installed.contains(&need) {
+                let (run, _) = run(Purpose::Setup, &need)?;
+                if !run.passed() {
+                    tried.push(Tried { step, run, fate: Fate::Failed });
+                    continue 'steps;
+                }
+                installed.insert(need);
+            }
+        }
+        let (purpose, fate) = match step.kind {
+            Kind::SetUp => (Purpose::Setup, Fate::SetUp),
+            Kind::Fix => (Purpose::Fix, Fate::Formatter),
+            Kind::Further => (Purpose::Gate, Fate::FinalGate),
+            _ => (Purpose::Gate, Fate::Gate),
+        };
+        let (run, has_rewritten) = run(purpose, &step.command)?;
+        let fate = match fate {
+            _ if !run.passed() && (step.kind != Kind::Test || health(&run) == GateHealth::Red) => Fate::Failed,
+            Fate::Formatter | Fate::Gate | Fate::FinalGate if has_rewritten && step.authority != Authority::Given => {
+                Fate::Rewrites
+            }
+            Fate::Gate if run.millis > SLOW_MILLIS && !matches!(step.kind, Kind::Build | Kind::Test) => Fate::FinalGate,
+            fate => fate,
+        };
+        tried.push(Tried { step, run, fate });
+    }
+    choose_tests(&mut tried);
+    Ok(tried)
+}
+
+fn makes_needless(earlier: &Tried, step: &Step) -> bool {
+    let (first, is_rival) = (&earlier.step, earlier.passed() && earlier.step.kind == step.kind);
+    match step.kind {
+        _ if !is_rival || (first.part != step.part && first.authority != Authority::Given) => false,
+        Kind::SetUp | Kind::Build | Kind::Further => false,
+        Kind::Fix => true,
+        Kind::Test if step.authority <= Authority::Demanded => false,
+        // Tests that are not named can be neither kept from being deleted nor shown to hold a change.
+        Kind::Test => {
+            first.authority == Authority::Given
+                || (first.authority < step.authority && earlier.run.passed_tests.is_some())
+        }
+        _ => first.authority < step.authority || step.authority == Authority::Task,
+    }
+}
+
+/// The gate runs each test once, by the command that says most about it. Other commands wait for the end.
+fn choose_tests(tried: &mut [Tried]) {
+    let count = |run: &Measurement| run.tests.map_or(0, |tests| tests.ran());
+    let mut tests: Vec<_> = tried.iter_mut().filter(|it| it.step.kind == Kind::Test && it.passed()).collect();
+    tests.sort_by_key(|Tried { step, run, .. }| {
+        let is_slow = run.millis > SLOW_MILLIS;
+        (step.authority != Authority::Given, !run.passed(), is_slow, run.passed_tests.is_none(), u32::MAX - count(run))
+    });
+    let (mut parts, mut names, mut counts) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for Tried { step, run, fate } in tests {
+        let adds_most = match &run.passed_tests {
+            Some(own) => own.iter().filter(|name| !names.contains(*name)).count() * 2 > own.len(),
+            None => count(run) > 0 && !counts.contains(&count(run)),
+        };
+        if parts.insert(step.part.clone()) || (adds_most && run.millis <= SLOW_MILLIS && run.passed()) {
+            names.extend(run.passed_tests.iter().flatten().cloned());
+            counts.insert(count(run));
+        } else {
+            let is_wanted = step.authority < Authority::Convention && run.exit_code == Some(0);
+            *fate = if is_wanted { Fate::FinalGate } else { Fate::Needless };
+        }
+    }
+}
+
+/// The commands of the steps that are kept. There is no gate unless tests run.
+pub(crate) fn settings(tried: &[Tried]) -> Settings {
+    let of = |fate| tried.iter().filter(move |it| it.fate == fate);
+    let commands = |fate| of(fate).map(|it| it.step.command.clone());
+    let mut needs = Vec::new();
+    for need in tried.iter().filter(|it| it.passed() && it.fate != Fate::Needless).flat_map(|it| &it.step.needs) {
+        needs.extend((!needs.contains(need)).then(|| need.clone()));
+    }
+    // Tests come before lints, which would stop a wrong version of a change before any test had seen it. But what
+    // follows tests that fail, or that find nothing to run, never runs.
+    let mut gate: Vec<_> = of(Fate::Gate).collect();
+    gate.sort_by_key(|it| it.run.exit_code != Some(0));
+    let has_tests = gate.iter().any(|it| it.step.kind == Kind::Test);
+    Settings {
+        setup: chain(commands(Fate::SetUp).chain(needs)),
+        fix: chain(commands(Fate::Formatter)),
+        accept_failing: gate.iter().any(|it| it.run.only_known_failures).then_some(true),
+        verify: chain(gate.into_iter().map(|it| it.step.command.clone())).filter(|_| has_tests),
+        final_verify: chain(commands(Fate::FinalGate)),
+        ..Settings::default()
+    }
+}

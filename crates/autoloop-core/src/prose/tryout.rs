@@ -1,0 +1,164 @@
+//! What `init` shows, and the config file that it writes.
+
+use std::collections::BTreeMap;
+
+use super::checkup::failure;
+use crate::data::state::{GateHealth, Measurement};
+use crate::data::text::{self, one_line};
+use crate::policy::judge::health::health;
+use crate::policy::tryout::{Fate, Tried, Tryout};
+use crate::reading::project::{Authority, Kind, Omission, lacking_name};
+
+const COMMAND_CHARS: usize = 200;
+
+impl Tryout {
+    /// What was tried, what was left out and why, and what came of it all.
+    pub fn account(&self) -> String {
+        let rows: String = self.tried.iter().map(row).collect();
+        let mut left_out: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for Omission { source, what, why } in &self.omissions {
+            let what = if what.is_empty() { "all of it".to_owned() } else { format!("`{}`", one_line(what, 80)) };
+            left_out.entry(one_line(source, 200)).or_default().push(format!("    {what}: {}\n", one_line(why, 300)));
+        }
+        let left_out: String =
+            left_out.into_iter().map(|(source, lines)| format!("  {source}\n{}", lines.concat())).collect();
+        let parts = [("Tried, in a new worktree:", rows), ("Left out, and not tried:", left_out)];
+        let parts =
+            parts.into_iter().filter(|(_, body)| !body.is_empty()).map(|(title, body)| format!("{title}\n{body}\n"));
+        text::plain(&(parts.collect::<String>() + &self.result()))
+    }
+
+    fn result(&self) -> String {
+        let failed = |kind| self.tried.iter().filter(move |it| it.step.kind == kind && !it.passed());
+        match (&self.together, failed(Kind::SetUp).next().or(failed(Kind::Test).next_back())) {
+            (Some(gate), _) if self.is_green() => {
+                let lines = [format!("Together, the gate {} in {}.", gate.summary(), seconds(gate))];
+                lines.into_iter().chain(self.gaps(gate)).collect::<Vec<_>>().join("\n")
+            }
+            (Some(run), _) => {
+                format!(
+                    "Each step passed alone, but `{}` {}:\n{}",
+                    one_line(&run.command, 400),
+                    run.result(),
+                    quoted(run)
+                )
+            }
+            (None, Some(tried)) => {
+                let command = one_line(&tried.run.command, COMMAND_CHARS);
+                let remedy = match lacking_name(&tried.run.output) {
+                    _ if tried.run.failures() > 0 => {
+                        "Mend those tests, or let them fail with `autoloop init --accept-failing`."
+                    }
+                    Some(_) => "Install that, and run `autoloop init` again.",
+                    None => "It ran in the sandbox; if it needs more, see --env, --allow-read and --allow-write.",
+                };
+                format!("There is no gate, because `{command}` {}:\n{}{remedy}", cause(tried), quoted(&tried.run))
+            }
+            (None, None) => {
+                "There is no gate: no manifest, CI job or task that is committed says how to run tests.".to_owned()
+            }
+        }
+    }
+
+    /// What the project demands and the gate lacks.
+    fn gaps(&self, gate: &Measurement) -> Vec<String> {
+        let is_lacking = |it: &&Tried| {
+            !it.passed()
+                && it.step.kind != Kind::Fix
+                && (it.step.authority < Authority::Convention || it.step.kind <= Kind::Test)
+        };
+        let lacking = self.tried.iter().filter(is_lacking);
+        let mut gaps: Vec<_> = lacking
+            .map(|it| format!("It lacks `{}`, which {}.", one_line(&it.step.command, COMMAND_CHARS), cause(it)))
+            .collect();
+        let has_lint = self
+            .tried
+            .iter()
+            .any(|it| it.fate == Fate::Gate && (it.step.kind > Kind::Test || it.step.authority == Authority::Given));
+        gaps.extend((!has_lint).then(|| "It has no lint of its own.".to_owned()));
+        gaps.extend(match health(gate) {
+            GateHealth::Empty => Some("It finds no tests yet, so the first change has to bring one.".to_owned()),
+            _ => gate
+                .tests
+                .is_none()
+                .then(|| "It shows no count of tests, so a deleted test would pass; see --junit.".to_owned()),
+        });
+        gaps
+    }
+
+    /// The text of `autoloop.toml`.
+    pub fn config(&self) -> String {
+        let settings = &self.settings;
+        let keys = [
+            ("setup", &settings.setup, "Prepares each new worktree, and runs again when the dependencies change."),
+            ("fix", &settings.fix, "Formats the files that an agent changed, before the gate sees them."),
+            ("verify", &settings.verify, "The gate: no change lands unless this passes."),
+            (
+                "final-verify",
+                &settings.final_verify,
+                "The final gate runs only at the end of a run, and in `autoloop accept`.",
+            ),
+        ];
+        let mut file = "# Settings for autoloop. Any option of `autoloop run --help` can be a key here.\n".to_owned();
+        for (key, command, purpose) in
+            keys.into_iter().filter_map(|(key, it, purpose)| Some((key, it.as_ref()?, purpose)))
+        {
+            file += &format!("\n# {purpose}\n{key} = {}\n", toml::Value::from(command.as_str()));
+        }
+        if settings.accept_failing == Some(true) {
+            file += "\n# The tests that fail at the start of a run may go on failing.\naccept-failing = true\n";
+        }
+        let lacking = self
+            .tried
+            .iter()
+            .filter(|it| !it.passed() && it.step.authority == Authority::Demanded && it.step.kind != Kind::Fix);
+        let lacking: String = lacking.map(|it| format!("#   {}\n", one_line(&it.step.command, 400))).collect();
+        if !lacking.is_empty() {
+            file +=
+                &format!("\n# The project also runs these, which did not pass when this file was written:\n{lacking}");
+        }
+        file
+    }
+}
+
+fn row(tried: &Tried) -> String {
+    let place = match tried.fate {
+        Fate::SetUp => "set-up",
+        Fate::Formatter => "formatter",
+        Fate::Gate => "gate",
+        Fate::FinalGate => "final gate",
+        Fate::Needless => "not needed",
+        Fate::Failed | Fate::Rewrites => "left out",
+    };
+    let (command, source) = (one_line(&tried.step.command, COMMAND_CHARS), one_line(&tried.step.source, 200));
+    let result = if tried.passed() { tried.run.summary() } else { cause(tried) };
+    format!("  {place:<10} {:>7}  {command}\n{:22}{result}; from {source}\n", seconds(&tried.run), "")
+}
+
+/// Why a step is left out, to follow its command.
+fn cause(Tried { step, run, fate }: &Tried) -> String {
+    let said = || {
+        let shown = run.excerpt(40);
+        let is_error =
+            |line: &&str| ["error", "fatal", "fail", "could not"].iter().any(|it| line.to_lowercase().contains(it));
+        let mut lines = shown.lines().filter(|line| !line.trim().is_empty());
+        lines.clone().find(is_error).or(lines.next_back()).map(|line| format!(" ({})", one_line(line, 200)))
+    };
+    match lacking_name(&run.output) {
+        _ if *fate == Fate::Rewrites => "changes tracked files as they are committed".to_owned(),
+        _ if run.failures() > 0 => run.summary(),
+        Some(name) => format!("needs `{name}`, and that is not installed"),
+        None if run.command != step.command && step.needs.contains(&run.command) => {
+            format!("needs `{}`, and that {}{}", one_line(&run.command, 100), run.result(), said().unwrap_or_default())
+        }
+        None => run.result() + &said().unwrap_or_default(),
+    }
+}
+
+fn seconds(run: &Measurement) -> String {
+    format!("{:.1}s", run.millis as f64 / 1e3)
+}
+
+fn quoted(run: &Measurement) -> String {
+    failure(run).lines().map(|line| format!("  | {line}\n")).collect()
+}

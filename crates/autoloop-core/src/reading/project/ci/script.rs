@@ -1,0 +1,65 @@
+//! A step's shell script, as simple commands that mean the same on this machine.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::job::{Command, SECRET};
+use crate::data::text::pattern;
+use crate::reading::files::fits;
+use crate::reading::shell::join;
+
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)"));
+const CONTROL: &str = "if for while until case function { pushd";
+/// Variables that change only how a tool talks, or where CI keeps its caches.
+const COSMETIC: &str = "*COLOR *COLORS *_FORMAT *_INCREMENTAL *_BACKTRACE CI PIP_* UV_* *_HOME *_DIR *_VERSION GIT_*";
+
+/// `base` has the folder and the variables that the script starts with. The error says why it cannot be taken.
+pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, String> {
+    let (mut now, mut commands) = (base.clone(), Vec::new());
+    let script = script.replace("\r\n", "\n").replace("\\\n", " ");
+    let lines = script.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
+    for line in lines.filter(|line| !line.starts_with('#')).flat_map(|line| line.split(" && ")) {
+        let text = fill(line, &now)?.split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = shell_words::split(&text).ok().filter(|_| !text.contains("<<"));
+        match words.ok_or("it is a shell program, and not a list of commands")?.as_slice() {
+            [] => {}
+            [first, ..] if fits(CONTROL, first) => {
+                return Err("it is a shell program, and not a list of commands".into());
+            }
+            [first, ..] if fits("set echo", first) => {}
+            [first, folder] if first == "cd" => now.folder = join(&now.folder, folder),
+            [first, settings @ ..] if first == "export" => {
+                let settings = settings.iter().filter_map(|setting| setting.split_once('='));
+                now.variables.extend(settings.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            }
+            _ => commands.push(Command { text, ..now.clone() }),
+        }
+    }
+    for command in &mut commands {
+        command.variables.retain(|name, value| !fits(COSMETIC, name) && !value.contains('$') && is_name(name));
+    }
+    Ok(commands)
+}
+
+fn is_name(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Puts in the variables that the job sets. Any other is one that only CI has.
+fn fill(line: &str, command: &Command) -> Result<String, String> {
+    let mut lacking = None;
+    let filled = VARIABLE.replace_all(line, |found: &Captures<'_>| {
+        let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+        let value = command.variables.get(name).filter(|value| !value.contains('$')).cloned();
+        if value.is_none() && !fits("HOME PWD PATH", name) {
+            lacking = Some(name.to_owned());
+        }
+        value.unwrap_or_else(|| found[0].to_owned())
+    });
+    match lacking {
+        Some(name) if fits("*TOKEN *KEY *SECRET *PASSWORD", &name) => Err(SECRET.to_owned()),
+        Some(name) => Err(format!("it needs ${name}, which only CI sets")),
+        None => Ok(filled.into_owned()),
+    }
+}

@@ -1,0 +1,23 @@
+//! .NET.
+
+use super::recipe::Recipe;
+use super::stack::{OwnPlace, Stack, TestRunner};
+use crate::reading::project::step::Kind;
+
+const MANIFESTS: &str = "*.sln *.slnx *.csproj *.fsproj";
+
+pub(super) const STACK: Stack = Stack {
+    dependency_lists: "*.csproj *.fsproj Directory.Packages.props packages.lock.json",
+    caches: "$NUGET_PACKAGES/ ~/.nuget/packages/ $NUGET_HTTP_CACHE_PATH/ ~/.local/share/NuGet/ ",
+    own_places: &[OwnPlace::Always("NUGET_SCRATCH")],
+    runners: &[TestRunner::asked("dotnet test", r#" --logger "console;verbosity=normal""#, "")],
+    recipe: |folder| {
+        let project = shell_words::quote(folder.find(MANIFESTS).next().unwrap_or_default());
+        Ok(Recipe::testing(format!("dotnet test {project}"))
+            .after(format!("dotnet restore {project}"))
+            .yielding()
+            .with(Kind::Format, format!("dotnet format {project} --verify-no-changes"))
+            .with(Kind::Fix, format!("dotnet format {project}")))
+    },
+    ..Stack::of(MANIFESTS, "dotnet")
+};

@@ -1,0 +1,39 @@
+//! Maven and Gradle.
+
+use super::recipe::Recipe;
+use super::stack::{Stack, TestRunner};
+use crate::reading::files::Folder;
+use crate::reading::project::step::Kind;
+
+pub(super) const MAVEN: Stack = Stack {
+    dependency_lists: "pom.xml",
+    caches: "~/.m2/repository/ ~/.m2/wrapper/ $MAVEN_USER_HOME/wrapper/",
+    runners: &[TestRunner::reporting("mvn", "target/surefire-reports/*.xml")],
+    recipe: |folder| {
+        let maven = program(folder, "mvnw", "mvn");
+        let has = |plugin| folder.read("pom.xml").is_some_and(|pom| pom.contains(plugin));
+        Ok(Recipe::testing(format!("{maven} -B test"))
+            .yielding()
+            .with_if(has("maven-checkstyle-plugin"), Kind::Lint, format!("{maven} -B checkstyle:check"))
+            .with_if(has("spotless"), Kind::Format, format!("{maven} -B spotless:check"))
+            .with_if(has("spotless"), Kind::Fix, format!("{maven} -B spotless:apply")))
+    },
+    ..Stack::of("pom.xml", "mvn")
+};
+
+pub(super) const GRADLE: Stack = Stack {
+    dependency_lists: "build.gradle build.gradle.kts libs.versions.toml",
+    caches: "$GRADLE_USER_HOME/caches/ $GRADLE_USER_HOME/wrapper/ $GRADLE_USER_HOME/daemon/ \
+        $GRADLE_USER_HOME/native/ $GRADLE_USER_HOME/.tmp/ $GRADLE_USER_HOME/notifications/ $GRADLE_USER_HOME/workers/",
+    runners: &[TestRunner::reporting("gradle", "build/test-results/*/*.xml")],
+    recipe: |folder| {
+        let gradle = program(folder, "gradlew", "gradle") + " --no-daemon";
+        Ok(Recipe::testing(format!("{gradle} test")).yielding().with(Kind::Lint, format!("{gradle} check -x test")))
+    },
+    ..Stack::of("build.gradle build.gradle.kts settings.gradle settings.gradle.kts", "gradle")
+};
+
+/// The project's wrapper, if it has one.
+fn program(folder: &Folder<'_>, wrapper: &str, plain: &str) -> String {
+    if folder.has(wrapper) { format!(".{}{wrapper}", std::path::MAIN_SEPARATOR) } else { plain.to_owned() }
+}

@@ -1,0 +1,186 @@
+//! Python. It gets an environment of the worktree's, since the user's own may import the user's checkout.
+
+use serde_json::Value;
+
+use super::recipe::Recipe;
+use super::stack::{OwnPlace, Stack, TestRunner};
+use crate::reading::files::Folder;
+use crate::reading::project::step::Kind;
+use crate::reading::syntax::{self, members, one_or_many};
+
+pub(super) const STACK: Stack = Stack {
+    dependency_lists: "pyproject.toml uv.lock poetry.lock Pipfile Pipfile.lock requirements*.txt *-requirements.txt",
+    caches: "$PIP_CACHE_DIR/ $UV_CACHE_DIR/ $POETRY_CACHE_DIR/ $PIPENV_CACHE_DIR/ $RUFF_CACHE_DIR/ $MYPY_CACHE_DIR/ \
+        $XDG_CACHE_HOME/pip/ $XDG_CACHE_HOME/uv/ $XDG_CACHE_HOME/pypoetry/ $XDG_CACHE_HOME/pipenv \
+        $UV_PYTHON_INSTALL_DIR/ ~/Library/Caches/pip ~/Library/Caches/pypoetry",
+    own_places: &[
+        OwnPlace::PythonEnvironment("VIRTUAL_ENV"),
+        OwnPlace::PythonEnvironment("CONDA_PREFIX"),
+        OwnPlace::Always("POETRY_VIRTUALENVS_PATH"),
+        OwnPlace::Always("WORKON_HOME"),
+        OwnPlace::Always("PDM_VENV_LOCATION"),
+        OwnPlace::Always("HATCH_DATA_DIR"),
+        OwnPlace::Always("UV_TOOL_DIR"),
+        OwnPlace::Always("VIRTUALENV_OVERRIDE_APP_DATA"),
+        OwnPlace::Unset("UV_PROJECT_ENVIRONMENT"),
+        OwnPlace::Unset("UV_SYSTEM_PYTHON"),
+        OwnPlace::Unset("POETRY_VIRTUALENVS_CREATE"),
+        OwnPlace::Unset("PIP_USER"),
+        OwnPlace::Unset("PIP_TARGET"),
+        OwnPlace::Unset("PIP_PREFIX"),
+    ],
+    installs: "$VIRTUAL_ENV/lib/*/site-packages $CONDA_PREFIX/lib/*/site-packages ~/.local/lib/*/site-packages \
+        ~/.pyenv/versions/*/lib/*/site-packages /usr/local/lib/python*/*-packages",
+    runners: &[TestRunner::asked("-m unittest", " -v", " -f")],
+    recipe,
+    ..Stack::of(MANIFESTS, "python python3 uv uvx poetry pipenv")
+};
+
+const MANIFESTS: &str = "pyproject.toml setup.py Pipfile requirements*.txt";
+/// What extras, groups and lists of requirements for the tests are called.
+const FOR_TESTS: [&str; 5] = ["test", "tests", "testing", "dev", "development"];
+/// Programs that are installed with pip.
+const TOOLS: &str =
+    "python python3 pip pytest coverage tox nox ruff black isort flake8 pylint mypy pyright pre-commit sphinx-build";
+const BIN: &str = if cfg!(windows) { r".venv\Scripts\" } else { ".venv/bin/" };
+
+/// What keeps a project's environment.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Installer {
+    Uv,
+    Poetry,
+    Pipenv,
+    Pip,
+}
+
+impl Installer {
+    /// `None` unless the folder is a Python project.
+    pub(crate) fn of(folder: &Folder<'_>) -> Option<Self> {
+        let locks = [("uv.lock", Self::Uv), ("poetry.lock", Self::Poetry), ("Pipfile", Self::Pipenv)];
+        let locked = locks.into_iter().find(|(file, _)| folder.has(file)).map(|(_, installer)| installer);
+        let has_code = folder.has("pyproject.toml *.py") || folder.folders().any(|it| folder.child(it).has("*.py"));
+        (folder.has(MANIFESTS) && has_code).then_some(locked.unwrap_or(Self::Pip))
+    }
+
+    /// A command that expects the environment to be active, as it runs when that is not.
+    pub(crate) fn within(self, command: &str) -> String {
+        let program = command.split(' ').next().unwrap_or_default();
+        let is_tool = TOOLS.split(' ').any(|tool| tool == program);
+        let may_call_one = ["make", "just", "sh", "bash"].contains(&program) || program.contains('/');
+        match self {
+            _ if !is_tool && !may_call_one => command.to_owned(),
+            Self::Uv => format!("uv run {command}"),
+            Self::Poetry => format!("poetry run {command}"),
+            Self::Pipenv => format!("pipenv run {command}"),
+            Self::Pip if is_tool => format!("{BIN}{command}"),
+            Self::Pip if cfg!(windows) => format!("({BIN}activate && {command})"),
+            Self::Pip => format!("PATH=\"$PWD/.venv/bin:$PATH\" {command}"),
+        }
+    }
+
+    /// The command of a tool that the project may not list, and what the set-up has to run for it.
+    pub(crate) fn with_tool(self, command: &str, version: Option<&str>) -> (String, Option<String>) {
+        let tool = command.split(' ').next().unwrap_or_default();
+        let package = version.map_or(tool.to_owned(), |version| format!("{tool}=={version}"));
+        match self {
+            Self::Uv => (format!("uv run --with {package} {command}"), None),
+            _ => (self.within(command), Some(self.within(&format!("python -m pip install -q {package}")))),
+        }
+    }
+
+    /// A command of CI's as part of the set-up, if it installs into this environment and nowhere else.
+    pub(crate) fn adopt(self, command: &str) -> Option<String> {
+        let leaves = ["--user", "--system", "--target", "--prefix"].iter().any(|flag| command.contains(flag));
+        let packages = command.split_once(" install ").filter(|(pip, _)| pip.trim_end_matches('3').ends_with("pip"));
+        match (self, packages) {
+            _ if leaves => None,
+            (Self::Pip, Some((_, "-U pip" | "--upgrade pip"))) => None,
+            (Self::Pip, Some((_, packages))) => Some(self.within(&format!("python -m pip install -q {packages}"))),
+            (Self::Uv, _) if command.starts_with("uv sync ") => Some(format!("{command} --inexact")),
+            (Self::Poetry, _) if command.starts_with("poetry install ") => Some(command.to_owned()),
+            _ => None,
+        }
+    }
+}
+
+fn recipe(folder: &Folder<'_>) -> Result<Recipe, (&'static str, String)> {
+    let Some(installer) = Installer::of(folder) else { return Ok(Recipe::default()) };
+    let manifest = syntax::toml(&folder.read("pyproject.toml").unwrap_or_default());
+    let manifest = manifest.map_err(|why| ("pyproject.toml", why))?;
+    let has = |key: &str| manifest.pointer(key).is_some();
+    let is_package = has("/project") || has("/build-system") || has("/tool/poetry") || folder.has("setup.py");
+    let extras = extras(folder, &manifest);
+    let flags = |flag: &str, names: &[&str]| names.iter().map(|name| format!(" {flag} {name}")).collect::<String>();
+    let set_up = match installer {
+        Installer::Uv => {
+            let mut groups = for_tests(&manifest["dependency-groups"]);
+            groups.retain(|group| *group != "dev");
+            format!("uv sync{}{}", flags("--extra", &extras), flags("--group", &groups))
+        }
+        Installer::Poetry => {
+            let all = &manifest["tool"]["poetry"]["group"];
+            let mut groups = for_tests(all);
+            groups.retain(|group| all[group]["optional"] == true);
+            format!("poetry install{}{}", flags("--extras", &extras), flags("--with", &groups))
+        }
+        Installer::Pipenv => "pipenv install --dev".to_owned(),
+        Installer::Pip => pip_set_up(folder, &manifest, is_package.then_some(&extras)),
+    };
+    let test = match installer {
+        _ if folder.has("manage.py") && !folder.has("conftest.py pytest.ini") && !has("/tool/pytest") => {
+            installer.within("python manage.py test")
+        }
+        Installer::Uv => "uv run --with pytest python -m pytest".to_owned(),
+        _ => installer.within("python -m pytest"),
+    };
+    let mut recipe = Recipe::testing(test).after(set_up);
+    let is_declared = folder.has("pyproject.toml") && (is_package || has("/tool/pytest") || has("/dependency-groups"));
+    recipe.yields_to_tasks = !is_declared && installer == Installer::Pip;
+    let has_ruff = has("/tool/ruff") || folder.has("ruff.toml .ruff.toml");
+    Ok(recipe
+        .with_if(has_ruff, Kind::Lint, "ruff check .")
+        .with_if(folder.has(".flake8"), Kind::Lint, "flake8 --extend-exclude .venv")
+        .with_if(has("/tool/black"), Kind::Format, "black --check .")
+        .with_if(has("/tool/black"), Kind::Fix, "black .")
+        .with_if(has_ruff, Kind::Fix, "ruff format ."))
+}
+
+fn for_tests(table: &Value) -> Vec<&str> {
+    members(table).map(|(name, _)| name).filter(|name| FOR_TESTS.contains(name)).collect()
+}
+
+fn extras<'a>(folder: &Folder<'_>, manifest: &'a Value) -> Vec<&'a str> {
+    let [script, config] = ["setup.py", "setup.cfg"].map(|name| folder.read(name).unwrap_or_default());
+    let listed = [&script, &config].map(|text| text.split_once("extras_require").map_or("", |(_, rest)| rest)).concat();
+    let is_listed = |name: &&str| ["\":", "':", " ="].iter().any(|end| listed.contains(&format!("{name}{end}")));
+    let mut names = for_tests(&manifest["project"]["optional-dependencies"]);
+    names.extend(FOR_TESTS.into_iter().filter(is_listed));
+    names
+}
+
+/// `extras` is `None` for a project that is no package.
+fn pip_set_up(folder: &Folder<'_>, manifest: &Value, extras: Option<&Vec<&str>>) -> String {
+    let system = if cfg!(windows) { "python" } else { "python3" };
+    let mut words = vec![format!("{system} -m venv .venv && {BIN}python -m pip install -q pytest")];
+    let forms =
+        ["requirements-@.txt", "requirements_@.txt", "@-requirements.txt", "requirements/@.txt", "@/requirements.txt"];
+    let lists = FOR_TESTS.iter().flat_map(|name| forms.map(|form| form.replace('@', name)));
+    let lists = ["requirements.txt".to_owned()].into_iter().chain(lists);
+    words.extend(lists.filter(|list| folder.read(list).is_some()).map(|list| format!("-r {list}")));
+    // By name, since only the newest pip reads groups.
+    let groups = &manifest["dependency-groups"];
+    let (mut pending, mut seen) = (for_tests(groups), Vec::new());
+    while let Some(group) = pending.pop() {
+        for entry in one_or_many(&groups[group]).iter().filter(|_| !seen.contains(&group)) {
+            pending.extend(entry["include-group"].as_str());
+            let package = entry.as_str().filter(|package| *package != "pytest" && !package.starts_with('-'));
+            words.extend(package.map(|package| shell_words::quote(package).into_owned()));
+        }
+        seen.push(group);
+    }
+    words.extend(extras.map(|extras| match extras.join(",") {
+        extras if extras.is_empty() => "-e .".to_owned(),
+        extras => format!("-e \".[{extras}]\""),
+    }));
+    words.join(" ")
+}

@@ -1,0 +1,78 @@
+//! Lists of tasks from where people keep them: a file, a folder, or a command.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use autoloop_core::import::{self, ImportError, Imported};
+use autoloop_core::{Input, InputError, LaunchError, text};
+
+use crate::host::files::read_text;
+use crate::process::{self, End};
+
+const COMMAND_TIMEOUT: Duration = Duration::from_mins(5);
+
+/// Reads a list in any form that [`import::read`] knows, or a folder of files that are one task each.
+pub fn read_list(path: impl AsRef<Path>) -> Result<Imported, LaunchError> {
+    let (path, mut warnings) = (path.as_ref(), Vec::new());
+    let mut read = |path: &Path| {
+        let input = File::open(path).map_err(InputError::from).and_then(Input::read);
+        let input = input.map_err(|error| LaunchError::file(path.display(), error))?;
+        warnings.extend(input.warning(&path.to_string_lossy()));
+        Ok::<_, LaunchError>(input.text)
+    };
+    let list = if path.is_dir() {
+        let folder = Some(path.join("tasks")).filter(|inner| inner.is_dir()).unwrap_or(path.to_owned());
+        let entries = folder.read_dir().map_err(|error| LaunchError::file(path.display(), InputError::from(error)))?;
+        let files =
+            entries.flatten().map(|entry| entry.path()).filter(|file| file.extension().is_some_and(|it| it == "md"));
+        let files: Vec<_> = files.map(|file| (read(&file), file)).collect();
+        let named = |(text, file): (Result<String, LaunchError>, std::path::PathBuf)| {
+            let text = text.map_err(|error| warnings.push(format!("left out {error}"))).ok()?;
+            Some((file.file_name()?.to_string_lossy().into_owned(), text))
+        };
+        import::read_folder(files.into_iter().filter_map(named).collect())
+    } else {
+        import::read_tag(&read(path)?, current_tag(path).as_deref())
+    };
+    let mut list = list.map_err(|error| LaunchError::file(path.display(), error))?.of_file(&path.to_string_lossy());
+    list.notes.splice(..0, warnings);
+    Ok(list)
+}
+
+/// Task Master keeps its lists in `.taskmaster/tasks/`, and which one is in use beside that folder.
+fn current_tag(list: &Path) -> Option<String> {
+    let list = list.canonicalize().ok()?;
+    let folder = list.ancestors().skip(1).take(2).find(|folder| folder.ends_with(".taskmaster"))?;
+    let state: serde_json::Value = serde_json::from_str(&read_text(&folder.join("state.json"))?).ok()?;
+    Some(state["currentTag"].as_str()?.to_owned())
+}
+
+/// Runs a shell command in `folder` as the user would, and reads what it prints. `None` if that is an empty list.
+pub fn list_from_command(script: &str, folder: &Path) -> Result<Option<Imported>, LaunchError> {
+    let fail = |why: String| LaunchError::file("--queue-command", why);
+    let printed = tempfile::NamedTempFile::new().map_err(|error| fail(format!("could not be run ({error})")))?;
+    // Into a file, since only the end of a process's output is kept.
+    let (start, end) = if cfg!(windows) { ("(", ") >\"%AUTOLOOP_LIST%\"") } else { ("exec >\"$AUTOLOOP_LIST\"; ", "") };
+    let mut command = process::shell(&format!("{start}{script}{end}"));
+    command.current_dir(folder).env("AUTOLOOP_LIST", printed.path());
+    let finished =
+        process::capture(command, COMMAND_TIMEOUT).map_err(|error| fail(format!("could not be run ({error})")))?;
+    let said = text::one_line(&finished.stdout, 400);
+    match finished.end {
+        End::Exited(0) => {}
+        End::Exited(code) => {
+            return Err(fail(format!("it failed with exit code {code} ({said}); mend it and run again")));
+        }
+        _ => return Err(fail(format!("it did not end within five minutes ({said}); mend it and run again"))),
+    }
+    let input = Input::read(printed.as_file()).map_err(|error| fail(format!("its output {error}")))?;
+    match import::read(&input.text) {
+        Err(ImportError::NoTasks)
+            if ["", "[]"].contains(&input.text.split_whitespace().collect::<String>().as_str()) =>
+        {
+            Ok(None)
+        }
+        list => list.map(Some).map_err(|error| fail(format!("in its output, {error}"))),
+    }
+}
