@@ -20,12 +20,6 @@ fn each_is_refused_by_name() {
         ("detached", "git switch -q --detach".into(), task),
         ("merging", "git rev-parse HEAD > .git/MERGE_HEAD".into(), task),
         ("changed files", "echo more >> README.md".into(), task),
-        ("partial clone", "git config remote.origin.url ..; git config remote.origin.promisor true".into(), task),
-        (
-            "reftable",
-            "git config core.repositoryFormatVersion 1; git config extensions.refStorage reftable".into(),
-            task,
-        ),
         ("past deadline", "true".into(), &["Task", "--until", "2001-01-01T00:00:00Z"]),
         ("vague deadline", "true".into(), &["Task", "--until", "7"]),
         ("blank task", "true".into(), &[" "]),

@@ -70,6 +70,7 @@ fn on_a_terminal_the_plan_is_answered_edited_and_approved() {
     terminal.shows("(Enter leaves it open)");
     terminal.press(&["Tabs", "Enter"]);
     terminal.shows("Stop at");
+    assert_eq!(project.out("plans"), "planned\nplanned");
     terminal.press(&["8h", "Enter"]);
     assert!(!terminal.shows("Edit it in").contains("Which command runs the tests?"));
     terminal.press(&["Down", "Down", "Enter"]);

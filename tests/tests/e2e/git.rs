@@ -110,25 +110,25 @@ fn a_checkout_whose_git_directory_lies_apart_works() {
 
 #[test]
 fn a_commit_inside_a_submodule_does_not_land_and_is_kept() {
-    for depth in ["", "--depth 1"] {
+    for is_shallow in [false, true] {
         let project = project();
         project.sh(r#"git config --global protocol.file.allow always; git init -q ../library
             for message in One Two; do git -C ../library commit -q --allow-empty -m $message; done
             git submodule -q add "file://$(cd ../library; pwd)" module; git commit -qm Prepare"#);
+        project.sh(&format!("git config -f .gitmodules submodule.module.shallow {is_shallow}; git commit -qam Depth; git submodule -q deinit module"));
         let agent = format!(
             r#"if [ $AUTOLOOP_ITERATION = 1 ]; then
                 (cd module; echo mine > fix; git add fix; git commit -qm Mine; mark commit $(git rev-parse HEAD))
             else mark next $(git -C module log -1 --format=%s); fi; {DILIGENT}"#
         );
-        project.run(&agent, &["Task", "--setup", &format!("git submodule -q update --init {depth}")]).exits(0);
+        project.run(&agent, &["Task"]).exits(0);
         assert_eq!((project.landed(), project.out("next")), ("task.txt".into(), "Two".into()));
         project.autoloop(&["clean"]).exits(0);
 
         let log = project.log();
         let place = log.split("kept at ").find(|rest| rest.split_whitespace().next().unwrap().contains("submodule-"));
         let place = place.expect(&log).split_whitespace().next().unwrap().trim_end_matches(['.', ',', ';']);
-        let source =
-            if depth.is_empty() { format!("../project {place}") } else { format!("{place} 'refs/*:refs/kept/*'") };
+        let source = if !is_shallow { format!("../project {place}") } else { format!("{place} 'refs/*:refs/kept/*'") };
         let recover = format!("git gc -q --prune=now; cd ../library; git fetch -q {source}");
         assert_eq!(project.sh(&format!("{recover}; git show {}:fix", project.out("commit"))), "mine");
     }

@@ -1,9 +1,11 @@
 //! The real binary on real repositories. Tests marked `ignore` need what `.ci/run` installs.
 #![cfg(unix)]
 
+mod any_repository;
 mod bad_input;
 mod carrying_on;
 mod completion;
+mod config;
 mod consent;
 mod disk;
 mod drivers;
@@ -16,9 +18,13 @@ mod gc;
 mod git;
 mod hooks;
 mod imports;
+mod init;
+mod lists;
+mod memory;
 mod morning;
 mod night;
 mod notifications;
+mod own_environment;
 mod posture;
 mod real_agents;
 mod recovery;
@@ -30,6 +36,7 @@ mod schema;
 mod services;
 mod shortcuts;
 mod snapshot;
+mod stacks;
 mod supervision;
 mod temp_folder;
 mod upgrade;

@@ -224,3 +224,23 @@ fn three_items_in_three_languages_cherry_pick_onto_the_parent() {
         assert_eq!(project.sh("git diff --name-only HEAD~3 | wc -l"), "4");
     }
 }
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn the_projects_instructions_reach_claude_code_and_its_report_reaches_the_commit() {
+    let said = json!({"outcome": "done", "summary": "Add it", "explanation": "It was lacking.", "learned": ["A fact"]});
+    let model = Model::playing(vec![shell("touch new"), Reply::Report(said)]);
+    let project = connected(&model);
+    project.commit(&[
+        ("CLAUDE.md", "Follow @docs/style.md"),
+        ("docs/style.md", "Indent with tabs"),
+        (".claude/rules/names.md", "Names are plain words"),
+        ("api/CLAUDE.md", "The API is frozen"),
+        (".claude/skills/migrate/SKILL.md", "---\nname: migrate\ndescription: Change the schema\n---\n"),
+    ]);
+    run(&project, "claude", &[]).exits(0).says("It was lacking.");
+    let request = &model.seen()[0].text;
+    for words in ["Indent with tabs", "Names are plain words", "api/CLAUDE.md", "migrate/SKILL.md: Change the schema"] {
+        assert!(request.contains(words), "{words}");
+    }
+}

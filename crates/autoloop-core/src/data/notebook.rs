@@ -116,6 +116,12 @@ impl Notebook {
         self.0.insert(end, format!("- {}{run}", one_line(&note.text, 2000)));
     }
 
+    /// Whether it holds only what autoloop puts around the notes.
+    pub fn is_empty(&self) -> bool {
+        let is_heading = |line: &str| Topic::ALL.iter().any(|topic| line.strip_prefix("## ") == Some(topic.heading()));
+        self.0.iter().all(|line| line.trim().is_empty() || is_heading(line) || OPENING.lines().any(|own| own == line))
+    }
+
     /// Forgets the work that `is_settled` says no longer waits, given its run's branch and its item's id.
     pub fn forget_work(&mut self, mut is_settled: impl FnMut(&str, &str) -> bool) {
         self.remove(|note| {

@@ -56,6 +56,14 @@ impl World {
         machine.now = &machine.now - time;
     }
 
+    pub fn memory_file(&self) -> String {
+        self.store().memory.clone().unwrap_or_default()
+    }
+
+    pub fn write_memory_file(&self, text: &str) {
+        self.store().memory = Some(text.to_owned());
+    }
+
     pub fn lose_journal(&self) {
         self.store().journal.clear();
     }

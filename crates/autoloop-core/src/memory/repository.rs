@@ -262,10 +262,10 @@ impl LocalStore for World {
     }
 
     fn change_memory(&mut self, change: &mut dyn FnMut(&str) -> String) -> PortResult<()> {
-        self.effect("change_memory", || {
-            let memory = &mut self.store().memory;
-            *memory = Some(change(memory.as_deref().unwrap_or_default()));
-        })
+        // No instant of a crash: the engine takes a failure here for a warning, and goes on.
+        let memory = &mut self.store().memory;
+        *memory = Some(change(memory.as_deref().unwrap_or_default()));
+        Ok(())
     }
 
     fn follows_death(&mut self) -> bool {

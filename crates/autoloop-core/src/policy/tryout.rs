@@ -6,7 +6,7 @@ use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, Settings};
 use crate::policy::judge::health::health;
 use crate::reading::project::{Authority, Kind, Omission, Step};
-use crate::reading::shell::chain;
+use crate::reading::shell::{chain, statements};
 
 /// The gate runs several times for each item, so a check that takes longer than this goes in the final gate.
 const SLOW_MILLIS: u64 = 2 * 60 * 1000;
@@ -70,7 +70,7 @@ pub(crate) fn try_steps<E>(
     steps.sort_by_key(|step| (step.kind, step.authority));
     let (mut tried, mut installed) = (Vec::new(), BTreeSet::new());
     'steps: for step in steps {
-        if tried.iter().any(|earlier| makes_needless(earlier, &step)) {
+        if tried.iter().any(|earlier| makes_needless(earlier, &step) || makes_hopeless(earlier, &step)) {
             continue;
         }
         for need in step.needs.clone() {
@@ -118,6 +118,15 @@ fn makes_needless(earlier: &Tried, step: &Step) -> bool {
         }
         _ => first.authority < step.authority || step.authority == Authority::Task,
     }
+}
+
+/// A tool that could not set the project up runs nothing else either.
+fn makes_hopeless(earlier: &Tried, step: &Step) -> bool {
+    let tool = |step: &Step| statements(&step.command).map(|mut words| words.swap_remove(0)).find(|word| word != "cd");
+    earlier.step.kind == Kind::SetUp
+        && !earlier.passed()
+        && earlier.step.part == step.part
+        && tool(&earlier.step) == tool(step)
 }
 
 /// The gate runs each test once, by the command that says most about it. Other commands wait for the end.

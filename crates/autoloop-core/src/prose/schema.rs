@@ -19,10 +19,10 @@ pub fn agent_report() -> Value {
     schema_of::<AgentReport>()
 }
 
-/// The agent's report in the strict dialect that the structured output of agent CLIs takes:
-/// every key required, optional values nullable, no other keys and no `$schema`.
+/// The agent's report as the structured output of agent CLIs takes it: no other keys, and no `$schema`. In the
+/// dialect that `is_strict`, every key is required, and an optional value is null.
 #[doc(hidden)]
-pub fn structured_output(role: Role) -> Value {
+pub fn structured_output(role: Role, is_strict: bool) -> Value {
     let mut report = agent_report();
     let unused = [
         ("/properties", "candidates", Role::Survey),
@@ -38,7 +38,9 @@ pub fn structured_output(role: Role) -> Value {
         schema.remove("default");
         if let Some(properties) = schema.get("properties").and_then(Value::as_object) {
             let keys: Vec<_> = properties.keys().cloned().collect();
-            schema.insert("required".into(), keys.into());
+            if is_strict {
+                schema.insert("required".into(), keys.into());
+            }
             schema.insert("additionalProperties".into(), false.into());
         }
     });

@@ -182,3 +182,18 @@ fn mutants_that_hang_or_do_not_build_show_nothing_and_end_with_their_time() {
         assert!(night.report().to_text().contains(&format!("no time to make {} changed lines wrong", 30 - mutants)));
     }
 }
+
+#[test]
+fn at_the_end_each_item_gets_its_own_run_of_a_shared_check() {
+    let mut night = crate::Night::of(&["a", "b"]);
+    night.state.queue.push(autoloop_core::state::Item::new("c", "Undo b"));
+    night.state.queue[..2].iter_mut().for_each(|item| item.check = Some("./check".into()));
+    let night = night
+        .agent(|job| if job.item.as_str() == "c" { crate::diligent(job).delete("b") } else { crate::diligent(job) });
+    night.world.shell(|job, files| {
+        let is_lacking =
+            job.command == "./check" && job.item.as_ref().is_none_or(|id| !files.contains_key(id.as_str()));
+        (is_lacking.into(), String::new())
+    });
+    assert_eq!(night.run().statuses(), "a=checked b=gated c=gated");
+}

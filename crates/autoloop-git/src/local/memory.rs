@@ -2,11 +2,13 @@
 
 use std::fs::{self, File};
 
+use autoloop_core::notebook::Notebook;
 use autoloop_core::{Input, InputError, LaunchError};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::error::{Context, Result, if_present};
 use crate::system::durable::{self, Sync};
+use crate::system::remove::remove;
 
 pub(crate) struct MemoryFile {
     pub(crate) path: Utf8PathBuf,
@@ -15,7 +17,7 @@ pub(crate) struct MemoryFile {
 
 impl MemoryFile {
     pub(crate) fn new(common_dir: &Utf8Path, local_folder: &Utf8Path) -> Self {
-        Self { path: common_dir.join("autoloop-memory.md"), lock: local_folder.join("memory.lock") }
+        Self { path: common_dir.join("autoloop-memory.md"), lock: local_folder.join("memory-lock") }
     }
 
     pub(crate) fn read(&self) -> Result<Option<String>> {
@@ -32,6 +34,11 @@ impl MemoryFile {
         }
         let before = input.map(|input| input.text).unwrap_or_default();
         let after = change(&before);
+        if Notebook::read(&after).is_empty() {
+            remove(&self.path).and_then(|()| remove(&self.lock))?;
+            self.lock.ancestors().skip(1).take(2).try_for_each(fs::remove_dir).ok();
+            return Ok(());
+        }
         if after.lines().eq(before.lines()) {
             Ok(())
         } else {

@@ -87,7 +87,10 @@ impl Checkout {
         let files = self.files(name);
         let (_lock, mut worktree) = self.idle_worktree(&files)?.ok_or_else(|| GitError::Busy(name.to_owned()))?;
         Git::new(self.root(), "delete the branch").args(["branch", "--quiet", "-D", "--", name]).run()?;
-        worktrees::remove_run(&self.db, &files, &mut worktree).map(|()| tip)
+        worktrees::remove_run(&self.db, &files, &mut worktree)?;
+        // Its work no longer waits. The next run reports a memory file that cannot be used.
+        self.memory().ok();
+        Ok(tip)
     }
 
     /// The worktree with the run's lock, unless an engine has that.

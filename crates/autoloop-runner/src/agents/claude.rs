@@ -102,7 +102,7 @@ fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_
         }
         command.args(["--setting-sources", "user"]);
     }
-    command.args(["--json-schema", &schema::structured_output(job.role).to_string()]);
+    command.args(["--json-schema", &schema::structured_output(job.role, false).to_string()]);
     command.args(job.model.iter().flat_map(|model| ["--model", model]));
     command.args(
         job.budget_usd.iter().flat_map(|usd| ["--max-budget-usd".to_owned(), ((usd * 1e6).ceil() / 1e6).to_string()]),

@@ -72,7 +72,7 @@ fn needs_stored_login() -> bool {
 fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
     let &Context { job, site, scratch, needs_own_sandbox } = context;
     let schema = scratch.join("schema.json");
-    std::fs::write(&schema, schema::structured_output(job.role).to_string())?;
+    std::fs::write(&schema, schema::structured_output(job.role, true).to_string())?;
     let mut command = Command::new(&program);
     // Not `--ephemeral`: only the session file has the tokens of a turn that does not complete.
     command.args(["exec", "--json"]);

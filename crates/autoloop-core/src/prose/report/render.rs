@@ -90,7 +90,8 @@ impl Report {
     fn explanation_lines(&self) -> Vec<Line> {
         let lines = |item: &ItemReport| {
             let why = item.why.iter().map(|why| Line::Detail(format!("Why it was chosen: {why}")));
-            let said: Vec<_> = why.chain(item.explanation.clone().map(Line::Output)).collect();
+            let lines = item.explanation.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty());
+            let said: Vec<_> = why.chain(lines.map(|line| Line::Detail(line.to_owned()))).collect();
             let title = (!said.is_empty()).then(|| Line::Point(format!("{}: {}", item.id, item.title)));
             title.into_iter().chain(said)
         };

@@ -6,9 +6,13 @@ use regex::Regex;
 
 use crate::data::state::Status;
 use crate::data::text::pattern;
+use crate::reading::import::draft::Draft;
 
 pub(super) static CHECKBOX: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(?:(?:[-*+•–]|[0-9]+[.)])\s*)?\[(\s*[xX~/✓✔-]?\s*)\](?:\\?\*)?(?:\s+(.*))?$"));
+
+/// An item, with the number of the line that it begins on.
+pub(super) type Placed = (usize, Draft);
 
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {

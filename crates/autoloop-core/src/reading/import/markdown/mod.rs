@@ -9,14 +9,11 @@ mod list;
 mod sections;
 
 pub(super) use backlog::task;
-use lines::{Line, lines, text_of};
+use lines::{Line, Placed, lines, text_of};
 
 use super::draft::Draft;
 use crate::data::state::State;
 use crate::data::text;
-
-/// An item, with the number of the line that it begins on.
-type Placed = (usize, Draft);
 
 /// The list's heading as the goal, its other prose, and its items: task sections if it has any, else a list's entries.
 pub(super) fn read(source: &str, notes: &mut Vec<String>) -> (State, Vec<Draft>) {

@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Placed;
-use super::lines::{CHECKBOX, Code, Line, status, text_of};
+use super::lines::{CHECKBOX, Code, Line, Placed, status, text_of};
 use crate::data::state::{Item, Status};
 use crate::data::text::{self, pattern};
 use crate::reading::import::draft::Draft;

@@ -42,10 +42,16 @@ pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Res
         [&workflow, job].iter().for_each(|level| add_variables(&level["env"], &mut values));
         let mut commands = Vec::new();
         for step in one_or_many(&job["steps"]) {
-            let what = ["run", "uses"].iter().find_map(|key| step[key].as_str()).unwrap_or_default();
+            let action = step["uses"].as_str().and_then(|action| action.split('@').next());
+            let script = step["run"].as_str().map(str::trim);
+            let what = action
+                .or(script.filter(|it| !it.contains('\n')))
+                .or(step["name"].as_str())
+                .or(script)
+                .unwrap_or_default();
             match step_commands([step, job, &workflow], values.clone()) {
                 Ok(found) => commands.extend(found),
-                Err(why) => omissions.push(Omission::new(&source, what.split('@').next().unwrap_or(what), why)),
+                Err(why) => omissions.push(Omission::new(&source, what, why)),
             }
         }
         jobs.push(Job { source, commands });
