@@ -227,3 +227,39 @@ fn instructions_arrive_as_claude_code_would_gather_them() {
     insta::assert_snapshot!(text);
     assert!(!text.contains("UNWANTED") && !text.contains("node_modules"));
 }
+
+#[test]
+fn nothing_that_may_ship_is_tried_however_it_is_called() {
+    let steps = r#"
+on: pull_request
+jobs:
+  a:
+    steps:
+      - {name: Publish to S3, run: ./build.sh WRONG1}
+      - {if: "github.ref == 'refs/heads/main'", run: ./build.sh WRONG2}
+      - run: ./build.sh WRONG3 --push
+      - run: make build WRONG=4
+      - run: npm run build WRONG5
+      - run: sh -c "./test.sh WRONG6; npm publish"
+      - run: ./test.sh WRONG7 || true
+      - run: |
+          ./lint.sh "see #12 && more"
+      - uses: aws-actions/configure-aws-credentials@v4
+      - run: ./build.sh WRONG8
+"#;
+    let job = |name: &str| format!("jobs: {{a: {{steps: [{{run: ./build.sh {name}}}]}}}}");
+    let pipeline = "a: {rules: [{if: $CI_COMMIT_TAG}], script: [./build.sh WRONG9]}\n\
+        b: {rules: [{when: manual}], script: [./build.sh WRONG10]}\n\
+        c: {rules: [{if: $CI_PIPELINE_SOURCE == \"merge_request_event\"}], script: [./test.sh]}";
+    let (_, ran) = tried(&[
+        (".github/workflows/ci.yml", steps),
+        (".github/workflows/deploy.yml", &format!("on: push\n{}", job("WRONG11"))),
+        (".github/workflows/site.yml", &format!("on: {{push: {{branches: [production]}}}}\n{}", job("WRONG12"))),
+        (".gitlab-ci.yml", pipeline),
+        ("Makefile", "UP = ./scripts/deploy.sh\nbuild:\n\t$(UP)\n"),
+        ("package.json", r#"{"scripts": {"build": "node b.js"}}"#),
+        ("b.js", "execSync('npm publish')"),
+    ]);
+    assert!(ran.iter().all(|command| !command.contains("WRONG")), "{ran:#?}");
+    assert!(ran.last().unwrap().starts_with(r#"./test.sh && (./lint.sh "see #12 && more""#), "{ran:#?}");
+}

@@ -67,12 +67,17 @@ pub fn list_from_command(script: &str, folder: &Path) -> Result<Option<Imported>
         _ => return Err(fail(format!("it did not end within five minutes ({said}); mend it and run again"))),
     }
     let input = Input::read(printed.as_file()).map_err(|error| fail(format!("its output {error}")))?;
+    let printed: String = input.text.split_whitespace().collect();
     match import::read(&input.text) {
-        Err(ImportError::NoTasks)
-            if ["", "[]"].contains(&input.text.split_whitespace().collect::<String>().as_str()) =>
-        {
-            Ok(None)
+        // A pipe hides the exit code of a command that failed.
+        Err(ImportError::NoTasks) if printed.is_empty() && !said.is_empty() => {
+            Err(fail(format!("it printed no list, and said: {said}; mend it and run again")))
         }
+        Err(ImportError::NoTasks) if ["", "[]"].contains(&printed.as_str()) => Ok(None),
+        Ok(list) if list.is_bare_lines() => Err(fail(format!(
+            "its output may be a message and no list ({}); have it print JSON, or `- ` before each task",
+            text::one_line(&input.text, 200)
+        ))),
         list => list.map(Some).map_err(|error| fail(format!("in its output, {error}"))),
     }
 }

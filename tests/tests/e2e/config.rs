@@ -18,20 +18,21 @@ fn the_project_wins_and_rules_and_grants_add_up() {
     project.autoloop(&["run", "Task"]).exits(0);
     let settings = &project.status()["state"]["settings"];
     let seen = ["max", "attempts", "review", "model", "protect"].map(|key| settings[key].clone());
-    assert_eq!(json!(seen), json!([7, 3, null, null, ["api/", "db/"]]));
+    assert_eq!(json!(seen), json!([7, 3, true, null, ["api/", "db/"]]));
     project.out("notified");
 }
 
 #[test]
 fn it_gives_a_committed_file_no_rights_and_its_faults_name_it() {
     let project = project();
-    project.write(USERS, "max = 7");
+    project.write(USERS, "yes = true");
     project.commit(&[("autoloop.toml", "permission-mode = 'unattended-full-access'\nqueue-command = 'mark ran'")]);
     project
         .autoloop(&["run", "Task", "--command", DILIGENT])
         .exits(1)
         .says("which is not consent")
-        .says("(queue-command)");
+        .says("(queue-command)")
+        .says("`yes` is ignored");
     project.autoloop(&["run", "--command", DILIGENT]).exits(1).says("there is no run");
     assert!(!project.has_out("ran"));
     project.write(USERS, "max = 7\nmodle = 'big'");

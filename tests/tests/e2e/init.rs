@@ -34,12 +34,20 @@ fn the_lint_that_ci_runs_guards_the_night() {
 }
 
 #[test]
-fn a_config_is_replaced_only_on_request_and_is_kept() {
+fn a_config_is_changed_only_on_request_and_keeps_its_other_settings() {
     let project = with_ci();
     project.write("autoloop.toml", "this is no TOML");
     project.autoloop(&["init", "--yes"]).exits(1).says("--force");
+    project.autoloop(&["init", "--yes", "--force"]).exits(1).says("autoloop.toml: line 1");
+    project.write("autoloop.toml", "verify = 'false'\n# Mine\nprotect = ['db/']\n");
+    project.autoloop(&["init", "--yes", "--force", "--env", "API_TOKEN"]).exits(0);
+    let written = project.sh("cat autoloop.toml");
+    assert!(
+        written.ends_with("env = [\"API_TOKEN\"]\n\n# Mine\nprotect = ['db/']") && !written.contains("false"),
+        "{written}"
+    );
     project.autoloop(&["init", "--yes", "--force"]).exits(0);
-    assert_eq!(project.sh("cat autoloop.toml.bak; grep -c verify autoloop.toml"), "this is no TOML1");
+    assert_eq!(project.sh("cat autoloop.toml"), written);
 }
 
 #[test]
@@ -64,7 +72,11 @@ fn an_agents_proposal_is_tried_like_any_other() {
     };
     proposing("false").exits(1).says("With the agent's proposal");
     proposing("sh run-them && git push").exits(1).says("it may deploy");
-    proposing("sh run-them").exits(0).says("setup = \"touch built\"").says("verify = \"sh run-them\"");
+    proposing("sh run-them")
+        .exits(0)
+        .says("setup = \"touch built\"")
+        .says("fence-setup = true")
+        .says("verify = \"sh run-them\"");
 }
 
 #[test]
@@ -131,4 +143,14 @@ fn accept_needs_the_final_gate_too() {
     project.commit(&[("slow-failure", "")]);
     project.autoloop(&["accept", "--all"]).exits(1).says("the final gate failed");
     project.autoloop(&["accept", "--all", "--final-verify", ""]).exits(0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_set_up_that_was_tried_in_the_fence_stays_there() {
+    let project = with_ci();
+    let set_up = format!("touch '{}/escaped' || true", project.root);
+    project.autoloop(&["init", "--yes", "--setup", &set_up]).exits(0);
+    project.autoloop(&["run", "Task", "--command", DILIGENT]).exits(0);
+    assert!(!project.root.join("escaped").exists());
 }

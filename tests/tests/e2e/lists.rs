@@ -110,3 +110,11 @@ fn a_routine_works_through_a_tracker_and_does_nothing_twice() {
     project.autoloop(&["accept", "41"]).exits(0);
     assert_eq!((fire(), project.statuses()), ("2".into(), "41=gated 42=skipped".into()));
 }
+
+#[test]
+fn a_complaint_of_the_tracker_is_neither_work_nor_an_empty_list() {
+    let project = project();
+    for command in ["printf 'Not logged in\\nRun the login first\\n'", "(echo Not logged in >&2; false) | cat"] {
+        project.run(DILIGENT, &["--queue-command", command]).exits(1).says("Not logged in");
+    }
+}

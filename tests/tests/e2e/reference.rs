@@ -15,7 +15,7 @@ This page is generated from `--help`. `autoloop man` and `autoloop completions S
 
 `run`, `start`, `tick`, `prep`, `doctor` and `routine add` take these. Each is also a key of `autoloop.toml`, at the
 top of the checkout, without its dashes in front: `budget-usd = 5`, `review = true`, `protect = [\"db/\"]`. Flags beat a
-prepared STATE.json, which beats the config. [`[[service]]`](standing-work.md#services) exists only there. A
+prepared STATE.json, which beats the [config files](projects.md#config-files). [`[[service]]`](standing-work.md#services) exists only there. A
 committed config cannot [widen the fence](guards.md#the-fence).
 ";
 

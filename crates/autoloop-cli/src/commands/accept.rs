@@ -84,14 +84,18 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
         let mut engine = launch::scratch_engine(&checkout, &grants.unwrap_or_default())?;
         let baseline = engine.baseline(&state, &acceptance.tip)?;
         let failed = match baseline.gate.filter(|_| baseline.health != GateHealth::Green) {
-            Some(gate) => Some(("gate", gate)),
+            Some(gate) => Some(("gate", gate, "")),
             None => {
-                engine.final_gate(&state, &acceptance.tip)?.filter(|run| !run.passed()).map(|run| ("final gate", run))
+                let other_cause = ", or fail without any; --final-verify \"\" does without it";
+                engine
+                    .final_gate(&state, &acceptance.tip)?
+                    .filter(|run| !run.passed())
+                    .map(|run| ("final gate", run, other_cause))
             }
         };
-        if let Some((name, run)) = failed {
+        if let Some((name, run, other_cause)) = failed {
             let why = format!(
-                "with item {ids} on {onto}, the {name} {}; nothing was changed. It may need another item too",
+                "with item {ids} on {onto}, the {name} {}; nothing was changed. It may need another item too{other_cause}",
                 run.summary()
             );
             return Err(Error::Refused(format!("{why}. Its output ended:\n{}", run.output)));

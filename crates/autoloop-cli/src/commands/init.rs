@@ -13,7 +13,7 @@ use crate::{select, terminal};
 
 #[derive(Args)]
 pub(crate) struct InitArgs {
-    /// Replace the autoloop.toml that is there; it is kept as autoloop.toml.bak
+    /// Replace the commands in the autoloop.toml that is there; its other settings stay
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -25,8 +25,11 @@ pub(crate) fn init(args: &InitArgs) -> Result {
     let path = checkout.root().join(CONFIG_FILE);
     let question = format!("There is an {CONFIG_FILE} already. Find its commands anew?");
     if path.exists() && !args.force && (flags.yes || terminal::confirm(&question, None) != Some(true)) {
-        return Err(Error::Refused(format!("{CONFIG_FILE} is there already, and stays as it is; --force replaces it")));
+        return Err(Error::Refused(format!(
+            "{CONFIG_FILE} is there already, and stays as it is; --force replaces its commands"
+        )));
     }
+    let earlier = checkout.config_text()?;
     let mut launch = Launch::for_init(checkout, flags)?;
     launch.confirm()?;
     let Launch { checkout, plan, .. } = &launch;
@@ -51,7 +54,7 @@ pub(crate) fn init(args: &InitArgs) -> Result {
     }
     drop(engine);
     checkout.offer_spare(&with_commands(plan, &tryout), parent, &plan.grants);
-    write(&path, &tryout, flags)
+    write(&path, &tryout.config_over(&earlier, flags)?, flags)
 }
 
 /// A session costs money, so `--yes` is a yes to it only for an agent that is named.
@@ -86,19 +89,11 @@ fn with_commands(plan: &Plan, tryout: &Tryout) -> State {
     state
 }
 
-fn write(path: &camino::Utf8Path, tryout: &Tryout, flags: &Options) -> Result {
-    let config = tryout.config();
-    terminal::print(&format!("\n{CONFIG_FILE}:\n\n{}", autoloop_core::text::plain(&config)));
+fn write(path: &camino::Utf8Path, config: &str, flags: &Options) -> Result {
+    terminal::print(&format!("\n{CONFIG_FILE}:\n\n{}", autoloop_core::text::plain(config)));
     if !flags.yes && terminal::confirm(&format!("Write {CONFIG_FILE}?"), None) != Some(true) {
         terminal::say("Nothing was written. `autoloop init --yes` writes it without asking.");
         return Ok(Exit::WorkLeft);
-    }
-    if path.exists() {
-        let names = [String::new()].into_iter().chain((2..).map(|number| format!(".{number}")));
-        let spare = names.map(|more| format!("{path}{more}.bak")).find(|name| !std::path::Path::new(name).exists());
-        let spare = spare.unwrap_or_default();
-        std::fs::copy(path, &spare).map_err(|error| Error::file(&spare, error))?;
-        terminal::say(&format!("The earlier file is kept as {spare}; copy your other settings from it."));
     }
     std::fs::write(path, config).map_err(|error| Error::file(path, format!("cannot be written ({error})")))?;
     terminal::say(&format!(

@@ -98,8 +98,7 @@ impl Launch {
             ..flags.clone()
         };
         let ask = Ask { flags: Options { allow_dirty: true, ..with_environment(&flags)? }, ..Ask::default() };
-        // The file that is about to be replaced may be broken.
-        let config = checkout.config().inspect_err(|error| terminal::warn(&error.to_string())).unwrap_or_default();
+        let config = checkout.config()?;
         let (_, mut plan) = checkout.plan_new(&ask, State::for_task("init").into(), config)?;
         plan.grants.fenced_set_up = true;
         let launch = Self::of(checkout, plan, ask);

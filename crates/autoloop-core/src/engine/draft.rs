@@ -59,7 +59,7 @@ fn why_no_plan(answer: &Proposal, settings: &Settings) -> EngineError {
         AgentEnd::NeedsAttention(why) | AgentEnd::Unavailable(Outage { reason: why, .. }) => why.clone(),
         end => {
             let why = attempt::failure(end, settings).or(said);
-            why.unwrap_or_else(|| "its report has no steps under `add`".to_owned()) + "; try again, or reword the goal"
+            why.unwrap_or_else(|| "its report has no steps under `add`".to_owned())
         }
     })
 }

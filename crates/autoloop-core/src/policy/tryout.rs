@@ -141,7 +141,9 @@ fn choose_tests(tried: &mut [Tried]) {
     for Tried { step, run, fate } in tests {
         let adds_most = match &run.passed_tests {
             Some(own) => own.iter().filter(|name| !names.contains(*name)).count() * 2 > own.len(),
-            None => count(run) > 0 && !counts.contains(&count(run)),
+            // With no count from any of them, there is no telling which one tests most.
+            None if count(run) == 0 => step.authority < Authority::Convention && counts.iter().all(|it| *it == 0),
+            None => !counts.contains(&count(run)),
         };
         if parts.insert(step.part.clone()) || (adds_most && run.millis <= SLOW_MILLIS && run.passed()) {
             names.extend(run.passed_tests.iter().flatten().cloned());

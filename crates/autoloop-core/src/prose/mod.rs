@@ -2,6 +2,7 @@
 
 pub mod checkup;
 pub(crate) mod commit;
+mod config_file;
 mod evidence;
 pub(crate) mod log;
 mod markdown;

@@ -1,4 +1,4 @@
-//! What `init` shows, and the config file that it writes.
+//! What `init` shows.
 
 use std::collections::BTreeMap;
 
@@ -50,7 +50,9 @@ impl Tryout {
                         "Mend those tests, or let them fail with `autoloop init --accept-failing`."
                     }
                     Some(_) => "Install that, and run `autoloop init` again.",
-                    None => "It ran in the sandbox; if it needs more, see --env, --allow-read and --allow-write.",
+                    None => {
+                        "If it passes in a fresh clone of yours, it needs what the sandbox hides: see --env, --allow-read and --allow-write."
+                    }
                 };
                 format!("There is no gate, because `{command}` {}:\n{}{remedy}", cause(tried), quoted(&tried.run))
             }
@@ -84,40 +86,6 @@ impl Tryout {
                 .then(|| "It shows no count of tests, so a deleted test would pass; see --junit.".to_owned()),
         });
         gaps
-    }
-
-    /// The text of `autoloop.toml`.
-    pub fn config(&self) -> String {
-        let settings = &self.settings;
-        let keys = [
-            ("setup", &settings.setup, "Prepares each new worktree, and runs again when the dependencies change."),
-            ("fix", &settings.fix, "Formats the files that an agent changed, before the gate sees them."),
-            ("verify", &settings.verify, "The gate: no change lands unless this passes."),
-            (
-                "final-verify",
-                &settings.final_verify,
-                "The final gate runs only at the end of a run, and in `autoloop accept`.",
-            ),
-        ];
-        let mut file = "# Settings for autoloop. Any option of `autoloop run --help` can be a key here.\n".to_owned();
-        for (key, command, purpose) in
-            keys.into_iter().filter_map(|(key, it, purpose)| Some((key, it.as_ref()?, purpose)))
-        {
-            file += &format!("\n# {purpose}\n{key} = {}\n", toml::Value::from(command.as_str()));
-        }
-        if settings.accept_failing == Some(true) {
-            file += "\n# The tests that fail at the start of a run may go on failing.\naccept-failing = true\n";
-        }
-        let lacking = self
-            .tried
-            .iter()
-            .filter(|it| !it.passed() && it.step.authority == Authority::Demanded && it.step.kind != Kind::Fix);
-        let lacking: String = lacking.map(|it| format!("#   {}\n", one_line(&it.step.command, 400))).collect();
-        if !lacking.is_empty() {
-            file +=
-                &format!("\n# The project also runs these, which did not pass when this file was written:\n{lacking}");
-        }
-        file
     }
 }
 

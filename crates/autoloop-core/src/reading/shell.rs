@@ -32,8 +32,7 @@ pub(crate) fn callees(command: &str, folder: &str) -> Vec<Callee> {
             _ => {}
         }
         let part = part.trim_end_matches(SEPARATORS);
-        let unbalanced = || part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
-        let words = shell_words::split(part).unwrap_or_else(|_| unbalanced());
+        let words = words_of(part);
         let is_prelude = |word: &&str| {
             WRAPPERS.contains(word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
         };
@@ -106,9 +105,39 @@ pub(crate) fn hides_exit_code(command: &str) -> bool {
         && last_stages.any(|(_, last)| last.split_whitespace().next().is_some_and(|word| PASS_THROUGH.contains(&word)))
 }
 
+/// Whether it ends in something like `|| true`.
+pub(crate) fn cannot_fail(command: &str) -> bool {
+    let last = command.rsplit_once("||").map(|(_, last)| last.trim());
+    last.is_some_and(|last| ["true", ":", "exit 0"].contains(&last) || last.starts_with("echo "))
+}
+
+/// A separator within quotes leaves a part whose quotes do not pair up.
+fn words_of(part: &str) -> Vec<String> {
+    let unbalanced = || part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
+    shell_words::split(part).unwrap_or_else(|_| unbalanced())
+}
+
+/// As `split`, but not within quotes. There is always a first part.
+pub(crate) fn split_unquoted<'a>(line: &'a str, separator: &str) -> Vec<&'a str> {
+    let (mut parts, mut start, mut quote) = (Vec::new(), 0, None);
+    for (at, c) in line.char_indices() {
+        match quote {
+            Some(open) => quote = quote.filter(|_| c != open),
+            None if c == '"' || c == '\'' => quote = Some(c),
+            None if at >= start && line[at..].starts_with(separator) => {
+                parts.push(&line[start..at]);
+                start = at + separator.len();
+            }
+            None => {}
+        }
+    }
+    parts.push(&line[start..]);
+    parts
+}
+
 /// Each simple command's words, without the variables that are set in front of it.
 pub(crate) fn statements(command: &str) -> impl Iterator<Item = Vec<String>> {
-    let words = |part| shell_words::split(part).unwrap_or_default().into_iter().skip_while(|word| word.contains('='));
+    let words = |part| words_of(part).into_iter().skip_while(|word| word.contains('='));
     command.split(SEPARATORS).map(move |part| words(part).collect::<Vec<_>>()).filter(|words| !words.is_empty())
 }
 

@@ -1,15 +1,22 @@
 //! The tasks that a project has named: entries of `package.json`, and targets of make and just.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::files::Files;
 use super::shell::{Callee, callees, join};
+use crate::data::text::pattern;
 
 pub(crate) const MAKEFILES: &str = "GNUmakefile makefile Makefile";
 pub(crate) const JUSTFILES: &str = "justfile Justfile .justfile";
 const MOST_FOLLOWED: usize = 100;
+
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\$[({]|\{\{ *)(\w+) *[)}]\}?"));
+static STARTS_PROCESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(?:exec\w*|spawn\w*|system|subprocess\.\w+)\(([^)]*)"));
 
 pub(crate) fn entry(manifest: &str, name: &str) -> Option<String> {
     Some(serde_json::from_str::<Value>(manifest).ok()?["scripts"][name].as_str()?.to_owned())
@@ -57,11 +64,11 @@ fn body(files: &dyn Files, caller: &str, callee: Callee) -> Option<(String, Stri
         let heads = file.lines().filter(|line| targets(line).is_some_and(|mut names| names.any(|it| it == name)));
         let needs = heads.filter_map(|line| line.split_once(':')?.1.split('#').next());
         let needs = needs.filter(|needs| !needs.trim().is_empty()).map(|needs| format!("{program} {needs}\n"));
-        Some((folder, needs.collect::<String>() + &recipe(&file, &name).replace("$(MAKE)", "make")))
+        Some((folder, needs.collect::<String>() + &with_variables(&file, &recipe(&file, &name))))
     };
     match callee {
         Callee::Script(path) => Some((caller.to_owned(), files.read(&path)?)),
-        Callee::Program(_) => None,
+        Callee::Program(path) => Some((caller.to_owned(), started_by(&files.read(&path)?))),
         Callee::PackageEntry { folder, name } => {
             let manifest = files.read(&join(&folder, "package.json"))?;
             let scripts = ["pre", "", "post"].map(|when| entry(&manifest, &format!("{when}{name}")));
@@ -70,4 +77,21 @@ fn body(files: &dyn Files, caller: &str, callee: Callee) -> Option<(String, Stri
         Callee::MakeTarget { folder, name } => rule(MAKEFILES, "make", folder, name),
         Callee::JustRecipe { folder, name } => rule(JUSTFILES, "just", folder, Some(name)),
     }
+}
+
+/// Puts in what a Makefile or a justfile sets its variables to, one level deep.
+fn with_variables(file: &str, recipe: &str) -> String {
+    let settings = file.lines().filter(|line| !line.starts_with(['\t', '#'])).filter_map(|line| line.split_once('='));
+    let known: BTreeMap<_, _> = settings
+        .map(|(name, value)| (name.trim_matches([' ', ':', '?', '+']), value.trim()))
+        .chain([("MAKE", "make")])
+        .collect();
+    let value = |found: &Captures<'_>| known.get(&found[1]).copied().unwrap_or(&found[0]).to_owned();
+    VARIABLE.replace_all(recipe, value).into_owned()
+}
+
+/// The words with which a program in another language starts processes.
+fn started_by(source: &str) -> String {
+    let words = |found: Captures<'_>| found[1].replace(['"', '\'', '`', '[', ']', ','], " ") + "\n";
+    STARTS_PROCESS.captures_iter(source).map(words).collect()
 }

@@ -37,6 +37,13 @@ fn it_costs_no_strike_and_keeps_to_the_files_that_the_agent_touched() {
 }
 
 #[test]
+fn what_a_crashed_formatter_wrote_is_dropped() {
+    let night =
+        formatted(2, [Turn::done("Add it").write("new.rs", "untidy"), Turn::done("Add it").write("new.rs", "TIDY")]);
+    assert_eq!(night.world.history().pop().unwrap().files["new.rs"], "TIDY");
+}
+
+#[test]
 fn an_agent_may_not_rewrite_the_formatter() {
     let mut night = Night::of(&["a"]).agent(|_| Turn::done("Tidy").write("format.sh", "true"));
     night.world.commit_file("format.sh", "prettier -w .");

@@ -5,7 +5,9 @@ use autoloop_core::counts::{Tally, TestCounts};
 use autoloop_core::state::Measurement;
 use proptest::prelude::*;
 
-const RUNNERS: &str = "cargo nextest pytest pytest-quiet unittest go go-json jest vitest mocha node-tap node-spec tap maven bun bun-colour rspec minitest pytest-named unittest-named jest-named vitest-named";
+const RUNNERS: &str = "cargo nextest pytest pytest-quiet unittest go go-json jest vitest mocha node-tap node-spec tap maven bun bun-colour rspec minitest pytest-named unittest-named jest-named vitest-named test-unit deno";
+/// When their tests do not build, it is the compiler or the interpreter that speaks.
+const NEVER_BROKEN: [&str; 2] = ["ctest", "phpunit"];
 
 fn recording(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/runners/recorded/{name}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -19,7 +21,7 @@ fn count(output: &[u8], chunk: usize) -> Option<TestCounts> {
 
 #[test]
 fn every_runner_is_read_however_its_output_is_cut_up() {
-    for runner in RUNNERS.split(' ') {
+    for runner in RUNNERS.split(' ').chain(NEVER_BROKEN) {
         let output = recording(&format!("{runner}-mixed"));
         let with_crlf = String::from_utf8_lossy(&output).replace('\n', "\r\n").into_bytes();
         for (output, chunk) in [(&output, 1), (&output, 1 << 16), (&with_crlf, 7)] {
@@ -80,6 +82,8 @@ fn every_runner_that_names_its_tests_is_read_by_name() {
         ("bun-colour", "c"),
         ("minitest", "T#test_c"),
         ("tap", "3"),
+        ("deno", "c"),
+        ("ctest", "c"),
     ] {
         let mut tally = Tally::default();
         tally.feed(&recording(&format!("{runner}-mixed")));

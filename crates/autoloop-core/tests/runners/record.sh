@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records what real test runners print. `mixed` has two passing tests, one failing and one skipped;
 # `broken` has a test file that does not build or load.
-# Needs cargo-nextest, pytest, go, mvn, perl, node, jest, vitest, mocha, bun, ruby and rspec on PATH.
+# Needs cargo-nextest, pytest, go, mvn, perl, node, jest, vitest, mocha, bun, ruby, rspec, deno, phpunit and cmake on PATH.
 # Words on the command line pick runners.
 set -u
 out=$(cd "$(dirname "$0")" && pwd)/recorded
@@ -50,8 +50,32 @@ both mixed; sed -i '1i require("./missing");' app.test.js; both broken
 enter; mkdir spec
 echo 'describe("App") { it("a") {}; it("b") {}; it("c") { expect(1).to eq 2 }; xit("d") {} }' >spec/app_spec.rb
 echo 'require "minitest/autorun"; class T < Minitest::Test; def test_a; end; def test_b; end; def test_c; flunk; end; def test_d; skip; end; end' >app_test.rb
-runners=("rspec:rspec" "minitest:ruby app_test.rb -v")
-both mixed; sed -i '1i require "missing"' spec/app_spec.rb app_test.rb; both broken
+echo 'require "test/unit"; class T < Test::Unit::TestCase; def test_a; end; def test_b; end; def test_c; flunk; end; def test_d; omit; end; end' >unit_test.rb
+runners=("rspec:rspec" "minitest:ruby app_test.rb -v" "test-unit:ruby unit_test.rb")
+both mixed; sed -i '1i require "missing"' spec/app_spec.rb app_test.rb unit_test.rb; both broken
+
+enter; echo "const it = Object.assign(Deno.test, { skip: Deno.test.ignore }); $tests" >app.test.js
+runners=("deno:deno test")
+both mixed; sed -i '1i import "./missing.js";' app.test.js; both broken
+
+enter; cat >AppTest.php <<'EOF'
+<?php class AppTest extends PHPUnit\Framework\TestCase {
+  function testA() { $this->assertTrue(true); } function testB() { $this->assertTrue(true); }
+  function testC() { $this->fail(); } function testD() { $this->markTestSkipped(); } }
+EOF
+record phpunit-mixed phpunit AppTest.php
+
+enter; cat >CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.20)
+project(app NONE)
+enable_testing()
+add_test(a true)
+add_test(b true)
+add_test(c false)
+add_test(d true)
+set_tests_properties(d PROPERTIES DISABLED ON)
+EOF
+cmake . >/dev/null; record ctest-mixed ctest
 
 enter; echo 'use Test::More; ok 1; ok 1, "b"; ok 0; SKIP: { skip "no", 1 } done_testing;' >app.t
 record tap-mixed perl app.t

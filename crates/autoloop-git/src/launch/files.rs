@@ -27,6 +27,12 @@ impl Checkout {
         }
     }
 
+    /// The text of the project's config file, which is empty if there is none.
+    #[doc(hidden)]
+    pub fn config_text(&self) -> Result<String> {
+        Ok(self.read_input(CONFIG_FILE)?.map(|input| input.text).unwrap_or_default())
+    }
+
     fn read_config(&self, name: &str, is_committed: bool) -> Result<Config> {
         let Some(input) = self.read_input(name)? else { return Ok(Config::default()) };
         let mut config = Config::read(name, &input.text, is_committed)?;

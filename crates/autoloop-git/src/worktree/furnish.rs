@@ -55,16 +55,15 @@ fn fill_submodule(db: &Database, layout: &Layout, module: &Submodule, wait: &Wai
     let (url, own) = (address(db, module), layout.original.join(path));
     let has_commit =
         own.join(".git").exists() && git().args(["-C", own.as_str(), "cat-file", "-e", commit]).output()?.succeeded();
-    let mut settings = vec![format!("submodule.{name}.url={url}"), format!("submodule.{name}.active=true")];
-    settings.extend(
-        [format!("url.{own}.insteadOf={url}"), "protocol.file.allow=always".to_owned()]
-            .into_iter()
-            .filter(|_| has_commit),
-    );
+    let source = if has_commit { own.as_str() } else { &url };
+    let mut settings = vec![format!("submodule.{name}.url={source}"), format!("submodule.{name}.active=true")];
+    settings.extend(has_commit.then(|| "protocol.file.allow=always".to_owned()));
     git().settings(settings).args(["submodule", "update", "--quiet", "--checkout", "--", path]).run()?;
     if !layout.root.join(path).join(".git").exists() {
         return Ok(());
     }
+    // Its own submodules may have addresses that are relative to this one.
+    git().args(["-C", path, "config", "--", "remote.origin.url", &url]).run()?;
     let nested =
         git().args(["-C", path, "submodule", "update", "--quiet", "--checkout", "--init", "--recursive"]).run();
     // With this setting, each `git submodule update` writes the submodule's config, which the fence does not allow.

@@ -12,6 +12,7 @@ use crate::error::{Context, Result};
 use crate::store::{objects, refs};
 use crate::system::durable;
 use crate::system::git::Git;
+use crate::system::remove::remove;
 use crate::system::wait::Wait;
 
 /// `None` unless it is checked out.
@@ -103,7 +104,8 @@ fn git_in<'a>(layout: &Layout, path: &BStr, wait: &'a Wait) -> Option<Git<'a>> {
     is_ours.then(|| layout.git("read a submodule", wait).args(["-C", place, "--git-dir", git_dir, "--work-tree", "."]))
 }
 
-/// Moves one that is checked out to `commit`, and keeps the commit that it leaves if that would be lost.
+/// Moves one that is checked out to `commit`, and keeps the commit that it leaves if that would be lost. One whose
+/// settings the agent could have written is emptied instead.
 pub(super) fn move_to(
     repo: &gix::Repository,
     layout: &Layout,
@@ -114,6 +116,8 @@ pub(super) fn move_to(
     let place = layout.on_disk(path);
     let Some(head) = head(&place).filter(|head| *head != commit) else { return Ok(()) };
     keep_if_unpublished(repo, layout, path, head, Some(commit), wait)?;
-    let git = layout.git("reset a submodule", wait).args(["-C", &place.to_string_lossy()]);
+    let Some(git) = git_in(layout, path, wait) else {
+        return remove(&place).and_then(|()| fs::create_dir_all(&place).on("create", &place));
+    };
     git.args(["checkout", "--quiet", "--force", "--detach", &commit.to_string()]).run().map(drop)
 }

@@ -5,8 +5,8 @@ mod planner;
 
 use autoloop_core::launch::Options;
 
+use autoloop_core::Grants;
 use autoloop_core::state::{Posture, State};
-use autoloop_core::{Grants, import};
 use autoloop_git::Checkout;
 use camino::Utf8PathBuf;
 use clap::Args;
@@ -39,6 +39,11 @@ pub(crate) struct PrepArgs {
 
 pub(crate) fn prep(args: PrepArgs) -> Result {
     let (checkout, mut flags) = (select::checkout()?, args.options);
+    if flags.queue_command.is_some() {
+        return Err(Error::Usage(
+            "--queue-command is for `run`, `start` and routines; save its output, and give that file to --queue".into(),
+        ));
+    }
     let may_ask = terminal::is_interactive() && !flags.yes;
     let mut work = WorkArgs { task: args.goal, queue: args.queue, ..WorkArgs::default() }.for_later()?;
     if work.task.is_none() && work.queue.is_none() && flags.autopilot.is_none() {
@@ -57,7 +62,7 @@ pub(crate) fn prep(args: PrepArgs) -> Result {
         (Some(planner), _) => planner.first()?,
         (_, Some(path)) => {
             let mut imported = input::tasks(path)?;
-            import::take_checks(&mut imported.state.queue, &mut imported.notes);
+            imported.take_checks();
             imported.notes.iter().for_each(|note| terminal::warn(note));
             imported.state.afresh()
         }

@@ -36,7 +36,7 @@ pub struct Config {
     /// A committed file may have come from anyone, so it is not the user's consent.
     pub(super) has_committed_set_up: bool,
     accepts_full_access: bool,
-    /// The keys that it sets to `false`, or to an empty list.
+    /// The keys that it sets to `false`, or to an empty list. A file that came with the project switches nothing off.
     switched_off: Vec<String>,
     /// What the user should know of how it was read.
     pub warnings: Vec<String>,
@@ -58,7 +58,7 @@ impl Config {
             ignored.join(", ")
         );
         let (options, written) = (Options::from_keys(&keys)?, syntax::toml(text).unwrap_or_default());
-        let switched_off = syntax::members(&written).filter(|(_, value)| is_unset(value));
+        let switched_off = syntax::members(&written).filter(|(_, value)| !is_committed && is_unset(value));
         Ok(Self {
             has_committed_set_up: is_committed && options.setup.is_some(),
             accepts_full_access: !is_committed && options.accepts_full_access(),
@@ -71,7 +71,10 @@ impl Config {
     /// A project's config, with the gaps filled from the user's. Rules and grants add up.
     pub fn over(self, users: Config) -> Result<Self> {
         let (mut keys, own) = (users.options.to_keys(), self.options.to_keys());
-        // What a file that came with the project says cannot take the user's caution away.
+        let standing_yes = keys.remove("yes").map(|_| {
+            "`yes` is ignored in your own config file, since it would answer for every repository; pass --yes"
+                .to_owned()
+        });
         keys.retain(|key, _| key.starts_with("no-") || adds_up(key) || !self.switched_off.contains(key));
         if self
             .options
@@ -88,8 +91,9 @@ impl Config {
         }
         Ok(Self {
             options: Options::from_keys(&keys)?,
-            accepts_full_access: self.accepts_full_access || users.accepts_full_access,
-            warnings: [users.warnings, self.warnings].concat(),
+            accepts_full_access: self.accepts_full_access
+                || users.options.permission_mode == Some(Posture::UnattendedFullAccess),
+            warnings: [users.warnings, Vec::from_iter(standing_yes), self.warnings].concat(),
             ..self
         })
     }

@@ -37,6 +37,7 @@ impl Options {
         add_new(&mut grants.env, self.env.clone());
         grants.overage |= self.allow_overage;
         grants.trust_project |= self.trust_project;
+        grants.fenced_set_up |= self.fence_setup;
         grants.unsigned |= self.no_sign;
         grants.remote.take_if(|_| self.no_push);
         Ok(())

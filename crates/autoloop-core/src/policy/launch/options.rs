@@ -152,6 +152,10 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = "Fence"))]
     #[serde(deserialize_with = "one_or_many")]
     pub env: Vec<String>,
+    /// Run the first set-up in the sandbox too, where it has none of your credentials
+    #[cfg_attr(feature = "clap", arg(long, help_heading = "Fence"))]
+    #[serde(alias = "fence_setup")]
+    pub fence_setup: bool,
     /// Let the repository's own agent hooks and MCP servers run
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Fence"))]
     #[serde(alias = "trust_project")]

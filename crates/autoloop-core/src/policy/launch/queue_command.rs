@@ -14,7 +14,7 @@ pub fn is_from_command(state: &State, command: &str) -> bool {
 
 /// The work of the list that `command` printed. `None` if nothing in it is left to do.
 pub fn work_of_command(command: &str, list: Imported, memory: &Notebook) -> Option<Work> {
-    let Imported { state: list, mut notes } = list;
+    let Imported { state: list, mut notes, .. } = list;
     let is_set = |item: &&Item| item.check.is_some() || item.model.is_some() || item.allow_test_removal;
     let disarmed: Vec<_> = list.queue.iter().filter(is_set).map(|item| item.id.as_str()).collect();
     notes.extend((!disarmed.is_empty()).then(|| {

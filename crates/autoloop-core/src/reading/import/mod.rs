@@ -18,7 +18,7 @@ pub use error::ImportError;
 #[doc(hidden)]
 pub use notes::overnight_notes;
 #[doc(hidden)]
-pub use plan::{read_plan, take_checks, write_plan};
+pub use plan::{read_plan, write_plan};
 
 use crate::data::state::{ItemId, Problem, State};
 use crate::data::text;
@@ -31,9 +31,34 @@ pub struct Imported {
     pub state: State,
     /// What was guessed or left out.
     pub notes: Vec<String>,
+    layout: Layout,
+}
+
+/// How a list was written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Layout {
+    /// As a tracker or a tool keeps tasks, with text from anyone in them.
+    Records,
+    Markdown,
+    /// With nothing to mark a task but that it is a line.
+    BareLines,
 }
 
 impl Imported {
+    /// Makes each `check:` line of a list that a person wrote its item's check, for that person to approve.
+    #[doc(hidden)]
+    pub fn take_checks(&mut self) {
+        if self.layout != Layout::Records {
+            plan::take_checks(&mut self.state.queue, &mut self.notes);
+        }
+    }
+
+    /// Whether any text, an error message too, would have been read this way.
+    #[doc(hidden)]
+    pub fn is_bare_lines(&self) -> bool {
+        self.layout == Layout::BareLines
+    }
+
     /// Names the file or folder that it was read from, to the user in each note, and to every agent.
     #[must_use]
     pub fn of_file(mut self, name: &str) -> Self {
@@ -70,17 +95,25 @@ pub fn read_folder(mut files: Vec<(String, String)>) -> Result<Imported, ImportE
         }
     }
     let drafts = of_tasks(tasks, &mut notes)?;
-    if drafts.is_empty() { Err(ImportError::NoTasks) } else { Ok(finish(State::default(), drafts, notes)) }
+    if drafts.is_empty() {
+        Err(ImportError::NoTasks)
+    } else {
+        Ok(finish(State::default(), drafts, notes, Layout::Records))
+    }
 }
 
 /// As [`read`]. Of a Task Master file with several lists, the one called `current_tag` is read.
 #[doc(hidden)]
 pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, ImportError> {
-    let mut notes = Vec::new();
+    let (mut notes, mut layout) = (Vec::new(), Layout::Records);
     let (state, drafts) = match markdown::task(text) {
         Some(task) => (State::default(), of_tasks(vec![task.map_err(ImportError::Invalid)?], &mut notes)?),
         None if json::is_json(text) => json::read(text, current_tag, &mut notes)?,
-        None => markdown::read(text, &mut notes),
+        None => {
+            let list = markdown::read(text, &mut notes);
+            layout = if markdown::is_bare(text) { Layout::BareLines } else { Layout::Markdown };
+            list
+        }
     };
     if drafts.is_empty() && state.settings.autopilot.is_none() {
         let wrapped = text.lines().position(|line| json::is_json(line) || line == "[");
@@ -88,21 +121,21 @@ pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, Impor
         let at = |line: usize| ImportError::Invalid(Problem::new(format!("line {}", line + 1), cause));
         return Err(wrapped.filter(|_| !json::is_json(text)).map_or(ImportError::NoTasks, at));
     }
-    Ok(finish(state, drafts, notes))
+    Ok(finish(state, drafts, notes, layout))
 }
 
 fn of_tasks(tasks: Vec<serde_json::Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, ImportError> {
     Entries::new(Source::Foreign, String::new()).read(tasks, notes).map_err(ImportError::Invalid)
 }
 
-fn finish(mut state: State, mut drafts: Vec<Draft>, mut notes: Vec<String>) -> Imported {
+fn finish(mut state: State, mut drafts: Vec<Draft>, mut notes: Vec<String>, layout: Layout) -> Imported {
     let family = drafts.iter_mut().flat_map(|draft| std::mem::take(&mut draft.family)).collect();
     let exact: Vec<_> = drafts.iter().map(|draft| draft.has_exact_dependencies).collect();
     state.queue = name_items(drafts, &mut notes);
     keep_known_references(&mut state, &exact, &mut notes);
     epics::link(&mut state.queue, family);
-    notes.extend(plan::unapproved_checks(&state.queue));
-    Imported { state, notes }
+    notes.extend(plan::unapproved_checks(&state.queue).filter(|_| layout != Layout::Records));
+    Imported { state, notes, layout }
 }
 
 /// Real files name sub-steps and whole sentences where an id belongs. Those become prose.

@@ -46,7 +46,7 @@ pub fn read_plan(plan: &str) -> Result<(Vec<Item>, Vec<String>), ImportError> {
 }
 
 /// Makes each `check:` line of the details its item's check, for a person to approve, and drops the warning of them.
-pub fn take_checks(items: &mut [Item], notes: &mut Vec<String>) {
+pub(super) fn take_checks(items: &mut [Item], notes: &mut Vec<String>) {
     notes.retain(|note| !note.ends_with(REMEDY));
     for item in items.iter_mut().filter(|item| item.check.is_none()) {
         item.check = Some(take_lines(item, CHECK).join("\n")).filter(|check| !check.trim().is_empty());

@@ -20,7 +20,7 @@ const KINDS: [(Kind, &str); 5] = [
 const INSTALLS: &str = "install ci sync add i update upgrade restore download fetch setup config init get bootstrap";
 /// Words of commands that reach out of this machine to change something.
 const OUTWARD: &str = "deploy* publish* release upload* push twine goreleaser codecov coveralls kubectl helm terraform \
-    pulumi ansible* aws gcloud az vercel netlify wrangler fly flyctl heroku firebase ssh scp rsync gh glab login sudo";
+    pulumi ansible* aws gcloud az vercel netlify wrangler fly flyctl heroku firebase ssh scp rsync gh glab login sudo jib";
 /// The words after these are values, and say nothing of what is run.
 const FLAGS_WITH_VALUES: &str = "--group --only-group --extra --with --python --features --filter --config -r -p -C";
 
@@ -82,11 +82,16 @@ fn kind(program: &str, words: &[String], command: &str) -> Option<Kind> {
 pub(super) fn outward_word(script: &str) -> Option<String> {
     let code = script.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n");
     let said = statements(&code).filter(|words| !fits("echo @echo printf", &words[0])).flatten();
-    let names = said.filter(|word| !word.starts_with('-') && !word.contains("target/"));
+    let names = said.filter(|word| !fits("--release* --no-* --skip*", word) && !word.contains("target/"));
     let last = |word: String| word.rsplit('/').next().unwrap_or_default().to_lowercase();
     let pieces = |name: String| name.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect::<Vec<_>>();
     // A file of tests may well be named after what it tests.
     names.map(last).filter(|name| !fits("test_* *_test.* *.test.*", name)).flat_map(pieces).find(|it| fits(OUTWARD, it))
+}
+
+/// Whether what people call a workflow, a job, a step or an action says that it reaches outward.
+pub(super) fn is_outward_name(name: &str) -> bool {
+    name.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| fits(OUTWARD, word))
 }
 
 /// The parts of the words that are no flag, no flag's value and no variable.

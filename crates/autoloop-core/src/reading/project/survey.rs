@@ -9,7 +9,7 @@ use super::step::{Authority, Kind, Omission, Step};
 use crate::data::globs::with_folders;
 use crate::data::state::Settings;
 use crate::reading::files::{Files, fits};
-use crate::reading::shell::{chainable, in_folder};
+use crate::reading::shell::{cannot_fail, chainable, in_folder};
 use crate::reading::tasks::expansion;
 
 /// The names of the tasks that are taken when CI does not say, best first.
@@ -103,6 +103,7 @@ impl Reader<'_> {
             };
             match (vetted(self.files, &command.folder, &command.text), meaning(&command.text)) {
                 (Err(why), _) => omit(&why),
+                _ if cannot_fail(&command.text) => omit(ci::MAY_FAIL),
                 (_, Meaning::Unknown) => omit("it is not known to be a test, a lint or a build"),
                 (_, Meaning::Install) => match part.installer.and_then(|installer| installer.adopt(&command.text)) {
                     Some(install) => needs.push(in_folder(&command.folder, &install)),

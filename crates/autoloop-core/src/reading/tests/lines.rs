@@ -3,7 +3,8 @@
 use crate::data::state::counts::TestCounts;
 
 /// What runners print when tests cannot be built or loaded.
-const BROKEN: [&str; 12] = [
+const BROKEN: [&str; 13] = [
+    "error: Type checking failed.",
     "(LoadError)",
     "Compilation failed; see the compiler",
     ": error CS",
@@ -54,6 +55,9 @@ impl Reader {
             .or_else(|| maven(line))
             .or_else(|| self.bun(line))
             .or_else(|| ruby(line))
+            .or_else(|| deno(line))
+            .or_else(|| phpunit(line))
+            .or_else(|| ctest(trimmed))
             .or_else(|| self.dotnet(trimmed))
             .or_else(|| BROKEN.iter().any(|sign| line.contains(sign)).then_some(TestCounts::BROKEN));
         if let Some(counts) = counts {
@@ -207,18 +211,46 @@ fn maven(line: &str) -> Option<TestCounts> {
     Some(TestCounts::new(number(rest)?.saturating_sub(failed).saturating_sub(skipped), failed, skipped))
 }
 
-/// RSpec's `4 examples, 1 failure, 1 pending`, and minitest's `4 runs, 3 assertions, 1 failures, 0 errors, 1 skips`.
+/// RSpec's `4 examples, 1 failure, 1 pending`, and `4 runs, 3 assertions, 1 failures` of minitest and test-unit.
 fn ruby(line: &str) -> Option<TestCounts> {
     number(line)?;
     let field = |word: &str| {
         let mut entries = line.split(", ").filter_map(|entry| entry.split_once(' '));
         number(entries.find(|(_, name)| name.trim_end_matches('s') == word)?.0)
     };
-    let total = field("example").or(field("assertion").and(field("run")))?;
+    let total = field("example").or(field("assertion").and(field("run").or(field("test"))))?;
     let failed = field("failure")?.saturating_add(field("error").unwrap_or(0));
-    let skipped = field("pending").or(field("skip")).unwrap_or(0);
+    let skipped = ["pending", "skip", "omission"].into_iter().filter_map(field).fold(0, u32::saturating_add);
     let counts = TestCounts::new(total.saturating_sub(failed).saturating_sub(skipped), failed, skipped);
     Some(TestCounts { broken: line.contains("outside of examples"), ..counts })
+}
+
+/// `ok | 2 passed | 0 failed (4ms)`.
+fn deno(line: &str) -> Option<TestCounts> {
+    listed(line.strip_prefix("ok | ").or(line.strip_prefix("FAILED | "))?)
+}
+
+/// `OK (4 tests, 3 assertions)`, or `Tests: 4, Assertions: 3, Failures: 1, Skipped: 1.`
+fn phpunit(line: &str) -> Option<TestCounts> {
+    if let Some(rest) = line.strip_prefix("OK (").filter(|rest| rest.contains(" assertion")) {
+        return Some(TestCounts::new(number(rest)?, 0, 0));
+    }
+    let rest = line.strip_prefix("Tests: ").filter(|rest| rest.contains(", Assertions: "))?;
+    let sum = |names: [&str; 2]| {
+        names.into_iter().filter_map(|name| number(rest.split_once(name)?.1)).fold(0, u32::saturating_add)
+    };
+    let (failed, skipped) = (sum([", Failures: ", ", Errors: "]), sum([", Skipped: ", ", Incomplete: "]));
+    Some(TestCounts::new(number(rest)?.saturating_sub(failed).saturating_sub(skipped), failed, skipped))
+}
+
+/// One test of CTest: `1/4 Test #1: name ....   Passed    0.01 sec`.
+fn ctest(line: &str) -> Option<TestCounts> {
+    let (_, rest) = line.split_once(" Test ").filter(|_| number(line).is_some() && line.ends_with(" sec"))?;
+    match rest.trim_start().strip_prefix('#')?.split_once("***") {
+        None => Some(TestCounts::new(1, 0, 0)),
+        Some((_, how)) if how.starts_with("Skipped") || how.contains("(Disabled)") => Some(TestCounts::new(0, 0, 1)),
+        Some(_) => Some(TestCounts::new(0, 1, 0)),
+    }
 }
 
 /// One test of `go test -v`.

@@ -20,7 +20,7 @@ pub(super) enum Outcome {
 }
 
 /// For each runner, a line that gives one test's result. The name is all the groups, joined.
-const LINES: [(Outcome, &str); 22] = [
+const LINES: [(Outcome, &str); 26] = [
     // cargo test, whose documentation tests are named without their line
     (Outcome::Passed, r"^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))? \.\.\. ok$"),
     (Outcome::Failed, r"^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))? \.\.\. FAILED$"),
@@ -50,6 +50,12 @@ const LINES: [(Outcome, &str); 22] = [
     // dotnet test
     (Outcome::Passed, r"^  Passed (.+) \[[^\]]*s\]$"),
     (Outcome::Failed, r"^  Failed (.+) \[[^\]]*s\]$"),
+    // Deno
+    (Outcome::Passed, r"^(\S.*) \.\.\. ok \(\S+s\)$"),
+    (Outcome::Failed, r"^(\S.*) \.\.\. FAILED(?: \(due to .*\))? \(\S+s\)$"),
+    // CTest
+    (Outcome::Passed, r"^ *\d+/\d+ Test +#\d+: (.+?) \.+ +Passed "),
+    (Outcome::Failed, r"^ *\d+/\d+ Test +#\d+: (.+?) \.+\*\*\*(?:Failed|Timeout|Exception|Not Run +\d)"),
     // Maven, when it writes no reports
     (Outcome::Failed, r"^\[ERROR\] (\S+) +(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!$"),
 ];

@@ -9,8 +9,8 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let (run, after) = case.bench.run(&case.candidate.tree, &job)?;
     let notes = &mut case.candidate.proposal.notes;
     notes.extend((!run.passed()).then(|| format!("The formatter {}, which is no strike.", run.result())));
-    // One that was stopped may have left a file half written.
-    if run.exit_code.is_none() {
+    // 1 means that it left faults that it cannot mend. One that crashed or was stopped may have left a file half written.
+    if !matches!(run.exit_code, Some(0 | 1)) {
         return Ok(());
     }
     let touched: Vec<_> = case.trial.inspection.shares.iter().map(|(path, _)| path.clone()).collect();

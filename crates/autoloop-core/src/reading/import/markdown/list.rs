@@ -23,7 +23,7 @@ const WRAPPED_CHARS: usize = 60;
 enum Form {
     Checkbox,
     Number,
-    /// These two only in a file that has nothing else, since prose looks the same.
+    /// These two only in a file that has little else, since prose looks the same.
     Bullet,
     Bare,
 }
@@ -54,7 +54,7 @@ impl Form {
                 Self::Checkbox
             }
             () if any(&NUMBER) => Self::Number,
-            () if outer.iter().all(|line| BULLET.is_match(line.text)) => Self::Bullet,
+            () if outer.iter().filter(|line| BULLET.is_match(line.text)).count() * 2 > outer.len() => Self::Bullet,
             () if outer.len() > 1 && outer.iter().all(is_bare) && !outer.windows(2).any(is_wrapped) && !is_article => {
                 Self::Bare
             }
@@ -76,6 +76,10 @@ impl Form {
         let struck_out = title.strip_prefix("~~").and_then(|rest| rest.strip_suffix("~~"));
         Some(struck_out.map_or((Status::Open, title), |title| (Status::Done, title)))
     }
+}
+
+pub(super) fn is_bare(lines: &[Line<'_>]) -> bool {
+    Form::of(lines) == Form::Bare
 }
 
 /// The items and the other lines.
@@ -101,7 +105,18 @@ pub(super) fn read<'a>(lines: &[Line<'a>], notes: &mut Vec<String>) -> (Vec<Plac
     if !skipped.is_empty() {
         notes.push(format!("line {} is not of the form `- [ ] task` and was left out", text::some_of(&skipped, 10)));
     }
-    let guess = "there are no checkboxes, so each line at the margin is read as a task";
-    notes.extend((matches!(form, Form::Bullet | Form::Bare) && !items.is_empty()).then(|| guess.to_owned()));
+    let bullets = rest.iter().filter(|line| line.code == Code::No && BULLET.is_match(line.text));
+    let bullets: Vec<_> = bullets.map(|line| line.number.to_string()).collect();
+    let guess = match form {
+        _ if items.is_empty() => None,
+        Form::Bare => Some("each line at the margin is read as a task".to_owned()),
+        Form::Bullet => Some("each bullet at the margin is read as a task".to_owned()),
+        Form::Number if !bullets.is_empty() => Some(format!(
+            "the numbered lines are read as the tasks, and the bullets on line {} only as prose; if that is wrong, begin each task with `- [ ]`",
+            text::some_of(&bullets, 10)
+        )),
+        Form::Number | Form::Checkbox => None,
+    };
+    notes.extend(guess.map(|guess| format!("there are no checkboxes, so {guess}")));
     (items, rest)
 }

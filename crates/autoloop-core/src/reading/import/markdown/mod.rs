@@ -29,6 +29,12 @@ pub(super) fn read(source: &str, notes: &mut Vec<String>) -> (State, Vec<Draft>)
     (state, with_sections(items, &rest))
 }
 
+/// Whether nothing marks its tasks.
+pub(super) fn is_bare(source: &str) -> bool {
+    let lines = lines(source, &mut Vec::new());
+    sections::read(&lines, &mut Vec::new()).is_none() && list::is_bare(&lines)
+}
+
 /// The lines that belong to no item, less the headings that have only items under them.
 fn prose(rest: &[Line<'_>]) -> Option<String> {
     let parts = rest.chunk_by(|_, next| next.heading().is_none());

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::job::{Command, Job, OUTWARD, SECRET};
+use super::job::{Command, Job, MAY_FAIL, OCCASIONAL, OUTWARD, SECRET};
 use super::script;
 use crate::data::text::pattern;
 use crate::reading::files::fits;
-use crate::reading::project::meaning::outward_word;
+use crate::reading::project::meaning::is_outward_name;
 use crate::reading::project::pre_commit;
 use crate::reading::project::step::Omission;
 use crate::reading::shell::join;
@@ -20,6 +20,11 @@ static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{\{\s*(.*?)\s
 /// Actions that only make CI's machine like a developer's.
 const MACHINE: &str =
     "actions/checkout actions/cache* *-artifact *toolchain */rust-cache */action-setup */install-action";
+
+/// What follows an action with one of these in its name may use the login.
+const LOGINS: [&str; 4] = ["credentials", "login", "/auth", "ssh-agent"];
+/// Where ordinary changes are pushed.
+const MAIN_BRANCHES: &str = "main master trunk dev develop development next";
 
 /// What the expressions of one job stand for.
 type Values = BTreeMap<String, String>;
@@ -32,6 +37,11 @@ pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Res
     if !judges_changes(&workflow["on"]) {
         return Err("it does not run on pull requests or on pushes to a branch".to_owned());
     }
+    let names = format!("{path} {}", scalar(&workflow["name"]).unwrap_or_default());
+    // Many a workflow is named after the push that starts it.
+    if !workflow["on"].to_string().contains("pull_request") && is_outward_name(&names.replace("push", "")) {
+        return Err(OUTWARD.to_owned());
+    }
     let mut jobs = Vec::new();
     for (name, job) in members(&workflow["jobs"]) {
         let (source, mut values) = (format!("{path}, job {name}"), matrix(&job["strategy"]["matrix"]));
@@ -40,7 +50,7 @@ pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Res
             continue;
         }
         [&workflow, job].iter().for_each(|level| add_variables(&level["env"], &mut values));
-        let mut commands = Vec::new();
+        let (mut commands, mut is_logged_in) = (Vec::new(), false);
         for step in one_or_many(&job["steps"]) {
             let action = step["uses"].as_str().and_then(|action| action.split('@').next());
             let script = step["run"].as_str().map(str::trim);
@@ -49,7 +59,13 @@ pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Res
                 .or(step["name"].as_str())
                 .or(script)
                 .unwrap_or_default();
-            match step_commands([step, job, &workflow], values.clone()) {
+            is_logged_in |= action.is_some_and(|action| LOGINS.iter().any(|word| action.contains(word)));
+            let found = if is_logged_in {
+                Err(SECRET.to_owned())
+            } else {
+                step_commands([step, job, &workflow], values.clone())
+            };
+            match found {
                 Ok(found) => commands.extend(found),
                 Err(why) => omissions.push(Omission::new(&source, what, why)),
             }
@@ -62,8 +78,19 @@ pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Res
 fn judges_changes(on: &Value) -> bool {
     let mut events = members(on).map(|(name, _)| name).chain(one_or_many(on).iter().filter_map(Value::as_str));
     let push = &on["push"];
-    let only_tags = !push["tags"].is_null() && push["branches"].is_null() && push["branches-ignore"].is_null();
-    events.any(|event| fits("pull_request merge_group workflow_call", event) || (event == "push" && !only_tags))
+    let is_main = |name: &str| fits(MAIN_BRANCHES, name) || name.trim_matches(['*', '/']).is_empty();
+    let takes_changes = match &push["branches"] {
+        Value::Null => push["tags"].is_null() || !push["branches-ignore"].is_null(),
+        branches => one_or_many(branches).iter().filter_map(Value::as_str).any(is_main),
+    };
+    events.any(|event| fits("pull_request merge_group workflow_call", event) || (event == "push" && takes_changes))
+}
+
+/// Whether an `if` keeps its job or step from pull requests.
+fn is_occasional(condition: &Value) -> bool {
+    let condition = scalar(condition).unwrap_or_default();
+    let picks_some = ["github.ref", "github.event_name =="].iter().any(|it| condition.contains(it));
+    condition.contains("failure()") || (picks_some && !condition.contains("pull_request") && !condition.contains('!'))
 }
 
 fn refusal(name: &str, workflow: &Value, job: &Value, values: &Values) -> Option<String> {
@@ -71,10 +98,11 @@ fn refusal(name: &str, workflow: &Value, job: &Value, values: &Values) -> Option
     Some(match job["uses"].as_str() {
         Some(called) if called.starts_with("./") => return None,
         Some(called) => format!("its steps are in another repository, {}", called.split('@').next()?),
-        None if !job["environment"].is_null() || outward_word(name).is_some() => OUTWARD.to_owned(),
+        None if !job["environment"].is_null() || is_outward_name(name) => OUTWARD.to_owned(),
+        None if is_occasional(&job["if"]) => OCCASIONAL.to_owned(),
         None if has_secret(&workflow["env"]) || has_secret(&job["env"]) => SECRET.to_owned(),
         None if is_other_system(&system) => format!("it runs on {system}"),
-        None if job["continue-on-error"] == true => "CI lets it fail".to_owned(),
+        None if job["continue-on-error"] == true => MAY_FAIL.to_owned(),
         None => return None,
     })
 }
@@ -85,9 +113,10 @@ fn step_commands(levels: [&Value; 3], mut values: Values) -> Result<Vec<Command>
     let condition = scalar(&step["if"]).unwrap_or_default();
     match () {
         () if has_secret(step) => return Err(SECRET.to_owned()),
-        () if step["continue-on-error"] == true => return Err("CI lets it fail".to_owned()),
-        () if condition.contains("failure()") || condition.contains("refs/tags") => {
-            return Err("it does not run on every change".to_owned());
+        () if step["continue-on-error"] == true => return Err(MAY_FAIL.to_owned()),
+        () if is_occasional(&step["if"]) => return Err(OCCASIONAL.to_owned()),
+        () if step["run"].is_string() && step["name"].as_str().is_some_and(is_outward_name) => {
+            return Err(OUTWARD.to_owned());
         }
         () if !condition.contains('!') && is_other_system(&condition) => return Err("it is for another system".into()),
         () => add_variables(&step["env"], &mut values),
@@ -116,7 +145,7 @@ fn of_action(action: &str, with: &Value) -> Result<String, String> {
         "actions-rs/cargo" => format!("cargo {} {}", input("command", ""), input("args", "")),
         "actions-rs/clippy-check" => format!("cargo clippy {}", input("args", "")),
         action if fits(MACHINE, action) || action.contains("setup-") => String::new(),
-        action if outward_word(action).is_some() => return Err(OUTWARD.to_owned()),
+        action if is_outward_name(action) => return Err(OUTWARD.to_owned()),
         _ => return Err("it is an action, which only GitHub can run".to_owned()),
     })
 }

@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use super::job::{Command, Job, OUTWARD, SECRET};
+use super::job::{Command, Job, MAY_FAIL, OCCASIONAL, OUTWARD, SECRET};
 use super::script;
 use crate::reading::files::{Files, fits};
-use crate::reading::project::meaning::outward_word;
+use crate::reading::project::meaning::is_outward_name;
 use crate::reading::project::step::Omission;
 use crate::reading::shell::join;
 use crate::reading::syntax::{self, members, one_or_many, scalar};
@@ -78,20 +78,29 @@ fn lineage<'a>(all: &'a Value, job: &'a Value) -> Vec<&'a Value> {
 }
 
 fn refusal<'a>(name: &str, key: &impl Fn(&str) -> &'a Value) -> Option<&'static str> {
-    let is_outward = [name, key("stage").as_str().unwrap_or_default()].iter().any(|word| outward_word(word).is_some());
+    let is_outward = [name, key("stage").as_str().unwrap_or_default()].into_iter().any(is_outward_name);
     let has = |names: &[&str]| names.iter().any(|name| !key(name).is_null());
-    let only = one_or_many(key("only"));
+    let excludes = |list: &str, admits: fn(&Value) -> bool| has(&[list]) && !one_or_many(key(list)).iter().any(admits);
+    let is_for_changes = |only: &Value| only.as_str().is_none_or(|it| fits("merge_requests branches pushes", it));
     Some(match () {
         () if is_outward || name == "pages" || has(&["environment", "release", "trigger"]) => OUTWARD,
         () if has(&["secrets", "id_tokens"]) => SECRET,
-        () if key("when") == "manual"
-            || (!only.is_empty() && only.iter().all(|it| it == "tags" || it == "schedules")) =>
-        {
-            "it does not run on every change"
+        () if key("when") == "manual" || excludes("only", is_for_changes) || excludes("rules", admits_changes) => {
+            OCCASIONAL
         }
-        () if key("allow_failure") == true => "CI lets it fail",
+        () if key("allow_failure") == true => MAY_FAIL,
         () => return None,
     })
+}
+
+/// Whether a rule starts its job for a merge request, or for a push to any branch.
+fn admits_changes(rule: &Value) -> bool {
+    let is_usual = |condition: &str| {
+        let is_any_branch =
+            condition.contains("$CI_COMMIT_BRANCH") && !condition.contains("==") && !condition.contains("=~");
+        is_any_branch || ["merge_request", "push"].iter().any(|it| condition.to_lowercase().contains(it))
+    };
+    rule["when"] != "manual" && rule["when"] != "never" && rule["if"].as_str().is_none_or(is_usual)
 }
 
 /// Anchors nest lists, and `!reference [.job, script]` arrives as a list of its two names.

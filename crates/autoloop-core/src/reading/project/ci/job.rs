@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 pub(super) const OUTWARD: &str = "it deploys or publishes";
+pub(super) const OCCASIONAL: &str = "it does not run on every change";
+pub(in crate::reading::project) const MAY_FAIL: &str = "CI lets it fail";
 pub(super) const SECRET: &str = "it needs a secret";
 
 pub(in crate::reading::project) struct Job {

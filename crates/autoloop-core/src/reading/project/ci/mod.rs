@@ -5,7 +5,7 @@ mod gitlab;
 mod job;
 mod script;
 
-pub(super) use job::{Command, Job};
+pub(super) use job::{Command, Job, MAY_FAIL};
 
 use super::step::Omission;
 use crate::reading::files::{Files, Folder};

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use super::job::{Command, SECRET};
 use crate::data::text::pattern;
 use crate::reading::files::fits;
-use crate::reading::shell::join;
+use crate::reading::shell::{join, split_unquoted};
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)"));
 const CONTROL: &str = "if for while until case function { pushd";
@@ -18,8 +18,8 @@ const COSMETIC: &str = "*COLOR *COLORS *_FORMAT *_INCREMENTAL *_BACKTRACE CI PIP
 pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, String> {
     let (mut now, mut commands) = (base.clone(), Vec::new());
     let script = script.replace("\r\n", "\n").replace("\\\n", " ");
-    let lines = script.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
-    for line in lines.filter(|line| !line.starts_with('#')).flat_map(|line| line.split(" && ")) {
+    let lines = script.lines().map(|line| split_unquoted(line, " #")[0].trim());
+    for line in lines.filter(|line| !line.starts_with('#')).flat_map(|line| split_unquoted(line, " && ")) {
         let text = fill(line, &now)?.split_whitespace().collect::<Vec<_>>().join(" ");
         let words = shell_words::split(&text).ok().filter(|_| !text.contains("<<"));
         match words.ok_or("it is a shell program, and not a list of commands")?.as_slice() {
