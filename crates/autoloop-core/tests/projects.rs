@@ -38,7 +38,7 @@ fn each_stack_gives_its_commands() {
         (&[("pyproject.toml", ""), ("poetry.lock", "")], "poetry install | poetry run python -m pytest"),
         (
             &[("pyproject.toml", groups), ("uv.lock", "")],
-            "uv sync --group test | uv run --with pytest python -m pytest",
+            "uv sync --group test | uv run --frozen --with pytest python -m pytest",
         ),
         (&[("pyproject.toml", groups)], "PIP 'six>1' attrs | PYTEST"),
         (
@@ -262,4 +262,18 @@ jobs:
     ]);
     assert!(ran.iter().all(|command| !command.contains("WRONG")), "{ran:#?}");
     assert!(ran.last().unwrap().starts_with(r#"./test.sh && (./lint.sh "see #12 && more""#), "{ran:#?}");
+}
+
+#[test]
+fn a_check_that_wants_everything_committed_waits_for_the_final_gate() {
+    let (tryout, _) = tried(&[("go.mod", ""), ("Makefile", "lint:\n\tgo mod tidy\n\t@git diff --exit-code\n")]);
+    let settings = tryout.settings();
+    assert_eq!((settings.gate(), settings.final_gate()), (Some("go test ./... && go vet ./..."), Some("make lint")));
+}
+
+#[test]
+fn pytest_is_kept_out_of_submodules() {
+    let modules = "[submodule \"suite\"]\r\n\tpath = shared suite\r\n\turl = ../suite\r\n";
+    let (tryout, _) = tried(&[("pyproject.toml", "[project]\nname = \"shop\"\n"), (".gitmodules", modules)]);
+    assert_eq!(tryout.settings().gate(), Some(".venv/bin/python -m pytest --ignore 'shared suite'"));
 }

@@ -103,7 +103,7 @@ fn large_files_work_in_the_fence_and_go_with_the_push() {
     project.sh("git lfs install; git lfs track '*.bin'; echo first > logo.bin; git add .; git commit -qm Logo");
     let remote = project.add_remote();
     let before = git_settings(&project);
-    let agent = "echo spoil > logo.bin; git checkout logo.bin && grep -q first logo.bin && echo other > logo.bin && git status && git diff && report done";
+    let agent = "grep -q first logo.bin && git cat-file --filters HEAD:logo.bin | grep -q first && echo other > logo.bin && git status && git diff && report done";
     night(&project, agent, &["--verify", GATE, "--yes"]).exits(0).never_says("not pushed");
     assert_eq!(
         project.sh(&format!("git clone -q -b {} 'file://{remote}' ../clone; cat ../clone/logo.bin", project.branch())),

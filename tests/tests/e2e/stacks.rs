@@ -127,7 +127,8 @@ fn python_with_pip_and_pre_commit() {
 #[ignore = "needs the stacks' tools"]
 fn python_with_uv_and_a_moved_cache() {
     let manifest = format!("{PACKAGE}[dependency-groups]\ndev = ['ruff']\n[tool.ruff]\n");
-    let mut project = with_tools(&[&PYTHON[..], &[("pyproject.toml", &manifest)]].concat(), &["uv run ruff check"]);
+    let mut project =
+        with_tools(&[&PYTHON[..], &[("pyproject.toml", &manifest)]].concat(), &["uv run --frozen ruff check"]);
     project.set("UV_CACHE_DIR", project.scratch.join("big-disk/uv"));
     project.sh("uv lock -q; git add .; git commit -qm Lock");
     first_night(&project, "ledger/__init__.py", PYTHON_EDITS);

@@ -65,7 +65,7 @@ pub(crate) fn detach(git_dir: &Path, head: ObjectId) -> Result<()> {
 /// The log of its HEAD, as lines of a placeholder, the new commit, a tab and what moved it.
 pub(crate) fn head_log(git_dir: &Path) -> String {
     git(git_dir, "read a reflog")
-        .args(["log", "-g", "--no-show-signature", "--format=- %H%x09%gs", "HEAD"])
+        .args(["log", "-g", "--no-show-signature", "--format=- %H%x09%gs", "HEAD", "--"])
         .run()
         .unwrap_or_default()
 }

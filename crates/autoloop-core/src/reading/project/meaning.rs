@@ -89,6 +89,14 @@ pub(super) fn outward_word(script: &str) -> Option<String> {
     names.map(last).filter(|name| !fits("test_* *_test.* *.test.*", name)).flat_map(pieces).find(|it| fits(OUTWARD, it))
 }
 
+/// Whether shell text fails on any edit that is not committed, as an agent's are when the gate runs.
+pub(super) fn demands_clean_tree(script: &str) -> bool {
+    let compares = |words: &Vec<String>| words.iter().any(|word| fits("--exit-code --quiet --porcelain*", word));
+    statements(script)
+        .filter(compares)
+        .any(|words| words[0].ends_with("git") && words.iter().any(|it| fits("diff diff-* status", it)))
+}
+
 /// Whether what people call a workflow, a job, a step or an action says that it reaches outward.
 pub(super) fn is_outward_name(name: &str) -> bool {
     name.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| fits(OUTWARD, word))

@@ -2,7 +2,7 @@
 
 use super::ci::{self, Command};
 use super::guess::FILL_SUBMODULES;
-use super::meaning::{Meaning, meaning, outward_word};
+use super::meaning::{Meaning, demands_clean_tree, meaning, outward_word};
 use super::parts::{Part, parts};
 use super::pre_commit;
 use super::step::{Authority, Kind, Omission, Step};
@@ -178,6 +178,11 @@ impl Reader<'_> {
 
     /// `version` is that of the command's tool, where the project pins one.
     fn add(&mut self, part: &Part<'_>, command: &Command, version: Option<&str>, mut step: Step) {
+        let is_for_commits =
+            || expansion(self.files, &command.folder, &command.text).iter().any(|it| demands_clean_tree(it));
+        if step.kind != Kind::Fix && step.authority != Authority::Given && is_for_commits() {
+            step.kind = Kind::Further;
+        }
         let tool = command.text.split(' ').next().unwrap_or_default();
         let is_installed = step.needs.iter().any(|need| need.contains(tool));
         let (text, need) = match part.installer {

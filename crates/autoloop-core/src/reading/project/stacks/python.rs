@@ -42,6 +42,8 @@ const FOR_TESTS: [&str; 5] = ["test", "tests", "testing", "dev", "development"];
 /// Programs that are installed with pip.
 const TOOLS: &str =
     "python python3 pip pytest coverage tox nox ruff black isort flake8 pylint mypy pyright pre-commit sphinx-build";
+/// Without the flag, uv rewrites a lock file that names another index.
+const UV_RUN: &str = "uv run --frozen";
 const BIN: &str = if cfg!(windows) { r".venv\Scripts\" } else { ".venv/bin/" };
 
 /// What keeps a project's environment.
@@ -69,7 +71,7 @@ impl Installer {
         let may_call_one = ["make", "just", "sh", "bash"].contains(&program) || program.contains('/');
         match self {
             _ if !is_tool && !may_call_one => command.to_owned(),
-            Self::Uv => format!("uv run {command}"),
+            Self::Uv => format!("{UV_RUN} {command}"),
             Self::Poetry => format!("poetry run {command}"),
             Self::Pipenv => format!("pipenv run {command}"),
             Self::Pip if is_tool => format!("{BIN}{command}"),
@@ -83,7 +85,7 @@ impl Installer {
         let tool = command.split(' ').next().unwrap_or_default();
         let package = version.map_or(tool.to_owned(), |version| format!("{tool}=={version}"));
         match self {
-            Self::Uv => (format!("uv run --with {package} {command}"), None),
+            Self::Uv => (format!("{UV_RUN} --with {package} {command}"), None),
             _ => (self.within(command), Some(self.within(&format!("python -m pip install -q {package}")))),
         }
     }
@@ -126,12 +128,15 @@ fn recipe(folder: &Folder<'_>) -> Result<Recipe, (&'static str, String)> {
         Installer::Pipenv => "pipenv install --dev".to_owned(),
         Installer::Pip => pip_set_up(folder, &manifest, is_package.then_some(&extras)),
     };
+    // A submodule's tests are another project's, and need its packages.
+    let ignored: String =
+        submodules(folder).iter().map(|path| format!(" --ignore {}", shell_words::quote(path))).collect();
     let test = match installer {
         _ if folder.has("manage.py") && !folder.has("conftest.py pytest.ini") && !has("/tool/pytest") => {
             installer.within("python manage.py test")
         }
-        Installer::Uv => "uv run --with pytest python -m pytest".to_owned(),
-        _ => installer.within("python -m pytest"),
+        Installer::Uv => format!("{UV_RUN} --with pytest python -m pytest{ignored}"),
+        _ => installer.within(&format!("python -m pytest{ignored}")),
     };
     let mut recipe = Recipe::testing(test).after(set_up);
     let is_declared = folder.has("pyproject.toml") && (is_package || has("/tool/pytest") || has("/dependency-groups"));
@@ -143,6 +148,12 @@ fn recipe(folder: &Folder<'_>) -> Result<Recipe, (&'static str, String)> {
         .with_if(has("/tool/black"), Kind::Format, "black --check .")
         .with_if(has("/tool/black"), Kind::Fix, "black .")
         .with_if(has_ruff, Kind::Fix, "ruff format ."))
+}
+
+fn submodules(folder: &Folder<'_>) -> Vec<String> {
+    let declared = folder.read(".gitmodules").unwrap_or_default();
+    let settings = declared.lines().filter_map(|line| line.split_once('='));
+    settings.filter(|(key, _)| key.trim() == "path").map(|(_, path)| path.trim().trim_matches('"').to_owned()).collect()
 }
 
 fn for_tests(table: &Value) -> Vec<&str> {
