@@ -50,7 +50,7 @@ pub(crate) enum Error {
     /// No work was given, and there is none to carry on.
     #[error("{0}")]
     NoWork(String),
-    #[error("--queue-command lists nothing that is left to do, apart from any work that waits for you to accept it")]
+    #[error("--queue-command lists nothing that is left to do")]
     EmptyQueue,
     /// The arguments make no sense together.
     #[error("{0}")]

@@ -113,6 +113,10 @@ fn cause(Tried { step, run, fate }: &Tried) -> String {
         lines.clone().find(is_error).or(lines.next_back()).map(|line| format!(" ({})", one_line(line, 200)))
     };
     match lacking_name(&run.output) {
+        _ if *fate == Fate::Rewrites && step.kind == Kind::Fix => {
+            "rewrites your committed files, so the project does not seem to follow it; set `fix` to use it anyway"
+                .to_owned()
+        }
         _ if *fate == Fate::Rewrites => "changes tracked files as they are committed".to_owned(),
         _ if run.failures() > 0 => run.summary(),
         Some(name) => format!("needs `{name}`, and that is not installed"),

@@ -42,6 +42,7 @@ fn first_failure(parts: &mut Parts, run: &Run, command: &str) -> Result<Option<C
     while passing_end < failing {
         // The base comes first, since a gate that fails there says nothing of the others.
         let tried = if passing_end == 0 { 0 } else { (passing_end + failing) / 2 };
+        parts.reporter.notice(&format!("Trying commit {}.", commits[tried].id));
         match measure(parts, &run.state, &commits[tried], before, command)?.passed() {
             true => passing_end = tried + 1,
             false => failing = tried,

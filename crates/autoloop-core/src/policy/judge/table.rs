@@ -56,7 +56,11 @@ pub(crate) fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, 
             Ruling::Strike(Fault::new(FaultKind::Work, format!("git cannot take the change to {first}"), &all))
         }
         (_, None | Some(Outcome::Progress), _) if !trial.changed => {
-            strike(FaultKind::Idle, "the agent changed nothing and did not report `done`".to_owned())
+            let how = proposal.report_fault.as_ref().map(|why| format!("its report was ignored: {why}"));
+            strike(
+                FaultKind::Idle,
+                format!("the agent changed nothing and {}", how.as_deref().unwrap_or("did not report `done`")),
+            )
         }
         // A conflict matters only to a change that could otherwise land.
         _ => Ruling::Interrupted(proposal.interruption?),

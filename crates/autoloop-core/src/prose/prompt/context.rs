@@ -27,7 +27,7 @@ pub(super) fn of_list(state: &State) -> String {
     let prose = context
         .prose
         .as_ref()
-        .map(|prose| format!("This text stands beside them, and holds for yours too:\n\n{prose}"));
+        .map(|prose| format!("This text stands beside them. It holds for yours too, unless it is about the items of another section:\n\n{prose}"));
     format!("{source} {}", prose.unwrap_or_default()).trim().to_owned()
 }
 
