@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(missing_debug_implementations)]
 
+pub mod forge;
 pub mod model;
 pub mod process;
 pub mod project;

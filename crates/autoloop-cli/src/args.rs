@@ -1,10 +1,10 @@
 //! The command line.
 
-use clap::{Parser, Subcommand};
+use clap::{ArgAction, Parser, Subcommand};
 
 use crate::commands::{
-    accept, amend, clean, doctor, drive, import, init, manual, prep, report, routine, run, schema, start, status,
-    steer, validate,
+    accept, amend, clean, diff, doctor, drive, import, init, log, manual, pr, prep, reject, report, routine, run,
+    schema, start, status, steer, validate,
 };
 
 const EXAMPLES: &str = "\
@@ -14,18 +14,25 @@ Examples:
   autoloop run \"Add CSV export\" --verify \"cargo test\" --until 7am
   autoloop start --queue TODO.md --until 7am
   autoloop report
+  autoloop pr
 
 Exit codes: 0 all done, 1 error, 2 usage, 3 stopped with work left.";
 
 /// Runs a coding agent unattended, and hands back a branch of verified commits and a report.
 #[derive(Parser)]
-#[command(name = "autoloop", bin_name = "autoloop", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(name = "autoloop", bin_name = "autoloop", version, after_help = EXAMPLES, max_term_width = 100, disable_help_flag = true)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
     /// Act on the run on this branch
     #[arg(long, global = true, value_name = "BRANCH")]
     pub(crate) run: Option<String>,
+    /// Print help, with the options that most people need
+    #[arg(long, short, global = true, action = ArgAction::HelpShort)]
+    help: Option<bool>,
+    /// Print help, with every option
+    #[arg(long, global = true, action = ArgAction::HelpLong)]
+    help_all: Option<bool>,
 }
 
 #[derive(Subcommand)]
@@ -40,7 +47,7 @@ pub(crate) enum Command {
     /// Show the queue that a list of tasks gives, or prepare a run of it
     #[command(after_help = "Examples:\n  autoloop import prd.json\n  autoloop import TODO.md --write")]
     Import(import::ImportArgs),
-    /// Find what would kill the night; takes the arguments of `run`
+    /// Find what would stop a run; takes the arguments of `run`
     #[command(after_help = "Example:\n  autoloop doctor --verify \"npm test\"")]
     Doctor(doctor::DoctorArgs),
     /// Work through a task or a queue in this terminal, or carry on the unfinished run
@@ -55,16 +62,22 @@ pub(crate) enum Command {
     Tick(run::TickArgs),
     /// Show what a run is doing, and list the others
     Status(status::StatusArgs),
-    /// Follow a run live; leaving does not stop it
+    /// Follow a run live, and answer its questions; leaving does not stop it
     Watch,
+    /// Show what the agent said, ran and changed, and then the gate
+    #[command(after_help = "Examples:\n  autoloop log 3\n  autoloop log --follow")]
+    Log(log::LogArgs),
     /// Put one more item in a run's queue
     #[command(after_help = "Example:\n  autoloop add \"Quote commas\" --check \"cargo test quoting\"")]
     Add(amend::AddArgs),
     /// Answer an item or a decision; the agent sees the answer
     #[command(after_help = "Example:\n  autoloop answer d1 \"Use MIT\"")]
     Answer(amend::AnswerArgs),
-    /// Reopen a blocked item
+    /// Have the agent work on blocked, skipped or done items again
+    #[command(after_help = "Examples:\n  autoloop retry 2 5\n  autoloop retry --all")]
     Retry(amend::RetryArgs),
+    /// Set unfinished items aside
+    Skip(amend::SkipArgs),
     /// Start no further iteration until `resume`
     Pause,
     /// Unpause a run or reopen an ended one; a run that `start` began goes on at once
@@ -74,9 +87,19 @@ pub(crate) enum Command {
     /// Say how far a run got and what to trust
     #[command(after_help = "Example:\n  autoloop report --open")]
     Report(report::ReportArgs),
-    /// Put items' commits on the current branch, if the gate passes on the result
-    #[command(after_help = "Examples:\n  autoloop accept 1 3\n  autoloop accept task --through 4")]
+    /// Show what a run, or some of its items, changed
+    Diff(diff::DiffArgs),
+    /// Review the items, and put those that you accept on a branch if the gate passes there
+    #[command(
+        after_help = "Examples:\n  autoloop accept\n  autoloop accept 1 3\n  autoloop accept --all --onto csv-export --squash"
+    )]
     Accept(accept::AcceptArgs),
+    /// Turn an item's work down; the others go on without it
+    #[command(after_help = "Example:\n  autoloop reject 4 \"We keep the old parser\"")]
+    Reject(reject::RejectArgs),
+    /// Push the finished items on a clean branch, and open or update a draft pull request
+    #[command(after_help = "Examples:\n  autoloop pr\n  autoloop pr 1 3 --dry-run\n  autoloop pr --rework 12")]
+    Pr(pr::PrArgs),
     /// Remove the worktrees, jobs and transcripts of ended runs
     Clean(clean::CleanArgs),
     /// Work that is done on a schedule

@@ -42,6 +42,8 @@ pub(crate) enum Error {
     #[error(transparent)]
     Scheduler(#[from] SchedulerError),
     #[error(transparent)]
+    Forge(#[from] autoloop_runner::forge::ForgeError),
+    #[error(transparent)]
     Steer(#[from] autoloop_core::SteerError),
     #[error(transparent)]
     Routine(#[from] autoloop_runner::RoutineError),

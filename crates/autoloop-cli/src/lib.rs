@@ -4,9 +4,11 @@
 mod args;
 mod commands;
 mod error;
+mod handover;
 mod launch;
 mod local;
 mod select;
+mod steering;
 mod terminal;
 mod work;
 
@@ -19,7 +21,7 @@ use error::Exit;
 /// The whole program. It is here so that the end-to-end tests can build it as a binary of their own.
 #[doc(hidden)]
 pub fn main() -> ExitCode {
-    let Cli { command, run } = Cli::parse();
+    let Cli { command, run, .. } = Cli::parse();
     let run = run.as_deref();
     let result = match command {
         Command::Run(args) => commands::run::run(run, args),
@@ -41,6 +43,11 @@ pub fn main() -> ExitCode {
         Command::Answer(args) => commands::amend::answer(run, &args),
         Command::Retry(args) => commands::amend::retry(run, args),
         Command::Accept(args) => commands::accept::accept(run, args),
+        Command::Skip(args) => commands::amend::skip(run, args),
+        Command::Log(args) => commands::log::log(run, args),
+        Command::Diff(args) => commands::diff::diff(run, args),
+        Command::Reject(args) => commands::reject::reject(run, args),
+        Command::Pr(args) => commands::pr::pr(run, args),
         Command::Clean(args) => commands::clean::clean(run, &args),
         Command::Routine(command) => commands::routine::routine(command),
         Command::Hook(command) => commands::hook::hook(command),

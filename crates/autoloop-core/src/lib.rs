@@ -57,3 +57,17 @@ pub use {
     policy::{fence, launch, tryout},
     reading::{instructions, limit, project},
 };
+
+/// What `accept`, `reject` and `pr` share. Not part of the API.
+#[doc(hidden)]
+pub mod morning {
+    pub use crate::data::fates::{Fates, Handover};
+    pub use crate::data::forge::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
+    pub use crate::policy::launch::branch::branch_of_item;
+    pub use crate::policy::morning::follow_up::{Conflict, Rework, redo, rework};
+    pub use crate::policy::morning::offer::{Offer, rejection, to_review};
+    pub use crate::policy::morning::side_by_side::{Versions, merge};
+    pub use crate::prose::log_entries::{LogEntry, log_entries};
+    pub use crate::prose::picked::{ACCEPTED_TRAILER, iteration_of, picked_message};
+    pub use crate::prose::pull_request::{Description, Proposal, template};
+}

@@ -99,6 +99,17 @@ pub enum GitError {
         item: autoloop_core::state::ItemId,
         /// The conflict or the missing prerequisite, with the way out.
         why: String,
+        /// The files that conflict, if that is the cause.
+        conflicts: Vec<String>,
+    },
+    /// The run has no item of this id.
+    #[error("{branch} has no item `{item}`; `autoloop status` lists the items, and the other runs")]
+    #[non_exhaustive]
+    NoItem {
+        /// The id.
+        item: autoloop_core::state::ItemId,
+        /// The run.
+        branch: String,
     },
     /// The work, its options or `autoloop.toml` give no run to drive.
     #[error(transparent)]

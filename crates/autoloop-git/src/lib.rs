@@ -31,6 +31,7 @@ mod checkout;
 mod error;
 mod launch;
 mod local;
+mod morning;
 mod read;
 mod steer;
 mod store;
@@ -44,6 +45,8 @@ pub use checkout::{Checkout, Head};
 pub use error::GitError;
 pub use launch::{Preparation, Prepared};
 pub use local::files::RunFiles;
+#[doc(hidden)]
+pub use morning::outgoing::{Outgoing, Requests};
+pub use morning::selection::{Acceptance, Selection};
 pub use read::runs::Run;
-pub use write::accept::{Acceptance, Selection};
 pub use write::repository::handle::RunRepository;

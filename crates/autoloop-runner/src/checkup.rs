@@ -55,7 +55,7 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
     }
     all.push(match posture {
         Posture::UnattendedFullAccess => Finding::new("sandbox", Level::Ok, "none, as you asked"),
-        _ => Fence::probe().gap().map_or(Finding::new("sandbox", Level::Ok, "the fence works"), |gap| {
+        _ => Fence::probe().gap().map_or(Finding::new("sandbox", Level::Ok, "the sandbox works"), |gap| {
             Finding::new("sandbox", Level::Warning, gap)
         }),
     });

@@ -33,7 +33,10 @@ mod agents;
 
 mod fence;
 
+#[doc(hidden)]
+pub mod forge;
 mod lists;
+mod narration;
 mod notify;
 mod readiness;
 mod routines;
@@ -59,5 +62,6 @@ pub use {
     host::disk_files::DiskFiles,
     host::files::write_atomically,
     lists::list_from_command,
+    narration::Narration,
     workplace::measure_unfenced,
 };

@@ -10,6 +10,8 @@ mod iterations;
 #[cfg(unix)]
 mod measure;
 #[cfg(unix)]
+mod report;
+#[cfg(unix)]
 mod resources;
 
 type Row = (&'static str, fn() -> String);
@@ -27,6 +29,7 @@ const ROWS: &[Row] = &[
         let earlier = std::env::var("EARLIER").ok();
         earlier.map_or("set EARLIER to an earlier binary".to_owned(), |program| gate_runs::for_each_item(Some(program)))
     }),
+    ("the HTML report of 200 items and 50,000 changed lines", report::large_page),
     ("peak memory", || resources::memory("true", 3)),
     ("peak memory, 1,000 iterations", || resources::memory("true", 1000)),
     ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero", 3)),

@@ -32,7 +32,7 @@ fn more_to_copy_reaches_the_worktree_that_is_there() {
 fn what_cannot_change_is_refused() {
     let project = unfinished();
     project.sh("git branch other");
-    project.autoloop(&["run", "Task", "--max", "5", "--from", "other"]).exits(2).says("was not cut from other");
+    project.autoloop(&["run", "Task", "--max", "5", "--from", "other"]).exits(2).says("did not start from other");
     project.autoloop(&["run", "Task", "--max", "5", "--topic", "other"]).exits(2).says("--topic");
     assert_eq!(project.status()["state"]["iteration"], 1);
 }

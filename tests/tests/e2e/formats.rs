@@ -69,7 +69,7 @@ fn a_run_branch_is_read_answered_carried_on_and_accepted() {
     let state = parsed(&stored("STATE.json"));
     let branch = state["branch"].as_str().unwrap();
     assert_eq!(project.autoloop(&["status", "--json", "--run", branch]).json()["state"], state);
-    project.autoloop(&["report", "--format", "html"]).exits(0).says("Which separator?").says("Agent: 2 in");
+    project.autoloop(&["report", "--format", "html"]).exits(0).says("Which separator?").says("The agent: 2 sessions");
 
     project.autoloop(&["run", "--run", branch, "--yes", "--no-push", "--max", "9"]).exits(3);
     assert_eq!(project.statuses(), "a=checked b=blocked c=gated");

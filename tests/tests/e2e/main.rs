@@ -1,6 +1,7 @@
 //! The real binary on real repositories. Tests marked `ignore` need what `.ci/run` installs.
 #![cfg(unix)]
 
+mod accepting;
 mod any_repository;
 mod bad_input;
 mod carrying_on;
@@ -20,25 +21,31 @@ mod hooks;
 mod imports;
 mod init;
 mod lists;
+mod looking;
 mod memory;
 mod morning;
 mod night;
 mod notifications;
 mod own_environment;
 mod posture;
+mod pull_requests;
 mod real_agents;
 mod recovery;
 mod reference;
 mod refusals;
 mod remote;
+mod rework;
 mod routines;
 mod schema;
 mod services;
 mod shortcuts;
+mod six_items;
 mod snapshot;
 mod stacks;
+mod steering;
 mod supervision;
 mod temp_folder;
+mod tutorial;
 mod upgrade;
 mod watch;
 

@@ -2,7 +2,6 @@
 
 use autoloop_tests::process::{Outcome, is_root};
 use autoloop_tests::project::{DILIGENT, Project};
-use autoloop_tests::terminal::Terminal;
 use serde_json::{Value, json};
 
 use crate::project;
@@ -61,17 +60,6 @@ fn a_long_task_is_accepted_up_to_an_iteration() {
 }
 
 #[test]
-#[ignore = "needs tmux"]
-fn with_no_ids_a_picker_is_offered() {
-    let project = three_items();
-    let terminal = Terminal::open(&project, "autoloop accept");
-    terminal.shows("c: C");
-    terminal.press(&["Down", "Space", "Enter"]);
-    terminal.shows("exit 0");
-    assert_eq!(project.sh("echo *.txt"), "a.txt c.txt");
-}
-
-#[test]
 fn clean_deletes_work_only_by_name_and_spares_a_live_run() {
     let project = project();
     project.run("touch broken; report done", &["Fail", "--attempts", "1"]).exits(3);
@@ -117,28 +105,39 @@ fn the_page_is_opened_and_text_stays_text() {
     }
 }
 
+/// What Chromium measures on the page at a phone's width. Scheme 0 is dark, and 1 is light.
+fn in_a_browser(project: &Project, scheme: u8) -> Value {
+    project.write("../report.html", project.autoloop(&["report", "--format", "html"]).stdout);
+    project.write("../phone.html", include_str!("phone.html"));
+    let mut chromium = project.command(which::which("chromium").unwrap());
+    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
+    chromium.args(["--disable-background-networking", "--disable-component-update", "--allow-file-access-from-files"]);
+    chromium.args(is_root().then_some("--no-sandbox")).arg(format!("--blink-settings=preferredColorScheme={scheme}"));
+    let page = Outcome::of(chromium.args(["--dump-dom", &format!("file://{}/phone.html", project.scratch)])).stdout;
+    serde_json::from_str(page.split(['<', '>']).find(|text| text.starts_with('{')).unwrap()).unwrap()
+}
+
 #[test]
 #[ignore = "needs Chromium"]
 fn in_a_browser_the_page_fits_a_phone_by_day_and_by_night() {
     let project = markup_everywhere();
-    project.write("../report.html", project.autoloop(&["report", "--format", "html"]).stdout);
-    project.write("../phone.html", include_str!("phone.html"));
-    let look = |scheme: u8| -> Value {
-        let mut chromium = project.command(which::which("chromium").unwrap());
-        chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
-        chromium.args([
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--allow-file-access-from-files",
-        ]);
-        chromium
-            .args(is_root().then_some("--no-sandbox"))
-            .arg(format!("--blink-settings=preferredColorScheme={scheme}"));
-        let page = Outcome::of(chromium.args(["--dump-dom", &format!("file://{}/phone.html", project.scratch)])).stdout;
-        serde_json::from_str(page.split(['<', '>']).find(|text| text.starts_with('{')).unwrap()).unwrap()
-    };
-    let sound = |dark| json!({"overflow": 0, "foreign": 0, "requests": 0, "bars": true, "diffs": 1, "dark": dark});
-    assert_eq!([look(0), look(1)], [sound(true), sound(false)]);
+    let sound = |dark| json!({"overflow": 0, "foreign": 0, "requests": 0, "bars": true, "added": 1, "unheld": [], "keywords": [], "legible": true, "dark": dark});
+    assert_eq!([in_a_browser(&project, 0), in_a_browser(&project, 1)], [sound(true), sound(false)]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
+fn the_page_colours_code_and_marks_the_line_that_no_test_holds() {
+    let project = project();
+    let test = "import unittest, shop\nclass T(unittest.TestCase):\n    def test_total(self): self.assertEqual(shop.total(2), 3)\n";
+    project.commit(&[("shop.py", "def total(n):\n    return n + 1\n"), ("test_shop.py", test)]);
+    let agent = r"printf 'def tip(n):\n    return n * 2\n' >> shop.py; report done";
+    project.run(agent, &["Task", "--verify", "python3 -B -m unittest"]).exits(0);
+    for scheme in [0, 1] {
+        let page = in_a_browser(&project, scheme);
+        assert_eq!((&page["unheld"], &page["keywords"]), (&json!(["    return n * 2"]), &json!(["def", "return"])));
+        assert_eq!((&page["overflow"], &page["legible"]), (&json!(0), &json!(true)));
+    }
 }
 
 #[test]
@@ -167,5 +166,5 @@ fn accept_names_unfinished_items_and_the_commits_that_it_leaves() {
     let script = "touch notes; git add notes; git commit -qm Notes; git rev-parse HEAD; git switch -q main";
     let mine = project.sh(&format!("git switch -q {}; {script}", project.branch()));
     let said = format!("takes them: {}\n", &mine[..10]);
-    project.autoloop(&["accept", "--all"]).exits(0).says("Accepted task (unfinished): 2 commits").says(&said);
+    project.autoloop(&["accept", "task"]).exits(0).says("Accepted task (unfinished): 2 commits").says(&said);
 }

@@ -9,7 +9,7 @@ use crate::schema::assert_published;
 
 const OPENING: &str = "# Command and config reference
 
-This page is generated from `--help`. `autoloop man` and `autoloop completions SHELL` give the same to your shell.
+This page is generated from `--help-all`. `autoloop man` and `autoloop completions SHELL` give the same to your shell.
 
 ## Options of a run
 
@@ -20,8 +20,22 @@ committed config cannot [widen the fence](guards.md#the-fence).
 ";
 
 fn help(project: &Project, command: &str) -> String {
-    let args: Vec<_> = command.split(' ').skip(1).chain(["-h"]).collect();
-    project.autoloop(&args).exits(0).stdout.lines().map(|line| format!("{}\n", line.trim_end())).collect()
+    let args: Vec<_> = command.split(' ').skip(1).chain(["--help-all"]).collect();
+    let help = project.autoloop(&args).exits(0).stdout;
+    // Every command has these.
+    let is_common =
+        |block: &&str| ["--run <", "-h, --help", "--help-all"].iter().any(|flag| block.trim_start().starts_with(flag));
+    let blocks = help.split("\n\n").filter(|block| command == "autoloop" || !is_common(block));
+    let lines =
+        blocks.flat_map(|block| block.starts_with(|c: char| c != ' ').then_some("").into_iter().chain(block.lines()));
+    lines.skip(1).map(|line| format!("{}\n", line.trim_end())).collect()
+}
+
+#[test]
+fn the_short_help_has_ten_options() {
+    let help = project().autoloop(&["run", "--help"]).exits(0).says("--help-all").stdout;
+    let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-') && !line.contains("--help"));
+    assert_eq!(options.count(), 10, "{help}");
 }
 
 /// The sections from `Work:` to the examples, which several commands share.

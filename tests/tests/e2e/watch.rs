@@ -51,3 +51,17 @@ fn it_honours_no_color_and_leaving_it_stops_nothing() {
     project.autoloop(&["cancel", "--now"]).exits(0);
     run.finish().exits(3);
 }
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_long_question_is_shown_whole_and_answered_there() {
+    let mut project = project();
+    let question = format!("{}which currency?", "Since the prices come from many shops, ".repeat(5));
+    project.set("REPORT", serde_json::json!({"outcome": "needs_decision", "decisions": [question]}));
+    project.run(r#"printf %s "$REPORT" > "$AUTOLOOP_REPORT""#, &["Task"]).exits(3);
+    let terminal = Terminal::open(&project, "autoloop watch");
+    terminal.shows("currency?");
+    terminal.press(&["r", "Euros", "Enter"]);
+    terminal.shows("`autoloop run` carries it on");
+    assert_eq!(project.status()["state"]["decisions_for_user"][0]["answer"], "Euros");
+}

@@ -1,13 +1,14 @@
-//! `add`, `answer` and `retry`: changes to the queue of a run that has begun.
+//! `add`, `answer`, `retry` and `skip`: changes to the queue of a run that has begun.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use autoloop_core::ports::Request;
-use autoloop_core::state::{Item, State};
+use autoloop_core::state::{Item, ItemId, State};
 use clap::Args;
 
-use crate::error::{Exit, Result};
-use crate::{select, terminal};
+use crate::error::{Error, Exit, Result};
+use crate::{select, steering, terminal};
 
 #[derive(Args)]
 pub(crate) struct AddArgs {
@@ -26,6 +27,9 @@ pub(crate) struct AddArgs {
     /// An item that has to be done first
     #[arg(long, value_name = "ID")]
     after: Vec<String>,
+    /// Make it the next item to be worked on
+    #[arg(long)]
+    first: bool,
 }
 
 #[derive(Args)]
@@ -39,41 +43,59 @@ pub(crate) struct AnswerArgs {
 
 #[derive(Args)]
 pub(crate) struct RetryArgs {
-    /// A blocked or skipped item
-    id: String,
+    /// The items; `autoloop answer` also says what to do differently
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    ids: Vec<String>,
+    /// Every blocked item that does not wait for an answer
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct SkipArgs {
+    /// The items; `autoloop retry` brings one back
+    #[arg(value_name = "ID", required = true)]
+    ids: Vec<String>,
 }
 
 pub(crate) fn add(branch: Option<&str>, args: AddArgs) -> Result {
     let mut item = Box::new(Item::new(args.id.unwrap_or_default(), args.title.join(" ")));
     (item.details, item.check, item.depends_on) =
         (args.details, args.check, args.after.into_iter().map(Into::into).collect());
-    send(branch, |_| Ok(Request::Add { item }))
+    send(branch, |_| Ok(vec![if args.first { Request::AddFirst { item } } else { Request::Add { item } }]))
 }
 
 pub(crate) fn answer(branch: Option<&str>, args: &AnswerArgs) -> Result {
-    send(branch, |state| Ok(Request::Answer { to: state.addressee(&args.id)?, text: args.text.join(" ") }))
+    send(branch, |state| Ok(vec![Request::Answer { to: state.addressee(&args.id)?, text: args.text.join(" ") }]))
 }
 
 pub(crate) fn retry(branch: Option<&str>, args: RetryArgs) -> Result {
-    send(branch, |_| Ok(Request::Retry { item: args.id.into() }))
+    send(branch, |state| match if args.all { state.retriable() } else { each_once(args.ids) } {
+        none if none.is_empty() => {
+            let hint = if state.open_decisions().next().is_some() {
+                " but for want of an answer; see `autoloop report`"
+            } else {
+                ""
+            };
+            Err(Error::NoWork(format!("no item is blocked{hint}")))
+        }
+        items => Ok(items.into_iter().map(|item| Request::Retry { item }).collect()),
+    })
 }
 
-fn send(branch: Option<&str>, request: impl FnOnce(&State) -> Result<Request>) -> Result {
+pub(crate) fn skip(branch: Option<&str>, args: SkipArgs) -> Result {
+    send(branch, |_| Ok(each_once(args.ids).into_iter().map(|item| Request::Skip { item }).collect()))
+}
+
+fn each_once(ids: Vec<String>) -> Vec<ItemId> {
+    let mut seen = BTreeSet::new();
+    ids.into_iter().filter(|id| seen.insert(id.clone())).map(Into::into).collect()
+}
+
+fn send(branch: Option<&str>, requests: impl FnOnce(&State) -> Result<Vec<Request>>) -> Result {
     let checkout = select::checkout()?;
-    let state = select::to_steer(&checkout, branch)?.state;
-    let (branch, files) = (state.branch.clone(), checkout.files(&state.branch));
-    // Tried on a copy first, behind the commands that still wait, so that a mistake is refused here.
-    let mut state = state.with_requests(files.requests()?);
-    let request = request(&state)?;
-    let did = state.steer(&request)?;
-    let is_applied = checkout.deliver(&branch, &request, Duration::from_millis(600), autoloop_runner::engine)?;
-    terminal::print(&did);
-    let phase = checkout.find_run(&branch)?.presence.phase;
-    terminal::say(&match phase {
-        _ if !is_applied && files.is_locked() => format!("{branch} takes this up after the iteration in flight."),
-        autoloop_core::Phase::Paused => format!("{branch} is paused; `autoloop resume` carries it on."),
-        _ if files.is_locked() => format!("{branch} is going on."),
-        _ => format!("{branch} is not running; `autoloop run` or `start` carries it on."),
-    });
+    let run = select::to_steer(&checkout, branch)?;
+    terminal::print(&steering::send(&checkout, &run, Duration::from_millis(600), requests)?.join("\n"));
+    terminal::say(&steering::outlook(&checkout, &run.state.branch)?);
     Ok(Exit::Done)
 }

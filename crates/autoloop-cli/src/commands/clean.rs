@@ -1,6 +1,8 @@
 //! `clean`: removes what ended runs have left.
 
+use autoloop_core::state::STATE_FILE;
 use autoloop_core::{Phase, text};
+use autoloop_git::{Checkout, Run};
 use clap::Args;
 
 use crate::error::{Error, Exit, Result};
@@ -15,6 +17,9 @@ pub(crate) struct CleanArgs {
     /// Also delete this kept attempt: a ref under refs/autoloop/
     #[arg(long, value_name = "REF")]
     attempt: Vec<String>,
+    /// Without asking, also remove an ended run's prepared STATE.json, and its branch on the remote
+    #[arg(long, short)]
+    yes: bool,
 }
 
 pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
@@ -34,6 +39,7 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
     let say = |line: String| terminal::print(&text::plain(&line));
     for run in &doomed {
         DriverJob::read(checkout.files(&run.state.branch).directory()).map(|armed| armed.remove()).transpose()?;
+        offer_leftovers(&checkout, run, args.yes)?;
     }
     let mut runs = only.map_or_else(|| select::all(&checkout), |name| Ok(vec![checkout.find_run(name)?]))?;
     runs.retain(|run| doomed.iter().all(|other| other.state.branch != run.state.branch));
@@ -52,6 +58,10 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         DriverJob::read(files.directory()).map(|armed| armed.remove()).transpose()?;
         let did = if checkout.clean(branch)? { "removed its worktree and transcripts" } else { "clean already" };
         say(format!("{branch}: {did}; it keeps {}.", text::count(checkout.kept_attempts(branch)?.len(), "attempt")));
+        // With --branch, a yes is not meant for the other runs.
+        if doomed.is_empty() {
+            offer_leftovers(&checkout, &run, args.yes)?;
+        }
     }
 
     let had_spare = only.is_none() && checkout.clean_spare()?;
@@ -69,4 +79,26 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         terminal::warn(&format!("{} holds another user's files; delete it as root", folder.display()));
     }
     Ok(Exit::Done)
+}
+
+fn offer_leftovers(checkout: &Checkout, run: &Run, has_yes: bool) -> Result<()> {
+    let is_wanted = |what: &str| {
+        let answer = if has_yes { Some(true) } else { terminal::confirm(&format!("Remove {what}?"), None) };
+        answer.unwrap_or_else(|| {
+            terminal::print(&text::plain(&format!("Kept {what}; --yes removes it.")));
+            false
+        })
+    };
+    let branch = &run.state.branch;
+    if checkout.has_prepared_file_of(run) && is_wanted(&format!("{STATE_FILE}, from which {branch} was started")) {
+        checkout.remove_prepared_file()?;
+        terminal::print(&format!("Removed {STATE_FILE}."));
+    }
+    if let Some(remote) = checkout.pushed_to(run).filter(|remote| is_wanted(&format!("{branch} on {remote}"))) {
+        match checkout.delete_pushed(run) {
+            Ok(()) => terminal::print(&text::plain(&format!("Removed {branch} on {remote}."))),
+            Err(error) => terminal::warn(&error.to_string()),
+        }
+    }
+    Ok(())
 }

@@ -15,7 +15,7 @@ pub(crate) struct RunArgs {
     #[command(flatten)]
     tick: TickArgs,
     /// Leave an ended or paused run as it is; for schedulers
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     no_resume: bool,
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct TickArgs {
     #[command(flatten)]
     work: WorkArgs,
     /// Print one JSON event a line, in place of progress and report
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     json: bool,
     #[command(flatten)]
     options: Options,

@@ -1,9 +1,9 @@
 //! `status`: what a run is doing.
 
 use autoloop_core::ports::Request;
-use autoloop_core::state::Status;
+use autoloop_core::state::{Item, Status};
 use autoloop_core::text::{self, one_line};
-use autoloop_core::{Phase, time};
+use autoloop_core::{Phase, report, time};
 use autoloop_git::{Checkout, Run};
 use clap::Args;
 use serde_json::json;
@@ -19,9 +19,15 @@ pub(crate) struct StatusArgs {
     /// Print an object with `branch`, `phase` and `state`
     #[arg(long)]
     json: bool,
+    /// List the runs of every repository on this machine, until they are cleaned
+    #[arg(long)]
+    all: bool,
 }
 
 pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
+    if args.all {
+        return everywhere(args.json);
+    }
     let checkout = select::checkout()?;
     let trigger = crate::local::trigger::describe(&checkout).filter(|_| !args.json);
     if let Some(trigger) = &trigger {
@@ -39,14 +45,44 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
             all.append(presence);
         }
         (status["driver"], status["state"]) = (json!(armed.map(|armed| armed.driver)), json!(run.state));
+        status["fates"] = json!(checkout.fates(&run)?);
         let row = |branch: String| json!({"phase": checkout.run(&branch).ok().flatten().map(|run| run.presence.phase), "branch": branch});
         status["other_runs"] =
             checkout.run_branches()?.into_iter().filter(|branch| *branch != run.state.branch).map(row).collect();
         terminal::print_json(&status);
     } else {
-        let mut lines = describe(&run, &checkout.files(&run.state.branch), armed.as_ref());
+        let mut lines = describe(&checkout, &run, armed.as_ref())?;
         lines.extend(others(&checkout, &run)?);
         terminal::print(&text::plain(&lines.join("\n")));
+    }
+    Ok(Exit::Done)
+}
+
+fn everywhere(is_json: bool) -> Result {
+    let mut checkouts = Checkout::all()?;
+    checkouts.extend(select::checkout().ok().filter(|here| checkouts.iter().all(|other| other.root() != here.root())));
+    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    for checkout in &checkouts {
+        let runs = select::all(checkout).inspect_err(|error| terminal::warn(&format!("{}: {error}", checkout.root())));
+        let runs = runs.unwrap_or_default();
+        lines.extend((!runs.is_empty()).then(|| one_line(checkout.root().as_str(), 400)));
+        for run in runs {
+            let (branch, state) = (&run.state.branch, checkout.state_now(&run).unwrap_or_else(|_| run.state.clone()));
+            let (headline, decisions) =
+                (report::headline(&state, Some(run.presence.phase)), state.open_decisions().count());
+            lines.push(format!(
+                "  {branch}: {}",
+                phase(&run, DriverJob::read(checkout.files(branch).directory()).as_ref())
+            ));
+            lines.push(format!("    {headline}"));
+            lines.extend((decisions > 0).then(|| format!("    {} for you.", text::count(decisions, "decision"))));
+            rows.push(json!({"repository": checkout.root(), "branch": branch, "phase": run.presence.phase, "headline": headline, "decisions": decisions}));
+        }
+    }
+    match () {
+        () if is_json => terminal::print_json(&json!({"runs": rows})),
+        () if lines.is_empty() => terminal::print("There is no run on this machine."),
+        () => terminal::print(&text::plain(&lines.join("\n"))),
     }
     Ok(Exit::Done)
 }
@@ -55,7 +91,10 @@ pub(crate) fn phase(run: &Run, armed: Option<&DriverJob>) -> String {
     let presence = &run.presence;
     let until = presence.waiting_until.map(|until| format!(" until {until}")).unwrap_or_default();
     match (presence.phase, &presence.working_on) {
-        (Phase::Running, Some(item)) => format!("running iteration {} on {item}", run.state.iteration + 1),
+        (Phase::Running, Some(id)) => {
+            let work = run.state.item(id).map_or("looking for work".to_owned(), |_| format!("working on item {id}"));
+            format!("running, and {work} (iteration {})", run.state.iteration + 1)
+        }
         (Phase::Waiting, _) => format!("waiting{until}: {}", presence.waiting_for.as_deref().unwrap_or_default()),
         (Phase::Paused, _) => "paused; `autoloop resume` carries it on".to_owned(),
         (Phase::Interrupted, _) if armed.is_some_and(DriverJob::is_watched) => {
@@ -74,17 +113,19 @@ pub(crate) fn command(request: &Request) -> &'static str {
         Request::Cancel | Request::CancelNow => "cancel",
         Request::Pause => "pause",
         Request::Resume(_) => "resume",
-        Request::Add { .. } => "add",
+        Request::Add { .. } | Request::AddFirst { .. } => "add",
+        Request::Skip { .. } => "skip",
         Request::Answer { .. } => "answer",
         _ => "retry",
     }
 }
 
-fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&DriverJob>) -> Vec<String> {
-    let state = &run.state;
+fn describe(checkout: &Checkout, run: &Run, armed: Option<&DriverJob>) -> Result<Vec<String>> {
+    let (state, files, fates) = (&checkout.state_now(run)?, checkout.files(&run.state.branch), checkout.fates(run)?);
     let mut lines = vec![format!("{}: {}", state.branch, phase(run, armed))];
-    lines.push(autoloop_core::report::headline(state, Some(run.presence.phase)));
-    lines.push(format!("Spent: {}", state.spend()));
+    lines.push(report::headline(state, Some(run.presence.phase)));
+    let has_figures = state.spend().usd > 0.0 || state.spend().tokens.total() > 0;
+    lines.extend(has_figures.then(|| format!("Spent: {}", state.spend())));
     if state.ending().is_none() {
         let left = state.stop_at.map(|stop| time::rough(stop.timestamp().duration_since(jiff::Timestamp::now())));
         lines.push(format!(
@@ -109,10 +150,13 @@ fn describe(run: &Run, files: &autoloop_git::RunFiles, armed: Option<&DriverJob>
     lines.extend(failures.lines().next_back().map(|failure| format!("Not notified: {failure}")));
     let first_left = state.queue.iter().position(|item| item.status != Status::Done).unwrap_or(usize::MAX);
     let skipped = first_left.saturating_sub(3).min(state.queue.len().saturating_sub(ITEMS_SHOWN));
+    let row = |item: &Item| {
+        terminal::item_row(item) + &fates.get(&item.id).map(|fate| format!(" [{fate}]")).unwrap_or_default()
+    };
     lines.push(String::new());
-    lines.extend(state.queue.iter().skip(skipped).take(ITEMS_SHOWN).map(terminal::item_row));
+    lines.extend(state.queue.iter().skip(skipped).take(ITEMS_SHOWN).map(row));
     lines.extend((state.queue.len() > ITEMS_SHOWN).then(|| format!("  and {} more", state.queue.len() - ITEMS_SHOWN)));
-    lines
+    Ok(lines)
 }
 
 fn others(checkout: &Checkout, shown: &Run) -> Result<Vec<String>> {

@@ -18,9 +18,9 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
             terminal::say("Some tests fail before any work. As you allowed, only new failures will count.")
         }
         (GateHealth::Empty, _) => terminal::say("The gate finds no tests yet; the first change has to bring one."),
-        (GateHealth::Green, Some(gate)) if gate.tests.is_none() => {
-            terminal::warn("the test ratchet is off: the gate's output has no count of tests; see --junit")
-        }
+        (GateHealth::Green, Some(gate)) if gate.tests.is_none() => terminal::warn(
+            "a deleted test would go unnoticed, since the gate's output has no count of tests; see --junit",
+        ),
         (GateHealth::Red, Some(gate)) if gate.lacks_its_program() && !plan.has_yes => {
             let said = text::one_line(&gate.output, 200);
             return Err(Error::Refused(format!(
@@ -49,7 +49,9 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
                 terminal::say("If the gate needs them, build them with --setup or bring them with --copy.");
             }
             if plan.state.posture() == Posture::WorkspaceContained {
-                terminal::say("It ran inside the fence. If it needs more, see --allow-write, --allow-read and --env.");
+                terminal::say(
+                    "It ran inside the sandbox. If it needs more, see --allow-write, --allow-read and --env.",
+                );
             }
             if plan.state.settings.accept_failing == Some(true) {
                 terminal::say("--accept-failing does not apply, since the gate does not name the tests that fail.");

@@ -10,7 +10,7 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
     let runner = state.runner.unwrap_or(Runner::Command);
     let origin = match (&state.parent_branch, plan.is_new()) {
         (Some(parent), true) => format!("from {parent}"),
-        _ => format!("carried on after {}", text::count(state.iteration as usize, "iteration")),
+        _ => format!("going on after {}", text::count(state.iteration as usize, "iteration")),
     };
     let open = state.queue.iter().filter(|item| matches!(item.status, Status::Open | Status::InProgress)).count();
     let detail = if runner == Runner::Command { &settings.command } else { &settings.model };
@@ -35,7 +35,7 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         ),
         ("Folder", settings.start_folder.clone()),
         ("Agent", Some(format!("{runner}{detail}{fallback}"))),
-        ("Posture", Some(format!("{}: {meaning}", state.posture()))),
+        ("Access", Some(format!("{}: {meaning}", state.posture()))),
         ("Set-up", settings.set_up().map(str::to_owned)),
         ("Fix", settings.formatter().map(str::to_owned)),
         ("Gate", Some(settings.gate().unwrap_or("none").to_owned())),

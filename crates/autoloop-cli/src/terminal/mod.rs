@@ -9,4 +9,6 @@ mod streams;
 pub(crate) use progress::{Progress, json_lines};
 pub(crate) use rows::{item_row, standing};
 pub(crate) use signals::Signals;
-pub(crate) use streams::{confirm, is_interactive, lost_output, print, print_json, say, warn};
+pub(crate) use streams::{
+    ask, confirm, has_no_reader, is_interactive, lost_output, print, print_diff, print_json, say, wants_colour, warn,
+};

@@ -22,7 +22,7 @@ pub(crate) struct Progress {
 impl Progress {
     pub(crate) fn new() -> Self {
         let is_live = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { is_live, line: None, started: Instant::now(), place: "start".to_owned(), spend: Spend::default() }
+        Self { is_live, line: None, started: Instant::now(), place: String::new(), spend: Spend::default() }
     }
 
     fn cost(&self) -> String {
@@ -43,9 +43,9 @@ impl Progress {
     /// What is going on now.
     fn show(&mut self, action: &str) {
         if !self.is_live {
-            return self.print_line(&format!("{}: {action}", self.place));
+            return self.print_line(&format!("{}{action}", self.place));
         }
-        let message = format!("{} {}: {action}", self.cost(), self.place);
+        let message = format!("{} {}{action}", self.cost(), self.place);
         let line = self.line.get_or_insert_with(|| {
             let style =
                 ProgressStyle::with_template("{spinner} {elapsed_precise}{wide_msg}").expect("the template is valid");
@@ -70,7 +70,7 @@ impl Drop for Progress {
 impl Observer for Progress {
     fn observe(&mut self, event: &Event) {
         match event {
-            Event::Started { branch, .. } => self.print_line(&format!("cut {branch}")),
+            Event::Started { branch, .. } => self.print_line(&format!("made the branch {branch}")),
             Event::IterationStarted { iteration, item, title, role, runner, spend, .. } => {
                 (self.place, self.spend) = (place(*iteration, item), spend.clone());
                 let verb = if *role == Role::Work { "work on" } else { &role.to_string() };
@@ -83,17 +83,17 @@ impl Observer for Progress {
             // The line before it has said which mutant this is.
             Event::CommandStarted { purpose: Purpose::Mutant, .. } if !self.is_live => {}
             Event::CommandStarted { purpose, command, .. } => {
-                self.show(&format!("{purpose} `{}`", text::one_line(command, 100)))
+                self.show(&format!("{} `{}`", purpose.words(), text::one_line(command, 100)))
             }
             Event::CommandFinished { purpose, measurement, .. } => {
-                self.print_line(&format!("{}: {purpose} {}", self.place, measurement.summary()))
+                self.print_line(&format!("{}{} {}", self.place, purpose.words(), measurement.summary()))
             }
             Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend, .. } => {
                 (self.place, self.spend) = (place(*iteration, item), spend.clone());
                 let evidence = evidence.map(|evidence| format!(" ({evidence})")).unwrap_or_default();
                 let commit = commit.as_ref().map(|commit| format!(" [{commit}]")).unwrap_or_default();
-                self.print_line(&format!("{}: {verdict}{evidence}: {summary}{commit}", self.place));
-                self.place = "branch".to_owned();
+                self.print_line(&format!("{}{}{evidence}: {summary}{commit}", self.place, verdict.words()));
+                self.place.clear();
             }
             Event::Waiting { reason, until, .. } => {
                 let until = until.map(|until| format!(" until {}", until.clock())).unwrap_or_default();
@@ -106,7 +106,7 @@ impl Observer for Progress {
 }
 
 fn place(iteration: u32, item: &ItemId) -> String {
-    format!("#{iteration} item {item}")
+    format!("#{iteration} item {item}: ")
 }
 
 /// Prints each event as one line of JSON.

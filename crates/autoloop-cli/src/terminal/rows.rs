@@ -6,7 +6,8 @@ use autoloop_core::text;
 /// An item's status, or for one that is done its evidence too.
 pub(crate) fn standing(item: &Item) -> String {
     let doubt = if item.is_in_doubt() { ", in doubt" } else { "" };
-    item.evidence.map_or_else(|| item.status.to_string(), |evidence| format!("{} ({evidence}{doubt})", item.status))
+    let status = item.status.to_string().replace('_', " ");
+    item.evidence.map_or_else(|| status.clone(), |evidence| format!("{status} ({evidence}{doubt})"))
 }
 
 pub(crate) fn item_row(item: &Item) -> String {

@@ -1,5 +1,6 @@
 //! Results go to standard output and all else to standard error. A closed one harms nothing.
 
+use ratatui::crossterm::style::Stylize;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -14,14 +15,38 @@ static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 pub(crate) fn print(result: &str) {
     let mut out = io::stdout().lock();
     let printed = writeln!(out, "{}", result.trim_end_matches('\n')).and_then(|()| out.flush());
-    // A reader such as `head` has simply seen enough.
-    if let Some(error) = printed.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+    if let Err(error) = printed {
         LOST_OUTPUT.get_or_init(|| error);
     }
 }
 
+/// Prints a diff, in colour on a terminal.
+pub(crate) fn print_diff(diff: &str) {
+    let has_colour = io::stdout().is_terminal() && wants_colour();
+    let coloured = |line: &str| match line.as_bytes() {
+        _ if !has_colour => line.to_owned(),
+        _ if ["commit ", "diff ", "+++ ", "--- "].iter().any(|start| line.starts_with(start)) => {
+            line.bold().to_string()
+        }
+        [b'+', ..] => line.dark_green().to_string(),
+        [b'-', ..] => line.dark_red().to_string(),
+        [b'@', ..] => line.dark_cyan().to_string(),
+        _ => line.to_owned(),
+    };
+    print(&diff.lines().map(|line| coloured(&text::plain(line)) + "\n").collect::<String>());
+}
+
+pub(crate) fn wants_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
+}
+
+pub(crate) fn has_no_reader() -> bool {
+    LOST_OUTPUT.get().is_some()
+}
+
 pub(crate) fn lost_output() -> Option<&'static io::Error> {
-    LOST_OUTPUT.get()
+    // A reader such as `head` has simply seen enough.
+    LOST_OUTPUT.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
 }
 
 pub(crate) fn print_json(value: &impl serde::Serialize) {
@@ -38,6 +63,12 @@ pub(crate) fn warn(message: &str) {
 
 pub(crate) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// One typed line. `None` once the input has ended.
+pub(crate) fn ask(question: &str) -> Option<String> {
+    write!(io::stderr(), "{} ", text::plain(question)).ok();
+    Some(io::stdin().lines().next()?.ok()?.trim().to_owned())
 }
 
 /// Asks a question whose default is no. `None` without a terminal.

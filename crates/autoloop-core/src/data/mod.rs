@@ -2,6 +2,8 @@
 
 pub(crate) mod agent_report;
 pub mod alert;
+pub(crate) mod fates;
+pub(crate) mod forge;
 pub(crate) mod globs;
 pub(crate) mod grants;
 pub(crate) mod history;

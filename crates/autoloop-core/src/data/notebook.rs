@@ -130,7 +130,7 @@ impl Notebook {
         });
     }
 
-    fn remove(&mut self, mut goes: impl FnMut(&Note) -> bool) {
+    pub(crate) fn remove(&mut self, mut goes: impl FnMut(&Note) -> bool) {
         let mut doomed = self.lines().map(|(_, note)| note.is_some_and(|it| goes(&it))).collect::<Vec<_>>().into_iter();
         self.0.retain(|_| doomed.next() != Some(true));
     }

@@ -22,6 +22,16 @@ pub enum Request {
         /// The work.
         item: Box<Item>,
     },
+    /// As [`Request::Add`], but the item is the next to be worked on.
+    AddFirst {
+        /// The work.
+        item: Box<Item>,
+    },
+    /// Set an unfinished item aside.
+    Skip {
+        /// Its id.
+        item: ItemId,
+    },
     /// Answer a question, which reopens its item or turns a proposal into work.
     Answer {
         /// What is answered; see [`State::addressee`](crate::state::State::addressee).
@@ -29,7 +39,7 @@ pub enum Request {
         /// The answer, which reaches the agent.
         text: String,
     },
-    /// Reopen a blocked or skipped item, with no strikes.
+    /// Reopen a blocked, skipped or done item, with all its attempts.
     Retry {
         /// Its id.
         item: ItemId,
@@ -43,7 +53,10 @@ impl Request {
 
     #[doc(hidden)]
     pub fn changes_queue(&self) -> bool {
-        matches!(self, Self::Add { .. } | Self::Answer { .. } | Self::Retry { .. })
+        matches!(
+            self,
+            Self::Add { .. } | Self::AddFirst { .. } | Self::Skip { .. } | Self::Answer { .. } | Self::Retry { .. }
+        )
     }
 }
 

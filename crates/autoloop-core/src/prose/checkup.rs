@@ -136,9 +136,10 @@ fn gate(baseline: &Baseline) -> (Level, String) {
             (Level::Warning, format!("{seen}; it finds no tests, so the first change has to bring one"))
         }
         _ if baseline.was_flaky => (Level::Warning, format!("{seen}, but only on a second try; mend the flaky test")),
-        _ if gate.tests.is_none() => {
-            (Level::Warning, format!("{seen}; it shows no count of tests, so the ratchet is off; see --junit"))
-        }
+        _ if gate.tests.is_none() => (
+            Level::Warning,
+            format!("{seen}; it shows no count of tests, so a deleted test would go unnoticed; see --junit"),
+        ),
         _ => (Level::Ok, seen),
     }
 }

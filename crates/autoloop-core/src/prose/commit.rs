@@ -1,5 +1,6 @@
 //! Commit messages. Outside text is one labelled line, or is indented where it could forge a trailer.
 
+use super::inert::inert;
 use crate::data::history::RECORD_TRAILER;
 use crate::data::state::{Item, Origin, State};
 use crate::data::text::one_line;
@@ -8,18 +9,15 @@ use crate::policy::judge::ruling::Ruling;
 use crate::policy::settle::iteration::Settlement;
 use crate::prose::report::Span;
 
+pub(super) const ITEM_TRAILER: &str = "Autoloop-Item: ";
+pub(super) const ITERATION_TRAILER: &str = "Autoloop-Iteration: ";
 pub(crate) const UNCLAIMED: &str =
     "autoloop: keep edits that no iteration claims\n\nThe journal was lost or damaged.\n";
 
 pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
     let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
     let what = proposal.summary().unwrap_or(&item.title);
-    // Git reads these openings as a comment, a patch or an order to `rebase --autosquash`.
-    let is_order = ["#", "---", "fixup!", "squash!", "amend!"].iter().any(|opening| what.starts_with(opening));
-    let subject = one_line(
-        &if is_order || what.trim().is_empty() { format!("Work on {}: {what}", item.id) } else { what.to_owned() },
-        72,
-    );
+    let subject = subject(item, what);
 
     let purpose = if *ruling == Ruling::Done { "Finishes" } else { "A step towards" };
     let explanation = proposal.report.as_ref().and_then(|report| report.explanation.as_deref());
@@ -41,10 +39,19 @@ pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
         trial.facts.check.iter().map(|check| format!("The item's check `{}` passed.", one_line(&check.command, 200))),
     );
     format!(
-        "{subject}\n\n{}\n\nAutoloop-Item: {}\nAutoloop-Iteration: {}\n",
-        body.join("\n"),
+        "{}\n\n{ITEM_TRAILER}{}\n{ITERATION_TRAILER}{}\n",
+        inert(&format!("{subject}\n\n{}", body.join("\n"))),
         item.id,
         assignment.iteration
+    )
+}
+
+pub(super) fn subject(item: &Item, what: &str) -> String {
+    // Git reads these openings as a comment, a patch or an order to `rebase --autosquash`.
+    let is_order = ["#", "---", "fixup!", "squash!", "amend!"].iter().any(|opening| what.starts_with(opening));
+    one_line(
+        &if is_order || what.trim().is_empty() { format!("Work on {}: {what}", item.id) } else { what.to_owned() },
+        72,
     )
 }
 

@@ -37,7 +37,7 @@ impl Tryout {
         let entry =
             |(key, (value, purpose)): (&str, (Option<_>, &str))| Some(format!("\n# {purpose}\n{key} = {}\n", value?));
         let entries: String = FOUND.into_iter().zip(entries).filter_map(entry).collect();
-        format!("# Settings for autoloop. Any option of `autoloop run --help` can be a key here.\n{entries}")
+        format!("# Settings for autoloop. Any option of `autoloop run --help-all` can be a key here.\n{entries}")
     }
 
     /// As [`Tryout::config`], with the other settings of the `earlier` text and the `flags` that it was tried with.

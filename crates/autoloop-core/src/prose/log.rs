@@ -36,7 +36,7 @@ pub(crate) fn opening(state: &State) -> String {
     let mut lines = Vec::new();
     lines.extend(state.goal.iter().map(|goal| format!("Goal: {}", text::one_line(goal, 1000))));
     let parent = state.parent_branch.as_deref().unwrap_or("a detached commit");
-    lines.extend(state.base().map(|base| format!("Cut from {parent} at {base}.")));
+    lines.extend(state.base().map(|base| format!("Started from {parent} at {base}.")));
     lines.push(format!("{} to do.", text::count(state.queue.iter().filter(|item| item.is_workable()).count(), "item")));
     lines.extend(state.runner.map(|runner| format!("Agent: {runner}, {}.", state.posture())));
     lines.extend(
@@ -70,16 +70,20 @@ pub(crate) fn iteration(
         (Verdict::Done, Some(evidence), _) => format!("Done, and {evidence}: {summary}."),
         (Verdict::Progress, ..) => format!("A step landed: {summary}."),
         (Verdict::Strike, ..) if item.status == Status::Blocked => format!("It was not planned anew: {summary}."),
-        (Verdict::Strike, ..) => format!("Strike {} of {}: {summary}.", item.record.strikes, state.settings.attempts()),
-        (Verdict::Carried, ..) => format!("Carried on unlanded, at no strike: {summary}."),
-        (Verdict::Dropped, ..) => format!("Dropped, at no strike. The agent says: {summary}."),
+        (Verdict::Strike, ..) => {
+            format!("Attempt {} of {} failed: {summary}.", item.record.strikes, state.settings.attempts())
+        }
+        (Verdict::Carried, ..) => {
+            format!("Tests still fail, and the next session goes on from these edits: {summary}.")
+        }
+        (Verdict::Dropped, ..) => format!("Dropped. The agent says: {summary}."),
         (_, _, Ruling::Blocked(BlockCause::HeldBack)) => format!("Held back as a proposal: {summary}."),
         (_, _, Ruling::Held(_)) => format!("Verified, and held for your answer, because {summary}."),
         (_, _, Ruling::Blocked(_)) => format!("Blocked. The agent says: {summary}."),
         (Verdict::Blocked, ..) => format!("Blocked: {summary}."),
         (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("The plan has no steps: {summary}."),
         (Verdict::Planned, ..) => format!("Replaced by the steps of a plan: {summary}."),
-        _ => format!("Interrupted, at no strike: {summary}."),
+        _ => format!("Interrupted, which costs no attempt: {summary}."),
     });
     if let Ruling::Strike(_) | Ruling::Carried(..) = ruling {
         lines.extend(proposal.summary().map(|tried| format!("The agent says that it tried: {tried}")));
@@ -114,7 +118,7 @@ pub(crate) fn iteration(
     let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));
     lines.push(format!("Took {took} with {} ({}).", assignment.runner, proposal.spend));
 
-    let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict);
+    let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict.words());
     let output = match ruling {
         Ruling::Strike(fault) | Ruling::Carried(fault, _) if !fault.output.is_empty() => {
             format!("\n{}", block(&text::ends(&fault.output, OUTPUT_CHARS), ""))

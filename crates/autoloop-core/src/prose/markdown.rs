@@ -31,6 +31,16 @@ pub(crate) fn inline(source: &str) -> String {
     out
 }
 
+/// The words of a line that [`inline`] made.
+pub(crate) fn unescaped(line: &str) -> String {
+    let (mut chars, mut out, mut in_span) = (line.chars(), String::new(), false);
+    while let Some(c) = chars.next() {
+        in_span ^= c == '`';
+        out.extend(if c == '\\' && !in_span { chars.next() } else { Some(c) });
+    }
+    out
+}
+
 /// A fenced block that its content cannot close, with each line indented by `margin`.
 pub(crate) fn block(content: &str, margin: &str) -> String {
     let content = text::plain(content);

@@ -1,12 +1,16 @@
-//! Saying it: prompts, the log, commit messages, the report, the checkup and the published schemas.
+//! Saying it: prompts, the log, commit messages, the report, pull requests, the checkup and the published schemas.
 
 pub mod checkup;
 pub(crate) mod commit;
 mod config_file;
 mod evidence;
+mod inert;
 pub(crate) mod log;
+pub(crate) mod log_entries;
 mod markdown;
+pub(crate) mod picked;
 pub(crate) mod prompt;
+pub(crate) mod pull_request;
 pub mod report;
 mod routine;
 pub mod schema;

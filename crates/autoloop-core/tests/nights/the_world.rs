@@ -25,7 +25,7 @@ fn outage(length: Duration) -> Night {
 fn the_run_waits_for_a_gate_that_is_red_on_the_tip_and_pays_no_agent_meanwhile() {
     let night = outage(Duration::from_hours(1)).run();
     assert_eq!((night.statuses().as_str(), night.order().as_str()), ("a=gated b=gated c=gated", "a b b c"));
-    assert!(night.log().contains("has its strikes back"));
+    assert!(night.log().contains("has its attempts back"));
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn an_agent_that_fails_before_it_reports_lands_nothing_and_loses_nothing() {
     for end in [AgentEnd::Failed("exited with code 1".into()), AgentEnd::TimedOut, AgentEnd::WentSilent] {
         let night = Night::of(&["a"]).turns([Turn::ending(end).write("half", "good"), done("a")]).run();
         assert_eq!((night.files(), night.state.queue[0].commits().len()), ("a half".into(), 1));
-        assert!(night.log().contains("Strike 1 of 2"));
+        assert!(night.log().contains("Attempt 1 of 2 failed"));
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) const SIGNS: [&str; 15] = [
     "conflict with a commit",
     "was cut off",
     "Adopted 1 commit",
-    "Went on from the remote's tip",
+    "Went on from the remote's last commit",
     "has diverged from the remote",
     "journal of the run was damaged",
     "did not account for",

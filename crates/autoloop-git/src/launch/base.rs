@@ -11,24 +11,24 @@ use crate::system::git::Git;
 use crate::system::wait::Wait;
 
 /// A branch on a remote, and the ref that follows it here.
-struct Upstream {
-    remote: String,
-    branch: String,
+pub(crate) struct Upstream {
+    pub(crate) remote: String,
+    pub(crate) branch: String,
 }
 
 impl Upstream {
-    fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         format!("{}/{}", self.remote, self.branch)
     }
 
-    fn tracking_ref(&self) -> String {
+    pub(crate) fn tracking_ref(&self) -> String {
         format!("refs/remotes/{}", self.name())
     }
 }
 
 impl Checkout {
     /// Any name that git knows a commit by. A local branch of that name comes first.
-    pub(super) fn base_named(&self, name: &str) -> Result<Head> {
+    pub(crate) fn base_named(&self, name: &str) -> Result<Head> {
         if let Some(head) = self.tip_of(name)? {
             return Ok(head);
         }
@@ -38,10 +38,7 @@ impl Checkout {
     /// Fetches the upstream of `base`, and gives that in its place if it has all of it and more.
     pub(super) fn newest(&self, base: Head, warnings: &mut Vec<String>) -> Result<Head> {
         let Some(upstream) = self.upstream(&base.branch) else { return Ok(base) };
-        let (files, wait) = (self.files(&base.branch), &Wait::default());
-        let (remote, branch) = (upstream.remote.as_str(), upstream.branch.as_str());
-        let fetch = RemoteBranch { db: &self.db, remote, branch, marker: files.marker(), wait };
-        if let Fetch::Failed(why) = fetch.fetch(&upstream.tracking_ref())? {
+        if let Fetch::Failed(why) = self.fetch(&upstream)? {
             warnings.push(format!(
                 "{} could not be fetched, so the run may start from an old commit: {why}",
                 upstream.name()
@@ -53,17 +50,33 @@ impl Checkout {
         }
     }
 
+    /// Brings the ref that follows a remote's branch up to date.
+    pub(crate) fn fetch(&self, upstream: &Upstream) -> Result<Fetch> {
+        self.on_remote(upstream, |branch| branch.fetch(&upstream.tracking_ref()))
+    }
+
+    pub(crate) fn on_remote<T>(&self, upstream: &Upstream, act: impl FnOnce(RemoteBranch<'_>) -> T) -> T {
+        let (files, wait) = (self.files(&upstream.branch), &Wait::default());
+        act(RemoteBranch {
+            db: &self.db,
+            remote: &upstream.remote,
+            branch: &upstream.branch,
+            marker: files.marker(),
+            wait,
+        })
+    }
+
     /// A warning, if the upstream of `base` had more when it was last fetched.
-    pub(super) fn lag(&self, base: &Head) -> Result<Option<String>> {
+    pub(crate) fn lag(&self, base: &Head, flag: &str) -> Result<Option<String>> {
         let Some(upstream) = self.upstream(&base.branch) else { return Ok(None) };
         let behind = self.distance(base, &upstream)?.map(|(_, behind)| behind).filter(|behind| *behind > 0);
         let (name, branch) = (upstream.name(), &base.branch);
         Ok(behind.map(|behind| {
-            format!("{branch} is {} behind {name}; pull first, or pass --from {name}", text::count(behind, "commit"))
+            format!("{branch} is {} behind {name}; pull first, or pass {flag} {name}", text::count(behind, "commit"))
         }))
     }
 
-    fn upstream(&self, name: &str) -> Option<Upstream> {
+    pub(crate) fn upstream(&self, name: &str) -> Option<Upstream> {
         let (config, remotes) = (self.db.repo.config_snapshot(), self.db.remotes());
         let setting = |key: &str| Some(config.string(format!("branch.{name}.{key}").as_str())?.to_string());
         let tracked = setting("remote").zip(setting("merge")).filter(|(remote, _)| remotes.contains(remote));

@@ -1,6 +1,6 @@
 //! From work to an engine. `autoloop-core` decides; this gathers the facts, and does as it says.
 
-mod base;
+pub(crate) mod base;
 mod files;
 mod open;
 mod place;

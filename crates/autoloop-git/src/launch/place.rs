@@ -26,7 +26,7 @@ impl Checkout {
         let (mut warnings, mut guessed) = (Vec::new(), Guessed::Nothing);
         let named = how.from.as_ref().map_or_else(|| self.head(), |name| self.base_named(name))?;
         let head = if how.fetches_first { self.newest(named.clone(), &mut warnings)? } else { named.clone() };
-        warnings.extend(self.lag(&head)?);
+        warnings.extend(self.lag(&head, "--from")?);
         partial::complete(&self.db.repo, &[object_id(head.commit.as_str())?])?;
         let (files, settings) = (self.files_of(&head.commit)?, &mut state.settings);
         let start = Some(self.start_folder.clone()).filter(|start| !start.is_empty() && !files.list(start).is_empty());

@@ -1,22 +1,23 @@
 //! What the report needs from git: changed files, diffs, the timeline and what is unpushed.
 
+use autoloop_core::launch::has_begun;
 use autoloop_core::ports::CommitId;
-use autoloop_core::report::{Context, Report, Span};
-use autoloop_core::state::State;
+use autoloop_core::report::{Context, Report, Span, Surroundings};
+use autoloop_core::state::{STATE_FILE, State, Status};
 
 use super::runs::Run;
 use crate::checkout::Checkout;
 use crate::error::Result;
 use crate::store::diff;
-use crate::store::objects::{self, object_id};
+use crate::store::objects;
 
-const COMMIT_DIFF_BYTES: usize = 100_000;
-const PAGE_DIFF_BYTES: usize = 3_000_000;
+const FILE_DIFF_BYTES: usize = 500_000;
+const PAGE_DIFF_BYTES: usize = 8_000_000;
 
 impl Checkout {
     /// The report on a run as it stands.
     pub fn report(&self, run: &Run) -> Result<Report> {
-        Ok(Report::new(&self.with_waiting_work(run)?, &self.report_context(run)?))
+        Ok(Report::new(&self.state_now(run)?, &self.report_context(run)?))
     }
 
     /// The report as one HTML page, with the timeline and the diffs.
@@ -30,38 +31,63 @@ impl Checkout {
         context.timeline.sort();
         context.timeline.dedup();
         for commit in run.state.queue.iter().flat_map(|item| item.commits()) {
-            let Some((id, parent)) = object_id(commit.as_str())
-                .ok()
-                .and_then(|id| Some((id, objects::first_parents(&self.db.repo, id).nth(1)?)))
-            else {
-                continue;
-            };
+            let Some([parent, id]) = self.with_parent(commit) else { continue };
             let mut text = String::new();
             diff::edits(
                 &self.db.repo,
                 objects::tree_of(&self.db.repo, parent)?,
                 objects::tree_of(&self.db.repo, id)?,
                 &mut |edit| {
-                    let more = Some(edit.diff()).filter(|more| text.len() + more.len() < COMMIT_DIFF_BYTES.min(room));
-                    text += &more
-                        .unwrap_or_else(|| format!("({} is too long to show; see `git show {commit}`)\n", edit.path));
+                    let more =
+                        Some(edit.diff()).filter(|more| more.len() < FILE_DIFF_BYTES && text.len() + more.len() < room);
+                    let path = &edit.path;
+                    text += &more.unwrap_or_else(|| {
+                        format!("--- a/{path}\n+++ b/{path}\n(too long to show here; see `git show {commit}`)\n")
+                    });
                 },
             )?;
             room = room.saturating_sub(text.len());
             context.diffs.insert(commit.clone(), text);
         }
-        Ok(autoloop_core::report::html(&self.with_waiting_work(run)?, &context))
+        Ok(autoloop_core::report::html(&self.state_now(run)?, &context))
     }
 
-    /// What the user has added, answered or retried counts, even before an engine has taken it.
-    fn with_waiting_work(&self, run: &Run) -> Result<State> {
+    /// The one account that every view gives. What the user has asked for counts before an engine has taken it,
+    /// and the item in flight is in progress.
+    #[doc(hidden)]
+    pub fn state_now(&self, run: &Run) -> Result<State> {
         let requests = self.files(&run.state.branch).requests()?;
-        Ok(run.state.clone().with_requests(requests.into_iter().filter(|(_, request)| request.changes_queue())))
+        let mut state = run.state.clone().with_requests(requests.into_iter().filter(|(_, it)| it.changes_queue()));
+        let in_flight = state.queue.iter_mut().find(|item| Some(&item.id) == run.presence.working_on.as_ref());
+        in_flight
+            .into_iter()
+            .filter(|item| item.status == Status::Open)
+            .for_each(|item| item.status = Status::InProgress);
+        Ok(state)
+    }
+
+    /// What decides which commands can be named for this run.
+    #[doc(hidden)]
+    pub fn surroundings(&self, run: &Run) -> Result<Surroundings> {
+        let prepared = std::fs::read_to_string(self.root().join(STATE_FILE)).ok();
+        let is_its_own =
+            |text: &String| State::from_json(text).is_ok_and(|it| has_begun(&it, [&run.state].into_iter()));
+        Ok(Surroundings {
+            has_other_runs: self.run_branches()?.len() > 1 || !prepared.iter().all(is_its_own),
+            has_remote: self.push_remote(run.state.parent_branch.as_deref().unwrap_or_default()).is_some(),
+            is_driven: self.files(&run.state.branch).is_locked(),
+            now: Some(jiff::Timestamp::now()),
+        })
     }
 
     fn report_context(&self, run: &Run) -> Result<Context> {
         let mut context = Context::default();
         context.phase = Some(run.presence.phase);
+        (context.fates, context.surroundings) = (self.fates(run)?, self.surroundings(run)?);
+        for item in run.state.queue.iter().filter(|item| !item.commits().is_empty()) {
+            let change = self.change_of(item.commits().iter().filter_map(|commit| self.with_parent(commit)))?;
+            context.item_changes.insert(item.id.clone(), change);
+        }
         context.push_failure.clone_from(&run.presence.push_failure);
         let base = run.base().filter(|base| self.db.repo.has_object(base));
         if let Some(base) = base {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use autoloop_core::ports::{CommitId, RECORD_TRAILER};
-use autoloop_core::state::{State, StateError};
+use autoloop_core::state::{ItemId, State, StateError};
 use autoloop_core::{Presence, paths};
 use gix::ObjectId;
 
@@ -29,6 +29,11 @@ impl Run {
     /// The commit that the run's own commits start from.
     pub(crate) fn base(&self) -> Option<ObjectId> {
         object_id(self.state.base()?.as_str()).ok()
+    }
+
+    /// These items, and the steps that replaced them.
+    pub(crate) fn with_steps(&self, items: &[ItemId]) -> Result<BTreeSet<ItemId>> {
+        self.state.with_steps(items).map_err(|item| GitError::NoItem { item, branch: self.state.branch.clone() })
     }
 }
 

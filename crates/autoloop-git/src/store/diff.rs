@@ -1,4 +1,4 @@
-//! Comparing and merging trees.
+//! Comparing trees.
 
 use autoloop_core::guard::{Content, Edit, LARGEST_FILE};
 use autoloop_core::ports::FileChange;
@@ -89,17 +89,4 @@ pub(crate) fn edits(repo: &gix::Repository, from: ObjectId, to: ObjectId, each: 
         each(&Edit::new(delta.path.to_string(), content(delta.old)?, content(delta.new)?));
     }
     Ok(())
-}
-
-/// What `commit` changed, applied to the tree `onto`. `None` on a conflict.
-pub(crate) fn cherry_pick(repo: &gix::Repository, commit: ObjectId, onto: ObjectId) -> Result<Option<ObjectId>> {
-    let Some(parent) = objects::first_parents(repo, commit).nth(1) else { return Ok(None) };
-    let (base, theirs) = (objects::tree_of(repo, parent)?, objects::tree_of(repo, commit)?);
-    partial::complete(repo, &[base, theirs, onto])?;
-    let options = repo.tree_merge_options().context("read the merge settings")?;
-    let mut merged = repo.merge_trees(base, onto, theirs, Default::default(), options).context("merge kept edits")?;
-    if merged.has_unresolved_conflicts(gix::merge::tree::TreatAsUnresolved::git()) {
-        return Ok(None);
-    }
-    Ok(Some(merged.tree.write().context("write merged edits")?.detach()))
 }

@@ -18,6 +18,10 @@ pub(crate) fn object_id(hex: &str) -> Result<ObjectId> {
     ObjectId::from_hex(hex.as_bytes()).context("read an object id")
 }
 
+pub(crate) fn commit_id(id: ObjectId) -> CommitId {
+    CommitId::new(id.to_string())
+}
+
 pub(crate) fn tree_id(id: ObjectId) -> TreeId {
     TreeId::new(id.to_string())
 }

@@ -27,6 +27,8 @@ pub(crate) struct RemoteBranch<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Sending {
     Real,
+    /// In place of this commit, if the branch is still at it.
+    Replacing(ObjectId),
     DryRun,
 }
 
@@ -43,13 +45,27 @@ impl RemoteBranch<'_> {
 
     /// Pushes `tip` as the branch and nothing else, whatever the user's push settings say.
     pub(crate) fn push(&self, tip: ObjectId, sending: Sending) -> Result<Push> {
-        if let Some(why) = (sending == Sending::Real).then(|| self.push_large_files(tip)).flatten() {
+        if let Some(why) = (sending != Sending::DryRun).then(|| self.push_large_files(tip)).flatten() {
             return Ok(Push::Failed(why));
         }
+        self.send(&tip.to_string(), sending)
+    }
+
+    /// Deletes the branch, if it is still at `tip`.
+    pub(crate) fn delete(&self, tip: ObjectId) -> Result<Push> {
+        self.send("", Sending::Replacing(tip))
+    }
+
+    fn send(&self, source: &str, sending: Sending) -> Result<Push> {
         let git = self.git().settings([format!("remote.{}.mirror=false", self.remote)]);
         let git = git.args(["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed"]);
-        let git = git.args(["--recurse-submodules=no"]).args((sending == Sending::DryRun).then_some("--dry-run"));
-        Ok(match git.args(["--", self.remote, &format!("{tip}:refs/heads/{}", self.branch)]).output() {
+        let how = match sending {
+            Sending::Real => None,
+            Sending::Replacing(old) => Some(format!("--force-with-lease=refs/heads/{}:{old}", self.branch)),
+            Sending::DryRun => Some("--dry-run".to_owned()),
+        };
+        let git = git.args(["--recurse-submodules=no"]).args(how.as_deref());
+        Ok(match git.args(["--", self.remote, &format!("{source}:refs/heads/{}", self.branch)]).output() {
             Ok(output) if output.succeeded() => Push::Done,
             Ok(output) if output.stdout.contains("[rejected]") => Push::Rejected,
             Ok(output) => Push::Failed(reason(&output)),
@@ -96,10 +112,7 @@ impl RemoteBranch<'_> {
             Fetch::Failed(why) => return Ok((Standing::Unknown(why), None)),
         };
         let Some(theirs) = theirs else { return Ok((Standing::Current, None)) };
-        let contains = |tip: ObjectId, commit: ObjectId| {
-            let question = ["merge-base", "--is-ancestor", &commit.to_string(), &tip.to_string()];
-            Ok::<_, GitError>(tip == commit || self.git().args(question).output()?.succeeded())
-        };
+        let contains = |tip, commit| contains(self.db, tip, commit);
         let id = CommitId::new(theirs.to_string());
         Ok(match () {
             () if contains(ours, theirs)? => (Standing::Current, Some(theirs)),
@@ -107,6 +120,12 @@ impl RemoteBranch<'_> {
             () => (Standing::Diverged(id), None),
         })
     }
+}
+
+/// Whether `commit` is `tip` or comes before it.
+pub(crate) fn contains(db: &Database, tip: ObjectId, commit: ObjectId) -> Result<bool> {
+    let question = ["merge-base", "--is-ancestor", &commit.to_string(), &tip.to_string()];
+    Ok(tip == commit || Git::new(&db.root, "compare two commits").args(question).output()?.succeeded())
 }
 
 /// The lines of git's output that say why, without any login that an address in them holds.

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use autoloop_core::Grants;
 
-use super::{accept, worktrees};
+use super::worktrees;
 use crate::checkout::Checkout;
 use crate::error::{GitError, Result};
 use crate::local::files::RunFiles;
+use crate::store::picks;
 use crate::store::pins::Pins;
 use crate::store::refs;
 use crate::system::git::Git;
@@ -57,7 +58,7 @@ impl Checkout {
             }
         }
         for owner in Pins::owners(&self.db)? {
-            if !accept::is_being_accepted(&owner) && RunFiles::all(&self.db.common_dir).all(|run| run.name() != owner) {
+            if !picks::is_being_accepted(&owner) && RunFiles::all(&self.db.common_dir).all(|run| run.name() != owner) {
                 Pins::of(&owner).release_all(&self.db)?;
             }
         }

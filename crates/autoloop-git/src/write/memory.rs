@@ -1,5 +1,6 @@
 //! Keeping the memory file true to the repository.
 
+use autoloop_core::report::Fate;
 use std::collections::{BTreeMap, BTreeSet};
 
 use autoloop_core::notebook::Notebook;
@@ -17,21 +18,28 @@ impl Checkout {
             ids.as_ref().is_ok_and(|ids| !ids.contains(item))
         };
         if file.path.exists() {
-            file.change(|text| {
-                let mut notebook = Notebook::read(text);
-                notebook.forget_work(&mut is_settled);
-                notebook.to_string()
-            })?;
+            self.remember(|notebook| notebook.forget_work(&mut is_settled))?;
         }
         Ok(Notebook::read(&file.read()?.unwrap_or_default()))
     }
 
-    /// Work waits until the branch that is checked out has it, or its run is deleted.
+    /// Changes the memory file under its lock.
+    pub(crate) fn remember(&self, change: impl FnOnce(&mut Notebook)) -> Result<()> {
+        self.memory_file().change(|text| {
+            let mut notebook = Notebook::read(text);
+            change(&mut notebook);
+            notebook.to_string()
+        })
+    }
+
+    /// Work waits until the branch that is checked out has it, it is rejected, or its run is deleted.
     fn waiting_items(&self, branch: &str) -> Result<BTreeSet<String>> {
         let Some(run) = self.run(branch)? else { return Ok(BTreeSet::new()) };
         // On the run's own branch all of it would seem accepted.
         let is_elsewhere = self.head()?.branch != branch;
         let items = if is_elsewhere { self.acceptable(&run)? } else { run.state.queue.iter().collect() };
-        Ok(items.into_iter().map(|item| item.id.to_string()).collect())
+        let handover = self.files(branch).handover()?;
+        let waiting = items.into_iter().filter(|item| !handover.fate(item).is_some_and(Fate::is_dropped));
+        Ok(waiting.map(|item| item.id.to_string()).collect())
     }
 }

@@ -1,8 +1,9 @@
-//! Driving a run, accepting its work and removing what it leaves.
+//! Driving a run, and removing what it leaves.
 
-pub(crate) mod accept;
+mod all_checkouts;
 mod checkup;
 mod clean;
+mod leftovers;
 mod memory;
 pub(crate) mod repository;
 pub(crate) mod spare;

@@ -27,9 +27,12 @@ pub(super) const BUILDER: &str = "worktree.builder";
 
 /// Outside the checkout, where build tools would find the user's manifests and dependencies.
 pub(super) fn home(checkout: &Checkout) -> Result<PathBuf> {
-    let named = || std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()).map(Into::into);
-    Ok(match checkout.home.clone().or_else(named) {
-        Some(home) => home,
+    checkout.home.clone().map_or_else(usual_home, Ok)
+}
+
+pub(super) fn usual_home() -> Result<PathBuf> {
+    Ok(match std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => home.into(),
         None => {
             let folders = etcetera::choose_base_strategy().context("find your home directory (set AUTOLOOP_HOME)")?;
             folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("autoloop")

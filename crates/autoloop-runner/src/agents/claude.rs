@@ -18,7 +18,7 @@ use super::ending::{
 };
 
 use super::profile::{Home, Login, Native, Profile, Provider, Reports};
-use super::protocol::{Context, Invocation, SessionReader};
+use super::protocol::{Act, Context, Invocation, SessionReader};
 use crate::host::disk_files::DiskFiles;
 use crate::host::files::read_text;
 use crate::process::{End, Finished, JsonLines, Progress, Reader, StopSignal, Stream};
@@ -63,6 +63,7 @@ const CLI: Native = Native {
     // Its own rests on the same tools as the engine's, so it is missing where that is.
     has_sandbox: false,
     refuses_root_without: Some(IN_SANDBOX),
+    acts,
     invocation,
 };
 
@@ -273,6 +274,26 @@ impl Block {
         let target = [command, file_path, pattern].into_iter().flatten().next().map_or("", String::as_str);
         self.name.as_ref().map(|name| format!("{name} {}", text::one_line(target, 200))).or_else(|| self.text.clone())
     }
+}
+
+fn acts(event: &Value) -> Option<Vec<Act>> {
+    let words = |value: &Value| value.as_str().map(str::to_owned);
+    let act = |block: &Value| match (block["type"].as_str()?, block["name"].as_str().unwrap_or_default()) {
+        ("text", _) if event["type"] == "assistant" => words(&block["text"]).map(Act::Said),
+        ("tool_use", "Bash") => words(&block["input"]["command"]).map(Act::Ran),
+        ("tool_use", "Edit" | "MultiEdit" | "Write") => words(&block["input"]["file_path"]).map(Act::Changed),
+        ("tool_use", "StructuredOutput") => words(&block["input"]["summary"]).map(Act::Said),
+        ("tool_use", _) => Block::deserialize(block).ok()?.describe().map(Act::Used),
+        ("tool_result", _) if block["is_error"] == true => words(&block["content"]).map(Act::Failed),
+        // Only a command's output is worth reading; the other tools give back files and receipts.
+        ("tool_result", _) => words(&event["tool_use_result"]["stdout"]).map(Act::Saw),
+        _ => None,
+    };
+    Some(match event["type"].as_str()? {
+        "assistant" | "user" => event["message"]["content"].as_array().into_iter().flatten().filter_map(act).collect(),
+        "result" if event["is_error"] == true => words(&event["result"]).map(Act::Failed).into_iter().collect(),
+        _ => event.get("session_id").map(|_| Vec::new())?,
+    })
 }
 
 fn total(all: impl IntoIterator<Item = Usage>) -> Tokens {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::ending::{needs_payment, outage_or_login, plain_end, session_with, undercounted, without_result};
 
 use super::profile::{Home, Login, Native, Profile, Provider, Reports};
-use super::protocol::{Context, Invocation, SessionReader};
+use super::protocol::{Act, Context, Invocation, SessionReader};
 use crate::host::disk_files::DiskFiles;
 use crate::host::files::{open_regular, read_text};
 use crate::process::{End, Finished, JsonLines, Progress, Reader, StopSignal, Stream};
@@ -46,6 +46,7 @@ const CLI: Native = Native {
     reports: Reports::Tokens,
     has_sandbox: true,
     refuses_root_without: None,
+    acts,
     invocation,
 };
 
@@ -164,6 +165,31 @@ impl Usage {
     }
 }
 
+/// A command without the shell that Codex puts around it.
+fn script(command: &str) -> String {
+    match shell_words::split(command).as_deref() {
+        Ok([_, flag, script]) if ["-c", "-lc"].contains(&flag.as_str()) => script.clone(),
+        _ => command.to_owned(),
+    }
+}
+
+fn acts(event: &serde_json::Value) -> Option<Vec<Act>> {
+    let Event { kind, item, message, error, .. } = Event::deserialize(event).ok()?;
+    let summary =
+        |text: &str| Some(serde_json::from_str::<serde_json::Value>(text).ok()?["summary"].as_str()?.to_owned());
+    Some(match (kind.as_str(), item.kind.as_str()) {
+        ("item.started", "command_execution") => vec![Act::Ran(script(&item.command))],
+        ("item.completed", "command_execution") => {
+            vec![Act::Saw(event["item"]["aggregated_output"].as_str().unwrap_or_default().to_owned())]
+        }
+        ("item.completed", "file_change") => item.changes.into_iter().map(|change| Act::Changed(change.path)).collect(),
+        ("item.completed", "agent_message") => vec![Act::Said(summary(&item.text).unwrap_or(item.text))],
+        ("error", _) => vec![Act::Failed(message)],
+        ("turn.failed", _) => vec![Act::Failed(error.message)],
+        _ => ["item.", "turn.", "thread."].iter().any(|family| kind.starts_with(family)).then(Vec::new)?,
+    })
+}
+
 fn is_uuid(id: &str) -> bool {
     id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
 }
@@ -206,9 +232,7 @@ impl Events {
             self.model_answered = true;
         }
         match (kind.as_str(), item.kind.as_str()) {
-            ("item.started", "command_execution") => {
-                monitor.action(item.command.split_once(" -lc ").map_or(&item.command, |(_, script)| script))
-            }
+            ("item.started", "command_execution") => monitor.action(&script(&item.command)),
             ("item.started", "file_change") => {
                 item.changes.iter().for_each(|change| monitor.action(&format!("edit {}", change.path)))
             }

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use autoloop_core::state::Runner;
 pub(crate) use ending::{not_logged_in, session_with};
 pub(crate) use profile::{Native, Profile, Reports};
-pub(crate) use protocol::{Context, Invocation};
+pub(crate) use protocol::{Act, Context, Invocation};
 
 /// With no `--runner`, the first that is installed and can be one is taken.
 pub(crate) const PROFILES: &[Profile] =

@@ -5,7 +5,7 @@ use std::{env, io};
 
 use autoloop_core::state::Runner;
 
-use super::protocol::{Context, Invocation};
+use super::protocol::{Act, Context, Invocation};
 use crate::host::paths::locate;
 
 /// How the variables start that hold a key, for a CLI that can use any provider.
@@ -119,6 +119,8 @@ pub(crate) struct Native {
     pub(crate) has_sandbox: bool,
     /// It refuses full access as root, unless this variable is 1.
     pub(crate) refuses_root_without: Option<&'static str>,
+    /// What one event of its output says that the agent did. `None` for what is not an event of this CLI.
+    pub(crate) acts: fn(&serde_json::Value) -> Option<Vec<Act>>,
     /// Takes the path of the program.
     pub(super) invocation: fn(PathBuf, &Context<'_>) -> io::Result<Invocation>,
 }

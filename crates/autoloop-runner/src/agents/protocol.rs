@@ -36,3 +36,16 @@ pub(crate) trait SessionReader: Reader {
         None
     }
 }
+
+/// One thing that an agent did, for a person who reads its session.
+pub(crate) enum Act {
+    Said(String),
+    Ran(String),
+    /// A file.
+    Changed(String),
+    /// Any other tool, with what it was used on.
+    Used(String),
+    /// What a command or a tool gave back.
+    Saw(String),
+    Failed(String),
+}

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor};
 
-use super::output::{Output, Reader, Stream};
+use super::output::{Output, Progress, Reader, Stream};
 use super::root::RootProcess;
 use super::transcript::Transcript;
 use super::tree::{ProcessTree, StopSignal};
@@ -130,11 +130,29 @@ pub(crate) fn capture(command: Command, timeout: Duration) -> io::Result<Finishe
 
 /// Runs a process that nobody follows or stops.
 pub(crate) fn unwatched(launch: Launch) -> io::Result<Finished> {
-    struct Unwatched;
-    impl Monitor for Unwatched {
-        fn pulse(&mut self) -> Flow {
-            Flow::Continue
+    supervise(launch, &mut Unwatched, &mut ())
+}
+
+/// The same, with all of its standard output, or at least the last 16 MB of it.
+pub(crate) fn with_whole_output(launch: Launch) -> io::Result<Finished> {
+    const KEPT: usize = 16 * 1024 * 1024;
+    struct Whole(Vec<u8>);
+    impl Reader for Whole {
+        fn read(&mut self, stream: Stream, bytes: &[u8], _: &mut dyn Monitor) -> Progress {
+            self.0.extend(bytes.iter().filter(|_| stream == Stream::Out));
+            self.0.drain(..if self.0.len() > 2 * KEPT { KEPT } else { 0 });
+            Progress::Working
         }
     }
-    supervise(launch, &mut Unwatched, &mut ())
+    let mut whole = Whole(Vec::new());
+    let finished = supervise(launch, &mut Unwatched, &mut whole)?;
+    Ok(Finished { stdout: String::from_utf8_lossy(&whole.0).into_owned(), ..finished })
+}
+
+struct Unwatched;
+
+impl Monitor for Unwatched {
+    fn pulse(&mut self) -> Flow {
+        Flow::Continue
+    }
 }

@@ -123,7 +123,7 @@ fn write(checkout: &Checkout, mut state: State, flags: &Options) -> Result {
     flags.grant(&mut grants)?;
     if grants != Grants::default() || flags.no_push || flags.permission_mode == Some(Posture::UnattendedFullAccess) {
         terminal::say(
-            "A file cannot grant anything, so give `start` the flags for posture, fence, --copy, pushing and notifications again.",
+            "A file cannot grant anything, so give `start` the flags for access, the sandbox, --copy, pushing and notifications again.",
         );
     }
     Ok(Exit::Done)

@@ -1,18 +1,18 @@
-//! `watch`: a live view of a run. It only reads the run's files, so leaving it changes nothing.
+//! `watch`: a live view of a run. It is not the run's engine, so leaving it changes nothing.
 
 mod view;
 
 use std::time::Duration;
 
 use autoloop_core::Phase;
-use autoloop_core::ports::Request;
+use autoloop_core::ports::{Addressee, Request};
 use autoloop_core::state::Item;
-use autoloop_git::Checkout;
+use autoloop_git::{Checkout, Run};
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use view::{Mode, View};
+use view::{Entry, Mode, View};
 
 use crate::error::{Error, Exit, Result};
-use crate::select;
+use crate::{select, steering};
 
 const REFRESH: Duration = Duration::from_millis(500);
 
@@ -22,7 +22,7 @@ pub(crate) fn watch(branch: Option<&str>) -> Result {
     if !std::io::IsTerminal::is_terminal(&std::io::stdout()) {
         return Err(Error::Refused("`watch` needs a terminal; use `autoloop status` here".into()));
     }
-    let mut view = View::new(checkout.files(&run.state.branch), run);
+    let mut view = View::new(checkout.files(&run.state.branch), as_of_now(&checkout, run)?);
     let mut screen = ratatui::try_init().map_err(broken)?;
     let mut show = || loop {
         screen.draw(|frame| view.draw(frame)).map_err(broken)?;
@@ -34,12 +34,28 @@ pub(crate) fn watch(branch: Option<&str>) -> Result {
                 return Ok(Exit::Done);
             }
         } else {
-            view.run = checkout.find_run(&view.run.state.branch)?;
+            view.run = as_of_now(&checkout, checkout.find_run(&view.run.state.branch)?)?;
         }
     };
     let result = show();
     ratatui::restore();
     result
+}
+
+fn as_of_now(checkout: &Checkout, mut run: Run) -> Result<Run> {
+    run.state = checkout.state_now(&run)?;
+    Ok(run)
+}
+
+/// Sends what was typed, and gives what the last line should say.
+fn enter(checkout: &Checkout, branch: &str, entry: Entry, typed: &str) -> Result<String> {
+    let request = match entry {
+        Entry::NewItem => Request::Add { item: Box::new(Item::new("", typed)) },
+        Entry::Answer(number) => Request::Answer { to: Addressee::Decision(number), text: typed.to_owned() },
+    };
+    steering::send(checkout, &checkout.find_run(branch)?, Duration::ZERO, |_| Ok(vec![request]))?;
+    let outlook = steering::outlook(checkout, branch)?;
+    Ok(if checkout.files(branch).is_locked() { String::new() } else { outlook.replace(branch, "The run") })
 }
 
 fn broken(error: std::io::Error) -> Error {
@@ -52,20 +68,30 @@ fn press(checkout: &Checkout, view: &mut View, key: KeyEvent) -> bool {
         return key.code != KeyCode::Char('c');
     }
     let phase = view.run.presence.phase;
+    let open: Vec<_> = view.run.state.open_decisions().map(|(number, _)| number).collect();
+    let answering = |after: usize| {
+        let next = open.iter().find(|number| **number > after).or(open.first());
+        next.map_or(Mode::Watching("No question is open.".into()), |next| {
+            Mode::Typing(Entry::Answer(*next), String::new())
+        })
+    };
     let (mode, request) = match (std::mem::take(&mut view.mode), key.code) {
-        (Mode::Adding(title), KeyCode::Enter) if !title.trim().is_empty() => {
-            (Mode::default(), Some(Request::Add { item: Box::new(Item::new("", title.trim())) }))
+        (Mode::Typing(entry, typed), KeyCode::Enter) if !typed.trim().is_empty() => {
+            let said = enter(checkout, &view.run.state.branch, entry, typed.trim());
+            (Mode::Watching(said.unwrap_or_else(|error| error.to_string())), None)
         }
-        (Mode::Adding(title), KeyCode::Char(letter)) => (Mode::Adding(format!("{title}{letter}")), None),
-        (Mode::Adding(mut title), KeyCode::Backspace) => {
-            title.pop();
-            (Mode::Adding(title), None)
+        (Mode::Typing(Entry::Answer(number), _), KeyCode::Tab) => (answering(number), None),
+        (Mode::Typing(entry, typed), KeyCode::Char(letter)) => (Mode::Typing(entry, format!("{typed}{letter}")), None),
+        (Mode::Typing(entry, mut typed), KeyCode::Backspace) => {
+            typed.pop();
+            (Mode::Typing(entry, typed), None)
         }
-        (Mode::Adding(title), code) if code != KeyCode::Esc => (Mode::Adding(title), None),
+        (typing @ Mode::Typing(..), code) if code != KeyCode::Esc => (typing, None),
+        (Mode::Watching(_), KeyCode::Char('r')) => (answering(0), None),
         (Mode::Cancelling, KeyCode::Char('y')) => (Mode::default(), Some(Request::Cancel)),
         (Mode::Cancelling, KeyCode::Char('!')) => (Mode::default(), Some(Request::CancelNow)),
         (Mode::Watching(_), KeyCode::Char('q') | KeyCode::Esc) => return false,
-        (Mode::Watching(_), KeyCode::Char('a')) => (Mode::Adding(String::new()), None),
+        (Mode::Watching(_), KeyCode::Char('a')) => (Mode::Typing(Entry::NewItem, String::new()), None),
         (Mode::Watching(_), KeyCode::Char('c' | 'p')) if phase == Phase::Ended => {
             (Mode::Watching("The run has ended.".into()), None)
         }

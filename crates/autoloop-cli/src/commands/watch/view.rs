@@ -19,8 +19,16 @@ use crate::terminal;
 pub(super) enum Mode {
     /// With a message for the last line, if it is not empty.
     Watching(String),
-    Adding(String),
+    /// A line is being typed.
+    Typing(Entry, String),
     Cancelling,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Entry {
+    NewItem,
+    /// To the decision of this number.
+    Answer(usize),
 }
 
 impl Default for Mode {
@@ -30,6 +38,7 @@ impl Default for Mode {
 }
 
 pub(super) struct View {
+    /// Its state is the one that `status` and `report` give too.
     pub(super) run: Run,
     pub(super) mode: Mode,
     /// Rows from where the queue would stand by itself.
@@ -40,22 +49,18 @@ pub(super) struct View {
 
 impl View {
     pub(super) fn new(files: RunFiles, run: Run) -> Self {
-        Self {
-            run,
-            files,
-            mode: Mode::default(),
-            scroll: 0,
-            has_colour: std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()),
-        }
+        Self { run, files, mode: Mode::default(), scroll: 0, has_colour: terminal::wants_colour() }
     }
 
     pub(super) fn draw(&mut self, frame: &mut Frame<'_>) {
         let state = &self.run.state;
-        let decisions: Vec<_> = state
-            .open_decisions()
-            .map(|(number, decision)| Line::from(format!("{number}. {}", one_line(decision.question(), 300))))
-            .collect();
-        let asked = if decisions.is_empty() { 0 } else { decisions.len().min(3) as u16 + 1 };
+        let (decisions, area) = (self.decisions(), frame.area());
+        // Wrapping at spaces wastes some of each row.
+        let height = |line: &Line<'_>| line.width().div_ceil(usize::from(area.width).saturating_sub(10).max(1));
+        let most =
+            usize::from(area.height).saturating_sub(if matches!(self.mode, Mode::Typing(..)) { 8 } else { 14 }).max(3);
+        let asked =
+            if decisions.is_empty() { 0 } else { decisions.iter().map(height).sum::<usize>().min(most) as u16 + 1 };
         let rows =
             (state.queue.len().clamp(1, 200) as u16 + 1).min(frame.area().height.saturating_sub(asked + 13).max(4));
         let [head, now, queue, questions, gate, keys] =
@@ -73,7 +78,10 @@ impl View {
             head,
         );
         frame.render_widget(Paragraph::new(self.activity()).wrap(Wrap { trim: true }).block(section("Now")), now);
-        frame.render_widget(Paragraph::new(decisions).block(section("Decisions for you")), questions);
+        frame.render_widget(
+            Paragraph::new(decisions).wrap(Wrap { trim: true }).block(section("Decisions for you")),
+            questions,
+        );
         let output = self.files.gate_output().unwrap_or_default();
         let lines: Vec<_> = output.trim_end().lines().map(|line| Line::from(line.replace('\t', "    "))).collect();
         let last = lines[lines.len().saturating_sub(usize::from(gate.height.saturating_sub(1)))..].to_vec();
@@ -89,12 +97,16 @@ impl View {
         let natural = at_work.unwrap_or(0).saturating_sub(shown / 2).min(most);
         let first = natural.saturating_add_signed(self.scroll).min(most);
         self.scroll = first.cast_signed() - natural.cast_signed();
-        let done = state.queue.iter().filter(|item| item.status == Status::Done).count();
+        let (done, planned) = report::progress(state);
         let items: Vec<_> = state.queue.iter().skip(first).take(shown).map(|item| self.row(item)).collect();
-        frame.render_widget(
-            Paragraph::new(items).block(section(&format!("Queue: {done} of {} done", state.queue.len()))),
-            queue,
-        );
+        frame.render_widget(Paragraph::new(items).block(section(&format!("Queue: {done} of {planned} done"))), queue);
+    }
+
+    /// The open ones, or only the one that is being answered.
+    fn decisions(&self) -> Vec<Line<'static>> {
+        let is_shown = |number: usize| !matches!(self.mode, Mode::Typing(Entry::Answer(other), _) if other != number);
+        let shown = self.run.state.open_decisions().filter(|(number, _)| is_shown(*number));
+        shown.map(|(number, decision)| format!("{number}. {}", one_line(decision.question(), 4000)).into()).collect()
     }
 
     fn figures(&self) -> String {
@@ -125,7 +137,7 @@ impl View {
         let is_at_work =
             self.run.presence.working_on.as_ref() == Some(&item.id) && self.run.presence.phase == Phase::Running;
         let (word, colour) = match item.status {
-            _ if is_at_work => ("> working".to_owned(), Color::Cyan),
+            _ if is_at_work => (terminal::standing(item), Color::Cyan),
             Status::Done => (terminal::standing(item), Color::Green),
             Status::Blocked => (terminal::standing(item), Color::Red),
             _ => (terminal::standing(item), Color::Reset),
@@ -140,16 +152,21 @@ impl View {
     fn last_line(&self, width: usize) -> String {
         let waiting = self.files.requests().unwrap_or_default().pop().map(|(_, request)| status::command(&request));
         match &self.mode {
-            Mode::Adding(title) => format!(
-                "Add (Enter, or Esc): {}_",
-                title.chars().skip((title.chars().count() + 23).saturating_sub(width)).collect::<String>()
-            ),
+            Mode::Typing(entry, typed) => {
+                let label = match entry {
+                    Entry::NewItem => "Add (Enter, or Esc): ".to_owned(),
+                    Entry::Answer(number) => format!("Answer {number} (Enter, Tab for the next, or Esc): "),
+                };
+                let hidden = (label.len() + typed.chars().count() + 2).saturating_sub(width);
+                format!("{label}{}_", typed.chars().skip(hidden).collect::<String>())
+            }
             Mode::Cancelling => "Cancel the run?  y after this iteration   ! at once   any other key: no".to_owned(),
             Mode::Watching(message) if !message.is_empty() => one_line(message, 300),
             Mode::Watching(_) => {
                 let pause = if self.run.presence.phase == Phase::Paused { "resume" } else { "pause" };
+                let reply = if self.run.state.open_decisions().next().is_some() { "r reply  " } else { "" };
                 format!(
-                    "p {pause}  c cancel  a add  ↑↓ scroll  q leave{}",
+                    "{reply}p {pause}  c cancel  a add  ↑↓ scroll  q leave{}",
                     waiting.map(|what| format!("   pending: {what}")).unwrap_or_default()
                 )
             }

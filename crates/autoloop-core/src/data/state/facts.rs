@@ -54,6 +54,23 @@ pub enum Purpose {
 
 spelled_as_in_json!(Purpose);
 
+impl Purpose {
+    /// As a person would say it.
+    #[doc(hidden)]
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Setup => "set-up",
+            Self::Gate => "gate",
+            Self::Check => "check",
+            Self::Proof => "tests without the change",
+            Self::OldGate => "gate with the old tests",
+            Self::Mutant => "tests on the wrong version",
+            Self::Fix => "formatter",
+            Self::FinalGate => "final gate",
+        }
+    }
+}
+
 /// One run of a command by the engine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

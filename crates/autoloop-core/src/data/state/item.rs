@@ -88,6 +88,9 @@ pub struct Item {
     /// The headings that it stood under in its list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) list_section: Option<String>,
+    /// The issue, review comment or failed check that it comes from: an address, or `#` and an issue's number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tracked_at: Option<String>,
     /// A shell command that succeeds once the item is done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
@@ -119,6 +122,7 @@ impl Item {
             status: Status::Open,
             details: None,
             list_section: None,
+            tracked_at: None,
             check: None,
             depends_on: Vec::new(),
             model: None,

@@ -6,6 +6,7 @@ mod decision;
 pub(crate) mod evidence;
 pub(crate) mod facts;
 mod file;
+mod follow_up;
 mod item;
 mod list;
 mod problem;
@@ -20,6 +21,8 @@ pub use decision::Decision;
 pub(crate) use facts::{Facts, Review, ReviewVerdict};
 pub use facts::{Measurement, Proof};
 pub use file::{StateError, Strictness, validate};
+#[doc(hidden)]
+pub use follow_up::FollowUp;
 pub(crate) use item::{Block, BlockCause, CheckBefore, Consent, Failure, ItemRecord, Origin, WaitingChange};
 pub use item::{Evidence, Item, ItemId, Status};
 pub(crate) use list::ListContext;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, Ending, Item, ItemId, ListContext, Posture, RunRecord, Runner, Settings, Spend};
+use super::{Decision, Ending, FollowUp, Item, ItemId, ListContext, Posture, RunRecord, Runner, Settings, Spend};
 use crate::data::json::{Unknown, is_default};
 use crate::data::text;
 use crate::data::time::Moment;
@@ -28,6 +28,10 @@ pub struct State {
     /// The list that the queue was read from, which every session is told of.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) list_context: ListContext,
+    /// Set when the run answers a review, or makes again what conflicted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub follow_up: Option<FollowUp>,
     /// The agent that does the work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner: Option<Runner>,

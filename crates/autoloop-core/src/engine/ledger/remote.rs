@@ -113,7 +113,7 @@ impl Remote {
             return Ok(false);
         }
         self.journal.change(|entry| (entry.diverged, entry.push_failure) = (None, None))?;
-        self.reporter.note(&format!("Went on from the remote's tip, {theirs}."));
+        self.reporter.note(&format!("Went on from the remote's last commit, {theirs}."));
         Ok(true)
     }
 

@@ -86,7 +86,7 @@ fn verify_tip(parts: &mut Parts, run: &mut Run, is_fresh: bool) -> Result<()> {
 
 /// The night's gates may all have leaned on an ignored file that the branch does not hold.
 fn fresh_clone(parts: &mut Parts, run: &mut Run) -> Result<Option<Measurement>> {
-    parts.reporter.notice("Verifying the tip in a fresh clone.");
+    parts.reporter.notice("Verifying the branch in a fresh clone.");
     parts.workshop.stop_services();
     parts.workshop.discard()?;
     let tried = parts.workshop.run_gate(&run.state, &run.tip)?;

@@ -39,6 +39,6 @@ fn try_tip(parts: &mut Parts, run: &Run, rebuild: bool) -> Result<()> {
         return parts.journal.change(|entry| entry.gate_outage.iter_mut().for_each(|outage| outage.is_still_down(now)));
     };
     parts.verifier.start_from(&mut parts.workshop, &run.state, &run.tip, gate.as_ref())?;
-    parts.reporter.note("The gate passes on the tip again, so the work goes on.");
+    parts.reporter.note("The gate passes on the run's branch again, so the work goes on.");
     parts.journal.change(|entry| entry.gate_outage = None)
 }

@@ -123,3 +123,15 @@ pub enum Verdict {
 }
 
 spelled_as_in_json!(Verdict);
+
+impl Verdict {
+    /// As a person would say it.
+    #[doc(hidden)]
+    pub fn words(self) -> String {
+        match self {
+            Self::Strike => "failed".to_owned(),
+            Self::Carried => "unfinished".to_owned(),
+            other => other.to_string(),
+        }
+    }
+}

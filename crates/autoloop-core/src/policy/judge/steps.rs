@@ -201,7 +201,7 @@ impl Case<'_> {
         if self.item.consent() != Some(Consent::Refused) {
             undo += &format!("\nIf the item needs that removal, {HOW_TO_ASK}");
         }
-        strike(format!("the test ratchet refused the change: {how}"), &undo)
+        strike(format!("the change loses tests: {how}"), &undo)
     }
 
     fn review(&self) -> Step {

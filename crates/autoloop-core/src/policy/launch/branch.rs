@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::error::{LaunchError, Result};
-use crate::data::state::State;
+use crate::data::state::{Item, State};
 use crate::data::text;
 
 const TOPIC_CHARS: usize = 40;
@@ -13,6 +13,17 @@ pub fn branch_name(date: Date, topic: &str, mut is_taken: impl FnMut(&str) -> bo
     let first = format!("autonomous/{date}{}", slug(topic));
     let later = (2..u32::MAX).map(|number| format!("{first}-{number}"));
     std::iter::once(first.clone()).chain(later).find(|name| !is_taken(name)).unwrap_or(first)
+}
+
+/// The branch for one item's own pull request: `prefix` and its id, with a number where two ids look alike.
+pub fn branch_of_item(prefix: &str, state: &State, item: &Item) -> String {
+    let own = slug(item.id.as_str());
+    let alike =
+        state.queue.iter().take_while(|other| other.id != item.id).filter(|other| slug(other.id.as_str()) == own);
+    match alike.count() {
+        0 => format!("{prefix}{own}"),
+        earlier => format!("{prefix}{own}--{}", earlier + 1),
+    }
 }
 
 /// Refuses a `--topic` that would be ignored, because the branch has another name already.

@@ -118,7 +118,7 @@ fn check_origin(state: &State, flags: &Options) -> Result<()> {
     match flags.from.as_ref().filter(|from| Some(*from) != state.parent_branch.as_ref()) {
         None => check_topic(state, flags.topic.as_ref()),
         Some(from) => Err(LaunchError::Usage(format!(
-            "{0} was not cut from {from}; leave out --from to carry it on, or end it and delete it with `autoloop clean --branch {0}`",
+            "{0} did not start from {from}; leave out --from to carry it on, or end it and delete it with `autoloop clean --branch {0}`",
             state.branch
         ))),
     }
@@ -166,7 +166,7 @@ fn new_deadline(state: &State, until: Option<&String>, now: &ZonedDateTime) -> R
     Ok(until.map(|until| time::until(until, now)).transpose()?)
 }
 
-fn would_stop(state: &State, amendment: &Amendment, now: Timestamp) -> Option<StopReason> {
+pub(super) fn would_stop(state: &State, amendment: &Amendment, now: Timestamp) -> Option<StopReason> {
     let mut resumed = state.clone();
     lifecycle::resume(&mut resumed, amendment);
     match next(&resumed, now) {

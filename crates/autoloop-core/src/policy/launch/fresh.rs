@@ -55,8 +55,8 @@ pub fn configure(ask: &Ask, work: &Work, config: &Config, now: &ZonedDateTime) -
     let expected = [&Some(CONFIG_FILE.to_owned()), &work.file, &flags.scratchpad, &config.scratchpad];
     let placement = Placement {
         topic: flags.topic.clone().or(config.topic.clone()).or(work.topic.clone()),
-        from: flags.from.clone().or(config.from.clone()),
-        fetches_first: ask.fetches_first,
+        from: flags.from.clone().or(state.follow_up.as_ref().map(|it| it.from.clone())).or(config.from.clone()),
+        fetches_first: ask.fetches_first || is_on_pull_request(&state),
         allow_dirty: flags.allow_dirty || config.allow_dirty,
         expected: expected.into_iter().flatten().chain(&ask.expected).cloned().collect(),
     };
@@ -82,7 +82,8 @@ impl Plan {
             Options { webhook_format: ask.flags.webhook_format.or(config.options.webhook_format), ..ask.flags.clone() };
         flags.grant(&mut grants)?;
         grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
-        grants.fenced_set_up |= has_committed_set_up(ask, work, config);
+        // Anyone who can push to a pull request decides what its set-up runs.
+        grants.fenced_set_up |= has_committed_set_up(ask, work, config) || is_on_pull_request(&state);
         // Nobody can be asked, and set-up and gate would run unfenced on a file's word.
         let is_configs_wish = work.state.posture() != state.posture();
         if matches!(ask.caller, Caller::Program(_)) && is_configs_wish && lacks_access(&state, &grants) {
@@ -101,6 +102,10 @@ impl Plan {
         };
         Ok(plan.with_questions(false, remote))
     }
+}
+
+fn is_on_pull_request(state: &State) -> bool {
+    state.follow_up.as_ref().is_some_and(|follow_up| follow_up.pull_request_into.is_some())
 }
 
 /// Whether the set-up that wins comes from a committed file.

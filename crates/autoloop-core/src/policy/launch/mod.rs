@@ -4,6 +4,7 @@
 
 mod ask;
 pub(crate) mod branch;
+mod carry_on;
 mod choose;
 mod config;
 mod continued;
@@ -18,6 +19,7 @@ mod queue_command;
 mod same_work;
 
 pub use ask::{Ask, Caller, KnownRun, Remote, Work};
+pub use carry_on::flags_to_carry_on;
 pub use choose::{Choice, choose, has_begun, only};
 pub use config::{CONFIG_FILE, Config};
 pub use continued::{amendment, refuse_if_spent};

@@ -31,8 +31,8 @@ pub fn work_of_command(command: &str, list: Imported, memory: &Notebook) -> Opti
         let is_waiting = item.is_workable() && waiting.iter().any(|note| note.work() == (&title, &id));
         passed_over.extend(is_waiting.then(|| item.id.to_string()));
         let status = if is_waiting { Status::Skipped } else { item.status };
-        let Item { id, title, details, list_section, depends_on, .. } = item;
-        Item { status, details, list_section, depends_on, ..Item::new(id, title) }
+        let Item { id, title, details, list_section, tracked_at, depends_on, .. } = item;
+        Item { status, details, list_section, tracked_at, depends_on, ..Item::new(id, title) }
     };
     let mut state = State::for_queue(list.queue.into_iter().map(as_data).collect());
     notes.extend((!passed_over.is_empty()).then(|| {

@@ -135,7 +135,7 @@ fn proposal(state: &State, number: usize) -> Option<usize> {
     state.record.surveys.seen.iter().position(|seen| seen.decision.is_some_and(|decision| decision as usize == number))
 }
 
-pub(super) fn is_proposal(state: &State, number: usize) -> bool {
+pub(crate) fn is_proposal(state: &State, number: usize) -> bool {
     proposal(state, number).is_some()
 }
 

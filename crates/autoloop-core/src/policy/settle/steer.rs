@@ -1,4 +1,4 @@
-//! What the user's `add`, `answer` and `retry` do to a run.
+//! What the user's `add`, `answer`, `retry` and `skip` do to a run.
 
 use super::assent::{self, Assent};
 use super::{autopilot, books, evidence, growth, waiting};
@@ -23,8 +23,16 @@ pub enum SteerError {
     #[error("there is an item `{0}` already; choose another id")]
     Taken(ItemId),
     /// The item has nothing to retry.
-    #[error("item {0} is {1}; only a blocked or skipped item can be retried, but `autoloop answer` reopens any")]
+    #[error("item {0} is {1}, so the run will work on it as it is; `autoloop answer` tells its agent more")]
     NotBlocked(ItemId, Status),
+    /// The item is done, so there is nothing to skip.
+    #[error("item {0} is done; `autoloop reject` turns its work down")]
+    Done(ItemId),
+    /// Nothing can land while the gate fails, so its repair cannot be skipped.
+    #[error(
+        "item {0} repairs the gate, without which nothing can land; change the gate with --verify, or pass --accept-failing"
+    )]
+    Repair(ItemId),
     /// Other items have taken this one's place.
     #[error("item {0} was replaced by {1}; name one of those")]
     Replaced(ItemId, String),
@@ -57,16 +65,22 @@ impl State {
         }
     }
 
-    /// Applies an `Add`, `Answer` or `Retry` to this copy of the state, and says what it did.
+    /// Applies a request that changes the queue to this copy of the state, and says what it did.
     /// On a run that has begun, only the engine's copy counts: post the request to it.
     pub fn steer(&mut self, request: &Request) -> Result<String, SteerError> {
         let did = match request {
-            Request::Add { item } => add(self, item)?,
+            Request::Add { item } => add(self, item, self.queue.len())?,
+            Request::AddFirst { item } => {
+                let did = add(self, item, 0)?;
+                self.current = self.queue.first().map(|item| item.id.clone());
+                did
+            }
+            Request::Skip { item } => skip(self, item)?,
             Request::Answer { text, .. } if text.trim().is_empty() => return Err(SteerError::Empty),
             Request::Answer { to, text } => answer(self, to, text)?,
             Request::Retry { item } => {
                 let at = position(self, item)?;
-                if !matches!(self.queue[at].status, Status::Blocked | Status::Skipped) {
+                if self.queue[at].is_workable() {
                     return Err(SteerError::NotBlocked(item.clone(), self.queue[at].status));
                 }
                 reopen(&mut self.queue[at]);
@@ -78,6 +92,17 @@ impl State {
             queue::point_at_next(self);
         }
         Ok(did)
+    }
+
+    /// The blocked items that a retry could help. One that has asked a question needs the answer.
+    #[doc(hidden)]
+    pub fn retriable(&self) -> Vec<ItemId> {
+        let is_stuck = |item: &&Item| item.status == Status::Blocked && item.is_left() && !self.awaits_answer(item);
+        self.queue.iter().filter(is_stuck).map(|item| item.id.clone()).collect()
+    }
+
+    pub(crate) fn awaits_answer(&self, item: &Item) -> bool {
+        self.open_decisions().any(|(_, decision)| item.record.questions.iter().any(|it| it == decision.question()))
     }
 }
 
@@ -97,7 +122,7 @@ fn position(state: &State, id: &ItemId) -> Result<usize, SteerError> {
     if steps.is_empty() { Ok(at) } else { Err(SteerError::Replaced(id.clone(), text::some_of(&steps, 10))) }
 }
 
-fn add(state: &mut State, wanted: &Item) -> Result<String, SteerError> {
+fn add(state: &mut State, wanted: &Item, at: usize) -> Result<String, SteerError> {
     if wanted.title.trim().is_empty() {
         return Err(SteerError::Empty);
     }
@@ -109,8 +134,24 @@ fn add(state: &mut State, wanted: &Item) -> Result<String, SteerError> {
     let did = format!("Added item {id}: {}", text::one_line(&wanted.title, 200));
     let mut item = Item { id, status: Status::Open, evidence: None, record: Box::default(), ..wanted.clone() };
     item.record.origin = Origin::Added;
-    state.queue.push(item);
+    state.queue.insert(at, item);
     Ok(did)
+}
+
+fn skip(state: &mut State, id: &ItemId) -> Result<String, SteerError> {
+    let at = position(state, id)?;
+    match &mut state.queue[at] {
+        item if item.status == Status::Done => return Err(SteerError::Done(id.clone())),
+        item if item.record.origin == Origin::Repair && state.record.gate_is_red() => {
+            return Err(SteerError::Repair(id.clone()));
+        }
+        item => item.status = Status::Skipped,
+    }
+    let waiting = state.queue.iter().filter(|item| item.is_left() && item.depends_on.contains(id));
+    Ok(match waiting.map(|item| item.id.as_str()).collect::<Vec<_>>().as_slice() {
+        [] => format!("Skipped item {id}."),
+        waiting => format!("Skipped item {id}. What depends on it will not be done: {}.", text::some_of(waiting, 10)),
+    })
 }
 
 fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, SteerError> {

@@ -75,7 +75,8 @@ pub(super) fn of_memory(state: &State, memory: &Notebook) -> String {
         ),
         paragraph(
             "Earlier runs did these on branches of their own, which wait for the user. Do not do or propose them unasked:",
-            &shown(Topic::NotAccepted, NOTES_SHOWN),
+            // A run that follows another up stands on that work.
+            &shown(Topic::NotAccepted, if state.follow_up.is_some() { 0 } else { NOTES_SHOWN }),
         ),
     ];
     paragraphs.concat().trim_end().to_owned()

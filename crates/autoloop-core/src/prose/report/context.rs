@@ -1,5 +1,7 @@
 //! What the report needs beyond the state.
 
+use crate::data::fates::Fates;
+use crate::data::state::ItemId;
 use std::collections::BTreeMap;
 
 use super::Span;
@@ -22,4 +24,35 @@ pub struct Context {
     pub timeline: Vec<Span>,
     /// The diff of each work commit. Only the HTML page uses them.
     pub diffs: BTreeMap<CommitId, String>,
+    /// What each item changed.
+    #[doc(hidden)]
+    pub item_changes: BTreeMap<ItemId, ItemChange>,
+    /// What the user has done with each item's work.
+    #[doc(hidden)]
+    pub fates: Fates,
+    /// What decides which commands the report can name.
+    #[doc(hidden)]
+    pub surroundings: Surroundings,
+}
+
+/// What the commits of one item changed.
+#[derive(Clone, Debug, Default)]
+pub struct ItemChange {
+    /// The files, with the lines of all its commits added up.
+    pub files: Vec<FileChange>,
+    /// The dependencies that they add.
+    pub dependencies: Vec<String>,
+}
+
+/// The repository and the time in which a report is read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Surroundings {
+    /// A command without `--run` could mean another run.
+    pub has_other_runs: bool,
+    /// There is a remote to push to.
+    pub has_remote: bool,
+    /// An engine holds the run.
+    pub is_driven: bool,
+    /// The time, if it is not that of the run's last record.
+    pub now: Option<jiff::Timestamp>,
 }

@@ -8,9 +8,7 @@ use crate::policy::schedule::next::STALL_ITEMS;
 
 /// The first sentence of the report. `phase` says what a run that has not ended is doing.
 pub fn headline(state: &State, phase: Option<Phase>) -> String {
-    // Items that were done or set aside before the run, or replaced in it, were not its to do.
-    let planned =
-        || state.queue.iter().filter(|item| item.is_left() || (item.status == Status::Done && item.evidence.is_some()));
+    let planned = || planned(state);
     let number = |test: fn(&Item) -> bool| planned().filter(|item| test(item)).count();
     let done = number(|item| item.status == Status::Done);
     let aside = [
@@ -56,6 +54,16 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
     }
 }
 
+/// How many items are done, and of how many, as the first sentence counts them.
+pub fn progress(state: &State) -> (usize, usize) {
+    (planned(state).filter(|item| item.status == Status::Done).count(), planned(state).count())
+}
+
+/// Items that were done or set aside before the run, or replaced in it, were not its to do.
+fn planned(state: &State) -> impl Iterator<Item = &Item> {
+    state.queue.iter().filter(|item| item.is_left() || (item.status == Status::Done && item.evidence.is_some()))
+}
+
 /// The numbers that are not zero, each with its words.
 fn listed(numbers: &[(usize, &str)], before: &str, after: &str) -> String {
     let parts: Vec<_> =
@@ -76,7 +84,7 @@ fn why(state: &State, ending: &Ending) -> String {
     let detail = one_line(ending.detail.as_deref().unwrap_or("no reason was recorded"), 600);
     match ending.reason {
         StopReason::QueueEmpty if state.has_new_work() => {
-            "it has stopped, and `autoloop run` takes up the work that came since".to_owned()
+            "it has stopped, and has been given more work since".to_owned()
         }
         StopReason::QueueEmpty if state.record.surveys.empty > 0 => {
             "stopped because two surveys in a row found nothing new worth doing".to_owned()

@@ -2,11 +2,15 @@
 
 use serde::Serialize;
 
-use crate::data::history::CommitId;
+use super::context::{Context, ItemChange};
+use crate::data::fates::Fate;
+use crate::data::history::{CommitId, FileChange};
 use crate::data::state::evidence::{Doubt, DoubtKind};
 use crate::data::state::{Evidence, Item, ItemId, Origin, Status};
 use crate::data::text::{self, one_line};
 use crate::prose::evidence;
+
+const FILES_SHOWN: usize = 12;
 
 /// How far one item is to be believed.
 #[derive(Clone, Debug, Serialize)]
@@ -30,11 +34,24 @@ pub struct ItemReport {
     pub doubts: Vec<Doubt>,
     /// What was measured, in sentences: the test that holds the change, and the lines that none holds.
     pub facts: Vec<String>,
+    /// The agent's word on what it last landed.
+    pub summary: Option<String>,
+    /// The files that its commits change.
+    pub files: Vec<FileChange>,
+    /// The dependencies that they add.
+    pub dependencies: Vec<String>,
+    /// What the user has done with its work.
+    pub fate: Option<Fate>,
 }
 
 impl ItemReport {
-    pub(super) fn new(item: &Item) -> Self {
+    pub(super) fn new(item: &Item, context: &Context) -> Self {
+        let ItemChange { files, dependencies } = context.item_changes.get(&item.id).cloned().unwrap_or_default();
         Self {
+            summary: item.record.summary.as_deref().map(|summary| one_line(summary, 300)),
+            files,
+            dependencies,
+            fate: context.fates.get(&item.id).cloned(),
             id: item.id.clone(),
             title: one_line(&item.title, 200),
             status: item.status,
@@ -46,6 +63,22 @@ impl ItemReport {
             facts: facts(item),
         }
     }
+
+    /// Its evidence once it is done, and its status until then.
+    pub(crate) fn label(&self) -> String {
+        self.evidence.map_or_else(|| self.status.to_string().replace('_', " "), |evidence| evidence.to_string())
+    }
+
+    /// The doubts that a reader has to see. That no test holds a change is said by its label already.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &Doubt> {
+        self.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Untested)
+    }
+
+    pub(crate) fn files_in_words(&self) -> Option<String> {
+        let file = |file: &FileChange| format!("{} (+{} -{})", one_line(&file.path, 100), file.added, file.removed);
+        let files: Vec<_> = self.files.iter().map(file).collect();
+        (!files.is_empty()).then(|| format!("Files: {}", text::some_of(&files, FILES_SHOWN)))
+    }
 }
 
 fn facts(item: &Item) -> Vec<String> {
@@ -55,7 +88,7 @@ fn facts(item: &Item) -> Vec<String> {
     check.into_iter().chain(evidence::sentences(&item.record.facts)).collect()
 }
 
-pub(super) fn doubts(item: &Item) -> Vec<Doubt> {
+fn doubts(item: &Item) -> Vec<Doubt> {
     let record = &item.record;
     let claimed = (item.status == Status::Done && item.evidence == Some(Evidence::Claimed)).then(|| {
         let why = if record.commits.is_empty() { "nothing changed" } else { "nothing ran" };

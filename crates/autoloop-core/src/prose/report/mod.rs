@@ -1,19 +1,34 @@
 //! The morning report.
 
 mod context;
+mod diff_view;
 mod distrust;
 mod headline;
+mod highlight;
 mod items;
+mod next;
+mod outline;
 mod page;
 mod render;
 mod sections;
 mod timeline;
 
 pub use context::Context;
+pub(super) use distrust::gate_caveats;
 pub use headline::headline;
 pub use items::ItemReport;
+pub use next::{NextStep, Question};
+pub(super) use outline::LEGEND;
 pub use page::html;
 pub use sections::{Changed, Landed, Open, Proven, Report};
 pub use timeline::{Span, SpanKind};
 
+#[doc(hidden)]
+pub use {
+    context::{ItemChange, Surroundings},
+    headline::progress,
+    next::carry_on,
+};
+
+pub use crate::data::fates::Fate;
 pub use crate::data::state::evidence::{Doubt, DoubtKind};

@@ -1,9 +1,11 @@
 //! The sections of the report, as data.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::headline::headline;
-use super::{Context, ItemReport, distrust};
+use super::{Context, ItemReport, NextStep, Question, distrust, next};
 use crate::data::history::{CommitId, FileChange};
 use crate::data::paths::{self, Part};
 use crate::data::state::{BlockCause, Consent, Evidence, Item, ItemId, Measurement, Proof, Spend, State, Status};
@@ -22,6 +24,8 @@ pub struct Report {
     pub decisions: Vec<String>,
     /// The number by which each of those is answered.
     pub decision_numbers: Vec<usize>,
+    /// The same questions, each with its item and the command that answers it.
+    pub questions: Vec<Question>,
     /// What changed.
     pub changed: Changed,
     /// Every item, with its evidence and its doubts.
@@ -34,6 +38,11 @@ pub struct Report {
     pub distrust: Vec<String>,
     /// What the agents used.
     pub spend: Spend,
+    /// What the user can do next.
+    pub next: Vec<NextStep>,
+    /// How many of the first entries of `distrust` concern the whole run. The others stand with their items.
+    #[serde(skip)]
+    pub(super) distrust_of_run: usize,
 }
 
 /// What a run changed.
@@ -48,6 +57,10 @@ pub struct Changed {
     pub tests: Vec<FileChange>,
     /// Documentation.
     pub docs: Vec<FileChange>,
+    /// Lock files, which tools write.
+    pub lock_files: Vec<FileChange>,
+    /// The dependencies that the items add.
+    pub dependencies: Vec<String>,
 }
 
 /// An item's work commits.
@@ -110,27 +123,33 @@ impl Report {
         let done = queue::done_ids(state);
         let unmet =
             |item: &Item| item.depends_on.iter().filter(|id| !done.contains(id)).map(ItemId::to_string).collect();
+        let (questions, of_run) = (next::questions(state, context), distrust::distrust(state, context));
+        let items: Vec<_> = state.queue.iter().map(|item| ItemReport::new(item, context)).collect();
+        let of_items =
+            items.iter().flat_map(|item| item.warnings().map(|doubt| format!("{}: {}", item.id, doubt.text)));
         Self {
             headline: headline(state, context.phase),
             branch: text::plain(&state.branch),
-            decisions: decisions(state),
-            decision_numbers: state.open_decisions().map(|(number, _)| number).collect(),
-            changed: changed(state, &context.changes),
-            items: state.queue.iter().map(ItemReport::new).collect(),
+            decisions: questions.iter().map(|question| question.text.clone()).collect(),
+            decision_numbers: questions.iter().map(|question| question.number).collect(),
+            questions,
+            changed: changed(state, context),
             proven: state.queue.iter().filter_map(proven).collect(),
             open: state.queue.iter().filter(|item| item.is_left()).map(|item| open(item, unmet(item))).collect(),
-            distrust: distrust::distrust(state, context),
+            distrust_of_run: of_run.len(),
+            distrust: of_run.into_iter().chain(of_items).collect(),
+            items,
+            next: next::steps(state, context),
             spend: state.spend().clone(),
         }
     }
 }
 
-fn decisions(state: &State) -> Vec<String> {
-    state.open_decisions().map(|(_, decision)| one_line(decision.question(), 4000)).collect()
-}
-
-fn changed(state: &State, changes: &[FileChange]) -> Changed {
-    let files = |part| changes.iter().filter(|change| paths::part(&change.path) == part).cloned().collect();
+fn changed(state: &State, context: &Context) -> Changed {
+    let (lock_files, written): (Vec<_>, Vec<_>) =
+        context.changes.iter().cloned().partition(|it| paths::is_lockfile(&it.path));
+    let files = |part| written.iter().filter(|change| paths::part(&change.path) == part).cloned().collect();
+    let dependencies: BTreeSet<_> = context.item_changes.values().flat_map(|it| it.dependencies.clone()).collect();
     let landed = |item: &Item| Landed {
         id: item.id.clone(),
         summary: one_line(item.record.summary.as_ref().unwrap_or(&item.title), 300),
@@ -141,6 +160,8 @@ fn changed(state: &State, changes: &[FileChange]) -> Changed {
         product: files(Part::Product),
         tests: files(Part::Test),
         docs: files(Part::Docs),
+        lock_files,
+        dependencies: dependencies.into_iter().collect(),
     }
 }
 
@@ -161,7 +182,9 @@ fn proven(item: &Item) -> Option<Proven> {
 fn open(item: &Item, unmet: Vec<String>) -> Open {
     let record = &item.record;
     let reason = match &record.blocked {
-        _ if item.consent() == Some(Consent::Given) => Some("you said yes; `autoloop run` lands its change".to_owned()),
+        _ if item.consent() == Some(Consent::Given) => {
+            Some("you said yes, and its change lands when the run goes on".to_owned())
+        }
         Some(block) if item.consent() == Some(Consent::Refused) => Some(format!("after your no, {}", block.reason)),
         Some(block) if block.cause == BlockCause::Strikes => Some(block.reason.clone()),
         Some(block) if matches!(block.cause, BlockCause::Decision | BlockCause::HeldBack) => {

@@ -44,7 +44,7 @@ impl Language {
         }
     }
 
-    pub(super) fn line_comment(self) -> &'static str {
+    pub(crate) fn line_comment(self) -> &'static str {
         if matches!(self, Self::Python | Self::Ruby) { "#" } else { "//" }
     }
 }

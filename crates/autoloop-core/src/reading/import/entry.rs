@@ -127,9 +127,12 @@ impl Entries {
         let number =
             ["iid", "number"].into_iter().find_map(|key| id(&entry[key])).filter(|_| self.source != Source::State);
         let address = ADDRESS_KEYS.into_iter().find_map(|key| words(&entry[key]));
-        let id = number
-            .filter(|_| address.is_some() || !entry["body"].is_null() || entry["id"].is_null())
-            .or_else(|| id(&entry["id"]));
+        let is_issue = address.is_some() || !entry["body"].is_null();
+        item.tracked_at = match self.source {
+            Source::State => words(&entry["tracked_at"]).map(str::to_owned),
+            _ => address.map(str::to_owned).or(number.as_ref().filter(|_| is_issue).map(|number| format!("#{number}"))),
+        };
+        let id = number.filter(|_| is_issue || entry["id"].is_null()).or_else(|| id(&entry["id"]));
         // With no status beside it, a flag such as "yes" would silently count as open.
         let is_unclear = |key: &&str| {
             !entry[key].is_null() && !entry[key].is_boolean() && entry["status"].is_null() && entry["state"].is_null()
@@ -284,6 +287,8 @@ fn foreign_keys(keys: Map<String, Value>, status: Status) -> Map<String, Value> 
         "status" if value != status.to_string() => Some(("source_status".to_owned(), value)),
         "evidence" => Some(("source_evidence".to_owned(), value)),
         "record" if !value.is_object() => Some(("source_record".to_owned(), value)),
+        "tracked_at" if value.is_string() => None,
+        "tracked_at" => Some(("source_tracked_at".to_owned(), value)),
         own if OWN_KEYS.contains(&own) => None,
         _ => Some((key, value)),
     };

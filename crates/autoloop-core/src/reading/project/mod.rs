@@ -1,6 +1,7 @@
 //! What a project is made of, and the commands that set it up, format it and judge it.
 
 mod ci;
+mod dependencies;
 mod guess;
 mod meaning;
 mod needs;
@@ -11,6 +12,7 @@ mod stacks;
 mod step;
 mod survey;
 
+pub use dependencies::new_dependencies;
 pub use guess::guess;
 pub use needs::{folders, lacking_name, programs};
 pub use neighbours::neighbours;

@@ -1,5 +1,6 @@
 //! The run's branch: objects, the ref, kept attempts and the remote.
 
+use crate::store::cherry_pick::{Picked, cherry_pick};
 use std::collections::BTreeSet;
 
 use autoloop_core::guard::Edit;
@@ -148,9 +149,9 @@ impl Branch for RunRepository {
         };
         let mut conflicts = false;
         let tree = self.pins.hold(&self.checkout.db, onto, &self.wait(), |db| {
-            let merged = diff::cherry_pick(&db.repo, commit, onto)?;
-            conflicts = merged.is_none();
-            Ok(merged.unwrap_or(onto))
+            let merged = cherry_pick(&db.repo, commit, onto, None)?;
+            conflicts = matches!(merged, Picked::Conflict(_));
+            Ok(if let Picked::Tree(tree) = merged { tree } else { onto })
         })?;
         Ok((!conflicts).then(|| tree_id(tree)))
     }

@@ -134,8 +134,8 @@ fn record_cut_off(
     })?;
     candidate.proposal.notes.iter().for_each(|note| parts.reporter.note(note));
     parts.reporter.note(&match why {
-        CutOff::GateIsDown(_) => format!("Item {item} has its strikes back, and its change waits, because {why}."),
-        _ => format!("{runner} was cut off on {item}, at no strike: {why}"),
+        CutOff::GateIsDown(_) => format!("Item {item} has its attempts back, and its change waits, because {why}."),
+        _ => format!("{runner} was cut off on {item}, which costs no attempt: {why}"),
     });
     if has_news {
         if let Some((at, kept)) = at.zip(kept) {

@@ -109,7 +109,7 @@ fn starting_point(parts: &Parts, run: &Run, item: &Item, role: Role) -> Result<(
         return Ok((Start::KeptEdits, tree));
     }
     let note = format!(
-        "The edits at {kept} conflict with the tip or are on another machine, so this attempt starts from the tip."
+        "The edits at {kept} conflict with the branch or are on another machine, so this attempt starts without them."
     );
     parts.reporter.note(&note);
     Ok((Start::EditsLost, run.tip.tree.clone()))

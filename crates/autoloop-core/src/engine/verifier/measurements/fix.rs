@@ -8,7 +8,7 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let job = case.bench.job(Purpose::Fix, case.state.settings.formatter());
     let (run, after) = case.bench.run(&case.candidate.tree, &job)?;
     let notes = &mut case.candidate.proposal.notes;
-    notes.extend((!run.passed()).then(|| format!("The formatter {}, which is no strike.", run.result())));
+    notes.extend((!run.passed()).then(|| format!("The formatter {}, which costs no attempt.", run.result())));
     // 1 means that it left faults that it cannot mend. One that crashed or was stopped may have left a file half written.
     if !matches!(run.exit_code, Some(0 | 1)) {
         return Ok(());

@@ -7,6 +7,7 @@ use crate::reading::syntax;
 
 pub(super) const STACK: Stack = Stack {
     dependency_lists: "deno.json deno.jsonc deno.lock",
+    dependency_keys: "imports",
     caches: "$DENO_DIR/ $XDG_CACHE_HOME/deno/ ~/Library/Caches/deno",
     recipe: |folder| {
         // Its manifest may hold comments, and then only its tasks are missed.

@@ -8,6 +8,7 @@ const MANIFESTS: &str = "*.sln *.slnx *.csproj *.fsproj";
 
 pub(super) const STACK: Stack = Stack {
     dependency_lists: "*.csproj *.fsproj Directory.Packages.props packages.lock.json",
+    dependency_pattern: r#"<Package(?:Reference|Version)\s+Include="([^"]+)""#,
     caches: "$NUGET_PACKAGES/ ~/.nuget/packages/ $NUGET_HTTP_CACHE_PATH/ ~/.local/share/NuGet/ ",
     own_places: &[OwnPlace::Always("NUGET_SCRATCH")],
     runners: &[TestRunner::asked("dotnet test", r#" --logger "console;verbosity=normal""#, "")],

@@ -7,6 +7,7 @@ use crate::reading::project::step::Kind;
 
 pub(super) const MAVEN: Stack = Stack {
     dependency_lists: "pom.xml",
+    dependency_pattern: r"(?s)<dependency>.*?<artifactId>([^<]+)",
     caches: "~/.m2/repository/ ~/.m2/wrapper/ $MAVEN_USER_HOME/wrapper/",
     runners: &[TestRunner::reporting("mvn", "target/surefire-reports/*.xml")],
     recipe: |folder| {
@@ -23,6 +24,8 @@ pub(super) const MAVEN: Stack = Stack {
 
 pub(super) const GRADLE: Stack = Stack {
     dependency_lists: "build.gradle build.gradle.kts libs.versions.toml",
+    dependency_keys: "libraries",
+    dependency_pattern: r#"['"]([\w.-]+\.[\w.-]+:[\w.-]+)[:'"]"#,
     caches: "$GRADLE_USER_HOME/caches/ $GRADLE_USER_HOME/wrapper/ $GRADLE_USER_HOME/daemon/ \
         $GRADLE_USER_HOME/native/ $GRADLE_USER_HOME/.tmp/ $GRADLE_USER_HOME/notifications/ $GRADLE_USER_HOME/workers/",
     runners: &[TestRunner::reporting("gradle", "build/test-results/*/*.xml")],

@@ -7,6 +7,7 @@ use crate::reading::syntax;
 
 pub(super) const STACK: Stack = Stack {
     dependency_lists: "package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb",
+    dependency_keys: "dependencies *Dependencies",
     caches: "~/.npm/ $npm_config_cache/ $NPM_CONFIG_CACHE/ \
         $XDG_DATA_HOME/pnpm/store/ $XDG_DATA_HOME/pnpm/.tools/ $PNPM_HOME/store/ $PNPM_HOME/.tools/ \
         $npm_config_store_dir/ $pnpm_config_store_dir/ $XDG_CACHE_HOME/pnpm/ ~/Library/pnpm/store \

@@ -7,6 +7,7 @@ use crate::reading::syntax;
 
 pub(super) const STACK: Stack = Stack {
     dependency_lists: "composer.json composer.lock",
+    dependency_keys: "require require-dev",
     caches: "$COMPOSER_CACHE_DIR/ $COMPOSER_HOME/cache/ $XDG_CACHE_HOME/composer/ ~/Library/Caches/composer",
     recipe: |folder| {
         let manifest = syntax::json(&folder.read("composer.json").unwrap_or_default());

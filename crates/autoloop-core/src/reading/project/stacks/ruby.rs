@@ -9,6 +9,7 @@ const SET_UP: &str = "(bundle check || (bundle config set --local path vendor/bu
 
 pub(super) const STACK: Stack = Stack {
     dependency_lists: "Gemfile Gemfile.lock *.gemspec",
+    dependency_pattern: r#"(?m)^\s*(?:gem|\w+\.add_\w*dependency)[ (]+['"]([^'"]+)"#,
     caches: "$BUNDLE_USER_CACHE/ ~/.bundle/cache/ $GEM_SPEC_CACHE/ $XDG_CACHE_HOME/rubocop_cache/",
     installs: "$GEM_HOME/gems",
     recipe: |folder| {

@@ -6,6 +6,7 @@ use crate::reading::project::step::Kind;
 
 pub(super) const STACK: Stack = Stack {
     dependency_lists: "Cargo.toml Cargo.lock",
+    dependency_keys: "*dependencies",
     caches: "$CARGO_HOME/registry/ $CARGO_HOME/git/ $CARGO_HOME/.package-cache $CARGO_HOME/.package-cache-mutate \
         $SCCACHE_DIR/ $XDG_CACHE_HOME/sccache",
     // Cargo would take what a run has built there for the user's own code.

@@ -12,6 +12,10 @@ pub struct Stack {
     pub(crate) manifests: &'static str,
     /// The files that say what its set-up installs.
     pub(crate) dependency_lists: &'static str,
+    /// In those that are JSON or TOML, the keys under which dependencies stand.
+    pub(crate) dependency_keys: &'static str,
+    /// In the others, a pattern whose first group is a dependency's name.
+    pub(crate) dependency_pattern: &'static str,
     /// The programs that a machine has to have for it.
     pub(crate) programs: &'static str,
     /// Its package caches, in their usual places and wherever a variable moves them. One that ends in `/` is made.
@@ -32,6 +36,8 @@ impl Stack {
         Self {
             manifests,
             dependency_lists: "",
+            dependency_keys: "",
+            dependency_pattern: "",
             programs,
             caches: "",
             own_places: &[],

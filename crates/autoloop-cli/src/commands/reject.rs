@@ -1,0 +1,45 @@
+//! `reject`: the other items go on without this one.
+
+use autoloop_core::report::Fate;
+use autoloop_core::state::ItemId;
+use clap::Args;
+
+use crate::error::{Exit, Result};
+use crate::{handover, select, terminal};
+
+#[derive(Args)]
+pub(crate) struct RejectArgs {
+    /// The item
+    id: String,
+    /// Why; later runs are told
+    reason: Vec<String>,
+}
+
+pub(crate) fn reject(branch: Option<&str>, args: RejectArgs) -> Result {
+    let checkout = select::checkout()?;
+    let (run, item) = (select::to_read(&checkout, branch)?, args.id.into());
+    let before = checkout.fates(&run)?.remove(&item);
+    checkout.reject(&run, &item, Some(&args.reason.join(" ")))?;
+    terminal::print(&format!(
+        "Rejected item {item}. The others go on without it; naming it in `accept` or `pr` takes it after all."
+    ));
+    match before {
+        Some(fate @ Fate::Sent { .. }) => terminal::say(&format!("It was {fate}; `autoloop pr` takes it out there.")),
+        Some(Fate::Accepted { branch }) => {
+            terminal::say(&format!(
+                "{branch} has it; if --onto made that, `autoloop accept --all --onto {branch}` takes it out."
+            ));
+        }
+        _ => {}
+    }
+    let is_left_out =
+        |(id, fate): (ItemId, Fate)| matches!(fate, Fate::LeftOut { needs } if needs == item).then_some(id);
+    let dependents: Vec<_> = checkout.fates(&run)?.into_iter().filter_map(is_left_out).collect();
+    if !dependents.is_empty() {
+        terminal::say(&format!(
+            "What depends on it is left out too, unless you name it: {}.",
+            handover::listed(&dependents)
+        ));
+    }
+    Ok(Exit::Done)
+}

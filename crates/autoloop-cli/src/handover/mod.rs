@@ -1,0 +1,7 @@
+//! What `accept` and `pr` share: choosing work, running the gate on the result, and handing conflicts back.
+
+mod choice;
+mod gate;
+
+pub(crate) use choice::{ChoiceArgs, hand_back, listed, with_way_out};
+pub(crate) use gate::{GateArgs, Gates};

@@ -1,0 +1,170 @@
+//! What a pull request says: what changed and why, the evidence, and the issues that it closes.
+
+use super::layout::{self, Part};
+use crate::data::forge::{Hosted, PullRequest};
+use crate::data::secrets::Secrets;
+use crate::data::state::{Item, ItemId, State};
+use crate::data::text::{self, one_line};
+use crate::policy::morning::offer::is_finished;
+use crate::prose::inert::inert;
+use crate::prose::markdown::inline;
+use crate::prose::report::{ItemReport, LEGEND, Report, gate_caveats};
+
+/// GitHub takes 65,536 characters, and the template and people's own words need room too.
+const PART_BYTES: usize = 22_000;
+const ITEMS_LISTED: usize = 80;
+
+/// What is to be described.
+#[derive(Clone, Copy, Debug)]
+pub struct Proposal<'a> {
+    /// The run.
+    pub state: &'a State,
+    /// The report on it.
+    pub report: &'a Report,
+    /// The items that the branch has.
+    pub items: &'a [ItemId],
+    /// The commands that have to pass on the branch before it is pushed.
+    pub gates: &'a [String],
+    /// The repository that would be changed, if it is known.
+    pub repository: Option<&'a Hosted>,
+}
+
+/// The words of one pull request.
+#[derive(Clone, Debug)]
+pub struct Description {
+    /// Its title.
+    pub title: String,
+    run: String,
+    parts: [Part; 3],
+}
+
+impl Description {
+    /// Only the lines that close issues can act on a forge, and no agent's words are among them.
+    pub fn of(proposal: Proposal<'_>) -> Self {
+        let Proposal { state, report, items, .. } = proposal;
+        let said: Vec<_> = report.items.iter().filter(|item| items.contains(&item.id)).collect();
+        let part = |key, heading, signs, text| Part { key, heading, signs, text };
+        let parts = [
+            part(
+                "changes",
+                "What changed",
+                "descri summar what overview motivation why changes",
+                inert(&changes(state, &said)),
+            ),
+            part("evidence", "Evidence", "test verif evidence validat qa", inert(&evidence(proposal, &said))),
+            part("issues", "Issues", "issue ticket fixes closes related", issues(proposal)),
+        ];
+        let run =
+            state.branch.rsplit('/').next().unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        Self { title: inert(&title(state, &said)), run, parts }
+    }
+
+    /// The pull request with these words. Of one that is `open`, what people have written stays, and so does a title
+    /// other than the `last_title` that autoloop gave it.
+    pub fn applied(
+        &self,
+        open: Option<&PullRequest>,
+        template: Option<&str>,
+        last_title: Option<&str>,
+        base: &str,
+    ) -> PullRequest {
+        let before = open
+            .cloned()
+            .unwrap_or_else(|| PullRequest { body: template.unwrap_or_default().to_owned(), ..PullRequest::default() });
+        let title = if open.is_none() || last_title == Some(&before.title) { &self.title } else { &before.title };
+        let body = layout::fill(&before.body, &self.run, &self.parts);
+        // A forge may change the line endings, and trims the end.
+        let body = if body.trim_end().lines().eq(before.body.trim_end().lines()) { before.body.clone() } else { body };
+        // The user may have aimed it elsewhere. Only a stack's base is ours to change, when the one below has gone.
+        let is_stacked = before.head.starts_with("autoloop/") && before.base.starts_with("autoloop/");
+        let base = if open.is_none() || is_stacked { base } else { &before.base };
+        PullRequest { title: title.clone(), body, base: base.to_owned(), ..before }
+    }
+}
+
+fn title(state: &State, items: &[&ItemReport]) -> String {
+    let is_of_a_list = state.list_context.file.is_some() || state.list_context.printed_by.is_some();
+    let goal = state.goal.as_ref().filter(|_| !is_of_a_list && state.follow_up.is_none());
+    match (items, goal.and_then(|goal| goal.lines().find(|line| !line.trim().is_empty()))) {
+        ([only], _) => one_line(&only.title, 100),
+        (_, Some(goal)) => one_line(goal, 100),
+        _ => text::some_of(&Vec::from_iter(items.iter().map(|item| one_line(&item.title, 40))), 3),
+    }
+}
+
+fn changes(state: &State, items: &[&ItemReport]) -> String {
+    let lines = |item: &ItemReport| {
+        let summary = item.summary.iter().filter(|summary| **summary != item.title);
+        let words = summary.chain(&item.why).chain(&item.explanation).flat_map(|words| words.lines().chain([""]));
+        let mut quote: Vec<_> = words.map(|line| format!("> {}", inline(line)).trim_end().to_owned()).collect();
+        quote.pop();
+        let source = state.item(&item.id).and_then(|it| it.tracked_at.as_ref()).filter(|_| state.follow_up.is_some());
+        let facts = source.map(|address| format!("It answers {address}")).into_iter().chain(item.files_in_words());
+        let facts = facts.map(|fact| format!("- {}", inline(&fact)));
+        [format!("**{}**", inline(&one_line(&item.title, 120))), String::new()]
+            .into_iter()
+            .chain(quote)
+            .chain([String::new()])
+            .chain(facts)
+            .collect()
+    };
+    let mut added: Vec<_> = items.iter().flat_map(|item| &item.dependencies).collect();
+    added.sort();
+    added.dedup();
+    let added = (!added.is_empty()).then(|| format!("New dependencies: {}.", inline(&text::some_of(&added, 50))));
+    let opening = "A coding agent made these changes under autoloop. What is quoted is the agent's own word.";
+    [opening.to_owned(), listed(items, "\n\n", lines)].into_iter().chain(added).collect::<Vec<_>>().join("\n\n")
+}
+
+fn evidence(Proposal { state, gates, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
+    let lines = |item: &ItemReport| {
+        let doubts = item.doubts.iter().map(|doubt| format!("Doubt: {}", doubt.text));
+        let points = doubts.chain(item.facts.iter().cloned()).map(|point| format!("  - {}", inline(&point)));
+        [format!("- {}: **{}**", inline(&one_line(&item.title, 120)), item.label())].into_iter().chain(points).collect()
+    };
+    // One that was given as a flag has not been through the engine, which hides credentials.
+    let shown = |gate: &String| one_line(&Secrets::default().redact(gate), 300);
+    let passed = gates.iter().map(|gate| format!("The command `{}` passed on this branch.", shown(gate)));
+    let none = gates.is_empty().then(|| "No command was run on this branch.".to_owned());
+    let whole = passed.chain(none).chain(gate_caveats(state)).map(|sentence| inline(&sentence));
+    whole.chain([listed(items, "\n", lines), LEGEND.to_owned()]).collect::<Vec<_>>().join("\n\n")
+}
+
+/// The first line of each item, and as many more as its share of the room holds.
+fn listed(items: &[&ItemReport], gap: &str, lines: impl Fn(&ItemReport) -> Vec<String>) -> String {
+    let share = PART_BYTES / items.len().clamp(1, ITEMS_LISTED);
+    let entry = |item: &&ItemReport| {
+        let (all, mut used) = (lines(item), 0);
+        let fitting = all.iter().take_while(|line| {
+            used += line.len() + 1;
+            used <= share
+        });
+        let kept = fitting.count().max(1);
+        let rest = if kept < all.len() { " (shortened)" } else { "" };
+        format!("{}{rest}", all[..kept].join("\n").replace("\n\n\n", "\n\n").trim_end())
+    };
+    let more = items.len().checked_sub(ITEMS_LISTED + 1).map(|more| format!("\nAnd {} more.", more + 1));
+    items.iter().take(ITEMS_LISTED).map(entry).chain(more).collect::<Vec<_>>().join(gap)
+}
+
+/// An issue is closed only by a branch that has all of the work on it.
+fn issues(Proposal { state, items, repository, .. }: Proposal<'_>) -> String {
+    let closes = |item: &Item| {
+        let address = item.tracked_at.as_ref()?;
+        let family = state.with_steps_of(std::slice::from_ref(&item.id));
+        let mut with_work =
+            family.iter().filter(|id| state.item(id).is_some_and(|it| !it.commits().is_empty())).peekable();
+        let is_whole = with_work.peek().is_some() && with_work.all(|id| items.contains(id)) && is_finished(state, item);
+        let issue = match Hosted::of_page(address, "issues work_items") {
+            None => format!("#{}", address.strip_prefix('#')?.parse::<u64>().ok()?),
+            Some((home, number)) if repository.is_none_or(|ours| ours.path.eq_ignore_ascii_case(&home.path)) => {
+                format!("#{number}")
+            }
+            Some((home, number)) => {
+                format!("{}#{number}", repository.filter(|ours| ours.host == home.host).map(|_| home.path)?)
+            }
+        };
+        is_whole.then(|| format!("Fixes {issue}"))
+    };
+    state.queue.iter().filter_map(closes).collect::<Vec<_>>().join("\n")
+}

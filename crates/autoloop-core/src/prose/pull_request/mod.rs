@@ -1,0 +1,7 @@
+//! The title and the text of a pull request.
+
+mod description;
+mod layout;
+
+pub use description::{Description, Proposal};
+pub use layout::template;

@@ -1,0 +1,95 @@
+//! An item's diffs as the page shows them: by file, with the lines that no test holds marked.
+
+use super::highlight::{Token, pieces};
+use crate::data::state::evidence::Mutant;
+
+pub(super) struct FileView<'a> {
+    pub(super) path: &'a str,
+    pub(super) rows: Vec<Row<'a>>,
+}
+
+pub(super) struct Row<'a> {
+    pub(super) kind: RowKind,
+    /// Its number in the new file.
+    number: usize,
+    code: &'a str,
+    /// What was done to it with no test failing.
+    pub(super) unheld: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RowKind {
+    Same,
+    Added,
+    Removed,
+    /// A hunk's header, or a note.
+    Place,
+}
+
+impl FileView<'_> {
+    pub(super) fn count(&self, kind: RowKind) -> usize {
+        self.rows.iter().filter(|row| row.kind == kind).count()
+    }
+
+    pub(super) fn unheld(&self) -> usize {
+        self.rows.iter().filter(|row| row.unheld.is_some()).count()
+    }
+}
+
+impl Row<'_> {
+    pub(super) fn pieces(&self, path: &str) -> Vec<(Token, &str)> {
+        if self.kind == RowKind::Place { vec![(Token::Plain, self.code)] } else { pieces(path, self.code) }
+    }
+}
+
+/// The files of unified diffs, oldest commit first.
+pub(super) fn files<'a>(diffs: impl Iterator<Item = &'a str>, lived: &[Mutant]) -> Vec<FileView<'a>> {
+    let mut files: Vec<_> = diffs.flat_map(read).collect();
+    for mutant in lived {
+        let first_line = mutant.right.lines().next().unwrap_or_default().trim();
+        let rows = files.iter_mut().rev().filter(|file| file.path == mutant.path).flat_map(|file| &mut file.rows);
+        let alike = rows.filter(|row| row.kind == RowKind::Added && row.code.trim() == first_line);
+        if let Some(row) = alike.min_by_key(|row| row.number.abs_diff(mutant.line)) {
+            row.unheld = Some(format!("No test fails when, at {mutant}."));
+        }
+    }
+    files
+}
+
+fn read(diff: &str) -> Vec<FileView<'_>> {
+    let (mut files, mut old_path) = (Vec::<FileView<'_>>::new(), "");
+    // The lines that the hunk has left on each side, since a removed line may look like a header.
+    let (mut old_left, mut new_left, mut number) = (0usize, 0usize, 0);
+    for line in diff.lines() {
+        let (kind, code) = match line.split_at_checked(1).filter(|_| old_left + new_left > 0) {
+            Some(("+", code)) => (RowKind::Added, code),
+            Some(("-", code)) => (RowKind::Removed, code),
+            Some((" ", code)) => (RowKind::Same, code),
+            _ => (RowKind::Place, line),
+        };
+        old_left = old_left.saturating_sub(usize::from(matches!(kind, RowKind::Removed | RowKind::Same)));
+        let is_new = usize::from(matches!(kind, RowKind::Added | RowKind::Same));
+        (new_left, number) = (new_left.saturating_sub(is_new), number + is_new);
+        match line.split_once(' ').filter(|_| kind == RowKind::Place) {
+            Some(("---", path)) => old_path = path.strip_prefix("a/").unwrap_or(path),
+            Some(("+++", path)) => {
+                files.push(FileView { path: path.strip_prefix("b/").unwrap_or(old_path), rows: Vec::new() })
+            }
+            header => {
+                if let Some(("@@", ranges)) = header {
+                    let mut ranges = ranges.split(' ').map(range);
+                    let [(_, old), (start, new)] = [(); 2].map(|()| ranges.next().flatten().unwrap_or_default());
+                    (old_left, new_left, number) = (old, new, start.saturating_sub(1));
+                }
+                files.last_mut().into_iter().for_each(|file| file.rows.push(Row { kind, number, code, unheld: None }));
+            }
+        }
+    }
+    files
+}
+
+/// The start and the length in `+3,2`.
+fn range(text: &str) -> Option<(usize, usize)> {
+    let (start, length) = text.get(1..)?.split_once(',').unwrap_or((text.get(1..)?, "1"));
+    start.parse().ok().zip(length.parse().ok())
+}

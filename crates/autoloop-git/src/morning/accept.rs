@@ -1,0 +1,122 @@
+//! Puts a run's work on a local branch.
+
+use std::collections::BTreeSet;
+
+use autoloop_core::report::Fate;
+
+use super::pick::Picker;
+use super::selection::{Acceptance, Destination, Selection};
+use crate::checkout::Checkout;
+use crate::error::{GitError, Result};
+use crate::read::runs::Run;
+use crate::store::objects::object_id;
+use crate::store::refs;
+use crate::system::git::Git;
+
+impl Checkout {
+    /// Cherry-picks the selection in memory: onto the current branch's tip, or for the new branch that it names.
+    pub fn pick(&self, run: &Run, selection: &Selection) -> Result<Acceptance> {
+        if let Some(branch) = &selection.onto {
+            return self.pick_for(branch, run, selection);
+        }
+        let onto = self.head()?;
+        if onto.branch == run.state.branch {
+            return Err(GitError::Unsupported {
+                what: "accepting onto the run's own branch",
+                remedy: "switch to the branch that should get the work",
+            });
+        }
+        Picker::new(self, run, selection)?.onto(onto, &BTreeSet::new(), Destination::Checkout)
+    }
+
+    fn pick_for(&self, branch: &str, run: &Run, selection: &Selection) -> Result<Acceptance> {
+        self.check_branch_name(branch)?;
+        let base = self.base_named(base_name(run, selection)?)?;
+        let selection = Selection { base: Some(base.branch.clone()), ..selection.clone() };
+        let (picker, was) =
+            (Picker::new(self, run, &selection)?, refs::read(&self.db.repo, &format!("refs/heads/{branch}"))?);
+        let is_followed_up = run.state.follow_up.as_ref().is_some_and(|follow_up| follow_up.from == branch);
+        let is_earlier =
+            self.files(&run.state.branch).handover()?.accepted_on.contains(branch) && base.branch != branch;
+        let why = match was {
+            _ if self.is_checked_out(branch)? => {
+                "it is checked out; there, `autoloop accept` without --onto adds to it"
+            }
+            Some(tip) if !(is_followed_up || is_earlier || picker.is_own(tip)) => "it exists already",
+            _ => {
+                let mut acceptance = picker.onto_branch(branch, object_id(base.commit.as_str())?, was)?;
+                acceptance.warnings.extend(self.lag(&base, "--base")?);
+                return Ok(acceptance);
+            }
+        };
+        Err(GitError::BranchName { name: branch.to_owned(), why: why.to_owned() })
+    }
+
+    /// Moves the branch to the picked commits. If it is the current one, its files move too, and git refuses if that
+    /// would overwrite a local change.
+    pub fn accept(&self, acceptance: &Acceptance) -> Result<()> {
+        let Acceptance { onto, tip, run, .. } = acceptance;
+        let moved =
+            || GitError::failed("accept the work", "the branch moved meanwhile; nothing was changed, so try again");
+        acceptance.picks.pins.check(&self.db, object_id(tip.as_str())?)?;
+        self.note_own_tip(acceptance)?;
+        match acceptance.destination {
+            Destination::Checkout => {
+                Some(self.head()?)
+                    .filter(|now| (&now.branch, &now.commit) == (&onto.branch, &onto.commit))
+                    .ok_or_else(moved)?;
+                let git =
+                    Git::new(self.root(), "accept the work").args(["merge", "--ff-only", "--no-autostash", "--quiet"]);
+                git.args(["--no-overwrite-ignore", "--no-verify-signatures", tip.as_str()]).run()?;
+            }
+            Destination::Branch { was, .. }
+                if refs::read(&self.db.repo, &format!("refs/heads/{}", onto.branch))? == was =>
+            {
+                self.set_branch(acceptance)?;
+            }
+            Destination::Branch { .. } => return Err(moved()),
+        }
+        self.files(&run.state.branch)
+            .change_handover(|handover| _ = handover.accepted_on.insert(onto.branch.clone()))?;
+        self.take_back_rejections(acceptance)
+    }
+
+    /// Git refuses to move a branch that is checked out.
+    pub(super) fn set_branch(&self, Acceptance { onto, tip, .. }: &Acceptance) -> Result<()> {
+        let args = ["branch", "--quiet", "--force", "--no-track", "--", &onto.branch, tip.as_str()];
+        Git::new(self.root(), "make the branch").args(args).run().map(drop)
+    }
+
+    /// Before the branch moves, so that a crash between the two leaves none that seems to be someone else's.
+    pub(super) fn note_own_tip(&self, Acceptance { run, tip, destination, .. }: &Acceptance) -> Result<()> {
+        match destination {
+            Destination::Branch { is_own: true, .. } => {
+                self.files(&run.state.branch).change_handover(|handover| _ = handover.own_tips.insert(tip.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn take_back_rejections(&self, Acceptance { run, items, .. }: &Acceptance) -> Result<()> {
+        let mut taken: Vec<_> = run.state.queue.iter().filter(|item| items.contains(&item.id)).collect();
+        self.files(&run.state.branch).change_handover(|handover| {
+            taken.retain(|item| !matches!(handover.fate(item), Some(Fate::Sent { .. })));
+            taken.iter().for_each(|item| handover.forget(&item.id));
+        })?;
+        // The next run reports a memory file that cannot be used.
+        self.remember(|notebook| taken.iter().for_each(|item| notebook.take_back(&run.state, item))).ok();
+        self.memory().ok();
+        Ok(())
+    }
+
+    pub(super) fn is_checked_out(&self, branch: &str) -> Result<bool> {
+        let worktrees = Git::new(self.root(), "list the worktrees").args(["worktree", "list", "--porcelain"]).run()?;
+        Ok(worktrees.lines().any(|line| line.strip_prefix("branch refs/heads/") == Some(branch)))
+    }
+}
+
+pub(super) fn base_name<'a>(run: &'a Run, selection: &'a Selection) -> Result<&'a str> {
+    let remedy = "name the branch that the work is for with --base";
+    let name = selection.base.as_deref().or(run.state.parent_branch.as_deref());
+    name.ok_or(GitError::Unsupported { what: "a run that started from no branch", remedy })
+}

@@ -1,0 +1,9 @@
+//! Taking a run's work: onto a branch, to a remote for review, or not at all.
+
+mod accept;
+mod follow_up;
+pub(crate) mod outgoing;
+mod pick;
+mod reject;
+pub(crate) mod selection;
+mod send;

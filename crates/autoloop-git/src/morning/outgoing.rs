@@ -1,0 +1,223 @@
+//! The branches that pull requests would be made of. Making them changes nothing but what is known of the remotes.
+
+use autoloop_core::morning::{self, Hosted};
+use autoloop_core::report::ItemChange;
+use autoloop_core::state::{Item, ItemId};
+use gix::ObjectId;
+
+use super::accept::base_name;
+use super::pick::Picker;
+use super::selection::{Acceptance, Destination, Selection};
+use crate::checkout::Checkout;
+use crate::error::{GitError, Result};
+use crate::launch::base::Upstream;
+use crate::read::runs::Run;
+use crate::store::objects::{commit_id, object_id};
+use crate::store::refs;
+use crate::store::remote::{self, Fetch};
+
+/// How many pull requests the work becomes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Requests {
+    /// One for all of it.
+    One,
+    /// One for each item.
+    Each,
+}
+
+/// One branch, ready to be pushed for review.
+#[derive(Clone, Debug)]
+pub struct Outgoing {
+    /// Its name, its tip, and the commits that the remote lacks.
+    pub acceptance: Acceptance,
+    /// The remote that it goes to.
+    pub remote: String,
+    /// That remote's repository, if it is on a forge.
+    pub source: Option<Hosted>,
+    /// The repository of its base, which is another if `source` is a fork.
+    pub target: Option<Hosted>,
+    /// The remote that has its base.
+    pub base_remote: String,
+    /// The branch that it would change.
+    pub base: String,
+    /// All the items of this run that it has, and the base has not.
+    pub items: Vec<ItemId>,
+    /// What those change.
+    pub change: ItemChange,
+    /// The base's template for pull requests.
+    pub template: Option<String>,
+    /// Whether pushing it drops commits that autoloop pushed before.
+    pub replaces: bool,
+    /// The title that its pull request was last given.
+    pub last_title: Option<String>,
+}
+
+impl Outgoing {
+    /// The branch's name.
+    pub fn branch(&self) -> &str {
+        &self.acceptance.onto.branch
+    }
+
+    /// Whether the remote has it as it is.
+    pub fn is_pushed(&self) -> bool {
+        self.was().is_some_and(|was| commit_id(was) == self.acceptance.tip)
+    }
+
+    pub(super) fn was(&self) -> Option<ObjectId> {
+        if let Destination::Branch { was, .. } = self.acceptance.destination { was } else { None }
+    }
+}
+
+/// What a branch is built on.
+#[derive(Clone)]
+struct Base {
+    remote: String,
+    branch: String,
+    /// The commit above which the run's work stands.
+    floor: ObjectId,
+}
+
+impl Checkout {
+    /// The branches for a selection, each after the one that it is stacked on.
+    #[doc(hidden)]
+    pub fn outgoing(&self, run: &Run, selection: &Selection, requests: Requests) -> Result<Vec<Outgoing>> {
+        if let Some((own, base)) = self.pull_request_of(run)? {
+            if requests == Requests::Each || selection.onto.is_some() || selection.base.is_some() {
+                let remedy = "leave those out, since this run's work goes onto the pull request that it started from";
+                return Err(GitError::Unsupported { what: "--each, --onto or --base for this run", remedy });
+            }
+            return Ok(vec![self.one_outgoing(run, selection, &own, &base)?]);
+        }
+        let name = base_name(run, selection)?;
+        let no_remote = || {
+            GitError::failed(
+                "push",
+                "there is no remote; add one, or make a local branch with `autoloop accept --onto`",
+            )
+        };
+        let remote = self.push_remote(name).ok_or_else(no_remote)?;
+        let upstream =
+            self.upstream(name).unwrap_or_else(|| Upstream { remote: remote.clone(), branch: name.to_owned() });
+        let floor = self.remote_tip(&upstream)?.ok_or_else(|| {
+            let why = format!(
+                "{} has no branch {}; push that first, or name another with --base",
+                upstream.remote, upstream.branch
+            );
+            GitError::failed("find the base", why)
+        })?;
+        let base = Base { remote: upstream.remote, branch: upstream.branch, floor };
+        let of_run =
+            || format!("autoloop/{}", run.state.branch.strip_prefix("autonomous/").unwrap_or(&run.state.branch));
+        let own = Upstream { remote, branch: selection.onto.clone().unwrap_or_else(of_run) };
+        match requests {
+            Requests::One => Ok(vec![self.one_outgoing(run, selection, &own, &base)?]),
+            Requests::Each => self.stack(run, selection, &own, &base),
+        }
+    }
+
+    /// The branch that a run started from, if that is a pull request's.
+    fn pull_request_of(&self, run: &Run) -> Result<Option<(Upstream, Base)>> {
+        let Some((from, into)) =
+            run.state.follow_up.as_ref().and_then(|it| Some((&it.from, it.pull_request_into.as_ref()?)))
+        else {
+            return Ok(None);
+        };
+        let gone = || {
+            GitError::failed(
+                "add to the pull request",
+                format!("its branch, {from}, is gone; `autoloop accept` takes the work"),
+            )
+        };
+        let own = self.upstream(from).ok_or_else(gone)?;
+        let floor = self.remote_tip(&own)?.and(run.base()).ok_or_else(gone)?;
+        let remote = self.upstream(into).map_or_else(|| own.remote.clone(), |upstream| upstream.remote);
+        Ok(Some((own, Base { remote, branch: into.clone(), floor })))
+    }
+
+    /// An item goes on top of the last one that it depends on, or that it conflicts without.
+    fn stack(&self, run: &Run, selection: &Selection, prefix: &Upstream, base: &Base) -> Result<Vec<Outgoing>> {
+        let (picker, mut stack) = (Picker::new(self, run, selection)?, Vec::<(&Item, Outgoing)>::new());
+        let merged = self.work_in(run, &commit_id(base.floor))?;
+        for item in picker.selected().into_iter().filter(|item| !item.commits().iter().all(|it| merged.contains(it))) {
+            let mut needed = run.state.prerequisites(&item.id);
+            let own = Upstream {
+                remote: prefix.remote.clone(),
+                branch: morning::branch_of_item(&prefix.branch, &run.state, item),
+            };
+            let outgoing = loop {
+                let below = || stack.iter().filter(|(other, _)| needed.contains(&other.id));
+                let on_top = |(_, it): &(&Item, Outgoing)| {
+                    object_id(it.acceptance.tip.as_str()).map(|floor| Base {
+                        remote: it.remote.clone(),
+                        branch: it.branch().to_owned(),
+                        floor,
+                    })
+                };
+                let base = below().next_back().map(on_top).transpose()?.unwrap_or_else(|| base.clone());
+                let items = below().map(|(other, _)| other.id.clone()).chain([item.id.clone()]).collect();
+                let result = self.one_outgoing(
+                    run,
+                    &Selection { items, leaves_conflicts: false, ..selection.clone() },
+                    &own,
+                    &base,
+                );
+                let Err(GitError::Unacceptable { item: stuck, conflicts, .. }) = &result else { break result? };
+                let others = stack.iter().map(|(other, _)| *other).filter(|other| !needed.contains(&other.id));
+                let Some(other) = picker.in_the_way(stuck, conflicts, others) else { break result? };
+                needed.extend(run.state.prerequisites(&other.id).into_iter().chain([other.id.clone()]));
+            };
+            stack.push((item, outgoing));
+        }
+        Ok(stack.into_iter().map(|(_, outgoing)| outgoing).collect())
+    }
+
+    fn one_outgoing(&self, run: &Run, selection: &Selection, own: &Upstream, base: &Base) -> Result<Outgoing> {
+        self.check_branch_name(&own.branch)?;
+        let selection = Selection { base: Some(format!("{}/{}", base.remote, base.branch)), ..selection.clone() };
+        let (picker, was) = (Picker::new(self, run, &selection)?, self.remote_tip(own)?);
+        let work_in = |tip: ObjectId| self.work_in(run, &commit_id(tip));
+        let in_base = work_in(base.floor)?;
+        let items_in = |tip: ObjectId| {
+            let present = work_in(tip)?;
+            let has = |item: &&Item| item.commits().iter().any(|it| present.contains(it) && !in_base.contains(it));
+            Ok::<Vec<_>, GitError>(run.state.queue.iter().filter(has).map(|item| item.id.clone()).collect())
+        };
+        let is_followed_up = run.state.follow_up.as_ref().is_some_and(|follow_up| follow_up.from == own.name());
+        if let Some(tip) = was
+            && ([&base.branch, &run.state.branch].contains(&&own.branch)
+                || !(is_followed_up || picker.is_own(tip) || !items_in(tip)?.is_empty()))
+        {
+            return Err(GitError::BranchName {
+                name: own.branch.clone(),
+                why: format!("{} has other work under it", own.remote),
+            });
+        }
+        let acceptance = picker.onto_branch(&own.branch, base.floor, was)?;
+        let tip = object_id(acceptance.tip.as_str())?;
+        let items = items_in(tip)?;
+        let commits = run.state.queue.iter().filter(|item| items.contains(&item.id)).flat_map(|item| item.commits());
+        let hosted = |remote: &str| self.remote_address(remote).and_then(|address| Hosted::at(&address));
+        Ok(Outgoing {
+            remote: own.remote.clone(),
+            source: hosted(&own.remote),
+            target: hosted(&base.remote),
+            base_remote: base.remote.clone(),
+            base: base.branch.clone(),
+            change: self.change_of(commits.filter_map(|commit| self.with_parent(commit)))?,
+            items,
+            template: morning::template(&self.files_of(&commit_id(base.floor))?),
+            replaces: was.map(|was| remote::contains(&self.db, tip, was)).transpose()? == Some(false),
+            last_title: self.files(&run.state.branch).handover()?.titles.remove(&own.branch),
+            acceptance,
+        })
+    }
+
+    /// Where a remote's branch is now.
+    pub(super) fn remote_tip(&self, branch: &Upstream) -> Result<Option<ObjectId>> {
+        match self.fetch(branch)? {
+            Fetch::Done => refs::read(&self.db.repo, &branch.tracking_ref()),
+            Fetch::NoSuchBranch => Ok(None),
+            Fetch::Failed(why) => Err(GitError::failed(format!("fetch {}", branch.name()), why)),
+        }
+    }
+}

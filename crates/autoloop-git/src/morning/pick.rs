@@ -1,0 +1,251 @@
+//! Cherry-picks a run's commits in memory, all or nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use autoloop_core::morning::{self, Conflict, Handover};
+use autoloop_core::ports::CommitId;
+use autoloop_core::report::Fate;
+use autoloop_core::state::{Item, ItemId};
+use autoloop_core::text;
+use gix::ObjectId;
+
+use super::selection::{Acceptance, Destination, Selection};
+use crate::checkout::{Checkout, Head};
+use crate::error::{GitError, Result};
+use crate::read::runs::Run;
+use crate::store::cherry_pick::{Picked, RunTrees, cherry_pick};
+use crate::store::objects::{self, commit_id, object_id};
+use crate::store::picks::Picks;
+use crate::store::{commits, remote};
+use crate::system::wait::Wait;
+
+/// One work commit of a run.
+struct Work<'a> {
+    id: CommitId,
+    item: &'a Item,
+    message: String,
+}
+
+/// Picks a selection of one run.
+pub(super) struct Picker<'a> {
+    checkout: &'a Checkout,
+    run: &'a Run,
+    selection: &'a Selection,
+    handover: Handover,
+    /// Oldest first.
+    work: Vec<Work<'a>>,
+    named: BTreeSet<ItemId>,
+}
+
+impl<'a> Picker<'a> {
+    pub(super) fn new(checkout: &'a Checkout, run: &'a Run, selection: &'a Selection) -> Result<Self> {
+        let owners = run.state.queue.iter().flat_map(|item| item.commits().iter().map(move |commit| (commit, item)));
+        let (owners, mut work): (BTreeMap<_, _>, _) = (owners.collect(), Vec::new());
+        for commit in checkout.own_commits(run) {
+            let id = commit_id(commit);
+            if let Some(item) = owners.get(&id) {
+                work.push(Work { id, item, message: objects::message(&checkout.db.repo, commit)? });
+            }
+        }
+        work.reverse();
+        let mut named = BTreeSet::new();
+        for id in &selection.items {
+            let steps = run.state.with_steps(std::slice::from_ref(id));
+            let steps = steps.map_err(|_| {
+                refuse(id, format!("the run has no such item; this is {}, and --run picks another", run.state.branch))
+            })?;
+            if !work.iter().any(|work| steps.contains(&work.item.id)) {
+                return Err(refuse(id, "none of its work has landed on the run's branch".to_owned()));
+            }
+            named.extend(steps);
+        }
+        Ok(Self { checkout, run, selection, handover: checkout.files(&run.state.branch).handover()?, work, named })
+    }
+
+    /// Adds the selection to a branch that starts at `base` and stands at `was`, if it exists.
+    ///
+    /// A branch with nothing but this run's work is made anew when its base has moved or one of its items was rejected.
+    /// Any other is only added to.
+    pub(super) fn onto_branch(&self, branch: &str, base: ObjectId, was: Option<ObjectId>) -> Result<Acceptance> {
+        let head = |commit| Head { branch: branch.to_owned(), commit: commit_id(commit) };
+        let Some(tip) = was.filter(|tip| *tip != base) else {
+            return self.onto(head(base), &BTreeSet::new(), Destination::Branch { was, is_own: true });
+        };
+        let (is_own, mut kept) = (self.is_own(tip), self.checkout.work_in(self.run, &commit_id(tip))?);
+        let in_base = self.checkout.work_in(self.run, &commit_id(base))?;
+        let is_unwanted =
+            |work: &&Work<'_>| self.is_dropped(work.item) && kept.contains(&work.id) && !in_base.contains(&work.id);
+        let unwanted: Vec<_> = self.work.iter().filter(is_unwanted).collect();
+        let is_anew = is_own && (!unwanted.is_empty() || !remote::contains(&self.checkout.db, tip, base)?);
+        unwanted.iter().for_each(|work| _ = kept.remove(&work.id));
+        let mut acceptance =
+            self.onto(head(if is_anew { base } else { tip }), &kept, Destination::Branch { was, is_own })?;
+        acceptance.warnings.extend(unwanted.first().filter(|_| !is_anew).map(|work| {
+            let item = &work.item.id;
+            format!(
+                "{branch} keeps the rejected item {item}, because it has other commits too; `git revert` takes it out"
+            )
+        }));
+        Ok(acceptance)
+    }
+
+    pub(super) fn is_own(&self, tip: ObjectId) -> bool {
+        self.handover.own_tips.contains(&commit_id(tip))
+    }
+
+    /// Picks the selection and the commits in `also`.
+    pub(super) fn onto(&self, onto: Head, also: &BTreeSet<CommitId>, destination: Destination) -> Result<Acceptance> {
+        let present = self.checkout.work_in(self.run, &onto.commit)?;
+        let (mut picks, mut conflicts) = (Picks::new(self.checkout.root().to_owned()), Vec::<Conflict>::new());
+        loop {
+            let is_taken = |work: &&Work<'_>| {
+                (self.is_selected(work) || also.contains(&work.id))
+                    && conflicts.iter().all(|it| it.item != work.item.id)
+            };
+            let (taken, passed_over): (Vec<_>, Vec<_>) =
+                self.work.iter().filter(|it| !present.contains(&it.id)).partition(is_taken);
+            let result = self.check_prerequisites(&taken, &passed_over);
+            match result.and_then(|()| self.write(&mut picks, &onto, &taken, &passed_over)) {
+                Ok((tip, items)) => {
+                    let (run, picks, tip) = (Arc::new(self.run.clone()), Arc::new(picks), commit_id(tip));
+                    return Ok(Acceptance {
+                        onto,
+                        tip,
+                        items,
+                        conflicts,
+                        warnings: Vec::new(),
+                        run,
+                        destination,
+                        picks,
+                    });
+                }
+                Err(GitError::Unacceptable { item, conflicts: files, .. })
+                    if self.selection.leaves_conflicts
+                        && (!files.is_empty() || self.depends_on_any(&item, &conflicts)) =>
+                {
+                    conflicts.push(Conflict { item, files });
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn is_selected(&self, work: &Work<'_>) -> bool {
+        let is_chosen = (self.named.is_empty() || self.named.contains(&work.item.id)) && !self.is_dropped(work.item);
+        is_chosen && self.selection.through.is_none_or(|last| morning::iteration_of(&work.message) <= Some(last))
+    }
+
+    /// Naming an item takes its rejection back.
+    fn is_dropped(&self, item: &Item) -> bool {
+        self.handover.fate(item).is_some_and(Fate::is_dropped) && !self.selection.items.contains(&item.id)
+    }
+
+    fn depends_on_any(&self, item: &ItemId, conflicts: &[Conflict]) -> bool {
+        let prerequisites = self.run.state.prerequisites(item);
+        conflicts.iter().any(|conflict| prerequisites.contains(&conflict.item))
+    }
+
+    /// Whether an item can do without one that was rejected is for the gate to say.
+    fn check_prerequisites(&self, taken: &[&Work<'_>], passed_over: &[&Work<'_>]) -> Result<()> {
+        let is_missed = |item: &&Item| !self.is_dropped(item) && taken.iter().all(|work| work.item.id != item.id);
+        let missed: Vec<_> = passed_over.iter().map(|work| work.item).filter(is_missed).collect();
+        for work in taken.iter().filter(|_| !missed.is_empty()) {
+            let prerequisites = self.run.state.prerequisites(&work.item.id);
+            if let Some(needed) = missed.iter().find(|item| prerequisites.contains(&item.id)) {
+                return Err(refuse(&work.item.id, format!("it depends on item {}, so accept that too", needed.id)));
+            }
+        }
+        Ok(())
+    }
+
+    fn write(
+        &self,
+        picks: &mut Picks,
+        onto: &Head,
+        taken: &[&Work<'a>],
+        passed_over: &[&Work<'_>],
+    ) -> Result<(ObjectId, Vec<ItemId>)> {
+        let (db, wait) = (&self.checkout.db, &Wait::default());
+        let tree_of = |commit| objects::tree_of(&db.repo, commit);
+        let before = self.run.base().and_then(|base| tree_of(base).ok());
+        let trees = before.zip(tree_of(self.run.tip).ok()).map(|(before, after)| RunTrees { before, after });
+        let (mut tip, mut items) = (object_id(onto.commit.as_str())?, Vec::new());
+        for group in self.groups(taken) {
+            let (before, item) = (tree_of(tip)?, group[0].item);
+            let mut tree = before;
+            for work in &group {
+                let (commit, last) = (object_id(work.id.as_str())?, tree);
+                tree = picks.pins.hold(db, before, wait, |db| match cherry_pick(&db.repo, commit, last, trees)? {
+                    Picked::Tree(tree) => Ok(tree),
+                    Picked::Conflict(files) => Err(self.conflict(work, files, passed_over, onto)),
+                })?;
+            }
+            if tree != before {
+                let parts: Vec<_> = group.iter().map(|work| (work.id.clone(), work.message.clone())).collect();
+                let message = morning::picked_message(item, &parts);
+                tip = picks.pins.hold(db, before, wait, |db| match commits::wants_signature(db) {
+                    true => commits::write_signed(db, tip, tree, &message, wait),
+                    false => commits::write(db, tip, tree, &message),
+                })?;
+                items.push(item.id.clone());
+            }
+        }
+        Ok((tip, items))
+    }
+
+    /// The commits that become one. A squashed item stands where its last commit stood.
+    fn groups<'w>(&self, taken: &[&'w Work<'a>]) -> Vec<Vec<&'w Work<'a>>> {
+        let mut groups: Vec<Vec<&Work<'_>>> = Vec::new();
+        for work in taken {
+            let earlier = groups.iter().position(|group| self.selection.squash && group[0].item.id == work.item.id);
+            let earlier = earlier.map(|at| groups.remove(at)).unwrap_or_default();
+            groups.push([earlier, vec![work]].concat());
+        }
+        groups
+    }
+
+    fn conflict(&self, work: &Work<'_>, conflicts: Vec<String>, passed_over: &[&Work<'_>], onto: &Head) -> GitError {
+        let files = text::some_of(&conflicts, 5);
+        let why = match self.in_the_way(&work.item.id, &conflicts, passed_over.iter().map(|work| work.item)) {
+            Some(other) if self.is_dropped(other) => {
+                format!("it conflicts in {files} without item {}, which was rejected", other.id)
+            }
+            Some(other) => {
+                format!("it conflicts without item {}, which also changed {files}, so accept that too", other.id)
+            }
+            None => format!("it conflicts with {} in {files}", self.selection.base.as_ref().unwrap_or(&onto.branch)),
+        };
+        GitError::Unacceptable { item: work.item.id.clone(), why, conflicts }
+    }
+
+    /// The last of `others` that changed one of these files before `item` was finished.
+    pub(super) fn in_the_way<'i>(
+        &self,
+        item: &ItemId,
+        files: &[String],
+        others: impl Iterator<Item = &'i Item>,
+    ) -> Option<&'a Item> {
+        let others: BTreeSet<_> = others.map(|other| &other.id).filter(|other| *other != item).collect();
+        let earlier = self.work.iter().rev().skip_while(|work| work.item.id != *item);
+        let touches = |work: &&Work<'_>| {
+            let change = self.checkout.change_of(self.checkout.with_parent(&work.id)).unwrap_or_default();
+            change.files.iter().any(|file| files.contains(&file.path))
+        };
+        earlier.filter(|work| others.contains(&work.item.id)).find(touches).map(|work| work.item)
+    }
+
+    /// The selected items, in the order in which they were finished.
+    pub(super) fn selected(&self) -> Vec<&'a Item> {
+        let mut items = Vec::<&Item>::new();
+        for work in self.work.iter().filter(|work| self.is_selected(work)) {
+            items.retain(|item| item.id != work.item.id);
+            items.push(work.item);
+        }
+        items
+    }
+}
+
+fn refuse(item: &ItemId, why: String) -> GitError {
+    GitError::Unacceptable { item: item.clone(), why, conflicts: Vec::new() }
+}

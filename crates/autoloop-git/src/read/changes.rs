@@ -1,0 +1,93 @@
+//! What a run's commits change, and what its log says of each iteration.
+
+use std::collections::BTreeMap;
+
+use autoloop_core::morning::{self, LogEntry};
+use autoloop_core::ports::{CommitId, FileChange};
+use autoloop_core::report::ItemChange;
+use autoloop_core::state::ItemId;
+use autoloop_core::{paths, project};
+use gix::ObjectId;
+
+use super::runs::Run;
+use crate::checkout::Checkout;
+use crate::error::Result;
+use crate::store::objects::{self, object_id};
+use crate::store::tree_files::TreeFiles;
+use crate::store::{diff, record};
+use crate::system::git::Git;
+
+impl Checkout {
+    /// A patch of each commit of these items. With no items, one patch of the whole run, without its records.
+    #[doc(hidden)]
+    pub fn diff(&self, run: &Run, items: &[ItemId], is_summary: bool) -> Result<String> {
+        let git = |verb| {
+            let git = Git::new(self.root(), "make the diff").settings(["core.quotePath=false"]);
+            let git =
+                git.args([verb, "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"]);
+            git.args([if is_summary { "--stat=100" } else { "--patch" }])
+        };
+        if items.is_empty() {
+            let (from, to) = (run.base().unwrap_or(run.tip).to_string(), run.tip.to_string());
+            return git("diff").args([&*from, &to, "--", ".", &format!(":!{}", paths::RECORD_DIR)]).run();
+        }
+        let chosen = run.with_steps(items)?;
+        let chosen = run.state.queue.iter().filter(|item| chosen.contains(&item.id));
+        let commits: String = chosen.flat_map(|item| item.commits()).flat_map(|it| [it.as_str(), "\n"]).collect();
+        if commits.is_empty() {
+            return Ok(String::new());
+        }
+        git("log")
+            .args(["--no-walk=unsorted", "--no-show-signature", "--format=commit %h %s", "--stdin"])
+            .input(commits)
+            .run()
+    }
+
+    /// The run's iterations, oldest first, with the one in flight. Given an item, only its own and its steps'.
+    #[doc(hidden)]
+    pub fn iterations(&self, run: &Run, item: Option<&ItemId>) -> Result<Vec<LogEntry>> {
+        let log = record::read(&self.db.repo, &run.state.branch, run.tip)?.map(|record| record.log).unwrap_or_default();
+        let (mut entries, next) = (morning::log_entries(&run.state, &log), run.state.iteration + 1);
+        let in_flight = run.presence.working_on.as_ref().map(|id| run.state.item(id).map(|item| item.id.clone()));
+        entries.extend(in_flight.map(|item| LogEntry { iteration: next, item, outcome: Vec::new() }));
+        if let Some(chosen) = item.map(|id| run.with_steps(std::slice::from_ref(id))).transpose()? {
+            entries.retain(|entry| entry.item.as_ref().is_some_and(|id| chosen.contains(id)));
+        }
+        Ok(entries)
+    }
+
+    /// The files that one iteration's commit changes.
+    #[doc(hidden)]
+    pub fn landed_in(&self, run: &Run, entry: &LogEntry) -> Result<Vec<FileChange>> {
+        let commits = entry.item.as_ref().and_then(|id| run.state.item(id)).map_or(&[][..], |item| item.commits());
+        let is_its = |id: &ObjectId| {
+            objects::message(&self.db.repo, *id).is_ok_and(|it| morning::iteration_of(&it) == Some(entry.iteration))
+        };
+        let own = commits.iter().filter_map(|commit| self.with_parent(commit)).find(|[_, id]| is_its(id));
+        Ok(self.change_of(own)?.files)
+    }
+
+    /// A commit's parent and the commit, if this clone has both.
+    pub(crate) fn with_parent(&self, commit: &CommitId) -> Option<[ObjectId; 2]> {
+        let id = object_id(commit.as_str()).ok()?;
+        Some([objects::first_parents(&self.db.repo, id).nth(1)?, id])
+    }
+
+    /// What these steps from one commit to another change, added up.
+    pub(crate) fn change_of(&self, steps: impl IntoIterator<Item = [ObjectId; 2]>) -> Result<ItemChange> {
+        let (repo, mut files, mut dependencies) = (&self.db.repo, BTreeMap::new(), Vec::<String>::new());
+        for [from, to] in steps {
+            let (before, after) = (TreeFiles::of_commit(repo, from)?, TreeFiles::of_commit(repo, to)?);
+            for change in diff::line_counts(repo, objects::tree_of(repo, from)?, objects::tree_of(repo, to)?)? {
+                let removed = project::new_dependencies(&change.path, &after, &before);
+                dependencies.retain(|name| !removed.contains(name));
+                dependencies.extend(project::new_dependencies(&change.path, &before, &after));
+                let sum = files.entry(change.path.clone()).or_insert_with(|| FileChange::new(change.path, 0, 0));
+                (sum.added, sum.removed) = (sum.added + change.added, sum.removed + change.removed);
+            }
+        }
+        dependencies.sort();
+        dependencies.dedup();
+        Ok(ItemChange { files: files.into_values().collect(), dependencies })
+    }
+}

@@ -1,0 +1,70 @@
+//! Applying what one commit changed to another tree.
+
+use autoloop_core::morning::{self, Versions};
+use gix::ObjectId;
+use gix::merge::tree::TreatAsUnresolved;
+
+use super::{diff, objects, partial};
+use crate::error::{Context, Result};
+
+/// The trees at which a run began and now stands. They tell its lines from other people's.
+#[derive(Clone, Copy)]
+pub(crate) struct RunTrees {
+    pub(crate) before: ObjectId,
+    pub(crate) after: ObjectId,
+}
+
+pub(crate) enum Picked {
+    Tree(ObjectId),
+    /// The files that conflict.
+    Conflict(Vec<String>),
+}
+
+/// As git would, but given `run`, lines that its items added side by side are no conflict.
+pub(crate) fn cherry_pick(
+    repo: &gix::Repository,
+    commit: ObjectId,
+    onto: ObjectId,
+    run: Option<RunTrees>,
+) -> Result<Picked> {
+    let Some(parent) = objects::first_parents(repo, commit).nth(1) else { return Ok(Picked::Conflict(Vec::new())) };
+    let (base, theirs) = (objects::tree_of(repo, parent)?, objects::tree_of(repo, commit)?);
+    partial::complete(repo, &[base, theirs, onto])?;
+    let options = repo.tree_merge_options().context("read the merge settings")?;
+    let mut merged = repo.merge_trees(base, onto, theirs, Default::default(), options).context("merge a change")?;
+    let (mut mended, mut conflicts) = (Vec::new(), Vec::new());
+    for conflict in merged.conflicts.iter().filter(|conflict| conflict.is_unresolved(TreatAsUnresolved::git())) {
+        let (path, is_one_file) =
+            (conflict.theirs.location().to_string(), conflict.ours.location() == conflict.theirs.location());
+        let trees = run.filter(|_| is_one_file).map(|run| [run.before, run.after, base, theirs, onto]);
+        match trees.map(|trees| side_by_side(repo, &path, trees)).transpose()?.flatten() {
+            Some(entry) => mended.push((path, entry)),
+            None => conflicts.push(path),
+        }
+    }
+    if !conflicts.is_empty() {
+        conflicts.dedup();
+        return Ok(Picked::Conflict(conflicts));
+    }
+    let tree = merged.tree.write().context("write a merged change")?.detach();
+    let edits = mended.iter().map(|(path, entry)| (path.as_str().into(), Some(*entry))).collect();
+    objects::edit_tree(repo, tree, edits).map(Picked::Tree)
+}
+
+fn side_by_side(repo: &gix::Repository, path: &str, trees: [ObjectId; 5]) -> Result<Option<objects::Entry>> {
+    let (mut texts, mut modes) = ([const { None }; 5], [None; 5]);
+    for (at, tree) in trees.into_iter().enumerate() {
+        let Some(entry) = objects::entry(repo, tree, path)? else { continue };
+        let text = diff::text(repo, Some(entry))?.and_then(|bytes| String::from_utf8(bytes).ok());
+        let Some(text) = text.filter(|_| entry.0.is_blob()) else { return Ok(None) };
+        (texts[at], modes[at]) = (Some(text), Some(entry.0));
+    }
+    let [before_run, after_run, parent, commit, target] = texts.each_ref().map(Option::as_deref);
+    let [.., parents_mode, commits_mode, targets_mode] = modes;
+    let mode = if commits_mode == parents_mode { targets_mode.or(commits_mode) } else { commits_mode };
+    let merged = morning::merge(Versions { path, before_run, after_run, parent, commit, target });
+    merged
+        .zip(mode)
+        .map(|(text, mode)| Ok((mode, repo.write_blob(text).context("write a merged file")?.detach())))
+        .transpose()
+}
