@@ -61,9 +61,10 @@ pub use {
 /// What `accept`, `reject` and `pr` share. Not part of the API.
 #[doc(hidden)]
 pub mod morning {
-    pub use crate::data::fates::{Fates, Handover};
+    pub use crate::data::fates::{Fates, Handover, Sent, Way};
     pub use crate::data::forge::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
     pub use crate::policy::launch::branch::branch_of_item;
+    pub use crate::policy::morning::branches::{Footing, Standing};
     pub use crate::policy::morning::follow_up::{Conflict, Rework, redo, rework};
     pub use crate::policy::morning::offer::{Offer, rejection, to_review};
     pub use crate::policy::morning::side_by_side::{Versions, merge};

@@ -102,7 +102,7 @@ fn a_full_temporary_folder_stops_the_run_at_no_strike() {
     command.env("SMALL", &small).args(["--dev-bind", "/", "/", "--size", "4000000", "--tmpfs", small.as_str()]);
     command.args(["sh", "-c", script, project.program.as_str(), "run", "Task", "--command", &agent]);
     command.args(["--verify", "true"]).args(FULL_ACCESS);
-    Outcome::of(&mut command).exits(0).says("is full").says("first: 1\n").says("second: 0").never_says("strike");
+    Outcome::of(&mut command).exits(0).says("is full").says("first: 1\n").says("second: 0").never_says(": failed: ");
 }
 
 #[test]

@@ -94,6 +94,12 @@ fn clean_offers_the_prepared_file_and_the_pushed_branch() {
         .says("Kept .claude/autonomous/STATE.json")
         .says("on origin; --yes removes it");
     assert_eq!(left(), "3");
+    let edit = |from: &str, to: &str| {
+        project.sh(&format!("sed -i.old 's/{from}/{to}/' .claude/autonomous/STATE.json; rm .claude/autonomous/*.old"))
+    };
+    edit("Build a", "Build more");
+    project.autoloop(&["clean"]).exits(0).never_says("STATE.json");
+    edit("Build more", "Build a");
     project.autoloop(&["clean", "--yes"]).exits(0);
     assert_eq!((left(), project.statuses()), ("1".into(), "a=gated".into()));
 }

@@ -154,3 +154,41 @@ fn no_process_of_a_run_can_open_one() {
     project.run(&agent, &["Task", "--no-push"]).exits(0);
     assert!(project.out("said").contains("only a person"));
 }
+
+#[test]
+#[ignore = "needs gh"]
+fn sending_again_keeps_the_branch_and_the_base_and_claims_only_a_gate_that_ran() {
+    let (project, forge) = morning_at(Service::GitHub);
+    project.sh("git push -q origin main:release main:older; touch later; git add later; git commit -qm Later; git push -q origin main");
+    project.autoloop(&["pr", "a", "b", "--yes", "--onto", "fix", "--base", "release", "--verify", ""]).exits(0);
+    project.autoloop(&["pr", "a", "b", "--yes", "--verify", "false"]).exits(1).says("nothing was changed");
+    assert!(forge.pulls()[0].body.contains("No command was run"));
+
+    project.autoloop(&["reject", "b"]).exits(0).says("`autoloop pr a` takes it out");
+    forge.repository().pulls[0].base = "older".into();
+    project.autoloop(&["pr", "a", "--yes"]).exits(1).says("pass --base older");
+    forge.repository().pulls[0].base = "release".into();
+    project.autoloop(&["pr", "a", "--yes"]).exits(0);
+    let above = |base: &str| project.sh(&format!("git -C ../remote.git rev-list --count {base}..fix"));
+    assert_eq!((forge.pulls().len(), &*forge.pulls()[0].base, &*above("release")), (1, "release", "1"));
+
+    project.autoloop(&["pr", "a", "--yes", "--base", "main"]).exits(0);
+    assert_eq!((&*forge.pulls()[0].base, &*above("main")), ("main", "1"));
+    project.autoloop(&["reject", "a"]).exits(0).says("close that pull request");
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn a_local_branch_loses_no_work_to_a_pull_request_or_to_another_base() {
+    let (project, _forge) = morning_at(Service::GitHub);
+    project.autoloop(&["accept", "a", "b", "--onto", "both"]).exits(0);
+    project.autoloop(&["pr", "a", "--yes", "--onto", "both"]).exits(0);
+    assert_eq!((&*sent(&project, "both"), &*work_on(&project, "both")), ("a / a", "a b / a b"));
+
+    project.sh("git switch -qc feature; touch mine; git add mine; git commit -qm Mine; git switch -q main");
+    project.autoloop(&["accept", "a", "b", "--onto", "kept", "--base", "feature"]).exits(0);
+    project.sh("git branch -qD feature; git commit -qm Later --allow-empty");
+    project.autoloop(&["reject", "b"]).exits(0);
+    project.autoloop(&["accept", "c", "--onto", "kept"]).exits(0).says("stays on the commit");
+    assert_eq!(work_on(&project, "kept"), "a c mine / a c");
+}

@@ -122,7 +122,7 @@ fn a_full_disk_stops_the_run_and_loses_nothing() {
         .says("is full")
         .says("first: 1")
         .says("second: 0\nwork\nwork")
-        .never_says("strike");
+        .never_says(": failed: ");
 }
 
 #[test]

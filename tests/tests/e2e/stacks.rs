@@ -34,7 +34,7 @@ fn first_night(project: &Project, file: &str, [unlinted, untidy, tidy]: [&str; 3
     project
         .autoloop(&["run", "Task", "--command", &agent])
         .exits(0)
-        .says("#1 item task: strike")
+        .says("#1 item task: failed")
         .never_says("If that was not you");
     assert!(project.sh(&format!("git show {}:{file}", project.branch())).ends_with(tidy));
     assert_eq!((project.landed(), users()), (file.to_owned(), before));

@@ -35,7 +35,7 @@ fn whichever_process_finds_it_full_the_run_stops_at_no_strike() {
             let project = project();
             two_runs(&project, filler, &[case, &["--permission-mode", posture]].concat())
                 .says("first: 1")
-                .never_says("strike");
+                .never_says(": failed: ");
             assert!(project.landed().contains("task.txt"), "{posture} {case:?}");
         }
     }

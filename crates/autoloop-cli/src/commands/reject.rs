@@ -24,7 +24,13 @@ pub(crate) fn reject(branch: Option<&str>, args: RejectArgs) -> Result {
         "Rejected item {item}. The others go on without it; naming it in `accept` or `pr` takes it after all."
     ));
     match before {
-        Some(fate @ Fate::Sent { .. }) => terminal::say(&format!("It was {fate}; `autoloop pr` takes it out there.")),
+        Some(ref fate @ Fate::Sent { ref branch, .. }) => terminal::say(&match checkout.resending(&run, branch)? {
+            Some(args) => {
+                let command = shell_words::join(["autoloop", "pr"].into_iter().chain(args.iter().map(String::as_str)));
+                format!("It was {fate}; `{command}` takes it out there.")
+            }
+            None => format!("It was {fate}, with no other item, so close that pull request."),
+        }),
         Some(Fate::Accepted { branch }) => {
             terminal::say(&format!(
                 "{branch} has it; if --onto made that, `autoloop accept --all --onto {branch}` takes it out."

@@ -17,7 +17,8 @@ pub(crate) fn write(checkout: &Checkout, runs: &[Run], mut state: State, topic: 
     }
     let json = state.to_json();
     if let Ok(old) = std::fs::read(&path) {
-        let is_spent = State::from_json(&String::from_utf8_lossy(&old)).is_ok_and(|old| has_begun(&old));
+        let is_spent = State::from_json(&String::from_utf8_lossy(&old))
+            .is_ok_and(|old| launch::is_spent(&old, runs.iter().map(|run| &run.state)));
         let spare =
             (1..).map(|number| format!("{STATE_FILE}.{number}.bak")).find(|name| !checkout.root().join(name).exists());
         if let Some(spare) = spare.filter(|_| !is_spent && old != json.as_bytes()) {

@@ -73,10 +73,38 @@ pub struct Handover {
     items: BTreeMap<ItemId, Noted>,
     /// The local branches that were given work. What they have now is read from them.
     pub accepted_on: BTreeSet<String>,
-    /// Tips below which every commit since the base is this run's, so that replacing them loses nobody's work.
-    pub own_tips: BTreeSet<CommitId>,
-    /// The title that each branch's pull request was last given. Any other is the user's.
-    pub titles: BTreeMap<String, String>,
+    /// Tips that have only this run's commits above a base, each with that base.
+    pub own_tips: BTreeMap<CommitId, CommitId>,
+    /// What each branch on the remote was last given.
+    pub sent: BTreeMap<String, Sent>,
+    /// How `pr` was told to send the work, latest last.
+    pub ways: Vec<Way>,
+}
+
+/// What autoloop last gave one branch and its pull request. Whatever differs from it is the user's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sent {
+    /// The pull request's title.
+    pub title: Option<String>,
+    /// The branch that it was aimed at.
+    pub base: Option<String>,
+    /// The tip, and the commands that passed on it.
+    pub gated: Option<(CommitId, Vec<String>)>,
+}
+
+/// The flags that say where and how work is sent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Way {
+    /// The branch, or the start of each branch's name.
+    pub onto: Option<String>,
+    /// The branch that it would change.
+    pub base: Option<String>,
+    /// Whether each item has a pull request of its own.
+    pub each: bool,
+    /// Whether each item is one commit.
+    pub squash: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -152,7 +152,7 @@ fn test_first_work_is_carried_without_strikes_for_as_long_as_it_gets_closer() {
         .turns([tests.clone(), steps("src/a", "three"), steps("src/b", "four"), writes("src/c", "five")])
         .run();
     assert_eq!((night.statuses().as_str(), night.state.queue[0].commits().len()), ("a=proven", 1));
-    assert!(!night.log().contains("Strike"));
+    assert!(!night.log().contains("of 2 failed"));
     let stuck =
         project().turns([tests, steps("src/a", "six"), steps("src/b", "seven"), writes("src/c", "three four five")]);
     assert_eq!(stuck.run().statuses(), "a=blocked");

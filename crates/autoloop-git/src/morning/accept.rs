@@ -1,15 +1,16 @@
 //! Puts a run's work on a local branch.
 
+use autoloop_core::state::Item;
 use std::collections::BTreeSet;
 
 use autoloop_core::report::Fate;
 
-use super::pick::Picker;
+use super::pick::{Picker, Place};
 use super::selection::{Acceptance, Destination, Selection};
 use crate::checkout::Checkout;
 use crate::error::{GitError, Result};
 use crate::read::runs::Run;
-use crate::store::objects::object_id;
+use crate::store::objects::{commit_id, object_id};
 use crate::store::refs;
 use crate::system::git::Git;
 
@@ -42,9 +43,9 @@ impl Checkout {
             _ if self.is_checked_out(branch)? => {
                 "it is checked out; there, `autoloop accept` without --onto adds to it"
             }
-            Some(tip) if !(is_followed_up || is_earlier || picker.is_own(tip)) => "it exists already",
+            Some(tip) if !(is_followed_up || is_earlier || picker.base_of(tip).is_some()) => "it exists already",
             _ => {
-                let mut acceptance = picker.onto_branch(branch, object_id(base.commit.as_str())?, was)?;
+                let mut acceptance = picker.onto_branch(branch, object_id(base.commit.as_str())?, was, Place::Here)?;
                 acceptance.warnings.extend(self.lag(&base, "--base")?);
                 return Ok(acceptance);
             }
@@ -90,15 +91,19 @@ impl Checkout {
     /// Before the branch moves, so that a crash between the two leaves none that seems to be someone else's.
     pub(super) fn note_own_tip(&self, Acceptance { run, tip, destination, .. }: &Acceptance) -> Result<()> {
         match destination {
-            Destination::Branch { is_own: true, .. } => {
-                self.files(&run.state.branch).change_handover(|handover| _ = handover.own_tips.insert(tip.clone()))
-            }
+            Destination::Branch { own_above: Some(base), .. } => self
+                .files(&run.state.branch)
+                .change_handover(|handover| _ = handover.own_tips.insert(tip.clone(), commit_id(*base))),
             _ => Ok(()),
         }
     }
 
     pub(super) fn take_back_rejections(&self, Acceptance { run, items, .. }: &Acceptance) -> Result<()> {
-        let mut taken: Vec<_> = run.state.queue.iter().filter(|item| items.contains(&item.id)).collect();
+        let is_taken = |item: &&Item| {
+            let steps = run.with_steps(std::slice::from_ref(&item.id)).unwrap_or_default();
+            items.iter().any(|id| steps.contains(id))
+        };
+        let mut taken: Vec<_> = run.state.queue.iter().filter(is_taken).collect();
         self.files(&run.state.branch).change_handover(|handover| {
             taken.retain(|item| !matches!(handover.fate(item), Some(Fate::Sent { .. })));
             taken.iter().for_each(|item| handover.forget(&item.id));

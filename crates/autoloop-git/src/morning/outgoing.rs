@@ -1,12 +1,12 @@
 //! The branches that pull requests would be made of. Making them changes nothing but what is known of the remotes.
 
-use autoloop_core::morning::{self, Hosted};
+use autoloop_core::morning::{self, Hosted, Sent, Way};
 use autoloop_core::report::ItemChange;
 use autoloop_core::state::{Item, ItemId};
 use gix::ObjectId;
 
 use super::accept::base_name;
-use super::pick::Picker;
+use super::pick::{Picker, Place};
 use super::selection::{Acceptance, Destination, Selection};
 use crate::checkout::Checkout;
 use crate::error::{GitError, Result};
@@ -42,14 +42,16 @@ pub struct Outgoing {
     pub base: String,
     /// All the items of this run that it has, and the base has not.
     pub items: Vec<ItemId>,
-    /// What those change.
+    /// Those of them of which it has only some commits.
+    pub partial: Vec<ItemId>,
+    /// What they change.
     pub change: ItemChange,
     /// The base's template for pull requests.
     pub template: Option<String>,
     /// Whether pushing it drops commits that autoloop pushed before.
     pub replaces: bool,
-    /// The title that its pull request was last given.
-    pub last_title: Option<String>,
+    /// What it was last given.
+    pub last: Sent,
 }
 
 impl Outgoing {
@@ -61,6 +63,11 @@ impl Outgoing {
     /// Whether the remote has it as it is.
     pub fn is_pushed(&self) -> bool {
         self.was().is_some_and(|was| commit_id(was) == self.acceptance.tip)
+    }
+
+    /// Whether exactly these commands are known to have passed on it.
+    pub fn has_passed(&self, gates: &[String]) -> bool {
+        self.last.gated.as_ref().is_some_and(|(tip, passed)| *tip == self.acceptance.tip && passed == gates)
     }
 
     pub(super) fn was(&self) -> Option<ObjectId> {
@@ -78,6 +85,12 @@ struct Base {
 }
 
 impl Checkout {
+    /// `given`, completed from how the run's work was last sent.
+    #[doc(hidden)]
+    pub fn way_to_send(&self, run: &Run, given: Way) -> Result<Way> {
+        Ok(self.files(&run.state.branch).handover()?.way(given))
+    }
+
     /// The branches for a selection, each after the one that it is stacked on.
     #[doc(hidden)]
     pub fn outgoing(&self, run: &Run, selection: &Selection, requests: Requests) -> Result<Vec<Outgoing>> {
@@ -185,17 +198,19 @@ impl Checkout {
         let is_followed_up = run.state.follow_up.as_ref().is_some_and(|follow_up| follow_up.from == own.name());
         if let Some(tip) = was
             && ([&base.branch, &run.state.branch].contains(&&own.branch)
-                || !(is_followed_up || picker.is_own(tip) || !items_in(tip)?.is_empty()))
+                || !(is_followed_up || picker.base_of(tip).is_some() || !items_in(tip)?.is_empty()))
         {
             return Err(GitError::BranchName {
                 name: own.branch.clone(),
                 why: format!("{} has other work under it", own.remote),
             });
         }
-        let acceptance = picker.onto_branch(&own.branch, base.floor, was)?;
+        let acceptance = picker.onto_branch(&own.branch, base.floor, was, Place::OnRemote)?;
         let tip = object_id(acceptance.tip.as_str())?;
         let items = items_in(tip)?;
-        let commits = run.state.queue.iter().filter(|item| items.contains(&item.id)).flat_map(|item| item.commits());
+        let (present, own_items) = (work_in(tip)?, || run.state.queue.iter().filter(|item| items.contains(&item.id)));
+        let partial = own_items().filter(|item| !item.commits().iter().all(|commit| present.contains(commit)));
+        let commits = own_items().flat_map(|item| item.commits()).filter(|commit| present.contains(commit));
         let hosted = |remote: &str| self.remote_address(remote).and_then(|address| Hosted::at(&address));
         Ok(Outgoing {
             remote: own.remote.clone(),
@@ -204,10 +219,11 @@ impl Checkout {
             base_remote: base.remote.clone(),
             base: base.branch.clone(),
             change: self.change_of(commits.filter_map(|commit| self.with_parent(commit)))?,
+            partial: partial.map(|item| item.id.clone()).collect(),
             items,
             template: morning::template(&self.files_of(&commit_id(base.floor))?),
             replaces: was.map(|was| remote::contains(&self.db, tip, was)).transpose()? == Some(false),
-            last_title: self.files(&run.state.branch).handover()?.titles.remove(&own.branch),
+            last: self.files(&run.state.branch).handover()?.sent.remove(&own.branch).unwrap_or_default(),
             acceptance,
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use autoloop_core::morning::{self, Conflict, Handover};
+use autoloop_core::morning::{self, Conflict, Footing, Handover, Standing};
 use autoloop_core::ports::CommitId;
 use autoloop_core::report::Fate;
 use autoloop_core::state::{Item, ItemId};
@@ -27,6 +27,13 @@ struct Work<'a> {
     message: String,
 }
 
+/// Where a branch is. The base of one on a remote is a branch there too, so leaving it loses nothing.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    Here,
+    OnRemote,
+}
+
 /// Picks a selection of one run.
 pub(super) struct Picker<'a> {
     checkout: &'a Checkout,
@@ -36,6 +43,8 @@ pub(super) struct Picker<'a> {
     /// Oldest first.
     work: Vec<Work<'a>>,
     named: BTreeSet<ItemId>,
+    /// Naming an item takes its rejection back, and that of its steps.
+    taken_back: BTreeSet<ItemId>,
 }
 
 impl<'a> Picker<'a> {
@@ -49,7 +58,8 @@ impl<'a> Picker<'a> {
             }
         }
         work.reverse();
-        let mut named = BTreeSet::new();
+        let (handover, mut named, mut taken_back) =
+            (checkout.files(&run.state.branch).handover()?, BTreeSet::new(), BTreeSet::new());
         for id in &selection.items {
             let steps = run.state.with_steps(std::slice::from_ref(id));
             let steps = steps.map_err(|_| {
@@ -58,29 +68,52 @@ impl<'a> Picker<'a> {
             if !work.iter().any(|work| steps.contains(&work.item.id)) {
                 return Err(refuse(id, "none of its work has landed on the run's branch".to_owned()));
             }
+            if run.state.item(id).and_then(|item| handover.fate(item)).is_some_and(Fate::is_dropped) {
+                taken_back.extend(steps.clone());
+            }
             named.extend(steps);
         }
-        Ok(Self { checkout, run, selection, handover: checkout.files(&run.state.branch).handover()?, work, named })
+        Ok(Self { checkout, run, selection, handover, work, named, taken_back })
     }
 
     /// Adds the selection to a branch that starts at `base` and stands at `was`, if it exists.
-    ///
-    /// A branch with nothing but this run's work is made anew when its base has moved or one of its items was rejected.
-    /// Any other is only added to.
-    pub(super) fn onto_branch(&self, branch: &str, base: ObjectId, was: Option<ObjectId>) -> Result<Acceptance> {
+    pub(super) fn onto_branch(
+        &self,
+        branch: &str,
+        base: ObjectId,
+        was: Option<ObjectId>,
+        place: Place,
+    ) -> Result<Acceptance> {
         let head = |commit| Head { branch: branch.to_owned(), commit: commit_id(commit) };
         let Some(tip) = was.filter(|tip| *tip != base) else {
-            return self.onto(head(base), &BTreeSet::new(), Destination::Branch { was, is_own: true });
+            return self.onto(head(base), &BTreeSet::new(), Destination::Branch { was, own_above: Some(base) });
         };
-        let (is_own, mut kept) = (self.is_own(tip), self.checkout.work_in(self.run, &commit_id(tip))?);
+        let (old_base, mut kept) = (self.base_of(tip), self.checkout.work_in(self.run, &commit_id(tip))?);
         let in_base = self.checkout.work_in(self.run, &commit_id(base))?;
         let is_unwanted =
             |work: &&Work<'_>| self.is_dropped(work.item) && kept.contains(&work.id) && !in_base.contains(&work.id);
         let unwanted: Vec<_> = self.work.iter().filter(is_unwanted).collect();
-        let is_anew = is_own && (!unwanted.is_empty() || !remote::contains(&self.checkout.db, tip, base)?);
+        let contains = |tip, commit| remote::contains(&self.checkout.db, tip, commit);
+        let keeps_old_base = old_base.map_or(Ok(true), |old| contains(base, old))?;
+        let standing = Standing {
+            is_own: old_base.is_some(),
+            has_unwanted: !unwanted.is_empty(),
+            has_base: keeps_old_base && contains(tip, base)?,
+            would_lose_base: !keeps_old_base && place == Place::Here,
+        };
+        let (onto, own_above) = match standing.footing() {
+            Footing::Tip => (tip, old_base),
+            Footing::NewBase => (base, Some(base)),
+            Footing::OldBase => (old_base.unwrap_or(tip), old_base),
+        };
+        let is_anew = onto != tip;
         unwanted.iter().for_each(|work| _ = kept.remove(&work.id));
-        let mut acceptance =
-            self.onto(head(if is_anew { base } else { tip }), &kept, Destination::Branch { was, is_own })?;
+        let mut acceptance = self.onto(head(onto), &kept, Destination::Branch { was, own_above })?;
+        acceptance.warnings.extend(
+            standing.would_lose_base.then(|| {
+                format!("{branch} stays on the commit that it started from, since the base lacks that commit")
+            }),
+        );
         acceptance.warnings.extend(unwanted.first().filter(|_| !is_anew).map(|work| {
             let item = &work.item.id;
             format!(
@@ -90,8 +123,9 @@ impl<'a> Picker<'a> {
         Ok(acceptance)
     }
 
-    pub(super) fn is_own(&self, tip: ObjectId) -> bool {
-        self.handover.own_tips.contains(&commit_id(tip))
+    /// The base of a tip that has only this run's commits above it.
+    pub(super) fn base_of(&self, tip: ObjectId) -> Option<ObjectId> {
+        object_id(self.handover.own_tips.get(&commit_id(tip))?.as_str()).ok()
     }
 
     /// Picks the selection and the commits in `also`.
@@ -136,9 +170,8 @@ impl<'a> Picker<'a> {
         is_chosen && self.selection.through.is_none_or(|last| morning::iteration_of(&work.message) <= Some(last))
     }
 
-    /// Naming an item takes its rejection back.
     fn is_dropped(&self, item: &Item) -> bool {
-        self.handover.fate(item).is_some_and(Fate::is_dropped) && !self.selection.items.contains(&item.id)
+        self.handover.fate(item).is_some_and(Fate::is_dropped) && !self.taken_back.contains(&item.id)
     }
 
     fn depends_on_any(&self, item: &ItemId, conflicts: &[Conflict]) -> bool {

@@ -57,7 +57,7 @@ pub(super) enum Destination {
     Branch {
         /// Where it is now, if it exists.
         was: Option<ObjectId>,
-        /// Every commit from the base to the new tip is the run's.
-        is_own: bool,
+        /// The base, if every commit from there to the new tip is the run's.
+        own_above: Option<ObjectId>,
     },
 }

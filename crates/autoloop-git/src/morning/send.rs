@@ -1,20 +1,23 @@
 //! Pushing a branch for review, and noting that it was.
 
+use autoloop_core::morning::Way;
 use autoloop_core::ports::Push;
 use autoloop_core::report::Fate;
+use gix::ObjectId;
 
 use super::outgoing::Outgoing;
 use crate::checkout::Checkout;
 use crate::error::{GitError, Result};
 use crate::launch::base::Upstream;
+use crate::read::runs::Run;
 use crate::store::objects::{commit_id, object_id};
 use crate::store::refs;
 use crate::store::remote::{self, Sending};
 
 impl Checkout {
-    /// Pushes the branch, and keeps a local one of that name unless that would lose a commit.
+    /// Pushes a branch on which `gates` have passed, and keeps a local one of that name unless that would lose work.
     #[doc(hidden)]
-    pub fn send(&self, outgoing: &Outgoing) -> Result<()> {
+    pub fn send(&self, outgoing: &Outgoing, way: &Way, gates: &[String]) -> Result<()> {
         let (acceptance, branch) = (&outgoing.acceptance, outgoing.branch());
         let (tip, files) = (object_id(acceptance.tip.as_str())?, self.files(&acceptance.run.state.branch));
         if !outgoing.is_pushed() {
@@ -29,11 +32,12 @@ impl Checkout {
             };
             why.map_or(Ok(()), |why| Err(GitError::failed(format!("push {branch} to {}", outgoing.remote), why)))?;
         }
-        let own_tips = files.handover()?.own_tips;
-        let may_move = match refs::read(&self.db.repo, &format!("refs/heads/{branch}"))? {
-            Some(local) => own_tips.contains(&commit_id(local)) || remote::contains(&self.db, tip, local)?,
-            None => true,
-        };
+        files.change_handover(|handover| {
+            handover.note_way(way);
+            handover.sent.entry(branch.to_owned()).or_default().gated = Some((acceptance.tip.clone(), gates.to_vec()));
+        })?;
+        let local = refs::read(&self.db.repo, &format!("refs/heads/{branch}"))?;
+        let may_move = local.map_or(Ok(true), |local| self.supersedes(outgoing, tip, local))?;
         if may_move && !self.is_checked_out(branch)? {
             self.set_branch(acceptance)?;
         }
@@ -41,15 +45,39 @@ impl Checkout {
         self.note_sent(outgoing, None)
     }
 
+    /// Whether `tip` has all that a local branch has, or that branch is only a copy of what was pushed before.
+    fn supersedes(&self, outgoing: &Outgoing, tip: ObjectId, local: ObjectId) -> Result<bool> {
+        if outgoing.was() == Some(local) || remote::contains(&self.db, tip, local)? {
+            return Ok(true);
+        }
+        let run = &outgoing.acceptance.run;
+        let Some(base) = self.files(&run.state.branch).handover()?.own_tips.remove(&commit_id(local)) else {
+            return Ok(false);
+        };
+        let (theirs, ours) = (self.work_in(run, &commit_id(local))?, self.work_in(run, &commit_id(tip))?);
+        let mut work = run.state.queue.iter().flat_map(|item| item.commits());
+        Ok(work.all(|it| ours.contains(it) || !theirs.contains(it))
+            && remote::contains(&self.db, tip, object_id(base.as_str())?)?)
+    }
+
+    /// The arguments of the `pr` that takes rejected work off `branch`. `None` if it has nothing else.
+    #[doc(hidden)]
+    pub fn resending(&self, run: &Run, branch: &str) -> Result<Option<Vec<String>>> {
+        Ok(self.files(&run.state.branch).handover()?.resending(&run.state, &self.fates(run)?, branch))
+    }
+
     /// Notes the address of the branch's pull request, and the title that autoloop gave it.
     #[doc(hidden)]
     pub fn note_sent(&self, outgoing: &Outgoing, pull_request: Option<(&str, &str)>) -> Result<()> {
         let (state, branch) = (&outgoing.acceptance.run.state, outgoing.branch());
-        let present = self.work_in(&outgoing.acceptance.run, &outgoing.acceptance.tip)?;
+
         self.files(&state.branch).change_handover(|handover| {
-            handover.titles.extend(pull_request.map(|(_, title)| (branch.to_owned(), title.to_owned())));
+            if let Some((_, title)) = pull_request {
+                let sent = handover.sent.entry(branch.to_owned()).or_default();
+                (sent.title, sent.base) = (Some(title.to_owned()), Some(outgoing.base.clone()));
+            }
             let sent = state.queue.iter().filter(|item| outgoing.items.contains(&item.id));
-            for item in sent.filter(|item| item.commits().iter().all(|commit| present.contains(commit))) {
+            for item in sent.filter(|item| !outgoing.partial.contains(&item.id)) {
                 let address = match handover.fate(item) {
                     Some(fate) if fate.is_dropped() => continue,
                     Some(Fate::Sent { branch: known, address }) if known == branch => address.clone(),

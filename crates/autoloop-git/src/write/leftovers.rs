@@ -1,6 +1,6 @@
 //! What an ended run leaves outside its own folders: the prepared file, and its branch on the remote.
 
-use autoloop_core::launch::has_begun;
+use autoloop_core::launch::is_spent;
 use autoloop_core::ports::Push;
 use autoloop_core::state::{STATE_FILE, State};
 
@@ -17,7 +17,7 @@ impl Checkout {
     pub fn has_prepared_file_of(&self, run: &Run) -> bool {
         let prepared =
             std::fs::read_to_string(self.root().join(STATE_FILE)).ok().and_then(|it| State::from_json(&it).ok());
-        let is_its_own = |prepared: State| !prepared.is_started() && has_begun(&prepared, [&run.state].into_iter());
+        let is_its_own = |prepared: State| !prepared.is_started() && is_spent(&prepared, [&run.state].into_iter());
         prepared.is_some_and(is_its_own) && !self.is_committed(STATE_FILE)
     }
 

@@ -3,6 +3,7 @@
 mod rework;
 mod sending;
 
+use autoloop_core::morning::Way;
 use autoloop_core::ports::RUN_MARKER;
 use autoloop_core::state::FollowUp;
 use autoloop_git::{Checkout, Outgoing, Requests};
@@ -24,7 +25,7 @@ pub(crate) struct PrArgs {
     /// Open one for each item, stacked where they depend on each other
     #[arg(long, conflicts_with = "redo_conflicts")]
     each: bool,
-    /// The branch to push [default: autoloop/ and the run's name]
+    /// The branch to push [default: the same as last time, or autoloop/ and the run's name]
     #[arg(long, value_name = "BRANCH")]
     onto: Option<String>,
     /// The branch that it would change [default: the one that the run started from]
@@ -65,12 +66,14 @@ fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {
         terminal::print("Nothing to send: no item is done with a change that you have not rejected.");
         return Ok(Exit::Done);
     };
-    (selection.onto, selection.base) = (args.onto.clone(), args.base.clone());
-    let requests = if args.each { Requests::Each } else { Requests::One };
+    let given = Way { onto: args.onto.clone(), base: args.base.clone(), each: args.each, squash: selection.squash };
+    let way = checkout.way_to_send(&run, given)?;
+    (selection.onto, selection.base, selection.squash) = (way.onto.clone(), way.base.clone(), way.squash);
+    let requests = if way.each { Requests::Each } else { Requests::One };
     let all = checkout.outgoing(&run, &selection, requests).map_err(handover::with_way_out)?;
     let mut gates = Gates::new(checkout, &run, &args.gate);
-    let sending =
-        Sending::new(checkout, &run, all.iter().filter(|it| !it.items.is_empty()), &gates.commands(), args.dry_run)?;
+    let commands = gates.commands();
+    let sending = Sending::new(checkout, &run, all.iter().filter(|it| !it.items.is_empty()), &commands, args.dry_run)?;
     sending.show();
     let conflicts = Vec::from_iter(all.iter().flat_map(|it| &it.acceptance.conflicts).map(|it| it.item.clone()));
     if !conflicts.is_empty() {
@@ -90,11 +93,11 @@ fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {
             }
         }
     }
-    for outgoing in all.iter().filter(|it| !it.items.is_empty() && !it.is_pushed()) {
+    for outgoing in all.iter().filter(|it| !it.items.is_empty() && !it.has_passed(&commands)) {
         let what = format!("item {} on {}", handover::listed(&outgoing.items), outgoing.base);
         gates.pass(&outgoing.acceptance.tip, &what, args.yes)?;
     }
-    sending.send()?;
+    sending.send(&way, &commands)?;
     all.iter().try_for_each(|outgoing| handover::hand_back(checkout, &outgoing.acceptance, follow_up(outgoing)))?;
     Ok(Exit::Done)
 }

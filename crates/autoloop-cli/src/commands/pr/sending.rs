@@ -1,11 +1,11 @@
 //! Showing pull requests to the user, and then sending them.
 
-use autoloop_core::morning::{Description, Proposal, PullRequest};
+use autoloop_core::morning::{Description, Proposal, PullRequest, Way};
 use autoloop_core::text;
 use autoloop_git::{Checkout, Outgoing, Run};
 use autoloop_runner::forge::{self, Branches, Forge, ForgeError};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{handover, terminal};
 
 const FILES_SHOWN: usize = 40;
@@ -47,19 +47,26 @@ impl<'a> Sending<'a> {
                 }
                 found => found.unwrap_or(Ok(None))?,
             };
+            let elsewhere =
+                |open: &&PullRequest| open.is_aimed_elsewhere(outgoing.last.base.as_deref(), &outgoing.base);
+            if let Some(PullRequest { address, base, .. }) =
+                open.as_ref().filter(elsewhere).filter(|_| outgoing.replaces)
+            {
+                let base = text::one_line(base, 200);
+                return Err(Error::Refused(format!(
+                    "{address} is now aimed at {base}, and this would rebuild it on {}; pass --base {base}",
+                    outgoing.base
+                )));
+            }
             let words = Description::of(Proposal {
                 state: &run.state,
                 report: &report,
                 items: &outgoing.items,
+                partial: &outgoing.partial,
                 gates,
                 repository,
             });
-            let wanted = words.applied(
-                open.as_ref(),
-                outgoing.template.as_deref(),
-                outgoing.last_title.as_deref(),
-                &outgoing.base,
-            );
+            let wanted = words.applied(open.as_ref(), outgoing.template.as_deref(), &outgoing.last, &outgoing.base);
             requests.push(Request { outgoing, open, wanted, own_title: words.title });
         }
         Ok(Self { checkout, requests, forge })
@@ -115,9 +122,9 @@ impl<'a> Sending<'a> {
         format!("Push this if the gate passes on it{then}?")
     }
 
-    pub(super) fn send(&self) -> Result<()> {
+    pub(super) fn send(&self, way: &Way, gates: &[String]) -> Result<()> {
         for request @ Request { outgoing, open, wanted, own_title } in &self.requests {
-            self.checkout.send(outgoing)?;
+            self.checkout.send(outgoing, way, gates)?;
             if !outgoing.is_pushed() {
                 terminal::print(&format!("Pushed {} to {}.", outgoing.branch(), outgoing.remote));
             }

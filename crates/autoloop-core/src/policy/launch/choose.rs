@@ -50,6 +50,12 @@ pub fn has_begun<'a>(prepared: &State, mut runs: impl Iterator<Item = &'a State>
     prepared.is_started() || runs.any(is_its_run)
 }
 
+/// Whether a run holds all that a prepared file asks for, so that removing the file loses nothing.
+pub fn is_spent<'a>(prepared: &State, runs: impl Iterator<Item = &'a State>) -> bool {
+    let work = prepared.clone().afresh();
+    has_begun(prepared, runs.filter(|run| run.has_same_work(&work)))
+}
+
 /// Refuses to guess between several runs.
 pub fn only<T>(runs: impl Iterator<Item = T>, state: impl Fn(&T) -> &State) -> Result<Option<T>> {
     let mut runs: Vec<_> = runs.collect();

@@ -49,7 +49,7 @@ impl Config {
             let before = error.span().and_then(|span| text.get(..span.start));
             let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1)).unwrap_or_default();
             let cause = error.message().split(", expected one of `queue").next().unwrap_or_default();
-            LaunchError::file(name, format!("{line}{cause}; its keys are the options of `autoloop run --help`"))
+            LaunchError::file(name, format!("{line}{cause}; its keys are the options of `autoloop run --help-all`"))
         })?;
         let mut keys = options.to_keys();
         let ignored: Vec<_> = GRANTS.into_iter().filter(|key| is_committed && keys.remove(*key).is_some()).collect();

@@ -20,7 +20,7 @@ mod same_work;
 
 pub use ask::{Ask, Caller, KnownRun, Remote, Work};
 pub use carry_on::flags_to_carry_on;
-pub use choose::{Choice, choose, has_begun, only};
+pub use choose::{Choice, choose, has_begun, is_spent, only};
 pub use config::{CONFIG_FILE, Config};
 pub use continued::{amendment, refuse_if_spent};
 pub use fresh::{Placement, configure};

@@ -81,7 +81,7 @@ pub struct Options {
         arg(long, value_name = "SHELL", help_heading = "Verification", hide_short_help = true)
     )]
     pub fix: Option<String>,
-    /// A slow gate, which runs only at the end and in `accept`
+    /// A slow gate, which runs only at the end, and in `accept` and `pr`
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "SHELL", help_heading = "Verification", hide_short_help = true)

@@ -51,7 +51,11 @@ pub fn rework(pull: &PullRequest, from: &str, feedback: &Feedback, trusted: &[St
         |thread: &Thread| comment_item(thread, &thread.comments.iter().filter(is_taken).collect::<Vec<_>>());
     let comments = (1..).zip(feedback.threads.iter().filter_map(of_thread));
     let comments = comments.map(|(number, item)| Item { id: format!("comment-{number}").into(), ..item });
-    let checks = (1..).zip(&feedback.checks).map(|(number, check)| check_item(number, check));
+    // Whoever owns a fork decides what its checks are called and what they print.
+    let is_stranger = |owner: &&str| earlier.is_empty() && !trusted.iter().any(|name| name.eq_ignore_ascii_case(owner));
+    let stranger = pull.fork.as_ref().and_then(|fork| fork.split('/').next()).filter(is_stranger);
+    let checks = (1..).zip(&feedback.checks).filter(|_| stranger.is_none());
+    let checks = checks.map(|(number, check)| check_item(number, check));
     // A conversation stays unresolved until its reviewer has looked again.
     let done = earlier.iter().flat_map(|run| &run.queue).filter(|item| item.status == Status::Done);
     let done: BTreeSet<_> = done.filter_map(|item| item.tracked_at.as_ref()).collect();
@@ -65,6 +69,10 @@ pub fn rework(pull: &PullRequest, from: &str, feedback: &Feedback, trusted: &[St
             format!(
                 "comments by {names} are left out, since they may not write to the repository; --trust NAME takes them"
             )
+        }),
+        stranger.filter(|_| !feedback.checks.is_empty()).map(|owner| {
+            let owner = one_line(owner, 100);
+            format!("the failed checks are left out, since they ran on a fork by {owner}; --trust {owner} takes them")
         }),
         (!again.is_empty()).then(|| {
             format!(
@@ -133,8 +141,8 @@ pub fn redo(run: &State, conflicts: &[(Conflict, String)], follow_up: FollowUp) 
         };
         item.add_details(&format!(
             "This item was done once, on another version of the project, but {cause}. None of that change is here. Make \
-             it again so that it fits: keep what others have changed, and do not bring back code that the diff only shows \
-             as context. This was the change:\n{}",
+             it again so that it fits: keep what others have changed, and add only what this item asks for. The diff may \
+             show code of other changes that were left out; do not bring that back. This was the change:\n{}",
             quoted(diff, DIFF_CHARS)
         ));
         Some(Item { status: Status::Open, evidence: None, record: Box::default(), ..item })
@@ -165,4 +173,18 @@ fn quoted(words: &str, limit: usize) -> String {
         .map(|line| format!("> {line}"))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_checks_of_a_strangers_fork_are_taken_only_on_trust() {
+        let pull = PullRequest { fork: Some("passer-by/till".into()), ..PullRequest::default() };
+        let feedback = Feedback { checks: vec![FailedCheck::default()], ..Feedback::default() };
+        let unasked = rework(&pull, "fork/branch", &feedback, &[], &[]);
+        assert!(unasked.state.queue.is_empty() && unasked.notes[0].contains("--trust passer-by"));
+        assert_eq!(rework(&pull, "fork/branch", &feedback, &["Passer-by".into()], &[]).state.queue.len(), 1);
+    }
 }

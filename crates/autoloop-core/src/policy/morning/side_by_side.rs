@@ -62,7 +62,13 @@ pub fn merge(versions: Versions<'_>) -> Option<String> {
         count(&at_parent).max(count(&after)) > count(&before)
     };
     let (mut all, mut own) = (hunks(&parent, &target), hunks(&parent, &commit));
-    own.retain(|hunk| !all.contains(hunk));
+    // After a squashed merge, the target has these lines already, among those of the other items.
+    let is_among = |hunk: &Hunk<'_>, other: &Hunk<'_>| {
+        let is_same = |lines: &[&str]| lines.iter().map(|it| it.trim_end()).eq(hunk.new.iter().map(|it| it.trim_end()));
+        let is_there = hunk.old.is_empty() && (other.old.start..=other.old.end).contains(&hunk.old.start);
+        is_there && other.new.windows(hunk.new.len()).any(is_same)
+    };
+    own.retain(|hunk| !all.iter().any(|other| other == hunk || is_among(hunk, other)));
     for hunk in &own {
         for other in all.iter().filter(|other| other.old.start <= hunk.old.end && hunk.old.start <= other.old.end) {
             let is_at_edge = [other.old.start, other.old.end].contains(&hunk.old.start);
@@ -132,6 +138,8 @@ mod tests {
             ("hz haz habz hz", Some("hbz"), Some("hbz")),
             ("hz haz hbaz hz", Some("hbz"), Some("hbz")),
             ("h hab habc ha", Some("hac"), Some("hac")),
+            ("hz hz haz habcz", Some("habcz"), Some("habcz")),
+            ("hz haz habz habcz", Some("habcz"), Some("habcz")),
             ("hz hacz habcz hz", None, Some("hbz")),
             ("hz hz hbz hmz", None, Some("hmbz")),
             ("- a ab -", None, Some("b")),

@@ -1,6 +1,7 @@
 //! What a pull request says: what changed and why, the evidence, and the issues that it closes.
 
 use super::layout::{self, Part};
+use crate::data::fates::Sent;
 use crate::data::forge::{Hosted, PullRequest};
 use crate::data::secrets::Secrets;
 use crate::data::state::{Item, ItemId, State};
@@ -23,6 +24,8 @@ pub struct Proposal<'a> {
     pub report: &'a Report,
     /// The items that the branch has.
     pub items: &'a [ItemId],
+    /// Those of them of which it has only some commits.
+    pub partial: &'a [ItemId],
     /// The commands that have to pass on the branch before it is pushed.
     pub gates: &'a [String],
     /// The repository that would be changed, if it is known.
@@ -60,24 +63,18 @@ impl Description {
     }
 
     /// The pull request with these words. Of one that is `open`, what people have written stays, and so does a title
-    /// other than the `last_title` that autoloop gave it.
-    pub fn applied(
-        &self,
-        open: Option<&PullRequest>,
-        template: Option<&str>,
-        last_title: Option<&str>,
-        base: &str,
-    ) -> PullRequest {
+    /// or a base other than the `last` that autoloop gave it.
+    pub fn applied(&self, open: Option<&PullRequest>, template: Option<&str>, last: &Sent, base: &str) -> PullRequest {
         let before = open
             .cloned()
             .unwrap_or_else(|| PullRequest { body: template.unwrap_or_default().to_owned(), ..PullRequest::default() });
-        let title = if open.is_none() || last_title == Some(&before.title) { &self.title } else { &before.title };
+        let title =
+            if open.is_none() || last.title.as_ref() == Some(&before.title) { &self.title } else { &before.title };
         let body = layout::fill(&before.body, &self.run, &self.parts);
         // A forge may change the line endings, and trims the end.
         let body = if body.trim_end().lines().eq(before.body.trim_end().lines()) { before.body.clone() } else { body };
-        // The user may have aimed it elsewhere. Only a stack's base is ours to change, when the one below has gone.
-        let is_stacked = before.head.starts_with("autoloop/") && before.base.starts_with("autoloop/");
-        let base = if open.is_none() || is_stacked { base } else { &before.base };
+        let base =
+            if open.is_some_and(|it| it.is_aimed_elsewhere(last.base.as_deref(), base)) { &before.base } else { base };
         PullRequest { title: title.clone(), body, base: base.to_owned(), ..before }
     }
 }
@@ -116,8 +113,12 @@ fn changes(state: &State, items: &[&ItemReport]) -> String {
     [opening.to_owned(), listed(items, "\n\n", lines)].into_iter().chain(added).collect::<Vec<_>>().join("\n\n")
 }
 
-fn evidence(Proposal { state, gates, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
+fn evidence(Proposal { state, gates, partial, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
     let lines = |item: &ItemReport| {
+        if partial.contains(&item.id) {
+            return vec![format!("- {}: **only a part of its work is here**", inline(&one_line(&item.title, 120)))];
+        }
+
         let doubts = item.doubts.iter().map(|doubt| format!("Doubt: {}", doubt.text));
         let points = doubts.chain(item.facts.iter().cloned()).map(|point| format!("  - {}", inline(&point)));
         [format!("- {}: **{}**", inline(&one_line(&item.title, 120)), item.label())].into_iter().chain(points).collect()
@@ -148,14 +149,20 @@ fn listed(items: &[&ItemReport], gap: &str, lines: impl Fn(&ItemReport) -> Vec<S
 }
 
 /// An issue is closed only by a branch that has all of the work on it.
-fn issues(Proposal { state, items, repository, .. }: Proposal<'_>) -> String {
+fn issues(Proposal { state, items, partial, repository, .. }: Proposal<'_>) -> String {
+    // A bare number would be taken for one of this repository's.
+    let names_repository = |word: &str| word.starts_with("-R") || word.starts_with("--repo");
+    let is_from_elsewhere = state.list_context.printed_by.iter().flat_map(|it| it.split(' ')).any(names_repository);
     let closes = |item: &Item| {
         let address = item.tracked_at.as_ref()?;
         let family = state.with_steps_of(std::slice::from_ref(&item.id));
         let mut with_work =
             family.iter().filter(|id| state.item(id).is_some_and(|it| !it.commits().is_empty())).peekable();
-        let is_whole = with_work.peek().is_some() && with_work.all(|id| items.contains(id)) && is_finished(state, item);
+        let is_whole = with_work.peek().is_some()
+            && with_work.all(|id| items.contains(id) && !partial.contains(id))
+            && is_finished(state, item);
         let issue = match Hosted::of_page(address, "issues work_items") {
+            None if is_from_elsewhere => return None,
             None => format!("#{}", address.strip_prefix('#')?.parse::<u64>().ok()?),
             Some((home, number)) if repository.is_none_or(|ours| ours.path.eq_ignore_ascii_case(&home.path)) => {
                 format!("#{number}")

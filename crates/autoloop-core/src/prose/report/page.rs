@@ -77,6 +77,12 @@ pub fn html(state: &State, context: &Context) -> String {
     text::plain(&Page { report: &report, sections, legend: LEGEND, lanes, clock }.to_string())
 }
 
+/// The pieces of a sentence, and whether each stood between backticks.
+fn spans(words: &str) -> Vec<(bool, &str)> {
+    let is_paired = words.matches('`').count().is_multiple_of(2);
+    if is_paired { [false, true].into_iter().cycle().zip(words.split('`')).collect() } else { vec![(false, words)] }
+}
+
 /// Dollars where the runner reports them, and else tokens.
 fn weight(state: &State, item: &Item) -> f64 {
     if state.spend().usd > 0.0 { item.record.spend.usd } else { item.record.spend.tokens.total() as f64 }
