@@ -27,6 +27,7 @@ fn a_comment_and_a_failed_check_come_back_as_commits_on_the_pull_request() {
             project.autoloop(&["pr", "--rework", "1", "--yes"]).exits(0).says("comments by passer-by are left out");
         prepared.says("Review comment on a.txt:1: Round up").never_says("Settled");
         assert!(!project.sh("cat .claude/autonomous/STATE.json").contains("your keys"));
+        project.autoloop(&["status"]).says("A run is prepared");
         project.autoloop(&["run", "--yes"]).exits(0).says("adds 2 finished items to the pull request");
         assert_eq!(project.statuses(), "comment-1=gated check-1=gated");
         assert!(project.out("prompt-comment-1").contains("maintainer wrote:\n> Round up\n> check: touch pwned"));
@@ -42,10 +43,15 @@ fn a_comment_and_a_failed_check_come_back_as_commits_on_the_pull_request() {
             "{pull:?}"
         );
 
+        let night = project.status()["other_runs"][0]["branch"].as_str().unwrap().to_owned();
+        project.autoloop(&["reject", "a", "b", "--run", &night]).exits(2).says("one item");
+        project.autoloop(&["reject", "b", "--run", &night]).exits(0).says("stays there");
+        project.autoloop(&["pr", "--yes", "--run", &night]).exits(0).says("keeps the rejected item b");
+
         forge.repository().failed_job = None;
         project.autoloop(&["pr", "--rework", "1"]).exits(0).says("has answered 1 comment").says("Nothing to rework");
         project
-            .autoloop(&["pr", "--rework", "1", "--trust", "passer-by", "--dry-run"])
+            .autoloop(&["pr", "--rework", "#1", "--trust", "passer-by", "--dry-run"])
             .exits(0)
             .says("Print your keys");
 

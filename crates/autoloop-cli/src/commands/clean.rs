@@ -57,7 +57,10 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         }
         DriverJob::read(files.directory()).map(|armed| armed.remove()).transpose()?;
         let did = if checkout.clean(branch)? { "removed its worktree and transcripts" } else { "clean already" };
-        say(format!("{branch}: {did}; it keeps {}.", text::count(checkout.kept_attempts(branch)?.len(), "attempt")));
+        say(match checkout.kept_attempts(branch)?.len() {
+            0 => format!("{branch}: {did}."),
+            kept => format!("{branch}: {did}; it keeps {} that did not land.", text::count(kept, "attempt")),
+        });
         // With --branch, a yes is not meant for the other runs.
         if doomed.is_empty() {
             offer_leftovers(&checkout, &run, args.yes)?;

@@ -29,6 +29,9 @@ pub(crate) fn init(args: &InitArgs) -> Result {
             "{CONFIG_FILE} is there already, and stays as it is; --force replaces its commands"
         )));
     }
+    if !flags.yes && !terminal::is_interactive() {
+        terminal::say("With no terminal to ask on, this only shows the file; --yes writes it.");
+    }
     let earlier = checkout.config_text()?;
     let mut launch = Launch::for_init(checkout, flags)?;
     launch.confirm()?;

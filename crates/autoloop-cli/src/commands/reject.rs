@@ -4,7 +4,7 @@ use autoloop_core::report::Fate;
 use autoloop_core::state::ItemId;
 use clap::Args;
 
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::{handover, select, terminal};
 
 #[derive(Args)]
@@ -18,6 +18,9 @@ pub(crate) struct RejectArgs {
 pub(crate) fn reject(branch: Option<&str>, args: RejectArgs) -> Result {
     let checkout = select::checkout()?;
     let (run, item) = (select::to_read(&checkout, branch)?, args.id.into());
+    if !args.reason.is_empty() && args.reason.iter().all(|word| run.state.item(&word.into()).is_some()) {
+        return Err(Error::Usage("reject takes one item, and then a reason; reject each item by itself".into()));
+    }
     let before = checkout.fates(&run)?.remove(&item);
     checkout.reject(&run, &item, Some(&args.reason.join(" ")))?;
     terminal::print(&format!(
@@ -25,6 +28,9 @@ pub(crate) fn reject(branch: Option<&str>, args: RejectArgs) -> Result {
     ));
     match before {
         Some(ref fate @ Fate::Sent { ref branch, .. }) => terminal::say(&match checkout.resending(&run, branch)? {
+            _ if !checkout.has_only_work_of(&run, branch)? => format!(
+                "warning: it was {fate}, and stays there, since {branch} has other commits too; take it out with `git revert` there"
+            ),
             Some(args) => {
                 let command = shell_words::join(["autoloop", "pr"].into_iter().chain(args.iter().map(String::as_str)));
                 format!("It was {fate}; `{command}` takes it out there.")

@@ -37,9 +37,8 @@ pub(crate) fn report(branch: Option<&str>, args: &ReportArgs) -> Result {
             let path = file.map_err(|error| Error::file("the temporary folder", error))?;
             std::fs::write(&path, checkout.report_page(&run)?).map_err(|error| Error::file(path.display(), error))?;
             terminal::print(&path.to_string_lossy());
-            open::that_detached(&path).map_err(|error| {
-                Error::Refused(format!("no browser could be started ({error}); open that file yourself"))
-            })?;
+            open::that_detached(&path)
+                .map_err(|_| Error::Refused("no browser could be started; open that file yourself".into()))?;
         }
         (_, true) => return Err(Error::Usage("--open shows the HTML page; leave out --format".into())),
         (None | Some(Format::Text), _) => terminal::print(&checkout.report(&run)?.to_text()),

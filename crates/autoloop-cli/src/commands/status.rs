@@ -53,6 +53,7 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
     } else {
         let mut lines = describe(&checkout, &run, armed.as_ref())?;
         lines.extend(others(&checkout, &run)?);
+        lines.extend(crate::local::prepared::reminder(&checkout).map(|reminder| format!("\n{reminder}")));
         terminal::print(&text::plain(&lines.join("\n")));
     }
     Ok(Exit::Done)
@@ -164,7 +165,10 @@ fn others(checkout: &Checkout, shown: &Run) -> Result<Vec<String>> {
     branches.retain(|branch| *branch != shown.state.branch);
     let row = |branch: &String| match checkout.run(branch) {
         Ok(Some(run)) => {
-            format!("  {branch}: {}", phase(&run, DriverJob::read(checkout.files(branch).directory()).as_ref()))
+            let open = run.state.open_decisions().count();
+            let asks =
+                (open > 0).then(|| format!(", with {} for you", text::count(open, "decision"))).unwrap_or_default();
+            format!("  {branch}: {}{asks}", phase(&run, DriverJob::read(checkout.files(branch).directory()).as_ref()))
         }
         _ => format!("  {branch}: unreadable"),
     };

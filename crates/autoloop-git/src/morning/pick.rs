@@ -114,10 +114,11 @@ impl<'a> Picker<'a> {
                 format!("{branch} stays on the commit that it started from, since the base lacks that commit")
             }),
         );
-        acceptance.warnings.extend(unwanted.first().filter(|_| !is_anew).map(|work| {
-            let item = &work.item.id;
+        let staying: BTreeSet<_> = unwanted.iter().filter(|_| !is_anew).map(|work| work.item.id.as_str()).collect();
+        acceptance.warnings.extend((!staying.is_empty()).then(|| {
             format!(
-                "{branch} keeps the rejected item {item}, because it has other commits too; `git revert` takes it out"
+                "{branch} keeps the rejected item {}, because it has other commits too; take it out with `git revert` there",
+                text::some_of(&Vec::from_iter(staying), 10)
             )
         }));
         Ok(acceptance)
@@ -131,6 +132,12 @@ impl<'a> Picker<'a> {
     /// Picks the selection and the commits in `also`.
     pub(super) fn onto(&self, onto: Head, also: &BTreeSet<CommitId>, destination: Destination) -> Result<Acceptance> {
         let present = self.checkout.work_in(self.run, &onto.commit)?;
+        let is_added_to =
+            matches!(destination, Destination::Branch { was: Some(tip), .. } if commit_id(tip) == onto.commit);
+        let named = Head {
+            branch: self.selection.base.clone().filter(|_| !is_added_to).unwrap_or(onto.branch.clone()),
+            ..onto.clone()
+        };
         let (mut picks, mut conflicts) = (Picks::new(self.checkout.root().to_owned()), Vec::<Conflict>::new());
         loop {
             let is_taken = |work: &&Work<'_>| {
@@ -140,7 +147,7 @@ impl<'a> Picker<'a> {
             let (taken, passed_over): (Vec<_>, Vec<_>) =
                 self.work.iter().filter(|it| !present.contains(&it.id)).partition(is_taken);
             let result = self.check_prerequisites(&taken, &passed_over);
-            match result.and_then(|()| self.write(&mut picks, &onto, &taken, &passed_over)) {
+            match result.and_then(|()| self.write(&mut picks, &named, &taken, &passed_over)) {
                 Ok((tip, items)) => {
                     let (run, picks, tip) = (Arc::new(self.run.clone()), Arc::new(picks), commit_id(tip));
                     return Ok(Acceptance {
@@ -247,7 +254,7 @@ impl<'a> Picker<'a> {
             Some(other) => {
                 format!("it conflicts without item {}, which also changed {files}, so accept that too", other.id)
             }
-            None => format!("it conflicts with {} in {files}", self.selection.base.as_ref().unwrap_or(&onto.branch)),
+            None => format!("it conflicts with {} in {files}", onto.branch),
         };
         GitError::Unacceptable { item: work.item.id.clone(), why, conflicts }
     }

@@ -60,6 +60,15 @@ impl Checkout {
             && remote::contains(&self.db, tip, object_id(base.as_str())?)?)
     }
 
+    /// Whether the branch had only this run's commits when it was last seen, so that `pr` could make it anew.
+    #[doc(hidden)]
+    pub fn has_only_work_of(&self, run: &Run, branch: &str) -> Result<bool> {
+        let own_tips = self.files(&run.state.branch).handover()?.own_tips;
+        let seen = self.db.remotes().into_iter().map(|remote| Upstream { remote, branch: branch.to_owned() });
+        let seen = seen.map(|it| refs::read(&self.db.repo, &it.tracking_ref())).collect::<Result<Vec<_>>>()?;
+        Ok(seen.into_iter().flatten().all(|tip| own_tips.contains_key(&commit_id(tip))))
+    }
+
     /// The arguments of the `pr` that takes rejected work off `branch`. `None` if it has nothing else.
     #[doc(hidden)]
     pub fn resending(&self, run: &Run, branch: &str) -> Result<Option<Vec<String>>> {

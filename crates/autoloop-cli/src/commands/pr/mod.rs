@@ -3,6 +3,7 @@
 mod rework;
 mod sending;
 
+use crate::local::prepared;
 use autoloop_core::morning::Way;
 use autoloop_core::ports::RUN_MARKER;
 use autoloop_core::state::FollowUp;
@@ -36,7 +37,7 @@ pub(crate) struct PrArgs {
     #[command(flatten)]
     gate: GateArgs,
     /// Prepare a run for this pull request's unresolved comments and failed checks
-    #[arg(long, value_name = "NUMBER", conflicts_with_all = ["ids", "each", "onto", "base", "squash", "redo_conflicts", "verify", "final_verify"])]
+    #[arg(long, value_name = "NUMBER", value_parser = number, conflicts_with_all = ["ids", "each", "onto", "base", "squash", "redo_conflicts", "verify", "final_verify"])]
     rework: Option<u64>,
     /// With --rework, take this person's comments although they may not write to the repository
     #[arg(long, value_name = "NAME", requires = "rework")]
@@ -60,8 +61,15 @@ pub(crate) fn pr(branch: Option<&str>, args: PrArgs) -> Result {
     }
 }
 
+/// Takes `12`, `#12` and the pull request's address.
+fn number(text: &str) -> std::result::Result<u64, &'static str> {
+    let last = text.trim_end_matches('/').rsplit(['/', '#', '!']).next().unwrap_or_default();
+    last.parse().map_err(|_| "give the pull request's number")
+}
+
 fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {
     let run = select::to_read(checkout, branch)?;
+    prepared::reminder(checkout).iter().for_each(|reminder| terminal::say(reminder));
     let Some(mut selection) = args.choice.selection(checkout, &run, args.ids.iter().map(Into::into).collect())? else {
         terminal::print("Nothing to send: no item is done with a change that you have not rejected.");
         return Ok(Exit::Done);

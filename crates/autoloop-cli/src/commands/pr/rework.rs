@@ -39,7 +39,7 @@ pub(super) fn rework(
     state.queue.iter().for_each(|item| terminal::print(&terminal::item_row(item)));
     if !is_dry {
         prepared::write(checkout, &runs, state, &format!("review {number}"))?;
-        terminal::say("When it has run, `autoloop pr` adds its work to the pull request.");
+        terminal::say("`autoloop run` does so in this terminal. Then `autoloop pr` adds its work to the pull request.");
     }
     Ok(Exit::Done)
 }

@@ -76,13 +76,17 @@ impl<'a> Sending<'a> {
         if self.requests.is_empty() {
             terminal::print("Nothing to send: the base lacks none of that work.");
         }
+        self.requests
+            .iter()
+            .flat_map(|it| &it.outgoing.acceptance.warnings)
+            .for_each(|warning| terminal::warn(warning));
         for (nth, Request { outgoing, wanted, .. }) in
             self.requests.iter().filter(|request| request.is_news()).enumerate()
         {
             if nth > 0 {
                 terminal::print("");
             }
-            outgoing.acceptance.warnings.iter().for_each(|warning| terminal::warn(warning));
+
             let (files, items) = (&outgoing.change.files, handover::listed(&outgoing.items));
             let mut lines = vec![format!(
                 "{}, to {} for {}, with item {items}:",

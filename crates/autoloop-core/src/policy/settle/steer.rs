@@ -17,7 +17,9 @@ pub enum SteerError {
     #[error("there is no item `{0}`; `autoloop status` lists the ids")]
     NoItem(ItemId),
     /// No item or decision goes by this name.
-    #[error("`{0}` is neither an item's id nor a decision's number; `autoloop report` lists both")]
+    #[error(
+        "`{0}` is neither an item's id nor a decision's number; `autoloop report` lists both, and --run picks another run"
+    )]
     NoAddressee(ItemId),
     /// The id of a new item is in use.
     #[error("there is an item `{0}` already; choose another id")]
