@@ -1,8 +1,8 @@
 //! Which run a command is about.
 
 use autoloop_core::Phase;
-use autoloop_core::launch::only;
-use autoloop_core::state::STATE_FILE;
+use autoloop_core::launch::{has_begun, only};
+use autoloop_core::state::{STATE_FILE, State};
 use autoloop_git::{Checkout, Run};
 use camino::Utf8PathBuf;
 
@@ -57,4 +57,11 @@ pub(crate) fn no_run(checkout: &Checkout) -> Error {
         None => "; start one with `autoloop run \"TASK\"` or `autoloop run --queue FILE`, or name a remote's with --run BRANCH".to_owned(),
     };
     Error::NoWork(format!("there is no run in this repository{next}"))
+}
+
+/// Says so if a run is prepared and has yet to begin.
+pub(crate) fn reminder(checkout: &Checkout) -> Option<String> {
+    let state = State::from_json(&std::fs::read_to_string(checkout.root().join(STATE_FILE)).ok()?).ok()?;
+    let has_begun = has_begun(&state, all(checkout).ok()?.iter().map(|run| &run.state));
+    (!has_begun).then(|| format!("A run is prepared in {STATE_FILE}; `autoloop run` or `start` begins it."))
 }

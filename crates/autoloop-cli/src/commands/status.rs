@@ -53,7 +53,7 @@ pub(crate) fn status(branch: Option<&str>, args: &StatusArgs) -> Result {
     } else {
         let mut lines = describe(&checkout, &run, armed.as_ref())?;
         lines.extend(others(&checkout, &run)?);
-        lines.extend(crate::local::prepared::reminder(&checkout).map(|reminder| format!("\n{reminder}")));
+        lines.extend(select::reminder(&checkout).map(|reminder| format!("\n{reminder}")));
         terminal::print(&text::plain(&lines.join("\n")));
     }
     Ok(Exit::Done)

@@ -6,7 +6,7 @@ use autoloop_git::{Checkout, Run};
 
 use super::store;
 use crate::error::{Error, Result};
-use crate::{select, terminal};
+use crate::terminal;
 
 /// Writes the prepared file. One that no run holds yet is moved aside, and not lost.
 pub(crate) fn write(checkout: &Checkout, runs: &[Run], mut state: State, topic: &str) -> Result<()> {
@@ -29,11 +29,4 @@ pub(crate) fn write(checkout: &Checkout, runs: &[Run], mut state: State, topic: 
     store::write(&path, &json)?;
     terminal::say(&format!("Wrote {STATE_FILE}. `autoloop doctor` checks the night, and `autoloop start` begins it."));
     Ok(())
-}
-
-/// Says so if a run is prepared and has yet to begin.
-pub(crate) fn reminder(checkout: &Checkout) -> Option<String> {
-    let state = State::from_json(&std::fs::read_to_string(checkout.root().join(STATE_FILE)).ok()?).ok()?;
-    let has_begun = launch::has_begun(&state, select::all(checkout).ok()?.iter().map(|run| &run.state));
-    (!has_begun).then(|| format!("A run is prepared in {STATE_FILE}; `autoloop run` or `start` begins it."))
 }

@@ -3,7 +3,6 @@
 mod rework;
 mod sending;
 
-use crate::local::prepared;
 use autoloop_core::morning::Way;
 use autoloop_core::ports::RUN_MARKER;
 use autoloop_core::state::FollowUp;
@@ -69,7 +68,7 @@ fn number(text: &str) -> std::result::Result<u64, &'static str> {
 
 fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {
     let run = select::to_read(checkout, branch)?;
-    prepared::reminder(checkout).iter().for_each(|reminder| terminal::say(reminder));
+    select::reminder(checkout).iter().for_each(|reminder| terminal::say(reminder));
     let Some(mut selection) = args.choice.selection(checkout, &run, args.ids.iter().map(Into::into).collect())? else {
         terminal::print("Nothing to send: no item is done with a change that you have not rejected.");
         return Ok(Exit::Done);
