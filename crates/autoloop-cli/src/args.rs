@@ -3,7 +3,7 @@
 use clap::{ArgAction, Parser, Subcommand};
 
 use crate::commands::{
-    accept, amend, clean, diff, doctor, drive, import, init, log, manual, pr, prep, reject, report, routine, run,
+    accept, amend, clean, diff, doctor, drive, eval, import, init, log, manual, pr, prep, reject, report, routine, run,
     schema, start, status, steer, validate,
 };
 
@@ -108,6 +108,12 @@ pub(crate) enum Command {
     )]
     #[command(subcommand)]
     Routine(routine::RoutineCommand),
+    /// Keep items as cases, and play them again to see whether another model or prompt does better
+    #[command(
+        after_help = "Examples:\n  autoloop eval add 3 --tests-from HEAD\n  autoloop eval run --model opus --repeats 3"
+    )]
+    #[command(subcommand)]
+    Eval(eval::EvalCommand),
     /// Hooks and a skill for your own conversations with an agent
     #[command(subcommand)]
     Hook(crate::commands::hook::HookCommand),

@@ -50,6 +50,7 @@ pub fn main() -> ExitCode {
         Command::Pr(args) => commands::pr::pr(run, args),
         Command::Clean(args) => commands::clean::clean(run, &args),
         Command::Routine(command) => commands::routine::routine(command),
+        Command::Eval(command) => commands::eval::eval(run, command),
         Command::Hook(command) => commands::hook::hook(command),
         Command::Completions(args) => commands::manual::completions(Cli::command(), &args),
         Command::Man(args) => commands::manual::man(Cli::command(), &args),

@@ -41,7 +41,7 @@ pub use data::agent_report::{AgentReport, Candidate, NewItem, Outcome};
 pub use data::grants::Grants;
 pub use data::phase::Phase;
 pub use data::{alert, state, time};
-pub use engine::{Engine, EngineError, Presence, Step};
+pub use engine::{Engine, EngineError, InFlight, Presence, Progress, Step};
 pub use policy::launch::error::LaunchError;
 pub use policy::routine;
 pub use policy::settle::steer::SteerError;
@@ -71,4 +71,14 @@ pub mod morning {
     pub use crate::prose::log_entries::{LogEntry, log_entries};
     pub use crate::prose::picked::{ACCEPTED_TRAILER, iteration_of, picked_message};
     pub use crate::prose::pull_request::{Description, Proposal, template};
+}
+
+/// Cases, and playing them. Not part of the API.
+#[doc(hidden)]
+pub mod eval {
+    pub use crate::data::eval::{Case, HiddenTests, Play, Round};
+    pub use crate::policy::eval::book::{Book, Unfinished};
+    pub use crate::policy::eval::case::{hidden_tests, work_of};
+    pub use crate::policy::eval::play::{BRANCH, Budget, Setup, interruption, result};
+    pub use crate::prose::eval::Scoreboard;
 }

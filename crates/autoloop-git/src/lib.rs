@@ -29,6 +29,7 @@
 // Imports point one way: error, system, store, local, worktree, checkout, read, write, and then the rest.
 mod checkout;
 mod error;
+mod eval;
 mod launch;
 mod local;
 mod morning;
@@ -43,6 +44,8 @@ mod write;
 pub use checkout::LocalChanges;
 pub use checkout::{Checkout, Head};
 pub use error::GitError;
+#[doc(hidden)]
+pub use eval::{Eval, Happening, NewEngine};
 pub use launch::{Preparation, Prepared};
 pub use local::files::RunFiles;
 #[doc(hidden)]

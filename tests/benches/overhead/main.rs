@@ -8,6 +8,8 @@ mod gate_runs;
 #[cfg(unix)]
 mod iterations;
 #[cfg(unix)]
+mod lanes;
+#[cfg(unix)]
 mod measure;
 #[cfg(unix)]
 mod report;
@@ -29,6 +31,10 @@ const ROWS: &[Row] = &[
         let earlier = std::env::var("EARLIER").ok();
         earlier.map_or("set EARLIER to an earlier binary".to_owned(), |program| gate_runs::for_each_item(Some(program)))
     }),
+    ("lanes: 32 items of 3 s each, against one lane", lanes::speed_up),
+    ("lanes: the verifier between two changes, with a gate of a tenth of the agent's time", lanes::verifier_pauses),
+    ("lanes: the engine while 16 agents sleep, 100 files", || lanes::at_rest(100)),
+    ("lanes: the engine while 16 agents sleep, 20,000 files", || lanes::at_rest(20_000)),
     ("the HTML report of 200 items and 50,000 changed lines", report::large_page),
     ("peak memory", || resources::memory("true", 3)),
     ("peak memory, 1,000 iterations", || resources::memory("true", 1000)),

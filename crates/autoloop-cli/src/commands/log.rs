@@ -1,5 +1,6 @@
 //! `log`: a session, as a person would tell it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use autoloop_core::morning::LogEntry;
@@ -16,7 +17,7 @@ const REFRESH: Duration = Duration::from_millis(300);
 
 #[derive(Args)]
 pub(crate) struct LogArgs {
-    /// Show every session on this item [default: only the latest session]
+    /// Show every session on this item [default: the sessions in flight, or the latest]
     id: Option<String>,
     /// Keep printing until the run stops, or the item is finished
     #[arg(long, short)]
@@ -27,32 +28,35 @@ pub(crate) fn log(branch: Option<&str>, args: LogArgs) -> Result {
     let checkout = select::checkout()?;
     let (mut run, item) = (select::to_read(&checkout, branch)?, args.id.map(ItemId::from));
     let (branch, files) = (run.state.branch.clone(), checkout.files(&run.state.branch));
-    let latest = checkout.iterations(&run, item.as_ref())?.pop().map(|entry| entry.iteration);
-    let (mut next, mut told) = (latest.filter(|_| item.is_none()).unwrap_or(0), None::<(LogEntry, Narration)>);
+    let all = checkout.iterations(&run, item.as_ref())?;
+    let in_flight = all.iter().filter(|entry| entry.outcome.is_empty()).count();
+    let earlier = if item.is_some() { &[] } else { &all[..all.len().saturating_sub(in_flight.max(1))] };
+    let mut over: BTreeSet<_> = earlier.iter().map(|entry| entry.iteration).collect();
+    let (mut narrations, mut told) = (BTreeMap::new(), None);
     loop {
         let is_open =
             |id| run.state.item(id).is_some_and(|item| matches!(item.status, Status::Open | Status::InProgress));
         let goes_on =
             args.follow && files.is_locked() && run.state.ending().is_none() && item.as_ref().is_none_or(is_open);
-        for entry in checkout
-            .iterations(&run, item.as_ref())?
-            .into_iter()
-            .filter(|entry| entry.iteration >= next)
-            .collect::<Vec<_>>()
-        {
-            let is_over = !entry.outcome.is_empty();
-            let (_, narration) = match &mut told {
-                Some(same) if same.0.iteration == entry.iteration => same,
-                other => {
-                    terminal::print(&format!("{}{}", if other.is_some() { "\n" } else { "" }, heading(&run, &entry)));
-                    other.insert((entry.clone(), Narration::new(files.transcripts(), entry.iteration)))
-                }
-            };
-            narration.more(is_over || !goes_on).iter().for_each(|line| terminal::print(line));
-            if is_over {
-                terminal::print(&outcome(&checkout, &run, &entry)?);
-                next = entry.iteration + 1;
+        for entry in checkout.iterations(&run, item.as_ref())? {
+            if over.contains(&entry.iteration) {
+                continue;
             }
+            let (is_over, is_new) = (!entry.outcome.is_empty(), !narrations.contains_key(&entry.iteration));
+            let narration = narrations
+                .entry(entry.iteration)
+                .or_insert_with(|| Narration::new(files.transcripts(), entry.iteration));
+            let mut lines = narration.more(is_over || !goes_on);
+            if is_over {
+                lines.push(outcome(&checkout, &run, &entry)?);
+                over.insert(entry.iteration);
+            }
+            // Lanes take turns, so the heading comes again whenever another has spoken.
+            if (is_new || !lines.is_empty()) && told != Some(entry.iteration) {
+                let gap = if told.replace(entry.iteration).is_some() { "\n" } else { "" };
+                terminal::print(&format!("{gap}{}", heading(&run, &entry)));
+            }
+            lines.iter().for_each(|line| terminal::print(line));
         }
         if !goes_on || terminal::has_no_reader() {
             break;
@@ -72,7 +76,8 @@ fn heading(run: &Run, entry: &LogEntry) -> String {
     let item = entry.item.as_ref().and_then(|id| run.state.item(id));
     let work =
         item.map_or("looking for work".to_owned(), |item| format!("item {}: {}", item.id, one_line(&item.title, 200)));
-    format!("Iteration {}, {work}", entry.iteration)
+    let lane = run.presence.lanes.iter().find(|it| it.iteration == entry.iteration).and_then(|it| it.lane);
+    format!("Iteration {}{}, {work}", entry.iteration, lane.map(|lane| format!(" in lane {lane}")).unwrap_or_default())
 }
 
 fn outcome(checkout: &Checkout, run: &Run, entry: &LogEntry) -> Result<String> {

@@ -7,6 +7,7 @@ pub(crate) mod demo;
 pub(crate) mod diff;
 pub(crate) mod doctor;
 pub(crate) mod drive;
+pub(crate) mod eval;
 pub(crate) mod hook;
 pub(crate) mod import;
 pub(crate) mod init;

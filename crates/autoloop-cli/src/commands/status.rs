@@ -3,8 +3,8 @@
 use autoloop_core::ports::Request;
 use autoloop_core::state::{Item, Status};
 use autoloop_core::text::{self, one_line};
-use autoloop_core::{Phase, report, time};
-use autoloop_git::{Checkout, Run};
+use autoloop_core::{InFlight, Phase, Progress, report, time};
+use autoloop_git::{Checkout, Run, RunFiles};
 use clap::Args;
 use serde_json::json;
 
@@ -16,7 +16,7 @@ const ITEMS_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub(crate) struct StatusArgs {
-    /// Print an object with `branch`, `phase` and `state`
+    /// Print an object with `branch`, `phase`, `lanes` and `state`
     #[arg(long)]
     json: bool,
     /// List the runs of every repository on this machine, until they are cleaned
@@ -92,9 +92,13 @@ pub(crate) fn phase(run: &Run, armed: Option<&DriverJob>) -> String {
     let presence = &run.presence;
     let until = presence.waiting_until.map(|until| format!(" until {until}")).unwrap_or_default();
     match (presence.phase, &presence.working_on) {
+        (Phase::Running, _) if presence.in_flight().any(|it| it.lane.is_some()) => {
+            let at_work = text::count(presence.lanes.len(), "lane");
+            format!("running, with {at_work} at work and {} to verify", text::count(presence.proposals.len(), "change"))
+        }
         (Phase::Running, Some(id)) => {
             let work = run.state.item(id).map_or("looking for work".to_owned(), |_| format!("working on item {id}"));
-            format!("running, and {work} (iteration {})", run.state.iteration + 1)
+            format!("running, and {work} (iteration {})", presence.in_flight().next().map_or(0, |it| it.iteration))
         }
         (Phase::Waiting, _) => format!("waiting{until}: {}", presence.waiting_for.as_deref().unwrap_or_default()),
         (Phase::Paused, _) => "paused; `autoloop resume` carries it on".to_owned(),
@@ -106,6 +110,21 @@ pub(crate) fn phase(run: &Run, armed: Option<&DriverJob>) -> String {
         }
         (phase, _) => phase.to_string(),
     }
+}
+
+/// One line for each lane that is at work, and for each change on its way through the gate. None without lanes.
+pub(crate) fn lanes(run: &Run, files: &RunFiles) -> Vec<String> {
+    let row = |it: &InFlight| {
+        let (place, activity) = match (it.stage, it.lane) {
+            (Progress::Waiting, _) => ("Waiting".to_owned(), None),
+            (Progress::Verifying, _) | (_, None) => ("Gate".to_owned(), files.activity()),
+            (_, Some(lane)) => (format!("Lane {lane}"), files.activity_in(lane)),
+        };
+        let activity = activity.map(|activity| format!(": {activity}")).unwrap_or_default();
+        format!("{place:<8} {}", one_line(&format!("item {} (iteration {}){activity}", it.item, it.iteration), 300))
+    };
+    let has_lanes = run.presence.in_flight().any(|it| it.lane.is_some()) && files.is_locked();
+    run.presence.in_flight().filter(|_| has_lanes).map(row).collect()
 }
 
 /// The command that made a request.
@@ -135,6 +154,7 @@ fn describe(checkout: &Checkout, run: &Run, armed: Option<&DriverJob>) -> Result
             left.map(|left| format!(" ({left} left)")).unwrap_or_default()
         ));
     }
+    lines.extend(lanes(run, &files));
     lines.extend(armed.map(|armed| format!("Driver: {}, which logs to {}", armed.driver, armed.log())));
     lines.extend(run.presence.push_failure.iter().map(|why| format!("Not pushed: {why}")));
     lines.extend(
@@ -167,7 +187,7 @@ fn others(checkout: &Checkout, shown: &Run) -> Result<Vec<String>> {
         Ok(Some(run)) => {
             let open = run.state.open_decisions().count();
             let asks =
-                (open > 0).then(|| format!(", with {} for you", text::count(open, "decision"))).unwrap_or_default();
+                if open > 0 { format!(", with {} for you", text::count(open, "decision")) } else { String::new() };
             format!("  {branch}: {}{asks}", phase(&run, DriverJob::read(checkout.files(branch).directory()).as_ref()))
         }
         _ => format!("  {branch}: unreadable"),

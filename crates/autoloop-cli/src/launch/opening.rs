@@ -35,6 +35,7 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         ),
         ("Folder", settings.start_folder.clone()),
         ("Agent", Some(format!("{runner}{detail}{fallback}"))),
+        ("Lanes", settings.parallel.filter(|lanes| *lanes > 1).map(|lanes| format!("up to {lanes} agents at once"))),
         ("Access", Some(format!("{}: {meaning}", state.posture()))),
         ("Set-up", settings.set_up().map(str::to_owned)),
         ("Fix", settings.formatter().map(str::to_owned)),

@@ -1,10 +1,11 @@
 //! What a run shows while it works: a live line on a terminal, plain lines otherwise.
 
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Event, Observer, Purpose, Role};
-use autoloop_core::state::{ItemId, Spend};
+use autoloop_core::state::{ItemId, Lane, Spend};
 use autoloop_core::{text, time};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -16,13 +17,22 @@ pub(crate) struct Progress {
     started: Instant,
     /// The iteration and its item.
     place: String,
+    /// The same for each lane.
+    lanes: BTreeMap<Lane, String>,
     spend: Spend,
 }
 
 impl Progress {
     pub(crate) fn new() -> Self {
         let is_live = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { is_live, line: None, started: Instant::now(), place: String::new(), spend: Spend::default() }
+        Self {
+            is_live,
+            line: None,
+            started: Instant::now(),
+            place: String::new(),
+            lanes: BTreeMap::new(),
+            spend: Spend::default(),
+        }
     }
 
     fn cost(&self) -> String {
@@ -42,10 +52,14 @@ impl Progress {
 
     /// What is going on now.
     fn show(&mut self, action: &str) {
+        self.show_at(&self.place.clone(), action);
+    }
+
+    fn show_at(&mut self, place: &str, action: &str) {
         if !self.is_live {
-            return self.print_line(&format!("{}{action}", self.place));
+            return self.print_line(&format!("{place}{action}"));
         }
-        let message = format!("{} {}{action}", self.cost(), self.place);
+        let message = format!("{} {place}{action}", self.cost());
         let line = self.line.get_or_insert_with(|| {
             let style =
                 ProgressStyle::with_template("{spinner} {elapsed_precise}{wide_msg}").expect("the template is valid");
@@ -71,13 +85,21 @@ impl Observer for Progress {
     fn observe(&mut self, event: &Event) {
         match event {
             Event::Started { branch, .. } => self.print_line(&format!("made the branch {branch}")),
-            Event::IterationStarted { iteration, item, title, role, runner, spend, .. } => {
-                (self.place, self.spend) = (place(*iteration, item), spend.clone());
-                let verb = if *role == Role::Work { "work on" } else { &role.to_string() };
-                self.print_line(&format!("iteration {iteration}: {verb} item {item}: {title}"));
+            Event::IterationStarted { iteration, item, title, role, runner, lane, spend, .. } => {
+                let (place, verb) =
+                    (place(*iteration, item), if *role == Role::Work { "work on" } else { &role.to_string() });
+                let at = lane.map(|lane| format!(", in lane {lane}")).unwrap_or_default();
+                self.spend = spend.clone();
+                self.print_line(&format!("iteration {iteration}{at}: {verb} item {item}: {title}"));
                 if self.is_live {
-                    self.show(&format!("{runner} is starting"));
+                    self.show_at(&place, &format!("{runner} is starting"));
                 }
+                *lane.map_or(&mut self.place, |lane| self.lanes.entry(lane).or_default()) = place;
+            }
+            Event::VerificationStarted { iteration, item, .. } => self.place = place(*iteration, item),
+            Event::Action { text, lane: Some(lane), .. } => {
+                let place = self.lanes.get(lane).cloned().unwrap_or_default();
+                self.show_at(&format!("lane {lane}: {place}"), text);
             }
             Event::Action { text, .. } => self.show(text),
             // The line before it has said which mutant this is.
@@ -90,6 +112,7 @@ impl Observer for Progress {
             }
             Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend, .. } => {
                 (self.place, self.spend) = (place(*iteration, item), spend.clone());
+                self.lanes.retain(|_, place| *place != self.place);
                 let evidence = evidence.map(|evidence| format!(" ({evidence})")).unwrap_or_default();
                 let commit = commit.as_ref().map(|commit| format!(" [{commit}]")).unwrap_or_default();
                 self.print_line(&format!("{}{}{evidence}: {summary}{commit}", self.place, verdict.words()));

@@ -2,6 +2,7 @@
 
 pub(crate) mod agent_report;
 pub mod alert;
+pub(crate) mod eval;
 pub(crate) mod fates;
 pub(crate) mod forge;
 pub(crate) mod globs;

@@ -70,6 +70,13 @@ pub(crate) fn is_lockfile(path: &str) -> bool {
     [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|end| path.ends_with(end))
 }
 
+/// Whether it is a file to which every change adds a line.
+pub fn is_changelog(path: &str) -> bool {
+    let name = file_name(path).to_lowercase();
+    let (stem, extension) = name.split_once('.').unwrap_or((&name, ""));
+    ["changelog", "changes", "history", "news"].contains(&stem) && ["", "md", "rst", "txt", "adoc"].contains(&extension)
+}
+
 pub(crate) fn is_migration(path: &str) -> bool {
     let names = ["migrations", "migration", "migrate", "alembic", "schema.prisma", "schema.sql", "schema.rb"];
     part(path) == Part::Product && path.to_lowercase().split('/').any(|name| names.contains(&name))

@@ -3,6 +3,8 @@
 //! [`Engine`] is a thin face on the steps in [`start`], [`draft`] and [`night`], which pass values
 //! between the [`parts`].
 
+mod briefing;
+mod crew;
 mod draft;
 mod error;
 mod inbox;
@@ -22,12 +24,13 @@ mod tryout;
 mod verifier;
 mod workshop;
 
+use crew::Width;
 pub use error::EngineError;
 use jiff::Timestamp;
 use journal::Condition;
 use night::{Agents, requests, waiting};
 use parts::Parts;
-pub use presence::Presence;
+pub use presence::{InFlight, Presence, Progress};
 pub use step::Step;
 
 use crate::data::history::CommitId;
@@ -35,7 +38,7 @@ use crate::data::state::{Baseline, Measurement, Settings, State};
 use crate::policy::judge::attempt::Interruption;
 use crate::policy::tryout::Tryout;
 use crate::ports::halt::HaltHandle;
-use crate::ports::{Agent, Clock, Commands, Observer, Repository};
+use crate::ports::{Agent, Clock, Commands, Lanes, Observer, Repository};
 use crate::prose::checkup::Finding;
 use crate::reading::guard::Guard;
 use crate::reading::project::Survey;
@@ -80,6 +83,14 @@ impl Engine {
     #[must_use]
     pub fn with_guard(mut self, guard: impl Guard + 'static) -> Self {
         self.parts.verifier.add_guard(Box::new(guard));
+        self
+    }
+
+    /// Lets agents work side by side, if the run's settings ask for that and its repository has lanes.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_lanes(self, lanes: impl Lanes + 'static) -> Self {
+        self.parts.crew.hands().attach(Box::new(lanes));
         self
     }
 
@@ -163,10 +174,10 @@ impl Engine {
     }
 
     /// Spends at most one iteration, and ends the run if that was its last. It sleeps only
-    /// through the short pause that follows a failed attempt.
+    /// through the short pause that follows a failed attempt, and it starts nothing in a lane.
     pub fn tick(&mut self) -> Result<Step, EngineError> {
         loop {
-            match self.step()? {
+            match self.step_at(Width::One)? {
                 Step::Continued => {}
                 Step::Waiting { until: Some(until) } if waiting::is_retry_delay(&mut self.parts, until)? => {
                     waiting::sleep_until(&self.parts, until)?;
@@ -178,7 +189,15 @@ impl Engine {
     }
 
     /// Does the next thing that the run needs, which is at most one iteration. It never sleeps.
+    ///
+    /// With `parallel` in the settings, other agents may be at work when it returns. Dropping the engine ends them as
+    /// a death would; a [`Halt::Suspend`](crate::Halt::Suspend) and one more step end them in good order.
     pub fn step(&mut self) -> Result<Step, EngineError> {
+        self.step_at(Width::Lanes)
+    }
+
+    fn step_at(&mut self, width: Width) -> Result<Step, EngineError> {
+        self.parts.crew.hands().set_width(width);
         let step = self
             .drive(|parts| night::attend(parts, Agents::Allowed)?.map_or_else(|| night::go_on(parts), Ok).map(Some))?;
         Ok(step.unwrap_or(Step::Continued))
@@ -214,7 +233,14 @@ impl Engine {
             Some(step) => Ok(Some(step)),
             None => work(&mut self.parts)?.map(|step| night::take_late_requests(&mut self.parts, step)).transpose(),
         });
+        let result = match result {
+            Ok(Some(Step::Suspended)) => self.parts.crew.hands().wind_down(Interruption::Stop).and(result),
+            result => result,
+        };
         result.or_else(|error| {
+            let cause = if let EngineError::Halted = error { Interruption::Stop } else { Interruption::Failure };
+            // The first error is the one to tell, and the next engine keeps the edits that this cannot.
+            self.parts.crew.hands().wind_down(cause).ok();
             self.takeover = Takeover::NotBegun;
             self.parts.ledger.remote.forget();
             if let EngineError::Halted = error { Ok(Some(Step::Suspended)) } else { Err(error) }

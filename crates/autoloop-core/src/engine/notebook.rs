@@ -11,6 +11,7 @@ use crate::data::state::State;
 use crate::policy::settle::remembered;
 use crate::ports::LocalStore;
 
+#[derive(Clone)]
 pub(super) struct Keeper {
     pub(super) store: Shared<dyn LocalStore>,
     pub(super) journal: Journal,

@@ -3,6 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::briefing::Briefing;
+
+use super::crew::{Crew, Tools};
 use super::inbox::Inbox;
 use super::journal::Journal;
 use super::ledger::Ledger;
@@ -17,6 +20,8 @@ use crate::ports::{Agent, Branch, Clock, Commands, LocalStore, Repository};
 
 /// Each part owns its data. The steps of a run only pass values between them.
 pub(super) struct Parts {
+    pub(super) crew: Crew,
+    pub(super) briefing: Briefing,
     pub(super) workshop: Workshop,
     pub(super) verifier: Verifier,
     pub(super) ledger: Ledger,
@@ -43,9 +48,24 @@ impl Parts {
         let reporter = Reporter::new(Secrets::new(&commands.secrets()));
         let (journal, inbox, trees) =
             (Journal::new(store.clone()), Inbox::new(store.clone()), Trees::new(branch.clone()));
-        let supervisor = Supervisor { store: store.clone(), inbox: inbox.clone(), reporter: reporter.clone() };
+        let notebook = Keeper { store: store.clone(), journal: journal.clone(), reporter: reporter.clone() };
+        let briefing = Briefing { trees: trees.clone(), notebook: notebook.clone(), reporter: reporter.clone() };
+        let crew = Crew::new(Tools {
+            worktrees: Shared(repository.clone()),
+            store: store.clone(),
+            clock: clock.clone(),
+            journal: journal.clone(),
+            inbox: inbox.clone(),
+            briefing: briefing.clone(),
+        });
+        let tended = crew.clone();
+        let meanwhile = Box::new(move || tended.tend());
+        let supervisor =
+            Supervisor { store: store.clone(), inbox: inbox.clone(), reporter: reporter.clone(), meanwhile };
         Self {
-            notebook: Keeper { store: store.clone(), journal: journal.clone(), reporter: reporter.clone() },
+            crew,
+            briefing,
+            notebook,
             workshop: Workshop::new(Shared(repository), agent, commands, supervisor, clock.clone(), journal.clone()),
             verifier: Verifier::new(trees.clone(), reporter.clone(), journal.clone(), store),
             ledger: Ledger::new(branch, clock.clone(), journal.clone(), reporter.clone(), inbox.halt_handle()),

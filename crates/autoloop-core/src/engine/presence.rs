@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::journal::Entry;
+use super::journal::{Entry, Flight, Stage};
 use crate::data::phase::Phase;
-use crate::data::state::{ItemId, State, StateError};
+use crate::data::state::{ItemId, Lane, State, StateError};
 use crate::data::time::Moment;
 
 /// What this machine knows of a run beyond its state.
@@ -13,8 +13,12 @@ use crate::data::time::Moment;
 pub struct Presence {
     /// What the run is doing.
     pub phase: Phase,
-    /// The item of the iteration in flight.
+    /// The item of the iteration in flight. Of several, it is the one that is being verified, or else the oldest.
     pub working_on: Option<ItemId>,
+    /// The iterations that have a worktree for their agent.
+    pub lanes: Vec<InFlight>,
+    /// Those whose agent has finished in a lane, and which have yet to get their verdict.
+    pub proposals: Vec<InFlight>,
     /// What it waits for.
     pub waiting_for: Option<String>,
     /// When that wait ends, if known.
@@ -23,7 +27,58 @@ pub struct Presence {
     pub push_failure: Option<String>,
 }
 
+/// One iteration in flight.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct InFlight {
+    /// The lane that it is in, or was in. `None` in the run's own worktree.
+    pub lane: Option<Lane>,
+    /// Its item.
+    pub item: ItemId,
+    /// Its number.
+    pub iteration: u32,
+    /// How far it has come.
+    pub stage: Progress,
+}
+
+/// How far an iteration has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Progress {
+    /// Its lane is being set up.
+    SettingUp,
+    /// Its agent is at work.
+    Working,
+    /// Its change waits for its turn at the gate.
+    Waiting,
+    /// Its change is being verified.
+    Verifying,
+}
+
+impl InFlight {
+    fn of(flight: &Flight, has_turn: bool) -> Self {
+        let stage = match flight.stage {
+            Stage::Preparing => Progress::SettingUp,
+            Stage::Working | Stage::Reported(_) => Progress::Working,
+            _ if has_turn => Progress::Verifying,
+            _ => Progress::Waiting,
+        };
+        Self {
+            lane: flight.lane(),
+            item: flight.assignment.item.clone(),
+            iteration: flight.assignment.iteration,
+            stage,
+        }
+    }
+}
+
 impl Presence {
+    /// Every iteration in flight.
+    pub fn in_flight(&self) -> impl Iterator<Item = &InFlight> {
+        self.lanes.iter().chain(&self.proposals)
+    }
+
     /// Reads the signs: the engine's journal, whether an engine holds the lock, and whether the
     /// last one left between two iterations because it was only asked for one.
     #[doc(hidden)]
@@ -37,6 +92,18 @@ impl Presence {
     ) -> Self {
         let journal = last_entry(journal);
         let flight = journal.flight.as_ref().filter(|flight| !flight.is_published(state));
+        let all = flight
+            .map(|it| InFlight::of(it, true))
+            .into_iter()
+            .chain(journal.lanes.iter().map(|it| InFlight::of(it, false)));
+        let has_worktree = |it: &InFlight| match it.stage {
+            Progress::SettingUp | Progress::Working => true,
+            Progress::Waiting => false,
+            Progress::Verifying => it.lane.is_none() && journal.lanes.is_empty(),
+        };
+        let (mut lanes, proposals): (Vec<_>, Vec<_>) = all.partition(has_worktree);
+        lanes.sort_by_key(|it| it.lane);
+        let flight = flight.or(journal.lanes.first());
         let wait = journal.waits.holding(state, now).err().filter(|_| flight.is_none());
         let obstacle = journal.obstacle.as_ref().map(|(reason, _)| reason.clone());
         let waiting_for = obstacle.or(wait.map(|wait| wait.reason.clone()));
@@ -51,6 +118,8 @@ impl Presence {
         Self {
             phase,
             working_on: flight.map(|flight| flight.assignment.item.clone()),
+            lanes,
+            proposals,
             waiting_until: wait.filter(|_| waiting).map(|wait| Moment::from(&wait.until.to_zoned_datetime(zone()))),
             waiting_for: waiting.then(|| waiting_for.unwrap_or_else(|| "the next `autoloop tick`".to_owned())),
             push_failure: journal.push_failure,

@@ -1,11 +1,15 @@
 //! Reading commits and trees. Nothing here can move a ref.
 
+use std::collections::BTreeSet;
+
 use super::error::Result;
 use super::shared::Shared;
 use crate::data::history::{Commit, CommitId, FileChange, TreeId};
+use crate::data::paths::{self, Part};
+use crate::data::state::{Item, State, Status};
 use crate::ports::Branch;
-use crate::prose::prompt::Overview;
-use crate::reading::guard::Edit;
+use crate::prose::prompt::{self, Overview};
+use crate::reading::guard::{Edit, Protection};
 
 const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"];
 const COMMITS_SHOWN: usize = 20;
@@ -74,6 +78,38 @@ impl Trees {
     /// The change in a kept commit, merged onto `onto`. `None` if it is missing or conflicts.
     pub(super) fn merge(&self, kept: &str, onto: &TreeId) -> Result<Option<TreeId>> {
         Ok(self.0.with(|branch| branch.reuse(kept, onto))?)
+    }
+
+    /// A kept commit's parent, and the commit.
+    pub(super) fn kept(&self, kept: &str) -> Result<Option<[Commit; 2]>> {
+        Ok(self.0.with(|branch| branch.kept(kept))?)
+    }
+
+    /// The change from `base` to `tree`, merged onto `onto`. `None` if it conflicts.
+    pub(super) fn merge_change(&self, base: &Commit, tree: &TreeId, onto: &TreeId) -> Result<Option<TreeId>> {
+        if *tree == base.tree {
+            return Ok(Some(onto.clone()));
+        }
+        Ok(self.0.with(|branch| branch.merge(base, tree, onto))?)
+    }
+
+    pub(super) fn changed_paths(&self, from: &TreeId, to: &TreeId) -> Result<Vec<String>> {
+        Ok(self.changes(from, to)?.into_iter().map(|change| change.path).collect())
+    }
+
+    /// What the branch gained from `base` to `tip`, which changed `paths`, in words.
+    pub(super) fn landed(&self, state: &State, base: &Commit, tip: &Commit, paths: &[String]) -> Result<String> {
+        let commits = self.0.with(|branch| branch.commits_between(&base.id, &tip.id))?;
+        let files: Vec<_> = paths.iter().filter(|path| paths::part(path) != Part::Record).cloned().collect();
+        Ok(prompt::landed(state, commits.get(1..).unwrap_or_default(), &files))
+    }
+
+    /// Read from the run's base, so that a script which the agent was asked to write stays its own.
+    pub(super) fn protection(&self, state: &State, tip: &Commit) -> Result<Protection> {
+        let base = self.find(state.base())?.unwrap_or_else(|| tip.clone());
+        let checks: BTreeSet<_> =
+            state.queue.iter().filter(|item| item.status != Status::Skipped).filter_map(Item::check).collect();
+        self.read_with(&base.tree, |read| Protection::new(&state.settings, checks, state.record.tests.is_some(), read))
     }
 
     /// The files in which the project says how to work on it.

@@ -16,7 +16,7 @@ impl Agent for World {
             let turn = (self.script.borrow_mut())(job);
             self.pass(turn.takes);
             let stopped = monitor.pulse() == Flow::Stop;
-            turn.play(self.store().worktree.get_or_insert_default(), stopped)
+            turn.play(self.store().desk.files.get_or_insert_default(), stopped)
         })
     }
 }
@@ -24,9 +24,9 @@ impl Agent for World {
 impl Commands for World {
     fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
         self.effect("command", || {
-            let mut files = self.store().worktree.clone().unwrap_or_default();
+            let mut files = self.store().desk.files.clone().unwrap_or_default();
             let (code, output) = (self.shell.borrow_mut())(job, &mut files);
-            self.store().worktree = Some(files);
+            self.store().desk.files = Some(files);
             let mut tally = Tally::default();
             tally.feed(output.as_bytes());
             let run = tally.describe(Measurement::new(&job.command, Some(code), Duration::ZERO, output));

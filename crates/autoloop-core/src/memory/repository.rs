@@ -7,6 +7,7 @@ use super::world::{Call, World};
 use crate::data::history::{Commit, CommitId, FileChange, RECORD_TRAILER, TreeId};
 use crate::data::paths::{RECORD_DIR, STATE_FILE};
 use crate::data::request::{Request, RequestId};
+use crate::data::state::Lane;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{
     Advance, Branch, DamagedJournal, LocalStore, PortResult, Push, Record, Snapshot, Standing, Worktree,
@@ -133,21 +134,18 @@ impl Branch for World {
         })
     }
 
-    /// Merges whole files: two different changes to one file conflict.
     fn reuse(&mut self, kept: &str, onto: &TreeId) -> PortResult<Option<TreeId>> {
         self.reach(Call::Before("reuse"))?;
-        let mut store = self.store();
-        let Some(id) = store.kept.get(kept) else { return Ok(None) };
-        let Some(parent) = &store.commits[id].parent else { return Ok(None) };
-        let (base, theirs, mut ours) =
-            (store.revision(parent).files, store.revision(id).files, store.trees[onto].clone());
-        for path in differing(&base, &theirs) {
-            if ours.get(path) != base.get(path) && ours.get(path) != theirs.get(path) {
-                return Ok(None);
-            }
-            set(&mut ours, path, theirs.get(path));
-        }
-        Ok(Some(store.tree(ours)))
+        let Some([parent, commit]) = self.kept_with_parent(kept) else { return Ok(None) };
+        Ok(self.store().merge(&parent.tree, &commit.tree, onto))
+    }
+
+    fn kept(&mut self, kept: &str) -> PortResult<Option<[Commit; 2]>> {
+        self.reach(Call::Before("kept")).map(|()| self.kept_with_parent(kept))
+    }
+
+    fn merge(&mut self, base: &Commit, tree: &TreeId, onto: &TreeId) -> PortResult<Option<TreeId>> {
+        self.reach(Call::Before("merge")).map(|()| self.store().merge(&base.tree, tree, onto))
     }
 
     fn commits_between(&mut self, base: &CommitId, tip: &CommitId) -> PortResult<Vec<Commit>> {
@@ -178,6 +176,12 @@ impl Branch for World {
 }
 
 impl World {
+    fn kept_with_parent(&self, kept: &str) -> Option<[Commit; 2]> {
+        let store = self.store();
+        let id = store.kept.get(kept)?;
+        Some([store.find(store.commits[id].parent.as_ref()?)?, store.find(id)?])
+    }
+
     fn compare_with_remote(&self) -> Standing {
         let store = self.store();
         let Some(remote) = &store.remote else { return Standing::Current };
@@ -192,30 +196,41 @@ impl World {
 }
 
 impl Worktree for World {
+    fn room_for_lanes(&mut self) -> PortResult<usize> {
+        Ok(usize::MAX)
+    }
+
+    fn in_lane(&mut self, lane: Lane, work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
+        self.store().swap_desk(lane);
+        let result = work(self);
+        self.store().swap_desk(lane);
+        result
+    }
+
     fn reset(&mut self, _head: &CommitId, tree: &TreeId) -> PortResult<()> {
         self.effect("reset", || {
             let mut store = self.store();
-            let mut files = store.set_up.clone().unwrap_or_default();
+            let mut files = store.desk.set_up.clone().unwrap_or_default();
             files.extend(store.trees[tree].clone());
-            (store.worktree, store.head) = (Some(files), Some(tree.clone()));
+            (store.desk.files, store.desk.head) = (Some(files), Some(tree.clone()));
         })
     }
 
     fn discard(&mut self) -> PortResult<()> {
-        self.effect("discard", || self.store().set_up = None)
+        self.effect("discard", || self.store().desk.set_up = None)
     }
 
     fn is_set_up(&mut self) -> PortResult<bool> {
         self.reach(Call::Before("is_set_up"))?;
-        Ok(self.store().set_up.is_some())
+        Ok(self.store().desk.set_up.is_some())
     }
 
     fn finish_set_up(&mut self) -> PortResult<()> {
         self.effect("finish_set_up", || {
             let mut store = self.store();
-            let mut made = store.worktree.clone().unwrap_or_default();
-            made.retain(|path, _| store.head.as_ref().is_none_or(|head| !store.trees[head].contains_key(path)));
-            store.set_up = Some(made);
+            let mut made = store.desk.files.clone().unwrap_or_default();
+            made.retain(|path, _| store.desk.head.as_ref().is_none_or(|head| !store.trees[head].contains_key(path)));
+            store.desk.set_up = Some(made);
         })
     }
 

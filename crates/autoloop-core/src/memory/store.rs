@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::data::state::Lane;
+
 use crate::data::history::{Commit, CommitId, LeftOut, TreeId};
 use crate::data::paths::RECORD_DIR;
 use crate::data::request::{Request, RequestId};
@@ -33,6 +35,15 @@ pub(super) struct Stored {
     pub(super) message: String,
 }
 
+/// One worktree.
+#[derive(Default)]
+pub(super) struct Desk {
+    /// `None` until the set-up has finished; then the files that it made.
+    pub(super) set_up: Option<Files>,
+    pub(super) head: Option<TreeId>,
+    pub(super) files: Option<Files>,
+}
+
 #[derive(Default)]
 pub(super) struct Store {
     pub(super) trees: BTreeMap<TreeId, Files>,
@@ -46,10 +57,8 @@ pub(super) struct Store {
     pub(super) results: Option<String>,
     pub(super) memory: Option<String>,
     pub(super) remote: Option<Remote>,
-    /// `None` until the set-up has finished; then the files that it made.
-    pub(super) set_up: Option<Files>,
-    pub(super) head: Option<TreeId>,
-    pub(super) worktree: Option<Files>,
+    pub(super) desk: Desk,
+    pub(super) lanes: BTreeMap<Lane, Desk>,
     pub(super) checked_out: bool,
     pub(super) requests: Vec<(RequestId, Request)>,
     pub(super) requests_made: u64,
@@ -61,6 +70,11 @@ impl Store {
         let tree = store.tree(Files::new());
         store.parent = Some(store.commit(None, &tree, "Begin").id);
         store
+    }
+
+    /// Puts a lane's worktree in the place of the run's own, or back.
+    pub(super) fn swap_desk(&mut self, lane: Lane) {
+        std::mem::swap(&mut self.desk, self.lanes.entry(lane).or_default());
     }
 
     pub(super) fn parent(&self) -> CommitId {
@@ -115,12 +129,24 @@ impl Store {
         self.commits.get(id).map(|stored| Commit::new(id.clone(), stored.tree.clone()))
     }
 
+    /// Merges whole files: two different changes to one file conflict.
+    pub(super) fn merge(&mut self, base: &TreeId, theirs: &TreeId, onto: &TreeId) -> Option<TreeId> {
+        let (base, theirs, mut ours) = (&self.trees[base], &self.trees[theirs], self.trees[onto].clone());
+        for path in differing(base, theirs) {
+            if ours.get(path) != base.get(path) && ours.get(path) != theirs.get(path) {
+                return None;
+            }
+            set(&mut ours, path, theirs.get(path));
+        }
+        Some(self.tree(ours))
+    }
+
     /// The worktree without set-up files, and with the records as they are in `base`.
     pub(super) fn take(&mut self, base: &TreeId, take_new: bool) -> Option<Snapshot> {
-        let (mut files, base) = (self.worktree.clone()?, self.trees[base].clone());
+        let (mut files, base) = (self.desk.files.clone()?, self.trees[base].clone());
         let mut left_out = Vec::new();
         for path in differing(&base, &files.clone()) {
-            if self.set_up.as_ref().is_some_and(|made| made.contains_key(path)) {
+            if self.desk.set_up.as_ref().is_some_and(|made| made.contains_key(path)) {
                 files.remove(path);
             } else if path.starts_with(RECORD_DIR) {
                 left_out.push(LeftOut::Record(path.clone()));
@@ -128,7 +154,7 @@ impl Store {
             } else if !take_new && !base.contains_key(path) {
                 left_out.push(LeftOut::Litter(path.clone()));
                 files.remove(path);
-                self.worktree.as_mut()?.remove(path);
+                self.desk.files.as_mut()?.remove(path);
             }
         }
         Some(Snapshot::new(self.tree(files), left_out))

@@ -8,6 +8,7 @@ use std::time::Duration;
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
+use super::lanes::WorldLanes;
 use super::store::{Files, Revision, Store};
 use super::turn::Turn;
 use crate::data::history::CommitId;
@@ -79,6 +80,7 @@ impl World {
     /// A new engine on this machine, as after a restart.
     pub fn engine(&self) -> Engine {
         Engine::new(self.clone(), self.clone(), self.clone(), self.clone())
+            .with_lanes(WorldLanes { world: self.clone(), running: Vec::new() })
     }
 
     /// The commit to start a run from.

@@ -4,6 +4,7 @@
 //! measure and what that comes to, and [`settle`] what a verdict or a request does to the state.
 //! [`morning`] says which work a person is offered afterwards, and what becomes of the rest.
 
+pub(crate) mod eval;
 pub mod fence;
 pub(crate) mod judge;
 pub mod launch;

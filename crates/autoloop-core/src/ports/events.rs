@@ -6,7 +6,7 @@ use crate::data::alert::Alert;
 use crate::data::history::CommitId;
 use crate::data::session::Role;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Evidence, ItemId, Measurement, Runner, Spend, StopReason};
+use crate::data::state::{Evidence, ItemId, Lane, Measurement, Runner, Spend, StopReason};
 use crate::data::time::Moment;
 use crate::policy::judge::ruling::Verdict;
 
@@ -49,6 +49,9 @@ pub enum Event {
         role: Role,
         /// The kind of agent.
         runner: Runner,
+        /// Its lane, if agents work side by side.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        lane: Option<Lane>,
         /// What the run has used so far.
         spend: Spend,
     },
@@ -57,6 +60,17 @@ pub enum Event {
     Action {
         /// What, in one line.
         text: String,
+        /// The lane in which it does so.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        lane: Option<Lane>,
+    },
+    /// A change from a lane has its turn. The commands up to the iteration's end are run for it.
+    #[non_exhaustive]
+    VerificationStarted {
+        /// The iteration.
+        iteration: u32,
+        /// The item.
+        item: ItemId,
     },
     /// Set-up, gate or check begins.
     #[non_exhaustive]

@@ -3,6 +3,7 @@
 use super::PortResult;
 use super::halt::HaltHandle;
 use crate::data::request::{Request, RequestId};
+use crate::data::state::Lane;
 
 /// A copy of a journal whose last entry cannot be read.
 #[derive(Clone, Debug)]
@@ -76,4 +77,8 @@ pub trait LocalStore {
 
     /// Leaves one line on what is happening now, for whoever watches the run.
     fn show(&mut self, _activity: &str) {}
+
+    /// The same for one lane.
+    #[doc(hidden)]
+    fn show_in_lane(&mut self, _lane: Lane, _activity: &str) {}
 }

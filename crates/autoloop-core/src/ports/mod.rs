@@ -6,6 +6,7 @@ mod clock;
 mod error;
 mod events;
 pub(crate) mod halt;
+mod lanes;
 mod local;
 mod process;
 mod repository;
@@ -15,6 +16,8 @@ pub use clock::Clock;
 pub use error::{PortError, PortResult};
 pub use events::{Event, Observer};
 pub use halt::Stopped;
+#[doc(hidden)]
+pub use lanes::{Lanes, News, Task};
 pub use local::{DamagedJournal, LocalStore};
 pub use process::{Agent, AgentJob, CommandJob, Commands, Flow, Monitor};
 pub use repository::{Advance, Branch, Push, Record, Repository, Snapshot, Standing, Worktree};

@@ -1,5 +1,6 @@
 //! The run's branch and the agent's worktree.
 
+use crate::data::state::Lane;
 use serde::{Deserialize, Serialize};
 
 use super::{LocalStore, PortResult};
@@ -127,6 +128,18 @@ pub trait Branch {
     /// The change in a kept commit, merged onto `onto`. `None` if it is missing or conflicts.
     fn reuse(&mut self, kept: &str, onto: &TreeId) -> PortResult<Option<TreeId>>;
 
+    /// A kept commit's parent, and the commit. Without them, edits that conflict are not shown to the next session.
+    fn kept(&mut self, _kept: &str) -> PortResult<Option<[Commit; 2]>> {
+        Ok(None)
+    }
+
+    /// The change from `base` to `tree`, merged onto `onto`. `None` if it conflicts.
+    fn merge(&mut self, base: &Commit, tree: &TreeId, onto: &TreeId) -> PortResult<Option<TreeId>> {
+        let commit = self.commit(&base.id, tree, "autoloop: keep edits while they are merged\n")?;
+        let kept = self.keep("merged", &commit.id)?;
+        self.reuse(&kept, onto)
+    }
+
     /// Pushes the branch, never by force.
     fn push(&mut self) -> PortResult<Push> {
         Ok(Push::Done)
@@ -191,6 +204,18 @@ pub trait Worktree {
 
     /// Deletes files that are not in `base`, and gives the others as they now are.
     fn sweep(&mut self, base: &TreeId) -> PortResult<Snapshot>;
+
+    /// How many lanes the disk has room for, each as large as this worktree is now.
+    #[doc(hidden)]
+    fn room_for_lanes(&mut self) -> PortResult<usize> {
+        Ok(0)
+    }
+
+    /// Lends `work` the worktree of a lane, unless there are no lanes.
+    #[doc(hidden)]
+    fn in_lane(&mut self, _lane: Lane, _work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
+        Ok(())
+    }
 }
 
 /// All that the engine needs of a repository.

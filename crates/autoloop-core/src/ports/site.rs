@@ -1,5 +1,6 @@
 //! What a repository tells whatever starts the run's processes.
 
+use crate::data::state::Lane;
 use std::path::PathBuf;
 
 use crate::data::grants::Grants;
@@ -33,6 +34,12 @@ pub struct Site {
     /// Git settings to give them, as keys and values.
     #[doc(hidden)]
     pub git_config: Vec<(String, String)>,
+    /// The lane that this is the site of.
+    #[doc(hidden)]
+    pub lane: Option<Lane>,
+    /// The sites of the run's lanes, whether or not they have been built.
+    #[doc(hidden)]
+    pub lanes: Vec<Site>,
     /// What the user allows.
     pub grants: Grants,
 }
@@ -40,8 +47,21 @@ pub struct Site {
 impl Site {
     /// A site with nothing granted.
     pub fn new(worktree: PathBuf, transcripts: PathBuf, marker: String) -> Self {
-        let (checkout, git_dir, private, failure_logs, annex, git_config, grants) = Default::default();
-        Self { worktree, transcripts, marker, checkout, git_dir, private, failure_logs, annex, git_config, grants }
+        let (checkout, git_dir, private, failure_logs, annex, git_config, lane, lanes, grants) = Default::default();
+        Self {
+            worktree,
+            transcripts,
+            marker,
+            checkout,
+            git_dir,
+            private,
+            failure_logs,
+            annex,
+            git_config,
+            lane,
+            lanes,
+            grants,
+        }
     }
 }
 

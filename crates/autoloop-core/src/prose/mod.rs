@@ -3,6 +3,7 @@
 pub mod checkup;
 pub(crate) mod commit;
 mod config_file;
+pub(crate) mod eval;
 mod evidence;
 mod inert;
 pub(crate) mod log;

@@ -7,6 +7,7 @@ pub mod import;
 pub(crate) mod input;
 pub mod instructions;
 pub mod limit;
+pub(crate) mod named_files;
 pub mod project;
 pub(crate) mod shell;
 pub(crate) mod syntax;

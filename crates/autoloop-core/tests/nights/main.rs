@@ -10,6 +10,8 @@ mod final_gate;
 mod formatter;
 mod guards;
 mod holding;
+mod lanes;
+mod lanes_and_limits;
 mod languages;
 mod memory;
 mod plans;
@@ -60,6 +62,22 @@ impl Night {
     fn until(mut self, hours: u64) -> Self {
         self.state.stop_at = Some(Moment::from(&(&self.world.now() + Duration::from_hours(hours))));
         self
+    }
+
+    fn lanes(mut self, lanes: u8) -> Self {
+        self.state.settings.parallel = Some(lanes);
+        self
+    }
+
+    /// As [`Night::agent`], and gives each session as `item@minute`, by when it began.
+    fn timed(self, mut script: impl FnMut(&AgentJob) -> Turn + 'static) -> (Self, impl Fn() -> String) {
+        let (world, starts) = (self.world.clone(), Rc::new(RefCell::new(Vec::new())));
+        let (evening, seen) = (world.timestamp(), starts.clone());
+        let night = self.agent(move |job| {
+            seen.borrow_mut().push(format!("{}@{}", job.item, world.timestamp().duration_since(evening).as_mins()));
+            script(job)
+        });
+        (night, move || starts.borrow().join(" "))
     }
 
     fn agent(self, mut script: impl FnMut(&AgentJob) -> Turn + 'static) -> Self {
@@ -156,4 +174,8 @@ fn progress(path: &str) -> Turn {
 
 fn diligent(job: &AgentJob) -> Turn {
     done(job.item.as_str())
+}
+
+fn minutes(minutes: u64) -> Duration {
+    Duration::from_mins(minutes)
 }

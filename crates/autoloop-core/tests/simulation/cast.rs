@@ -25,14 +25,20 @@ pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
         promises::before_session(witness, job);
         witness.sessions += 1;
         let turn = turn(witness, job, machine.timestamp());
-        let usd = (f64::from(witness.rng.u32(0..4)) / 4.0).min(job.budget_usd.unwrap_or(f64::MAX));
+        let usd = (f64::from(witness.rng.u32(0..4)) / 4.0)
+            .min(job.budget_usd.map_or(f64::MAX, |left| (left * 4.0).floor() / 4.0));
         let cost = Cost { usd, tokens: (usd * 400.0) as u64 };
         witness.unsaved_cost = Some(cost);
+        witness.incurred = Cost { usd: witness.incurred.usd + usd, tokens: witness.incurred.tokens + cost.tokens };
         turn.costing(usd, Tokens::new(cost.tokens, 0, 0, 0)).taking(Duration::from_mins(witness.rng.u64(0..50)))
     });
-    let seen = witness.clone();
+    let (seen, machine) = (witness.clone(), world.clone());
     world.shell(move |job, files| {
         let witness = &mut *seen.borrow_mut();
+        if witness.lanes() > 1 {
+            // So that sessions end in the middle of a verification too.
+            machine.pass(Duration::from_mins(witness.rng.u64(0..6)));
+        }
         witness.services_run = true;
         let passes = job.purpose == Purpose::Setup || !files.contains_key("trouble");
         if passes && job.purpose == Purpose::Gate {

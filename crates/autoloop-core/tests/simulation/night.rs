@@ -26,7 +26,9 @@ struct Night {
 /// Panics at a broken promise. Gives the signs of trouble that the night's log has.
 pub(crate) fn play(seed: u64, is_shown: bool) -> Vec<&'static str> {
     let (world, mut rng) = (World::new(), Rng::with_seed(seed));
-    let asked = random_run(&mut rng, &world);
+    // Two nights in three have one lane, and the others take turns at 2 to 16.
+    let lanes = if seed % 3 == 2 { (seed / 3 % 15) as u8 + 2 } else { 1 };
+    let asked = random_run(&mut rng, &world, lanes);
     let (mishaps_left, has_remote, is_always_limited) = (rng.u32(0..8), rng.bool(), one_in(&mut rng, 50));
     let mut second_thoughts = rng.u32(0..3);
     if has_remote {

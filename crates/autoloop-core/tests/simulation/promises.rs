@@ -1,5 +1,7 @@
 //! The promises, as what must be true of any night.
 
+use std::collections::BTreeSet;
+
 use autoloop_core::memory::{Revision, World};
 use autoloop_core::paths::STATE_FILE;
 use autoloop_core::ports::{AgentJob, LocalStore, Role};
@@ -10,7 +12,9 @@ use crate::cast::RISKY;
 use crate::witness::{Witness, product};
 
 /// Words of the log that show what kind of trouble a night had.
-pub(crate) const SIGNS: [&str; 15] = [
+pub(crate) const SIGNS: [&str; 17] = [
+    "How the lanes did",
+    "Abandoned",
     "interrupted while the agent worked",
     "verifying its saved edits",
     "stopped on request",
@@ -43,7 +47,7 @@ pub(crate) fn before_session(witness: &Witness, job: &AgentJob) {
     if job.role == Role::Work && settings.plan == Some(true) && is_users_item {
         assert!(witness.planned.contains(&job.item), "an item was worked on although its planner had crashed");
     }
-    if !witness.has_lost_journal {
+    if !witness.has_lost_journal && witness.lanes() == 1 {
         assert!(
             settings.budget_tokens.is_none_or(|budget| cost.tokens < budget),
             "an agent started with no tokens left"
@@ -125,11 +129,14 @@ fn claims_are_true(witness: &Witness, state: &State, log: &str) {
         );
     }
     assert_eq!(log.matches("\n## Iteration ").count(), state.iteration as usize);
+    let numbers = log.split("\n## Iteration ").skip(1).map(|entry| entry.split(',').next());
+    assert_eq!(numbers.collect::<BTreeSet<_>>().len(), state.iteration as usize, "two iterations have one number");
     assert_eq!(log.matches("\n## Ended ").count(), log.matches("The run was resumed.").count() + 1);
-    let strikes = log.matches("\n- Strike ").count() + log.matches("\n- Blocked: ").count();
+    let strikes = log.matches("\n- Attempt ").count() + log.matches("\n- Blocked: ").count();
     assert!(strikes <= witness.faulty_sessions, "an agent was blamed for what it did not do");
     assert!(
-        log.matches("stopped on request").count() <= witness.stops,
+        log.matches("stopped on request").count()
+            <= witness.stops * if witness.lanes() == 1 { 1 } else { 3 * witness.lanes() },
         "an iteration was stopped that nobody asked to stop"
     );
     for title in &witness.added {
@@ -147,7 +154,14 @@ fn limits_hold(witness: &Witness, state: &State) {
     let (settings, spend) = (&state.settings, state.spend());
     assert!(state.iteration <= settings.max.unwrap());
     assert!(settings.budget_usd.is_none_or(|budget| spend.usd <= budget), "the budget was passed");
-    if !witness.has_lost_journal {
+    if witness.lanes() > 1 {
+        // Each kill may take the figures of every lane with it, but then the total is not given as exact.
+        let is_exact = spend.unpriced_sessions == 0 && !witness.has_lost_journal && !witness.has_remote_commits;
+        assert!(
+            spend.usd <= witness.incurred.usd && (!is_exact || spend.usd == witness.incurred.usd),
+            "{spend} is wrong"
+        );
+    } else if !witness.has_lost_journal {
         assert_eq!((spend.usd, spend.tokens.total()), (witness.cost.usd, witness.cost.tokens));
         assert!(!witness.has_lost_cost || spend.unpriced_sessions > 0, "a total that is too low is given as exact");
     }

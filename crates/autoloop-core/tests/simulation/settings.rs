@@ -8,9 +8,9 @@ use autoloop_core::state::{Item, Runner, State};
 use autoloop_core::time::Moment;
 use fastrand::Rng;
 
-pub(crate) fn random_run(rng: &mut Rng, world: &World) -> State {
-    let mut queue: Vec<_> =
-        ["a", "b", "c"][..rng.usize(1..=3)].iter().map(|id| Item::new(*id, format!("Build {id}"))).collect();
+pub(crate) fn random_run(rng: &mut Rng, world: &World, lanes: u8) -> State {
+    let ids = ('a'..='z').take(rng.usize(1..=usize::from(lanes) + 2));
+    let mut queue: Vec<_> = ids.map(|id| Item::new(id, format!("Build {id}"))).collect();
     for (at, item) in queue.iter_mut().enumerate() {
         item.check = one_in(rng, 4).then(|| "check".to_owned());
         item.depends_on.extend((at > 0 && one_in(rng, 4)).then(|| "a".into()));
@@ -23,10 +23,11 @@ pub(crate) fn random_run(rng: &mut Rng, world: &World) -> State {
     let settings = &mut state.settings;
     settings.verify = (!one_in(rng, 10)).then(|| "gate".to_owned());
     settings.setup = one_in(rng, 4).then(|| "set-up".to_owned());
-    settings.max = Some(rng.u32(1..8));
+    settings.parallel = Some(lanes);
+    settings.max = Some(rng.u32(1..7 + u32::from(lanes)));
     settings.attempts = Some(rng.u32(1..=3));
-    settings.budget_usd = one_in(rng, 3).then(|| f64::from(rng.u32(1..12)) / 4.0);
-    settings.budget_tokens = one_in(rng, 5).then(|| rng.u64(100..1200));
+    settings.budget_usd = one_in(rng, 3).then(|| f64::from(rng.u32(1..12 * u32::from(lanes))) / 4.0);
+    settings.budget_tokens = one_in(rng, 5).then(|| rng.u64(100..1200 * u64::from(lanes)));
     settings.fallback = one_in(rng, 4).then_some(Runner::Codex);
     settings.review = one_in(rng, 3).then_some(true);
     settings.plan = one_in(rng, 5).then_some(true);

@@ -35,6 +35,8 @@ pub(crate) struct Witness {
     /// What the last session cost, until the engine has written that down.
     pub(crate) unsaved_cost: Option<Cost>,
     pub(crate) cost: Cost,
+    /// What all sessions have cost, whether or not an engine heard of it.
+    pub(crate) incurred: Cost,
     /// Whether a cost was lost with its engine.
     pub(crate) has_lost_cost: bool,
     /// Files that agents and people wrote.
@@ -50,6 +52,10 @@ pub(crate) struct Witness {
 }
 
 impl Witness {
+    pub(crate) fn lanes(&self) -> usize {
+        self.asked.settings.parallel.unwrap().into()
+    }
+
     pub(crate) fn request(&mut self, world: &World, request: Request) {
         self.inbox.push(request.clone());
         world.request(request);

@@ -6,7 +6,7 @@ use autoloop_core::morning::{self, LogEntry};
 use autoloop_core::ports::{CommitId, FileChange};
 use autoloop_core::report::ItemChange;
 use autoloop_core::state::ItemId;
-use autoloop_core::{paths, project};
+use autoloop_core::{Progress, paths, project};
 use gix::ObjectId;
 
 use super::runs::Run;
@@ -43,13 +43,18 @@ impl Checkout {
             .run()
     }
 
-    /// The run's iterations, oldest first, with the one in flight. Given an item, only its own and its steps'.
+    /// The run's iterations, oldest first, with those in flight. Given an item, only its own and its steps'.
     #[doc(hidden)]
     pub fn iterations(&self, run: &Run, item: Option<&ItemId>) -> Result<Vec<LogEntry>> {
         let log = record::read(&self.db.repo, &run.state.branch, run.tip)?.map(|record| record.log).unwrap_or_default();
-        let (mut entries, next) = (morning::log_entries(&run.state, &log), run.state.iteration + 1);
-        let in_flight = run.presence.working_on.as_ref().map(|id| run.state.item(id).map(|item| item.id.clone()));
-        entries.extend(in_flight.map(|item| LogEntry { iteration: next, item, outcome: Vec::new() }));
+        let mut entries = morning::log_entries(&run.state, &log);
+        let mut in_flight: Vec<_> = run.presence.in_flight().filter(|it| it.stage != Progress::SettingUp).collect();
+        in_flight.sort_by_key(|it| it.iteration);
+        entries.extend(in_flight.into_iter().map(|it| LogEntry {
+            iteration: it.iteration,
+            item: run.state.item(&it.item).map(|item| item.id.clone()),
+            outcome: Vec::new(),
+        }));
         if let Some(chosen) = item.map(|id| run.with_steps(std::slice::from_ref(id))).transpose()? {
             entries.retain(|entry| entry.item.as_ref().is_some_and(|id| chosen.contains(id)));
         }

@@ -3,7 +3,7 @@
 use autoloop_core::launch::has_begun;
 use autoloop_core::ports::CommitId;
 use autoloop_core::report::{Context, Report, Span, Surroundings};
-use autoloop_core::state::{STATE_FILE, State, Status};
+use autoloop_core::state::{Item, STATE_FILE, State, Status};
 
 use super::runs::Run;
 use crate::checkout::Checkout;
@@ -58,11 +58,9 @@ impl Checkout {
     pub fn state_now(&self, run: &Run) -> Result<State> {
         let requests = self.files(&run.state.branch).requests()?;
         let mut state = run.state.clone().with_requests(requests.into_iter().filter(|(_, it)| it.changes_queue()));
-        let in_flight = state.queue.iter_mut().find(|item| Some(&item.id) == run.presence.working_on.as_ref());
-        in_flight
-            .into_iter()
-            .filter(|item| item.status == Status::Open)
-            .for_each(|item| item.status = Status::InProgress);
+        let is_in_flight = |item: &Item| run.presence.in_flight().any(|it| it.item == item.id);
+        let begun = state.queue.iter_mut().filter(|item| item.status == Status::Open && is_in_flight(item));
+        begun.for_each(|item| item.status = Status::InProgress);
         Ok(state)
     }
 

@@ -1,6 +1,7 @@
 //! Applying what one commit changed to another tree.
 
 use autoloop_core::morning::{self, Versions};
+use autoloop_core::paths;
 use gix::ObjectId;
 use gix::merge::tree::TreatAsUnresolved;
 
@@ -20,7 +21,7 @@ pub(crate) enum Picked {
     Conflict(Vec<String>),
 }
 
-/// As git would, but given `run`, lines that its items added side by side are no conflict.
+/// As git would, but lines added side by side are no conflict: in a changelog, or given `run`, if its items added them.
 pub(crate) fn cherry_pick(
     repo: &gix::Repository,
     commit: ObjectId,
@@ -28,7 +29,16 @@ pub(crate) fn cherry_pick(
     run: Option<RunTrees>,
 ) -> Result<Picked> {
     let Some(parent) = objects::first_parents(repo, commit).nth(1) else { return Ok(Picked::Conflict(Vec::new())) };
-    let (base, theirs) = (objects::tree_of(repo, parent)?, objects::tree_of(repo, commit)?);
+    merge(repo, [objects::tree_of(repo, parent)?, objects::tree_of(repo, commit)?], onto, run)
+}
+
+/// The same for the change from one tree to another.
+pub(crate) fn merge(
+    repo: &gix::Repository,
+    [base, theirs]: [ObjectId; 2],
+    onto: ObjectId,
+    run: Option<RunTrees>,
+) -> Result<Picked> {
     partial::complete(repo, &[base, theirs, onto])?;
     let options = repo.tree_merge_options().context("read the merge settings")?;
     let mut merged = repo.merge_trees(base, onto, theirs, Default::default(), options).context("merge a change")?;
@@ -36,6 +46,7 @@ pub(crate) fn cherry_pick(
     for conflict in merged.conflicts.iter().filter(|conflict| conflict.is_unresolved(TreatAsUnresolved::git())) {
         let (path, is_one_file) =
             (conflict.theirs.location().to_string(), conflict.ours.location() == conflict.theirs.location());
+        let run = run.or(paths::is_changelog(&path).then_some(RunTrees { before: base, after: onto }));
         let trees = run.filter(|_| is_one_file).map(|run| [run.before, run.after, base, theirs, onto]);
         match trees.map(|trees| side_by_side(repo, &path, trees)).transpose()?.flatten() {
             Some(entry) => mended.push((path, entry)),

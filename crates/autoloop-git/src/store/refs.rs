@@ -190,10 +190,15 @@ pub(crate) fn clear_own_lock(db: &Database, name: &str, note: &Utf8Path) -> Resu
 }
 
 /// The worktree that has `name` checked out, or is rebasing or bisecting it.
-pub(crate) fn holder(db: &Database, name: &str, own: &Utf8Path) -> Result<Option<String>> {
+pub(crate) fn holder(db: &Database, name: &str, own: &[&Utf8Path]) -> Result<Option<String>> {
     let common = &db.common_dir;
     let linked = if_present(common.join("worktrees").read_dir_utf8()).on("list the worktrees of", common)?;
-    let linked = linked.into_iter().flatten().flatten().map(|entry| entry.into_path()).filter(|dir| dir != own);
+    let linked = linked
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.into_path())
+        .filter(|dir| !own.contains(&dir.as_path()));
     let is_bare = db.repo.config_snapshot().boolean("core.bare") == Some(true);
     let text = |path: Utf8PathBuf| fs::read_to_string(path).unwrap_or_default().trim().to_owned();
     for dir in linked.chain((!is_bare).then(|| common.clone())) {

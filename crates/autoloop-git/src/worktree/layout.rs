@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use autoloop_core::state::Lane;
 use camino::Utf8PathBuf;
 use gix::bstr::ByteSlice;
 
 use crate::system::git::Git;
 use crate::system::wait::Wait;
 
+#[derive(Clone)]
 pub(crate) struct Layout {
     /// The top of its files. The folder above is its own too.
     pub(crate) root: Utf8PathBuf,
@@ -30,6 +32,14 @@ impl Layout {
     /// A folder beside the files that every process may write, and that is emptied when they are built anew.
     pub(crate) fn annex(&self) -> Utf8PathBuf {
         self.root.with_file_name(".annex")
+    }
+
+    /// A lane has a folder of its own inside this one's, and in it the same name.
+    pub(super) fn of_lane(&self, lane: Lane) -> Self {
+        let root = self.root.with_file_name(format!(".lane-{lane}")).join(self.root.file_name().unwrap_or_default());
+        let (git_dir, manifest) =
+            (format!("{}-{lane}", self.git_dir), self.manifest.with_file_name(format!("lane-{lane}.json")));
+        Self { root, git_dir: git_dir.into(), manifest, ..self.clone() }
     }
 
     pub(super) fn on_disk(&self, path: &[u8]) -> PathBuf {

@@ -5,6 +5,7 @@ use std::fs;
 use std::time::Duration;
 
 use autoloop_core::ports::LeftOut;
+use autoloop_core::state::Lane;
 use autoloop_core::text;
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
@@ -29,11 +30,15 @@ use crate::system::wait::Wait;
 /// What a reset may take for each file, on top of a filter's patience. A first checkout may download, and gets longer.
 const PATIENCE_PER_FILE: Duration = Duration::from_millis(100);
 
+const FILES_KEPT_IN_MIND: usize = 2000;
+
 pub(crate) struct LinkedWorktree {
     layout: Layout,
     manifest: Manifest,
     /// Where HEAD goes if it is lost.
     head: Option<ObjectId>,
+    /// The tree of the last reset.
+    filled_with: Option<ObjectId>,
     /// Absent until the files have been looked at, and after any failure.
     known: Option<Known>,
     /// Whether any scan has met an ignored file or a cache.
@@ -72,7 +77,7 @@ impl LinkedWorktree {
             }
             manifest
         });
-        Self { layout, manifest, head: None, known: None, has_ignored_files: false, notices }
+        Self { layout, manifest, head: None, filled_with: None, known: None, has_ignored_files: false, notices }
     }
 
     pub(crate) fn root(&self) -> &Utf8Path {
@@ -85,6 +90,21 @@ impl LinkedWorktree {
 
     pub(crate) fn annex(&self) -> Utf8PathBuf {
         self.layout.annex()
+    }
+
+    pub(crate) fn layout_of(&self, lane: Lane) -> Layout {
+        self.layout.of_lane(lane)
+    }
+
+    /// The lanes beside it of which anything exists.
+    pub(crate) fn built_lanes(&self) -> Vec<Lane> {
+        let exists = |Layout { root, git_dir, .. }| root.exists() || git_dir.exists();
+        Lane::all().filter(|lane| exists(self.layout_of(*lane))).collect()
+    }
+
+    /// Gives memory back if it takes much, at the cost of a slower next look. Sixteen lanes would each hold a list of all files.
+    pub(crate) fn rest(&mut self) {
+        self.known.take_if(|known| known.index.file.entries().len() > FILES_KEPT_IN_MIND);
     }
 
     /// Whether it holds anything that was built or installed.
@@ -240,7 +260,7 @@ impl LinkedWorktree {
             self.leave_alone(undeletable)?;
         }
         known.index.save()?;
-        self.known = Some(known);
+        (self.known, self.filled_with) = (Some(known), Some(tree));
         Ok(())
     }
 
@@ -267,8 +287,9 @@ impl LinkedWorktree {
 
     /// Notes that the new files which are neither ignored nor caches came from the set-up.
     pub(crate) fn finish_set_up(&mut self, wait: &Wait) -> Result<()> {
-        let tree = self.known.as_ref().map(|known| known.index.tree);
-        let tree = tree.ok_or_else(|| GitError::failed("finish the set-up", "the worktree has not been filled"))?;
+        let tree = self
+            .filled_with
+            .ok_or_else(|| GitError::failed("finish the set-up", "the worktree has not been filled"))?;
         let (_, findings) = self.scan(tree, NewFiles::Leave, wait)?;
         // What it installed must not be half there after a loss of power.
         if findings.found_ignored || !findings.left_out.is_empty() {
@@ -337,7 +358,15 @@ impl LinkedWorktree {
         Ok(())
     }
 
+    /// Removes it, with its lanes.
     pub(crate) fn remove(&mut self) -> Result<()> {
+        for lane in self.built_lanes() {
+            Self::new(self.layout_of(lane)).remove_own()?;
+        }
+        self.remove_own()
+    }
+
+    pub(crate) fn remove_own(&mut self) -> Result<()> {
         // This may well be done to free a full disk.
         self.discard().ok();
         let folders: Vec<_> =

@@ -7,4 +7,4 @@ mod leftovers;
 mod memory;
 pub(crate) mod repository;
 pub(crate) mod spare;
-mod worktrees;
+pub(crate) mod worktrees;

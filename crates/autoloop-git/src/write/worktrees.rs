@@ -26,7 +26,7 @@ pub(super) const MANIFEST: &str = "worktree.json";
 pub(super) const BUILDER: &str = "worktree.builder";
 
 /// Outside the checkout, where build tools would find the user's manifests and dependencies.
-pub(super) fn home(checkout: &Checkout) -> Result<PathBuf> {
+pub(crate) fn home(checkout: &Checkout) -> Result<PathBuf> {
     checkout.home.clone().map_or_else(usual_home, Ok)
 }
 

@@ -13,4 +13,4 @@ mod tree;
 pub use detach::spawn_detached;
 pub(crate) use output::{JsonLines, Progress, Reader, Stream};
 pub(crate) use supervise::{End, Finished, Launch, capture, shell, supervise, unwatched, with_whole_output};
-pub(crate) use tree::{StopSignal, end_marked, has_marked, is_running};
+pub(crate) use tree::{StopSignal, end_all_marked, end_marked, has_marked, is_running};

@@ -84,7 +84,7 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
     command.stdout(to_stdout);
     let mut root = RootProcess::spawn(command)?;
     let mut output = Output::start(pipes, Transcript::open(transcript), reader)?;
-    let mut tree = ProcessTree::new(Some(root.id()), marker);
+    let mut tree = ProcessTree::new(Some(root.id()), marker.as_deref());
 
     let (mut took, mut last_output, mut last_tick, mut last_pulse) =
         (Duration::ZERO, Duration::ZERO, Instant::now(), None);

@@ -24,16 +24,16 @@ type Identity = (Pid, u64);
 
 pub(super) struct ProcessTree {
     root: Option<Pid>,
-    marker: Option<OsString>,
+    markers: Vec<OsString>,
     known: BTreeSet<Identity>,
     observed: Option<Instant>,
 }
 
 impl ProcessTree {
-    /// The descendants and the session of `root`, and all that carry `marker` with theirs.
-    pub(super) fn new(root: Option<u32>, marker: Option<String>) -> Self {
-        let marker = marker.map(|marker| format!("{RUN_MARKER}={marker}").into());
-        Self { root: root.map(Pid::from_u32), marker, known: BTreeSet::new(), observed: None }
+    /// The descendants and the session of `root`, and all that carry one of `markers` with theirs.
+    pub(super) fn new<'a>(root: Option<u32>, markers: impl IntoIterator<Item = &'a str>) -> Self {
+        let markers = markers.into_iter().map(|marker| format!("{RUN_MARKER}={marker}").into()).collect();
+        Self { root: root.map(Pid::from_u32), markers, known: BTreeSet::new(), observed: None }
     }
 
     /// Notes the members now and then, so that they are still known once orphaned.
@@ -80,7 +80,7 @@ impl ProcessTree {
         let own: BTreeSet<_> = lineage(Pid::from_u32(std::process::id())).collect();
         let is_origin = |process: &Process| {
             let in_session = || cfg!(unix) && self.root.is_some() && process.session_id() == self.root;
-            let is_marked = self.marker.as_ref().is_some_and(|marker| process.environ().contains(marker));
+            let is_marked = self.markers.iter().any(|marker| process.environ().contains(marker));
             !own.contains(&process.pid()) && (is_marked || self.known.contains(&identity(process)) || in_session())
         };
         let origins: BTreeSet<_> = all.values().filter(|process| is_origin(process)).map(Process::pid).collect();
@@ -115,12 +115,17 @@ fn send(member: Identity, signal: Signal) {
 
 /// Ends every process that carries the run's marker, with its descendants, and counts them.
 pub(crate) fn end_marked(marker: &str) -> usize {
-    ProcessTree::new(None, Some(marker.to_owned())).end(StopSignal::Terminate, None, &mut std::thread::sleep)
+    end_all_marked([marker])
+}
+
+/// The same for several markers, in one look.
+pub(crate) fn end_all_marked<'a>(markers: impl IntoIterator<Item = &'a str>) -> usize {
+    ProcessTree::new(None, markers).end(StopSignal::Terminate, None, &mut std::thread::sleep)
 }
 
 /// Whether any process carries this marker.
 pub(crate) fn has_marked(marker: &str) -> bool {
-    !ProcessTree::new(None, Some(marker.to_owned())).members().is_empty()
+    !ProcessTree::new(None, [marker]).members().is_empty()
 }
 
 /// Whether a process with one of these names is running.

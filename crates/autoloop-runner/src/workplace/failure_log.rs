@@ -11,6 +11,10 @@ pub(super) fn path(site: &Site, iteration: u32, purpose: Purpose) -> Option<Path
     Some(site.failure_logs.as_ref().filter(|_| is_shown)?.join(format!("{iteration:04}-{purpose}.log")))
 }
 
+pub(super) fn find(site: &Site, iteration: u32, purpose: Purpose) -> Option<String> {
+    Some(path(site, iteration, purpose).filter(|path| path.is_file())?.display().to_string())
+}
+
 /// Copies what a transcript has gained since it had `earlier` bytes.
 pub(super) fn write(transcript: &Path, earlier: u64, log: &Path) -> io::Result<()> {
     let mut transcript = File::open(transcript)?;

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, io};
 
 use autoloop_core::ports::{RUN_MARKER, Site};
-use autoloop_core::state::{ItemId, Posture};
+use autoloop_core::state::{ItemId, Lane, Posture};
 
 use super::own_places;
 use crate::agents::{PROFILES, Profile};
@@ -58,6 +58,8 @@ impl Environment<'_> {
         }
         command.current_dir(&site.worktree).env("PWD", &site.worktree).env(RUN_MARKER, &site.marker);
         command.env("AUTOLOOP_ITERATION", self.iteration.to_string()).env("GIT_TERMINAL_PROMPT", "0");
+        command.env("AUTOLOOP_LANE", site.lane.map_or(0, Lane::number).to_string());
+        command.envs(site.lane.map(|_| ("TMPDIR", self.scratch)));
         command.envs(self.item.map(|item| ("AUTOLOOP_ITEM", item.as_str().replace('\0', ""))));
         let inherited: usize = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
         for (nth, (key, value)) in (inherited..).zip(&site.git_config) {

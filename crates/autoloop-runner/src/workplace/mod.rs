@@ -4,6 +4,7 @@ mod asking;
 mod checkout_use;
 mod commands;
 mod failure_log;
+mod lanes;
 mod launch;
 mod own_places;
 mod reports;
@@ -29,8 +30,8 @@ use crate::process;
 /// `notifications.log` among the transcripts.
 pub fn engine(repository: impl Repository + Sited + 'static) -> Result<Engine, EngineError> {
     let workplace = Workplace::new(repository.site()?);
-    let notifier = workplace.notifier();
-    Ok(Engine::new(repository, workplace.clone(), workplace, SystemClock).with_observer(notifier))
+    let (notifier, lanes) = (workplace.notifier(), lanes::Threads::new(workplace.site.clone()));
+    Ok(Engine::new(repository, workplace.clone(), workplace, SystemClock).with_lanes(lanes).with_observer(notifier))
 }
 
 /// Runs agents and shell commands in one run's worktree.
@@ -54,7 +55,7 @@ impl Workplace {
 
 impl Agent for Workplace {
     fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
-        session::run(&self.site, job, monitor)
+        session::run(&self.site, &self.site, job, monitor)
     }
 }
 
@@ -64,12 +65,11 @@ impl Commands for Workplace {
     }
 
     fn failure_log(&mut self, iteration: u32, purpose: Purpose) -> Option<String> {
-        let path = failure_log::path(&self.site, iteration, purpose).filter(|path| path.is_file())?;
-        Some(path.display().to_string())
+        failure_log::find(&self.site, iteration, purpose)
     }
 
     fn end_leftovers(&mut self) -> usize {
-        process::end_marked(&self.site.marker)
+        process::end_all_marked(self.site.lanes.iter().chain([&self.site]).map(|site| site.marker.as_str()))
     }
 
     fn stop_services(&mut self) {

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor, RUN_MARKER, Site};
@@ -20,6 +21,9 @@ use crate::process::{self, End, Launch};
 const READY_TIMEOUT: Duration = Duration::from_mins(1);
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const LARGEST_LOG: u64 = 8 * 1024 * 1024;
+
+/// Held while services are looked at or started, so that two lanes do not both start one.
+static TENDING: Mutex<()> = Mutex::new(());
 
 /// Which services are started anew before a process.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +41,8 @@ pub(super) struct Services<'a> {
     posture: Posture,
     monitor: &'a mut dyn Monitor,
     looked: Instant,
+    /// What marks its checks. Ending what one has left must not end a gate that runs meanwhile.
+    checks_marker: &'a str,
 }
 
 impl<'a> Services<'a> {
@@ -47,11 +53,16 @@ impl<'a> Services<'a> {
         posture: Posture,
         monitor: &'a mut dyn Monitor,
     ) -> Self {
-        Self { site, all, folders, posture, monitor, looked: Instant::now() }
+        Self { site, all, folders, posture, monitor, looked: Instant::now(), checks_marker: &site.marker }
+    }
+
+    pub(super) fn for_processes_of(self, site: &'a Site) -> Self {
+        Self { checks_marker: &site.marker, ..self }
     }
 
     /// Waits until each service is ready, in order. The inner error says which is not, and why.
     pub(super) fn ensure(&mut self, restart: Restart) -> io::Result<Result<(), String>> {
+        let _turn = (!self.all.is_empty()).then(|| TENDING.lock());
         for (nth, service) in self.all.iter().enumerate() {
             let marker = marker(self.site, nth);
             let is_stale = restart == Restart::AsDeclared && service.restart;
@@ -112,8 +123,9 @@ impl<'a> Services<'a> {
     }
 
     fn is_ready(&mut self, nth: usize) -> io::Result<bool> {
-        let launch =
-            Launch { timeout: Duration::from_secs(10), ..self.launch(nth, &self.all[nth].ready, Lifetime::Engine)? };
+        let (timeout, marker) = (Duration::from_secs(10), Some(self.checks_marker.to_owned()));
+        let mut launch = Launch { timeout, marker, ..self.launch(nth, &self.all[nth].ready, Lifetime::Engine)? };
+        launch.command.env(RUN_MARKER, self.checks_marker);
         Ok(process::supervise(launch, self.monitor, &mut ())?.end == End::Exited(0))
     }
 
@@ -144,7 +156,9 @@ impl<'a> Services<'a> {
 
 impl Monitor for Services<'_> {
     fn pulse(&mut self) -> Flow {
-        if self.looked.elapsed() > LOOK_EVERY {
+        if self.looked.elapsed() > LOOK_EVERY
+            && let Ok(_turn) = TENDING.try_lock()
+        {
             self.looked = Instant::now();
             for nth in 0..self.all.len() {
                 if self.log(nth).metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {

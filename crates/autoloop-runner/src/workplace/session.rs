@@ -23,14 +23,15 @@ use crate::readiness::{self, NotReady};
 const LARGEST_REPORT: u64 = 1024 * 1024;
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(super) fn run(site: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
+/// `home` is the site of the run's own worktree, where its services are.
+pub(super) fn run(site: &Site, home: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
     if let Err(problem) = check_allowed(site, job) {
         return Ok(session_with(AgentEnd::NeedsAttention(problem.to_string())));
     }
     let not_started = |error| PortError::new(format!("could not start the agent: {error}"));
     let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
-    let session = supervise(site, job, scratch.path(), &mut watch);
+    let session = supervise(site, home, job, scratch.path(), &mut watch);
     if session.as_ref().is_ok_and(|session| session.end == AgentEnd::Stopped || reports_done(session)) {
         return session.map_err(not_started);
     }
@@ -62,7 +63,13 @@ fn check_allowed(site: &Site, job: &AgentJob) -> Result<(), NotReady> {
     readiness::check_startable(job.runner, job.posture, job.command.as_deref())
 }
 
-fn supervise(site: &Site, job: &AgentJob, folder: &Path, monitor: &mut dyn Monitor) -> io::Result<Session> {
+fn supervise(
+    site: &Site,
+    home: &Site,
+    job: &AgentJob,
+    folder: &Path,
+    monitor: &mut dyn Monitor,
+) -> io::Result<Session> {
     let scratch =
         Utf8Path::from_path(folder).ok_or_else(|| io::Error::other("the temporary folder's path is not UTF-8"))?;
     let needs_own_sandbox = job.posture != Posture::UnattendedFullAccess && Fence::probe().is_missing();
@@ -88,7 +95,7 @@ fn supervise(site: &Site, job: &AgentJob, folder: &Path, monitor: &mut dyn Monit
     let launch =
         Launch { input: Some(input), stop_signal, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
 
-    let mut services = Services::new(site, &job.services, &job.folders, job.posture, monitor);
+    let mut services = Services::new(home, &job.services, &job.folders, job.posture, monitor).for_processes_of(site);
     // The agent runs even so: it may be its own last change that broke the service.
     let service_failure = services.ensure(Restart::IfDown)?.err();
     let watch = (job.posture == Posture::UnattendedFullAccess).then(|| Watch::start(site));

@@ -9,7 +9,8 @@ use crate::error::{Error, Exit, Result};
 use crate::local::store::wait_until;
 use crate::terminal;
 
-const PROJECT: [(&str, &str); 4] = [
+const PROJECT: [(&str, &str); 5] = [
+    ("EXAMPLES.md", "- [ ] Show upper on a name\n- [ ] Show upper on a sentence\n- [ ] Show upper on nothing\n"),
     ("text.sh", include_str!("project/text.sh")),
     ("tests/run.sh", include_str!("project/run.sh")),
     ("tests/upper.sh", "is 'upper shouts' \"$(upper hello)\" HELLO\n"),
@@ -26,12 +27,7 @@ fn play() -> io::Result<()> {
     terminal::say(
         "This is the real engine, real git and a real test suite. The agent is scripted: no model is called.\n",
     );
-    let command = "sh \"$AUTOLOOP_DEMO/agent.sh\"";
-    let args = ["--queue", "TODO.md", "--verify", "sh tests/run.sh", "--permission-mode", "unattended-full-access"];
-    let mut engine = stage
-        .autoloop(&["run", "--command", if cfg!(windows) { "sh \"%AUTOLOOP_DEMO%/agent.sh\"" } else { command }])?
-        .args(args)
-        .spawn()?;
+    let mut engine = stage.run_of("TODO.md", "agent.sh")?.spawn()?;
 
     let half_done = stage.folder.join("half-done");
     wait_until(Duration::from_secs(60), || half_done.exists() || !matches!(engine.try_wait(), Ok(None)));
@@ -46,9 +42,15 @@ fn play() -> io::Result<()> {
     if stage.autoloop(&["run"])?.status()?.code() != Some(3) {
         return Err(io::Error::other("the run did not end as scripted"));
     }
+    terminal::say(
+        "\nNow a second list, with --parallel 3. Each agent has a lane, and one verifier lands their changes in turn.\n",
+    );
+    if !stage.run_of("EXAMPLES.md", "lane.sh")?.args(["--parallel", "3"]).stdout(Stdio::null()).status()?.success() {
+        return Err(io::Error::other("the lanes did not end as scripted"));
+    }
     let project = stage.folder.join("project");
     terminal::print(&format!(
-        "\nThe branch is in {}. Look with `git log --all --stat` there, and delete the folder above it after.",
+        "\nBoth branches are in {}. Look with `git log --all --stat` or `autoloop report --open` there, and delete the folder above it after.",
         project.display()
     ));
     Ok(())
@@ -66,6 +68,7 @@ impl Stage {
             fs::write(stage.folder.join("project").join(path), content)?;
         }
         fs::write(stage.folder.join("agent.sh"), include_str!("agent.sh"))?;
+        fs::write(stage.folder.join("lane.sh"), include_str!("lane.sh"))?;
         fs::write(
             stage.folder.join("gitconfig"),
             "[user]\nname = autoloop demo\nemail = demo@localhost\n[init]\ndefaultBranch = main\n",
@@ -94,6 +97,14 @@ impl Stage {
         command.env("AUTOLOOP_HOME", &self.folder).env("AUTOLOOP_DEMO", &self.folder);
         command.current_dir(self.folder.join("project")).stdin(Stdio::null());
         command
+    }
+
+    fn run_of(&self, list: &str, script: &str) -> io::Result<Command> {
+        let folder = if cfg!(windows) { "%AUTOLOOP_DEMO%" } else { "$AUTOLOOP_DEMO" };
+        let mut command =
+            self.autoloop(&["run", "--queue", list, "--command", &format!("sh \"{folder}/{script}\"")])?;
+        command.args(["--verify", "sh tests/run.sh", "--permission-mode", "unattended-full-access"]);
+        Ok(command)
     }
 
     fn autoloop(&self, args: &[&str]) -> io::Result<Command> {

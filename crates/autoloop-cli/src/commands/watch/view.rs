@@ -61,10 +61,12 @@ impl View {
             usize::from(area.height).saturating_sub(if matches!(self.mode, Mode::Typing(..)) { 8 } else { 14 }).max(3);
         let asked =
             if decisions.is_empty() { 0 } else { decisions.iter().map(height).sum::<usize>().min(most) as u16 + 1 };
+        let lanes = status::lanes(&self.run, &self.files);
+        let doing = (lanes.len() as u16 + 1).min(area.height.saturating_sub(asked + 8)).max(3);
         let rows =
-            (state.queue.len().clamp(1, 200) as u16 + 1).min(frame.area().height.saturating_sub(asked + 13).max(4));
+            (state.queue.len().clamp(1, 200) as u16 + 1).min(area.height.saturating_sub(asked + doing + 10).max(4));
         let [head, now, queue, questions, gate, keys] =
-            Layout::vertical([Length(3), Length(3), Length(rows), Length(asked), Fill(1), Length(1)])
+            Layout::vertical([Length(3), Length(doing), Length(rows), Length(asked), Fill(1), Length(1)])
                 .areas(frame.area());
         let section = |title: &str| Block::new().borders(Borders::TOP).title(format!("{title} ").bold());
 
@@ -77,7 +79,11 @@ impl View {
             ]),
             head,
         );
-        frame.render_widget(Paragraph::new(self.activity()).wrap(Wrap { trim: true }).block(section("Now")), now);
+        let activity = match lanes.is_empty() {
+            true => Paragraph::new(self.activity()).wrap(Wrap { trim: true }),
+            false => Paragraph::new(lanes.join("\n")),
+        };
+        frame.render_widget(activity.block(section("Now")), now);
         frame.render_widget(
             Paragraph::new(decisions).wrap(Wrap { trim: true }).block(section("Decisions for you")),
             questions,
@@ -135,7 +141,7 @@ impl View {
 
     fn row(&self, item: &Item) -> Line<'static> {
         let is_at_work =
-            self.run.presence.working_on.as_ref() == Some(&item.id) && self.run.presence.phase == Phase::Running;
+            self.run.presence.in_flight().any(|it| it.item == item.id) && self.run.presence.phase == Phase::Running;
         let (word, colour) = match item.status {
             _ if is_at_work => (terminal::standing(item), Color::Cyan),
             Status::Done => (terminal::standing(item), Color::Green),

@@ -67,6 +67,7 @@ pub(super) fn settings(settings: &Settings) -> Vec<Problem> {
     let rules = [
         ("promise", promise.trim().is_empty() || promise.trim().contains('\n'), "must be one line that is not empty"),
         ("max", settings.max == Some(0), "must be at least 1"),
+        ("parallel", !(1..=super::MOST_LANES.into()).contains(&settings.lanes()), "must be from 1 to 16"),
         ("attempts", settings.attempts == Some(0), "must be at least 1"),
         ("budget_usd", settings.budget_usd.is_some_and(|usd| !usd.is_finite() || usd <= 0.0), "must be more than 0"),
         ("budget_tokens", settings.budget_tokens == Some(0), "must be at least 1"),

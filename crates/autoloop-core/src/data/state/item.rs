@@ -194,7 +194,10 @@ pub(crate) struct ItemRecord {
     /// How often it has had its strikes back since then, because the gate was red on the tip.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) excuses: u32,
-    /// The latest of those failures, oldest first.
+    /// How often its change has conflicted with another since then.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) conflicts: u32,
+    /// Its latest failed attempts, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) failures: Vec<Failure>,
     /// Why it is blocked.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::facts::Purpose;
-use super::{ItemId, Measurement, Spend, Surveys};
+use super::{ItemId, LaneTimes, Measurement, Spend, Surveys};
 use crate::data::history::CommitId;
 use crate::data::json::{Unknown, is_default};
 use crate::data::state::counts::TestCounts;
@@ -52,6 +52,12 @@ pub(crate) struct RunRecord {
     /// Iterations that were cut short by the death of the engine.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) deaths: u32,
+    /// The numbers of iterations that have not been spent although a higher one has.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) unspent: Vec<u32>,
+    /// Where the time in lanes went.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) lane_times: LaneTimes,
     /// The latest items, in a row, that failed without changing anything.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) fruitless: Vec<ItemId>,

@@ -72,6 +72,9 @@ settings! {
     agent_args: Vec<String>,
     /// The runner to use while the first is unavailable.
     fallback: Runner,
+    /// How many agents work at once. Absent means one.
+    #[schemars(range(min = 1, max = super::MOST_LANES))]
+    parallel: u8,
     /// The gate: a shell command that every change must pass.
     verify: String,
     /// A shell command that prepares a new worktree.
@@ -151,6 +154,10 @@ impl Settings {
 
     pub(crate) fn attempts(&self) -> u32 {
         self.attempts.unwrap_or(DEFAULT_ATTEMPTS)
+    }
+
+    pub(crate) fn lanes(&self) -> usize {
+        self.parallel.unwrap_or(1).into()
     }
 
     pub(crate) fn timeout(&self) -> Duration {

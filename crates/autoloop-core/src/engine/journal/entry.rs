@@ -1,11 +1,14 @@
 //! What the journal holds, and how one is read.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::flight::Flight;
-use crate::data::state::ItemId;
+use crate::data::history::TreeId;
+use crate::data::state::{ItemId, Lane};
 use crate::data::vault::Vault;
 use crate::policy::schedule::gate_outage::GateOutage;
 use crate::policy::schedule::wait::Waits;
@@ -18,7 +21,17 @@ const SPANS_KEPT: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Entry {
+    /// The iteration that has the run's own worktree.
     pub(crate) flight: Option<Flight>,
+    /// Those that are at work in a lane, or that wait for that worktree, in the order in which they got so far.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) lanes: Vec<Flight>,
+    /// The latest tree whose dependencies each lane is known to have.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) set_up_for: BTreeMap<Lane, TreeId>,
+    /// When a change from a lane last had its turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) last_turn: Option<Timestamp>,
     pub(crate) held: Option<Held>,
     pub(crate) waits: Waits,
     /// Set while the gate is red on the tip.
@@ -73,8 +86,36 @@ impl Entry {
         })
     }
 
+    /// Every iteration in flight.
+    pub(crate) fn flights(&self) -> impl Iterator<Item = &Flight> {
+        self.flight.iter().chain(&self.lanes)
+    }
+
+    /// Gives the run's own worktree to the next change that waits for it. Bad news goes first, since it holds the lanes up.
+    pub(crate) fn give_turn(&mut self, now: Timestamp) {
+        let waiting = self.lanes.iter().enumerate().filter(|(_, flight)| self.flight.is_none() && flight.is_proposed());
+        let next = waiting.min_by_key(|(_, flight)| !flight.flying().proposal.is_some_and(|it| it.is_bad_sign()));
+        let Some(mut flight) = next.map(|(at, _)| at).map(|at| self.lanes.remove(at)) else { return };
+        if let Some(in_lane) = &mut flight.in_lane {
+            let uncounted = self.last_turn.replace(now).map_or(in_lane.since, |last| last.max(in_lane.since));
+            in_lane.waited = now.duration_since(uncounted).try_into().unwrap_or_default();
+            self.add_span(SpanKind::Queued, std::mem::replace(&mut in_lane.since, now).min(now), now);
+        }
+        self.flight = Some(flight);
+    }
+
+    /// Stores a flight of a lane in place of its earlier stage.
+    pub(crate) fn put_in_lanes(&mut self, flight: Flight) {
+        self.lanes.retain(|other| other.assignment.iteration != flight.assignment.iteration);
+        self.lanes.push(flight);
+    }
+
     pub(crate) fn add_span(&mut self, kind: SpanKind, from: Timestamp, to: Timestamp) {
-        self.spans.extend((self.spans.len() < SPANS_KEPT).then_some(Span { kind, from, to }));
+        self.add_span_in(None, kind, from, to);
+    }
+
+    pub(crate) fn add_span_in(&mut self, lane: Option<Lane>, kind: SpanKind, from: Timestamp, to: Timestamp) {
+        self.spans.extend((self.spans.len() < SPANS_KEPT).then_some(Span { kind, from, to, lane }));
     }
 
     pub(crate) fn end_wait(&mut self, now: Timestamp) {

@@ -1,10 +1,16 @@
 //! One iteration, as it is stored.
 
+use std::time::Duration;
+
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::data::history::{Commit, CommitId, TreeId};
-use crate::data::state::{Review, State};
-use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::data::json::is_default;
+use crate::data::session::{AgentEnd, Role};
+use crate::data::state::{Lane, Review, State};
+use crate::policy::judge::attempt::{Allowance, Assignment, Flying, Proposal};
+use crate::ports::Snapshot;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Flight {
@@ -16,12 +22,31 @@ pub(crate) struct Flight {
     pub(crate) stage: Stage,
     /// Set once it may reach the branch: a later revision there means that it has.
     pub(crate) revision: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) allowance: Allowance,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) in_lane: Option<InLane>,
+}
+
+/// What only an iteration in a lane has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct InLane {
+    /// It holds this until it is proposed.
+    pub(crate) lane: Lane,
+    /// When it began to wait for the verifier, and then when its turn came.
+    pub(crate) since: Timestamp,
+    /// The part of that wait in which no earlier change was waiting too.
+    pub(crate) waited: Duration,
+    /// Its runner was told to wait after it had begun.
+    pub(crate) is_overtaken: bool,
 }
 
 /// How far an iteration has come. A new engine goes on from here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stage {
+    /// Its lane is being made ready, and holds nobody's work.
+    Preparing,
     /// The agent is at work.
     Working,
     /// Its session is over, and its files are only in the worktree.
@@ -47,6 +72,49 @@ pub(crate) struct Candidate {
 }
 
 impl Flight {
+    pub(crate) fn new(assignment: Assignment, base: Commit, start: TreeId, stage: Stage) -> Self {
+        Self { assignment, base, start, stage, revision: None, allowance: Allowance::Rest, in_lane: None }
+    }
+
+    pub(crate) fn lane(&self) -> Option<Lane> {
+        self.in_lane.map(|it| it.lane)
+    }
+
+    /// The lane that it keeps others from.
+    pub(crate) fn held_lane(&self) -> Option<Lane> {
+        self.lane().filter(|_| !self.is_proposed())
+    }
+
+    /// Whether its files are in git.
+    pub(crate) fn is_proposed(&self) -> bool {
+        !matches!(self.stage, Stage::Preparing | Stage::Working | Stage::Reported(_))
+    }
+
+    pub(crate) fn flying(&self) -> Flying<'_> {
+        let proposal = match &self.stage {
+            Stage::Preparing | Stage::Working => None,
+            Stage::Reported(proposal) => Some(proposal),
+            Stage::Proposed(it) | Stage::Verifying(it) | Stage::Verified(it, _) => Some(&it.proposal),
+        };
+        Flying { assignment: &self.assignment, allowance: self.allowance, proposal }
+    }
+
+    /// This flight with the agent's files. If the worktree is gone, what it began with still stands.
+    pub(crate) fn proposed(self, mut proposal: Proposal, snapshot: Option<Snapshot>) -> Self {
+        let snapshot = snapshot.unwrap_or_else(|| {
+            proposal
+                .notes
+                .push("The worktree was lost, and this attempt's edits with it; it will be rebuilt.".to_owned());
+            if proposal.report.take().is_some() {
+                proposal.end = AgentEnd::Failed("lost its worktree".to_owned());
+            }
+            Snapshot::new(self.start.clone(), Vec::new())
+        });
+        proposal.note_left_out(&snapshot.left_out);
+        let tree = if self.assignment.role == Role::Work { snapshot.tree } else { self.base.tree.clone() };
+        Self { stage: Stage::Proposed(Candidate::new(tree, proposal)), ..self }
+    }
+
     pub(crate) fn is_published(&self, state: &State) -> bool {
         self.revision.is_some_and(|revision| revision != state.record.revision)
     }

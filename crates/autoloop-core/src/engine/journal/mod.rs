@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(super) use entry::{Entry, Held, Waiting};
-pub(super) use flight::{Candidate, Flight, Stage};
+pub(super) use flight::{Candidate, Flight, InLane, Stage};
 
 use super::error::Result;
 use super::shared::Shared;

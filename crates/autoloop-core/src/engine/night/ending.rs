@@ -17,6 +17,11 @@ const FRESH_CLONE_TRIES: u32 = 2;
 
 /// [`Step::Continued`] means that the run cannot end just now.
 pub(super) fn end(parts: &mut Parts, reason: StopReason, detail: Option<String>) -> Result<Step> {
+    if !parts.journal.entry().lanes.is_empty() {
+        parts.crew.hands().close(reason, detail);
+        return Ok(Step::Continued);
+    }
+    parts.crew.hands().take_closing();
     let mut run = Run::clone(&*parts.ledger.run()?);
     parts.journal.change(|entry| entry.end_wait(parts.clock.timestamp()))?;
     let tries = parts.journal.entry().fresh_clone_tries;

@@ -21,7 +21,7 @@ pub(super) fn attend(parts: &mut Parts, run: &Run, outage: &GateOutage) -> Resul
     }
 }
 
-fn try_tip(parts: &mut Parts, run: &Run, rebuild: bool) -> Result<()> {
+pub(super) fn try_tip(parts: &mut Parts, run: &Run, rebuild: bool) -> Result<()> {
     if rebuild {
         parts.workshop.stop_services();
         parts.workshop.discard()?;

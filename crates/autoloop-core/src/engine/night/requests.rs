@@ -5,6 +5,7 @@ use super::flight::{self, Agents};
 use crate::data::request::{Request, RequestId};
 use crate::data::state::{Amendment, StopReason};
 use crate::engine::error::Result;
+use crate::engine::journal::Stage;
 use crate::engine::ledger::{Account, Run};
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
@@ -26,6 +27,8 @@ pub(in crate::engine) fn take(parts: &mut Parts) -> Result<Option<Step>> {
     let mut is_queue_waiting = false;
     for (id, request) in parts.inbox.requests()? {
         let fate = match &request {
+            // It stays in the inbox, where it keeps the lanes from being filled.
+            Request::Cancel | Request::CancelNow if has_lanes_to_finish(parts) => return Ok(None),
             Request::Cancel | Request::CancelNow => cancel(parts)?,
             Request::Pause => parts.journal.change(|entry| entry.paused = true).map(|()| Fate::Done)?,
             Request::Resume(amendment) => resume(parts, amendment)?,
@@ -41,6 +44,12 @@ pub(in crate::engine) fn take(parts: &mut Parts) -> Result<Option<Step>> {
     Ok(None)
 }
 
+/// Whether iterations that this engine began in lanes can still come to their verdicts.
+fn has_lanes_to_finish(parts: &Parts) -> bool {
+    let (hands, entry) = (parts.crew.hands(), parts.journal.entry());
+    hands.is_busy() || (hands.has_started() && !entry.paused && entry.flights().next().is_some())
+}
+
 fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<Fate> {
     let before = parts.ledger.run()?;
     if steer::has_applied(&before.state, id) {
@@ -49,8 +58,9 @@ fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<
     let mut run = Run::clone(&before);
     let did = steer::apply(&mut run.state, id, request);
     // The agent in flight has not seen an answer for its item, so its verdict must not close that item.
-    let in_flight = parts.journal.entry().flight.as_ref().map(|flight| flight.assignment.item.clone());
-    if in_flight.is_some_and(|item| run.state.item(&item) != before.state.item(&item)) {
+    let entry = parts.journal.entry();
+    let mut in_flight = entry.flights().filter(|it| it.stage != Stage::Preparing).map(|it| &it.assignment.item);
+    if in_flight.any(|item| run.state.item(item) != before.state.item(item)) {
         return Ok(Fate::Postponed);
     }
     publish(parts, run, "apply a command of the user's", "From the user", &[did])
@@ -75,6 +85,7 @@ fn resume(parts: &mut Parts, amendment: &Amendment) -> Result<Fate> {
     if parts.journal.change(|entry| std::mem::take(&mut entry.paused))? {
         parts.reporter.note("The user lifted the pause.");
     }
+    parts.crew.hands().take_closing();
     let before = parts.ledger.run()?;
     if !parts.ledger.remote.rejoin(&before.state)? {
         return Ok(Fate::After(Step::Continued));

@@ -71,7 +71,8 @@ pub(in crate::engine) fn is_retry_delay(parts: &mut Parts, until: Timestamp) -> 
 pub(in crate::engine) fn sleep_until(parts: &Parts, until: Timestamp) -> Result<()> {
     // Requests stay pending only while the branch cannot move, or behind a flight that waits out a pause.
     let entry = parts.journal.entry();
-    let pending = if entry.obstacle.is_some() || entry.flight.is_some() { parts.inbox.requests()?.len() } else { 0 };
+    let pending =
+        if entry.obstacle.is_some() || entry.flights().next().is_some() { parts.inbox.requests()?.len() } else { 0 };
     let mut last_seen = parts.clock.timestamp();
     while last_seen < until && parts.inbox.halt().is_none() {
         parts.clock.with(|clock| clock.sleep(until.duration_since(last_seen).unsigned_abs().min(LOOK_EVERY)));

@@ -83,7 +83,10 @@ impl Bench<'_> {
         let Some(wrong) = text.map_or(Ok(None), |text| self.trees.with_file(tree, &mutant.path, &text))? else {
             return Ok(None);
         };
-        self.reporter.emit(&Event::Action { text: self.reporter.redact(&format!("testing the tests: at {mutant}")) });
+        self.reporter.emit(&Event::Action {
+            text: self.reporter.redact(&format!("testing the tests: at {mutant}")),
+            lane: None,
+        });
         // A runner that stops at the first failure would stop at a known one.
         let focus = self.state.record.known_failures.is_empty().then(|| mutant.path.clone());
         let job = self.gate(Purpose::Mutant);

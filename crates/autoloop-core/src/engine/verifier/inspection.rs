@@ -1,16 +1,14 @@
 //! Reading a change with the guards.
 
-use std::collections::BTreeSet;
-
 use crate::data::globs::Globs;
-use crate::data::history::{Commit, TreeId};
-use crate::data::state::{Item, State, Status};
+use crate::data::history::TreeId;
+use crate::data::state::State;
 use crate::engine::error::Result;
 use crate::engine::journal::Flight;
 use crate::engine::reporter::Reporter;
 use crate::engine::trees::Trees;
 use crate::policy::judge::trial::Trial;
-use crate::reading::guard::{Guard, Inspection, Inspector, Protection, Rules};
+use crate::reading::guard::{Guard, Inspection, Inspector, Rules};
 
 pub(super) struct Guards {
     pub(super) trees: Trees,
@@ -28,7 +26,7 @@ impl Guards {
             trial.inspection = Inspection::default();
             return Ok(());
         }
-        let protection = self.protection(state, &flight.base)?;
+        let protection = self.trees.protection(state, &flight.base)?;
         let (trees, secrets) = (&self.trees, self.reporter.secrets());
         let read = |from: &TreeId, rules: Rules<'_>| {
             let mut inspector = Inspector::new(rules);
@@ -43,14 +41,5 @@ impl Guards {
             read(&flight.start, Rules { protection, allowed, secrets, guards: &mut [] })?.only_adds_tests()
         };
         Ok(())
-    }
-
-    /// Read from the run's base, so that a script which the agent was asked to write stays its own.
-    pub(super) fn protection(&self, state: &State, tip: &Commit) -> Result<Protection> {
-        let base = self.trees.find(state.base())?.unwrap_or_else(|| tip.clone());
-        let checks: BTreeSet<_> =
-            state.queue.iter().filter(|item| item.status != Status::Skipped).filter_map(Item::check).collect();
-        self.trees
-            .read_with(&base.tree, |read| Protection::new(&state.settings, checks, state.record.tests.is_some(), read))
     }
 }

@@ -44,11 +44,6 @@ impl Verifier {
         self.guards.added.push(guard);
     }
 
-    /// The paths that an agent must leave alone, for its prompt.
-    pub(super) fn protected_paths(&self, run: &Run) -> Result<Vec<String>> {
-        Ok(self.guards.protection(&run.state, &run.tip)?.names())
-    }
-
     /// Forgets every result but this one of the gate on `tip`.
     pub(super) fn start_from(
         &mut self,
@@ -64,7 +59,8 @@ impl Verifier {
 
     /// Runs the item's check before an agent can leave anything behind that would make it pass.
     pub(super) fn check_before(&mut self, workshop: &mut Workshop, run: &Run, item: &Item) -> Result<()> {
-        let (mut bench, _) = self.bench(workshop, &run.state, &run.tip, Some((&item.id, run.state.iteration + 1)));
+        let (mut bench, _) =
+            self.bench(workshop, &run.state, &run.tip, Some((&item.id, run.state.next_iteration(&[]))));
         measurements::check_before(&mut bench, item).map(drop)
     }
 

@@ -1,16 +1,18 @@
 //! The workshop: the worktree, and every process that runs in it.
 
 mod jobs;
+mod outcomes;
 mod supervisor;
 
 pub(super) use jobs::{Place, agent_job, command_job};
+pub(super) use outcomes::{presentable, proposal_of};
 pub(super) use supervisor::Supervisor;
 
 use super::error::{EngineError, Result};
 use super::journal::Journal;
 use super::shared::Shared;
 use crate::data::history::{Commit, TreeId};
-use crate::data::session::{AgentEnd, Outage};
+
 use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, State};
 use crate::data::text;
@@ -18,8 +20,6 @@ use crate::policy::judge::attempt::{Interruption, Proposal};
 use crate::policy::judge::{health, known_failures};
 use crate::ports::{Agent, AgentJob, Clock, CommandJob, Commands, Event, Flow, Monitor, Snapshot, Worktree};
 use crate::prose::report::SpanKind;
-
-const OUTPUT_CHARS: usize = 4000;
 
 pub(super) struct Workshop {
     worktree: Shared<dyn Worktree>,
@@ -143,22 +143,11 @@ impl Workshop {
     ) -> Result<T> {
         let started = self.clock.timestamp();
         self.supervisor.show(&format!("{} is starting", job.runner));
-        let mut session = self.agent.run(job, &mut self.supervisor)?;
-        // A shutdown signals every process at once, so the agent may have died of it first.
-        if matches!(session.end, AgentEnd::Failed(_)) && self.supervisor.pulse() == Flow::Stop {
-            session.end = AgentEnd::Stopped;
-        }
-        let mut texts: Vec<_> =
-            session.report.iter_mut().chain(&mut session.notes).chain([&mut session.last_message]).collect();
-        if let AgentEnd::Failed(text)
-        | AgentEnd::NeedsAttention(text)
-        | AgentEnd::Unavailable(Outage { reason: text, .. }) = &mut session.end
-        {
-            texts.push(text);
-        }
-        texts.into_iter().for_each(|text| *text = self.supervisor.reporter.redact(text));
+        let session = self.agent.run(job, &mut self.supervisor)?;
         let took = self.clock.timestamp().duration_since(started).try_into().unwrap_or_default();
-        let stored = store(Proposal { took, ..Proposal::from_session(session, &state.settings) })?;
+        let reporter = self.supervisor.reporter.clone();
+        let stored =
+            store(proposal_of(session, took, || self.supervisor.pulse() == Flow::Stop, &state.settings, &reporter))?;
         self.journal.change(|entry| entry.add_span(SpanKind::Work, started, self.clock.timestamp()))?;
         Ok(stored)
     }
@@ -177,7 +166,7 @@ impl Workshop {
         if let Some(changed) = run.as_ref().and_then(|run| run.changed_outside.as_ref()) {
             reporter.warn(&format!("While `{}` ran, {changed}", text::one_line(&shown, 100)));
         }
-        let Some(mut run) = run.filter(|run| run.passed() || self.supervisor.pulse() == Flow::Continue) else {
+        let Some(run) = run.filter(|run| run.passed() || self.supervisor.pulse() == Flow::Continue) else {
             return Ok(None);
         };
         self.journal.change(|entry| entry.add_span(SpanKind::Gate, started, self.clock.timestamp()))?;
@@ -185,11 +174,7 @@ impl Workshop {
             // A full disk is not held against anyone.
             self.journal.check_room()?;
         }
-        run.command = shown;
-        run.output = text::tail(&reporter.redact(&text::plain(&run.output)), OUTPUT_CHARS);
-        run.highlights = reporter.redact(&text::plain(&run.highlights));
-        run.failed_tests.iter_mut().for_each(|test| *test = reporter.redact(test));
-        let run = known_failures::applied(state, command, run);
+        let run = known_failures::applied(state, command, presentable(run, command, &reporter));
         reporter.emit(&Event::CommandFinished { purpose, measurement: run.clone() });
         Ok(Some(run))
     }

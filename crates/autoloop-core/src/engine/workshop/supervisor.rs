@@ -10,6 +10,8 @@ pub(in crate::engine) struct Supervisor {
     pub(in crate::engine) store: Shared<dyn LocalStore>,
     pub(in crate::engine) inbox: Inbox,
     pub(in crate::engine) reporter: Reporter,
+    /// What else the engine has to keep doing while it waits for the process.
+    pub(in crate::engine) meanwhile: Box<dyn Fn()>,
 }
 
 impl Supervisor {
@@ -22,6 +24,7 @@ impl Supervisor {
 impl Monitor for Supervisor {
     fn pulse(&mut self) -> Flow {
         self.inbox.heartbeat();
+        (self.meanwhile)();
         if self.inbox.must_stop_now() { Flow::Stop } else { Flow::Continue }
     }
 
@@ -29,7 +32,7 @@ impl Monitor for Supervisor {
         let text = text::one_line(&self.reporter.redact(action), 160);
         if !text.is_empty() {
             self.show(&text);
-            self.reporter.emit(&Event::Action { text });
+            self.reporter.emit(&Event::Action { text, lane: None });
         }
     }
 }

@@ -24,6 +24,25 @@ pub(crate) struct Assignment {
     pub(crate) started_at: Moment,
 }
 
+/// What one iteration may spend, with its review.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Allowance {
+    /// All that is left of the budget, if there is one.
+    #[default]
+    Rest,
+    Usd(f64),
+}
+
+/// An iteration in flight, as the schedule sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Flying<'a> {
+    pub(crate) assignment: &'a Assignment,
+    pub(crate) allowance: Allowance,
+    /// Set once its session is over.
+    pub(crate) proposal: Option<&'a Proposal>,
+}
+
 /// Why an attempt was cut short, through no fault of the agent's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,6 +77,9 @@ pub(crate) struct Proposal {
     pub(crate) interruption: Option<Interruption>,
     /// How long the session took.
     pub(crate) took: Duration,
+    /// What landed while it was in flight, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) landed_meanwhile: Option<String>,
 }
 
 impl Proposal {
@@ -111,6 +133,12 @@ impl Proposal {
     /// What stands for a finished change that comes up for its verdict with no session.
     pub(crate) fn of_waiting(change: &WaitingChange) -> Self {
         Self { report: AgentReport::deserialize(&change.report).ok(), ..Self::default() }
+    }
+
+    /// Whether the next session might well end the same way.
+    pub(crate) fn is_bad_sign(&self) -> bool {
+        use AgentEnd::*;
+        self.rest.is_some() || matches!(self.end, Failed(_) | Unavailable(_) | NeedsAttention(_))
     }
 
     pub(crate) fn outcome(&self) -> Option<Outcome> {

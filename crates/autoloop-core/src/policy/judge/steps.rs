@@ -168,8 +168,9 @@ impl Case<'_> {
         let has_been_green = record.gate_has_passed || record.baseline.health == GateHealth::Green;
         // Such a change comes up only when the tip has just passed.
         let was_unjudged = self.item.record.waiting.as_ref().is_some_and(|change| change.is_unjudged);
-        let is_at_stake =
-            (self.is_last_attempt() || self.has_consent()) && self.outcome != Some(Outcome::NeedsDecision);
+        // In lanes, many items would pay for a gate that is down before one got to its last attempt.
+        let is_due = self.is_last_attempt() || self.has_consent() || self.state.settings.lanes() > 1;
+        let is_at_stake = is_due && self.outcome != Some(Outcome::NeedsDecision);
         if !is_at_stake || !has_been_green || was_unjudged || self.item.record.excuses >= MOST_EXCUSES {
             return Continue(());
         }

@@ -66,3 +66,8 @@ pub(crate) fn unverified_ruling(state: &State, role: Role, proposal: &Proposal, 
         _ => Ruling::Interrupted(proposal.interruption?),
     })
 }
+
+/// Whether only the gate could tell what becomes of a proposal.
+pub(crate) fn needs_the_gate(state: &State, role: Role, proposal: &Proposal) -> bool {
+    unverified_ruling(state, role, proposal, &Trial { changed: true, ..Trial::default() }).is_none()
+}

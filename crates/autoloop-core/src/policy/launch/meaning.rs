@@ -13,6 +13,7 @@ impl Options {
             model: self.model.clone(),
             agent_args: list(&self.agent_arg),
             fallback: self.fallback,
+            parallel: self.parallel,
             verify: self.verify.clone(),
             setup: self.setup.clone(),
             fix: self.fix.clone(),

@@ -19,7 +19,7 @@ pub struct Options {
     #[serde(alias = "queue_command")]
     pub queue_command: Option<String>,
     /// Have an agent break the task into steps first
-    #[cfg_attr(feature = "clap", arg(long, help_heading = "Work"))]
+    #[cfg_attr(feature = "clap", arg(long, help_heading = "Work", hide_short_help = true))]
     pub plan: bool,
     /// Find work in the project, once the queue is empty
     #[cfg_attr(feature = "clap", arg(long, value_name = "FOCUS", num_args = 0..=1, default_missing_value = "", help_heading = "Work", hide_short_help = true))]
@@ -46,6 +46,9 @@ pub struct Options {
     /// The model to ask for
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Agent"))]
     pub model: Option<String>,
+    /// How many agents work at once, up to 16 [default: 1]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16), help_heading = "Agent"))]
+    pub parallel: Option<u8>,
     /// One more argument for the agent's CLI
     #[cfg_attr(
         feature = "clap",

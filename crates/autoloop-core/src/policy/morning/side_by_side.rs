@@ -39,7 +39,7 @@ struct Hunk<'a> {
 ///
 /// In code, that has to be at the edge of those lines. In documents it may be among them, and beside anyone's.
 pub fn merge(versions: Versions<'_>) -> Option<String> {
-    let is_prose = paths::part(versions.path) == Part::Docs;
+    let is_prose = paths::part(versions.path) == Part::Docs || paths::is_changelog(versions.path);
     let lines = |text| lines_of(Option::or(text, is_prose.then_some(""))?);
     let (parent, target, commit) = (lines(versions.parent)?, lines(versions.target)?, lines_of(versions.commit?)?);
     let content = |text: Option<&str>| Some(Content::new(0, text?.as_bytes()));

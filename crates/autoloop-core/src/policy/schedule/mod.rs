@@ -2,7 +2,9 @@
 
 pub(crate) mod budget;
 pub(crate) mod gate_outage;
+pub(crate) mod lanes;
 mod lineage;
 pub(crate) mod next;
 pub(crate) mod queue;
+pub(crate) mod shares;
 pub(crate) mod wait;

@@ -21,17 +21,13 @@ pub(crate) enum Next {
 
 pub(crate) fn next(state: &State, now: Timestamp) -> Next {
     // It needs no agent, so no limit stands in its way.
-    if let Some(item) = state.queue.iter().find(|item| item.is_workable() && item.consent() == Some(Consent::Given)) {
+    if let Some(item) = state.queue.iter().find(|item| is_agreed(item)) {
         return Next::Assign(item.id.clone(), Role::Work);
     }
     let time_is_up = state.stop_at.is_some_and(|stop| now >= stop.timestamp());
     let may_replan = state.stop_at.is_some() && !time_is_up && limit_reached(state).is_none();
-    let needs_steps = |item: &Item| {
-        state.settings.plan == Some(true) && item.record.origin == Origin::User && !item.record.broken_down
-    };
-    let work =
-        queue::pick(state).map(|item| (item.id.clone(), if needs_steps(item) { Role::Plan } else { Role::Work }));
-    let plan = || queue::pick_to_replan(state).filter(|_| may_replan).map(|item| (item.id.clone(), Role::Plan));
+    let work = queue::pick(state).map(|item| (item.id.clone(), role_for(state, item)));
+    let plan = || queue::to_replan(state).next().filter(|_| may_replan).map(|item| (item.id.clone(), Role::Plan));
     let survey = || wants_survey(state).then(|| (SURVEY.into(), Role::Survey));
     let Some((item, role)) = work.or_else(plan).or_else(survey) else {
         return Next::Stop(if queue::awaits_repair(state) { StopReason::GateRed } else { StopReason::QueueEmpty });
@@ -43,6 +39,17 @@ pub(crate) fn next(state: &State, now: Timestamp) -> Next {
         return Next::Stop(StopReason::Stalled);
     }
     limit_reached(state).map_or(Next::Assign(item, role), Next::Stop)
+}
+
+/// Whether its change has the user's yes, and only has to land.
+pub(super) fn is_agreed(item: &Item) -> bool {
+    item.is_workable() && item.consent() == Some(Consent::Given)
+}
+
+pub(super) fn role_for(state: &State, item: &Item) -> Role {
+    let needs_steps =
+        state.settings.plan == Some(true) && item.record.origin == Origin::User && !item.record.broken_down;
+    if needs_steps || !item.is_workable() { Role::Plan } else { Role::Work }
 }
 
 fn limit_reached(state: &State) -> Option<StopReason> {

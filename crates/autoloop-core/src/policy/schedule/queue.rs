@@ -11,15 +11,29 @@ const OPEN_ENDED_SHARE: u32 = 5;
 ///
 /// An item that has used its share of the run waits until the others have had theirs.
 pub(crate) fn pick(state: &State) -> Option<&Item> {
-    let done = done_ids(state);
-    let share = share(state);
-    let ready = eligible(state).filter(|item| item.is_workable() && item.depends_on.iter().all(|id| done.contains(id)));
-    ready.min_by_key(|item| (item.record.iterations / share, state.current.as_ref() != Some(&item.id)))
+    ready(state).min_by_key(turn(state))
 }
 
-/// The first item that failed its attempts and has not been planned anew.
-pub(crate) fn pick_to_replan(state: &State) -> Option<&Item> {
-    eligible(state).find(|item| {
+/// All that could be [picked](pick), in that order.
+pub(super) fn in_turn(state: &State) -> Vec<&Item> {
+    let mut items: Vec<_> = ready(state).collect();
+    items.sort_by_key(turn(state));
+    items
+}
+
+fn ready(state: &State) -> impl Iterator<Item = &Item> {
+    let done = done_ids(state);
+    eligible(state).filter(move |item| item.is_workable() && item.depends_on.iter().all(|id| done.contains(id)))
+}
+
+fn turn(state: &State) -> impl Fn(&&Item) -> (u32, bool) {
+    let share = share(state);
+    move |item| (item.record.iterations / share, state.current.as_ref() != Some(&item.id))
+}
+
+/// The items that failed their attempts and have not been planned anew.
+pub(super) fn to_replan(state: &State) -> impl Iterator<Item = &Item> {
+    eligible(state).filter(|item| {
         let struck_out = item.record.blocked.as_ref().is_some_and(|block| block.cause == BlockCause::Strikes);
         item.status == Status::Blocked && struck_out && !item.record.replanned
     })

@@ -13,6 +13,8 @@ use crate::data::time::Moment;
 pub(crate) const PATIENCE: SignedDuration = SignedDuration::from_hours(6);
 /// With no deadline, the longest wait for a stated reset: a weekly limit, and a day to spare.
 const LONGEST_RESET: SignedDuration = SignedDuration::from_hours(8 * 24);
+/// A failure quicker than this may be a limit in unknown words.
+pub(crate) const QUICK_FAILURE: SignedDuration = SignedDuration::from_secs(30);
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(5);
 pub(super) const FIRST_BACKOFF_SECONDS: f64 = 5.0;
 const FIRST_RETRY_SECONDS: f64 = 0.5;
@@ -83,6 +85,16 @@ impl Waits {
 
     pub(crate) fn broken(&mut self, runner: Runner, reason: &str, now: Timestamp) {
         self.start(runner, WaitKind::Broken, reason, now, |_| SignedDuration::MAX);
+    }
+
+    /// The runner's last wait, until a session has shown that it works again.
+    pub(crate) fn of(&self, runner: Runner) -> Option<&Wait> {
+        self.0.get(&runner)
+    }
+
+    /// Whether a runner that has had to wait may be given one more session, when its newest began at `newest`.
+    pub(crate) fn lets_another_start(&self, runner: Runner, newest: Option<Timestamp>, now: Timestamp) -> bool {
+        self.of(runner).is_none() || newest.is_none_or(|began| now.duration_since(began).abs() >= QUICK_FAILURE)
     }
 
     pub(crate) fn clear(&mut self, runner: Runner) {

@@ -92,7 +92,7 @@ pub(crate) fn settle_survey<'a>(
     proposal: &'a Proposal,
     ruling: &Ruling,
 ) -> Vec<Ranked<'a>> {
-    state.iteration = assignment.iteration;
+    state.spend_iteration(assignment.iteration);
     books::charge(state, None, proposal);
     let is_interrupted = matches!(ruling, Ruling::Interrupted(_));
     let Some(report) = proposal.report.as_ref().filter(|_| !is_interrupted) else {

@@ -1,7 +1,11 @@
 //! Keeping the books: what was spent, and lists that must not grow without end.
 
-use crate::data::state::State;
+use std::time::Duration;
+
+use super::iteration::Settlement;
+use crate::data::state::{Lane, State};
 use crate::policy::judge::attempt::{Interruption, Proposal};
+use crate::policy::judge::ruling::Ruling;
 
 const ENTRIES_KEPT: usize = 30;
 
@@ -13,6 +17,23 @@ pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) 
     if let Some(at) = at.filter(|_| !proposal.spend.is_nothing()) {
         state.queue[at].record.spend += &proposal.spend;
     }
+}
+
+/// Books the time of an iteration in a lane.
+pub(crate) fn time_lane(
+    state: &mut State,
+    lane: Lane,
+    settlement: &Settlement<'_>,
+    waited: Duration,
+    verifying: Duration,
+) {
+    let times = &mut state.record.lane_times;
+    let add = |total: &mut u64, more: Duration| *total = total.saturating_add(more.as_millis().try_into().unwrap_or(0));
+    (times.lanes, times.iterations) = (times.lanes.max(lane.number()), times.iterations + 1);
+    times.conflicts += u32::from(*settlement.ruling == Ruling::Interrupted(Interruption::Conflict));
+    add(&mut times.working, settlement.proposal.took);
+    add(&mut times.waiting, waited);
+    add(&mut times.verifying, verifying);
 }
 
 /// Adds what is new to a bounded list. The log keeps what falls out.

@@ -42,7 +42,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     let silence = AgentReport::new(Outcome::Progress);
     let report = proposal.report.as_ref().unwrap_or(&silence);
     let attempts = state.settings.attempts();
-    state.iteration = assignment.iteration;
+    state.spend_iteration(assignment.iteration);
     state.current = Some(assignment.item.clone());
     state.record.gate_has_passed |= ruling.lands() && trial.facts.gate.is_some();
     state.record.tests = trial.facts.gate.as_ref().filter(|_| ruling.lands()).map_or(trial.floor, ratchet::floor);
@@ -66,6 +66,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
 
     let item = &mut state.queue[at];
     item.record.iterations += 1;
+    item.record.conflicts += u32::from(*ruling == Ruling::Interrupted(Interruption::Conflict));
     if assignment.role == Role::Work {
         item.status = Status::InProgress;
         item.record.kept.clone_from(&settlement.kept);
@@ -165,7 +166,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
 
 fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (Verdict, String) {
     let (record, trial) = (&mut item.record, settlement.trial);
-    (record.strikes, record.excuses) = (0, 0);
+    (record.strikes, record.excuses, record.conflicts) = (0, 0, 0);
     record.failures.clear();
     record.failing = None;
     record.commits.extend(settlement.commit.clone());
@@ -185,8 +186,11 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
 }
 
 fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
-    let output: Vec<_> =
-        [&fault.output].into_iter().chain(settlement.proposal.cache_notes()).map(String::as_str).collect();
+    let meanwhile = settlement.proposal.landed_meanwhile.as_ref().filter(|_| fault.step.is_some()).map(|landed| {
+        format!("\nThis ran on the change merged with what landed while it was made, which may be the cause: {landed}.")
+    });
+    let notes = settlement.proposal.cache_notes().chain(&meanwhile);
+    let output: Vec<_> = [&fault.output].into_iter().chain(notes).map(String::as_str).collect();
     let failures = &mut item.record.failures;
     failures.push(Failure {
         iteration: settlement.assignment.iteration,

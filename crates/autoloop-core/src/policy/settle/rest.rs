@@ -1,15 +1,13 @@
 //! How soon a runner may be used again after a session, and whether the run can go on at all.
 
-use jiff::{SignedDuration, Timestamp};
+use crate::policy::judge::attempt::Proposal;
+use jiff::Timestamp;
 
 use super::iteration::Settlement;
 use crate::data::session::AgentEnd;
 use crate::data::state::{Runner, State, StopReason};
 use crate::policy::judge::ruling::{CutOff, FaultKind, Ruling};
-use crate::policy::schedule::wait::Waits;
-
-/// A failure quicker than this may be a limit in unknown words.
-const QUICK_FAILURE: SignedDuration = SignedDuration::from_secs(30);
+use crate::policy::schedule::wait::{QUICK_FAILURE, Waits};
 
 /// After a session that spent an iteration.
 pub(crate) fn after_iteration(waits: &mut Waits, settlement: &Settlement<'_>, now: Timestamp) {
@@ -46,4 +44,14 @@ pub(crate) fn after_cut_off(
         CutOff::OverBudget => return Some((StopReason::Budget, None)),
     }
     None
+}
+
+/// After a session that was at work already when its runner's wait began. It neither ends nor lengthens that wait,
+/// unless it knows of a later reset.
+pub(crate) fn after_overtaken(waits: &mut Waits, runner: Runner, proposal: &Proposal, now: Timestamp) {
+    let unavailable = if let AgentEnd::Unavailable(outage) = &proposal.end { Some(outage) } else { None };
+    let until = waits.of(runner).map_or(now, |wait| wait.until.max(now));
+    if let Some(outage) = proposal.rest.as_ref().or(unavailable).filter(|outage| outage.resets_at > Some(until)) {
+        waits.outage(runner, outage, now);
+    }
 }

@@ -10,7 +10,7 @@ pub(crate) fn commands(state: &State, runner: Runner, tried: &str) -> String {
     assemble(vec![
         ("What to find", include_str!("commands.md").to_owned()),
         ("What was tried", block(tried, "")),
-        ("Where you are", context::of_place(state, &[])),
+        ("Where you are", context::of_place(state, &[], None)),
         (
             "How to report",
             format!(

@@ -1,8 +1,9 @@
 //! What a session is told of the rest of the run, and of earlier ones. Every part has a bounded size.
 
 use super::parts::list;
+use crate::data::history::Commit;
 use crate::data::notebook::{Note, Notebook, Topic};
-use crate::data::state::{Item, Posture, State, Status};
+use crate::data::state::{Item, Lane, Posture, State, Status};
 use crate::data::text::{self, one_line};
 use crate::data::time::rough;
 
@@ -83,11 +84,19 @@ pub(super) fn of_memory(state: &State, memory: &Notebook) -> String {
 }
 
 /// Where the session is, and what it can reach. `instructions` are the project's files for contributors.
-pub(super) fn of_place(state: &State, instructions: &[&str]) -> String {
+pub(super) fn of_place(state: &State, instructions: &[&str], lane: Option<Lane>) -> String {
     let settings = &state.settings;
     let mut lines = vec!["The current directory is a git worktree of the run's own, on a detached HEAD. It has none of the user's ignored files.".to_owned()];
     lines.extend(settings.start_folder.iter().map(|folder| {
         format!("The user started the run in the folder `{folder}`, so the work is about that. Commands are given from the top.")
+    }));
+    lines.extend(lane.map(|lane| {
+        format!(
+            "Other agents are working on other items right now, each in a worktree like this one. Your change is merged \
+             with theirs before the gate runs, so do not reformat, rename or move what your item does not need. You share \
+             this machine with them: end only processes that you started, and if you need a port, pick it from your \
+             number, {lane}, which is also in AUTOLOOP_LANE."
+        )
     }));
     lines.extend(settings.set_up().map(|set_up| {
         format!("It is set up with `{set_up}`. The engine runs that again if you change a list of dependencies.")
@@ -105,6 +114,17 @@ pub(super) fn of_place(state: &State, instructions: &[&str]) -> String {
         )
     }));
     list(&lines)
+}
+
+/// What these commits of the branch did, which changed `files`.
+pub(crate) fn landed(state: &State, commits: &[Commit], files: &[String]) -> String {
+    let is_among = |item: &&Item| item.commits().iter().any(|own| commits.iter().any(|commit| commit.id == *own));
+    let row = |item: &Item| {
+        format!("item {} ({})", item.id, one_line(item.record.summary.as_ref().unwrap_or(&item.title), 150))
+    };
+    let items: Vec<_> = state.queue.iter().filter(is_among).map(row).collect();
+    let who = if items.is_empty() { "someone's commit".to_owned() } else { text::some_of(&items, ITEMS_SHOWN) };
+    format!("{who}, which changed {}", text::some_of(files, 20))
 }
 
 /// How long the gate takes, and so how much of it the session should run.

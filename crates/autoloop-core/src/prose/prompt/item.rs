@@ -4,7 +4,7 @@ use super::context;
 use super::parts::{assemble, channel, describe, list, time};
 use crate::data::notebook::Notebook;
 use crate::data::session::Role;
-use crate::data::state::{GateHealth, Item, Origin, Runner, State};
+use crate::data::state::{GateHealth, Item, Lane, Origin, Runner, State};
 use crate::data::text;
 use crate::policy::judge::attempt::Assignment;
 use crate::policy::judge::steps::MAX_DIFF_LINES;
@@ -14,12 +14,20 @@ use crate::prose::markdown::block;
 const ANSWERS_SHOWN: usize = 20;
 
 /// What the worktree holds when the agent starts.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Start {
     Tip,
     KeptEdits,
     /// The tip, although an earlier attempt left edits; its handoff would mislead.
     EditsLost,
+    /// The tip, with an earlier attempt's edits to all but the files that others have changed since.
+    Conflict {
+        files: Vec<String>,
+        /// Its edits to those.
+        diff: String,
+        /// What the others did, in words.
+        landed: String,
+    },
 }
 
 /// What the engine has looked up for a session.
@@ -31,11 +39,12 @@ pub(crate) struct Surroundings {
     pub(crate) memory: Notebook,
     /// The project's files of instructions.
     pub(crate) instructions: Vec<&'static str>,
+    pub(crate) lane: Option<Lane>,
 }
 
 pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around: &Surroundings) -> String {
-    let Surroundings { start, protected, log, memory, instructions } = around;
-    let (start, log) = (*start, log.as_ref());
+    let Surroundings { start, protected, log, memory, instructions, lane } = around;
+    let log = log.as_ref();
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
         ("The list", context::of_list(state)),
@@ -49,7 +58,7 @@ pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around
         ),
         ("The other items", context::of_queue(state, item)),
         ("What is known", context::of_memory(state, memory)),
-        ("Where you are", context::of_place(state, instructions)),
+        ("Where you are", context::of_place(state, instructions, *lane)),
         ("Limits", list(&state.limits)),
         ("Time", time(state, assignment) + last_attempt(state, item, assignment.role)),
     ];
@@ -75,7 +84,7 @@ fn last_attempt(state: &State, item: &Item, role: Role) -> &'static str {
     }
 }
 
-fn standing(item: &Item, start: Start) -> String {
+fn standing(item: &Item, start: &Start) -> String {
     let record = &item.record;
     let mut parts = Vec::new();
     if !record.commits.is_empty() {
@@ -89,11 +98,19 @@ fn standing(item: &Item, start: Start) -> String {
              Look at `git status` and `git diff` first, then finish or undo them."
                 .to_owned(),
         ),
+        Start::Conflict { files, diff, landed } => parts.push(format!(
+            "An earlier attempt's edits conflict with what has landed since: {landed}.\n\n\
+             The working tree has all that landed, and those of the edits that are to other files; `git status` shows them. \
+             Its edits to {} are not in it, and are shown below as they were made then. Make them again so that they fit \
+             those files as they are now, and keep what the others did working.\n\n{}",
+            text::some_of(files, 20),
+            block(diff, "").trim_end()
+        )),
         Start::EditsLost => {
             parts.push("The edits of an earlier attempt could not be restored; start afresh.".to_owned())
         }
     }
-    if start != Start::EditsLost {
+    if *start != Start::EditsLost {
         parts.extend(record.next_action.iter().map(|action| format!("Next action: {action}")));
         parts.extend(record.handoff.iter().map(|handoff| format!("Handoff from the last attempt:\n{handoff}")));
     }

@@ -9,6 +9,7 @@ mod review;
 mod survey;
 
 pub(crate) use commands::commands;
+pub(crate) use context::landed;
 pub(crate) use item::{Start, Surroundings, prompt};
 pub(crate) use review::review;
 pub(crate) use survey::{Overview, survey};

@@ -41,7 +41,7 @@ pub(crate) fn survey(state: &State, assignment: &Assignment, overview: &Overview
         ("The gate", gate.unwrap_or_default()),
         ("What this run has done, dropped or proposed", short(&items.chain(seen).collect::<Vec<_>>())),
         ("What is known", context::of_memory(state, memory)),
-        ("Where you are", context::of_place(state, &[])),
+        ("Where you are", context::of_place(state, &[], None)),
         ("Limits", list(&state.limits)),
         ("Time", time(state, assignment)),
         (

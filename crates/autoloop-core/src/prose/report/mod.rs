@@ -8,6 +8,7 @@ mod highlight;
 mod items;
 mod next;
 mod outline;
+mod pace;
 mod page;
 mod render;
 mod sections;

@@ -77,6 +77,7 @@ impl Report {
             ("What is open", take(Group::Open)),
             ("What was set aside", take(Group::SetAside)),
             ("What to distrust", or_nothing(of_run.chain(take(Group::Distrusted)).collect())),
+            ("How the lanes did", self.lanes.iter().map(Point::plain).collect()),
         ];
         sections
             .into_iter()

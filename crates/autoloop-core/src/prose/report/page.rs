@@ -9,13 +9,14 @@ use super::diff_view::{self, FileView, RowKind};
 use super::highlight::Token;
 use super::outline::{LEGEND, Line, Point};
 use super::{Context, Report, Span, SpanKind};
-use crate::data::state::{Evidence, Item, State};
+use crate::data::state::{Evidence, Item, Lane, State};
 use crate::data::text;
 use crate::data::time::rough;
 
-const LANES: [(SpanKind, &str, &str); 4] = [
+const TRACKS: [(SpanKind, &str, &str); 5] = [
     (SpanKind::Work, "The agent", "session"),
     (SpanKind::Gate, "Tests and checks", "run"),
+    (SpanKind::Queued, "Waiting for the gate", "change"),
     (SpanKind::Wait, "Waiting", "time"),
     (SpanKind::Death, "Interrupted", "time"),
 ];
@@ -26,12 +27,12 @@ struct Page<'a> {
     report: &'a Report,
     sections: Vec<(&'static str, Vec<Entry<'a>>)>,
     legend: &'static str,
-    lanes: Vec<Lane>,
+    tracks: Vec<Track>,
     /// The clock at the timeline's start, middle and end.
     clock: [String; 3],
 }
 
-struct Lane {
+struct Track {
     kind: SpanKind,
     label: String,
     bars: Vec<Bar>,
@@ -73,8 +74,8 @@ pub fn html(state: &State, context: &Context) -> String {
         });
         sections.push((section.title, entries.collect()));
     }
-    let (lanes, clock) = timeline(state, &context.timeline).unwrap_or_default();
-    text::plain(&Page { report: &report, sections, legend: LEGEND, lanes, clock }.to_string())
+    let (tracks, clock) = timeline(state, &context.timeline).unwrap_or_default();
+    text::plain(&Page { report: &report, sections, legend: LEGEND, tracks, clock }.to_string())
 }
 
 /// The pieces of a sentence, and whether each stood between backticks.
@@ -88,15 +89,16 @@ fn weight(state: &State, item: &Item) -> f64 {
     if state.spend().usd > 0.0 { item.record.spend.usd } else { item.record.spend.tokens.total() as f64 }
 }
 
-fn timeline(state: &State, spans: &[Span]) -> Option<(Vec<Lane>, [String; 3])> {
+fn timeline(state: &State, spans: &[Span]) -> Option<(Vec<Track>, [String; 3])> {
     let (start, end, here) =
         (spans.iter().map(|span| span.from).min()?, spans.iter().map(|span| span.to).max()?, state.started_at?);
     let whole = end.duration_since(start);
     let percent =
         |from: Timestamp, to: Timestamp| 100.0 * to.duration_since(from).as_secs_f64() / whole.as_secs_f64().max(1e-3);
     let clock = |instant| here.at(instant).clock();
-    let lane = |(kind, name, unit): (SpanKind, &str, &str)| {
-        let own = || spans.iter().filter(|span| span.kind == kind);
+    let track = |(kind, name, unit): (SpanKind, &str, &str), lane: Option<Lane>| {
+        let own = || spans.iter().filter(|span| (span.kind, span.lane) == (kind, lane));
+        let name = lane.map_or(name.to_owned(), |lane| format!("Lane {lane}"));
         let bar = |span: &Span| Bar {
             x: format!("{:.2}%", percent(start, span.from).min(99.6)),
             width: format!("{:.2}%", percent(span.from, span.to).max(0.4)),
@@ -104,10 +106,11 @@ fn timeline(state: &State, spans: &[Span]) -> Option<(Vec<Lane>, [String; 3])> {
         };
         let total = rough(own().map(|span| span.to.duration_since(span.from)).sum());
         let label = format!("{name}: {}, {total} in all", text::count(own().count(), unit));
-        Lane { kind, label, bars: own().map(bar).collect() }
+        Track { kind, label, bars: own().map(bar).collect() }
     };
-    let lanes = LANES.map(lane).into_iter().filter(|lane| !lane.bars.is_empty()).collect();
-    Some((lanes, [start, start + whole / 2, end].map(clock)))
+    let lanes = Lane::all().map(|lane| track(TRACKS[0], Some(lane)));
+    let tracks = lanes.chain(TRACKS.map(|it| track(it, None))).filter(|track| !track.bars.is_empty()).collect();
+    Some((tracks, [start, start + whole / 2, end].map(clock)))
 }
 
 fn badge(item: &Item) -> (String, String) {

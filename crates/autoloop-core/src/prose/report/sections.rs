@@ -1,5 +1,6 @@
 //! The sections of the report, as data.
 
+use super::pace::pace;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
@@ -38,6 +39,9 @@ pub struct Report {
     pub distrust: Vec<String>,
     /// What the agents used.
     pub spend: Spend,
+    /// How the lanes did and what would make them faster, in sentences. Empty if agents did not work side by side.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lanes: Vec<String>,
     /// What the user can do next.
     pub next: Vec<NextStep>,
     /// How many of the first entries of `distrust` concern the whole run. The others stand with their items.
@@ -141,6 +145,7 @@ impl Report {
             items,
             next: next::steps(state, context),
             spend: state.spend().clone(),
+            lanes: pace(state),
         }
     }
 }

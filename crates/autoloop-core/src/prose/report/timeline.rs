@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::data::state::Lane;
+
 const TRAILER: &str = "Autoloop-Span: ";
 
 /// A stretch of a run's time.
@@ -15,6 +17,9 @@ pub struct Span {
     pub to: Timestamp,
     /// What it was spent on.
     pub kind: SpanKind,
+    /// The lane in which it was spent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lane: Option<Lane>,
 }
 
 /// What time is spent on.
@@ -30,6 +35,8 @@ pub enum SpanKind {
     Wait,
     /// From the last that is known of a dead engine to its restart.
     Death,
+    /// A finished change from a lane waited for its turn at the gate.
+    Queued,
 }
 
 crate::data::json::spelled_as_in_json!(SpanKind);
@@ -44,11 +51,13 @@ impl Span {
                 kind: words.next()?.parse().ok()?,
                 from: words.next()?.parse().ok()?,
                 to: words.next()?.parse().ok()?,
+                lane: words.next().and_then(|word| Lane::all().find(|lane| lane.to_string() == word)),
             })
         })
     }
 
     pub(crate) fn trailer(&self) -> String {
-        format!("{TRAILER}{} {:.3} {:.3}\n", self.kind, self.from, self.to)
+        let lane = self.lane.map(|lane| format!(" {lane}")).unwrap_or_default();
+        format!("{TRAILER}{} {:.3} {:.3}{lane}\n", self.kind, self.from, self.to)
     }
 }

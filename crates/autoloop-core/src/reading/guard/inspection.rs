@@ -81,6 +81,7 @@ impl<'a> Inspector<'a> {
         self.seen.refusals.extend(self.rules.guards.iter_mut().filter_map(|guard| guard.inspect(edit)));
         if !self.rules.allowed.matches(&edit.path) {
             self.seen.refusals.extend(bulk(edit).inspect(|_| self.seen.has_barred_file = true));
+            self.seen.refusals.extend(conflict_markers(edit));
             self.look_for_secrets(edit);
         }
         self.classify(edit);
@@ -173,6 +174,15 @@ fn bulk(edit: &Edit) -> Option<String> {
     is_new_env.then(|| {
         format!("{path} is a .env file, which may not land; delete it, and put made-up values in .env.example")
     })
+}
+
+fn conflict_markers(edit: &Edit) -> Option<String> {
+    let gains = |marker: &str| {
+        let count = |text: &str| text.lines().filter(|line| line.starts_with(marker)).count();
+        count(edit.new_text()) > count(edit.old_text())
+    };
+    (gains("<<<<<<< ") && gains(">>>>>>> "))
+        .then(|| format!("{} holds the markers of a conflict; resolve it, and take them out", edit.path))
 }
 
 /// A file's name with the first lines that it loses and gains.

@@ -1,6 +1,5 @@
 //! The run's branch: objects, the ref, kept attempts and the remote.
 
-use crate::store::cherry_pick::{Picked, cherry_pick};
 use std::collections::BTreeSet;
 
 use autoloop_core::guard::Edit;
@@ -11,6 +10,7 @@ use autoloop_core::ports::{
 use super::handle::RunRepository;
 use super::other_refs;
 use crate::error::{Context, GitError};
+use crate::store::cherry_pick::{self, Picked};
 use crate::store::objects::{self, object_id, tree_id};
 use crate::store::remote::{RemoteBranch, Sending};
 use crate::store::{commits, diff, record, refs};
@@ -22,6 +22,7 @@ impl Branch for RunRepository {
     }
 
     fn tip(&mut self) -> PortResult<Option<Commit>> {
+        self.take_back_commits_of_lanes()?;
         Ok(self.tip_id()?.map(|id| objects::commit(&self.checkout.db.repo, id)).transpose()?)
     }
 
@@ -105,7 +106,7 @@ impl Branch for RunRepository {
 
     fn obstacle(&mut self) -> PortResult<Option<String>> {
         let (name, branch) = (self.ref_name(), &self.branch);
-        if let Some(place) = refs::holder(&self.checkout.db, &name, self.worktree.git_dir())? {
+        if let Some(place) = refs::holder(&self.checkout.db, &name, &self.own_git_dirs())? {
             let remedy = "run `git switch --detach` there, or switch to another branch";
             return Ok(Some(format!("{branch} is checked out in {place}, and cannot move while it is; {remedy}")));
         }
@@ -122,6 +123,7 @@ impl Branch for RunRepository {
         let moved = self.obstacle()?.is_none() && self.swap(from, to)?;
         self.is_new = was_new && !moved;
         if moved {
+            self.lanes.known_tip = Some(to);
             self.release_pins();
         }
         Ok(if moved { Advance::Moved } else { Advance::Refused })
@@ -143,13 +145,24 @@ impl Branch for RunRepository {
     }
 
     fn reuse(&mut self, kept: &str, onto: &TreeId) -> PortResult<Option<TreeId>> {
-        let (repo, onto) = (&self.checkout.db.repo, object_id(onto.as_str())?);
-        let Some(commit) = refs::read(repo, kept)?.filter(|_| kept.starts_with(&self.files.ref_prefix())) else {
+        let Some([parent, commit]) = self.kept(kept)? else { return Ok(None) };
+        self.merge(&parent, &commit.tree, onto)
+    }
+
+    fn kept(&mut self, kept: &str) -> PortResult<Option<[Commit; 2]>> {
+        let repo = &self.checkout.db.repo;
+        let commit = refs::read(repo, kept)?.filter(|_| kept.starts_with(&self.files.ref_prefix()));
+        let Some((parent, commit)) = commit.and_then(|id| objects::first_parents(repo, id).nth(1)).zip(commit) else {
             return Ok(None);
         };
+        Ok(Some([objects::commit(repo, parent)?, objects::commit(repo, commit)?]))
+    }
+
+    fn merge(&mut self, base: &Commit, tree: &TreeId, onto: &TreeId) -> PortResult<Option<TreeId>> {
+        let (change, onto) = ([object_id(base.tree.as_str())?, object_id(tree.as_str())?], object_id(onto.as_str())?);
         let mut conflicts = false;
         let tree = self.pins.hold(&self.checkout.db, onto, &self.wait(), |db| {
-            let merged = cherry_pick(&db.repo, commit, onto, None)?;
+            let merged = cherry_pick::merge(&db.repo, change, onto, None)?;
             conflicts = matches!(merged, Picked::Conflict(_));
             Ok(if let Picked::Tree(tree) = merged { tree } else { onto })
         })?;
@@ -213,7 +226,7 @@ impl Branch for RunRepository {
     }
 
     fn take_notices(&mut self) -> Vec<String> {
-        self.notices.drain(..).chain(self.worktree.take_notices()).collect()
+        self.notices.drain(..).chain(self.worktree.take_notices()).chain(self.lanes.take_notices()).collect()
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::error::{Context, Result};
 use crate::store::database::Database;
@@ -27,15 +27,23 @@ pub(super) fn text(db: &Database, annex: &Utf8Path) -> String {
     text + &format!("[lfs]\nstorage = {}\n", serde_json::Value::from(annex.join("lfs").as_str()))
 }
 
-/// Writes the file beside the worktree's annex, and gives the settings that include it.
-pub(super) fn included(db: &Database, annex: &Utf8Path) -> Result<Vec<(String, String)>> {
-    let (text, folder) = (text(db, annex), annex.parent().unwrap_or(annex));
-    let file = folder.join("no-push.gitconfig");
+fn file(annex: &Utf8Path) -> Utf8PathBuf {
+    annex.with_file_name("no-push.gitconfig")
+}
+
+/// Writes them beside a worktree's annex.
+pub(super) fn write(db: &Database, annex: &Utf8Path) -> Result<()> {
+    let (text, file) = (text(db, annex), file(annex));
     if !fs::read_to_string(&file).is_ok_and(|present| present == text) {
-        fs::create_dir_all(folder).and_then(|()| fs::write(&file, text)).on("write", &file)?;
+        fs::create_dir_all(annex.parent().unwrap_or(annex)).and_then(|()| fs::write(&file, text)).on("write", &file)?;
     }
+    Ok(())
+}
+
+/// The settings that include that file.
+pub(super) fn including(db: &Database, annex: &Utf8Path) -> Vec<(String, String)> {
     let common = db.common_dir.as_str().replace(std::path::MAIN_SEPARATOR, "/");
     let pattern: String =
         common.chars().flat_map(|c| "*?[\\".contains(c).then_some('\\').into_iter().chain([c])).collect();
-    Ok(["", "/"].map(|below| (format!("includeIf.gitdir:{pattern}{below}.path"), file.to_string())).into())
+    ["", "/"].map(|below| (format!("includeIf.gitdir:{pattern}{below}.path"), file(annex).to_string())).into()
 }

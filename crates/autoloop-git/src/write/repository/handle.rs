@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::path::PathBuf;
 
-use autoloop_core::state::State;
+use autoloop_core::state::{Lane, State};
 use autoloop_core::{Grants, HaltHandle};
 use camino::Utf8PathBuf;
 use gix::ObjectId;
 
+use super::lanes::Lanes;
 use super::other_refs;
 use crate::checkout::Checkout;
 use crate::error::{Context, Result};
@@ -31,6 +33,7 @@ pub struct RunRepository {
     pub(super) files: RunFiles,
     pub(super) grants: Grants,
     pub(super) worktree: LinkedWorktree,
+    pub(super) lanes: Lanes,
     pub(super) pins: Pins,
     pub(super) journal: JournalFile,
     pub(super) signs: bool,
@@ -43,6 +46,8 @@ pub struct RunRepository {
     pub(super) is_new: bool,
     /// Whether its worktree is kept for the next run all the same.
     pub(crate) leaves_spare: bool,
+    /// For a case of an eval: the lane that it is played in, and the folders that the fence hides from it.
+    pub(crate) on_stage: Option<(Lane, Vec<PathBuf>)>,
     /// Whether the processes of an engine that died have yet to be looked for.
     pub(super) follows_death: bool,
     /// It is not empty from when it is taken until it is let go in good order.
@@ -66,6 +71,7 @@ impl Checkout {
         let is_new = tip.map(|tip| record::newest(&db.repo, branch, tip)).transpose()?.flatten().is_none();
         let mut repository = RunRepository {
             worktree: worktrees::of_run(self, &files, grants)?,
+            lanes: Lanes::default(),
             pins: Pins::of(files.name()),
             journal: JournalFile::default(),
             signs: commits::wants_signature(db) && !grants.unsigned,
@@ -80,6 +86,7 @@ impl Checkout {
             follows_death: follows_death || is_new,
             is_new,
             leaves_spare: false,
+            on_stage: None,
             lock,
             files,
         };
@@ -91,6 +98,7 @@ impl Checkout {
             repository.recover_objects()?;
         }
         repository.worktree.mend(&db.repo, tip.or_else(|| refs::head_id(&db.repo)))?;
+        repository.mend_lanes(follows_death)?;
         Ok(Some(repository))
     }
 }

@@ -2,6 +2,7 @@
 
 use autoloop_core::HaltHandle;
 use autoloop_core::ports::{DamagedJournal, LocalStore, PortResult, Request, RequestId};
+use autoloop_core::state::Lane;
 
 use super::handle::RunRepository;
 use crate::system::durable;
@@ -62,6 +63,10 @@ impl LocalStore for RunRepository {
 
     fn show(&mut self, activity: &str) {
         durable::overwrite(self.files.path("activity"), activity).ok();
+    }
+
+    fn show_in_lane(&mut self, lane: Lane, activity: &str) {
+        durable::overwrite(self.files.path(&format!("activity-{lane}")), activity).ok();
     }
 
     fn heartbeat(&mut self) {

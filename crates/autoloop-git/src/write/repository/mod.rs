@@ -3,6 +3,7 @@
 mod branch;
 mod git_settings;
 pub(crate) mod handle;
+mod lanes;
 mod local_store;
 
 mod other_refs;

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use autoloop_core::ports::{Branch, CommitId, PortResult, Snapshot, TreeId, Worktree};
+use autoloop_core::state::Lane;
+use gix::ObjectId;
 
 use super::git_settings;
 use super::handle::RunRepository;
@@ -10,6 +12,14 @@ use crate::store::objects::{self, object_id, tree_id};
 use crate::worktree::scan::NewFiles;
 
 impl Worktree for RunRepository {
+    fn room_for_lanes(&mut self) -> PortResult<usize> {
+        Ok(self.count_room_for_lanes()?)
+    }
+
+    fn in_lane(&mut self, lane: Lane, work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
+        self.with_worktree_of(lane, |repository| work(repository))?
+    }
+
     fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()> {
         // Or a reset that failed for lack of room would have the worktree built anew.
         self.check_room()?;
@@ -50,7 +60,7 @@ impl Worktree for RunRepository {
 impl RunRepository {
     fn take(&mut self, base: &TreeId, new_files: NewFiles) -> PortResult<Option<Snapshot>> {
         self.check_room()?;
-        self.take_back_commits()?;
+        self.take_back_commits(&self.worktree.commits_made())?;
         if self.worktree.is_lost() {
             return Ok(None);
         }
@@ -70,8 +80,7 @@ impl RunRepository {
 
     /// An agent can switch its worktree to the run branch and commit. Such commits passed no gate
     /// and must not pass for a person's; their files are in the snapshot.
-    fn take_back_commits(&mut self) -> PortResult<()> {
-        let made_here = self.worktree.commits_made();
+    pub(super) fn take_back_commits(&mut self, made_here: &BTreeSet<ObjectId>) -> PortResult<()> {
         let Some(tip) = self.tip_id()?.filter(|tip| made_here.contains(tip)) else { return Ok(()) };
         let Some(before) = objects::first_parents(&self.checkout.db.repo, tip).find(|id| !made_here.contains(id))
         else {

@@ -1,10 +1,10 @@
 //! From a proposed candidate to its ruling.
 
-use super::record::{self, keep};
-use crate::data::history::Commit;
+use super::record;
+
 use crate::data::paths::{self, Part};
 use crate::data::session::Role;
-use crate::data::state::Consent;
+use crate::data::state::{Consent, Item};
 use crate::data::text;
 use crate::engine::error::{EngineError, Result};
 use crate::engine::journal::{Candidate, Flight, Stage};
@@ -12,9 +12,10 @@ use crate::engine::ledger::Run;
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
 use crate::policy::judge::attempt::Interruption;
-use crate::policy::judge::ruling::Ruling;
-use crate::policy::judge::table::unverified_ruling;
+use crate::policy::judge::ruling::{CutOff, Ruling};
+use crate::policy::judge::table::{needs_the_gate, unverified_ruling};
 use crate::policy::judge::trial::Trial;
+use crate::ports::Event;
 
 /// Whether the caller lets an agent start. A reviewer is one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,11 +29,16 @@ pub(in crate::engine) enum Agents {
 
 /// Judges the proposed flight on the present tip, and publishes the result. `None` if there is none, or it is deferred.
 pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> Result<Option<Step>> {
+    let had_turn = parts.journal.entry().flight.is_some();
+    if !had_turn && !parts.journal.entry().lanes.is_empty() {
+        parts.journal.change(|entry| entry.give_turn(parts.clock.timestamp()))?;
+    }
     let Some(mut flight) = parts.journal.entry().flight.clone() else { return Ok(None) };
     let Stage::Proposed(mut candidate) = flight.stage.clone() else { return Ok(None) };
     let (run, assignment) = (parts.ledger.run()?, flight.assignment.clone());
-    let is_wanted = assignment.role == Role::Survey || run.state.item(&assignment.item).is_some();
-    if !is_wanted || assignment.iteration != run.state.iteration + 1 {
+    let is_left = |item: &Item| if assignment.role == Role::Work { item.is_workable() } else { item.is_left() };
+    let is_wanted = assignment.role == Role::Survey || run.state.item(&assignment.item).is_some_and(is_left);
+    if !is_wanted || run.state.has_spent(assignment.iteration) {
         return record::abandon(parts, Run::clone(&run), &flight, &candidate).map(Some);
     }
     let has_consent = run.state.item(&assignment.item).is_some_and(|item| item.consent() == Some(Consent::Given));
@@ -43,10 +49,19 @@ pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> R
         Agents::Deferred => return Ok(None),
         Agents::Refused => candidate.proposal.interruption = Some(Interruption::Stop),
     }
-    if run.tip != flight.base {
-        move_to_tip(parts, &mut flight, &mut candidate, &run.tip)?;
+    if flight.in_lane.is_some() || !had_turn {
+        parts
+            .reporter
+            .emit(&Event::VerificationStarted { iteration: assignment.iteration, item: assignment.item.clone() });
     }
-    let ruled = match rule(parts, &run, &flight, &mut candidate) {
+    let crew = parts.crew.clone();
+    let mut verify = || {
+        if run.tip != flight.base {
+            move_to_tip(parts, &mut flight, &mut candidate, &run)?;
+        }
+        Ok(rule(parts, &run, &flight, &mut candidate))
+    };
+    let ruled = match if agents == Agents::Allowed { crew.filling_from(&run, verify)? } else { verify()? } {
         // The machine is going down. The next engine verifies the candidate, and pays no agent again.
         Err(EngineError::Halted) if parts.inbox.is_suspended() => {
             parts.journal.set_flight(&Flight { stage: Stage::Proposed(candidate), ..flight })?;
@@ -68,6 +83,10 @@ pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> R
 }
 
 fn rule(parts: &mut Parts, run: &Run, flight: &Flight, candidate: &mut Candidate) -> Result<(Trial, Ruling)> {
+    let outage = parts.journal.entry().gate_outage.clone().filter(|_| flight.in_lane.is_some());
+    if let Some(outage) = outage.filter(|_| needs_the_gate(&run.state, flight.assignment.role, &candidate.proposal)) {
+        return Ok((Trial::default(), Ruling::CutOff(CutOff::GateIsDown(outage.reason))));
+    }
     match run.state.item(&flight.assignment.item).filter(|_| flight.assignment.role != Role::Survey) {
         Some(item) => parts.verifier.verify(&mut parts.workshop, run, item, flight, candidate),
         None => {
@@ -79,22 +98,21 @@ fn rule(parts: &mut Parts, run: &Run, flight: &Flight, candidate: &mut Candidate
 }
 
 /// The branch has moved, and only a tree that includes what it gained may be verified.
-fn move_to_tip(parts: &Parts, flight: &mut Flight, candidate: &mut Candidate, tip: &Commit) -> Result<()> {
-    let gained: Vec<_> =
-        parts.trees.changes(&flight.base.tree, &tip.tree)?.into_iter().map(|change| change.path).collect();
+fn move_to_tip(parts: &Parts, flight: &mut Flight, candidate: &mut Candidate, run: &Run) -> Result<()> {
+    let (tip, gained) = (&run.tip, parts.trees.changed_paths(&flight.base.tree, &run.tip.tree)?);
+    let was_on_base = flight.start == flight.base.tree;
     if gained.iter().all(|path| paths::part(path) == Part::Record) {
         candidate.tree = parts.trees.overlay(&candidate.tree, &tip.tree, &gained)?;
     } else {
-        let merged = match keep(parts, flight, candidate)? {
-            None => Some(tip.tree.clone()),
-            Some(kept) => parts.trees.merge(&kept, &tip.tree)?,
-        };
-        let Some(tree) = merged else {
+        let Some(tree) = parts.trees.merge_change(&flight.base, &candidate.tree, &tip.tree)? else {
             candidate.proposal.interruption.get_or_insert(Interruption::Conflict);
             return Ok(());
         };
         candidate.replace_tree(tree);
+        candidate.proposal.landed_meanwhile = Some(parts.trees.landed(&run.state, &flight.base, tip, &gained)?);
     }
+    flight.start =
+        if was_on_base { tip.tree.clone() } else { parts.trees.overlay(&flight.start, &tip.tree, &gained)? };
     flight.base = tip.clone();
     Ok(())
 }

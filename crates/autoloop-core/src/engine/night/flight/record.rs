@@ -1,18 +1,22 @@
 //! From a ruling to the branch.
 
+use jiff::Timestamp;
+
 use crate::data::alert::AlertKind;
 use crate::data::history::{Commit, CommitId};
 use crate::data::session::Role;
 use crate::data::state::{Evidence, State};
 use crate::engine::error::Result;
-use crate::engine::journal::{Candidate, Flight, Held, Stage};
+use crate::engine::journal::{Candidate, Entry, Flight, Held, InLane, Stage};
 use crate::engine::ledger::{Account, Run};
 use crate::engine::night::ending;
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
+use crate::policy::judge::attempt::{Allowance, Proposal};
 use crate::policy::judge::ruling::{CutOff, Ruling, Verdict};
 use crate::policy::judge::trial::Trial;
 use crate::policy::schedule::gate_outage::GateOutage;
+use crate::policy::schedule::wait::Waits;
 use crate::policy::settle::iteration::{Settlement, settle};
 use crate::policy::settle::{autopilot, books, rest, waiting};
 use crate::ports::Event;
@@ -46,7 +50,14 @@ pub(super) fn record(
         return record_cut_off(parts, run, at, &flight, &candidate, settlement.kept, why);
     }
     if at.is_none_or(|at| run.state.queue[at].due_change().is_none()) {
-        parts.journal.change(|entry| rest::after_iteration(&mut entry.waits, &settlement, parts.clock.timestamp()))?;
+        let now = parts.clock.timestamp();
+        parts.journal.change(|entry| {
+            rest_runner(entry, &flight, proposal, now, |waits| rest::after_iteration(waits, &settlement, now));
+        })?;
+    }
+    if let Some(InLane { lane, since, waited, .. }) = flight.in_lane {
+        let verifying = parts.clock.timestamp().duration_since(since).try_into().unwrap_or_default();
+        books::time_lane(&mut run.state, lane, &settlement, waited, verifying);
     }
     let outcome = match at {
         Some(at) => settle_item(parts, &mut run, at, &candidate, settlement)?,
@@ -64,8 +75,23 @@ pub(super) fn record(
     parts.ledger.remote.push().map(|()| Step::Iterated)
 }
 
+/// Has `rest` say what a session means for its runner, unless a wait that began after it has overtaken it.
+fn rest_runner(entry: &mut Entry, flight: &Flight, proposal: &Proposal, now: Timestamp, rest: impl FnOnce(&mut Waits)) {
+    let runner = flight.assignment.runner;
+    let before = entry.waits.of(runner).map(|wait| wait.until);
+    if flight.in_lane.is_some_and(|it| it.is_overtaken) {
+        rest::after_overtaken(&mut entry.waits, runner, proposal, now);
+    } else {
+        rest(&mut entry.waits);
+    }
+    if entry.waits.of(runner).is_some_and(|wait| Some(wait.until) != before) {
+        let others = entry.lanes.iter_mut().filter(|other| other.assignment.runner == runner);
+        others.filter_map(|other| other.in_lane.as_mut()).for_each(|other| other.is_overtaken = true);
+    }
+}
+
 /// Keeps the candidate's edits under a ref, if it has any.
-pub(super) fn keep(parts: &Parts, flight: &Flight, candidate: &Candidate) -> Result<Option<String>> {
+fn keep(parts: &Parts, flight: &Flight, candidate: &Candidate) -> Result<Option<String>> {
     parts.ledger.keep(flight.assignment.iteration, &commit::kept(&flight.assignment), &flight.base, &candidate.tree)
 }
 
@@ -120,7 +146,10 @@ fn record_cut_off(
     } else {
         None
     };
-    let has_news = outage.is_some() || !candidate.proposal.spend.is_nothing();
+    let is_free = candidate.proposal.spend.is_nothing();
+    // The journal holds the edits of only one cut-off attempt.
+    let has_news = outage.is_some() || !is_free || (kept.is_some() && flight.in_lane.is_some());
+    let has_used_share = *why == CutOff::OverBudget && flight.allowance != Allowance::Rest && !is_free;
     if let Some(at) = at.filter(|_| outage.is_some()) {
         waiting::excuse(&mut run.state.queue[at], &candidate.proposal);
     }
@@ -129,12 +158,17 @@ fn record_cut_off(
             entry.held = Some(Held { revision, item: item.clone(), kept });
         }
         entry.flight.take_if(|_| !has_news);
-        entry.gate_outage = outage;
-        rest::after_cut_off(&mut entry.waits, &run.state, runner, why, parts.clock.timestamp())
+        entry.gate_outage = entry.gate_outage.take().or(outage);
+        let (now, mut stop) = (parts.clock.timestamp(), None);
+        rest_runner(entry, flight, &candidate.proposal, now, |waits| {
+            stop = rest::after_cut_off(waits, &run.state, runner, why, now);
+        });
+        stop.filter(|_| !has_used_share)
     })?;
     candidate.proposal.notes.iter().for_each(|note| parts.reporter.note(note));
     parts.reporter.note(&match why {
         CutOff::GateIsDown(_) => format!("Item {item} has its attempts back, and its change waits, because {why}."),
+        _ if has_used_share => format!("Item {item} has used its share of the budget, which costs no attempt."),
         _ => format!("{runner} was cut off on {item}, which costs no attempt: {why}"),
     });
     if has_news {

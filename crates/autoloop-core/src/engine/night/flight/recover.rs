@@ -1,13 +1,15 @@
-//! Taking over from the last engine. This starts no process, and leaves a flight proposed or none at all.
+//! Taking over from the last engine. This starts no process, and leaves every flight proposed.
 
 use super::work::propose;
 use crate::data::alert::AlertKind;
 use crate::data::history::TreeId;
+use crate::data::state::Lane;
 use crate::engine::error::Result;
-use crate::engine::journal::{Condition, Flight, Stage};
+use crate::engine::journal::{Condition, Flight, InLane, Stage};
 use crate::engine::ledger::Run;
 use crate::engine::parts::Parts;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
+use crate::ports::Snapshot;
 use crate::prose::commit;
 use crate::prose::report::SpanKind;
 use crate::reading::code::mutants;
@@ -19,20 +21,56 @@ pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition, cause: 
     let run = parts.ledger.run()?;
     let flight = parts.journal.entry().flight.clone().filter(|flight| !flight.is_published(&run.state));
     if *journal != Condition::Whole && flight.is_none() {
-        keep_unclaimed_edits(parts, &run)?;
+        keep_unclaimed_edits(parts, &run, parts.workshop.snapshot(&run.tip.tree)?)?;
     }
+    recover_lanes(parts, &run, journal, cause)?;
     if let Condition::Damaged(warning) = journal {
         parts.ledger.doubt(warning)?;
     }
     match flight {
         None => parts.journal.end_flight(),
-        Some(flight) => resume(parts, &run, Flight { revision: None, ..flight }, cause),
+        Some(flight) => {
+            let in_lane = flight.in_lane.map(|it| InLane { since: parts.clock.timestamp(), ..it });
+            resume(parts, &run, Flight { revision: None, in_lane, ..flight }, cause)
+        }
     }
+}
+
+fn recover_lanes(parts: &Parts, run: &Run, journal: &Condition, cause: Interruption) -> Result<()> {
+    let (tools, entry, now) = (parts.crew.hands().tools(), parts.journal.entry(), parts.clock.timestamp());
+    let has_agents_files =
+        |lane| entry.lanes.iter().any(|it| it.held_lane() == Some(lane) && it.stage != Stage::Preparing);
+    for lane in Lane::all().filter(|lane| *journal != Condition::Whole && !has_agents_files(*lane)) {
+        keep_unclaimed_edits(parts, run, tools.in_lane(lane, |worktree| worktree.snapshot(&run.tip.tree))?.flatten())?;
+    }
+    if entry.lanes.is_empty() {
+        return Ok(());
+    }
+    // The iteration that has the run's own worktree tells of the death, if there is one.
+    let is_told =
+        entry.flight.as_ref().is_some_and(|it| !it.is_published(&run.state) && !matches!(it.stage, Stage::Proposed(_)));
+    if let Some(flight) = entry.lanes.iter().rfind(|it| it.stage == Stage::Working).filter(|_| !is_told) {
+        tell_of_death(parts, run, flight, cause)?;
+    }
+    parts.journal.change(|entry| {
+        entry.lanes.retain(|flight| flight.stage != Stage::Preparing);
+        // The time with no engine was not spent at the gate.
+        entry.lanes.iter_mut().filter_map(|flight| flight.in_lane.as_mut()).for_each(|it| it.since = now);
+    })?;
+    for flight in &parts.journal.entry().lanes {
+        let Some(lane) = flight.held_lane() else { continue };
+        let proposal = flight.flying().proposal.cloned().unwrap_or_else(|| Proposal {
+            notes: vec![recovered(flight, " while the agent worked")],
+            ..Proposal::unfinished(cause)
+        });
+        tools.propose(lane, flight.clone(), proposal)?;
+    }
+    Ok(())
 }
 
 fn resume(parts: &mut Parts, run: &Run, flight: Flight, cause: Interruption) -> Result<()> {
     let candidate = match flight.stage.clone() {
-        Stage::Working => {
+        Stage::Preparing | Stage::Working => {
             let mut proposal = Proposal::unfinished(cause);
             proposal.notes.push(announce(parts, run, &flight, cause, " while the agent worked")?);
             return propose(parts, flight, proposal);
@@ -66,6 +104,15 @@ fn resume(parts: &mut Parts, run: &Run, flight: Flight, cause: Interruption) -> 
 
 /// Gives the line for the log.
 fn announce(parts: &Parts, run: &Run, flight: &Flight, cause: Interruption, when: &str) -> Result<String> {
+    tell_of_death(parts, run, flight, cause).map(|()| recovered(flight, when))
+}
+
+fn recovered(flight: &Flight, when: &str) -> String {
+    let Assignment { iteration, item, .. } = &flight.assignment;
+    format!("Recovered iteration {iteration} on item {item}, which was interrupted{when}.")
+}
+
+fn tell_of_death(parts: &Parts, run: &Run, flight: &Flight, cause: Interruption) -> Result<()> {
     let (iteration, item, began) =
         (flight.assignment.iteration, &flight.assignment.item, flight.assignment.started_at.timestamp());
     if cause == Interruption::Death {
@@ -76,14 +123,14 @@ fn announce(parts: &Parts, run: &Run, flight: &Flight, cause: Interruption, when
         let message = format!("The engine died in iteration {iteration}, and another has taken over.");
         parts.reporter.alert(AlertKind::Restarted, &run.state.branch, Some(item), &message);
     }
-    Ok(format!("Recovered iteration {iteration} on item {item}, which was interrupted{when}."))
+    Ok(())
 }
 
 /// Without a journal, nothing says whether an agent was at work.
-fn keep_unclaimed_edits(parts: &Parts, run: &Run) -> Result<()> {
-    let Some(snapshot) = parts.workshop.snapshot(&run.tip.tree)? else { return Ok(()) };
+fn keep_unclaimed_edits(parts: &Parts, run: &Run, snapshot: Option<Snapshot>) -> Result<()> {
+    let Some(snapshot) = snapshot else { return Ok(()) };
     let tree = without_mutants(parts, run, snapshot.tree)?;
-    let kept = parts.ledger.keep(run.state.iteration + 1, commit::UNCLAIMED, &run.tip, &tree)?;
+    let kept = parts.ledger.keep(run.state.next_iteration(&[]), commit::UNCLAIMED, &run.tip, &tree)?;
     kept.map_or(Ok(()), |kept| {
         parts
             .ledger

@@ -4,10 +4,11 @@ use crate::data::paths::{self, Part};
 use crate::data::session::Role;
 use crate::data::state::{Review, ReviewVerdict, Spend};
 use crate::engine::error::{EngineError, Result};
+use crate::engine::journal::Flight;
 use crate::engine::verifier::case::{Case, save};
 use crate::engine::workshop::agent_job;
 use crate::policy::judge::attempt::Assignment;
-use crate::policy::schedule::budget;
+use crate::policy::schedule::{budget, shares};
 use crate::ports::Event;
 use crate::prose::prompt;
 
@@ -16,7 +17,9 @@ const DIFF_BYTES: usize = 60_000;
 
 pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let (state, flight, journal) = (case.state, case.flight, case.journal);
-    if budget::is_spent(state, &case.candidate.proposal.spend) {
+    let mut pending = shares::pending(&Vec::from_iter(journal.entry().lanes.iter().map(Flight::flying)));
+    pending += &case.candidate.proposal.spend;
+    if budget::is_spent(state, &pending) {
         let reasons = "would have gone over the budget".to_owned();
         case.trial.facts.review = Some(Review { verdict: ReviewVerdict::Failed, reasons, distrust: Vec::new() });
         return Ok(());
@@ -24,7 +27,8 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     let runner = state.settings.review_runner.unwrap_or(flight.assignment.runner);
     let assignment = Assignment { role: Role::Review, runner, ..flight.assignment.clone() };
     let prompt = prompt::review(state, case.item, &assignment, &case.candidate.proposal, &case.trial, &diff(case)?);
-    let mut job = agent_job(state, case.item, &assignment, prompt, &case.candidate.proposal.spend);
+    let mut job = agent_job(state, case.item, &assignment, prompt, &pending);
+    job.budget_usd = flight.allowance.for_session(state).or(job.budget_usd);
     job.model = state.settings.review_model.clone().or(job.model);
 
     // What stands if the engine dies before the reviewer has said what it cost.
@@ -32,7 +36,7 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
     unanswered.proposal.spend += &Spend::unknown();
     save(journal, flight, &unanswered)?;
     case.bench.workshop.reset(&flight.base, &case.candidate.tree)?;
-    case.guards.reporter.emit(&Event::Action { text: format!("{runner} is reviewing the change") });
+    case.guards.reporter.emit(&Event::Action { text: format!("{runner} is reviewing the change"), lane: None });
     case.bench.workshop.run_agent(state, &job, |answer| {
         case.candidate.proposal.spend += &answer.spend;
         case.candidate.review = answer.interruption.is_none().then(|| answer.as_review(&state.settings));

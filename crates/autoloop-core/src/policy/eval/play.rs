@@ -1,0 +1,103 @@
+//! Playing one case: the run that it becomes, its part of the budget, and its result.
+
+use crate::data::eval::Play;
+use crate::data::grants::Grants;
+use crate::data::state::{Amendment, ItemId, Settings, Spend, State, Status, StopReason};
+use crate::data::text;
+use crate::policy::morning::offer::is_finished;
+
+/// The branch of a case's run, in its own repository.
+pub const BRANCH: &str = "autonomous/case";
+
+/// What a case is played with.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// Its run.
+    pub state: State,
+    /// What that is allowed.
+    pub grants: Grants,
+}
+
+/// What an eval, or one play of it, may spend.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Budget {
+    usd: Option<f64>,
+    tokens: Option<u64>,
+}
+
+impl Setup {
+    /// A planned run, without all that would reach beyond the case.
+    pub fn new(mut state: State, mut grants: Grants) -> Self {
+        (state.branch, state.parent_branch, state.parent_sha) = (BRANCH.to_owned(), None, None);
+        (state.settings.parallel, state.settings.autopilot) = (None, None);
+        // The base may hold commits that agents wrote.
+        (grants.remote, grants.unsigned, grants.fenced_set_up) = (None, true, true);
+        grants.notify.clear();
+        Self { state, grants }
+    }
+
+    /// The same, with this part of the budget.
+    #[must_use]
+    pub fn within(mut self, budget: Budget) -> Self {
+        (self.state.settings.budget_usd, self.state.settings.budget_tokens) = (budget.usd, budget.tokens);
+        self
+    }
+
+    /// All of it that bears on a result, as text. How far and how fast an eval may go does not.
+    pub fn conditions(&self) -> String {
+        let mut state = self.clone().within(Budget::default()).state;
+        (state.stop_at, state.settings.until) = (None, None);
+        state.to_json()
+    }
+
+    /// What carries on a play that has stopped.
+    pub fn amendment(&self) -> Amendment {
+        let Settings { budget_usd, budget_tokens, .. } = self.state.settings;
+        let settings = Settings { budget_usd, budget_tokens, ..Settings::default() };
+        Amendment { settings, stop_at: self.state.stop_at, ..Amendment::default() }
+    }
+}
+
+impl Budget {
+    /// The budget in these settings.
+    pub fn of(settings: &Settings) -> Self {
+        Self { usd: settings.budget_usd, tokens: settings.budget_tokens }
+    }
+
+    /// One of `parts` equal parts of what is neither `spent` nor `promised`. `None` if nothing is left.
+    pub fn share(self, spent: &Spend, promised: &[Self], parts: usize) -> Option<Self> {
+        let usd = self.usd.map(|all| all - spent.usd - promised.iter().filter_map(|it| it.usd).sum::<f64>());
+        let taken = spent.tokens.total() + promised.iter().filter_map(|it| it.tokens).sum::<u64>();
+        let tokens = self.tokens.map(|all| all.saturating_sub(taken) / parts as u64);
+        let share = Self { usd: usd.map(|left| left / parts as f64), tokens };
+        (share.usd.is_none_or(|usd| usd > 1e-6) && share.tokens != Some(0)).then_some(share)
+    }
+}
+
+/// Why a play's run has stopped short, for a reason that says nothing of the case. `None` if it has come to its end.
+pub fn interruption(state: &State) -> Option<String> {
+    use StopReason::*;
+    let Some(ending) = state.ending() else { return Some("it was stopped".to_owned()) };
+    match ending.reason {
+        QueueEmpty | MaxIterations | Stalled | GateRed => None,
+        Deadline => Some("the deadline came".to_owned()),
+        Budget => Some("it used its share of the budget".to_owned()),
+        _ => Some(ending.detail.clone().unwrap_or_else(|| "it was stopped".to_owned())),
+    }
+}
+
+/// The result of a run that has come to its end, short of the hidden tests.
+pub fn result(case: ItemId, repeat: u32, item: &ItemId, state: &State, seconds: f64) -> Play {
+    let own = state.with_steps_of(std::slice::from_ref(item));
+    let steps = || state.queue.iter().filter(|it| own.contains(&it.id) && !it.is_replaced());
+    let failure = match state.item(item).is_some_and(|item| is_finished(state, item)) {
+        true => state.fails_in_fresh_clone().then(|| "its result fails in a fresh clone".to_owned()),
+        false => {
+            let block =
+                state.queue.iter().filter(|it| it.status == Status::Blocked).find_map(|it| it.record.blocked.as_ref());
+            Some(block.map_or("it was not finished in its iterations".to_owned(), |it| text::one_line(&it.reason, 300)))
+        }
+    };
+    let evidence = steps().map(|step| step.evidence).min().flatten();
+    Play { case, repeat, failure, evidence, attempts: state.iteration, seconds, spend: state.spend().clone() }
+}

@@ -1,0 +1,47 @@
+//! What held a run with lanes back, and what would help.
+
+use jiff::SignedDuration;
+
+use crate::data::state::{LaneTimes, State};
+use crate::data::text::count;
+use crate::data::time::rough;
+
+pub(super) fn pace(state: &State) -> Vec<String> {
+    let times @ LaneTimes { lanes, working, verifying, waiting, .. } = &state.record.lane_times;
+    if times.iterations == 0 {
+        return Vec::new();
+    }
+    let length = |millis: &u64| rough(SignedDuration::from_millis(i64::try_from(*millis).unwrap_or(i64::MAX)));
+    let figures = format!(
+        "Agents worked for {} in all, in {}, and verifying took {}. For {} of the run, finished work was waiting for the gate.",
+        length(working),
+        count((*lanes).into(), "lane"),
+        length(verifying),
+        length(waiting)
+    );
+    vec![figures, advice(times, state.settings.lanes())]
+}
+
+fn advice(times: &LaneTimes, allowed: usize) -> String {
+    // One change is verified at a time, so this many lanes keep the gate busy.
+    let enough = times.working.checked_div(times.verifying).unwrap_or(u64::MAX);
+    match () {
+        () if times.conflicts > 1 && times.conflicts * 5 >= times.iterations => format!(
+            "{} ended in a conflict. Items that name their files, or that depend on each other, are not started together.",
+            count(times.conflicts as usize, "iteration")
+        ),
+        () if enough <= times.lanes.into() => {
+            "The gate set the pace, so more lanes would not help. A quicker gate would: \
+            move its slow part to --final-verify, or pass --no-proof."
+                .to_owned()
+        }
+        () if usize::from(times.lanes) < allowed => {
+            "Some lanes were never used, for lack of independent items, of budget or of disk.".to_owned()
+        }
+        () if times.lanes >= crate::data::state::MOST_LANES => "The gate kept up with every lane.".to_owned(),
+        () => format!(
+            "The gate kept up, and would with --parallel {}.",
+            enough.min(crate::data::state::MOST_LANES.into())
+        ),
+    }
+}

@@ -1,0 +1,91 @@
+//! Making a case of an item.
+
+use autoloop_core::eval::{self, Case, HiddenTests};
+use autoloop_core::morning;
+use autoloop_core::ports::CommitId;
+use autoloop_core::state::ItemId;
+use gix::ObjectId;
+
+use super::Eval;
+use crate::error::{Context, GitError, Result};
+use crate::store::database::Database;
+use crate::store::objects::{self, commit_id, object_id};
+use crate::store::{commits, diff};
+use crate::{Checkout, Run};
+
+impl Eval {
+    /// A case of an item, which is not stored yet. `fix` names the commit in which a person did the work.
+    pub fn case_of(&self, run: &Run, id: &ItemId, fix: Option<&str>) -> Result<Case> {
+        let (checkout, state) = (&self.checkout, self.checkout.runnable_state(run)?);
+        let item = state.item(id).ok_or_else(|| GitError::NoItem { item: id.clone(), branch: state.branch.clone() })?;
+        Ok(Case {
+            id: self.book.name_for(&state.branch, id),
+            run: state.branch.clone(),
+            base: commit_id(checkout.before_first_attempt(run, id)?),
+            work: eval::work_of(&state, item),
+            hidden: fix.map(|name| checkout.tests_of(name)).transpose()?,
+        })
+    }
+
+    /// A commit that is the case's base with its hidden tests, if it has any.
+    pub fn base_with_tests(&self, case: &Case) -> Result<Option<CommitId>> {
+        let db = &self.checkout.db;
+        case.hidden.as_ref().map(|tests| with_tests(db, object_id(case.base.as_str())?, db, tests)).transpose()
+    }
+
+    /// Keeps a case, in place of any other of its name.
+    pub fn add(&mut self, case: Case) -> Result<()> {
+        self.change(|book| book.add(case))
+    }
+
+    /// Forgets a case, with its results.
+    pub fn remove(&mut self, id: &ItemId) -> Result<()> {
+        self.change(|book| book.remove(id))
+    }
+}
+
+impl Checkout {
+    /// The tip that had all that the item depends on, and none of its own work. For one never begun, the run's tip.
+    fn before_first_attempt(&self, run: &Run, item: &ItemId) -> Result<ObjectId> {
+        let Some(first) = self.iterations(run, Some(item))?.first().map(|entry| entry.iteration) else {
+            return Ok(run.tip);
+        };
+        let record = format!("autoloop: record iteration {first} (");
+        let is_its = |id: &ObjectId| {
+            let message = objects::message(&self.db.repo, *id).unwrap_or_default();
+            message.starts_with(&record) || morning::iteration_of(&message) == Some(first)
+        };
+        let oldest = self.own_commits(run).filter(is_its).last();
+        Ok(oldest.and_then(|id| objects::first_parents(&self.db.repo, id).nth(1)).unwrap_or(run.tip))
+    }
+
+    fn tests_of(&self, name: &str) -> Result<HiddenTests> {
+        let (repo, commit) = (&self.db.repo, self.base_named(name)?.commit);
+        let changes = match self.with_parent(&commit) {
+            Some([parent, id]) => {
+                diff::line_counts(repo, objects::tree_of(repo, parent)?, objects::tree_of(repo, id)?)?
+            }
+            None => Vec::new(),
+        };
+        eval::hidden_tests(commit, changes).ok_or_else(|| {
+            GitError::failed(
+                format!("take the tests of {name}"),
+                "it changes no file of tests; name the commit that does",
+            )
+        })
+    }
+}
+
+/// A commit on `parent`, with the hidden tests as `source` has them. No ref holds it.
+pub(super) fn with_tests(db: &Database, parent: ObjectId, source: &Database, tests: &HiddenTests) -> Result<CommitId> {
+    let (from, mut edits) = (objects::tree_of(&source.repo, object_id(tests.commit.as_str())?)?, Vec::new());
+    for path in &tests.paths {
+        let copy = |(mode, id): objects::Entry| {
+            Ok((mode, db.repo.write_blob(objects::blob(&source.repo, id)?).context("copy a test")?.detach()))
+        };
+        let entry = objects::entry(&source.repo, from, path)?.filter(|(mode, _)| mode.is_blob_or_symlink());
+        edits.push((path.as_str().into(), entry.map(copy).transpose().map_err(|error: GitError| error)?));
+    }
+    let tree = objects::edit_tree(&db.repo, objects::tree_of(&db.repo, parent)?, edits)?;
+    commits::write(db, parent, tree, "autoloop: add the hidden tests\n").map(commit_id)
+}
