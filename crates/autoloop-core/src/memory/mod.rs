@@ -2,6 +2,7 @@
 //!
 //! A whole night runs in milliseconds, and [`World::crash_at`] kills the engine at any effect.
 
+mod engine;
 mod lanes;
 mod mishaps;
 mod processes;

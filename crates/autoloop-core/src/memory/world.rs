@@ -8,12 +8,10 @@ use std::time::Duration;
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
-use super::lanes::WorldLanes;
 use super::store::{Files, Revision, Store};
 use super::turn::Turn;
 use crate::data::history::CommitId;
 use crate::data::request::{Request, RequestId};
-use crate::engine::Engine;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{AgentJob, CommandJob, PortError, PortResult};
 
@@ -75,12 +73,6 @@ impl World {
             shell: Rc::new(RefCell::new(Box::new(|_, _| (0, String::new())))),
             interference: Rc::default(),
         }
-    }
-
-    /// A new engine on this machine, as after a restart.
-    pub fn engine(&self) -> Engine {
-        Engine::new(self.clone(), self.clone(), self.clone(), self.clone())
-            .with_lanes(WorldLanes { world: self.clone(), running: Vec::new() })
     }
 
     /// The commit to start a run from.

@@ -196,11 +196,13 @@ fn compare(cases: &[Row]) -> Option<Comparison> {
     let verdict = match () {
         () if (before - now).abs() < 1e-9 => "That is no difference.".to_owned(),
         () if chance > RARE => {
-            format!("That is within chance, which gives as much {odds} in 100; a higher --repeats tells more.")
+            format!(
+                "That is within chance, which gives such a difference {odds} in 100; a higher --repeats tells more."
+            )
         }
         () => format!(
-            "That is {} than chance explains: it gives as much {odds} in 100.",
-            if now > before { "better" } else { "worse" }
+            "That looks like {}, since chance alone gives such a difference {odds} in 100.",
+            if now > before { "a real gain" } else { "a real loss" }
         ),
     };
     let sentence = format!(

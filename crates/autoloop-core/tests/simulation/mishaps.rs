@@ -64,7 +64,7 @@ fn befall(witness: &mut Witness, world: &World, call: Call) -> PortResult<()> {
         5 | 6 => return Err(PortError::new(Injected::Failure)),
         7 | 8 => {
             // While the agent works, even a polite stop ends its session.
-            witness.stops += usize::from(call != Call::Before("command"));
+            witness.stops += usize::from(call != Call::Before("command") || witness.lanes() > 1);
             world.signal(Halt::Suspend);
         }
         9 => {

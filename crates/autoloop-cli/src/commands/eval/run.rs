@@ -10,7 +10,7 @@ use autoloop_git::{Checkout, Happening};
 use autoloop_runner::StayAwake;
 use clap::Args;
 
-use super::{NO_CASES, known};
+use super::cases::{NO_CASES, known};
 use crate::error::{Error, Exit, Result};
 use crate::launch::Launch;
 use crate::terminal::{self, Signals};

@@ -10,6 +10,7 @@ mod follow_up;
 mod item;
 mod lanes;
 mod list;
+mod numbering;
 mod problem;
 mod record;
 mod run;

@@ -85,6 +85,7 @@ impl Book {
 
 impl Options {
     /// If these flags only say how far and how fast to go, the `earlier` ones with that changed.
+    #[doc(hidden)]
     pub fn carrying_on(&self, earlier: &Self) -> Option<Self> {
         let Self { parallel, budget_usd, budget_tokens, ref until, yes, .. } = *self;
         let bare = Self { parallel, budget_usd, budget_tokens, until: until.clone(), yes, ..Self::default() };

@@ -38,8 +38,8 @@ pub(super) fn on_or_focus<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
         On(bool),
         Focus(String),
     }
-    Ok(match Form::deserialize(deserializer)? {
+    Ok(Option::deserialize(deserializer)?.and_then(|form| match form {
         Form::On(on) => on.then(String::new),
         Form::Focus(focus) => Some(focus),
-    })
+    }))
 }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::iteration::Settlement;
 use crate::data::state::{Lane, State};
 use crate::policy::judge::attempt::{Interruption, Proposal};
 use crate::policy::judge::ruling::Ruling;
@@ -23,15 +22,15 @@ pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) 
 pub(crate) fn time_lane(
     state: &mut State,
     lane: Lane,
-    settlement: &Settlement<'_>,
+    (proposal, ruling): (&Proposal, &Ruling),
     waited: Duration,
     verifying: Duration,
 ) {
     let times = &mut state.record.lane_times;
     let add = |total: &mut u64, more: Duration| *total = total.saturating_add(more.as_millis().try_into().unwrap_or(0));
     (times.lanes, times.iterations) = (times.lanes.max(lane.number()), times.iterations + 1);
-    times.conflicts += u32::from(*settlement.ruling == Ruling::Interrupted(Interruption::Conflict));
-    add(&mut times.working, settlement.proposal.took);
+    times.conflicts += u32::from(*ruling == Ruling::Interrupted(Interruption::Conflict));
+    add(&mut times.working, proposal.took);
     add(&mut times.waiting, waited);
     add(&mut times.verifying, verifying);
 }

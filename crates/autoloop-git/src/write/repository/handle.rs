@@ -9,7 +9,7 @@ use autoloop_core::{Grants, HaltHandle};
 use camino::Utf8PathBuf;
 use gix::ObjectId;
 
-use super::lanes::Lanes;
+use super::open_lanes::OpenLanes;
 use super::other_refs;
 use crate::checkout::Checkout;
 use crate::error::{Context, Result};
@@ -33,7 +33,7 @@ pub struct RunRepository {
     pub(super) files: RunFiles,
     pub(super) grants: Grants,
     pub(super) worktree: LinkedWorktree,
-    pub(super) lanes: Lanes,
+    pub(super) lanes: OpenLanes,
     pub(super) pins: Pins,
     pub(super) journal: JournalFile,
     pub(super) signs: bool,
@@ -71,7 +71,7 @@ impl Checkout {
         let is_new = tip.map(|tip| record::newest(&db.repo, branch, tip)).transpose()?.flatten().is_none();
         let mut repository = RunRepository {
             worktree: worktrees::of_run(self, &files, grants)?,
-            lanes: Lanes::default(),
+            lanes: OpenLanes::default(),
             pins: Pins::of(files.name()),
             journal: JournalFile::default(),
             signs: commits::wants_signature(db) && !grants.unsigned,

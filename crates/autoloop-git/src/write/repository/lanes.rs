@@ -1,11 +1,8 @@
 //! The worktrees of a run's lanes. They lie beside its own, and go when that does.
 
-use std::collections::BTreeMap;
-
 use autoloop_core::ports::PortResult;
 use autoloop_core::state::Lane;
 use camino::Utf8Path;
-use gix::ObjectId;
 use walkdir::WalkDir;
 
 use super::git_settings;
@@ -16,20 +13,6 @@ use crate::worktree::linked::LinkedWorktree;
 /// What is left free beyond the lanes, with one more worktree's worth for builds that grow.
 const SPARE_BYTES: u64 = 16 * 1024 * 1024;
 const BLOCK_BYTES: u64 = 4096;
-
-#[derive(Default)]
-pub(super) struct Lanes {
-    /// Those that this engine has looked at.
-    open: BTreeMap<Lane, LinkedWorktree>,
-    /// A tip that no agent in a lane has made.
-    pub(super) known_tip: Option<ObjectId>,
-}
-
-impl Lanes {
-    pub(super) fn take_notices(&mut self) -> Vec<String> {
-        self.open.values_mut().flat_map(LinkedWorktree::take_notices).collect()
-    }
-}
 
 impl RunRepository {
     /// Mends the lanes that an earlier engine has built, since a damaged one breaks git in the whole repository.

@@ -5,6 +5,7 @@ mod git_settings;
 pub(crate) mod handle;
 mod lanes;
 mod local_store;
+mod open_lanes;
 
 mod other_refs;
 mod site;

@@ -57,7 +57,7 @@ pub(super) fn record(
     }
     if let Some(InLane { lane, since, waited, .. }) = flight.in_lane {
         let verifying = parts.clock.timestamp().duration_since(since).try_into().unwrap_or_default();
-        books::time_lane(&mut run.state, lane, &settlement, waited, verifying);
+        books::time_lane(&mut run.state, lane, (settlement.proposal, settlement.ruling), waited, verifying);
     }
     let outcome = match at {
         Some(at) => settle_item(parts, &mut run, at, &candidate, settlement)?,

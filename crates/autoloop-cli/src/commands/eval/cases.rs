@@ -1,0 +1,33 @@
+//! Naming a case, and `eval list`.
+
+use autoloop_core::eval::{Book, Case, Scoreboard};
+use autoloop_core::state::ItemId;
+use autoloop_core::text::one_line;
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::terminal;
+
+pub(super) const NO_CASES: &str = "there is no case yet; `autoloop eval add ID` keeps an item of a run as one";
+
+pub(super) fn known<'a>(book: &'a Book, id: &ItemId) -> Result<&'a Case> {
+    book.case(id).ok_or_else(|| Error::Refused(format!("there is no case `{id}`; `autoloop eval list` lists them")))
+}
+
+pub(super) fn list(book: &Book, is_json: bool) {
+    let boards: Vec<_> = book.rounds.iter().map(|round| Scoreboard::new(round, &[])).collect();
+    let latest = |case: &Case| boards.iter().rev().find_map(|board| board.result_of(&case.id));
+    if is_json {
+        let row = |case: &Case| json!({"id": case.id, "title": case.title(), "run": case.run, "base": case.base, "hidden_tests": case.hidden, "latest": latest(case)});
+        return terminal::print_json(&json!({"cases": Vec::from_iter(book.cases.iter().map(row))}));
+    }
+    if book.cases.is_empty() {
+        terminal::print(&format!("Nothing to list: {NO_CASES}."));
+    }
+    for case in &book.cases {
+        let hidden = case.hidden.as_ref().map(|it| format!(", with the tests of {}", it.commit)).unwrap_or_default();
+        let result = latest(case).unwrap_or_else(|| "not played".to_owned());
+        let about = format!("{}: {} (from {}{hidden})", case.id, case.title(), case.run);
+        terminal::print(&format!("  {result:<12}{}", one_line(&about, 400)));
+    }
+}
