@@ -12,9 +12,8 @@ use crate::cast::RISKY;
 use crate::witness::{Witness, product};
 
 /// Words of the log that show what kind of trouble a night had.
-pub(crate) const SIGNS: [&str; 17] = [
+pub(crate) const SIGNS: [&str; 16] = [
     "How the lanes did",
-    "Abandoned",
     "interrupted while the agent worked",
     "verifying its saved edits",
     "stopped on request",
