@@ -78,7 +78,7 @@ pub mod morning {
 pub mod eval {
     pub use crate::data::eval::{Case, HiddenTests, Play, Round};
     pub use crate::policy::eval::book::{Book, Unfinished};
-    pub use crate::policy::eval::case::{hidden_tests, work_of};
-    pub use crate::policy::eval::play::{BRANCH, Budget, Setup, interruption, result};
+    pub use crate::policy::eval::case::{health_with_tests, hidden_tests, work_of};
+    pub use crate::policy::eval::play::{BRANCH, Budget, Interruption, Setup, interruption, result};
     pub use crate::prose::eval::Scoreboard;
 }

@@ -124,3 +124,26 @@ fn what_cannot_be_a_case_is_refused_by_name() {
     project.sh("echo '{' > .git/autoloop/.checkout/eval.json");
     project.autoloop(&["eval", "list"]).exits(1).says("eval.json");
 }
+
+#[test]
+fn a_lost_login_ends_the_round_and_a_case_keeps_its_own_gate() {
+    let project = with_cases();
+    let agent = r#"echo $AUTOLOOP_ITEM >> "$OUT/sessions"; echo 'Not logged in'; exit 1"#;
+    launch(&project, agent, &["--verify", "false"]).finish().exits(3).says("those that you gave are not used");
+    assert_eq!(project.out("sessions"), "b");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_play_sees_no_other_play_and_no_run() {
+    let project = with_cases();
+    let agent = r#"case $AUTOLOOP_ITEM in
+        b) touch solution "$OUT/b"; until [ -e "$OUT/c" ]; do sleep 0.1; done ;;
+        c) until [ -e "$OUT/b" ]; do sleep 0.1; done
+           find ~/.local/state/autoloop -name solution -o -name README.md > found; cp found "$OUT/c" ;;
+        esac; report done"#;
+    let args = ["eval", "run", "--command", agent, "--parallel", "2", "--allow-write", &project.env["OUT"]];
+    project.autoloop(&args).exits(0);
+    // Those of its own repository and worktree.
+    assert_eq!(project.out("c").lines().count(), 2, "{}", project.out("c"));
+}

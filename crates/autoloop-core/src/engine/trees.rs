@@ -10,6 +10,7 @@ use crate::data::state::{Item, State, Status};
 use crate::ports::Branch;
 use crate::prose::prompt::{self, Overview};
 use crate::reading::guard::{Edit, Protection};
+use crate::reading::project::is_dependency_list;
 
 const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"];
 const COMMITS_SHOWN: usize = 20;
@@ -91,6 +92,11 @@ impl Trees {
             return Ok(Some(onto.clone()));
         }
         Ok(self.0.with(|branch| branch.merge(base, tree, onto))?)
+    }
+
+    /// Whether a set-up for one would not do for the other. A tree that git has dropped since tells nothing.
+    pub(super) fn differ_in_dependencies(&self, old: &TreeId, new: &TreeId) -> bool {
+        !self.changed_paths(old, new).is_ok_and(|paths| !paths.iter().any(|path| is_dependency_list(path)))
     }
 
     pub(super) fn changed_paths(&self, from: &TreeId, to: &TreeId) -> Result<Vec<String>> {

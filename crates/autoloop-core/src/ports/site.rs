@@ -25,6 +25,9 @@ pub struct Site {
     /// Folders of the engine's own that the fence hides.
     #[doc(hidden)]
     pub private: Vec<PathBuf>,
+    /// The folder of an eval's play, which holds all of the above. The fence hides those beside it.
+    #[doc(hidden)]
+    pub stage: Option<PathBuf>,
     /// A folder that they can read, for the output of commands that failed.
     #[doc(hidden)]
     pub failure_logs: Option<PathBuf>,
@@ -47,7 +50,8 @@ pub struct Site {
 impl Site {
     /// A site with nothing granted.
     pub fn new(worktree: PathBuf, transcripts: PathBuf, marker: String) -> Self {
-        let (checkout, git_dir, private, failure_logs, annex, git_config, lane, lanes, grants) = Default::default();
+        let (checkout, git_dir, private, stage, failure_logs, annex, git_config, lane, lanes, grants) =
+            Default::default();
         Self {
             worktree,
             transcripts,
@@ -55,6 +59,7 @@ impl Site {
             checkout,
             git_dir,
             private,
+            stage,
             failure_logs,
             annex,
             git_config,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use autoloop_core::memory::{Call, Turn};
-use autoloop_core::ports::{AgentJob, PortError, Purpose};
+use autoloop_core::ports::{AgentEnd, AgentJob, Outage, PortError, Purpose};
 use autoloop_core::state::Item;
 
 use crate::{Night, diligent, done, minutes};
@@ -149,4 +149,62 @@ fn a_death_at_every_effect_lands_each_item_once_and_loses_no_edit() {
             night.world.clear_scripts();
         }
     }
+}
+
+#[test]
+fn no_change_is_judged_with_the_dependencies_of_one_that_did_not_land() {
+    let mut night = Night::of(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
+        "a" => done("requirements.txt").write("a", "bad").taking(minutes(1)),
+        _ => done("b").taking(minutes(2)),
+    });
+    (night.state.settings.setup, night.state.settings.attempts) = (Some("install".into()), Some(1));
+    let mut has_extra = false;
+    night.world.shell(move |job, files| {
+        if job.purpose == Purpose::Setup {
+            has_extra = files.contains_key("requirements.txt");
+        }
+        assert!(job.purpose != Purpose::Gate || has_extra == files.contains_key("requirements.txt"), "{files:?}");
+        (i32::from(job.purpose == Purpose::Gate && files.contains_key("a")), String::new())
+    });
+    assert_eq!(night.run().statuses(), "a=blocked b=gated");
+}
+
+#[test]
+fn a_check_is_tried_before_the_gate_has_built_the_change() {
+    let mut night = Night::of(&["a", "b"]).lanes(2).agent(diligent);
+    night.state.queue[0].check = Some("built".into());
+    let mut is_built = false;
+    night.world.shell(move |job, files| {
+        is_built |= job.purpose == Purpose::Gate && files.contains_key("a");
+        (i32::from(job.purpose == Purpose::Check && !is_built), String::new())
+    });
+    assert!(!night.run().doubts().contains("check_passed_before"));
+}
+
+#[test]
+fn conflicting_edits_outlast_a_session_that_was_cut_off() {
+    let mut sessions = 0;
+    let night = Night::of(&["a", "b"]).lanes(2).agent(move |job| {
+        sessions += 1;
+        match sessions {
+            3 => Turn::ending(AgentEnd::Unavailable(Outage::new("limit", None))),
+            _ => diligent(job).write("shared", &format!("by {}\n", job.item)).taking(minutes(sessions)),
+        }
+    });
+    let night = night.run();
+    assert_eq!((night.order().as_str(), night.prompt(3).contains("+by b")), ("a b b b", true));
+}
+
+#[test]
+fn a_gate_that_goes_down_beside_a_working_agent_still_gets_a_new_worktree() {
+    let night = Night::of(&["a", "b"]).lanes(2).agent(|job| diligent(job).taking(minutes(job.iteration.into())));
+    let (is_broken, mut engine) = (Rc::new(Cell::new(true)), night.start());
+    let mended = is_broken.clone();
+    night.world.commands(move |_, _| !is_broken.get());
+    night.world.interfere(move |call| {
+        mended.set(mended.get() && call != Call::Before("stop_services"));
+        Ok(())
+    });
+    engine.run().unwrap();
+    assert_eq!(night.carry_on().statuses(), "a=gated b=gated");
 }

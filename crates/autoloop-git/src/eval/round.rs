@@ -6,11 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
-use autoloop_core::eval::{Budget, Play, Round, Setup, Unfinished};
+use autoloop_core::eval::{Budget, Case, Interruption, Play, Round, Setup, Unfinished};
 use autoloop_core::launch::Options;
 use autoloop_core::state::{ItemId, Lane, Spend};
 use autoloop_core::{EngineError, Halt, HaltHandle};
 use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::json;
 
 use super::stage::{self, Ending, Stage};
 use super::{Eval, NewEngine};
@@ -78,8 +79,16 @@ impl Eval {
         let Some(round) = self.book.unfinished.as_ref().map(|it| it.round.clone()) else { return Ok(None) };
         let (stages, setups) = (self.stages()?, BTreeMap::from_iter(round.cases.iter().zip(setups)));
         let budget = setups.values().next().map(|setup| Budget::of(&setup.state.settings)).unwrap_or_default();
-        let (mut left, mut playing, mut spent) = (VecDeque::from(round.left()), BTreeMap::new(), Spend::default());
-        round.plays.iter().for_each(|play| spent += &play.spend);
+        let (mut left, mut playing) = (VecDeque::from(round.left()), BTreeMap::new());
+        let folder_of = |case: &Case, repeat| stages.join(format!("{}-{repeat}", digest(json!(case).to_string())));
+        // By folder, what each play that is not in a lane has used.
+        let mut spends = BTreeMap::new();
+        for folder in stages.read_dir_utf8().on("read", &stages)?.flatten().map(|entry| entry.into_path()) {
+            spends.insert(folder.clone(), stage::spent(&folder));
+        }
+        for play in &round.plays {
+            spends.extend(self.book.case(&play.case).map(|case| (folder_of(case, play.repeat), play.spend.clone())));
+        }
         let (sender, news) = channel();
         let mut failure = None;
         std::thread::scope(|scope| {
@@ -87,12 +96,15 @@ impl Eval {
                 let is_stopping = halt.get().is_some() || failure.is_some();
                 let free: Vec<_> = Lane::all().take(lanes).filter(|lane| !playing.contains_key(lane)).collect();
                 let promised: Vec<_> = playing.values().map(|it: &Playing| it.budget).collect();
+                let mut spent = Spend::default();
+                spends.values().for_each(|spend| spent += spend);
                 let share = budget.share(&spent, &promised, free.len().min(left.len()).max(1)).filter(|_| !is_stopping);
                 if let Some((&lane, budget)) = free.first().zip(share)
                     && let Some((id, repeat)) = left.pop_front()
                     && let Some((case, setup)) = self.book.case(&id).cloned().zip(setups.get(&id))
                 {
-                    let folder = stages.join(format!("{}-{repeat}", digest(serde_json::json!(case).to_string())));
+                    let folder = folder_of(&case, repeat);
+                    let budget = budget.beyond(&spends.remove(&folder).unwrap_or_default());
                     let (root, setup, sender) =
                         (self.checkout.root().to_owned(), Setup::clone(setup).within(budget), sender.clone());
                     tell(Happening::Began(&id, lane));
@@ -117,12 +129,13 @@ impl Eval {
                         let Some(Playing { case, folder, .. }) = playing.remove(&lane) else { continue };
                         match ending {
                             Ending::Played(play) => {
-                                spent += &play.spend;
+                                spends.insert(folder.clone(), play.spend.clone());
                                 tell(Happening::Played(&play));
                                 failure = failure.take().or(self.file(play, &folder, new_engine).err());
                             }
-                            Ending::Interrupted(why, spend) => {
-                                spent += &spend;
+                            Ending::Interrupted(Interruption { why, stops_the_round }) => {
+                                spends.insert(folder.clone(), stage::spent(&folder));
+                                left.retain(|_| !stops_the_round);
                                 tell(Happening::Interrupted(&case, &why));
                             }
                         }
@@ -163,7 +176,7 @@ impl Eval {
 
 /// An error or a crash of one play does not stop the others.
 fn ending_of(result: Option<std::result::Result<Ending, EngineError>>) -> Ending {
-    let stopped = |why: String| Ending::Interrupted(why, Spend::default());
+    let stopped = |why: String| Ending::Interrupted(Interruption { why, stops_the_round: false });
     result.map_or_else(
         || stopped("it crashed".to_owned()),
         |result| result.unwrap_or_else(|error| stopped(error.to_string())),

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use autoloop_core::eval::{self, BRANCH, Case, HiddenTests, Play, Setup};
+use crate::write::worktrees;
+use autoloop_core::eval::{self, BRANCH, Case, HiddenTests, Interruption, Play, Setup};
 use autoloop_core::ports::Request;
 use autoloop_core::report::{Span, SpanKind};
 use autoloop_core::state::{GateHealth, Lane, Spend};
@@ -45,7 +46,7 @@ pub(super) struct Stage<'a> {
 pub(super) enum Ending {
     Played(Play),
     /// For this reason, which says nothing of the case. It can be carried on.
-    Interrupted(String, Spend),
+    Interrupted(Interruption),
 }
 
 impl Stage<'_> {
@@ -67,7 +68,7 @@ impl Stage<'_> {
 
         let run = checkout.find_run(BRANCH)?;
         if let Some(why) = eval::interruption(&run.state) {
-            return Ok(Ending::Interrupted(why, run.state.spend().clone()));
+            return Ok(Ending::Interrupted(why));
         }
         let item = case.work.queue.first().map_or(&case.id, |item| &item.id);
         let mut play = eval::result(case.id.clone(), repeat, item, &run.state, seconds(&checkout, &run));
@@ -79,7 +80,8 @@ impl Stage<'_> {
 
     fn engine(&self, mut repository: RunRepository) -> Result<Engine> {
         let hidden = [&self.source.db.root, &self.source.db.common_dir].map(PathBuf::from);
-        repository.on_stage = Some((self.lane, hidden.into()));
+        let runs = worktrees::home(self.source)?.join(worktrees::FOLDER);
+        repository.on_stage = Some((self.lane, hidden.into_iter().chain([runs]).collect()));
         (self.new_engine)(repository).inspect(|engine| (self.on_engine)(engine.halt_handle()))
     }
 
@@ -139,6 +141,11 @@ fn open(folder: &Utf8Path) -> Option<(Checkout, Run)> {
     let root = Some(folder.join(REPOSITORY)).filter(|root| root.join(".git/HEAD").exists())?;
     let checkout = Checkout::discover(root).ok()?.with_home(folder);
     checkout.run(BRANCH).ok()?.map(|run| (checkout, run))
+}
+
+/// What the play in this folder has used so far.
+pub(super) fn spent(folder: &Utf8Path) -> Spend {
+    open(folder).map(|(_, run)| run.state.spend().clone()).unwrap_or_default()
 }
 
 /// Removes a stage. A run in it is ended first, and its services with it.

@@ -18,7 +18,7 @@ use crate::worktree::layout::Layout;
 use crate::worktree::linked::LinkedWorktree;
 
 /// Under the home.
-pub(super) const FOLDER: &str = "worktrees";
+pub(crate) const FOLDER: &str = "worktrees";
 /// Beside a worktree.
 pub(super) const FAILURE_LOGS: &str = ".failure-logs";
 /// Among a run's files: what is known of its worktree, and the branch for which that was built if it is another.

@@ -56,6 +56,10 @@ fn rules(site: &Site, agents: &[&Profile], stacks: &[&Stack], own: [&Path; 2]) -
     let may_write = existing(site.grants.allow_write.iter().filter_map(|path| locate(path)));
     let providers = of_each(agents, |agent| (agent.provider)().files);
     let may_read = existing(site.grants.allow_read.iter().filter_map(|path| locate(path)).chain(providers));
+    for stage in existing(site.stage.clone()) {
+        stage.parent().into_iter().for_each(|others| rules.set(others.into(), Access::Hidden));
+        rules.set(stage, Access::Read);
+    }
 
     for path in state_and_caches(stacks, agents)
         .into_iter()

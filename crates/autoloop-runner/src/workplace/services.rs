@@ -28,6 +28,8 @@ static TENDING: Mutex<()> = Mutex::new(());
 /// Which services are started anew before a process.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Restart {
+    /// Only those that have exited. A gate may be using the others.
+    IfDead,
     IfDown,
     /// Also those that have `restart` set, so that they run the code that is being verified.
     AsDeclared,
@@ -66,7 +68,7 @@ impl<'a> Services<'a> {
         for (nth, service) in self.all.iter().enumerate() {
             let marker = marker(self.site, nth);
             let is_stale = restart == Restart::AsDeclared && service.restart;
-            if !is_stale && process::has_marked(&marker) && self.is_ready(nth)? {
+            if !is_stale && process::has_marked(&marker) && (restart == Restart::IfDead || self.is_ready(nth)?) {
                 continue;
             }
             process::end_marked(&marker);

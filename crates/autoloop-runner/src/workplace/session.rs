@@ -97,7 +97,8 @@ fn supervise(
 
     let mut services = Services::new(home, &job.services, &job.folders, job.posture, monitor).for_processes_of(site);
     // The agent runs even so: it may be its own last change that broke the service.
-    let service_failure = services.ensure(Restart::IfDown)?.err();
+    let restart = if site.worktree == home.worktree { Restart::IfDown } else { Restart::IfDead };
+    let service_failure = services.ensure(restart)?.err();
     let watch = (job.posture == Posture::UnattendedFullAccess).then(|| Watch::start(site));
     let finished = process::supervise(launch, &mut services, &mut *reader)?;
     let mut session = reader.session(job, &finished);

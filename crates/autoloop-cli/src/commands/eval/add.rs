@@ -1,6 +1,6 @@
 //! `eval add`.
 
-use autoloop_core::eval::Case;
+use autoloop_core::eval::{self, Case};
 use autoloop_core::state::{GateHealth, Posture};
 use autoloop_core::text::{self, one_line};
 use autoloop_git::{Checkout, Eval, Run};
@@ -57,8 +57,10 @@ fn try_hidden_tests(checkout: &Checkout, eval: &Eval, run: &Run, case: &Case) ->
     let (mut work, mut grants) = (case.work.clone(), checkout.files(&run.state.branch).grants().unwrap_or_default());
     work.permission_mode = Some(if grants.full_access { run.state.posture() } else { Posture::WorkspaceContained });
     grants.fenced_set_up = true;
-    let health = launch::scratch_engine(checkout, &grants)?.baseline(&work, &commit)?.health;
-    match health {
+    let accepts_failing = work.settings.accept_failing.take() == Some(true);
+    let mut engine = launch::scratch_engine(checkout, &grants)?;
+    let base = accepts_failing.then(|| engine.baseline(&work, &case.base)).transpose()?;
+    match eval::health_with_tests(base.as_ref(), &engine.baseline(&work, &commit)?) {
         GateHealth::Absent => Err(Error::Refused("the run had no gate, so nothing would run those tests".into())),
         GateHealth::Green => Err(Error::Refused(
             "the gate passes with those tests before any work, so they would show nothing; name another commit".into(),

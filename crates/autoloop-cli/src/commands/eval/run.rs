@@ -30,7 +30,12 @@ pub(crate) struct RunArgs {
     options: Options,
 }
 
-pub(super) fn run(checkout: &Checkout, args: RunArgs) -> Result {
+pub(super) fn run(checkout: &Checkout, mut args: RunArgs) -> Result {
+    if args.options.drop_judges() {
+        terminal::say(
+            "Each case keeps its own set-up, formatter, gates and check, so those that you gave are not used.",
+        );
+    }
     let mut eval = checkout.eval()?;
     let (book, is_json) = (eval.book().clone(), args.json);
     let (cases, repeats, flags) = wanted(&book, args)?;

@@ -16,7 +16,6 @@ use crate::policy::judge::attempt::Assignment;
 use crate::policy::schedule::lanes::{Order, next_beside};
 use crate::policy::schedule::next::lacking_credential;
 use crate::ports::{Event, Task};
-use crate::reading::project::is_dependency_list;
 
 impl Hands {
     /// The lanes that may be used. With none, the run works in its own worktree, which has to be set up by now.
@@ -160,12 +159,10 @@ impl Hands {
         Ok(Some(Task::SetUp(Box::new(command_job(&run.state, Purpose::Setup, command, at)))))
     }
 
-    /// Another lane's change may have added one. A tree that git has dropped since tells nothing.
+    /// Another lane's change may have added one.
     fn has_dependencies_of(&self, lane: Lane, tip: &TreeId) -> bool {
         let entry = self.tools.journal.entry();
-        let changed =
-            entry.set_up_for.get(&lane).and_then(|old| self.tools.briefing.trees.changed_paths(old, tip).ok());
-        changed.is_some_and(|paths| !paths.iter().any(|path| is_dependency_list(path)))
+        entry.set_up_for.get(&lane).is_some_and(|old| !self.tools.briefing.trees.differ_in_dependencies(old, tip))
     }
 
     fn start(&mut self, state: &State, lane: Lane, task: Task) -> Result<()> {

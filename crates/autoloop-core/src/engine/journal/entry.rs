@@ -29,6 +29,9 @@ pub(crate) struct Entry {
     /// The latest tree whose dependencies each lane is known to have.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) set_up_for: BTreeMap<Lane, TreeId>,
+    /// The tree for which the set-up last ran during a verification.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) verifier_set_up_for: Option<TreeId>,
     /// When a change from a lane last had its turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) last_turn: Option<Timestamp>,

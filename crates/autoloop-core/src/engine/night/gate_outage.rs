@@ -36,7 +36,9 @@ pub(super) fn try_tip(parts: &mut Parts, run: &Run, rebuild: bool) -> Result<()>
     };
     let Some(gate) = gate else {
         let now = parts.clock.timestamp();
-        return parts.journal.change(|entry| entry.gate_outage.iter_mut().for_each(|outage| outage.is_still_down(now)));
+        return parts
+            .journal
+            .change(|entry| entry.gate_outage.iter_mut().for_each(|outage| outage.is_still_down(now, rebuild)));
     };
     parts.verifier.start_from(&mut parts.workshop, &run.state, &run.tip, gate.as_ref())?;
     parts.reporter.note("The gate passes on the run's branch again, so the work goes on.");

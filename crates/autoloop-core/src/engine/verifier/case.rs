@@ -42,6 +42,16 @@ impl Case<'_> {
         Ok((run, Some(after.tree).filter(|tree| *tree != self.candidate.tree)))
     }
 
+    /// Whether the worktree has the dependencies of some other tree, such as those of a change that did not land.
+    pub(super) fn is_set_up_for_another(&self, tree: &TreeId) -> bool {
+        let last = self.journal.entry().verifier_set_up_for.clone().filter(|_| self.state.settings.set_up().is_some());
+        last.is_some_and(|last| self.bench.trees.differ_in_dependencies(&last, tree))
+    }
+
+    pub(super) fn note_set_up_for(&self, tree: &TreeId) -> Result<()> {
+        self.journal.change(|entry| entry.verifier_set_up_for = Some(tree.clone()))
+    }
+
     /// Makes a tree that a command rewrote the candidate.
     pub(super) fn adopt(&mut self, tree: TreeId, by: &str) -> Result<()> {
         self.candidate

@@ -109,7 +109,8 @@ impl Verifier {
         trial.facts.review.clone_from(&candidate.review);
         let mut case = Case { state, item, flight, candidate, trial, guards, bench, journal };
         case.inspect()?;
-        case.trial.needs_set_up = !case.trial.inspection.dependency_lists.is_empty();
+        case.trial.needs_set_up =
+            !case.trial.inspection.dependency_lists.is_empty() || case.is_set_up_for_another(&case.candidate.tree);
         loop {
             match judge(state, item, assignment.role, &case.candidate.proposal, &case.trial) {
                 Judgement::Rule(ruling) => return Ok((case.trial, ruling)),

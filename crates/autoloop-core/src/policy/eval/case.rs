@@ -3,7 +3,7 @@
 use crate::data::eval::HiddenTests;
 use crate::data::history::{CommitId, FileChange};
 use crate::data::paths::{self, Part};
-use crate::data::state::{Item, Settings, State};
+use crate::data::state::{Baseline, GateHealth, Item, Settings, State};
 
 /// A run of `item` alone, as the user gave it, with what they answered since.
 pub fn work_of(run: &State, item: &Item) -> State {
@@ -37,4 +37,12 @@ pub fn work_of(run: &State, item: &Item) -> State {
 pub fn hidden_tests(commit: CommitId, changes: Vec<FileChange>) -> Option<HiddenTests> {
     let paths: Vec<_> = changes.into_iter().map(|it| it.path).filter(|path| paths::part(path) == Part::Test).collect();
     (!paths.is_empty()).then_some(HiddenTests { commit, paths })
+}
+
+/// What a case's hidden tests do to its gate before any work. The failures of `base` do not count.
+pub fn health_with_tests(base: Option<&Baseline>, with_tests: &Baseline) -> GateHealth {
+    let gates = base.and_then(|base| base.gate.as_ref()).zip(with_tests.gate.as_ref());
+    let is_only_known =
+        gates.is_some_and(|(base, gate)| !base.failed_tests.is_empty() && base.failed_tests == gate.failed_tests);
+    if is_only_known { GateHealth::Green } else { with_tests.health }
 }

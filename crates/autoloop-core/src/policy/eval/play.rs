@@ -64,6 +64,12 @@ impl Budget {
         Self { usd: settings.budget_usd, tokens: settings.budget_tokens }
     }
 
+    /// This much more than a play has `spent` already.
+    #[must_use]
+    pub fn beyond(self, spent: &Spend) -> Self {
+        Self { usd: self.usd.map(|usd| usd + spent.usd), tokens: self.tokens.map(|it| it + spent.tokens.total()) }
+    }
+
     /// One of `parts` equal parts of what is neither `spent` nor `promised`. `None` if nothing is left.
     pub fn share(self, spent: &Spend, promised: &[Self], parts: usize) -> Option<Self> {
         let usd = self.usd.map(|all| all - spent.usd - promised.iter().filter_map(|it| it.usd).sum::<f64>());
@@ -74,16 +80,27 @@ impl Budget {
     }
 }
 
-/// Why a play's run has stopped short, for a reason that says nothing of the case. `None` if it has come to its end.
-pub fn interruption(state: &State) -> Option<String> {
+/// A play that has stopped short, for a reason that says nothing of the case.
+#[derive(Clone, Debug)]
+pub struct Interruption {
+    /// That reason.
+    pub why: String,
+    /// The next play would end in the same way, so none is begun.
+    pub stops_the_round: bool,
+}
+
+/// Why a play's run has stopped short. `None` if it has come to its end.
+pub fn interruption(state: &State) -> Option<Interruption> {
     use StopReason::*;
-    let Some(ending) = state.ending() else { return Some("it was stopped".to_owned()) };
-    match ending.reason {
-        QueueEmpty | MaxIterations | Stalled | GateRed => None,
-        Deadline => Some("the deadline came".to_owned()),
-        Budget => Some("it used its share of the budget".to_owned()),
-        _ => Some(ending.detail.clone().unwrap_or_else(|| "it was stopped".to_owned())),
-    }
+    let (reason, detail) = state.ending().map(|ending| (ending.reason, ending.detail.as_deref())).unzip();
+    let why = match reason {
+        Some(QueueEmpty | MaxIterations | Stalled | GateRed) => return None,
+        Some(Deadline) => "the deadline came",
+        Some(Budget) => "it used its share of the budget",
+        _ => detail.flatten().unwrap_or("it was stopped"),
+    };
+    let stops_the_round = matches!(reason, Some(Deadline | NeedsAttention | Unavailable));
+    Some(Interruption { why: why.to_owned(), stops_the_round })
 }
 
 /// The result of a run that has come to its end, short of the hidden tests.

@@ -48,6 +48,8 @@ impl Case<'_> {
         if settings.set_up().is_some() && trial.needs_set_up {
             self.must_pass(Probe::Setup, Purpose::Setup, trial.setup.as_ref())?;
         }
+        // Before the gate can build anything of the candidate that would make the check pass.
+        self.take(Probe::CheckBefore, self.item.check().is_some())?;
         self.take(Probe::Fix, settings.formatter().is_some() && trial.changed)?;
         // A repair cannot rest on the agent's word.
         if settings.gate().is_some() && (trial.changed || self.state.record.gate_is_red()) {
@@ -58,7 +60,6 @@ impl Case<'_> {
         if self.outcome == Some(Outcome::NeedsDecision) && to_ask.is_empty() {
             return Break(Judgement::Rule(Ruling::Blocked(BlockCause::Decision)));
         }
-        self.take(Probe::CheckBefore, self.item.check().is_some())?;
         if self.claims_done() && self.item.check().is_some() {
             self.must_pass(Probe::Check, Purpose::Check, trial.facts.check.as_ref())?;
         }

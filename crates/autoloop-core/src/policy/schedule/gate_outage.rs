@@ -15,11 +15,13 @@ pub(crate) struct GateOutage {
     length: SignedDuration,
     waited: SignedDuration,
     tries: u32,
+    #[serde(default)]
+    is_rebuilt: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Move {
-    /// The first try is in a new worktree, since it may be the old one that is broken.
+    /// The first try with no agent at work is in a new worktree, since it may be the old one that is broken.
     Try {
         rebuild: bool,
     },
@@ -29,10 +31,18 @@ pub(crate) enum Move {
 
 impl GateOutage {
     pub(crate) fn new(reason: String, now: Timestamp) -> Self {
-        Self { reason, until: now, length: SignedDuration::ZERO, waited: SignedDuration::ZERO, tries: 0 }
+        Self {
+            reason,
+            until: now,
+            length: SignedDuration::ZERO,
+            waited: SignedDuration::ZERO,
+            tries: 0,
+            is_rebuilt: false,
+        }
     }
 
-    pub(crate) fn is_still_down(&mut self, now: Timestamp) {
+    pub(crate) fn is_still_down(&mut self, now: Timestamp, was_rebuilt: bool) {
+        self.is_rebuilt |= was_rebuilt;
         self.length = backoff(FIRST_BACKOFF_SECONDS, self.tries, now);
         (self.until, self.waited, self.tries) = (now + self.length, self.waited + self.length, self.tries + 1);
     }
@@ -40,7 +50,7 @@ impl GateOutage {
     pub(crate) fn next(&self, state: &State, now: Timestamp) -> Move {
         // More time is left than the wait has only if the clock was set back.
         if now >= self.until || self.until.duration_since(now) > self.length {
-            return Move::Try { rebuild: self.tries == 0 };
+            return Move::Try { rebuild: !self.is_rebuilt };
         }
         let is_too_long = state.stop_at.map_or(self.waited > PATIENCE, |stop| self.until >= stop.timestamp());
         if is_too_long { Move::GiveUp } else { Move::Wait(self.until) }

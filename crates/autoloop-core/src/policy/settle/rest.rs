@@ -13,7 +13,7 @@ use crate::policy::schedule::wait::{QUICK_FAILURE, Waits};
 pub(crate) fn after_iteration(waits: &mut Waits, settlement: &Settlement<'_>, now: Timestamp) {
     let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
     let runner = assignment.runner;
-    let is_quick = now.duration_since(assignment.started_at.timestamp()) < QUICK_FAILURE;
+    let is_quick = proposal.took < QUICK_FAILURE.unsigned_abs();
     waits.renew_patience(now);
     match (&proposal.rest, &proposal.end, ruling) {
         (Some(outage), ..) | (_, AgentEnd::Unavailable(outage), _) => waits.outage(runner, outage, now),

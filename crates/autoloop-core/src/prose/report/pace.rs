@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use crate::data::state::{LaneTimes, State};
+use crate::data::state::{LaneTimes, Settings, State};
 use crate::data::text::count;
 use crate::data::time::rough;
 
@@ -19,10 +19,10 @@ pub(super) fn pace(state: &State) -> Vec<String> {
         length(verifying),
         length(waiting)
     );
-    vec![figures, advice(times, state.settings.lanes())]
+    vec![figures, advice(times, &state.settings)]
 }
 
-fn advice(times: &LaneTimes, allowed: usize) -> String {
+fn advice(times: &LaneTimes, settings: &Settings) -> String {
     // One change is verified at a time, so this many lanes keep the gate busy.
     let enough = times.working.checked_div(times.verifying).unwrap_or(u64::MAX);
     match () {
@@ -30,12 +30,12 @@ fn advice(times: &LaneTimes, allowed: usize) -> String {
             "{} ended in a conflict. Items that name their files, or that depend on each other, are not started together.",
             count(times.conflicts as usize, "iteration")
         ),
-        () if enough <= times.lanes.into() => {
-            "The gate set the pace, so more lanes would not help. A quicker gate would: \
-            move its slow part to --final-verify, or pass --no-proof."
-                .to_owned()
-        }
-        () if usize::from(times.lanes) < allowed => {
+        () if enough <= times.lanes.into() => format!(
+            "The gate set the pace, so more lanes would not help. A quicker gate would: move its slow part to \
+             --final-verify{}.",
+            if settings.proof == Some(false) { "" } else { ", or pass --no-proof" }
+        ),
+        () if usize::from(times.lanes) < settings.lanes() => {
             "Some lanes were never used, for lack of independent items, of budget or of disk.".to_owned()
         }
         () if times.lanes >= crate::data::state::MOST_LANES => "The gate kept up with every lane.".to_owned(),

@@ -20,7 +20,7 @@ impl Sited for RunRepository {
         site.annex = Some(self.worktree.annex().into());
         site.grants = self.grants.clone();
         if let Some((lane, hidden)) = &self.on_stage {
-            site.lane = Some(*lane);
+            (site.lane, site.stage) = (Some(*lane), db.root.parent().map(Into::into));
             site.private.extend(hidden.iter().cloned());
         }
         let of_lane = |lane| {

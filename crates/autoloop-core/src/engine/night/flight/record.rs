@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::data::alert::AlertKind;
 use crate::data::history::{Commit, CommitId};
 use crate::data::session::Role;
-use crate::data::state::{Evidence, State};
+use crate::data::state::{Evidence, Item, State};
 use crate::engine::error::Result;
 use crate::engine::journal::{Candidate, Entry, Flight, Held, InLane, Stage};
 use crate::engine::ledger::{Account, Run};
@@ -44,7 +44,11 @@ pub(super) fn record(
 ) -> Result<Step> {
     let (assignment, proposal) = (&flight.assignment, &candidate.proposal);
     let at = run.state.position(&assignment.item).filter(|_| assignment.role != Role::Survey);
-    let kept = if ruling.lands() { None } else { keep(parts, &flight, &candidate)? };
+    let kept = match not_yet_redone(parts, at.map(|at| &run.state.queue[at]), &flight, &candidate)? {
+        _ if ruling.lands() => None,
+        Some(earlier) => Some(earlier),
+        None => keep(parts, &flight, &candidate)?,
+    };
     let settlement = Settlement { assignment, proposal, trial, ruling, commit: None, kept };
     if let Ruling::CutOff(why) = ruling {
         return record_cut_off(parts, run, at, &flight, &candidate, settlement.kept, why);
@@ -88,6 +92,19 @@ fn rest_runner(entry: &mut Entry, flight: &Flight, proposal: &Proposal, now: Tim
         let others = entry.lanes.iter_mut().filter(|other| other.assignment.runner == runner);
         others.filter_map(|other| other.in_lane.as_mut()).for_each(|other| other.is_overtaken = true);
     }
+}
+
+/// The item's conflicting edits, if the session that was to make them again has changed nothing. It had only a diff.
+fn not_yet_redone(
+    parts: &Parts,
+    item: Option<&Item>,
+    flight: &Flight,
+    candidate: &Candidate,
+) -> Result<Option<String>> {
+    let is_idle = flight.assignment.role == Role::Work && candidate.tree == flight.start;
+    let Some(kept) = item.and_then(|item| item.record.kept.clone()).filter(|_| is_idle) else { return Ok(None) };
+    let conflicts = parts.trees.kept(&kept)?.is_some() && parts.trees.merge(&kept, &flight.base.tree)?.is_none();
+    Ok(conflicts.then_some(kept))
 }
 
 /// Keeps the candidate's edits under a ref, if it has any.
