@@ -79,6 +79,6 @@ pub mod eval {
     pub use crate::data::eval::{Case, HiddenTests, Play, Round};
     pub use crate::policy::eval::book::{Book, Unfinished};
     pub use crate::policy::eval::case::{health_with_tests, hidden_tests, work_of};
-    pub use crate::policy::eval::play::{BRANCH, Budget, Interruption, Setup, interruption, result};
+    pub use crate::policy::eval::play::{BRANCH, Budget, Interruption, Setup, hidden_failure, interruption, result};
     pub use crate::prose::eval::Scoreboard;
 }

@@ -53,6 +53,7 @@ fn a_better_file_of_instructions_shows_beside_the_last_result() {
     insta::with_settings!({filters => vec![(r"\d+s \[\d+s\] *", "[time]  "), (r"time +", "time  ")]}, { insta::assert_snapshot!(second.stdout) });
     project.sh("rm CLAUDE.md");
     launch(&project, READER, &["b"]).finish().exits(0).says("with the hidden tests, the gate").says("within chance");
+    assert!(project.sh("cat .git/autoloop/.checkout/failed-plays/b-*/change.diff").contains("+wrong"));
 
     assert_eq!((refs(), project.sh("find ~/.local/state/autoloop -type f")), (before, String::new()));
     project.autoloop(&["eval", "list"]).exits(0).says("failed      b: Build b").says("5 of 5      c: Build c");
@@ -65,6 +66,7 @@ fn a_better_file_of_instructions_shows_beside_the_last_result() {
 fn the_agent_finds_nothing_of_the_later_fix() {
     let project = with_cases();
     project.autoloop(&["eval", "remove", "c"]).exits(0);
+    project.autoloop(&["eval", "add", "b"]).exits(0).says("Its hidden check is tests/b.sh");
     let look =
         "{ cat; git cat-file --batch-all-objects --batch; grep -r . . \"$0\"; git -C \"$0\" log --all -p; } 2>&1";
     let agent = format!(

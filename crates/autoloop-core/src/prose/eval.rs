@@ -195,11 +195,7 @@ fn compare(cases: &[Row]) -> Option<Comparison> {
         if chance < 0.01 { "less than once".to_owned() } else { count((chance * 100.0).round() as usize, "time") };
     let verdict = match () {
         () if (before - now).abs() < 1e-9 => "That is no difference.".to_owned(),
-        () if chance > RARE => {
-            format!(
-                "That is within chance, which gives such a difference {odds} in 100; a higher --repeats tells more."
-            )
-        }
+        () if chance > RARE => "That is within chance; a higher --repeats tells more.".to_owned(),
         () => format!(
             "That looks like {}, since chance alone gives such a difference {odds} in 100.",
             if now > before { "a real gain" } else { "a real loss" }

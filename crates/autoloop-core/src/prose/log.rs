@@ -116,7 +116,8 @@ pub(crate) fn iteration(
     lines.extend(proposal.doubts.iter().chain(&proposal.notes).cloned());
     lines.extend(proposal.refused.iter().map(|refusal| format!("Not taken: {refusal}")));
     let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));
-    lines.push(format!("Took {took} with {} ({}).", assignment.runner, proposal.spend));
+    let lane = settlement.lane.map(|lane| format!(" in lane {lane}")).unwrap_or_default();
+    lines.push(format!("Took {took} with {}{lane} ({}).", assignment.runner, proposal.spend));
 
     let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict.words());
     let output = match ruling {

@@ -18,12 +18,14 @@ impl Eval {
     pub fn case_of(&self, run: &Run, id: &ItemId, fix: Option<&str>) -> Result<Case> {
         let (checkout, state) = (&self.checkout, self.checkout.runnable_state(run)?);
         let item = state.item(id).ok_or_else(|| GitError::NoItem { item: id.clone(), branch: state.branch.clone() })?;
+        let name = self.book.name_for(&state.branch, id);
+        let earlier = self.book.case(&name).and_then(|case| case.hidden.clone());
         Ok(Case {
-            id: self.book.name_for(&state.branch, id),
+            id: name,
             run: state.branch.clone(),
             base: commit_id(checkout.before_first_attempt(run, id)?),
             work: eval::work_of(&state, item),
-            hidden: fix.map(|name| checkout.tests_of(name)).transpose()?,
+            hidden: fix.map(|name| checkout.tests_of(name)).transpose()?.or(earlier),
         })
     }
 

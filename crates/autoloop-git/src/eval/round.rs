@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
+use crate::system::remove::clear_away;
 use autoloop_core::eval::{Budget, Case, Interruption, Play, Round, Setup, Unfinished};
 use autoloop_core::launch::Options;
 use autoloop_core::state::{ItemId, Lane, Spend};
@@ -61,6 +62,7 @@ impl Eval {
             // First, so that no kill can leave the old plays to the new round.
             self.change(|book| book.unfinished = None)?;
             self.strike_stages(new_engine)?;
+            clear_away(&self.checkout.failed_plays())?;
         }
         self.change(|book| book.begin(wanted))
     }

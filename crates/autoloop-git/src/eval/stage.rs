@@ -8,7 +8,7 @@ use crate::write::worktrees;
 use autoloop_core::eval::{self, BRANCH, Case, HiddenTests, Interruption, Play, Setup};
 use autoloop_core::ports::Request;
 use autoloop_core::report::{Span, SpanKind};
-use autoloop_core::state::{GateHealth, Lane, Spend};
+use autoloop_core::state::{Lane, Spend};
 use autoloop_core::{Engine, EngineError, Grants, HaltHandle, paths};
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -75,7 +75,24 @@ impl Stage<'_> {
         if let Some(tests) = case.hidden.as_ref().filter(|_| play.failure.is_none()) {
             play.failure = self.failure_of(tests, &checkout, &run, &setup.grants)?;
         }
+        if play.failure.is_some() {
+            self.keep_evidence(&play, &checkout)?;
+        }
         Ok(Ending::Played(play))
+    }
+
+    /// The stage is about to go, so this is all that tells a wrong agent from an unfair test.
+    fn keep_evidence(&self, play: &Play, checkout: &Checkout) -> std::result::Result<(), GitError> {
+        let name = play.case.as_str().replace(|c: char| !c.is_alphanumeric(), "-");
+        let folder = self.source.failed_plays().join(format!("{name:.60}-{}", play.repeat));
+        fs::create_dir_all(&folder).on("create", &folder)?;
+        let diff = ["diff", "--no-color", "--no-ext-diff", "main", BRANCH, "--", &format!(":!{}", paths::RECORD_DIR)];
+        let diff = Git::new(checkout.root(), "show the play's change").args(diff).run()?;
+        fs::write(folder.join("change.diff"), diff).on("write in", &folder)?;
+        for log in checkout.files(BRANCH).transcripts().read_dir_utf8().into_iter().flatten().flatten() {
+            fs::copy(log.path(), folder.join(log.file_name())).on("copy", log.path())?;
+        }
+        Ok(())
     }
 
     fn engine(&self, mut repository: RunRepository) -> Result<Engine> {
@@ -97,10 +114,7 @@ impl Stage<'_> {
         match self.engine(checkout.scratch(grants)?)?.baseline(&checkout.runnable_state(run)?, &commit) {
             Err(EngineError::SetUp(run)) => Ok(Some(format!("with the hidden tests, the set-up {}", run.result()))),
             Err(error) => Err(error),
-            Ok(baseline) => {
-                let gate = baseline.gate.filter(|_| baseline.health != GateHealth::Green);
-                Ok(gate.map(|gate| format!("with the hidden tests, the gate {}", gate.summary())))
-            }
+            Ok(baseline) => Ok(eval::hidden_failure(&baseline)),
         }
     }
 
@@ -166,6 +180,12 @@ fn seconds(checkout: &Checkout, run: &Run) -> f64 {
 }
 
 impl Checkout {
+    /// The folder that holds the change and the transcripts of each play that failed in the latest eval.
+    #[doc(hidden)]
+    pub fn failed_plays(&self) -> Utf8PathBuf {
+        self.db.common_dir.join("autoloop/.checkout/failed-plays")
+    }
+
     /// The paths of the instructions in the checkout, committed or not.
     pub(super) fn instructions(&self) -> std::result::Result<Vec<String>, GitError> {
         let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];

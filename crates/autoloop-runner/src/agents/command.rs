@@ -39,8 +39,8 @@ impl SessionReader for PlainOutput {
         let Finished { stdout, stderr, .. } = finished;
         let end = match finished.end {
             End::Exited(126 | 127) if stdout.trim().is_empty() => AgentEnd::NeedsAttention(format!(
-                "the agent's command could not be run ({}); it runs in the worktree, so commit the script or give its full \
-                 path with --command",
+                "the agent's command could not be run ({}); it runs in a copy of the commit that the work starts from, \
+                 so give the script's full path with --command",
                 text::one_line(stderr, 200)
             )),
             End::Exited(1..) => outage_or_login(job, None, stderr)

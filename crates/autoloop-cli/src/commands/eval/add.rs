@@ -57,6 +57,7 @@ fn try_hidden_tests(checkout: &Checkout, eval: &Eval, run: &Run, case: &Case) ->
     let (mut work, mut grants) = (case.work.clone(), checkout.files(&run.state.branch).grants().unwrap_or_default());
     work.permission_mode = Some(if grants.full_access { run.state.posture() } else { Posture::WorkspaceContained });
     grants.fenced_set_up = true;
+    terminal::say("Trying the hidden tests without the work, where they should fail.");
     let accepts_failing = work.settings.accept_failing.take() == Some(true);
     let mut engine = launch::scratch_engine(checkout, &grants)?;
     let base = accepts_failing.then(|| engine.baseline(&work, &case.base)).transpose()?;

@@ -2,7 +2,7 @@
 
 use autoloop_core::eval::{Book, Case, Scoreboard};
 use autoloop_core::state::ItemId;
-use autoloop_core::text::one_line;
+use autoloop_core::text::{count, one_line};
 use serde_json::json;
 
 use crate::error::{Error, Result};
@@ -29,5 +29,11 @@ pub(super) fn list(book: &Book, is_json: bool) {
         let result = latest(case).unwrap_or_else(|| "not played".to_owned());
         let about = format!("{}: {} (from {}{hidden})", case.id, case.title(), case.run);
         terminal::print(&format!("  {result:<12}{}", one_line(&about, 400)));
+    }
+    if let Some(unfinished) = book.unfinished.as_ref().filter(|it| !it.round.left().is_empty()) {
+        let left = count(unfinished.round.left().len(), "play");
+        terminal::say(&format!(
+            "An eval has {left} left. Unless it is still running, `autoloop eval run` goes on with it."
+        ));
     }
 }

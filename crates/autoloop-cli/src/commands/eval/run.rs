@@ -62,6 +62,9 @@ pub(super) fn run(checkout: &Checkout, mut args: RunArgs) -> Result {
     } else {
         terminal::print(&board.to_text())
     }
+    if round.plays.iter().any(|play| play.failure.is_some()) {
+        terminal::say(&format!("The changes and transcripts of the failed plays are in {}.", checkout.failed_plays()));
+    }
     if round.left().is_empty() {
         return Ok(Exit::Done);
     }

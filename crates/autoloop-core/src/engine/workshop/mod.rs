@@ -157,7 +157,7 @@ impl Workshop {
         let (purpose, command) = (job.purpose, &job.command);
         let (reporter, started) = (self.supervisor.reporter.clone(), self.clock.timestamp());
         let shown = text::plain(&reporter.redact(command));
-        self.supervisor.show(&format!("{purpose} `{}`", text::one_line(&shown, 160)));
+        self.supervisor.show(&format!("{} `{}`", purpose.words(), text::one_line(&shown, 160)));
         reporter.emit(&Event::CommandStarted { purpose, command: shown.clone() });
         if purpose == Purpose::Setup {
             self.worktree.with(|worktree| worktree.begin_set_up())?;

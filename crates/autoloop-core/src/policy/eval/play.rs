@@ -2,7 +2,7 @@
 
 use crate::data::eval::Play;
 use crate::data::grants::Grants;
-use crate::data::state::{Amendment, ItemId, Settings, Spend, State, Status, StopReason};
+use crate::data::state::{Amendment, Baseline, GateHealth, ItemId, Settings, Spend, State, Status, StopReason};
 use crate::data::text;
 use crate::policy::morning::offer::is_finished;
 
@@ -117,4 +117,11 @@ pub fn result(case: ItemId, repeat: u32, item: &ItemId, state: &State, seconds: 
     };
     let evidence = steps().map(|step| step.evidence).min().flatten();
     Play { case, repeat, failure, evidence, attempts: state.iteration, seconds, spend: state.spend().clone() }
+}
+
+/// Why a play fails, given its gate with the hidden tests.
+pub fn hidden_failure(baseline: &Baseline) -> Option<String> {
+    let gate = baseline.gate.as_ref().filter(|_| baseline.health != GateHealth::Green)?;
+    let names = (!gate.failed_tests.is_empty()).then(|| format!(": {}", text::some_of(&gate.failed_tests, 3)));
+    Some(format!("with the hidden tests, the gate {}{}", gate.summary(), names.unwrap_or_default()))
 }

@@ -6,7 +6,7 @@ use super::{autopilot, evidence, waiting};
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::history::CommitId;
 use crate::data::session::Role;
-use crate::data::state::{Block, BlockCause, Decision, Failure, Item, State, Status};
+use crate::data::state::{Block, BlockCause, Decision, Failure, Item, Lane, State, Status};
 use crate::data::text;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::policy::judge::ratchet;
@@ -22,6 +22,7 @@ pub(crate) struct Settlement<'a> {
     pub(crate) proposal: &'a Proposal,
     pub(crate) trial: &'a Trial,
     pub(crate) ruling: &'a Ruling,
+    pub(crate) lane: Option<Lane>,
     /// The work commit, when a change lands.
     pub(crate) commit: Option<CommitId>,
     /// The ref of the edits, when they do not.
@@ -124,6 +125,9 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             }
             (Verdict::Planned, report.summary.clone().unwrap_or_else(|| "the agent gave no reasons".to_owned()))
         }
+        Ruling::Interrupted(Interruption::Conflict) if let Some(landed) = &proposal.landed_meanwhile => {
+            (Verdict::Interrupted, format!("its edits conflict with {landed}"))
+        }
         Ruling::Interrupted(cause) => (Verdict::Interrupted, cause.to_string()),
         Ruling::CutOff(why) => (Verdict::Interrupted, why.to_string()),
     };
@@ -186,7 +190,8 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
 }
 
 fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
-    let meanwhile = settlement.proposal.landed_meanwhile.as_ref().filter(|_| fault.step.is_some()).map(|landed| {
+    let is_new = fault.step.is_some() && item.record.failures.last().is_none_or(|last| last.reason != fault.reason);
+    let meanwhile = settlement.proposal.landed_meanwhile.as_ref().filter(|_| is_new).map(|landed| {
         format!("\nThis ran on the change merged with what landed while it was made, which may be the cause: {landed}.")
     });
     let notes = settlement.proposal.cache_notes().chain(&meanwhile);

@@ -36,7 +36,10 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
         all.push(format!("The branch is not pushed{which}{why}"));
     }
     if record.deaths > 0 {
-        all.push(format!("The engine died and was restarted in {}.", text::count(record.deaths as usize, "iteration")));
+        all.push(format!(
+            "The engine died and was restarted, which cut {} short.",
+            text::count(record.deaths as usize, "iteration")
+        ));
     }
     if state.settings.budget_usd.is_some() && record.spend.unpriced_sessions > 0 {
         let sessions = text::count(record.spend.unpriced_sessions as usize, "session");

@@ -104,12 +104,12 @@ fn move_to_tip(parts: &Parts, flight: &mut Flight, candidate: &mut Candidate, ru
     if gained.iter().all(|path| paths::part(path) == Part::Record) {
         candidate.tree = parts.trees.overlay(&candidate.tree, &tip.tree, &gained)?;
     } else {
+        candidate.proposal.landed_meanwhile = Some(parts.trees.landed(&run.state, &flight.base, tip, &gained)?);
         let Some(tree) = parts.trees.merge_change(&flight.base, &candidate.tree, &tip.tree)? else {
             candidate.proposal.interruption.get_or_insert(Interruption::Conflict);
             return Ok(());
         };
         candidate.replace_tree(tree);
-        candidate.proposal.landed_meanwhile = Some(parts.trees.landed(&run.state, &flight.base, tip, &gained)?);
     }
     flight.start =
         if was_on_base { tip.tree.clone() } else { parts.trees.overlay(&flight.start, &tip.tree, &gained)? };

@@ -49,7 +49,7 @@ pub(super) fn record(
         Some(earlier) => Some(earlier),
         None => keep(parts, &flight, &candidate)?,
     };
-    let settlement = Settlement { assignment, proposal, trial, ruling, commit: None, kept };
+    let settlement = Settlement { assignment, proposal, trial, ruling, lane: flight.lane(), commit: None, kept };
     if let Ruling::CutOff(why) = ruling {
         return record_cut_off(parts, run, at, &flight, &candidate, settlement.kept, why);
     }
