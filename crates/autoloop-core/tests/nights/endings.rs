@@ -28,7 +28,7 @@ fn a_conflict_with_a_person_is_no_stop_and_no_strike() {
         (job.iteration == 1).then(|| world.commit_file("a", "theirs"));
         done("a")
     });
-    let (night, said) = (night.run(), ["conflict with a commit", "stopped on request", "Strike"]);
+    let (night, said) = (night.run(), ["edits conflict with", "stopped on request", "Strike"]);
     assert_eq!(said.map(|words| night.log().contains(words)), [true, false, false], "{}", night.log());
     assert_eq!(night.statuses(), "a=gated");
 }

@@ -17,7 +17,7 @@ pub(crate) const SIGNS: [&str; 16] = [
     "interrupted while the agent worked",
     "verifying its saved edits",
     "stopped on request",
-    "conflict with a commit",
+    "edits conflict with",
     "was cut off",
     "Adopted 1 commit",
     "Went on from the remote's last commit",
