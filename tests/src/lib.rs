@@ -8,3 +8,4 @@ pub mod process;
 pub mod project;
 pub mod recorded;
 pub mod terminal;
+pub mod web;

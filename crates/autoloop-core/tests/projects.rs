@@ -123,7 +123,7 @@ fn tried(entries: &[(&str, &str)]) -> (Tryout, Vec<String>) {
         }
     });
     let tryout =
-        world.engine().try_out(&State::for_task("init"), &world.parent(), project::survey(&files(entries), ""));
+        world.engine().try_out(&State::for_task("init"), &world.parent(), project::survey(&files(entries), ""), false);
     (tryout.unwrap(), ran.take())
 }
 

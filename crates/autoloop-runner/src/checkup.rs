@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use autoloop_core::alert::Channel;
 use autoloop_core::checkup::{Finding, Level};
-use autoloop_core::state::{Posture, Runner, Settings, State};
+use autoloop_core::fence::HostRule;
+use autoloop_core::state::{Network, Posture, Runner, Settings, State};
 use autoloop_core::{Grants, project, text};
 
 use crate::agents::{self, PROFILES, Reports};
@@ -15,6 +16,7 @@ use crate::host::files::read_text;
 use crate::process::{self, End};
 use crate::readiness::{self, NotReady};
 use crate::scheduler::Driver;
+use crate::workplace::check_login_for;
 
 /// Checks the agents, the fence, the variables, the project's agent settings and the notifications.
 ///
@@ -47,10 +49,11 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
     all.extend((thorough && !has_agent).then(|| Finding::new("agent", Level::Problem, NotReady::NoAgent)));
     for runner in state.runners().into_iter().filter(|_| thorough && has_agent) {
         let installed = readiness::check_agent(runner, posture, settings);
-        let has_login = installed.is_ok() && agents::native(runner).is_some();
+        let has_login = installed.is_ok() && agents::native(runner).is_some_and(|cli| cli.login.probe.is_some());
         all.push(Finding::of("agent", installed.map(|()| version(runner))));
         all.extend(has_login.then(|| {
-            Finding::of("login", readiness::check_login(runner).map(|()| format!("{runner} has a login or a key")))
+            let login = check_login_for(runner, posture, grants, Some(checkout));
+            Finding::of("login", login.map(|()| format!("{runner} has a login or a key")))
         }));
     }
     all.push(match posture {
@@ -62,6 +65,11 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
     all.extend(
         cost_warnings(runner, settings).into_iter().map(|warning| Finding::new("cost", Level::Warning, warning)),
     );
+    let warning = |name| move |words| Finding::new(name, Level::Warning, words);
+    all.extend(reserve_warnings(state).map(warning("reserve")));
+    all.extend(network_warnings(state, grants).into_iter().map(warning("network")));
+    let fenced = state.runners().into_iter().filter(|_| posture != Posture::UnattendedFullAccess);
+    all.extend(fenced.filter_map(agents::native).filter_map(|cli| (cli.login.in_fence)()).map(warning("login")));
     if let Depth::Thorough(named) = depth {
         all.extend([credentials(state, grants, runner), driver(named)]);
     }
@@ -125,7 +133,7 @@ fn version(runner: Runner) -> String {
 /// What the user should know about who pays, and about budgets that cannot hold.
 fn cost_warnings(runner: Runner, settings: &Settings) -> Vec<String> {
     let cli = agents::native(runner);
-    let reports = cli.map_or(Reports::Nothing, |cli| cli.reports);
+    let reports = agents::reports(runner);
     let mut warnings = Vec::new();
     let billed_key = cli.filter(|cli| cli.key_overrides_plan).map(|cli| cli.key_variable);
     if let Some(key) = billed_key.filter(|key| std::env::var_os(key).is_some_and(|value| !value.is_empty())) {
@@ -133,7 +141,10 @@ fn cost_warnings(runner: Runner, settings: &Settings) -> Vec<String> {
         let unbounded = if has_budget { "" } else { " There is no budget; set one with --budget-usd." };
         warnings.push(format!("{key} is set, so that key will be billed, and not a subscription.{unbounded}"));
     }
-    if reports != Reports::CostAndTokens && settings.budget_usd.is_some() {
+    if reports == Reports::Unknown && (settings.budget_usd.is_some() || settings.budget_tokens.is_some()) {
+        warnings.push("A budget holds only if this agent reports what it uses; also set --max or --until.".to_owned());
+    }
+    if matches!(reports, Reports::Nothing | Reports::Tokens) && settings.budget_usd.is_some() {
         let instead = if reports == Reports::Tokens { "--budget-tokens" } else { "--max or --until" };
         warnings.push(format!("The {runner} runner reports no cost, so --budget-usd cannot stop it; use {instead}."));
     }
@@ -143,6 +154,35 @@ fn cost_warnings(runner: Runner, settings: &Settings) -> Vec<String> {
         ));
     }
     warnings
+}
+
+/// The runners whose use `--reserve` cannot limit.
+fn reserve_warnings(state: &State) -> impl Iterator<Item = String> {
+    let workers = [state.runner, state.settings.fallback];
+    state.runners().into_iter().filter(|_| state.settings.reserve.is_some()).filter_map(move |runner| {
+        let why = match agents::native(runner) {
+            Some(cli) if cli.reports_windows && workers.contains(&Some(runner)) => return None,
+            Some(cli) if cli.reports_windows => "only reviews, and a review is never put off",
+            _ => "does not say how much of its limits is used",
+        };
+        Some(format!("--reserve cannot hold for the {runner} runner, which {why}."))
+    })
+}
+
+fn network_warnings(state: &State, grants: &Grants) -> Vec<String> {
+    if state.settings.network() == Network::Open {
+        let is_idle = !grants.allow_host.is_empty();
+        return Vec::from_iter(is_idle.then(|| "--allow-host does nothing without --network restricted.".to_owned()));
+    }
+    let is_unknown = |runner: &Runner| agents::started_by(*runner, state.settings.command.as_deref()).is_empty();
+    let lacks_provider = grants.allow_host.is_empty() && state.runners().iter().any(is_unknown);
+    let provider =
+        lacks_provider.then(|| "Your command's model provider is not known; name it with --allow-host.".to_owned());
+    let lacks_port = |host: &&String| host.parse::<HostRule>().is_ok_and(|rule| rule.is_all_of_loopback());
+    let ports = grants.allow_host.iter().filter(lacks_port);
+    let ports = ports
+        .map(|host| format!("To reach a server of this machine, give its port too, as in --allow-host {host}:5432."));
+    provider.into_iter().chain(ports).collect()
 }
 
 /// Names only, never values.

@@ -42,8 +42,9 @@ mod readiness;
 mod routines;
 pub mod scheduler;
 
-mod checkup;
 mod workplace;
+
+mod checkup;
 
 pub use checkup::checkup;
 pub use fence::Fence;
@@ -51,9 +52,9 @@ pub use host::awake::StayAwake;
 pub use host::clock::SystemClock;
 pub use lists::read_list;
 pub use notify::Notifier;
-pub use readiness::{NotReady, check_agent, check_login, installed_runner};
+pub use readiness::{NotReady, check_agent, installed_runner};
 pub use routines::{Claim, RoutineError, Routines};
-pub use workplace::{Workplace, engine};
+pub use workplace::{Workplace, check_login, engine};
 // For the command line, which pins this crate's exact version. Not part of the API.
 #[doc(hidden)]
 pub use {
@@ -63,5 +64,6 @@ pub use {
     host::files::write_atomically,
     lists::list_from_command,
     narration::Narration,
-    workplace::measure_unfenced,
+    readiness::check_network,
+    workplace::{check_login_for, measure_unfenced},
 };

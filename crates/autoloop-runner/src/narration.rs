@@ -46,7 +46,7 @@ impl Narration {
             let heading = heading.or((name == "review").then_some("The reviewer:")).filter(|_| is_first);
             lines.extend(heading.map(str::to_owned));
             match name {
-                "work" | "plan" | "survey" | "review" => lines.extend(new.lines().flat_map(narrate)),
+                "work" | "plan" | "survey" | "review" => lines.extend(narrate(&new)),
                 _ => lines.extend(quoted(&new, GATE_LINES)),
             }
         }
@@ -65,24 +65,36 @@ impl Narration {
 }
 
 /// An event of a known CLI becomes what the agent did, and any other line stands as it is.
-fn narrate(line: &str) -> Vec<String> {
-    let event = serde_json::from_str(line).ok();
-    let Some(acts) = event.and_then(|event| agents::natives().find_map(|cli| (cli.acts)(&event))) else {
-        return vec![format!("  {}", text::plain(line)).trim_end().to_owned()];
-    };
+fn narrate(transcript: &str) -> Vec<String> {
+    let (mut lines, mut saying) = (Vec::new(), String::new());
+    for line in transcript.lines() {
+        let Some(acts) = serde_json::from_str(line).ok().and_then(|event| agents::acts(&event)) else {
+            lines.push(format!("  {}", text::plain(line)).trim_end().to_owned());
+            continue;
+        };
+        for act in acts {
+            match act {
+                Act::Saying(piece) => saying += &piece,
+                act => lines.extend([Act::Said(std::mem::take(&mut saying)), act].into_iter().flat_map(tell)),
+            }
+        }
+    }
+    [lines, tell(Act::Said(saying))].concat()
+}
+
+fn tell(act: Act) -> Vec<String> {
     let labelled = |label: &str, words: &str| {
         let labels = std::iter::once(label).chain(std::iter::repeat(""));
         labels.zip(text::plain(words).trim().lines()).map(|(label, line)| format!("  {label:<9}{line}")).collect()
     };
-    let lines = |act| match act {
-        Act::Said(words) => labelled("said", &words),
+    match act {
+        Act::Said(words) | Act::Saying(words) => labelled("said", &words),
         Act::Ran(command) => labelled("ran", &command),
         Act::Changed(path) => labelled("changed", &path),
         Act::Used(tool) => labelled("used", &tool),
         Act::Saw(output) => quoted(&output, OUTPUT_LINES).iter().map(|line| format!("{:9}{line}", "")).collect(),
         Act::Failed(words) => labelled("failed", &text::last_lines(&words, OUTPUT_LINES)),
-    };
-    acts.into_iter().flat_map::<Vec<String>, _>(lines).collect()
+    }
 }
 
 fn quoted(output: &str, most: usize) -> Vec<String> {

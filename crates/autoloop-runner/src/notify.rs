@@ -66,7 +66,7 @@ impl Observer for Notifier {
             let deliver = move || {
                 wait(TURN, || earlier.load(Ordering::SeqCst));
                 let failure = match process::supervise(
-                    Launch { input: Some(input), timeout: TIMEOUT, ..Launch::new(command) },
+                    Launch { input: Some(input.into()), timeout: TIMEOUT, ..Launch::new(command) },
                     &mut stop,
                     &mut (),
                 ) {

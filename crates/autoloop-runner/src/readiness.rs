@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use autoloop_core::state::{Posture, Runner, Settings};
+use autoloop_core::state::{Network, Posture, Runner, Settings};
 use autoloop_core::text;
 
 use crate::agents::{self, Native};
-use crate::fence::Fence;
+use crate::fence::{Enclosure, Fence};
 use crate::host::temp::{self, TempFull};
 use crate::process::{self, End};
 
@@ -19,7 +19,7 @@ const FULL_ACCESS: &str = "--permission-mode unattended-full-access";
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum NotReady {
-    /// Neither CLI is installed, and no other agent was named.
+    /// No known CLI is installed, and no other agent was named.
     #[error("no agent is installed; run {}, or name your own with --command", install_any())]
     NoAgent,
     /// The CLI is not on PATH.
@@ -28,12 +28,18 @@ pub enum NotReady {
     /// The `command` runner has no command.
     #[error("--runner command needs --command, the shell command that is the agent")]
     NoCommand,
+    /// The `acp` runner has no command.
+    #[error("--runner acp needs --command, the shell command that speaks the Agent Client Protocol")]
+    NoAcpCommand,
     /// The agent's command names a program that does not exist.
     #[error("the agent's command `{}` is not found; install it, or correct --command", text::one_line(.0, 200))]
     CommandNotFound(String),
     /// The contained posture cannot be had.
     #[error("there is no sandbox to contain the agent: {0}; or accept the risk with {FULL_ACCESS}")]
     NoSandbox(String),
+    /// The network is to be restricted, and that cannot be enforced.
+    #[error("the network cannot be restricted, so nothing was started ({0}); to go without, pass --network open")]
+    NoNetworkFence(String),
     /// Claude Code will not take full access as root.
     #[error("{}", root_refusal())]
     Root,
@@ -55,11 +61,11 @@ pub enum NotReady {
 }
 
 fn install_any() -> String {
-    agents::natives().map(|cli| format!("`{}`", cli.install_command())).collect::<Vec<_>>().join(" or ")
+    agents::natives().take(2).map(|cli| format!("`{}`", cli.install)).collect::<Vec<_>>().join(" or ")
 }
 
 fn not_installed(runner: Runner) -> String {
-    let how = agents::native(runner).map(|cli| format!(" with `{}`", cli.install_command())).unwrap_or_default();
+    let how = agents::native(runner).map(|cli| format!(" with `{}`", cli.install)).unwrap_or_default();
     format!("`{runner}` is not on PATH; install it{how}, or choose another --runner")
 }
 
@@ -78,7 +84,7 @@ fn program(cli: &Native) -> Result<PathBuf, NotReady> {
     cli.find().map_err(|_| NotReady::NotInstalled(cli.runner))
 }
 
-/// Claude Code if it is on PATH, else Codex.
+/// The first that is on PATH of Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI and Aider.
 pub fn installed_runner() -> Result<Runner, NotReady> {
     agents::natives().find(|cli| cli.find().is_ok()).map(|cli| cli.runner).ok_or(NotReady::NoAgent)
 }
@@ -88,7 +94,9 @@ pub(crate) fn check_startable(runner: Runner, posture: Posture, command: Option<
     let cli = agents::native(runner);
     match cli {
         Some(cli) => _ = program(cli)?,
-        None if command.is_none_or(|command| command.trim().is_empty()) => return Err(NotReady::NoCommand),
+        None if command.is_none_or(|command| command.trim().is_empty()) => {
+            return Err(if runner == Runner::Acp { NotReady::NoAcpCommand } else { NotReady::NoCommand });
+        }
         None => {}
     }
     if posture == Posture::UnattendedFullAccess {
@@ -97,7 +105,9 @@ pub(crate) fn check_startable(runner: Runner, posture: Posture, command: Option<
         return if is_refused { Err(NotReady::Root) } else { Ok(()) };
     }
     match Fence::probe() {
-        Fence::Missing(remedy) if !cli.is_some_and(|cli| cli.has_sandbox) => Err(NotReady::NoSandbox(remedy.clone())),
+        Fence::Missing(remedy) if cli.is_none_or(|cli| cli.own_sandbox.is_none()) => {
+            Err(NotReady::NoSandbox(remedy.clone()))
+        }
         _ => Ok(()),
     }
 }
@@ -105,6 +115,12 @@ pub(crate) fn check_startable(runner: Runner, posture: Posture, command: Option<
 /// Whether the agent is installed, can have its posture and has room. It sends no model request.
 pub fn check_agent(runner: Runner, posture: Posture, settings: &Settings) -> Result<(), NotReady> {
     check_startable(runner, posture, settings.command.as_deref())?;
+    if settings.network() != Network::Open {
+        check_network(posture)?;
+    }
+    if let Some(cli) = agents::native(runner).filter(|_| posture != Posture::UnattendedFullAccess) {
+        check_own_sandbox(cli)?;
+    }
     temp::check_room().map_err(|TempFull(folder)| NotReady::TempFull(folder))?;
     let first_word = settings
         .command
@@ -130,17 +146,27 @@ pub fn check_agent(runner: Runner, posture: Posture, settings: &Settings) -> Res
     Ok(())
 }
 
-/// Whether the CLI has a login, as far as it can tell without a model request.
-pub fn check_login(runner: Runner) -> Result<(), NotReady> {
-    let Some(cli) = agents::native(runner).filter(|cli| (cli.login.probe_applies)()) else { return Ok(()) };
+/// Tries a write where only the CLI's own sandbox applies. On Windows that can stay read-only, and report no error.
+fn check_own_sandbox(cli: &Native) -> Result<(), NotReady> {
+    let Some(words) = cli.own_sandbox.filter(|_| cfg!(windows) && Fence::probe().is_missing()) else { return Ok(()) };
+    let Ok(folder) = temp::scratch_folder() else { return Ok(()) };
     let mut command = Command::new(program(cli)?);
-    command.args(cli.login.probe);
-    let Ok(answer) = process::capture(command, PROBE_TIMEOUT) else { return Ok(()) };
-    let said: String = answer.stdout.to_lowercase().split_whitespace().collect();
-    if answer.end != End::Exited(0) && cli.login.logged_out.iter().any(|words| said.contains(words)) {
-        return Err(NotReady::Login { runner, said: format!("says `{runner} {}`", cli.login.probe.join(" ")) });
+    command.args(words).args(["cmd", "/D", "/C", "mkdir", "written"]).current_dir(folder.path());
+    let said = process::capture(command, PROBE_TIMEOUT).map_or_else(|error| error.to_string(), |run| run.stdout);
+    if folder.path().join("written").exists() {
+        return Ok(());
     }
-    Ok(())
+    let said = text::one_line(&said, 200);
+    Err(NotReady::NoSandbox(format!("that of {} lets nothing be written ({said}); set it up, or use WSL", cli.title)))
+}
+
+/// Whether a run in this posture can have its network restricted here.
+pub fn check_network(posture: Posture) -> Result<(), NotReady> {
+    let obstacle = match posture {
+        Posture::UnattendedFullAccess => Some("an agent with full access could get round it".to_owned()),
+        _ => Enclosure::obstacle(),
+    };
+    obstacle.map_or(Ok(()), |why| Err(NotReady::NoNetworkFence(why)))
 }
 
 #[cfg(unix)]

@@ -12,6 +12,8 @@ mod lanes;
 #[cfg(unix)]
 mod measure;
 #[cfg(unix)]
+mod proxy;
+#[cfg(unix)]
 mod report;
 #[cfg(unix)]
 mod resources;
@@ -36,6 +38,7 @@ const ROWS: &[Row] = &[
     ("lanes: the engine while 16 agents sleep, 100 files", || lanes::at_rest(100)),
     ("lanes: the engine while 16 agents sleep, 20,000 files", || lanes::at_rest(20_000)),
     ("the HTML report of 200 items and 50,000 changed lines", report::large_page),
+    ("a download of 200 MB through the proxy", proxy::download),
     ("peak memory", || resources::memory("true", 3)),
     ("peak memory, 1,000 iterations", || resources::memory("true", 1000)),
     ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero", 3)),

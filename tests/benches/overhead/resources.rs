@@ -7,8 +7,12 @@ use crate::measure::{AGENT, engine, repository};
 
 /// The peak of a run whose agent first runs `noise`.
 pub(crate) fn memory(noise: &str, iterations: usize) -> String {
+    memory_with(noise, iterations, &[])
+}
+
+pub(crate) fn memory_with(noise: &str, iterations: usize, args: &[&str]) -> String {
     let project = repository(100);
-    let pid = spawn(&mut engine(&project, &format!("{noise}; {AGENT}"), iterations, &["Task"]));
+    let pid = spawn(&mut engine(&project, &format!("{noise}; {AGENT}"), iterations, &[&["Task"], args].concat()));
     let unit = if cfg!(target_os = "macos") { 1e6 } else { 1e6 / 1024.0 };
     format!("{:.1} MB", usage(pid).ru_maxrss as f64 / unit)
 }

@@ -127,3 +127,16 @@ fn real_cron_restarts_a_killed_job_and_the_job_removes_itself() {
         .says("left: # mine\n");
     assert_eq!(project.landed(), "half task.txt");
 }
+
+#[test]
+fn the_workflows_token_is_in_no_file_and_reaches_only_git() {
+    let mut project = project();
+    let workflow = dry_run(&project, "github-actions");
+    assert!(workflow.contains("persist-credentials: false"));
+    project.sh(workflow.lines().find(|line| line.contains("credential.helper")).unwrap());
+    project.set("PUSH_TOKEN", "made-up");
+    assert!(project.sh("echo url=https://made-up.test | git credential fill").contains("password=made-up"));
+    assert!(
+        !project.sh("cat .git/config").contains("made-up") && autoloop_core::fence::is_credential("PUSH_TOKEN", "x")
+    );
+}

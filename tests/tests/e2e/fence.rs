@@ -189,3 +189,19 @@ fn the_users_deny_rules_win_and_a_denied_call_is_listed() {
     real_agents::run(&project, "claude", &[]).exits(0).says("A tool call was denied: Bash mkdir denied");
     assert_eq!(project.landed(), "work");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_login_is_probed_as_a_session_runs_with_the_cloud_that_the_users_settings_choose() {
+    let project = project();
+    project.write("../home/.aws/credentials", "made-up");
+    project.tool(
+        "claude",
+        "grep -qs made-up ~/.aws/credentials || test -e .claude/settings.local.json || { echo Not logged in; exit 1; }",
+    );
+    let bedrock = r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}"#;
+    project.write(".claude/settings.local.json", bedrock);
+    project.autoloop(&["doctor", "--runner", "claude"]).says("claude is not logged in");
+    project.write("../home/.claude/settings.json", bedrock);
+    project.autoloop(&["doctor", "--runner", "claude"]).says("claude has a login");
+}

@@ -95,3 +95,21 @@ fn a_damaged_registry_is_reported_and_left() {
     }
     assert_eq!(project.sh(&format!("cat {REGISTRY}")), "{\"routines\":");
 }
+
+#[test]
+fn a_routine_keeps_the_provider_and_the_proxy_and_names_the_secrets_that_it_leaves_behind() {
+    let mut project = crate::project();
+    project.tool("claude", "true");
+    let plain =
+        [("CLAUDE_CODE_USE_BEDROCK", "1"), ("AWS_REGION", "eu-north-1"), ("HTTPS_PROXY", "http://proxy.test:1")];
+    let secret = [("AWS_SECRET_ACCESS_KEY", "made-up"), ("ANTHROPIC_BASE_URL", "https://gateway.test/?key=made-up")];
+    plain.iter().chain(&secret).chain(&[("IS_SANDBOX", "1")]).for_each(|(name, value)| project.set(name, value));
+    let args = ["routine", "add", "tidy", "Tidy up", "--schedule", "every 6h", "--driver", "none", "--verify", "true"];
+    let added = project.autoloop(&[&args[..], &FULL_ACCESS].concat()).exits(0);
+    added.says("the job will not get ANTHROPIC_BASE_URL, AWS_SECRET_ACCESS_KEY,");
+    let stored = project.sh(&format!("cat {REGISTRY}"));
+    assert!(
+        plain.iter().all(|(name, value)| stored.contains(name) && stored.contains(value))
+            && !stored.contains("made-up")
+    );
+}

@@ -100,7 +100,8 @@ fn probe(armed: &DriverJob) -> Result<()> {
                 "{error}. A key that is only exported in your terminal reaches only --driver detached"
             ))
         };
-        autoloop_runner::check_login(runner).map_err(hint)?;
+        autoloop_runner::check_login_for(runner, state.posture(), &grants, Some(checkout.root().as_ref()))
+            .map_err(hint)?;
     }
     grants.copy.clear();
     checkout.check_grants(&grants)?;

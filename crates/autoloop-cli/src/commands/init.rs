@@ -41,7 +41,9 @@ pub(crate) fn init(args: &InitArgs) -> Result {
     survey.overrule(&flags.settings());
 
     let mut engine = launch::rehearsal_engine(checkout, &plan.grants)?;
-    let mut tryout = engine.try_out(&plan.state, parent, survey.clone())?;
+    let may_restrict =
+        plan.state.settings.network.is_none() && autoloop_runner::check_network(plan.state.posture()).is_ok();
+    let mut tryout = engine.try_out(&plan.state, parent, survey.clone(), may_restrict)?;
     terminal::print(&tryout.account());
     if !tryout.is_green() {
         checkout.out_of_reach(plan)?.iter().for_each(|why| terminal::warn(why));
@@ -49,7 +51,7 @@ pub(crate) fn init(args: &InitArgs) -> Result {
             return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));
         };
         survey.take_proposal(&checkout.files_of(parent)?, &proposed);
-        tryout = engine.try_out(&plan.state, parent, survey)?;
+        tryout = engine.try_out(&plan.state, parent, survey, may_restrict)?;
         terminal::print(&format!("\nWith the agent's proposal:\n\n{}", tryout.account()));
         if !tryout.is_green() {
             return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));

@@ -46,6 +46,9 @@ fn arm(launch: &Launch, drivers: &[Driver], stale_after: Period) -> Result {
         }
         match DriverJob::new(&launch.checkout, branch, *driver, stale_after).install(&launch.checkout) {
             Ok(()) => {
+                if *driver != Driver::Detached {
+                    launch.warn_of_job();
+                }
                 terminal::print(&format!("{branch} is running under the {driver} driver. {}", driver.survives()));
                 terminal::say(
                     "Follow it with `autoloop watch`, stop it with `autoloop cancel`, and read `autoloop report` after.",

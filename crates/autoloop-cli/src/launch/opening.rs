@@ -1,7 +1,7 @@
 //! The few lines that say what a run will do.
 
 use autoloop_core::launch::{Guessed, Plan};
-use autoloop_core::state::{Posture, Runner, Status};
+use autoloop_core::state::{Network, Posture, Runner, Status};
 use autoloop_core::text::{self, one_line};
 use autoloop_git::Checkout;
 
@@ -13,17 +13,23 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         _ => format!("going on after {}", text::count(state.iteration as usize, "iteration")),
     };
     let open = state.queue.iter().filter(|item| matches!(item.status, Status::Open | Status::InProgress)).count();
-    let detail = if runner == Runner::Command { &settings.command } else { &settings.model };
+    let detail = if runner.is_users_command() { &settings.command } else { &settings.model };
     let detail = detail.as_ref().map(|detail| format!(" ({})", one_line(detail, 80))).unwrap_or_default();
     let fallback =
         settings.fallback.map(|fallback| format!(", or {fallback} while that is at its limit")).unwrap_or_default();
     let meaning = match state.posture() {
         Posture::UnattendedFullAccess => "the agent can do whatever you can",
+        _ if settings.network() == Network::Restricted => {
+            "it writes only in its worktree and caches; credentials are hidden"
+        }
         _ => "it writes only in its worktree and caches; credentials are hidden; the network is open",
     };
     let remote = plan.grants.remote.as_ref().map(|remote| {
         format!("to {remote} ({}) after every iteration", checkout.remote_address(remote).unwrap_or_default())
     });
+    let usual = ["the agent's provider", "the project's package registries"];
+    let hosts: Vec<_> = usual.into_iter().chain(plan.grants.allow_host.iter().map(String::as_str)).collect();
+    let strong = settings.plan_model.as_ref().map(|model| format!(", with {model} for plans and last attempts"));
     let rows = [
         ("Branch", Some(format!("{}, {origin}", state.branch))),
         (
@@ -34,9 +40,11 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
             ),
         ),
         ("Folder", settings.start_folder.clone()),
-        ("Agent", Some(format!("{runner}{detail}{fallback}"))),
+        ("Agent", Some(format!("{runner}{detail}{}{fallback}", strong.unwrap_or_default()))),
         ("Lanes", settings.parallel.filter(|lanes| *lanes > 1).map(|lanes| format!("up to {lanes} agents at once"))),
         ("Access", Some(format!("{}: {meaning}", state.posture()))),
+        ("Network", (settings.network() == Network::Restricted).then(|| format!("restricted to {}", hosts.join(", ")))),
+        ("Reserve", settings.reserve.map(|share| format!("{share} of each usage limit that outlasts the run"))),
         ("Set-up", settings.set_up().map(str::to_owned)),
         ("Fix", settings.formatter().map(str::to_owned)),
         ("Gate", Some(settings.gate().unwrap_or("none").to_owned())),

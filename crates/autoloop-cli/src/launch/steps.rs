@@ -133,6 +133,18 @@ impl Launch {
         self.plan.warnings.iter().for_each(|warning| terminal::warn(warning));
     }
 
+    /// Names the agent's variables that a scheduler's job will not have.
+    pub(crate) fn warn_of_job(&self) {
+        let names = autoloop_runner::scheduler::variables_left_behind(&self.plan.state);
+        if !names.is_empty() {
+            terminal::warn(&format!(
+                "the job will not get {}, since what may be secret is never written down. It may then use another \
+                 login or route; put them in the agent's own settings, or use `autoloop start --driver detached`",
+                autoloop_core::text::some_of(&names, 10)
+            ));
+        }
+    }
+
     /// Says what will happen. `lifetime` says what the run lives and dies with.
     pub(crate) fn announce(&self, lifetime: &str) {
         self.warn();

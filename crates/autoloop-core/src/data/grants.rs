@@ -23,6 +23,9 @@ pub struct Grants {
     pub allow_write: Vec<String>,
     /// Paths that the fence hides, and that may be read after all.
     pub allow_read: Vec<String>,
+    /// More hosts that a restricted network lets through, each as `HOST` or `HOST:PORT`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow_host: Vec<String>,
     /// Variables that look like credentials and are passed on after all.
     pub env: Vec<String>,
     /// The repository's own agent hooks and MCP servers may run.

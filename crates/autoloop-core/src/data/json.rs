@@ -69,3 +69,14 @@ fn bound_numbers(schema: &mut Schema) {
         schema.insert("maximum".into(), u32::MAX.into());
     }
 }
+
+/// The last JSON object in some text that `is_wanted`, if no more than a line of other words follows it.
+pub(crate) fn closing_object(text: &str, is_wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+    const STARTS_TRIED: usize = 500;
+    const WORDS_AFTER: usize = 200;
+    text.rmatch_indices('{').take(STARTS_TRIED).find_map(|(at, _)| {
+        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
+        let object = values.next()?.ok().filter(&is_wanted)?;
+        (text[at + values.byte_offset()..].trim().len() <= WORDS_AFTER).then_some(object)
+    })
+}

@@ -8,6 +8,7 @@ pub(crate) mod forge;
 pub(crate) mod globs;
 pub(crate) mod grants;
 pub(crate) mod history;
+pub(crate) mod hosts;
 pub(crate) mod json;
 pub mod notebook;
 pub mod paths;

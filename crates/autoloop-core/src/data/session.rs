@@ -40,6 +40,20 @@ pub struct Session {
     pub notes: Vec<String>,
     /// Set when the session worked, but the runner should rest before the next one.
     pub rest: Option<Outage>,
+    /// How full the plan's usage limits were at its end.
+    #[doc(hidden)]
+    pub windows: Vec<UsageWindow>,
+}
+
+/// One of a plan's usage limits, such as that of the week.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UsageWindow {
+    /// As in `seven-day`.
+    pub name: String,
+    /// From 0 to 100.
+    pub percent_used: f64,
+    /// When it is empty again.
+    pub resets_at: Timestamp,
 }
 
 impl Session {
@@ -81,11 +95,20 @@ pub struct Outage {
     pub reason: String,
     /// When it said that it would be back.
     pub resets_at: Option<Timestamp>,
+    /// Nothing shows that it will pass, so it is not waited out for long.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_doubtful: bool,
 }
 
 impl Outage {
     /// An outage, with the end that was stated for it.
     pub fn new(reason: &str, resets_at: Option<Timestamp>) -> Self {
-        Self { reason: crate::data::text::one_line(reason, 240), resets_at }
+        Self { reason: crate::data::text::one_line(reason, 240), resets_at, is_doubtful: false }
+    }
+
+    /// A failure that may pass by itself, and may need a person.
+    #[doc(hidden)]
+    pub fn doubtful(reason: &str) -> Self {
+        Self { is_doubtful: true, ..Self::new(reason, None) }
     }
 }

@@ -131,8 +131,14 @@ impl Engine {
 
     /// Tries what a survey of the project found, and puts what passes together. No branch is made.
     #[doc(hidden)]
-    pub fn try_out(&mut self, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout, EngineError> {
-        tryout::try_out(self.opened()?, state, parent, survey)
+    pub fn try_out(
+        &mut self,
+        state: &State,
+        parent: &CommitId,
+        survey: Survey,
+        may_restrict: bool,
+    ) -> Result<Tryout, EngineError> {
+        tryout::try_out(self.opened()?, state, parent, survey, may_restrict)
     }
 
     /// Has an agent propose the commands that a tryout failed to find. They have not been tried.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::data::alert::{Alert, AlertKind};
+use crate::data::hosts::Refusal;
 use crate::data::secrets::Secrets;
 use crate::data::state::ItemId;
 use crate::ports::{Event, Observer};
@@ -22,6 +23,7 @@ struct Audience {
     notes: Vec<String>,
     /// For the report.
     warnings: Vec<String>,
+    refusals: Vec<Refusal>,
     /// The last event, if it was one that is not to be repeated.
     standing: Option<Event>,
 }
@@ -75,6 +77,17 @@ impl Reporter {
 
     pub(super) fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut self.audience.borrow_mut().warnings)
+    }
+
+    /// Says now that a connection was refused, and again in the report. A name can be made to hold a credential.
+    pub(super) fn refuse(&self, refusal: Refusal) {
+        let refusal = Refusal { target: self.redact(&refusal.target), ..refusal };
+        self.notice(&refusal.to_string());
+        self.audience.borrow_mut().refusals.push(refusal);
+    }
+
+    pub(super) fn take_refusals(&self) -> Vec<Refusal> {
+        std::mem::take(&mut self.audience.borrow_mut().refusals)
     }
 
     pub(super) fn notes(&self) -> Vec<String> {

@@ -5,13 +5,19 @@ use super::parts::Parts;
 use super::{draft, rehearsal, start};
 use crate::data::history::CommitId;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, Settings, State};
+use crate::data::state::{Item, Measurement, Network, Settings, State};
 use crate::policy::judge::known_failures;
 use crate::policy::tryout::{self, Tryout};
 use crate::prose::prompt;
 use crate::reading::project::Survey;
 
-pub(super) fn try_out(parts: &mut Parts, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout> {
+pub(super) fn try_out(
+    parts: &mut Parts,
+    state: &State,
+    parent: &CommitId,
+    survey: Survey,
+    may_restrict: bool,
+) -> Result<Tryout> {
     let base = start::ready_base(parts, state, parent)?;
     parts.workshop.discard()?;
     let tried = tryout::try_steps(survey.steps, |purpose, command| {
@@ -23,15 +29,29 @@ pub(super) fn try_out(parts: &mut Parts, state: &State, parent: &CommitId, surve
         Ok::<_, EngineError>((run, has_rewritten))
     })?;
     let settings = tryout::settings(&tried);
-    let Settings { setup, verify, .. } = settings.clone();
+    let mut tryout = Tryout { tried, omissions: survey.omissions, settings, together: None, restricted: None };
+    if may_restrict {
+        let mut closed = state.clone();
+        closed.settings.network = Some(Network::Restricted);
+        parts.reporter.notice("Trying it all together, with the network restricted.");
+        tryout.together = together(parts, &closed, &tryout.settings, parent)?;
+        tryout.restricted = tryout.together.clone().map(|run| (run, parts.reporter.take_refusals()));
+    }
+    if !tryout.can_be_restricted() {
+        tryout.together = together(parts, state, &tryout.settings, parent)?;
+    }
+    Ok(tryout)
+}
+
+/// The gate in a new worktree, or the set-up if that fails. One step may have leaned on what another had left behind.
+fn together(parts: &mut Parts, state: &State, found: &Settings, parent: &CommitId) -> Result<Option<Measurement>> {
+    let Settings { setup, verify, .. } = found.clone();
     let whole = State { settings: Settings { setup, verify, ..state.settings.clone() }, ..state.clone() };
-    // One step may have leaned on what another, which is not kept, had left behind.
     parts.workshop.discard()?;
-    let together = match settings.gate().map(|_| start::baseline(parts, &whole, parent)) {
+    Ok(match found.gate().map(|_| start::baseline(parts, &whole, parent)) {
         Some(Err(EngineError::SetUp(set_up))) => Some(*set_up),
         baseline => baseline.transpose()?.and_then(|baseline| baseline.gate),
-    };
-    Ok(Tryout { tried, omissions: survey.omissions, settings, together })
+    })
 }
 
 pub(super) fn propose(parts: &mut Parts, state: &State, parent: &CommitId, failed: &Tryout) -> Result<Settings> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::data::hosts::Refusal;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, Settings};
 use crate::policy::judge::health::health;
@@ -20,6 +21,8 @@ pub struct Tryout {
     pub(crate) settings: Settings,
     /// Those in a new worktree: the set-up if that failed, else the gate. `None` if no tests could be run.
     pub(crate) together: Option<Measurement>,
+    /// The same under a restricted network, if that was tried, with what was refused.
+    pub(crate) restricted: Option<(Measurement, Vec<Refusal>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +56,11 @@ impl Tryout {
     /// Whether it found a gate that a night can begin with.
     pub fn is_green(&self) -> bool {
         self.together.as_ref().is_some_and(|run| health(run) != GateHealth::Red)
+    }
+
+    /// Whether set-up and gate pass under a restricted network, and ask for nothing that it refuses.
+    pub(crate) fn can_be_restricted(&self) -> bool {
+        self.restricted.as_ref().is_some_and(|(run, refusals)| health(run) != GateHealth::Red && refusals.is_empty())
     }
 }
 

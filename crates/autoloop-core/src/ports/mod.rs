@@ -29,3 +29,5 @@ pub use crate::data::request::{Addressee, Request, RequestId};
 pub use crate::data::session::{AgentEnd, Outage, Role, Session};
 pub use crate::data::state::facts::Purpose;
 pub use crate::policy::judge::ruling::Verdict;
+#[doc(hidden)]
+pub use crate::{data::session::UsageWindow, policy::schedule::reserve::Reserve};

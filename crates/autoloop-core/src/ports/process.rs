@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use super::PortResult;
+use crate::data::hosts::Refusal;
 use crate::data::session::{Role, Session};
 use crate::data::state::facts::Purpose;
-use crate::data::state::{ItemId, Measurement, Posture, Runner, Service};
+use crate::data::state::{ItemId, Measurement, Network, Posture, Runner, Service};
+use crate::policy::schedule::reserve::Reserve;
 
 /// A coding agent.
 pub trait Agent {
@@ -36,6 +38,12 @@ pub trait Commands {
 
     /// Stops the run's services, whichever engine started them.
     fn stop_services(&mut self) {}
+
+    /// The connections that a restricted network has refused since the last call.
+    #[doc(hidden)]
+    fn refusals(&mut self) -> Vec<Refusal> {
+        Vec::new()
+    }
 
     /// The values of this machine's credentials, which must not land or be written down.
     fn secrets(&mut self) -> Vec<String> {
@@ -78,7 +86,9 @@ pub struct AgentJob {
     pub runner: Runner,
     /// What it may touch.
     pub posture: Posture,
-    /// The shell command, for [`Runner::Command`].
+    /// Which hosts it may reach. A port that cannot restrict them has to refuse the job.
+    pub network: Network,
+    /// The shell command, for [`Runner::Command`] and [`Runner::Acp`].
     pub command: Option<String>,
     /// The model to ask for.
     pub model: Option<String>,
@@ -90,6 +100,9 @@ pub struct AgentJob {
     pub idle_timeout: Duration,
     /// What is left of the budget, in US dollars.
     pub budget_usd: Option<f64>,
+    /// The share of each usage window to leave, unless that resets by the deadline.
+    #[doc(hidden)]
+    pub reserve: Option<Reserve>,
     /// The user's own patterns for usage-limit messages.
     pub limit_patterns: Vec<String>,
     /// The services that should be running meanwhile.
@@ -115,6 +128,8 @@ pub struct CommandJob {
     pub timeout: Duration,
     /// What it may touch.
     pub posture: Posture,
+    /// Which hosts it may reach. A port that cannot restrict them has to refuse the job.
+    pub network: Network,
     /// No run has begun, so the tree holds nothing that an agent or another machine wrote.
     pub is_users_own: bool,
     /// Globs of the JUnit reports that it writes.

@@ -28,12 +28,36 @@ impl Tryout {
         text::plain(&(parts.collect::<String>() + &self.result()))
     }
 
+    /// What came of the try under a restricted network.
+    fn network_account(&self) -> Option<String> {
+        let (run, refusals) = self.restricted.as_ref()?;
+        let hosts: Vec<_> =
+            refusals.iter().map(|refusal| refusal.private_address.as_ref().unwrap_or(&refusal.target)).collect();
+        let flags: String =
+            hosts.iter().take(10).map(|host| format!(" --allow-host {}", shell_words::quote(host))).collect();
+        Some(match () {
+            () if self.can_be_restricted() => {
+                "It also passes with the network restricted, so the file asks for that.".to_owned()
+            }
+            () if hosts.is_empty() => {
+                format!(
+                    "The network stays open, because with it restricted `{}` {}.",
+                    one_line(&run.command, 200),
+                    run.result()
+                )
+            }
+            () => format!(
+                "The network stays open, because the project uses more hosts. To close it, run with `--network restricted{flags}`."
+            ),
+        })
+    }
+
     fn result(&self) -> String {
         let failed = |kind| self.tried.iter().filter(move |it| it.step.kind == kind && !it.passed());
         match (&self.together, failed(Kind::SetUp).next().or(failed(Kind::Test).next_back())) {
             (Some(gate), _) if self.is_green() => {
                 let lines = [format!("Together, the gate {} in {}.", gate.summary(), seconds(gate))];
-                lines.into_iter().chain(self.gaps(gate)).collect::<Vec<_>>().join("\n")
+                lines.into_iter().chain(self.gaps(gate)).chain(self.network_account()).collect::<Vec<_>>().join("\n")
             }
             (Some(run), _) => {
                 format!(

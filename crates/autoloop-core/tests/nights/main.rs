@@ -17,6 +17,7 @@ mod memory;
 mod plans;
 mod prose;
 mod shop;
+mod spending;
 mod steering;
 mod stopping;
 mod the_world;

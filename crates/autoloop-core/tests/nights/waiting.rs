@@ -133,3 +133,22 @@ fn the_last_words_of_a_failed_agent() {
         assert_eq!(classify(now, message), expected, "{message}");
     }
 }
+
+#[test]
+fn a_failure_that_may_never_pass_is_waited_out_for_half_an_hour() {
+    let doubtful = || Turn::ending(AgentEnd::Unavailable(Outage::doubtful("gremlins")));
+    let night = Night::of(&["a"]).until(9).agent(move |_| doubtful()).run();
+    assert_eq!((night.reason(), night.state.iteration), (StopReason::NeedsAttention, 0));
+    assert!(("22:30".."22:55").contains(&&*clock(&night)) && night.report().headline.contains("gremlins"));
+    assert_eq!(Night::of(&["a"]).turns([doubtful(), doubtful(), done("a")]).run().files(), "a");
+}
+
+#[test]
+fn items_are_opened_again_only_if_they_all_failed_at_once_in_the_same_words() {
+    let failing = |words: &str| Turn::ending(AgentEnd::Failed("exited with code 1".into())).saying(words);
+    let alike = Night::of(&["a", "b"]).agent(move |job| failing(&format!("No route (try {})", job.iteration))).run();
+    assert_eq!((alike.statuses(), alike.reason()), ("a=open b=open".into(), StopReason::Stalled));
+    let unlike = Night::of(&["a", "b"]).agent(move |job| failing(&format!("I cannot do {}", job.item))).run();
+    let slow = Night::of(&["a", "b"]).agent(move |_| failing("Out of ideas").taking(Duration::from_mins(5))).run();
+    assert_eq!([unlike.statuses(), slow.statuses()], ["a=blocked b=blocked"; 2]);
+}

@@ -1,5 +1,6 @@
 //! Any shell command as the agent.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Session};
@@ -13,14 +14,19 @@ use crate::process::{self, End, Finished, Progress, Reader, StopSignal, Stream};
 const ACTION_EVERY: Duration = Duration::from_secs(1);
 
 pub(super) fn invocation(job: &AgentJob) -> Invocation {
-    let mut command = process::shell(job.command.as_deref().unwrap_or_default());
-    command.envs(job.model.iter().map(|model| ("AUTOLOOP_MODEL", model)));
-    let (input, reader) = (job.prompt.clone(), Box::<PlainOutput>::default());
-    Invocation { command, input, stop_signal: StopSignal::Terminate, reader }
+    let (input, reader) = (job.prompt.clone().into(), Box::<PlainOutput>::default());
+    Invocation { command: shell(job), input, stop_signal: StopSignal::Terminate, reader }
 }
 
+pub(super) fn shell(job: &AgentJob) -> Command {
+    let mut command = process::shell(job.command.as_deref().unwrap_or_default());
+    command.envs(job.model.iter().map(|model| ("AUTOLOOP_MODEL", model)));
+    command
+}
+
+/// Shows the last line of the output now and then.
 #[derive(Default)]
-struct PlainOutput {
+pub(super) struct PlainOutput {
     last_action: Option<Instant>,
 }
 

@@ -1,11 +1,37 @@
-//! Copilot CLI, as part of `--command`.
+//! Copilot CLI, through the Agent Client Protocol.
 
-use super::profile::{Home, Profile};
+use std::io;
+use std::path::PathBuf;
+use std::process::Command;
+
+use autoloop_core::state::Runner;
+
+use super::acp::{self, Model};
+use super::profile::{Home, Login, Native, Profile, Provider, Reports};
+use super::protocol::{Context, Invocation};
 
 pub(super) const PROFILE: Profile = Profile {
     state_folders: &["$XDG_CACHE_HOME/copilot"],
-    settings: &["mcp-config.json"],
+    settings: &["mcp-config.json", "settings.json", "copilot-instructions.md", "hooks", "agents", "skills"],
     variables: &["COPILOT_"],
-
-    ..Profile::new("copilot", Home::at("~/.copilot"))
+    // It trades its login for a token at GitHub's API.
+    provider: || Provider { hosts: "*.githubcopilot.com api.github.com".to_owned(), ..Provider::default() },
+    ..Profile::new(CLI, Home { variable: Some("COPILOT_HOME"), default: "~/.copilot" })
 };
+
+const CLI: Native = Native {
+    title: "Copilot CLI",
+    install: "npm install -g @github/copilot",
+    key_variable: "COPILOT_GITHUB_TOKEN",
+    login: Login::by("run `copilot login`, or set COPILOT_GITHUB_TOKEN"),
+    reports: Reports::Tokens,
+    ..Native::new(Runner::Copilot, "copilot", invocation)
+};
+
+fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
+    let mut command = Command::new(program);
+    // Its built-in server acts on GitHub in the user's name.
+    command.args(["--acp", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps"]);
+    command.args(context.job.model.iter().flat_map(|model| ["--model", model])).args(&context.job.args);
+    Ok(acp::invocation(command, Some(&CLI), Model::IsChosen, context))
+}

@@ -7,8 +7,10 @@ mod copilot;
 mod gemini;
 mod opencode;
 
+mod acp;
 mod command;
 mod ending;
+mod providers;
 
 mod profile;
 mod protocol;
@@ -18,17 +20,16 @@ use std::io;
 use std::path::PathBuf;
 
 use autoloop_core::state::Runner;
-pub(crate) use ending::{not_logged_in, session_with};
+pub(crate) use ending::{logged_out, not_logged_in, session_with};
 pub(crate) use profile::{Native, Profile, Reports};
 pub(crate) use protocol::{Act, Context, Invocation};
 
-/// With no `--runner`, the first that is installed and can be one is taken.
+/// With no `--runner`, the first that is installed is taken.
 pub(crate) const PROFILES: &[Profile] =
     &[claude::PROFILE, codex::PROFILE, gemini::PROFILE, opencode::PROFILE, copilot::PROFILE, aider::PROFILE];
 
-/// The CLIs that are runners of their own.
 pub(crate) fn natives() -> impl Iterator<Item = &'static Native> {
-    PROFILES.iter().filter_map(|profile| profile.native.as_ref())
+    PROFILES.iter().map(|profile| &profile.native)
 }
 
 /// The runner's CLI. `None` means that the agent is the user's shell command.
@@ -40,15 +41,25 @@ pub(crate) fn native(runner: Runner) -> Option<&'static Native> {
 pub(crate) fn started_by(runner: Runner, command: Option<&str>) -> Vec<&'static Profile> {
     let named = native(runner).map(|native| native.program).or(command).unwrap_or_default();
     let words: Vec<_> = named.split(|c: char| !c.is_alphanumeric()).collect();
-    PROFILES.iter().filter(|profile| words.contains(&profile.program)).collect()
+    PROFILES.iter().filter(|profile| words.contains(&profile.native.program)).collect()
 }
 
 /// How to start one session, and how to read it.
 pub(crate) fn invocation(context: &Context<'_>) -> io::Result<Invocation> {
     match native(context.job.runner) {
         Some(native) => (native.invocation)(native.find().map_err(io::Error::other)?, context),
+        None if context.job.runner == Runner::Acp => Ok(acp::of_command(context)),
         None => Ok(command::invocation(context.job)),
     }
+}
+
+pub(crate) fn reports(runner: Runner) -> Reports {
+    native(runner).map_or(if runner == Runner::Acp { Reports::Unknown } else { Reports::Nothing }, |cli| cli.reports)
+}
+
+/// What one line of a transcript says that the agent did. `None` for what is no event of any known agent.
+pub(crate) fn acts(event: &serde_json::Value) -> Option<Vec<Act>> {
+    [acp::acts, claude::acts, codex::acts].iter().find_map(|read| read(event))
 }
 
 /// The files to which the CLIs append each prompt that the user types, given the user's variables.

@@ -1,11 +1,62 @@
-//! OpenCode, as part of `--command`.
+//! OpenCode, through the Agent Client Protocol.
 
-use super::profile::{Home, PROVIDER_KEYS, Profile, Provider};
+use std::io;
+use std::path::PathBuf;
+use std::process::Command;
+
+use autoloop_core::state::Runner;
+
+use super::acp::{self, Model};
+use super::profile::{Home, Login, Native, Profile, Provider, Reports};
+use super::protocol::{Context, Invocation};
+use super::providers;
+use crate::host::files::read_text;
 
 pub(super) const PROFILE: Profile = Profile {
-    state_folders: &["~/.local/state/opencode", "$XDG_CACHE_HOME/opencode"],
+    state_folders: &["$XDG_STATE_HOME/opencode", "$XDG_CACHE_HOME/opencode", "$XDG_CONFIG_HOME/opencode"],
+    settings: &["$XDG_CONFIG_HOME/opencode"],
+    needed_files: &[(
+        "$XDG_CONFIG_HOME/opencode/.gitignore",
+        "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n",
+    )],
     stored_login: Some("auth.json"),
     variables: &["OPENCODE_"],
-    provider: || Provider { variable_prefixes: PROVIDER_KEYS.to_vec(), ..Provider::default() },
-    ..Profile::new("opencode", Home::at("~/.local/share/opencode"))
+    provider,
+    quiet_variables: &["OPENCODE_DISABLE_MODELS_FETCH"],
+    ..Profile::new(CLI, HOME)
 };
+
+const CLI: Native = Native {
+    title: "OpenCode",
+    install: "npm install -g opencode-ai",
+    key_variable: "OPENCODE_API_KEY",
+    login: Login::by("run `opencode auth login`"),
+    reports: Reports::CostAndTokens,
+    ..Native::new(Runner::Opencode, "opencode", invocation)
+};
+
+const HOME: Home = Home::at("$XDG_DATA_HOME/opencode");
+
+fn provider() -> Provider {
+    let files = [
+        "auth.json",
+        "$XDG_CONFIG_HOME/opencode/opencode.json",
+        "$XDG_CONFIG_HOME/opencode/opencode.jsonc",
+        "$OPENCODE_CONFIG",
+    ];
+    let texts = files.into_iter().filter_map(|file| read_text(&HOME.locate(file)?));
+    let settings: String = texts.chain(std::env::var("OPENCODE_CONFIG_CONTENT")).collect();
+    let addresses = settings.split("\"baseURL\"").skip(1).filter_map(|after| after.split('"').nth(1));
+    let any = providers::any(&settings);
+    Provider { addresses: addresses.map(str::to_owned).collect(), hosts: format!("opencode.ai {}", any.hosts), ..any }
+}
+
+fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
+    let mut command = Command::new(program);
+    // Only its log says that it is sleeping through a limit.
+    command.args(["acp", "--print-logs", "--log-level", "ERROR"]).args(&context.job.args);
+    command.env("OPENCODE_DISABLE_AUTOUPDATE", "1");
+    // A project's plugins and MCP servers are programs.
+    command.envs((!context.site.grants.trust_project).then_some(("OPENCODE_DISABLE_PROJECT_CONFIG", "1")));
+    Ok(acp::invocation(command, Some(&CLI), Model::ToBeAsked, context))
+}

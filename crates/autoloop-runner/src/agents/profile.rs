@@ -3,18 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use autoloop_core::fence::{Allowed, Target};
 use autoloop_core::state::Runner;
 
-use super::protocol::{Act, Context, Invocation};
+use super::protocol::{Context, Invocation};
 use crate::host::paths::locate;
-
-/// How the variables start that hold a key, for a CLI that can use any provider.
-pub(super) const PROVIDER_KEYS: &[&str] =
-    &["ANTHROPIC_", "OPENAI_", "GEMINI_", "OPENROUTER_", "DEEPSEEK_", "GROQ_", "MISTRAL_", "XAI_"];
+use crate::host::{shim, variables};
 
 /// One CLI. A path is inside its [`Home`], unless it starts with `~` or `$`.
 pub(crate) struct Profile {
-    pub(crate) program: &'static str,
     /// Its main folder, which it may write.
     pub(crate) home: Home,
     /// Other folders that it writes. They are made if they are missing.
@@ -23,12 +20,18 @@ pub(crate) struct Profile {
     pub(crate) state_files: &'static [&'static str],
     /// What stays read-only, since the user's own sessions would obey it.
     pub(crate) settings: &'static [&'static str],
+    /// Files among those settings that it would exit for not being able to make, each with its usual text.
+    pub(crate) needed_files: &'static [(&'static str, &'static str)],
     /// Its stored login, which is hidden from everything else.
     pub(crate) stored_login: Option<&'static str>,
     /// How the variables of its login start.
     pub(crate) variables: &'static [&'static str],
-    /// The further credentials that the user's choice of provider makes its own.
+    /// What the user's choice of provider makes its own.
     pub(crate) provider: fn() -> Provider,
+    /// Set to 1 on a restricted network, where what they switch off would only be refused.
+    pub(crate) quiet_variables: &'static [&'static str],
+    /// The exit code that means that it has no login.
+    pub(crate) logged_out_code: Option<i32>,
     /// The variables by which a process can tell that this CLI started it.
     pub(crate) session_markers: &'static [&'static str],
     /// The file to which it appends each typed prompt.
@@ -37,34 +40,49 @@ pub(crate) struct Profile {
     pub(crate) hook_files: &'static [(&'static str, &'static str)],
     /// The deny rules, of the user and of a checkout, that would not do what they seem to.
     pub(crate) rule_problems: fn(&Path) -> Vec<String>,
-    /// `None` for a CLI that runs only as part of `--command`.
-    pub(crate) native: Option<Native>,
+    pub(crate) native: Native,
 }
 
 impl Profile {
     /// A CLI of which nothing more is known.
-    pub(super) const fn new(program: &'static str, home: Home) -> Self {
+    pub(super) const fn new(native: Native, home: Home) -> Self {
         Self {
-            program,
             home,
             state_folders: &[],
             state_files: &[],
             settings: &[],
+            needed_files: &[],
             stored_login: None,
             variables: &[],
             provider: Provider::default,
+            quiet_variables: &[],
+            logged_out_code: None,
             session_markers: &[],
             history: None,
             hook_files: &[],
             rule_problems: |_| Vec::new(),
-            native: None,
+            native,
         }
     }
 
     /// The variables that are no secret, and that it needs to find its login and to start.
     pub(crate) fn plain_variables(&self) -> impl Iterator<Item = &'static str> {
-        self.home.variable.into_iter().chain(self.native.as_ref().and_then(|native| native.refuses_root_without))
+        self.home.variable.into_iter().chain(self.native.refuses_root_without)
     }
+
+    /// Lets its provider through a restricted network: the usual hosts, and the addresses that the user has set.
+    pub(crate) fn allow_provider(&self, allowed: &mut Allowed) {
+        let Provider { hosts, mut addresses, variable_prefixes, .. } = (self.provider)();
+        let is_own = |name: &str| self.variables.iter().chain(&variable_prefixes).any(|own| name.starts_with(own));
+        addresses.extend(variables().into_iter().filter(|(name, _)| is_own(name) && is_address(name)).map(|it| it.1));
+        allowed.add_listed(&hosts);
+        addresses.iter().filter_map(|address| Target::of_url(address)).for_each(|target| allowed.add(target.into()));
+    }
+}
+
+/// Whether a variable of this name says where a provider is.
+pub(super) fn is_address(name: &str) -> bool {
+    ["_BASE_URL", "_API_BASE", "_ENDPOINT"].iter().any(|ending| name.ends_with(ending))
 }
 
 /// Where a CLI keeps its settings and state.
@@ -94,58 +112,98 @@ impl Home {
     }
 }
 
-/// The credentials of a model provider that is not the CLI's usual one.
+/// What a CLI needs to reach the model provider that the user has chosen.
 #[derive(Default)]
 pub(crate) struct Provider {
     pub(crate) variable_prefixes: Vec<&'static str>,
     pub(crate) variable_names: Vec<String>,
     pub(crate) files: Vec<&'static str>,
+    /// Its usual hosts, parted by spaces.
+    pub(super) hosts: String,
+    /// The URLs in the CLI's settings.
+    pub(super) addresses: Vec<String>,
 }
 
-/// A CLI that is a `--runner`: autoloop writes its arguments and reads its events.
+/// A CLI as a `--runner`: autoloop writes its arguments and reads its events.
 pub(crate) struct Native {
     pub(crate) runner: Runner,
     pub(crate) program: &'static str,
     /// Its name in a sentence.
     pub(crate) title: &'static str,
-    pub(crate) npm_package: &'static str,
+    /// The command that installs it.
+    pub(crate) install: &'static str,
     /// The variable through which a machine with no login gives it a key.
     pub(crate) key_variable: &'static str,
     /// Whether that key is billed even when a subscription is logged in.
     pub(crate) key_overrides_plan: bool,
     pub(crate) login: Login,
     pub(crate) reports: Reports,
-    /// Whether it can contain itself where the engine has no fence.
-    pub(crate) has_sandbox: bool,
+    /// Whether it says how full the plan's usage limits are.
+    pub(crate) reports_windows: bool,
+    /// If it can contain itself where the engine has no fence, the arguments that run a command so.
+    pub(crate) own_sandbox: Option<&'static [&'static str]>,
     /// It refuses full access as root, unless this variable is 1.
     pub(crate) refuses_root_without: Option<&'static str>,
-    /// What one event of its output says that the agent did. `None` for what is not an event of this CLI.
-    pub(crate) acts: fn(&serde_json::Value) -> Option<Vec<Act>>,
     /// Takes the path of the program.
     pub(super) invocation: fn(PathBuf, &Context<'_>) -> io::Result<Invocation>,
 }
 
 impl Native {
-    /// The path of the program, which on Windows may be a `.cmd` shim.
-    pub(crate) fn find(&self) -> which::Result<PathBuf> {
-        which::which(self.program)
+    /// A CLI that reports nothing, and cannot be asked about its login.
+    pub(super) const fn new(
+        runner: Runner,
+        program: &'static str,
+        invocation: fn(PathBuf, &Context<'_>) -> io::Result<Invocation>,
+    ) -> Self {
+        Self {
+            runner,
+            program,
+            title: program,
+            install: "",
+            key_variable: "",
+            key_overrides_plan: false,
+            login: Login::by(program),
+            reports: Reports::Nothing,
+            reports_windows: false,
+            own_sandbox: None,
+            refuses_root_without: None,
+            invocation,
+        }
     }
 
-    pub(crate) fn install_command(&self) -> String {
-        format!("npm install -g {}", self.npm_package)
+    /// The path of the program.
+    pub(crate) fn find(&self) -> which::Result<PathBuf> {
+        which::which(self.program).map(shim::program_behind)
+    }
+
+    /// The probe, if it would see the kind of login that this machine uses.
+    pub(crate) fn login_probe(&self) -> Option<&Probe> {
+        self.login.probe.as_ref().filter(|probe| (probe.applies)())
+    }
+}
+
+/// A CLI's login.
+pub(crate) struct Login {
+    pub(crate) probe: Option<Probe>,
+    /// What the user does to log in, as in "run `codex login`".
+    pub(crate) remedy: &'static str,
+    /// Why the login might not last the night inside the fence.
+    pub(crate) in_fence: fn() -> Option<String>,
+}
+
+impl Login {
+    pub(super) const fn by(remedy: &'static str) -> Self {
+        Self { probe: None, remedy, in_fence: || None }
     }
 }
 
 /// How to find out whether a CLI is logged in, with no model request.
-pub(crate) struct Login {
-    /// The arguments of a probe that fails when there is no login.
-    pub(crate) probe: &'static [&'static str],
+pub(crate) struct Probe {
+    /// The arguments with which it fails when there is no login.
+    pub(crate) args: &'static [&'static str],
     /// What it then says, in lower case and without spaces. It may fail for other reasons too.
     pub(crate) logged_out: &'static [&'static str],
-    /// Whether the probe would see the kind of login that this machine uses.
-    pub(crate) probe_applies: fn() -> bool,
-    /// The command that logs in.
-    pub(crate) remedy: &'static str,
+    pub(super) applies: fn() -> bool,
 }
 
 /// What a runner says of what a session used.
@@ -154,4 +212,6 @@ pub(crate) enum Reports {
     Nothing,
     Tokens,
     CostAndTokens,
+    /// It depends on the user's command.
+    Unknown,
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use autoloop_core::ports::{AgentJob, Session, Site};
 use camino::Utf8Path;
 
-use crate::process::{Finished, Reader, StopSignal};
+use crate::process::{Finished, Input, Reader, StopSignal};
 
 /// The session that is about to start.
 pub(crate) struct Context<'a> {
@@ -21,7 +21,7 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Invocation {
     pub(crate) command: Command,
     /// What to put on standard input.
-    pub(crate) input: String,
+    pub(crate) input: Input,
     pub(crate) stop_signal: StopSignal,
     pub(crate) reader: Box<dyn SessionReader>,
 }
@@ -40,6 +40,8 @@ pub(crate) trait SessionReader: Reader {
 /// One thing that an agent did, for a person who reads its session.
 pub(crate) enum Act {
     Said(String),
+    /// A piece of what it says, which goes on in the next.
+    Saying(String),
     Ran(String),
     /// A file.
     Changed(String),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use autoloop_core::fence;
@@ -47,6 +48,13 @@ impl Bounds {
         let (worktree, scratch) = (site.worktree.canonicalize()?, scratch.canonicalize()?);
         let rules = rules(site, agents, stacks, [&worktree, &scratch]);
         Ok(Self { worktree, scratch, rules, mentions: mentions(site, command), lifetime })
+    }
+
+    /// Hides the ways in which a name could be looked up from inside a restricted network.
+    pub(crate) fn hide_resolvers(&mut self) {
+        for path in existing(fence::RESOLVERS.split_whitespace().map(PathBuf::from)) {
+            self.rules.restrict(path, Access::Hidden);
+        }
     }
 }
 
@@ -130,13 +138,29 @@ fn state_and_caches(stacks: &[&Stack], agents: &[&Profile]) -> BTreeSet<PathBuf>
         // One that cannot be made is one that the tool could not have used either.
         fs::create_dir_all(folder).ok();
     }
+    for (agent, (path, text)) in
+        agents.iter().flat_map(|agent| agent.needed_files.iter().map(move |file| (agent, file)))
+    {
+        agent.home.locate(path).filter(|path| path.symlink_metadata().is_err()).map(|path| fs::write(path, text));
+    }
     paths.extend(of_each(agents, |agent| agent.state_files.to_vec()));
+    paths.extend(apple_caches());
     existing(paths.into_iter().chain(optional.into_iter().filter_map(locate)))
+}
+
+/// The user's folders under /var/folders, to which Apple's compilers write whatever `TMPDIR` says.
+fn apple_caches() -> Vec<PathBuf> {
+    static FOUND: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let ask = |name: &str| Command::new("/usr/bin/getconf").arg(name).output().ok();
+        let names = ["DARWIN_USER_TEMP_DIR", "DARWIN_USER_CACHE_DIR"].into_iter().filter(|_| cfg!(target_os = "macos"));
+        names.filter_map(ask).map(|answer| String::from_utf8_lossy(&answer.stdout).trim().into()).collect()
+    });
+    FOUND.clone()
 }
 
 /// The machine's credentials, and the logins of all other agents.
 fn credential_stores(agents: &[&Profile]) -> BTreeSet<PathBuf> {
-    let others = PROFILES.iter().filter(|other| agents.iter().all(|agent| agent.program != other.program));
+    let others = PROFILES.iter().filter(|other| agents.iter().all(|agent| agent.native.runner != other.native.runner));
     let logins = others.filter_map(|other| other.home.locate(other.stored_login?));
     existing(fence::HIDDEN.split_whitespace().filter_map(locate).chain(logins))
 }

@@ -36,7 +36,8 @@ pub(super) fn remedy(why: &str) -> String {
             "give it an AppArmor profile with `userns`, or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
         }
         false => {
-            "allow user namespaces: `sudo sysctl user.max_user_namespaces=10000`, or in Docker `--security-opt seccomp=unconfined`"
+            "allow user namespaces: `sudo sysctl user.max_user_namespaces=10000`, or in Docker \
+             `--security-opt seccomp=unconfined --security-opt systempaths=unconfined`, of which the second unmasks /proc"
         }
     };
     format!("bubblewrap cannot run ({why}); {how}")

@@ -87,7 +87,7 @@ impl Fence {
     }
 }
 
-fn works(command: Command) -> Result<(), String> {
+pub(super) fn works(command: Command) -> Result<(), String> {
     let finished = process::capture(command, Duration::from_secs(20)).map_err(|error| error.to_string())?;
     if finished.end == End::Exited(0) { Ok(()) } else { Err(text::one_line(&finished.stdout, 200)) }
 }

@@ -70,7 +70,7 @@ impl Program {
             ("GLAB_CHECK_UPDATE", "false"),
             ("NO_COLOR", "1"),
         ]);
-        let launch = Launch { input: Some(input.to_owned()), timeout: TIMEOUT, ..Launch::new(command) };
+        let launch = Launch { input: Some(input.to_owned().into()), timeout: TIMEOUT, ..Launch::new(command) };
         let finished = process::with_whole_output(launch).map_err(|error| self.failed(error))?;
         let said =
             text::one_line(if finished.stderr.trim().is_empty() { &finished.stdout } else { &finished.stderr }, 400);

@@ -5,4 +5,12 @@ pub(crate) mod clock;
 pub(crate) mod disk_files;
 pub(crate) mod files;
 pub(crate) mod paths;
+pub(crate) mod shim;
 pub(crate) mod temp;
+
+/// This process's variables, as far as they are text and not empty.
+pub(crate) fn variables() -> std::collections::BTreeMap<String, String> {
+    let text =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    text.filter(|(_, value)| !value.is_empty()).collect()
+}

@@ -5,12 +5,14 @@
 mod root;
 
 mod detach;
+mod json_lines;
 mod output;
 mod supervise;
 mod transcript;
 mod tree;
 
 pub use detach::spawn_detached;
-pub(crate) use output::{JsonLines, Progress, Reader, Stream};
-pub(crate) use supervise::{End, Finished, Launch, capture, shell, supervise, unwatched, with_whole_output};
+pub(crate) use json_lines::JsonLines;
+pub(crate) use output::{Progress, Reader, Stream};
+pub(crate) use supervise::{End, Finished, Input, Launch, capture, shell, supervise, unwatched, with_whole_output};
 pub(crate) use tree::{StopSignal, end_all_marked, end_marked, has_marked, is_running};

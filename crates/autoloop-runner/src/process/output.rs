@@ -11,7 +11,6 @@ use super::transcript::Transcript;
 const CHUNK_BYTES: usize = 64 * 1024;
 const CHUNKS_IN_FLIGHT: usize = 8;
 const TAIL_BYTES: usize = 16 * 1024;
-const LONGEST_LINE: usize = 2 * 1024 * 1024;
 /// A pipe that is still open this long after the tree has ended is held by some other process.
 const LAST_WAIT: Duration = Duration::from_millis(200);
 
@@ -32,6 +31,11 @@ pub(crate) enum Progress {
 /// Makes sense of output as it arrives.
 pub(crate) trait Reader {
     fn read(&mut self, stream: Stream, bytes: &[u8], monitor: &mut dyn Monitor) -> Progress;
+
+    /// Asks the process to stop in its own protocol, before any signal. False means that there is no way to.
+    fn ask_to_stop(&mut self) -> bool {
+        false
+    }
 }
 
 impl Reader for () {
@@ -97,6 +101,10 @@ impl<'a> Output<'a> {
         true
     }
 
+    pub(super) fn ask_to_stop(&mut self) -> bool {
+        self.reader.ask_to_stop()
+    }
+
     pub(super) fn finished_since(&self) -> Option<Instant> {
         self.finished_at
     }
@@ -111,32 +119,5 @@ impl<'a> Output<'a> {
         self.reader.read(Stream::Out, b"\n", monitor);
         self.transcript.close(&self.tails);
         self.tails.map(|tail| String::from_utf8_lossy(&tail).into_owned()).into()
-    }
-}
-
-/// Reads a stream of one JSON value a line. A line that is too long to be of use is dropped.
-#[derive(Default)]
-pub(crate) struct JsonLines {
-    partial: Vec<u8>,
-    too_long: bool,
-}
-
-impl JsonLines {
-    /// The JSON events that these bytes complete on standard output. Other lines are passed over.
-    pub(crate) fn events<T: serde::de::DeserializeOwned>(&mut self, stream: Stream, bytes: &[u8]) -> Vec<T> {
-        let mut events = Vec::new();
-        for piece in bytes.split_inclusive(|byte| *byte == b'\n').filter(|_| stream == Stream::Out) {
-            self.too_long |= self.partial.len() + piece.len() > LONGEST_LINE;
-            if !self.too_long {
-                self.partial.extend_from_slice(piece);
-            }
-            if piece.ends_with(b"\n") {
-                if !std::mem::take(&mut self.too_long) {
-                    events.extend(serde_json::from_slice(&self.partial).ok());
-                }
-                self.partial.clear();
-            }
-        }
-        events
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor};
@@ -22,12 +23,31 @@ const LINGER: Duration = Duration::from_secs(3);
 pub(crate) struct Launch {
     pub(crate) command: Command,
     /// With input, the two output streams are kept apart; without, they are one, in order.
-    pub(crate) input: Option<String>,
+    pub(crate) input: Option<Input>,
     pub(crate) timeout: Duration,
     pub(crate) idle_timeout: Duration,
     pub(crate) stop_signal: StopSignal,
     pub(crate) marker: Option<String>,
     pub(crate) transcript: Option<PathBuf>,
+}
+
+/// What a process reads. Its standard input closes when the sender goes.
+pub(crate) struct Input(Receiver<String>);
+
+impl Input {
+    /// For a dialogue. What is sent to a process that has stopped reading is dropped, once much is waiting.
+    pub(crate) fn channel() -> (SyncSender<String>, Self) {
+        let (sender, receiver) = sync_channel(1024);
+        (sender, Self(receiver))
+    }
+}
+
+impl From<String> for Input {
+    fn from(text: String) -> Self {
+        let (sender, input) = Self::channel();
+        sender.send(text).ok();
+        input
+    }
 }
 
 impl Launch {
@@ -76,7 +96,8 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         Some(input) => {
             let ((stdin, mut to_stdin), (stderr, to_stderr)) = (io::pipe()?, io::pipe()?);
             // A process that does not read its input is free not to.
-            std::thread::Builder::new().spawn(move || to_stdin.write_all(input.as_bytes()).ok())?;
+            std::thread::Builder::new()
+                .spawn(move || input.0.iter().try_for_each(|text| to_stdin.write_all(text.as_bytes())))?;
             pipes.push((Stream::Err, stderr));
             command.stdin(stdin).stderr(to_stderr)
         }
@@ -113,6 +134,12 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
             _ => {}
         }
     };
+    if matches!(end, End::TimedOut | End::WentSilent | End::Stopped) && output.ask_to_stop() {
+        let asked = Instant::now();
+        while output.finished_since().is_none() && asked.elapsed() < LINGER && root.exit_code()?.is_none() {
+            output.pump(TICK, monitor);
+        }
+    }
     if !root.left_nothing() {
         let first = if matches!(end, End::Exited(_)) { StopSignal::Terminate } else { stop_signal };
         // Output keeps draining, so that a full pipe cannot block a clean exit.

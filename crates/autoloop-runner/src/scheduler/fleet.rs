@@ -21,8 +21,8 @@ impl Fleet {
     /// A GitHub Actions workflow.
     pub fn github_actions(&self) -> String {
         let (install, key) = match agents::native(self.runner) {
-            Some(cli) => (cli.install_command(), cli.key_variable),
-            None => ("echo 'Install your agent here'".to_owned(), "AGENT_API_KEY"),
+            Some(cli) => (cli.install, cli.key_variable),
+            None => ("echo 'Install your agent here'", "AGENT_API_KEY"),
         };
         let branch = yaml(&self.branch.replace("${{", "${{ '${{' }}"));
         format!(
@@ -30,7 +30,8 @@ impl Fleet {
             name = self.name(),
             branch = branch,
             install = install,
-            key = key
+            key = key,
+            rust = env!("CARGO_PKG_RUST_VERSION")
         )
     }
 

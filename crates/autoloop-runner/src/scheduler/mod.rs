@@ -17,7 +17,7 @@ mod watchdog;
 
 pub use driver::{Driver, SchedulerError};
 pub use fleet::Fleet;
-pub use job::{Job, carried_environment};
+pub use job::{Job, carried_environment, variables_left_behind};
 pub use watchdog::{Parting, Watchdog};
 
 #[doc(hidden)]

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use autoloop_core::counts::Tally;
 use autoloop_core::ports::{CommandJob, Monitor, PortError, PortResult, Purpose, Site};
-use autoloop_core::state::{Measurement, Posture};
+use autoloop_core::state::{Measurement, Network};
 
-use super::launch::Environment;
+use super::launch::{Confinement, Environment};
 use super::reports::Reports;
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use super::{asking, checkout_use, failure_log};
-use crate::fence::Lifetime;
+use crate::fence::{Enclosure, Lifetime};
 use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch, Progress, Reader, Stream};
 
@@ -24,11 +24,17 @@ impl Reader for Tally {
 }
 
 /// `None` means that the monitor stopped it.
-pub(super) fn run(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
+pub(super) fn run(
+    site: &Site,
+    enclosure: &Enclosure,
+    job: &CommandJob,
+    monitor: &mut dyn Monitor,
+) -> PortResult<Option<Measurement>> {
     let not_started = |error| PortError::new(format!("could not start the {}: {error}", job.purpose));
+    let confinement = Confinement::of(job.posture, job.network, enclosure).map_err(PortError::new)?;
     let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
-    let measured = measure(site, job, scratch.path(), &mut watch);
+    let measured = measure(site, confinement, job, scratch.path(), &mut watch);
     if !measured.as_ref().is_ok_and(|run| run.as_ref().is_none_or(Measurement::passed)) {
         // A failure for lack of room says nothing of the tree.
         watch.finish().map_err(PortError::new)?;
@@ -47,6 +53,7 @@ pub fn measure_unfenced(script: &str, folder: &Path, timeout: std::time::Duratio
 
 fn measure(
     site: &Site,
+    confinement: Confinement<'_>,
     job: &CommandJob,
     scratch: &Path,
     monitor: &mut dyn Monitor,
@@ -54,8 +61,7 @@ fn measure(
     let is_setup = job.purpose == Purpose::Setup;
     let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
     // The user's own set-up may need a private registry.
-    let is_trusted = is_setup && job.is_users_own && !site.grants.fenced_set_up;
-    let posture = if is_trusted { Posture::UnattendedFullAccess } else { job.posture };
+    let is_trusted = is_setup && job.is_users_own && !site.grants.fenced_set_up && job.network == Network::Open;
     let mut command = if is_setup || job.purpose == Purpose::Fix {
         process::shell(&job.command)
     } else {
@@ -73,7 +79,7 @@ fn measure(
         site,
         item: job.item.as_ref(),
         iteration: job.iteration,
-        posture,
+        confinement: if is_trusted { Confinement::None } else { confinement },
         agents: &[],
         scratch,
         lifetime: Lifetime::Engine,
@@ -81,7 +87,7 @@ fn measure(
         is_set_up: is_setup,
     };
     let launch = environment.transcribed(command, job.purpose)?;
-    let mut services = Services::new(site, &job.services, &job.folders, job.posture, monitor);
+    let mut services = Services::new(site, &job.services, &job.folders, confinement, monitor);
     if let Err(failure) = services.ensure(Restart::AsDeclared)? {
         let mut unrun = Measurement::new(&job.command, Some(1), std::time::Duration::ZERO, failure);
         unrun.lacks_service = true;
@@ -90,7 +96,7 @@ fn measure(
     let (reports, mut tally) = (Reports::before(job, &site.worktree), Tally::default());
     let transcript = launch.transcript.clone().unwrap_or_default();
     let earlier = transcript.metadata().map_or(0, |file| file.len());
-    let watch = (posture == Posture::UnattendedFullAccess).then(|| Watch::start(site));
+    let watch = environment.confinement.is_none().then(|| Watch::start(site));
     let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, &mut services, &mut tally)?;
     let exit_code = match finished.end {
         End::Exited(code) => Some(code),

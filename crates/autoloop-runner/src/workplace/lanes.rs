@@ -12,6 +12,7 @@ use autoloop_core::ports::{Flow, Lanes, Monitor, News, PortError, PortResult, Pu
 use autoloop_core::state::Lane;
 
 use super::{commands, failure_log, session};
+use crate::fence::Enclosure;
 
 /// While the engine is busy, no more actions than this wait for it. The transcripts have them all.
 const ACTIONS_WAITING: usize = 200;
@@ -19,6 +20,7 @@ const ACTIONS_WAITING: usize = 200;
 pub(super) struct Threads {
     /// That of the run's own worktree, which names those of its lanes.
     site: Arc<Site>,
+    enclosure: Enclosure,
     running: BTreeMap<Lane, (Arc<AtomicBool>, JoinHandle<()>)>,
     sender: Sender<(Lane, News)>,
     news: Receiver<(Lane, News)>,
@@ -34,9 +36,16 @@ struct Line {
 }
 
 impl Threads {
-    pub(super) fn new(site: Site) -> Self {
+    pub(super) fn new(site: Site, enclosure: Enclosure) -> Self {
         let (sender, news) = channel();
-        Self { site: Arc::new(site), running: BTreeMap::new(), sender, news, actions_waiting: Arc::default() }
+        Self {
+            site: Arc::new(site),
+            enclosure,
+            running: BTreeMap::new(),
+            sender,
+            news,
+            actions_waiting: Arc::default(),
+        }
     }
 }
 
@@ -47,11 +56,16 @@ impl Lanes for Threads {
         let (home, must_stop) = (self.site.clone(), Arc::<AtomicBool>::default());
         let (sender, actions_waiting) = (self.sender.clone(), self.actions_waiting.clone());
         let mut line = Line { lane, must_stop: must_stop.clone(), sender, actions_waiting };
+        let enclosure = self.enclosure.clone();
         let work = move || {
             let site = &home.lanes[at];
             let news = catch_unwind(AssertUnwindSafe(|| match &task {
-                Task::SetUp(job) => News::SetUp(commands::run(site, job, &mut line).map(|run| run.map(Box::new))),
-                Task::Session(job) => News::Session(session::run(site, &home, job, &mut line).map(Box::new)),
+                Task::SetUp(job) => {
+                    News::SetUp(commands::run(site, &enclosure, job, &mut line).map(|run| run.map(Box::new)))
+                }
+                Task::Session(job) => {
+                    News::Session(session::run(site, &home, &enclosure, job, &mut line).map(Box::new))
+                }
             }));
             // The engine would otherwise wait for this lane for ever.
             let news = news.unwrap_or_else(|_| News::Session(Err(PortError::new(format!("lane {lane} crashed")))));

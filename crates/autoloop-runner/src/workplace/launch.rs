@@ -5,12 +5,13 @@ use std::process::Command;
 use std::{env, io};
 
 use autoloop_core::ports::{RUN_MARKER, Site};
-use autoloop_core::state::{ItemId, Lane, Posture};
+use autoloop_core::state::{ItemId, Lane, Network, Posture};
 
 use super::own_places;
 use crate::agents::{PROFILES, Profile};
-use crate::fence::{Bounds, Fence, Lifetime, dropped_variables};
+use crate::fence::{Bounds, Enclosure, Fence, Lifetime, dropped_variables};
 use crate::process::Launch;
+use crate::readiness::{NotReady, check_network};
 
 /// Signs of the git hook or the run that autoloop itself was started from.
 const PARENT_MARKERS: &[&str] = &[
@@ -25,12 +26,39 @@ const PARENT_MARKERS: &[&str] = &[
     "AUTOLOOP_REPORT",
 ];
 
+/// How closely a process is held.
+#[derive(Clone, Copy)]
+pub(super) enum Confinement<'a> {
+    None,
+    Fence,
+    FenceAndNetwork(&'a Enclosure),
+}
+
+impl<'a> Confinement<'a> {
+    /// Fails where the network is to be restricted and cannot be.
+    pub(super) fn of(posture: Posture, network: Network, enclosure: &'a Enclosure) -> Result<Self, NotReady> {
+        Ok(match (posture, network) {
+            (Posture::UnattendedFullAccess, Network::Open) => Self::None,
+            (_, Network::Open) => Self::Fence,
+            _ => check_network(posture).map(|()| Self::FenceAndNetwork(enclosure))?,
+        })
+    }
+
+    pub(super) fn enclosure(self) -> Option<&'a Enclosure> {
+        if let Self::FenceAndNetwork(enclosure) = self { Some(enclosure) } else { None }
+    }
+
+    pub(super) fn is_none(self) -> bool {
+        matches!(self, Self::None)
+    }
+}
+
 /// What a process works on, and what it may touch.
 pub(super) struct Environment<'a> {
     pub(super) site: &'a Site,
     pub(super) item: Option<&'a ItemId>,
     pub(super) iteration: u32,
-    pub(super) posture: Posture,
+    pub(super) confinement: Confinement<'a>,
     /// The CLIs whose logins and state it has a right to. A gate has none.
     pub(super) agents: &'a [&'a Profile],
     /// A private folder that lasts as long as the process.
@@ -74,13 +102,24 @@ impl Environment<'_> {
             }
             own_places::assign(&mut command, annex, &stacks, self.is_set_up);
         }
-        if self.posture != Posture::UnattendedFullAccess {
+        if !self.confinement.is_none() {
             for name in dropped_variables(self.agents, &site.grants) {
                 command.env_remove(name);
             }
             command.env("TMPDIR", self.scratch);
-            let bounds = Bounds::new(site, self.agents, &stacks, self.scratch, &command, self.lifetime)?;
+            let mut bounds = Bounds::new(site, self.agents, &stacks, self.scratch, &command, self.lifetime)?;
+            if self.confinement.enclosure().is_some() {
+                bounds.hide_resolvers();
+            }
             command = Fence::probe().enclose(command, &bounds)?;
+        }
+        if let Some(enclosure) = self.confinement.enclosure() {
+            command.envs(self.agents.iter().flat_map(|agent| agent.quiet_variables).map(|name| (name, "1")));
+            enclosure.admit(&mut command, |allowed| {
+                stacks.iter().for_each(|stack| allowed.add_listed(stack.registries));
+                self.agents.iter().for_each(|agent| agent.allow_provider(allowed));
+                site.grants.allow_host.iter().flat_map(|host| host.parse()).for_each(|rule| allowed.add(rule));
+            })?;
         }
         Ok(Launch { marker: Some(site.marker.clone()), ..Launch::new(command) })
     }

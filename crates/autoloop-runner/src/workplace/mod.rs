@@ -6,6 +6,7 @@ mod commands;
 mod failure_log;
 mod lanes;
 mod launch;
+mod login;
 mod own_places;
 mod reports;
 mod secrets;
@@ -13,13 +14,16 @@ mod services;
 mod session;
 mod shared;
 
+use autoloop_core::fence::Refusal;
 use autoloop_core::ports::{
     Agent, AgentJob, CommandJob, Commands, Monitor, PortResult, Purpose, Repository, Session, Site, Sited,
 };
 use autoloop_core::state::Measurement;
 use autoloop_core::{Engine, EngineError};
 pub use commands::measure_unfenced;
+pub use login::{check_login, check_login_for};
 
+use crate::fence::Enclosure;
 use crate::host::clock::SystemClock;
 use crate::notify::Notifier;
 use crate::process;
@@ -30,7 +34,8 @@ use crate::process;
 /// `notifications.log` among the transcripts.
 pub fn engine(repository: impl Repository + Sited + 'static) -> Result<Engine, EngineError> {
     let workplace = Workplace::new(repository.site()?);
-    let (notifier, lanes) = (workplace.notifier(), lanes::Threads::new(workplace.site.clone()));
+    let (notifier, lanes) =
+        (workplace.notifier(), lanes::Threads::new(workplace.site.clone(), workplace.enclosure.clone()));
     Ok(Engine::new(repository, workplace.clone(), workplace, SystemClock).with_lanes(lanes).with_observer(notifier))
 }
 
@@ -38,12 +43,13 @@ pub fn engine(repository: impl Repository + Sited + 'static) -> Result<Engine, E
 #[derive(Clone, Debug)]
 pub struct Workplace {
     site: Site,
+    enclosure: Enclosure,
 }
 
 impl Workplace {
     /// A workplace at a repository's site.
     pub fn new(site: Site) -> Self {
-        Self { site }
+        Self { site, enclosure: Enclosure::default() }
     }
 
     /// The observer that sends the notifications which the grants ask for.
@@ -55,13 +61,13 @@ impl Workplace {
 
 impl Agent for Workplace {
     fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
-        session::run(&self.site, &self.site, job, monitor)
+        session::run(&self.site, &self.site, &self.enclosure, job, monitor)
     }
 }
 
 impl Commands for Workplace {
     fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
-        commands::run(&self.site, job, monitor)
+        commands::run(&self.site, &self.enclosure, job, monitor)
     }
 
     fn failure_log(&mut self, iteration: u32, purpose: Purpose) -> Option<String> {
@@ -74,6 +80,10 @@ impl Commands for Workplace {
 
     fn stop_services(&mut self) {
         services::stop_all(&self.site);
+    }
+
+    fn refusals(&mut self) -> Vec<Refusal> {
+        self.enclosure.refusals()
     }
 
     fn secrets(&mut self) -> Vec<String> {

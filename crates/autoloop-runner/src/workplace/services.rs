@@ -11,10 +11,10 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor, RUN_MARKER, Site};
-use autoloop_core::state::{Posture, Service};
+use autoloop_core::state::Service;
 use autoloop_core::text;
 
-use super::launch::Environment;
+use super::launch::{Confinement, Environment};
 use crate::fence::Lifetime;
 use crate::process::{self, End, Launch};
 
@@ -40,7 +40,7 @@ pub(super) struct Services<'a> {
     site: &'a Site,
     all: &'a [Service],
     folders: &'a [String],
-    posture: Posture,
+    confinement: Confinement<'a>,
     monitor: &'a mut dyn Monitor,
     looked: Instant,
     /// What marks its checks. Ending what one has left must not end a gate that runs meanwhile.
@@ -52,10 +52,10 @@ impl<'a> Services<'a> {
         site: &'a Site,
         all: &'a [Service],
         folders: &'a [String],
-        posture: Posture,
+        confinement: Confinement<'a>,
         monitor: &'a mut dyn Monitor,
     ) -> Self {
-        Self { site, all, folders, posture, monitor, looked: Instant::now(), checks_marker: &site.marker }
+        Self { site, all, folders, confinement, monitor, looked: Instant::now(), checks_marker: &site.marker }
     }
 
     pub(super) fn for_processes_of(self, site: &'a Site) -> Self {
@@ -64,7 +64,11 @@ impl<'a> Services<'a> {
 
     /// Waits until each service is ready, in order. The inner error says which is not, and why.
     pub(super) fn ensure(&mut self, restart: Restart) -> io::Result<Result<(), String>> {
-        let _turn = (!self.all.is_empty()).then(|| TENDING.lock());
+        if self.all.is_empty() {
+            return Ok(Ok(()));
+        }
+        let _turn = TENDING.lock();
+        self.stop_those_on_another_network()?;
         for (nth, service) in self.all.iter().enumerate() {
             let marker = marker(self.site, nth);
             let is_stale = restart == Restart::AsDeclared && service.restart;
@@ -83,6 +87,17 @@ impl<'a> Services<'a> {
             }
         }
         Ok(Ok(()))
+    }
+
+    /// A restricted network ends with its engine, and nothing can reach a service that is left in one.
+    fn stop_those_on_another_network(&self) -> io::Result<()> {
+        let own = self.confinement.enclosure().map(|network| network.identity()).transpose()?;
+        let (own, note) = (own.map(|identity| identity.to_string()), folder(self.site).join("network"));
+        if fs::read_to_string(&note).ok() == own {
+            return Ok(());
+        }
+        stop_all(self.site);
+        own.map_or(Ok(()), |own| fs::create_dir_all(folder(self.site)).and_then(|()| fs::write(note, own)))
     }
 
     fn start_and_wait(&mut self, nth: usize) -> io::Result<Result<(), String>> {
@@ -136,12 +151,11 @@ impl<'a> Services<'a> {
         fs::create_dir_all(&scratch)?;
         let mut command = process::shell(script);
         command.env("PYTHONDONTWRITEBYTECODE", "1");
-        let (site, posture) = (self.site, self.posture);
         Environment {
-            site,
+            site: self.site,
             item: None,
             iteration: 0,
-            posture,
+            confinement: self.confinement,
             agents: &[],
             scratch: &scratch,
             lifetime,

@@ -10,11 +10,11 @@ use autoloop_core::text;
 use camino::Utf8Path;
 use serde_json::Value;
 
-use super::launch::Environment;
+use super::launch::{Confinement, Environment};
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use crate::agents::{self, Context, Invocation, session_with};
-use crate::fence::{Fence, Lifetime};
+use crate::fence::{Enclosure, Fence, Lifetime};
 use crate::host::files::open_regular;
 use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch};
@@ -24,14 +24,22 @@ const LARGEST_REPORT: u64 = 1024 * 1024;
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// `home` is the site of the run's own worktree, where its services are.
-pub(super) fn run(site: &Site, home: &Site, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
-    if let Err(problem) = check_allowed(site, job) {
-        return Ok(session_with(AgentEnd::NeedsAttention(problem.to_string())));
-    }
+pub(super) fn run(
+    site: &Site,
+    home: &Site,
+    enclosure: &Enclosure,
+    job: &AgentJob,
+    monitor: &mut dyn Monitor,
+) -> PortResult<Session> {
+    let confinement = match check_allowed(site, job).and_then(|()| Confinement::of(job.posture, job.network, enclosure))
+    {
+        Ok(confinement) => confinement,
+        Err(problem) => return Ok(session_with(AgentEnd::NeedsAttention(problem.to_string()))),
+    };
     let not_started = |error| PortError::new(format!("could not start the agent: {error}"));
     let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
-    let session = supervise(site, home, job, scratch.path(), &mut watch);
+    let session = supervise(site, home, confinement, job, scratch.path(), &mut watch);
     if session.as_ref().is_ok_and(|session| session.end == AgentEnd::Stopped || reports_done(session)) {
         return session.map_err(not_started);
     }
@@ -66,13 +74,14 @@ fn check_allowed(site: &Site, job: &AgentJob) -> Result<(), NotReady> {
 fn supervise(
     site: &Site,
     home: &Site,
+    confinement: Confinement<'_>,
     job: &AgentJob,
     folder: &Path,
     monitor: &mut dyn Monitor,
 ) -> io::Result<Session> {
     let scratch =
         Utf8Path::from_path(folder).ok_or_else(|| io::Error::other("the temporary folder's path is not UTF-8"))?;
-    let needs_own_sandbox = job.posture != Posture::UnattendedFullAccess && Fence::probe().is_missing();
+    let needs_own_sandbox = !confinement.is_none() && Fence::probe().is_missing();
     let Invocation { mut command, input, stop_signal, mut reader } =
         agents::invocation(&Context { job, site, scratch, needs_own_sandbox })?;
     let report = scratch.join("report.json");
@@ -84,7 +93,7 @@ fn supervise(
         site,
         item: Some(&job.item),
         iteration: job.iteration,
-        posture: job.posture,
+        confinement,
         agents: &agents::started_by(job.runner, job.command.as_deref()),
         scratch: folder,
         lifetime: Lifetime::Engine,
@@ -95,13 +104,16 @@ fn supervise(
     let launch =
         Launch { input: Some(input), stop_signal, timeout: job.timeout, idle_timeout: job.idle_timeout, ..launch };
 
-    let mut services = Services::new(home, &job.services, &job.folders, job.posture, monitor).for_processes_of(site);
+    let mut services = Services::new(home, &job.services, &job.folders, confinement, monitor).for_processes_of(site);
     // The agent runs even so: it may be its own last change that broke the service.
     let restart = if site.worktree == home.worktree { Restart::IfDown } else { Restart::IfDead };
     let service_failure = services.ensure(restart)?.err();
-    let watch = (job.posture == Posture::UnattendedFullAccess).then(|| Watch::start(site));
+    let watch = confinement.is_none().then(|| Watch::start(site));
     let finished = process::supervise(launch, &mut services, &mut *reader)?;
     let mut session = reader.session(job, &finished);
+    if let Some(logged_out) = agents::logged_out(job.runner, environment.agents, &finished) {
+        session.end = logged_out;
+    }
     if let Some(clean_up) = reader.clean_up() {
         // What it fails to remove is clutter, and no reason to lose the session.
         environment

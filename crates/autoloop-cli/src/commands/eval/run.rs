@@ -110,7 +110,7 @@ fn plan(checkout: &Checkout, book: &Book, cases: &[ItemId], flags: &Options) -> 
 
 fn agent(state: &State) -> String {
     let runner = state.runner.unwrap_or(Runner::Command);
-    let detail = if runner == Runner::Command { &state.settings.command } else { &state.settings.model };
+    let detail = if runner.is_users_command() { &state.settings.command } else { &state.settings.model };
     format!("{runner}{}", detail.as_ref().map(|detail| format!(" ({})", one_line(detail, 60))).unwrap_or_default())
 }
 

@@ -72,6 +72,7 @@ pub(super) fn add(routines: &Routines, args: AddArgs) -> Result<()> {
     launch.warn();
     launch.check()?;
     launch.confirm()?;
+    launch.warn_of_job();
     let options = Options { from: launch.plan.state.parent_branch.clone(), ..launch.flags_for_later() };
     (definition.options, definition.environment) = (options.to_keys(), scheduler::carried_environment());
     let routine = Routine::new(definition, &now).map_err(|error| Error::Usage(error.to_string()))?;

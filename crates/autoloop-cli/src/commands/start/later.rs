@@ -32,6 +32,9 @@ pub(super) fn arm(checkout: Checkout, branch: Option<&str>, work: &WorkArgs, fla
     }
     let notes = if flags.scratchpad.is_some() { " Until then the scratchpad counts as one item." } else { "" };
     launch.announce(&format!("It starts from what is committed by then.{notes}"));
+    if driver != Driver::Detached && when.idle.is_some() {
+        launch.warn_of_job();
+    }
     launch.confirm()?;
     launch.rehearse()?;
     let (checkout, options) = (&launch.checkout, launch.flags_for_later().to_keys());

@@ -14,8 +14,10 @@ mod numbering;
 mod problem;
 mod record;
 mod run;
+mod runner;
 mod service;
 mod settings;
+mod share;
 mod spend;
 mod survey;
 
@@ -34,8 +36,10 @@ pub use problem::Problem;
 pub use record::{Baseline, Ending, GateHealth, StopReason};
 pub(crate) use record::{FinalGate, FreshClone, RunRecord};
 pub use run::{FORMAT_VERSION, State};
+pub use runner::Runner;
 pub use service::Service;
-pub use settings::{Amendment, Posture, Runner, Settings};
+pub use settings::{Amendment, Network, Posture, Settings};
+pub use share::{Share, ShareError};
 pub use spend::{Spend, Tokens};
 pub(crate) use survey::{Fate, Seen, Surveys};
 

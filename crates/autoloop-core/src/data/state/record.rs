@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::facts::Purpose;
 use super::{ItemId, LaneTimes, Measurement, Spend, Surveys};
 use crate::data::history::CommitId;
+use crate::data::hosts::Refusal;
 use crate::data::json::{Unknown, is_default};
 use crate::data::state::counts::TestCounts;
 use crate::data::time::Moment;
@@ -64,6 +65,12 @@ pub(crate) struct RunRecord {
     /// What the report should warn of, beyond single items.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) distrust: Vec<String>,
+    /// The words with which all the `fruitless` items failed at once, if they were the same.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) common_failure: Option<String>,
+    /// The first hundred connections that a restricted network refused.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) refusals: Vec<Refusal>,
     /// Why and when the run stopped.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) ended: Option<Ending>,
@@ -84,6 +91,11 @@ impl RunRecord {
 
     pub(crate) fn final_gate_failure(&self) -> Option<&FinalGate> {
         self.final_gate.as_ref().filter(|last| !last.run.passed())
+    }
+
+    /// The words with which the agent has failed at once on one item after another.
+    pub(crate) fn agents_own_failure(&self) -> Option<&str> {
+        self.common_failure.as_deref().filter(|_| self.fruitless.len() > 1)
     }
 
     pub(crate) fn gate_is_red(&self) -> bool {

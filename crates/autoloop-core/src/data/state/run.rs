@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::runner;
 use super::{Decision, Ending, FollowUp, Item, ItemId, ListContext, Posture, RunRecord, Runner, Settings, Spend};
 use crate::data::json::{Unknown, is_default};
 use crate::data::text;
@@ -33,7 +34,8 @@ pub struct State {
     #[doc(hidden)]
     pub follow_up: Option<FollowUp>,
     /// The agent that does the work.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(flatten, with = "runner::Worker")]
+    #[schemars(with = "runner::Worker")]
     pub runner: Option<Runner>,
     /// What the agent may touch. Absent means `workspace-contained`.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -5,6 +5,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::runner::{self, Runner};
+use super::share::Share;
 use crate::data::json::{Unknown, spelled_as_in_json};
 use crate::data::time::{Moment, Period};
 
@@ -13,19 +15,6 @@ const DEFAULT_ATTEMPTS: u32 = 2;
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(60);
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_mins(15);
 const DEFAULT_PROMISE: &str = "LOOP_COMPLETE";
-
-/// The kind of agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Runner {
-    /// Claude Code.
-    Claude,
-    /// Codex.
-    Codex,
-    /// Any shell command.
-    Command,
-}
 
 /// What the agent may touch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -38,7 +27,19 @@ pub enum Posture {
     UnattendedFullAccess,
 }
 
-spelled_as_in_json!(Runner, Posture);
+/// Which hosts a run's processes may reach.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Network {
+    /// All that the user can.
+    #[default]
+    Open,
+    /// Only the agent's provider, the project's package registries, and the hosts that the user allows.
+    Restricted,
+}
+
+spelled_as_in_json!(Network, Posture);
 
 /// Declares [`Settings`], so that no field can be left out of the layering.
 macro_rules! settings {
@@ -64,13 +65,17 @@ macro_rules! settings {
 }
 
 settings! {
-    /// The agent's shell command, for the `command` runner.
+    /// The agent's shell command, for the `command` and `acp` runners.
     command: String,
     /// The model to ask the runner for.
     model: String,
+    /// The model that plans, surveys and takes an item's last attempt.
+    plan_model: String,
     /// More arguments for the runner's CLI.
     agent_args: Vec<String>,
     /// The runner to use while the first is unavailable.
+    #[serde(flatten, with = "runner::Fallback")]
+    #[schemars(with = "runner::Fallback")]
     fallback: Runner,
     /// How many agents work at once. Absent means one.
     #[schemars(range(min = 1, max = super::MOST_LANES))]
@@ -95,6 +100,10 @@ settings! {
     budget_usd: f64,
     /// The run stops once it has used this many tokens of all kinds.
     budget_tokens: u64,
+    /// The percentage of each usage window that the run leaves unused, unless the window resets by the deadline.
+    reserve: Share,
+    /// Which hosts agents and commands may reach. Absent means `open`.
+    network: Network,
     /// Failed attempts in a row that block an item.
     #[schemars(range(min = 1))]
     attempts: u32,
@@ -127,6 +136,8 @@ settings! {
     /// Whether a second agent tries to refute each change.
     review: bool,
     /// The reviewer's runner, in place of the run's.
+    #[serde(flatten, with = "runner::Reviewer")]
+    #[schemars(with = "runner::Reviewer")]
     review_runner: Runner,
     /// The reviewer's model.
     review_model: String,
@@ -170,6 +181,11 @@ impl Settings {
 
     pub(crate) fn promise(&self) -> &str {
         self.promise.as_deref().unwrap_or(DEFAULT_PROMISE)
+    }
+
+    /// The network in force.
+    pub fn network(&self) -> Network {
+        self.network.unwrap_or_default()
     }
 
     /// The gate, unless it is missing or blank.

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::flight::Flight;
 use crate::data::history::TreeId;
-use crate::data::state::{ItemId, Lane};
+use crate::data::hosts::Refusal;
+use crate::data::session::UsageWindow;
+use crate::data::state::{ItemId, Lane, Runner};
 use crate::data::vault::Vault;
 use crate::policy::schedule::gate_outage::GateOutage;
 use crate::policy::schedule::wait::Waits;
@@ -37,6 +39,9 @@ pub(crate) struct Entry {
     pub(crate) last_turn: Option<Timestamp>,
     pub(crate) held: Option<Held>,
     pub(crate) waits: Waits,
+    /// How full each runner's usage limits were after its last session.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) windows: BTreeMap<Runner, Vec<UsageWindow>>,
     /// Set while the gate is red on the tip.
     pub(crate) gate_outage: Option<GateOutage>,
     pub(crate) paused: bool,
@@ -57,6 +62,9 @@ pub(crate) struct Entry {
     pub(crate) spans: Vec<Span>,
     /// Warnings for the report that no record commit holds yet.
     pub(crate) doubts: Vec<String>,
+    /// The same for refused connections.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) refusals: Vec<Refusal>,
     pub(crate) waiting: Option<Waiting>,
     /// Digests of the notes that the run has put in the memory file.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -14,7 +14,7 @@ use super::shared::Shared;
 use crate::data::history::{Commit, CommitId, TreeId};
 use crate::data::state::State;
 use crate::data::text;
-use crate::policy::settle::books::remember;
+use crate::policy::settle::books::{self, remember};
 use crate::policy::settle::evidence;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{Advance, Branch, Clock, Record};
@@ -135,6 +135,8 @@ impl Ledger {
         self.branch.with(|branch| branch.take_notices()).iter().try_for_each(|notice| self.doubt(notice))?;
         self.journal.change(|entry| remember(&mut entry.doubts, self.reporter.take_warnings()))?;
         remember(&mut state.record.distrust, self.journal.entry().doubts.clone());
+        self.journal.change(|entry| books::note_refusals(&mut entry.refusals, self.reporter.take_refusals()))?;
+        books::note_refusals(&mut state.record.refusals, self.journal.entry().refusals.clone());
         Ok(())
     }
 
@@ -174,7 +176,7 @@ impl Ledger {
             self.latest = Some(Rc::new(written));
             self.journal.change(|entry| {
                 entry.flight.take_if(|flight| flight.revision.is_some());
-                (entry.spans, entry.doubts, entry.local_facts) = Default::default();
+                (entry.spans, entry.doubts, entry.refusals, entry.local_facts) = Default::default();
             })?;
         }
         Ok(has_moved)

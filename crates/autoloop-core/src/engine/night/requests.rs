@@ -93,7 +93,7 @@ fn resume(parts: &mut Parts, amendment: &Amendment) -> Result<Fate> {
     let mut run = Run::clone(&*parts.ledger.run()?);
     if run.state.ending().is_some() {
         // The user may have logged in elsewhere or bought more; one request finds out.
-        parts.journal.change(|entry| entry.waits = Default::default())?;
+        parts.journal.change(|entry| (entry.waits, entry.windows) = Default::default())?;
     }
     match lifecycle::resume(&mut run.state, amendment) {
         notes if notes.is_empty() => Ok(Fate::Done),

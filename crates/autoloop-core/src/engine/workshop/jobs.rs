@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use crate::data::session::Role;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Item, ItemId, Spend, State};
 use crate::policy::judge::attempt::Assignment;
-use crate::policy::schedule::budget;
+use crate::policy::schedule::reserve::Reserve;
+use crate::policy::schedule::{budget, model};
 use crate::ports::{AgentJob, CommandJob};
 use crate::reading::project;
 
@@ -27,12 +29,15 @@ pub(in crate::engine) fn agent_job(
         iteration: assignment.iteration,
         runner: assignment.runner,
         posture: state.posture(),
+        network: state.settings.network(),
         command: settings.command.clone(),
-        model: item.model.clone().or(settings.model.clone()).filter(|_| is_first_choice),
+        model: model::choose(settings, item, assignment.role).filter(|_| is_first_choice),
         args: settings.agent_args.clone().filter(|_| is_first_choice).unwrap_or_default(),
         timeout: settings.timeout(),
         idle_timeout: settings.idle_timeout(),
         budget_usd: budget::usd_left(state, pending),
+        // Work that has been paid for is worth its review.
+        reserve: Reserve::of(state).filter(|_| assignment.role != Role::Review),
         limit_patterns: settings.limit_patterns.clone().unwrap_or_default(),
         services: settings.services.clone().unwrap_or_default(),
         folders: project::folders(settings),
@@ -57,6 +62,7 @@ pub(in crate::engine) fn command_job(state: &State, purpose: Purpose, command: &
         focus: None,
         folders: project::folders(&state.settings),
         posture: state.posture(),
+        network: state.settings.network(),
         is_users_own: at.is_none() && !state.is_started(),
         junit: state.settings.junit.clone().unwrap_or_default(),
         services: state

@@ -67,6 +67,11 @@ impl Workshop {
         self.commands.failure_log(iteration, step)
     }
 
+    /// Passes on what a restricted network has refused, in any lane.
+    pub(super) fn report_refusals(&mut self) {
+        self.commands.refusals().into_iter().for_each(|refusal| self.supervisor.reporter.refuse(refusal));
+    }
+
     pub(super) fn stop_services(&mut self) {
         self.commands.stop_services();
     }
@@ -144,6 +149,7 @@ impl Workshop {
         let started = self.clock.timestamp();
         self.supervisor.show(&format!("{} is starting", job.runner));
         let session = self.agent.run(job, &mut self.supervisor)?;
+        self.report_refusals();
         let took = self.clock.timestamp().duration_since(started).try_into().unwrap_or_default();
         let reporter = self.supervisor.reporter.clone();
         let stored =
@@ -163,6 +169,7 @@ impl Workshop {
             self.worktree.with(|worktree| worktree.begin_set_up())?;
         }
         let run = self.commands.run(job, &mut self.supervisor)?;
+        self.report_refusals();
         if let Some(changed) = run.as_ref().and_then(|run| run.changed_outside.as_ref()) {
             reporter.warn(&format!("While `{}` ran, {changed}", text::one_line(&shown, 100)));
         }

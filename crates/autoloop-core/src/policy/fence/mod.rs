@@ -2,6 +2,12 @@
 //!
 //! Paths start at the home directory with `~`, or at a variable's value with `$NAME`.
 
+mod network;
+
+pub use network::{Allowed, RESOLVERS, skips_proxy};
+
+pub use crate::data::hosts::{Host, HostError, HostRule, Refusal, Target};
+
 /// Credential stores and the sockets of agents that hold keys.
 pub const HIDDEN: &str = "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube ~/.docker ~/.oci ~/.netrc ~/.pgpass ~/.pypirc \
     ~/.git-credentials ~/.git-credential-cache ~/.vault-token ~/.password-store ~/.terraform.d/credentials.tfrc.json \
@@ -36,6 +42,17 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     name.split(['_', '-', ':']).any(is_sign)
         || ["GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS", "MYSQL_PWD"].contains(&name.as_str())
         || has_login(value)
+}
+
+/// Whether one of an agent's variables only chooses a provider, a model or a route, and so may be written down.
+pub fn is_plain_setting(name: &str, value: &str) -> bool {
+    const ENDINGS: &str = "_URL _BASE _ENDPOINT _PROXY _REGION _LOCATION _PROFILE _PROJECT _PROJECT_ID _WORKSPACE_ID \
+        _RESOURCE _MODEL _TYPE _FILE _DIR _HOME _CONFIG _BUNDLE";
+    let name = name.to_ascii_uppercase();
+    let is_switch = ["0", "1", "true", "false"].contains(&value);
+    // An address can hold a key before its host or in its query.
+    let is_bare = !value.contains(['@', '?', '{']) || name.ends_with("_MODEL");
+    is_switch || (is_bare && ENDINGS.split_whitespace().any(|ending| name.ends_with(ending)))
 }
 
 /// Whether a line of a package manager's settings holds a login.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::agent_report::{AgentReport, Outcome, keeps_promise};
 use crate::data::history::LeftOut;
-use crate::data::session::{AgentEnd, Outage, Role, Session};
+use crate::data::session::{AgentEnd, Outage, Role, Session, UsageWindow};
 use crate::data::state::{ItemId, Review, ReviewVerdict, Runner, Settings, Spend, WaitingChange};
 use crate::data::text;
 use crate::data::time::Moment;
@@ -68,6 +68,8 @@ pub(crate) struct Proposal {
     pub(crate) last_words: String,
     pub(crate) spend: Spend,
     pub(crate) rest: Option<Outage>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) windows: Vec<UsageWindow>,
     /// For the report's list of what to distrust.
     pub(crate) doubts: Vec<String>,
     /// For the log.
@@ -101,8 +103,20 @@ impl Proposal {
         }
         let last_words = text::tail(&session.last_message, 1500);
         let interruption = (end == AgentEnd::Stopped).then_some(Interruption::Stop);
-        let (spend, rest) = (session.spend, session.rest);
-        Self { end, report, report_fault, last_words, spend, rest, doubts, notes, interruption, ..Self::default() }
+        let Session { spend, rest, windows, .. } = session;
+        Self {
+            end,
+            report,
+            report_fault,
+            last_words,
+            spend,
+            rest,
+            windows,
+            doubts,
+            notes,
+            interruption,
+            ..Self::default()
+        }
     }
 
     /// What this comes to as a review. Only `done` lets a change through as reviewed.

@@ -13,7 +13,8 @@ use crate::reading::syntax;
 pub const CONFIG_FILE: &str = "autoloop.toml";
 
 /// The keys that widen the fence, act outside it, send something or answer for the user.
-const GRANTS: [&str; 12] = [
+const GRANTS: [&str; 13] = [
+    "allow-host",
     "allow-write",
     "allow-read",
     "env",
@@ -53,6 +54,7 @@ impl Config {
         })?;
         let mut keys = options.to_keys();
         let ignored: Vec<_> = GRANTS.into_iter().filter(|key| is_committed && keys.remove(*key).is_some()).collect();
+        keys.retain(|key, value| !is_committed || key != "network" || value != "open");
         let warning = format!(
             "{name} is committed, so what only you can allow is ignored in it ({}); pass those as flags",
             ignored.join(", ")
@@ -81,7 +83,7 @@ impl Config {
             .chosen_runner()
             .is_some_and(|runner| users.options.chosen_runner().is_some_and(|it| it != runner))
         {
-            keys.retain(|key, _| !["runner", "model", "agent-arg"].contains(&key.as_str()));
+            keys.retain(|key, _| !["runner", "model", "plan-model", "agent-arg"].contains(&key.as_str()));
         }
         for (key, mut value) in own {
             if let Some((more, earlier)) = value.as_array_mut().zip(keys.get(&key).and_then(Value::as_array)) {
@@ -106,7 +108,7 @@ impl Config {
 }
 
 fn adds_up(key: &str) -> bool {
-    ["limit", "protect", "allow-write", "allow-read", "env", "copy", "notify", "webhook"].contains(&key)
+    ["limit", "protect", "allow-host", "allow-write", "allow-read", "env", "copy", "notify", "webhook"].contains(&key)
 }
 
 fn is_unset(value: &Value) -> bool {

@@ -11,7 +11,7 @@ use super::options::Options;
 use super::plan::{Guessed, Plan, Start, lacks_access};
 use crate::data::grants::Grants;
 use crate::data::history::CommitId;
-use crate::data::state::{Amendment, Item, Posture, State};
+use crate::data::state::{Amendment, Item, Network, Posture, State};
 use crate::data::{text, time};
 
 /// Where in the repository a new run goes.
@@ -32,9 +32,12 @@ pub struct Placement {
 /// The state that a new run of `work` starts with, short of its branch and the guess at its gate.
 pub fn configure(ask: &Ask, work: &Work, config: &Config, now: &ZonedDateTime) -> Result<(State, Placement)> {
     let (flags, config, mut state) = (&ask.flags, &config.options, work.state.clone());
+    // A file that came with the project does not open what the user has closed.
+    state.settings.network.take_if(|network| work.is_committed && *network == Network::Open);
     state.settings = flags.settings().or(state.settings).or(config.settings());
     state.permission_mode = flags.permission_mode.or(state.permission_mode).or(config.permission_mode);
-    state.runner = flags.chosen_runner().or(state.runner).or(config.chosen_runner());
+    let takes_command = state.runner.or(config.runner).filter(|it| it.is_users_command() && flags.command.is_some());
+    state.runner = flags.runner.or(takes_command).or(flags.chosen_runner()).or(state.runner).or(config.chosen_runner());
     let allow_test_removal = [config.items_that_may_remove_tests(), flags.items_that_may_remove_tests()].concat();
     let limits = [&config.limit[..], &flags.limit].concat();
     let amendment = Amendment { limits, allow_test_removal, check: flags.check.clone(), ..Amendment::default() };

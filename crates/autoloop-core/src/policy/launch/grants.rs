@@ -4,6 +4,7 @@ use super::error::{LaunchError, Result};
 use super::options::Options;
 use crate::data::alert::{Channel, WebhookFormat};
 use crate::data::grants::Grants;
+use crate::data::hosts::HostRule;
 use crate::data::state::Posture;
 
 impl Options {
@@ -30,7 +31,11 @@ impl Options {
                 "--env takes a name and no value; export {name}, and pass --env {name}"
             )));
         }
+        if let Some(error) = self.allow_host.iter().find_map(|host| host.parse::<HostRule>().err()) {
+            return Err(LaunchError::Usage(format!("--allow-host {error}")));
+        }
         self.add_channels(&mut grants.notify)?;
+        add_new(&mut grants.allow_host, self.allow_host.clone());
         add_new(&mut grants.copy, self.copy.clone());
         add_new(&mut grants.allow_write, self.allow_write.clone());
         add_new(&mut grants.allow_read, self.allow_read.clone());

@@ -11,6 +11,7 @@ impl Options {
         Settings {
             command: self.command.clone(),
             model: self.model.clone(),
+            plan_model: self.plan_model.clone(),
             agent_args: list(&self.agent_arg),
             fallback: self.fallback,
             parallel: self.parallel,
@@ -23,6 +24,8 @@ impl Options {
             max: self.max,
             budget_usd: self.budget_usd,
             budget_tokens: self.budget_tokens,
+            reserve: self.reserve,
+            network: self.network,
             attempts: self.attempts,
             timeout: self.timeout,
             idle_timeout: self.idle_timeout,
@@ -53,12 +56,10 @@ impl Options {
         self.allow_test_removal.iter().filter(|id| *id != EVERY_ITEM).map(ItemId::from).collect()
     }
 
-    /// `--command` alone means that runner, unless it is the fallback's.
+    /// `--command` alone means that runner, unless it is the fallback's or the reviewer's.
     pub(super) fn chosen_runner(&self) -> Option<Runner> {
-        self.runner.or(self
-            .command
-            .as_ref()
-            .filter(|_| self.fallback != Some(Runner::Command))
-            .map(|_| Runner::Command))
+        let is_anothers =
+            self.fallback.is_some_and(Runner::is_users_command) || self.review_runner == Some(Runner::Acp);
+        self.runner.or((self.command.is_some() && !is_anothers).then_some(Runner::Command))
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::lenient::EVERY_ITEM;
 use super::lenient::{all_or_some, on_or_focus, one_or_many};
 use crate::data::alert::WebhookFormat;
-use crate::data::state::{Posture, Runner, Service};
+use crate::data::state::{Network, Posture, Runner, Service, Share};
 use crate::data::time::Period;
 
 #[allow(missing_docs, reason = "clap would show it as the help of each command")]
@@ -37,15 +37,19 @@ pub struct Options {
     #[serde(alias = "services")]
     pub service: Vec<Service>,
 
-    /// The agent: claude, codex or command [default: the one that is installed]
+    /// The agent: claude, codex, gemini, opencode, copilot, aider, acp or command [default: the one that is installed]
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Agent"))]
     pub runner: Option<Runner>,
-    /// A shell command as the agent; it gets the prompt on standard input
+    /// A shell command as the agent; it gets the prompt on standard input, unless the runner is acp
     #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Agent"))]
     pub command: Option<String>,
     /// The model to ask for
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Agent"))]
     pub model: Option<String>,
+    /// The model that plans, surveys and takes an item's last attempt [default: --model]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "MODEL", help_heading = "Agent", hide_short_help = true))]
+    #[serde(alias = "plan_model")]
+    pub plan_model: Option<String>,
     /// How many agents work at once, up to 16 [default: 1]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16), help_heading = "Agent"))]
     pub parallel: Option<u8>,
@@ -164,6 +168,16 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Guards", hide_short_help = true))]
     #[serde(alias = "no_fresh_clone")]
     pub no_fresh_clone: bool,
+    /// open (the default), or restricted to the agent's provider, package registries and --allow-host
+    #[cfg_attr(feature = "clap", arg(long, value_name = "MODE", help_heading = "Sandbox", hide_short_help = true))]
+    pub network: Option<Network>,
+    /// One more host that a restricted network lets through
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "HOST[:PORT]", help_heading = "Sandbox", hide_short_help = true)
+    )]
+    #[serde(alias = "allow_host", deserialize_with = "one_or_many")]
+    pub allow_host: Vec<String>,
     /// One more path that agent and gate may write
     #[cfg_attr(feature = "clap", arg(long, value_name = "PATH", help_heading = "Sandbox", hide_short_help = true))]
     #[serde(alias = "allow_write", deserialize_with = "one_or_many")]
@@ -198,6 +212,9 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = "Stopping", hide_short_help = true))]
     #[serde(alias = "budget_tokens")]
     pub budget_tokens: Option<u64>,
+    /// Leave this much of each usage limit that will not have reset by the deadline, such as 40%
+    #[cfg_attr(feature = "clap", arg(long, value_name = "PERCENT", help_heading = "Stopping", hide_short_help = true))]
+    pub reserve: Option<Share>,
     /// Go on into paid usage beyond the plan's limit
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Stopping", hide_short_help = true))]
     #[serde(alias = "allow_overage")]

@@ -97,6 +97,11 @@ impl Waits {
         self.of(runner).is_none() || newest.is_none_or(|began| now.duration_since(began).abs() >= QUICK_FAILURE)
     }
 
+    /// Whether the runner has been backing off for this long, with no work in between.
+    pub(crate) fn has_lasted(&self, runner: Runner, length: SignedDuration, now: Timestamp) -> bool {
+        self.of(runner).is_some_and(|wait| wait.kind == WaitKind::Backoff && now.duration_since(wait.since) >= length)
+    }
+
     pub(crate) fn clear(&mut self, runner: Runner) {
         self.0.remove(&runner);
     }

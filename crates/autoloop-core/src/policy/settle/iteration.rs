@@ -2,7 +2,7 @@
 
 use super::books::{charge, remember};
 use super::growth::{self, Added, Plan};
-use super::{autopilot, evidence, waiting};
+use super::{autopilot, evidence, stall, waiting};
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::history::CommitId;
 use crate::data::session::Role;
@@ -136,7 +136,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     }
     remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
 
-    track_stall(state, settlement, verdict);
+    stall::track(state, &assignment.item, proposal, trial, ruling, verdict);
     let questions = ask(state, at, report, settlement, verdict);
     // Steps that follow from work which failed verification would build on nothing.
     let failed_work = matches!(ruling, Ruling::Strike(Fault { kind: FaultKind::Work, .. }));
@@ -234,16 +234,6 @@ fn block(item: &mut Item, cause: BlockCause, reason: String) -> (Verdict, String
     item.status = Status::Blocked;
     item.record.blocked = Some(Block { cause, reason: reason.clone() });
     (Verdict::Blocked, reason)
-}
-
-fn track_stall(state: &mut State, settlement: &Settlement<'_>, verdict: Verdict) {
-    match settlement.ruling {
-        Ruling::Interrupted(_) => {}
-        Ruling::Strike(fault) if fault.kind != FaultKind::Work && !settlement.trial.changed => {
-            state.record.fruitless.extend((verdict == Verdict::Blocked).then(|| settlement.assignment.item.clone()));
-        }
-        _ => state.record.fruitless.clear(),
-    }
 }
 
 /// Files the agent's questions, and returns those that are new.

@@ -1,7 +1,7 @@
 //! Starting a run, ending it, and carrying it on.
 
 use super::steer::{has_applied, reopen};
-use super::{autopilot, books, evidence, final_gate, growth};
+use super::{autopilot, books, evidence, final_gate, growth, stall};
 use crate::data::history::CommitId;
 use crate::data::request::{Request, RequestId};
 use crate::data::state::facts::Purpose;
@@ -211,7 +211,8 @@ pub(crate) fn set_up_passed(state: &mut State) {
 }
 
 pub(crate) fn end(state: &mut State, reason: StopReason, detail: Option<String>, now: Moment) {
-    state.record.ended = Some(Ending { reason, at: now, detail });
+    let words = stall::acquit(state).filter(|_| reason == StopReason::Stalled);
+    state.record.ended = Some(Ending { reason, at: now, detail: detail.or(words) });
 }
 
 /// Carries a run on with the user's changes. Returns a line for the log on each thing changed.
@@ -227,6 +228,7 @@ pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
         }
         // These items were blocked by whatever stopped the run, which the user has had a chance to mend.
         let fruitless = std::mem::take(&mut state.record.fruitless);
+        state.record.common_failure = None;
         state.record.surveys.empty *= u32::from(ending.reason != StopReason::QueueEmpty);
         for item in state.queue.iter_mut().filter(|item| item.status == Status::Blocked && !item.is_replaced()) {
             let caught_up = match ending.reason {
@@ -254,10 +256,12 @@ fn describe(state: &State) -> serde_json::Map<String, serde_json::Value> {
     let mut all = serde_json::json!(state.settings);
     all["stop_at"] = serde_json::json!(state.stop_at);
     all["runner"] = serde_json::json!(state.runner);
+    all["fallback"] = serde_json::json!(state.settings.fallback);
+    all["review_runner"] = serde_json::json!(state.settings.review_runner);
     all["permission_mode"] = serde_json::json!(state.permission_mode);
     all["limits"] = serde_json::json!(state.limits);
     all["check"] = serde_json::json!(state.only_task().map(|at| &state.queue[at].check));
     all["the items that may remove tests"] =
         state.queue.iter().filter(|item| item.allow_test_removal).map(|item| item.id.as_str()).collect();
-    all.as_object().cloned().unwrap_or_default()
+    all.as_object().cloned().into_iter().flatten().filter(|(key, _)| !key.ends_with("_profile")).collect()
 }

@@ -12,5 +12,6 @@ pub(crate) mod local_facts;
 pub(crate) mod remembered;
 mod replanning;
 pub(crate) mod rest;
+mod stall;
 pub(crate) mod steer;
 pub(crate) mod waiting;

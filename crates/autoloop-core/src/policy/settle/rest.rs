@@ -1,13 +1,16 @@
 //! How soon a runner may be used again after a session, and whether the run can go on at all.
 
-use crate::policy::judge::attempt::Proposal;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::iteration::Settlement;
 use crate::data::session::AgentEnd;
 use crate::data::state::{Runner, State, StopReason};
+use crate::policy::judge::attempt::Proposal;
 use crate::policy::judge::ruling::{CutOff, FaultKind, Ruling};
 use crate::policy::schedule::wait::{QUICK_FAILURE, Waits};
+
+/// How long a failure is waited out when nothing shows that it will pass.
+const DOUBT: SignedDuration = SignedDuration::from_mins(30);
 
 /// After a session that spent an iteration.
 pub(crate) fn after_iteration(waits: &mut Waits, settlement: &Settlement<'_>, now: Timestamp) {
@@ -37,6 +40,10 @@ pub(crate) fn after_cut_off(
 ) -> Option<(StopReason, Option<String>)> {
     let is_fallback = state.runner.is_some_and(|first| first != runner);
     match why {
+        CutOff::Unavailable(outage) if outage.is_doubtful && waits.has_lasted(runner, DOUBT, now) => {
+            let why = CutOff::NeedsAttention(format!("for half an hour, {}", outage.reason));
+            return after_cut_off(waits, state, runner, &why, now);
+        }
         CutOff::Unavailable(outage) => waits.outage(runner, outage, now),
         CutOff::NeedsAttention(what) if is_fallback => waits.broken(runner, what, now),
         CutOff::NeedsAttention(what) => return Some((StopReason::NeedsAttention, Some(what.clone()))),

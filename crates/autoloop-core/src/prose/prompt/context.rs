@@ -3,7 +3,7 @@
 use super::parts::list;
 use crate::data::history::Commit;
 use crate::data::notebook::{Note, Notebook, Topic};
-use crate::data::state::{Item, Lane, Posture, State, Status};
+use crate::data::state::{Item, Lane, Network, Posture, State, Status};
 use crate::data::text::{self, one_line};
 use crate::data::time::rough;
 
@@ -102,10 +102,17 @@ pub(super) fn of_place(state: &State, instructions: &[&str], lane: Option<Lane>)
         format!("It is set up with `{set_up}`. The engine runs that again if you change a list of dependencies.")
     }));
     lines.extend((state.posture() == Posture::WorkspaceContained).then(|| {
-        "You are in a sandbox. You can write only here, in the temporary folder and in package caches; git can read but \
-         not commit or stash. The network is open, and the user's credentials are hidden. Do not work around the sandbox: \
-         if the item needs more, report `blocked` and say what."
-            .to_owned()
+        let network = match settings.network() {
+            Network::Open => "The network is open",
+            Network::Restricted => {
+                "The network is closed, except for this project's package registries and any hosts that the user allowed"
+            }
+        };
+        format!(
+            "You are in a sandbox. You can write only here, in the temporary folder and in package caches; git can read \
+             but not commit or stash. {network}, and the user's credentials are hidden. Do not work around the sandbox: \
+             if the item needs more, report `blocked` and say what."
+        )
     }));
     lines.extend((!instructions.is_empty()).then(|| {
         format!(

@@ -29,7 +29,8 @@ pub(super) fn time(state: &State, assignment: &Assignment) -> String {
 pub(super) fn channel(runner: Runner) -> &'static str {
     match runner {
         Runner::Command => "Write one JSON object to the file that the environment variable AUTOLOOP_REPORT names.",
-        _ => "End with one JSON object as your structured output.",
+        Runner::Claude | Runner::Codex => "End with one JSON object as your structured output.",
+        _ => "End your last message with one JSON object. Put no code fence around it, and nothing after it.",
     }
 }
 

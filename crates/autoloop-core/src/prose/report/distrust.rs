@@ -4,7 +4,7 @@ use super::Context;
 use crate::data::history::CommitId;
 use crate::data::state::{FinalGate, FreshClone, GateHealth, State};
 use crate::data::text::{self, one_line};
-use crate::policy::settle::{evidence, final_gate, lifecycle};
+use crate::policy::settle::{books, evidence, final_gate, lifecycle};
 use crate::prose::checkup;
 
 /// What concerns the whole run, and no one item.
@@ -46,6 +46,10 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
         all.push(format!("No cost was reported for {sessions}, which the budget therefore does not count."));
     }
     all.extend(record.distrust.iter().cloned());
+    all.extend(record.refusals.iter().map(ToString::to_string));
+    if record.refusals.len() >= books::REFUSALS_KEPT {
+        all.push("Any further hosts that the restricted network refused are not listed.".to_owned());
+    }
     all
 }
 

@@ -95,6 +95,9 @@ fn why(state: &State, ending: &Ending) -> String {
         StopReason::MaxIterations => "stopped at the cap on iterations (--max)".to_owned(),
         StopReason::Budget => format!("stopped at the budget ({})", state.spend()),
         StopReason::Cancelled => "stopped because it was cancelled".to_owned(),
+        StopReason::Stalled if ending.detail.is_some() => {
+            format!("stopped because the agent failed at once on one item after another, saying: {detail}")
+        }
         StopReason::Stalled => {
             format!("stopped because {STALL_ITEMS} items in a row failed without any change, so check the agent")
         }

@@ -1,13 +1,16 @@
 //! Telling a usage limit from an overload, a lost login and an ordinary failure.
 
 mod reset;
+mod structure;
 
 use std::sync::LazyLock;
 
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 use regex::Regex;
+pub use structure::{Cause, Failure, status_in};
 
+use crate::data::json;
 use crate::data::session::Outage;
 use crate::data::text::{self, pattern};
 
@@ -39,13 +42,18 @@ static TRANSIENT: LazyLock<Regex> = LazyLock::new(|| {
         | \bmodel\ is\ at\ capacity | \bcurrently\ experiencing\ high\ demand | "type":\ ?"(overloaded|rate_limit)_error"
         | \bstream\ disconnected\ before\ completion | \bidle\ timeout\ waiting\ for\ SSE | \bwaiting\ for\ network
         | \bunexpected\ status\ 5[0-9][0-9] | \berror\ sending\ request
+        | \brate\ limit\ exceeded: | \bfailed\ to\ refresh\ token:\ 5[0-9][0-9] | \blitellm\.(RateLimit|APIConnection|ServiceUnavailable)Error
         "#,
     )
 });
 
 static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^\W*not logged in\b|please run /login|^\W*failed to authenticate\b|unexpected status 401|^\W*invalid api key",
+        r"(?ix)
+        ^\W*not\ logged\ in\b | please\ run\ /login | ^\W*failed\ to\ authenticate\b | unexpected\ status\ 401
+        | ^\W*invalid\ api\ key | \bAPI\ Error:?\ 401\b | \bOAuth\ token\ (has\ expired|(has\ been\ )?revoked)
+        | \baccess\ token\ could\ not\ be\ refreshed
+        ",
     )
 });
 
@@ -81,9 +89,23 @@ pub fn classify(
         let rest: Vec<_> = lines[..=at].iter().rev().copied().collect();
         return Some(Trouble::UsageLimit(Outage::new(lines[at], reset::find(&rest.join(" "), now, find_zone))));
     }
-    lines.iter().find_map(|line| match () {
+    let in_words = lines.iter().find_map(|line| match () {
         () if LOGIN.is_match(line) => Some(Trouble::Login(text::one_line(line, 200))),
         () if TRANSIENT.is_match(line) => Some(Trouble::Transient(Outage::new(line, None))),
         () => None,
-    })
+    });
+    in_words.or_else(|| closing_error(&output))
+}
+
+/// An API's error, printed as JSON over any number of lines, with which the output ends.
+fn closing_error(output: &str) -> Option<Trouble> {
+    let error = json::closing_object(output, |object| object["error"]["code"].is_u64() || object["code"].is_u64())?;
+    let error = error.get("error").filter(|inner| inner.is_object()).unwrap_or(&error);
+    let (code, words) = (error["code"].as_u64()?, error["message"].as_str().or(error["status"].as_str()));
+    let said = format!("the API answered {code}: {}", words.unwrap_or("no reason given"));
+    match code {
+        401 => Some(Trouble::Login(text::one_line(&said, 200))),
+        429 | 500..600 => Some(Trouble::Transient(Outage::new(&said, None))),
+        _ => None,
+    }
 }

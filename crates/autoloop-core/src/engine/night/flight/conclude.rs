@@ -54,6 +54,7 @@ pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> R
             .reporter
             .emit(&Event::VerificationStarted { iteration: assignment.iteration, item: assignment.item.clone() });
     }
+    parts.workshop.report_refusals();
     let crew = parts.crew.clone();
     let mut verify = || {
         if run.tip != flight.base {

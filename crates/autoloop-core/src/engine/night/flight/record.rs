@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::data::alert::AlertKind;
 use crate::data::history::{Commit, CommitId};
 use crate::data::session::Role;
-use crate::data::state::{Evidence, Item, State};
+use crate::data::state::{Evidence, Item, Runner, State};
 use crate::engine::error::Result;
 use crate::engine::journal::{Candidate, Entry, Flight, Held, InLane, Stage};
 use crate::engine::ledger::{Account, Run};
@@ -16,6 +16,7 @@ use crate::policy::judge::attempt::{Allowance, Proposal};
 use crate::policy::judge::ruling::{CutOff, Ruling, Verdict};
 use crate::policy::judge::trial::Trial;
 use crate::policy::schedule::gate_outage::GateOutage;
+use crate::policy::schedule::reserve::Reserve;
 use crate::policy::schedule::wait::Waits;
 use crate::policy::settle::iteration::{Settlement, settle};
 use crate::policy::settle::{autopilot, books, rest, waiting};
@@ -38,10 +39,11 @@ pub(super) fn record(
     parts: &mut Parts,
     mut run: Run,
     flight: Flight,
-    candidate: Candidate,
+    mut candidate: Candidate,
     trial: &Trial,
     ruling: &Ruling,
 ) -> Result<Step> {
+    keep_reserve(parts, &run.state, flight.assignment.runner, &mut candidate.proposal)?;
     let (assignment, proposal) = (&flight.assignment, &candidate.proposal);
     let at = run.state.position(&assignment.item).filter(|_| assignment.role != Role::Survey);
     let kept = match not_yet_redone(parts, at.map(|at| &run.state.queue[at]), &flight, &candidate)? {
@@ -77,6 +79,15 @@ pub(super) fn record(
     let run = parts.ledger.run()?;
     announce(parts, &run.state, &flight, &candidate, outcome);
     parts.ledger.remote.push().map(|()| Step::Iterated)
+}
+
+/// Has the runner rest, if another session like this one would use what the user has reserved.
+fn keep_reserve(parts: &Parts, state: &State, runner: Runner, proposal: &mut Proposal) -> Result<()> {
+    let Some(reserve) = Reserve::of(state).filter(|_| !proposal.windows.is_empty()) else { return Ok(()) };
+    let before = parts.journal.change(|entry| entry.windows.insert(runner, proposal.windows.clone()))?;
+    let rest = reserve.rest(&proposal.windows, &before.unwrap_or_default(), parts.clock.timestamp());
+    proposal.rest = proposal.rest.take().into_iter().chain(rest).max_by_key(|outage| outage.resets_at);
+    Ok(())
 }
 
 /// Has `rest` say what a session means for its runner, unless a wait that began after it has overtaken it.

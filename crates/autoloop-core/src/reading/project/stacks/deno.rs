@@ -23,6 +23,7 @@ pub(super) const STACK: Stack = Stack {
             .with_tasks("deno task", syntax::members(&manifest["tasks"]).map(|(name, _)| name));
         Ok(if is_only_published { Recipe::default() } else { recipe })
     },
+    registries: "jsr.io npm.jsr.io deno.land registry.npmjs.org",
     ..Stack::of(MANIFESTS, "deno")
 };
 const MANIFESTS: &str = "deno.json deno.jsonc";

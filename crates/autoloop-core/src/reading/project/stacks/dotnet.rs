@@ -20,5 +20,6 @@ pub(super) const STACK: Stack = Stack {
             .with(Kind::Format, format!("dotnet format {project} --verify-no-changes"))
             .with(Kind::Fix, format!("dotnet format {project}")))
     },
+    registries: "api.nuget.org globalcdn.nuget.org",
     ..Stack::of(MANIFESTS, "dotnet")
 };

@@ -17,5 +17,6 @@ pub(super) const STACK: Stack = Stack {
             .with(Kind::Lint, "go vet ./...")
             .with(Kind::Fix, "gofmt -w ."))
     },
+    registries: "proxy.golang.org sum.golang.org",
     ..Stack::of("go.mod", "go gofmt golangci-lint")
 };

@@ -19,6 +19,7 @@ pub(super) const MAVEN: Stack = Stack {
             .with_if(has("spotless"), Kind::Format, format!("{maven} -B spotless:check"))
             .with_if(has("spotless"), Kind::Fix, format!("{maven} -B spotless:apply")))
     },
+    registries: "repo.maven.apache.org repo1.maven.org",
     ..Stack::of("pom.xml", "mvn")
 };
 
@@ -33,6 +34,7 @@ pub(super) const GRADLE: Stack = Stack {
         let gradle = program(folder, "gradlew", "gradle") + " --no-daemon";
         Ok(Recipe::testing(format!("{gradle} test")).yielding().with(Kind::Lint, format!("{gradle} check -x test")))
     },
+    registries: "repo.maven.apache.org repo1.maven.org plugins.gradle.org plugins-artifacts.gradle.org services.gradle.org",
     ..Stack::of("build.gradle build.gradle.kts settings.gradle settings.gradle.kts", "gradle")
 };
 

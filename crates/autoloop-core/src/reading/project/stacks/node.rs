@@ -16,6 +16,7 @@ pub(super) const STACK: Stack = Stack {
         $COREPACK_HOME/ $XDG_CACHE_HOME/node/ $XDG_CACHE_HOME/node-gyp $XDG_CACHE_HOME/deno",
     installs: "$npm_config_prefix/lib/node_modules $NVM_BIN/../lib/node_modules",
     recipe,
+    registries: "registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com",
     ..Stack::of("package.json", "npm npx pnpm yarn bun node")
 };
 

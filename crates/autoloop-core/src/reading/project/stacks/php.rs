@@ -25,5 +25,6 @@ pub(super) const STACK: Stack = Stack {
             .with_if(folder.has("phpcs.xml* .phpcs.xml*"), Kind::Lint, "vendor/bin/phpcs")
             .with_tasks("composer run-script", syntax::members(&manifest["scripts"]).map(|(name, _)| name)))
     },
+    registries: "repo.packagist.org packagist.org",
     ..Stack::of("composer.json", "composer php")
 };

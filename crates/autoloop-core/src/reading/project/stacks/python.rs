@@ -35,6 +35,7 @@ pub(super) const STACK: Stack = Stack {
         ~/.pyenv/versions/*/lib/*/site-packages /usr/local/lib/python*/*-packages",
     runners: &[TestRunner::asked("-m unittest", " -v", " -f")],
     recipe,
+    registries: "pypi.org files.pythonhosted.org",
     ..Stack::of(MANIFESTS, "python python3 uv uvx poetry pipenv")
 };
 

@@ -27,5 +27,6 @@ pub(super) const STACK: Stack = Stack {
             .with_if(has_rubocop, Kind::Lint, "bundle exec rubocop")
             .with_if(has_rubocop, Kind::Fix, "bundle exec rubocop --fix-layout"))
     },
+    registries: "rubygems.org index.rubygems.org",
     ..Stack::of("Gemfile", "bundle")
 };

@@ -23,5 +23,6 @@ pub(super) const STACK: Stack = Stack {
             .with(Kind::Format, "cargo fmt --all --check")
             .with(Kind::Fix, "cargo fmt --all"))
     },
+    registries: "index.crates.io static.crates.io",
     ..Stack::of("Cargo.toml", "cargo")
 };

@@ -20,6 +20,8 @@ pub struct Stack {
     pub(crate) programs: &'static str,
     /// Its package caches, in their usual places and wherever a variable moves them. One that ends in `/` is made.
     pub caches: &'static str,
+    /// The hosts that it installs packages from, which a restricted network lets through.
+    pub registries: &'static str,
     /// What a run must not share with the user.
     pub own_places: &'static [OwnPlace],
     /// Where packages are installed for the user, which a run has to say that it changed.
@@ -40,6 +42,7 @@ impl Stack {
             dependency_pattern: "",
             programs,
             caches: "",
+            registries: "",
             own_places: &[],
             installs: "",
             runners: &[],

@@ -1,0 +1,77 @@
+//! Whether a CLI is logged in, asked in the surroundings that its sessions have.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+use std::{fs, io};
+
+use autoloop_core::Grants;
+use autoloop_core::ports::Site;
+use autoloop_core::state::{Posture, Runner};
+
+use super::launch::{Confinement, Environment};
+use crate::agents;
+use crate::fence::Lifetime;
+use crate::host::temp::scratch_folder;
+use crate::process::{self, End, Finished, Launch};
+use crate::readiness::NotReady;
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Whether the CLI has a login in the default posture, as far as it can tell without a model request.
+pub fn check_login(runner: Runner) -> Result<(), NotReady> {
+    check_login_for(runner, Posture::WorkspaceContained, &Grants::default(), None)
+}
+
+/// The same for a run with this posture and these grants, in a checkout whose settings it may trust.
+pub fn check_login_for(
+    runner: Runner,
+    posture: Posture,
+    grants: &Grants,
+    checkout: Option<&Path>,
+) -> Result<(), NotReady> {
+    let Some((cli, probe)) = agents::native(runner).and_then(|cli| Some((cli, cli.login_probe()?))) else {
+        return Ok(());
+    };
+    let mut command = Command::new(cli.find().map_err(|_| NotReady::NotInstalled(runner))?);
+    command.args(probe.args);
+    let Ok(answer) = ask(command, runner, posture, grants, checkout) else { return Ok(()) };
+    let said: String = answer.stdout.to_lowercase().split_whitespace().collect();
+    if answer.end != End::Exited(0) && probe.logged_out.iter().any(|words| said.contains(words)) {
+        return Err(NotReady::Login { runner, said: format!("says `{runner} {}`", probe.args.join(" ")) });
+    }
+    Ok(())
+}
+
+/// Runs it in an empty folder, since a session does not see the checkout's local settings either.
+fn ask(
+    command: Command,
+    runner: Runner,
+    posture: Posture,
+    grants: &Grants,
+    checkout: Option<&Path>,
+) -> io::Result<Finished> {
+    let (folder, scratch, agents) = (scratch_folder()?, scratch_folder()?, agents::started_by(runner, None));
+    let trusted = checkout.filter(|_| grants.trust_project);
+    for (checkout, (file, _)) in
+        agents.iter().flat_map(|agent| agent.hook_files).filter_map(|file| trusted.zip(Some(file)))
+    {
+        let copy = folder.path().join(file);
+        copy.parent().map(fs::create_dir_all);
+        fs::copy(checkout.join(file), copy).ok();
+    }
+    let mut site = Site::new(folder.path().into(), scratch.path().into(), folder.path().display().to_string());
+    site.grants = grants.clone();
+    let environment = Environment {
+        site: &site,
+        item: None,
+        iteration: 0,
+        confinement: if posture == Posture::UnattendedFullAccess { Confinement::None } else { Confinement::Fence },
+        agents: &agents,
+        scratch: scratch.path(),
+        lifetime: Lifetime::Engine,
+        folders: &[],
+        is_set_up: false,
+    };
+    process::unwatched(Launch { timeout: PROBE_TIMEOUT, ..environment.launch(command)? })
+}
