@@ -148,7 +148,7 @@ fn cost_warnings(runner: Runner, settings: &Settings) -> Vec<String> {
         let instead = if reports == Reports::Tokens { "--budget-tokens" } else { "--max or --until" };
         warnings.push(format!("The {runner} runner reports no cost, so --budget-usd cannot stop it; use {instead}."));
     }
-    if reports == Reports::Nothing && settings.budget_tokens.is_some() {
+    if matches!(reports, Reports::Nothing | Reports::Cost) && settings.budget_tokens.is_some() {
         warnings.push(format!(
             "The {runner} runner reports no tokens, so --budget-tokens cannot stop it; use --max or --until."
         ));

@@ -66,7 +66,7 @@ impl Narration {
 
 /// An event of a known CLI becomes what the agent did, and any other line stands as it is.
 fn narrate(transcript: &str) -> Vec<String> {
-    let (mut lines, mut saying) = (Vec::new(), String::new());
+    let (mut lines, mut saying, mut last) = (Vec::new(), String::new(), None);
     for line in transcript.lines() {
         let Some(acts) = serde_json::from_str(line).ok().and_then(|event| agents::acts(&event)) else {
             lines.push(format!("  {}", text::plain(line)).trim_end().to_owned());
@@ -75,6 +75,8 @@ fn narrate(transcript: &str) -> Vec<String> {
         for act in acts {
             match act {
                 Act::Saying(piece) => saying += &piece,
+                // An agent may tell of one call several times while it runs.
+                act if last.replace(act.clone()).as_ref() == Some(&act) => {}
                 act => lines.extend([Act::Said(std::mem::take(&mut saying)), act].into_iter().flat_map(tell)),
             }
         }

@@ -14,7 +14,7 @@ fn run(model: &Model, runner: &str, args: &[&str]) -> (Project, Outcome) {
     let (mut project, url) = (connected(model), model.url());
     let api = format!("{url}/v1");
     let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": api, "apiKey": "dummy"},
-        "models": {"usual": {}, "chosen": {"cost": {"input": 100, "output": 100}}}});
+        "models": {"usual": {}, "chosen": {"cost": {"input": 100, "output": 100}, "limit": {"context": 200_000, "output": 9000}}}});
     let settings = json!({"provider": {"mock": provider}, "model": "mock/usual"}).to_string();
     let (name, variables): (_, &[(&str, &str)]) = match runner {
         "gemini" => ("gemini-2.5-pro", &[("GEMINI_API_KEY", "dummy"), ("GOOGLE_GEMINI_BASE_URL", &url)]),
@@ -43,8 +43,8 @@ fn each_carries_an_item_to_a_verified_commit_and_writes_nowhere_else() {
         assert_eq!(project.sh("ls $OUT ~ | grep -c shell || true"), "0");
         let spend = &project.status()["state"]["record"]["spend"];
         assert_eq!(
-            (&spend["tokens"]["output"], spend["usd"].is_number()),
-            (&json!(100), runner == "opencode"),
+            (spend["tokens"]["output"] == 100, spend["usd"].is_number()),
+            (runner != "opencode", runner == "opencode"),
             "{runner}"
         );
         project.autoloop(&["log", "task"]).exits(0).says("echo work > inside").never_says("jsonrpc");
@@ -73,10 +73,11 @@ fn aider_is_not_done_when_its_model_declines() {
 
 #[test]
 #[ignore = "needs the agent CLIs"]
-fn a_rejected_key_stops_the_run_and_costs_no_attempt() {
+fn a_rejected_key_costs_no_attempt() {
     for runner in WITH_TOOLS.into_iter().chain(["aider"]) {
-        let (project, outcome) = run(&Model::start(|_| Reply::Unauthorized), runner, &["--until", "1m"]);
-        outcome.exits(3).says(&format!("{runner} is not logged in"));
+        let (project, outcome) = run(&Model::start(|_| Reply::Unauthorized), runner, &["--until", "5s"]);
+        // OpenCode passes on the provider's words, and not its status.
+        outcome.exits(3).says(if runner == "opencode" { "no answer from its model" } else { "is not logged in" });
         assert_eq!(project.status()["state"]["iteration"], 0);
     }
 }

@@ -35,13 +35,16 @@ const LOGINS: &str = "oauth-keys.env";
 const FLAGS: &str = "--yes-always --no-auto-commits --no-dirty-commits --no-gitignore --no-pretty --no-stream \
     --no-fancy-input --no-check-update --no-show-release-notes --no-analytics --no-show-model-warnings --no-detect-urls";
 
+/// How its lines start when a request has failed, or when an answer's edits could not be made.
+const ERRORS: [&str; 3] = ["litellm.", "The LLM did not conform", "Cmd('git') failed"];
+
 fn provider() -> Provider {
     providers::any(
         &[LOGINS, "~/.aider.conf.yml"].iter().filter_map(|file| read_text(&HOME.locate(file)?)).collect::<String>(),
     )
 }
 
-fn invocation(program: PathBuf, &Context { job, scratch, .. }: &Context<'_>) -> io::Result<Invocation> {
+fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_>) -> io::Result<Invocation> {
     let [message, history, typed] = ["message.md", "history.md", "typed"].map(|name| scratch.join(name));
     std::fs::write(&message, &job.prompt)?;
     let mut command = Command::new(program);
@@ -49,7 +52,13 @@ fn invocation(program: PathBuf, &Context { job, scratch, .. }: &Context<'_>) -> 
     command.args(["--chat-history-file", history.as_str(), "--input-history-file", typed.as_str()]);
     command.args(["--chat-mode", "ask"].iter().filter(|_| job.role != Role::Work));
     command.args(job.model.iter().flat_map(|model| ["--model", model])).args(&job.args);
-    command.env("PYTHONUNBUFFERED", "1");
+    command.env("PYTHONUNBUFFERED", "1").env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+    if let Some(git_dir) = &site.git_dir {
+        // It drops all its edits if it cannot `git add` a new file, so git gets a place to write that does not matter.
+        std::fs::create_dir(scratch.join("objects"))?;
+        command.env("GIT_INDEX_FILE", scratch.join("index")).env("GIT_OBJECT_DIRECTORY", scratch.join("objects"));
+        command.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", git_dir.join("objects"));
+    }
     let reader = Box::new(History { path: history.into(), output: PlainOutput::default() });
     Ok(Invocation { command, input: String::new().into(), stop_signal: StopSignal::Terminate, reader })
 }
@@ -86,7 +95,7 @@ impl Chat {
                 chat.tokens += Tokens::new(count(" sent"), count(" received"), 0, 0);
             }
             chat.usd = figure(own, " session.").filter(|_| own.contains("Cost: $")).or(chat.usd);
-            chat.error = own.starts_with("litellm.").then(|| own.to_owned()).or(chat.error);
+            chat.error = ERRORS.iter().any(|start| own.starts_with(start)).then(|| own.to_owned()).or(chat.error);
         }
         chat
     }

@@ -31,7 +31,9 @@ const CLI: Native = Native {
     install: "npm install -g opencode-ai",
     key_variable: "OPENCODE_API_KEY",
     login: Login::by("run `opencode auth login`"),
-    reports: Reports::CostAndTokens,
+    // The tokens that it gives are those of its last response alone.
+    reports: Reports::Cost,
+    retry_log: &["stream error", "small=false"],
     ..Native::new(Runner::Opencode, "opencode", invocation)
 };
 

@@ -142,6 +142,8 @@ pub(crate) struct Native {
     pub(crate) reports_windows: bool,
     /// If it can contain itself where the engine has no fence, the arguments that run a command so.
     pub(crate) own_sandbox: Option<&'static [&'static str]>,
+    /// All that a line of its log holds when a request has failed, and it may sleep before the next.
+    pub(super) retry_log: &'static [&'static str],
     /// It refuses full access as root, unless this variable is 1.
     pub(crate) refuses_root_without: Option<&'static str>,
     /// Takes the path of the program.
@@ -166,6 +168,7 @@ impl Native {
             reports: Reports::Nothing,
             reports_windows: false,
             own_sandbox: None,
+            retry_log: &[],
             refuses_root_without: None,
             invocation,
         }
@@ -211,6 +214,7 @@ pub(crate) struct Probe {
 pub(crate) enum Reports {
     Nothing,
     Tokens,
+    Cost,
     CostAndTokens,
     /// It depends on the user's command.
     Unknown,

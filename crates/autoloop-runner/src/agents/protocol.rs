@@ -38,6 +38,7 @@ pub(crate) trait SessionReader: Reader {
 }
 
 /// One thing that an agent did, for a person who reads its session.
+#[derive(Clone, PartialEq)]
 pub(crate) enum Act {
     Said(String),
     /// A piece of what it says, which goes on in the next.

@@ -52,7 +52,7 @@ static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
         r"(?ix)
         ^\W*not\ logged\ in\b | please\ run\ /login | ^\W*failed\ to\ authenticate\b | unexpected\ status\ 401
         | ^\W*invalid\ api\ key | \bAPI\ Error:?\ 401\b | \bOAuth\ token\ (has\ expired|(has\ been\ )?revoked)
-        | \baccess\ token\ could\ not\ be\ refreshed
+        | \bincorrect\ api\ key\ provided | \binvalid\ x-api-key | \baccess\ token\ could\ not\ be\ refreshed
         ",
     )
 });

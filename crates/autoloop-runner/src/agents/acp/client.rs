@@ -12,7 +12,7 @@ use super::permission::{self, Permissions};
 use super::turn::{self, Turn};
 use super::updates::describe;
 use crate::agents::ending::{Reached, needs_login, session_with, undercounted, without_result};
-use crate::agents::profile::Native;
+use crate::agents::profile::{Native, Reports};
 use crate::agents::protocol::{Context, SessionReader};
 use crate::process::{End, Finished, JsonLines, Progress, Reader, Stream};
 
@@ -243,13 +243,13 @@ impl SessionReader for Client {
     fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {
         let report = AgentReport::in_message(&self.turn.message);
         let mut session = session_with(self.end(job, finished));
-        let tokens = self.last_answer.iter().flatten().next().map(|answer| turn::tokens(&answer["usage"]));
-        let tokens = tokens.unwrap_or_default();
+        let counts_tokens = self.cli.is_none_or(|cli| cli.reports != Reports::Cost);
+        let answer = self.last_answer.iter().flatten().next().filter(|_| counts_tokens);
+        let tokens = answer.map(|answer| turn::tokens(&answer["usage"])).unwrap_or_default();
+        let is_uncounted = counts_tokens && tokens.total() == 0 && self.turn.reached == Reached::Model;
         session.spend = Spend::of_session(self.turn.usd, tokens);
         session.notes = std::mem::take(&mut self.notes);
-        session
-            .notes
-            .extend(self.cli.filter(|_| tokens.total() == 0 && self.turn.reached == Reached::Model).map(undercounted));
+        session.notes.extend(self.cli.filter(|_| is_uncounted).map(undercounted));
         session.report = report;
         session.last_message = match self.turn.reached {
             Reached::Model => std::mem::take(&mut self.turn.message),

@@ -1,7 +1,7 @@
 //! What has happened since the prompt was sent, and what that comes to.
 
 use autoloop_core::limit::{Failure, status_in};
-use autoloop_core::ports::{AgentEnd, AgentJob, Monitor};
+use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage};
 use autoloop_core::state::Tokens;
 use serde_json::Value;
 
@@ -26,6 +26,8 @@ pub(super) struct Turn {
     /// Its thoughts and its log since it last got on. Some agents tell only there of a limit that they sit out.
     asides: String,
     is_in_tool: bool,
+    /// A call is told of again with each change to it.
+    last_action: String,
 }
 
 impl Turn {
@@ -53,7 +55,10 @@ impl Turn {
         self.is_in_tool = !matches!(call["status"].as_str(), Some("completed" | "failed"));
         if let Some(action) = describe(call).filter(|_| self.is_in_tool) {
             (self.message, self.error) = Default::default();
-            monitor.action(&action);
+            if action != self.last_action {
+                monitor.action(&action);
+                self.last_action = action;
+            }
         }
     }
 
@@ -85,9 +90,14 @@ impl Turn {
 
     /// The limit or the outage that it was sitting out when its time ran out.
     pub(super) fn outage(&self, job: &AgentJob, cli: Option<&Native>) -> Option<AgentEnd> {
-        let lines = self.asides.lines().rev().filter(|_| !self.is_in_tool);
-        let mut ends = lines.map(|said| after_error(job, cli, Failure { said, status: None, model_answered: true }));
-        ends.find(|end| matches!(end, AgentEnd::Unavailable(_)))
+        let signs = cli.map_or(&[][..], |cli| cli.retry_log);
+        self.asides.lines().rev().filter(|_| !self.is_in_tool).find_map(|said| {
+            match after_error(job, cli, Failure { said, status: None, model_answered: true }) {
+                outage @ AgentEnd::Unavailable(_) => Some(outage),
+                _ if signs.is_empty() || !signs.iter().all(|sign| said.contains(sign)) => None,
+                _ => Some(AgentEnd::Unavailable(Outage::new(said.rsplit("error=").next()?, None))),
+            }
+        })
     }
 }
 

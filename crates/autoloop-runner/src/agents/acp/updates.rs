@@ -11,9 +11,11 @@ pub(super) fn paths(call: &Value) -> impl Iterator<Item = &str> {
     entries.filter_map(|entry| entry["path"].as_str())
 }
 
-/// A tool call in one line.
+/// A tool call in one line. `None` while all that is known is the tool's name.
 pub(super) fn describe(call: &Value) -> Option<String> {
-    call["rawInput"]["command"].as_str().or(call["title"].as_str()).map(|words| text::one_line(words, 200))
+    let is_announced = call["status"] == "pending" && call["rawInput"].is_object();
+    let title = call["title"].as_str().filter(|title| !is_announced || !title.chars().all(|c| c.is_ascii_lowercase()));
+    call["rawInput"]["command"].as_str().or(title).map(|words| text::one_line(words, 200))
 }
 
 fn output(call: &Value) -> String {
@@ -34,17 +36,13 @@ fn of_call(call: &Value) -> Option<Act> {
 pub(in crate::agents) fn acts(message: &Value) -> Option<Vec<Act>> {
     message.get("jsonrpc")?;
     let update = &message["params"]["update"];
-    let acts = match (update["sessionUpdate"].as_str(), update["status"].as_str()) {
-        _ if message["error"].is_object() => {
-            [message["error"]["message"].as_str().map(|it| Act::Failed(it.to_owned())), None]
-        }
-        (Some("agent_message_chunk"), _) => {
-            [update["content"]["text"].as_str().map(|it| Act::Saying(it.to_owned())), None]
-        }
-        (Some("tool_call"), _) => [of_call(update), None],
-        (Some("tool_call_update"), Some("failed")) => [None, Some(Act::Failed(output(update)))],
-        (Some("tool_call_update"), Some("completed")) => [None, Some(Act::Saw(output(update)))],
-        _ => [None, None],
-    };
-    Some(acts.into_iter().flatten().collect())
+    let words = |value: &Value| value.as_str().map(str::to_owned);
+    Some(Vec::from_iter(match (update["sessionUpdate"].as_str(), update["status"].as_str()) {
+        _ if message["error"].is_object() => words(&message["error"]["message"]).map(Act::Failed),
+        (Some("agent_message_chunk"), _) => words(&update["content"]["text"]).map(Act::Saying),
+        (Some("tool_call_update"), Some("failed")) => Some(Act::Failed(output(update))),
+        (Some("tool_call_update"), Some("completed")) => Some(Act::Saw(output(update))),
+        (Some("tool_call" | "tool_call_update"), _) => of_call(update),
+        _ => None,
+    }))
 }
