@@ -5,6 +5,7 @@ use autoloop_core::state::State;
 use autoloop_core::tryout::Tryout;
 use autoloop_core::{instructions, project};
 
+#[cfg(unix)]
 const TESTED: (&str, &str) = ("package.json", r#"{"scripts": {"test": "vitest run"}}"#);
 const PIP: &str = "python3 -m venv .venv && .venv/bin/python -m pip install -q pytest";
 const PYTEST: &str = ".venv/bin/python -m pytest";
@@ -275,5 +276,7 @@ fn a_check_that_wants_everything_committed_waits_for_the_final_gate() {
 fn pytest_is_kept_out_of_submodules() {
     let modules = "[submodule \"suite\"]\r\n\tpath = shared suite\r\n\turl = ../suite\r\n";
     let (tryout, _) = tried(&[("pyproject.toml", "[project]\nname = \"shop\"\n"), (".gitmodules", modules)]);
-    assert_eq!(tryout.settings().gate(), Some(".venv/bin/python -m pytest --ignore 'shared suite'"));
+    let on_windows = r#".venv\Scripts\python -m pytest --ignore "shared suite""#;
+    let expected = if cfg!(windows) { on_windows } else { ".venv/bin/python -m pytest --ignore 'shared suite'" };
+    assert_eq!(tryout.settings().gate(), Some(expected));
 }

@@ -51,6 +51,26 @@ fn a_command_reaches_cmd_as_it_was_typed() {
 }
 
 #[test]
+fn init_writes_commands_that_cmd_can_run_in_two_folders() {
+    let project = Project::new("");
+    let step =
+        |folder: &str, run: &str| format!("      - {{working-directory: {folder}, run: {run}, env: {{MODE: a b}}}}\n");
+    let steps = step("web app", "npm test") + &step("api", "npm run lint");
+    project.commit(".github/workflows/ci.yml", &format!("on: pull_request\njobs:\n  ci:\n    steps:\n{steps}"));
+    for folder in ["web app", "api"] {
+        project.commit(&format!("{folder}/package.json"), r#"{"scripts": {"test": "jest", "lint": "eslint"}}"#);
+    }
+    fs::write(
+        project.path("my tools/npm.cmd"),
+        "@if not exist package.json exit /b 1\r\n@echo ok 1 - it works\r\n@echo 1..1\r\n",
+    )
+    .unwrap();
+    let said = project.autoloop(&[&["init", "--yes"][..], &FULL_ACCESS].concat(), 0);
+    let gate = said.lines().find(|line| line.starts_with("verify")).unwrap();
+    assert!(["web app", "api", "MODE=a b"].iter().all(|words| gate.contains(words)), "{said}");
+}
+
+#[test]
 fn a_change_that_fails_the_gate_does_not_land() {
     let project = Project::new("");
     let said = project.autoloop(&run("stand-in write broken x && stand-in done", &["Task"]), 3);

@@ -1,4 +1,4 @@
-//! A repository and a home of one test's own. They are made with no `git.exe`, which Wine does not have.
+//! A repository and a home of one test's own.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -6,7 +6,6 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use gix::objs::tree::EntryKind;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -16,36 +15,43 @@ impl Project {
     /// Its folders have spaces in their names. `stand-in` is on PATH, and `notes.txt` is committed.
     pub(crate) fn new(settings: &str) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        ["my tools", "my home", "out"].into_iter().for_each(|name| fs::create_dir(project.path(name)).unwrap());
-        fs::copy(env!("CARGO_BIN_EXE_stand-in"), project.path("my tools/stand-in.exe")).unwrap();
-        let root = project.path("my project");
-        gix::init(&root).unwrap();
-        let config = fs::read_to_string(root.join(".git/config")).unwrap();
+        let folders = ["my tools", "my home", "my project", "out"];
+        folders.into_iter().for_each(|name| fs::create_dir(project.path(name)).unwrap());
+        for name in ["stand-in"].into_iter().chain(env::var_os("LINUX_GIT").map(|_| "git")) {
+            fs::copy(env!("CARGO_BIN_EXE_stand-in"), project.path(&format!("my tools/{name}.exe"))).unwrap();
+        }
+        project.git(&["init", "-b", "main"]).unwrap();
+        let config = project.path("my project/.git/config");
         let identity = "[user]\nname = Test User\nemail = test@example.com\n";
-        fs::write(root.join(".git/config"), [&config, identity, settings].concat()).unwrap();
-
-        let repository = project.repository();
-        let oid = repository.write_blob("one\n").unwrap().detach();
-        let entry = gix::objs::tree::Entry { mode: EntryKind::Blob.into(), filename: "notes.txt".into(), oid };
-        let tree = repository.write_object(gix::objs::Tree { entries: vec![entry] }).unwrap();
-        repository.commit("HEAD", "Begin", tree, gix::commit::NO_PARENT_IDS).unwrap();
-        repository.index_from_tree(&tree).unwrap().write(Default::default()).unwrap();
-        fs::write(root.join("notes.txt"), "one\n").unwrap();
+        fs::write(&config, [&fs::read_to_string(&config).unwrap(), identity, settings].concat()).unwrap();
+        project.commit("notes.txt", "one\n");
         project
+    }
+
+    pub(crate) fn commit(&self, file: &str, text: &str) {
+        let path = self.path(&format!("my project/{file}"));
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+        self.git(&["add", "-A"]).and_then(|_| self.git(&["commit", "-m", "Prepare"])).unwrap();
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(Path::new(name).iter().collect::<PathBuf>())
     }
 
-    fn repository(&self) -> gix::Repository {
-        gix::open_opts(self.path("my project"), gix::open::Options::isolated()).unwrap()
+    /// What it printed, if it succeeded.
+    fn git(&self, args: &[&str]) -> Option<String> {
+        let output = self.program("git", args).output().unwrap();
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
     }
 
     fn command(&self, args: &[&str]) -> Command {
+        self.program(env!("CARGO_BIN_EXE_autoloop-under-test"), args)
+    }
+
+    fn program(&self, program: &str, args: &[&str]) -> Command {
         let inherited = env::var_os("PATH").unwrap();
         let path = env::join_paths([self.path("my tools")].into_iter().chain(env::split_paths(&inherited))).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_autoloop-under-test"));
+        let mut command = Command::new(program);
         command.args(args).current_dir(self.path("my project")).stdin(Stdio::null());
         let homes = ["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "AUTOLOOP_HOME", "CLAUDE_CONFIG_DIR"];
         command.envs(homes.map(|name| (name, self.path("my home"))));
@@ -72,10 +78,7 @@ impl Project {
 
     /// A file on the run's branch.
     pub(crate) fn landed(&self, path: &str) -> Option<String> {
-        let (repository, status) = (self.repository(), self.status());
-        let tree = repository.find_reference(status["branch"].as_str().unwrap()).unwrap().peel_to_tree().unwrap();
-        let entry = tree.lookup_entry(path.split('/')).unwrap()?;
-        Some(String::from_utf8(entry.object().unwrap().data.clone()).unwrap())
+        self.git(&["cat-file", "blob", &format!("{}:{path}", self.status()["branch"].as_str().unwrap())])
     }
 
     /// Waits for a file in `OUT`, and gives its text.
@@ -85,7 +88,7 @@ impl Project {
         loop {
             match fs::read_to_string(self.path("out").join(name)) {
                 Ok(text) if !text.is_empty() => return text,
-                _ => assert!(started.elapsed() < Duration::from_secs(150), "gave up waiting for {name}"),
+                _ => assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting for {name}"),
             }
             thread::sleep(Duration::from_millis(20));
         }

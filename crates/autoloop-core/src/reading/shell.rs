@@ -1,5 +1,7 @@
 //! What a shell command runs, as far as its words show.
 
+use std::collections::BTreeMap;
+
 const SEPARATORS: [char; 6] = [';', '&', '|', '(', ')', '\n'];
 const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "pwsh", "powershell", "source", "."];
 const INTERPRETERS: [&str; 8] = ["python", "node", "ruby", "perl", "php", "tsx", "ts-node", "lua"];
@@ -144,7 +146,40 @@ pub(crate) fn statements(command: &str) -> impl Iterator<Item = Vec<String>> {
 /// The command as it is run in a folder, from the top of the repository.
 pub(crate) fn in_folder(folder: &str, command: &str) -> String {
     let place = if folder.starts_with('-') { format!("./{folder}") } else { folder.to_owned() };
-    if folder.is_empty() { command.to_owned() } else { format!("(cd {} && {command})", shell_words::quote(&place)) }
+    match folder {
+        "" => command.to_owned(),
+        // cmd has no subshell.
+        _ if cfg!(windows) => {
+            let top = vec![".."; folder.trim_end_matches('/').split('/').count()].join("/");
+            format!("cd {} && {command} && cd {top}", quote(&place))
+        }
+        _ => format!("(cd {} && {command})", quote(&place)),
+    }
+}
+
+/// The command as it is run with these variables.
+pub(crate) fn with_variables(variables: &BTreeMap<String, String>, command: &str) -> String {
+    let set = |(name, value): (&String, &String)| {
+        if cfg!(windows) {
+            format!("set \"{name}={}\" && ", inert_in_cmd(value))
+        } else {
+            format!("{name}={} ", quote(value))
+        }
+    };
+    variables.iter().map(set).collect::<String>() + command
+}
+
+/// One word for this platform's shell.
+pub(crate) fn quote(word: &str) -> String {
+    match shell_words::quote(word) {
+        quoted if cfg!(windows) && quoted != word => format!("\"{}\"", inert_in_cmd(word)),
+        quoted => quoted.into_owned(),
+    }
+}
+
+/// Inside its quotes cmd has no escape for these, so they are left out.
+fn inert_in_cmd(text: &str) -> String {
+    text.replace(['"', '%', '\r', '\n'], "")
 }
 
 /// One command that runs these in turn, and fails with the first that does.

@@ -59,7 +59,13 @@ impl<'a> Git<'a> {
         command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_ASKPASS", ""), ("SSH_ASKPASS_REQUIRE", "never")]);
         command.envs([("GCM_INTERACTIVE", "never"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
         let git = Self { command, action, input: None, timeout: LOCAL_TIMEOUT, wait: None, runs_filters: false };
-        git.settings(["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"])
+        // Git for Windows otherwise refuses a path of over 260 characters, and a worktree's own is long already.
+        git.settings(cfg!(windows).then_some("core.longpaths=true")).settings([
+            "core.hooksPath=/dev/null",
+            "core.fsmonitor=false",
+            "gc.auto=0",
+            "maintenance.auto=false",
+        ])
     }
 
     /// Each as `key=value`. They have to come before the arguments.

@@ -1,5 +1,6 @@
 //! The hooks of `.pre-commit-config.yaml`, as commands for a machine on which pre-commit itself cannot run.
 
+use crate::reading::shell;
 use serde_json::Value;
 
 use super::step::Kind;
@@ -50,7 +51,7 @@ pub(super) fn read(text: &str) -> Result<Hooks, String> {
 /// Without those that make it rewrite files.
 fn with_arguments(command: &str, arguments: &Value) -> String {
     let kept = one_or_many(arguments).iter().filter_map(syntax::scalar).filter(|argument| !argument.contains("fix"));
-    kept.fold(command.to_owned(), |command, argument| format!("{command} {}", shell_words::quote(&argument)))
+    kept.fold(command.to_owned(), |command, argument| format!("{command} {}", shell::quote(&argument)))
 }
 
 /// A revision that is frozen to a commit has its version in a comment.

@@ -9,7 +9,7 @@ use super::step::{Authority, Kind, Omission, Step};
 use crate::data::globs::with_folders;
 use crate::data::state::Settings;
 use crate::reading::files::{Files, fits};
-use crate::reading::shell::{cannot_fail, chainable, in_folder};
+use crate::reading::shell::{cannot_fail, chainable, in_folder, with_variables};
 use crate::reading::tasks::expansion;
 
 /// The names of the tasks that are taken when CI does not say, best first.
@@ -193,8 +193,7 @@ impl Reader<'_> {
             None => (command.text.clone(), None),
         };
         step.needs.extend(need.map(|need| in_folder(&part.folder.path, &need)));
-        let variables = command.variables.iter().map(|(name, value)| format!("{name}={} ", shell_words::quote(value)));
-        let text = chainable(&(variables.collect::<String>() + &text));
+        let text = chainable(&with_variables(&command.variables, &text));
         self.push(Step { command: in_folder(&command.folder, &text), part: part.folder.path.clone(), ..step });
     }
 

@@ -3,6 +3,7 @@
 use super::recipe::Recipe;
 use super::stack::{OwnPlace, Stack, TestRunner};
 use crate::reading::project::step::Kind;
+use crate::reading::shell;
 
 const MANIFESTS: &str = "*.sln *.slnx *.csproj *.fsproj";
 
@@ -13,7 +14,7 @@ pub(super) const STACK: Stack = Stack {
     own_places: &[OwnPlace::Always("NUGET_SCRATCH")],
     runners: &[TestRunner::asked("dotnet test", r#" --logger "console;verbosity=normal""#, "")],
     recipe: |folder| {
-        let project = shell_words::quote(folder.find(MANIFESTS).next().unwrap_or_default());
+        let project = shell::quote(folder.find(MANIFESTS).next().unwrap_or_default());
         Ok(Recipe::testing(format!("dotnet test {project}"))
             .after(format!("dotnet restore {project}"))
             .yielding()

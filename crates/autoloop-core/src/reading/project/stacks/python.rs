@@ -1,5 +1,6 @@
 //! Python. It gets an environment of the worktree's, since the user's own may import the user's checkout.
 
+use crate::reading::shell;
 use serde_json::Value;
 
 use super::recipe::Recipe;
@@ -132,8 +133,7 @@ fn recipe(folder: &Folder<'_>) -> Result<Recipe, (&'static str, String)> {
         Installer::Pip => pip_set_up(folder, &manifest, is_package.then_some(&extras)),
     };
     // A submodule's tests are another project's, and need its packages.
-    let ignored: String =
-        submodules(folder).iter().map(|path| format!(" --ignore {}", shell_words::quote(path))).collect();
+    let ignored: String = submodules(folder).iter().map(|path| format!(" --ignore {}", shell::quote(path))).collect();
     let test = match installer {
         _ if folder.has("manage.py") && !folder.has("conftest.py pytest.ini") && !has("/tool/pytest") => {
             installer.within("python manage.py test")
@@ -188,7 +188,7 @@ fn pip_set_up(folder: &Folder<'_>, manifest: &Value, extras: Option<&Vec<&str>>)
         for entry in one_or_many(&groups[group]).iter().filter(|_| !seen.contains(&group)) {
             pending.extend(entry["include-group"].as_str());
             let package = entry.as_str().filter(|package| *package != "pytest" && !package.starts_with('-'));
-            words.extend(package.map(|package| shell_words::quote(package).into_owned()));
+            words.extend(package.map(|package| shell::quote(package)));
         }
         seen.push(group);
     }

@@ -1,6 +1,7 @@
 //! What one stack makes of one folder.
 
 use crate::reading::project::step::Kind;
+use crate::reading::shell;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Recipe {
@@ -38,7 +39,7 @@ impl Recipe {
 
     /// `runner` is what a task's name follows.
     pub(super) fn with_tasks<'a>(mut self, runner: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
-        let task = |name: &str| (name.to_owned(), format!("{runner} {}", shell_words::quote(name)));
+        let task = |name: &str| (name.to_owned(), format!("{runner} {}", shell::quote(name)));
         self.tasks.extend(names.into_iter().map(task));
         self
     }

@@ -1,5 +1,7 @@
 //! The few programs that the tests for Windows need, since it has no `sh`. Each leaves its evidence in `OUT`.
 
+mod git;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{env, io, thread};
@@ -9,6 +11,7 @@ use serde_json::json;
 fn main() -> io::Result<()> {
     let (args, out): (Vec<_>, PathBuf) = (env::args().skip(1).collect(), env::var_os("OUT").unwrap_or_default().into());
     match Vec::from_iter(args.iter().map(String::as_str))[..] {
+        _ if env::current_exe()?.ends_with("git.exe") => git::run(&args),
         ["write", path, text] => {
             Path::new(path).parent().map(fs::create_dir_all);
             fs::write(path, text.replace("\\r", "\r").replace("\\n", "\n"))
