@@ -188,7 +188,7 @@ fn pip_set_up(folder: &Folder<'_>, manifest: &Value, extras: Option<&Vec<&str>>)
         for entry in one_or_many(&groups[group]).iter().filter(|_| !seen.contains(&group)) {
             pending.extend(entry["include-group"].as_str());
             let package = entry.as_str().filter(|package| *package != "pytest" && !package.starts_with('-'));
-            words.extend(package.map(|package| shell::quote(package)));
+            words.extend(package.map(shell::quote));
         }
         seen.push(group);
     }
