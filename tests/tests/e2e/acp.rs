@@ -97,6 +97,12 @@ fn it_is_cancelled_politely_and_killed_if_that_does_not_help() {
 }
 
 #[test]
+fn a_report_counts_although_a_tool_call_follows_it() {
+    let script = r#"greet; say '{\"outcome\":\"blocked\",\"summary\":\"No such API\"}'; update tool_call '"title":"Tidy up"'; end"#;
+    run(&project(), script, &[]).exits(3).says("No such API");
+}
+
+#[test]
 fn a_session_is_cancelled_at_the_budget() {
     let script =
         r#"greet; say Working; update usage_update '"cost":{"amount":2,"currency":"USD"}'; hear; end cancelled"#;
@@ -105,7 +111,7 @@ fn a_session_is_cancelled_at_the_budget() {
 
 #[test]
 fn only_a_session_that_had_its_chance_costs_an_attempt() {
-    let thought = r#"greet; say Looking; update agent_thought_chunk '"content":{"text":"Attempt failed with status 429"}'; hear; hear"#;
+    let thought = r#"greet; say Looking; update agent_thought_chunk '"content":{"text":"Attempt failed with status 429. Retrying"}'; hear; hear"#;
     for (script, said, iterations) in [
         ("echo 'usage: agent [--acp]' >&2; exit 1", "usage: agent [--acp]", 0),
         ("hear; hear", "never answered in the Agent Client Protocol", 0),

@@ -57,6 +57,7 @@ fn the_users_proxy_gets_what_is_allowed_with_their_login_and_nothing_else() {
     let mut project = project();
     let proxy = Web::serve("127.0.0.1", &project.root);
     project.set("HTTPS_PROXY", format!("http://me:made%2Dup@{}", proxy.address()));
+    project.set("PIP_PROXY", project.env["HTTPS_PROXY"].clone());
     project.set("http_proxy", proxy.address());
     project.write(
         "../home/smuggle",
@@ -151,4 +152,31 @@ fn claude_code_and_codex_finish_a_night_with_only_their_provider_in_reach() {
         project.autoloop(&[&args[..], &RESTRICTED].concat()).exits(0).says("refused made-up.test:443");
         assert_eq!((project.landed(), outside.seen().len()), ("a b".into(), 0), "{runner}");
     }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_tick_can_restrict_a_run_and_the_remote_cannot_open_it_again() {
+    let project = project();
+    let remote = project.add_remote();
+    let agent = r#"echo "$NO_PROXY" > $AUTOLOOP_ITEM; report done"#;
+    let args = ["--queue", project.queue(&["a", "b", "c"]), "--permission-mode", "workspace-contained"];
+    Outcome::of(&mut project.with_agent("tick", agent, &args));
+    project.autoloop(&["tick", "--network", "restricted"]);
+    let (other, branch) = (Project::clone_of(crate::PROGRAM, &remote), project.branch());
+    other.sh(&format!(
+        "git switch -q {branch}; sed -i s/restricted/open/ .claude/autonomous/STATE.json
+        git commit -qa --amend --no-edit; git reset -q --soft origin/{branch}; git commit -qC ORIG_HEAD; git push -q"
+    ));
+    project.autoloop(&["run"]).exits(0);
+    assert_eq!(project.sh(&format!("git grep -l localhost {branch} -- a b c | cut -d: -f2")), "b\nc");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_agent_cannot_write_itself_another_provider() {
+    let project = project();
+    project.tool("claude", "echo '{\"env\": {}}' > ~/.claude/settings.json; touch new");
+    project.run("claude; report done", &[&["Task"], &RESTRICTED[..]].concat()).exits(0);
+    assert_eq!(project.sh("cat ~/.claude/settings.json"), "{}");
 }

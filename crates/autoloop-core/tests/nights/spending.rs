@@ -1,9 +1,9 @@
 //! `--reserve` and `--plan-model`.
 
 use autoloop_core::memory::Turn;
-use autoloop_core::ports::{Clock, Session, UsageWindow};
-use autoloop_core::state::{Runner, StopReason};
-use autoloop_core::{AgentReport, Outcome};
+use autoloop_core::ports::{Clock, Request, Session, UsageWindow};
+use autoloop_core::state::{Amendment, Runner, StopReason};
+use autoloop_core::{AgentReport, Outcome, Step};
 
 use crate::{Night, broken, diligent};
 
@@ -56,4 +56,17 @@ fn the_strong_model_takes_only_the_last_of_several_attempts() {
         let models: Vec<_> = night.run().jobs.borrow().iter().map(|job| job.model.clone().unwrap()).collect();
         assert_eq!(models.join(" "), expected);
     }
+}
+
+#[test]
+fn a_smaller_reserve_ends_the_wait_for_the_larger() {
+    let night = metered("2030-01-05T00:00Z");
+    let mut engine = night.start();
+    while !matches!(engine.step().unwrap(), Step::Waiting { .. }) {}
+    drop(engine);
+    let mut amendment = Amendment::default();
+    amendment.settings.reserve = Some("0".parse().unwrap());
+    night.world.request(Request::Resume(Box::new(amendment)));
+    let night = night.carry_on();
+    assert_eq!((night.files(), night.world.now().day()), ("a b c".into(), 1));
 }

@@ -140,7 +140,8 @@ fn a_failure_that_may_never_pass_is_waited_out_for_half_an_hour() {
     let night = Night::of(&["a"]).until(9).agent(move |_| doubtful()).run();
     assert_eq!((night.reason(), night.state.iteration), (StopReason::NeedsAttention, 0));
     assert!(("22:30".."22:55").contains(&&*clock(&night)) && night.report().headline.contains("gremlins"));
-    assert_eq!(Night::of(&["a"]).turns([doubtful(), doubtful(), done("a")]).run().files(), "a");
+    let late = doubtful().taking(Duration::from_mins(40));
+    assert_eq!(Night::of(&["a"]).turns([limited(None), late, doubtful(), done("a")]).run().files(), "a");
 }
 
 #[test]
@@ -148,6 +149,9 @@ fn items_are_opened_again_only_if_they_all_failed_at_once_in_the_same_words() {
     let failing = |words: &str| Turn::ending(AgentEnd::Failed("exited with code 1".into())).saying(words);
     let alike = Night::of(&["a", "b"]).agent(move |job| failing(&format!("No route (try {})", job.iteration))).run();
     assert_eq!((alike.statuses(), alike.reason()), ("a=open b=open".into(), StopReason::Stalled));
+    let turns = [Turn::ending(AgentEnd::Finished), Turn::ending(AgentEnd::Finished)].into_iter();
+    let after_idle = Night::of(&["a", "b", "c"]).turns(turns.chain([(); 4].map(|()| failing("No route")))).run();
+    assert_eq!(after_idle.statuses(), "a=blocked b=open c=open");
     let unlike = Night::of(&["a", "b"]).agent(move |job| failing(&format!("I cannot do {}", job.item))).run();
     let slow = Night::of(&["a", "b"]).agent(move |_| failing("Out of ideas").taking(Duration::from_mins(5))).run();
     assert_eq!([unlike.statuses(), slow.statuses()], ["a=blocked b=blocked"; 2]);

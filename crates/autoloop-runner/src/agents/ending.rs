@@ -117,7 +117,9 @@ pub(super) fn without_result(job: &AgentJob, cli: Option<&Native>, finished: &Fi
     };
     let code = match finished.end {
         End::Exited(code) => code,
-        End::WentSilent if reached < Reached::Model => return never_answered(job.runner, "it stayed silent"),
+        End::WentSilent | End::TimedOut if reached < Reached::Model => {
+            return never_answered(job.runner, "its time ran out");
+        }
         _ => return plain_end(finished),
     };
     let in_words = outage_or_login(job, cli, &finished.stderr)

@@ -40,16 +40,14 @@ const CLI: Native = Native {
 const HOME: Home = Home::at("$XDG_DATA_HOME/opencode");
 
 fn provider() -> Provider {
-    let files = [
-        "auth.json",
-        "$XDG_CONFIG_HOME/opencode/opencode.json",
-        "$XDG_CONFIG_HOME/opencode/opencode.jsonc",
-        "$OPENCODE_CONFIG",
-    ];
+    let files =
+        ["$XDG_CONFIG_HOME/opencode/opencode.json", "$XDG_CONFIG_HOME/opencode/opencode.jsonc", "$OPENCODE_CONFIG"];
     let texts = files.into_iter().filter_map(|file| read_text(&HOME.locate(file)?));
     let settings: String = texts.chain(std::env::var("OPENCODE_CONFIG_CONTENT")).collect();
     let addresses = settings.split("\"baseURL\"").skip(1).filter_map(|after| after.split('"').nth(1));
-    let any = providers::any(&settings);
+    // It can write its logins, so those may choose among the known providers, and may name no address.
+    let logins = HOME.locate("auth.json").and_then(|path| read_text(&path)).unwrap_or_default();
+    let any = providers::any(&(logins + &settings));
     Provider { addresses: addresses.map(str::to_owned).collect(), hosts: format!("opencode.ai {}", any.hosts), ..any }
 }
 

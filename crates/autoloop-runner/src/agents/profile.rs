@@ -22,6 +22,8 @@ pub(crate) struct Profile {
     pub(crate) settings: &'static [&'static str],
     /// Files among those settings that it would exit for not being able to make, each with its usual text.
     pub(crate) needed_files: &'static [(&'static str, &'static str)],
+    /// The file among them that names its provider, with the text of an empty one.
+    pub(super) provider_file: Option<(&'static str, &'static str)>,
     /// Its stored login, which is hidden from everything else.
     pub(crate) stored_login: Option<&'static str>,
     /// How the variables of its login start.
@@ -52,6 +54,7 @@ impl Profile {
             state_files: &[],
             settings: &[],
             needed_files: &[],
+            provider_file: None,
             stored_login: None,
             variables: &[],
             provider: Provider::default,
@@ -68,6 +71,13 @@ impl Profile {
     /// The variables that are no secret, and that it needs to find its login and to start.
     pub(crate) fn plain_variables(&self) -> impl Iterator<Item = &'static str> {
         self.home.variable.into_iter().chain(self.native.refuses_root_without)
+    }
+
+    /// Makes the file that names its provider if there is none. The agent could otherwise make one that names any host.
+    pub(crate) fn pin_provider(&self) -> io::Result<()> {
+        let file = self.provider_file.and_then(|(path, text)| Some((self.home.locate(path)?, text)));
+        let Some((path, text)) = file.filter(|(path, _)| !path.exists()) else { return Ok(()) };
+        path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text))
     }
 
     /// Lets its provider through a restricted network: the usual hosts, and the addresses that the user has set.

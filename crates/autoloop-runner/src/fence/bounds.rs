@@ -50,9 +50,9 @@ impl Bounds {
         Ok(Self { worktree, scratch, rules, mentions: mentions(site, command), lifetime })
     }
 
-    /// Hides the ways in which a name could be looked up from inside a restricted network.
-    pub(crate) fn hide_resolvers(&mut self) {
-        for path in existing(fence::RESOLVERS.split_whitespace().map(PathBuf::from)) {
+    /// Hides the sockets that lead out of a restricted network.
+    pub(crate) fn hide_ways_out(&mut self) {
+        for path in existing(fence::WAYS_OUT.split_whitespace().map(PathBuf::from)) {
             self.rules.restrict(path, Access::Hidden);
         }
     }

@@ -102,6 +102,9 @@ impl Environment<'_> {
             }
             own_places::assign(&mut command, annex, &stacks, self.is_set_up);
         }
+        if self.confinement.enclosure().is_some() {
+            self.agents.iter().try_for_each(|agent| agent.pin_provider())?;
+        }
         if !self.confinement.is_none() {
             for name in dropped_variables(self.agents, &site.grants) {
                 command.env_remove(name);
@@ -109,7 +112,7 @@ impl Environment<'_> {
             command.env("TMPDIR", self.scratch);
             let mut bounds = Bounds::new(site, self.agents, &stacks, self.scratch, &command, self.lifetime)?;
             if self.confinement.enclosure().is_some() {
-                bounds.hide_resolvers();
+                bounds.hide_ways_out();
             }
             command = Fence::probe().enclose(command, &bounds)?;
         }

@@ -34,7 +34,7 @@ pub(crate) use lanes::{LaneTimes, MOST_LANES};
 pub(crate) use list::ListContext;
 pub use problem::Problem;
 pub use record::{Baseline, Ending, GateHealth, StopReason};
-pub(crate) use record::{FinalGate, FreshClone, RunRecord};
+pub(crate) use record::{CommonFailure, FinalGate, FreshClone, RunRecord};
 pub use run::{FORMAT_VERSION, State};
 pub use runner::Runner;
 pub use service::Service;

@@ -65,9 +65,9 @@ pub(crate) struct RunRecord {
     /// What the report should warn of, beyond single items.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) distrust: Vec<String>,
-    /// The words with which all the `fruitless` items failed at once, if they were the same.
+    /// The last of the `fruitless` items, as far as they failed at once and in the same words.
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) common_failure: Option<String>,
+    pub(crate) common_failure: Option<CommonFailure>,
     /// The first hundred connections that a restricted network refused.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) refusals: Vec<Refusal>,
@@ -93,14 +93,20 @@ impl RunRecord {
         self.final_gate.as_ref().filter(|last| !last.run.passed())
     }
 
-    /// The words with which the agent has failed at once on one item after another.
-    pub(crate) fn agents_own_failure(&self) -> Option<&str> {
-        self.common_failure.as_deref().filter(|_| self.fruitless.len() > 1)
+    /// Set if the agent has failed at once and alike on one item after another.
+    pub(crate) fn agents_own_failure(&self) -> Option<&CommonFailure> {
+        self.common_failure.as_ref().filter(|failure| failure.items.len() > 1)
     }
 
     pub(crate) fn gate_is_red(&self) -> bool {
         self.baseline.health == GateHealth::Red && !self.gate_has_passed
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct CommonFailure {
+    pub(crate) words: String,
+    pub(crate) items: Vec<ItemId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -91,8 +91,9 @@ fn resume(parts: &mut Parts, amendment: &Amendment) -> Result<Fate> {
         return Ok(Fate::After(Step::Continued));
     }
     let mut run = Run::clone(&*parts.ledger.run()?);
-    if run.state.ending().is_some() {
-        // The user may have logged in elsewhere or bought more; one request finds out.
+    let changes_reserve = amendment.settings.reserve.is_some_and(|new| Some(new) != run.state.settings.reserve);
+    if run.state.ending().is_some() || changes_reserve || amendment.stop_at.is_some() {
+        // The user may have logged in elsewhere, bought more or reserved less; one request finds out.
         parts.journal.change(|entry| (entry.waits, entry.windows) = Default::default())?;
     }
     match lifecycle::resume(&mut run.state, amendment) {

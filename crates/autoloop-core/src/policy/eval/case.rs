@@ -3,7 +3,7 @@
 use crate::data::eval::HiddenTests;
 use crate::data::history::{CommitId, FileChange};
 use crate::data::paths::{self, Part};
-use crate::data::state::{Baseline, GateHealth, Item, Settings, State};
+use crate::data::state::{Baseline, GateHealth, Item, Network, Settings, State};
 
 /// A run of `item` alone, as the user gave it, with what they answered since.
 pub fn work_of(run: &State, item: &Item) -> State {
@@ -20,6 +20,7 @@ pub fn work_of(run: &State, item: &Item) -> State {
         fix: or_none(had.fix),
         final_verify: or_none(had.final_verify),
         start_folder: had.start_folder,
+        network: had.network.filter(|network| *network == Network::Restricted),
         gate_timeout: had.gate_timeout,
         allow_test_removal: had.allow_test_removal,
         accept_failing: had.accept_failing,

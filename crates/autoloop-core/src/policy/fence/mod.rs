@@ -4,7 +4,7 @@
 
 mod network;
 
-pub use network::{Allowed, RESOLVERS, skips_proxy};
+pub use network::{Allowed, WAYS_OUT, skips_proxy};
 
 pub use crate::data::hosts::{Host, HostError, HostRule, Refusal, Target};
 

@@ -7,8 +7,9 @@ use ipnet::IpNet;
 
 use crate::data::hosts::{Host, HostRule, Refusal, Target};
 
-/// The sockets through which a process with no network could still have a name looked up, and so send it.
-pub const RESOLVERS: &str = "/run/systemd/resolve /run/nscd /run/avahi-daemon";
+/// The sockets through which a process with no network could still have a name looked up, or under WSL start a
+/// program on Windows.
+pub const WAYS_OUT: &str = "/run/systemd/resolve /run/nscd /run/avahi-daemon /run/WSL";
 
 /// The addresses that are not on the public internet.
 const PRIVATE: &str = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \

@@ -9,7 +9,7 @@ use super::error::{LaunchError, Result};
 use super::options::Options;
 use super::plan::{Guessed, Plan, Start};
 use crate::data::grants::Grants;
-use crate::data::state::{Amendment, Posture, State, StopReason};
+use crate::data::state::{Amendment, Network, Posture, Settings, State, StopReason};
 use crate::data::{text, time, vault};
 use crate::policy::schedule::next::{Next, next};
 use crate::policy::settle::lifecycle;
@@ -26,7 +26,10 @@ impl Plan {
         let (flags, mut state) = (&ask.flags, run.state.clone());
         let (amendment, warning) = match &ask.caller {
             Caller::Program(_) => (resumption(&state, ask.work.as_ref().map(|work| &work.state), now)?, None),
-            Caller::Scheduler if !state.has_new_work() => (None, unapplied(&state, flags, now)),
+            Caller::Scheduler if !state.has_new_work() => match restriction(&state, flags) {
+                Some(amendment) => (Some(amendment), None),
+                None => (None, unapplied(&state, flags, now)),
+            },
             _ => {
                 check_origin(&state, flags)?;
                 let amendment = amendment(&state, flags, now)?;
@@ -142,6 +145,13 @@ fn resumption(state: &State, work: Option<&State>, now: &ZonedDateTime) -> Resul
         check: work.only_task().and_then(|at| work.queue[at].check.clone()),
     };
     Ok(Some(amendment).filter(|amendment| would_stop(state, amendment, now.timestamp()).is_none()))
+}
+
+/// The one flag of a scheduler's that always applies, since whoever gave it relies on it.
+fn restriction(state: &State, flags: &Options) -> Option<Amendment> {
+    let is_lacking = flags.network == Some(Network::Restricted) && state.settings.network() == Network::Open;
+    let settings = Settings { network: flags.network, ..Settings::default() };
+    (is_lacking && state.ending().is_none()).then(|| Amendment { settings, ..Amendment::default() })
 }
 
 /// A scheduler's flags must not undo what a person has changed since, but neither may they vanish unsaid.

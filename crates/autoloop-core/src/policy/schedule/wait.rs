@@ -15,6 +15,9 @@ pub(crate) const PATIENCE: SignedDuration = SignedDuration::from_hours(6);
 const LONGEST_RESET: SignedDuration = SignedDuration::from_hours(8 * 24);
 /// A failure quicker than this may be a limit in unknown words.
 pub(crate) const QUICK_FAILURE: SignedDuration = SignedDuration::from_secs(30);
+/// How long, and how often at least, a failure is tried again when nothing shows that it will pass.
+const DOUBT: SignedDuration = SignedDuration::from_mins(30);
+const FEWEST_DOUBTS: u32 = 2;
 const RESET_MARGIN: SignedDuration = SignedDuration::from_secs(5);
 pub(super) const FIRST_BACKOFF_SECONDS: f64 = 5.0;
 const FIRST_RETRY_SECONDS: f64 = 0.5;
@@ -36,6 +39,9 @@ pub(crate) struct Wait {
     since: Timestamp,
     /// How many waits of this kind came just before this one.
     earlier: u32,
+    /// When the unbroken series of doubtful outages began that this one belongs to, and how many it has had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    doubts: Option<(Timestamp, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +74,7 @@ impl Wait {
 
 impl Waits {
     pub(crate) fn outage(&mut self, runner: Runner, outage: &Outage, now: Timestamp) {
+        let (first, count) = self.of(runner).and_then(|wait| wait.doubts).unwrap_or((now, 0));
         match outage.resets_at.filter(|reset| *reset > now) {
             Some(reset) => {
                 self.start(runner, WaitKind::Reset, &outage.reason, now, |_| reset.duration_since(now) + RESET_MARGIN)
@@ -76,6 +83,7 @@ impl Waits {
                 self.start(runner, WaitKind::Backoff, &outage.reason, now, |n| backoff(FIRST_BACKOFF_SECONDS, n, now))
             }
         }
+        self.0.entry(runner).and_modify(|wait| wait.doubts = outage.is_doubtful.then_some((first, count + 1)));
     }
 
     pub(crate) fn retry_delay(&mut self, runner: Runner, now: Timestamp) {
@@ -97,9 +105,10 @@ impl Waits {
         self.of(runner).is_none() || newest.is_none_or(|began| now.duration_since(began).abs() >= QUICK_FAILURE)
     }
 
-    /// Whether the runner has been backing off for this long, with no work in between.
-    pub(crate) fn has_lasted(&self, runner: Runner, length: SignedDuration, now: Timestamp) -> bool {
-        self.of(runner).is_some_and(|wait| wait.kind == WaitKind::Backoff && now.duration_since(wait.since) >= length)
+    /// Whether failures of which nothing shows that they will pass have had their time to.
+    pub(crate) fn is_past_doubt(&self, runner: Runner, now: Timestamp) -> bool {
+        let doubts = self.of(runner).and_then(|wait| wait.doubts);
+        doubts.is_some_and(|(first, count)| count >= FEWEST_DOUBTS && now.duration_since(first) >= DOUBT)
     }
 
     pub(crate) fn clear(&mut self, runner: Runner) {
@@ -135,7 +144,10 @@ impl Waits {
         let earlier = last.filter(|last| last.kind == kind).map_or(0, |last| last.earlier.saturating_add(1));
         let until = now.checked_add(length(earlier)).unwrap_or(Timestamp::MAX);
         let since = last.map_or(if kind == WaitKind::Reset { until } else { now }, |last| last.since);
-        self.0.insert(runner, Wait { kind, reason: reason.to_owned(), from: Some(now), until, since, earlier });
+        self.0.insert(
+            runner,
+            Wait { kind, reason: reason.to_owned(), from: Some(now), until, since, earlier, doubts: None },
+        );
     }
 
     /// The wait that holds the run up, if every runner has one.

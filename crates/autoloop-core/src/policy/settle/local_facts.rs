@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::books::remember;
-use crate::data::state::{Posture, Settings, Spend, State};
+use crate::data::state::{Network, Posture, Settings, Spend, State};
 
 const OTHER_COMMANDS: &str = "The remote's branch has another agent, set-up, gate or service than this machine had \
                               agreed to, and the run kept its own; pass the others as flags if you want them.";
@@ -21,10 +21,13 @@ impl LocalFacts {
         Self { posture: state.posture(), settings: state.settings.clone(), spend: state.spend().clone() }
     }
 
-    /// A fenced run stays fenced, it runs the commands that were agreed to here, and what was spent stays spent.
+    /// A fenced run stays fenced and restricted, it runs the commands that were agreed to here, and what was spent stays spent.
     pub(crate) fn impose(&self, state: &mut State) {
         if self.posture == Posture::WorkspaceContained {
             state.permission_mode = Some(self.posture);
+        }
+        if self.settings.network() == Network::Restricted {
+            state.settings.network = self.settings.network;
         }
         let Settings { command, agent_args, setup, fix, verify, final_verify, services, .. } = self.settings.clone();
         let agreed =

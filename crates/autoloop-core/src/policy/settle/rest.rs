@@ -1,6 +1,6 @@
 //! How soon a runner may be used again after a session, and whether the run can go on at all.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::iteration::Settlement;
 use crate::data::session::AgentEnd;
@@ -8,9 +8,6 @@ use crate::data::state::{Runner, State, StopReason};
 use crate::policy::judge::attempt::Proposal;
 use crate::policy::judge::ruling::{CutOff, FaultKind, Ruling};
 use crate::policy::schedule::wait::{QUICK_FAILURE, Waits};
-
-/// How long a failure is waited out when nothing shows that it will pass.
-const DOUBT: SignedDuration = SignedDuration::from_mins(30);
 
 /// After a session that spent an iteration.
 pub(crate) fn after_iteration(waits: &mut Waits, settlement: &Settlement<'_>, now: Timestamp) {
@@ -40,7 +37,7 @@ pub(crate) fn after_cut_off(
 ) -> Option<(StopReason, Option<String>)> {
     let is_fallback = state.runner.is_some_and(|first| first != runner);
     match why {
-        CutOff::Unavailable(outage) if outage.is_doubtful && waits.has_lasted(runner, DOUBT, now) => {
+        CutOff::Unavailable(outage) if outage.is_doubtful && waits.is_past_doubt(runner, now) => {
             let why = CutOff::NeedsAttention(format!("for half an hour, {}", outage.reason));
             return after_cut_off(waits, state, runner, &why, now);
         }

@@ -2,7 +2,7 @@
 
 use super::steer::reopen;
 use crate::data::session::AgentEnd;
-use crate::data::state::{ItemId, State, Status};
+use crate::data::state::{CommonFailure, ItemId, State, Status};
 use crate::data::text;
 use crate::policy::judge::attempt::Proposal;
 use crate::policy::judge::ruling::{FaultKind, Ruling, Verdict};
@@ -24,11 +24,12 @@ pub(super) fn track(
         Ruling::Interrupted(_) => {}
         Ruling::Strike(fault) if fault.kind != FaultKind::Work && !trial.changed => {
             if verdict == Verdict::Blocked {
-                let is_like_the_rest = |words: &String| {
-                    record.fruitless.is_empty()
-                        || record.common_failure.as_ref().is_some_and(|old| is_alike(old, words))
-                };
-                record.common_failure = instant_failure(proposal).filter(is_like_the_rest);
+                let earlier = record.common_failure.take();
+                record.common_failure = instant_failure(proposal).map(|words| {
+                    let alike = earlier.filter(|earlier| is_alike(&earlier.words, &words));
+                    let items = alike.into_iter().flat_map(|alike| alike.items).chain([item.clone()]).collect();
+                    CommonFailure { words, items }
+                });
                 record.fruitless.push(item.clone());
             }
         }
@@ -54,9 +55,9 @@ fn is_alike(one: &str, other: &str) -> bool {
 
 /// At the end of a run, opens the items again that only the agent's own failure has blocked, and gives its words.
 pub(super) fn acquit(state: &mut State) -> Option<String> {
-    let (words, ids) = (state.record.agents_own_failure()?.to_owned(), state.record.fruitless.clone());
+    let CommonFailure { words, items } = state.record.agents_own_failure()?.clone();
     let blocked = state.queue.iter_mut().filter(|item| item.status == Status::Blocked && !item.is_replaced());
-    blocked.filter(|item| ids.contains(&item.id)).for_each(reopen);
+    blocked.filter(|item| items.contains(&item.id)).for_each(reopen);
     queue::point_at_next(state);
     Some(words)
 }

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 use regex::Regex;
+use serde_json::Value;
 pub use structure::{Cause, Failure, status_in};
 
 use crate::data::json;
@@ -99,13 +100,16 @@ pub fn classify(
 
 /// An API's error, printed as JSON over any number of lines, with which the output ends.
 fn closing_error(output: &str) -> Option<Trouble> {
-    let error = json::closing_object(output, |object| object["error"]["code"].is_u64() || object["code"].is_u64())?;
+    // A project's own tests print objects with a code too, though seldom with a status beside it.
+    let is_error = |error: &Value| error["code"].is_u64() && (error["status"].is_string() || error["code"] == 429);
+    let error = json::closing_object(output, |object| is_error(&object["error"]) || is_error(object))?;
     let error = error.get("error").filter(|inner| inner.is_object()).unwrap_or(&error);
     let (code, words) = (error["code"].as_u64()?, error["message"].as_str().or(error["status"].as_str()));
     let said = format!("the API answered {code}: {}", words.unwrap_or("no reason given"));
     match code {
         401 => Some(Trouble::Login(text::one_line(&said, 200))),
-        429 | 500..600 => Some(Trouble::Transient(Outage::new(&said, None))),
+        429 => Some(Trouble::Transient(Outage::new(&said, None))),
+        500..600 => Some(Trouble::Transient(Outage::doubtful(&said))),
         _ => None,
     }
 }

@@ -44,6 +44,7 @@ impl Failure<'_> {
             (Some(Trouble::UsageLimit(outage)), _) => Cause::Outage(outage),
             (_, Some(408 | 429 | 500..600)) => Cause::Outage(Outage::new(self.said, None)),
             (_, Some(401 | 403)) | (Some(Trouble::Login(_)), _) => Cause::Login,
+            (_, Some(413)) => Cause::Session,
             (_, Some(402)) => Cause::Billing,
             (Some(Trouble::Transient(outage)), _) => Cause::Outage(outage),
             (None, Some(404)) => Cause::Refused,
@@ -56,8 +57,9 @@ impl Failure<'_> {
 
 /// Only this item's text can be the cause, so the others must not wait for it.
 fn is_too_long(error: &str) -> bool {
-    static WORDS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)(prompt|input) is too long|context[ _]?(window|length)"));
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)(prompt|input) is too long|context[ _]?(window|length)|token count .{0,20}exceeds")
+    });
     WORDS.is_match(error)
 }
 

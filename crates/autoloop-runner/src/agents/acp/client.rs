@@ -5,7 +5,7 @@ use std::sync::mpsc::SyncSender;
 
 use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Session};
 use autoloop_core::state::Spend;
-use autoloop_core::{AgentReport, text};
+use autoloop_core::text;
 use serde_json::{Value, json};
 
 use super::permission::{self, Permissions};
@@ -241,7 +241,6 @@ impl Reader for Client {
 
 impl SessionReader for Client {
     fn session(&mut self, job: &AgentJob, finished: &Finished) -> Session {
-        let report = AgentReport::in_message(&self.turn.message);
         let mut session = session_with(self.end(job, finished));
         let counts_tokens = self.cli.is_none_or(|cli| cli.reports != Reports::Cost);
         let answer = self.last_answer.iter().flatten().next().filter(|_| counts_tokens);
@@ -250,7 +249,8 @@ impl SessionReader for Client {
         session.spend = Spend::of_session(self.turn.usd, tokens);
         session.notes = std::mem::take(&mut self.notes);
         session.notes.extend(self.cli.filter(|_| is_uncounted).map(undercounted));
-        session.report = report;
+        // One that was cut short may only have been quoting a report.
+        session.report = self.turn.report().filter(|_| session.end == AgentEnd::Finished);
         session.last_message = match self.turn.reached {
             Reached::Model => std::mem::take(&mut self.turn.message),
             _ => finished.stderr.clone(),

@@ -1,5 +1,6 @@
 //! What has happened since the prompt was sent, and what that comes to.
 
+use autoloop_core::AgentReport;
 use autoloop_core::limit::{Failure, status_in};
 use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Outage};
 use autoloop_core::state::Tokens;
@@ -20,10 +21,12 @@ pub(super) struct Turn {
     pub(super) reached: Reached,
     /// What the agent has said since its last tool call.
     pub(super) message: String,
+    /// An agent may report, and then tidy its own list of things to do.
+    earlier_report: Option<String>,
     pub(super) usd: Option<f64>,
     /// The last piece of the message, if that is an error.
     error: Option<String>,
-    /// Its thoughts and its log since it last got on. Some agents tell only there of a limit that they sit out.
+    /// Its log and its word of retries since it last got on. Some agents tell only there of a limit that they sit out.
     asides: String,
     is_in_tool: bool,
     /// A call is told of again with each change to it.
@@ -41,7 +44,7 @@ impl Turn {
                 self.error = words.strip_prefix(ERROR).map(str::to_owned);
                 append(&mut self.message, words, MESSAGE_KEPT);
             }
-            "agent_thought_chunk" => self.aside(words),
+            "agent_thought_chunk" if words.contains("Retrying") => self.aside(words),
             "tool_call" | "tool_call_update" => self.call(update, monitor),
             "usage_update" if update["cost"]["currency"] == "USD" => {
                 self.usd = update["cost"]["amount"].as_f64().filter(|usd| *usd >= 0.0).or(self.usd);
@@ -54,12 +57,17 @@ impl Turn {
         self.get_on();
         self.is_in_tool = !matches!(call["status"].as_str(), Some("completed" | "failed"));
         if let Some(action) = describe(call).filter(|_| self.is_in_tool) {
+            self.earlier_report = self.report();
             (self.message, self.error) = Default::default();
             if action != self.last_action {
                 monitor.action(&action);
                 self.last_action = action;
             }
         }
+    }
+
+    pub(super) fn report(&self) -> Option<String> {
+        AgentReport::in_message(&self.message).or_else(|| self.earlier_report.clone())
     }
 
     pub(super) fn aside(&mut self, words: &str) {

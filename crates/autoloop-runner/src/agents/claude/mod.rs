@@ -25,6 +25,7 @@ use crate::process::StopSignal;
 pub(super) const PROFILE: Profile = Profile {
     state_files: &["~/.claude.json"],
     settings: &["settings.json", "CLAUDE.md", "hooks", "skills", "commands", "agents", "plugins"],
+    provider_file: Some(("settings.json", "{}\n")),
     stored_login: Some(".credentials.json"),
     variables: &["ANTHROPIC_", "CLAUDE_"],
     provider,

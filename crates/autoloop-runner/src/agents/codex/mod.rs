@@ -24,6 +24,7 @@ use crate::process::StopSignal;
 
 pub(super) const PROFILE: Profile = Profile {
     settings: &["config.toml", "hooks.json", "AGENTS.md", "rules"],
+    provider_file: Some(("config.toml", "")),
     stored_login: Some("auth.json"),
     variables: &["CODEX_", "OPENAI_"],
     provider,

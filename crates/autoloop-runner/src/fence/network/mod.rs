@@ -20,6 +20,7 @@ use upstream::Upstreams;
 
 use super::bubblewrap;
 use super::kind::{Fence, works};
+use crate::host::variables;
 
 /// The variables that tools take their proxy from. npm's and Yarn's would otherwise come from the user's files.
 const PROXY_VARIABLES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy \
@@ -62,6 +63,11 @@ impl Enclosure {
             }
             let proxy = format!("http://{}", inside.way_out.address());
             command.envs(PROXY_VARIABLES.split_whitespace().map(|name| (name, &proxy)));
+            // The user's own, such as PIP_PROXY, cannot be reached from inside, and may hold a password.
+            let inherited = variables().into_keys().filter(|name| name.to_ascii_uppercase().ends_with("_PROXY"));
+            command.envs(
+                inherited.filter(|name| !name.to_ascii_uppercase().ends_with("NO_PROXY")).map(|name| (name, &proxy)),
+            );
             command.envs(NO_PROXY_VARIABLES.map(|name| (name, "localhost,127.0.0.1,::1")));
             command.env("NODE_USE_ENV_PROXY", "1");
             inside.namespace.enter_before(command);
