@@ -39,6 +39,7 @@ fn what_is_not_a_host_is_not_read_as_one() {
         "",
         "*",
         "a.*",
+        "*a.test",
         "*.*.test",
         "http://a.test",
         "a.test/x",

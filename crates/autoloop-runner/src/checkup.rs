@@ -70,6 +70,10 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
     all.extend(network_warnings(state, grants).into_iter().map(warning("network")));
     let fenced = state.runners().into_iter().filter(|_| posture != Posture::UnattendedFullAccess);
     all.extend(fenced.filter_map(agents::native).filter_map(|cli| (cli.login.in_fence)()).map(warning("login")));
+    let mut words = settings.command.iter().flat_map(|command| command.split(|c: char| !c.is_alphanumeric()));
+    if !state.runners().contains(&Runner::Acp) && runner == Runner::Command && words.any(|word| word == "acp") {
+        all.push(warning("agent")("If your command speaks the Agent Client Protocol, add --runner acp.".to_owned()));
+    }
     if let Depth::Thorough(named) = depth {
         all.extend([credentials(state, grants, runner), driver(named)]);
     }

@@ -29,7 +29,7 @@ pub enum NotReady {
     #[error("--runner command needs --command, the shell command that is the agent")]
     NoCommand,
     /// The `acp` runner has no command.
-    #[error("--runner acp needs --command, the shell command that speaks the Agent Client Protocol")]
+    #[error("the acp runner needs --command, the shell command that speaks the Agent Client Protocol")]
     NoAcpCommand,
     /// The agent's command names a program that does not exist.
     #[error("the agent's command `{}` is not found; install it, or correct --command", text::one_line(.0, 200))]

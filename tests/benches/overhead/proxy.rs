@@ -6,7 +6,7 @@ use autoloop_tests::web::Web;
 use crate::measure::{CONTAINED, median, repository};
 use crate::resources::memory_with;
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 21;
 
 pub(crate) fn download() -> String {
     let project = repository(100);

@@ -97,6 +97,14 @@ fn it_is_cancelled_politely_and_killed_if_that_does_not_help() {
 }
 
 #[test]
+fn a_reviewers_wrong_model_and_a_forgotten_runner_are_said_at_once() {
+    let script = r#"[ $AUTOLOOP_ROLE != review ] || { greet ',"models":{}'; fail -32602 Unknown; exit; }; greet; touch new; finish"#;
+    let outcome = run(&project(), script, &["--review-model", "bgi"]).exits(0);
+    assert!(outcome.stderr.contains("not reviewed") && outcome.stderr.contains("bgi (Unknown); check --review-model"));
+    project().run("true --acp", &["Task", "--max", "1"]).says("add --runner acp");
+}
+
+#[test]
 fn a_report_counts_although_a_tool_call_follows_it() {
     let script = r#"greet; say '{\"outcome\":\"blocked\",\"summary\":\"No such API\"}'; update tool_call '"title":"Tidy up"'; end"#;
     run(&project(), script, &[]).exits(3).says("No such API");

@@ -43,7 +43,12 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         ("Agent", Some(format!("{runner}{detail}{}{fallback}", strong.unwrap_or_default()))),
         ("Lanes", settings.parallel.filter(|lanes| *lanes > 1).map(|lanes| format!("up to {lanes} agents at once"))),
         ("Access", Some(format!("{}: {meaning}", state.posture()))),
-        ("Network", (settings.network() == Network::Restricted).then(|| format!("restricted to {}", hosts.join(", ")))),
+        (
+            "Network",
+            (settings.network() == Network::Restricted).then(|| {
+                format!("restricted to {}; any other host, even localhost, needs --allow-host", hosts.join(", "))
+            }),
+        ),
         ("Reserve", settings.reserve.map(|share| format!("{share} of each usage limit that outlasts the run"))),
         ("Set-up", settings.set_up().map(str::to_owned)),
         ("Fix", settings.formatter().map(str::to_owned)),

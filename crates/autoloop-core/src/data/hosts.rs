@@ -29,7 +29,7 @@ pub struct Target {
     pub port: u16,
 }
 
-/// `HOST` or `HOST:PORT`. One `*` in a name stands for any text, as in `*.example.com`.
+/// `HOST` or `HOST:PORT`. `*.example.com` stands for every name below that one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HostRule {
     pub(crate) host: Host,
@@ -60,14 +60,12 @@ impl FromStr for HostRule {
         let address = |text: &str| text.parse::<IpAddr>().ok().map(|address| Host::Address(address.to_canonical()));
         let name = |text: &str| {
             let name = text.strip_suffix('.').unwrap_or(text).to_ascii_lowercase();
-            let is_label = |label: &str| {
-                !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_*".contains(c))
-            };
+            let is_label =
+                |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
             // A resolver reads 2130706433 and 0x7f.1 as addresses.
             let last = name.rsplit('.').next().unwrap_or_default();
             let is_name = name.len() <= LONGEST_NAME && last.starts_with(|c: char| c.is_ascii_alphabetic());
-            (is_name && name.split('.').all(is_label) && name.matches('*').count() <= 1 && !last.contains('*'))
-                .then_some(Host::Name(name))
+            (is_name && name.strip_prefix("*.").unwrap_or(&name).split('.').all(is_label)).then_some(Host::Name(name))
         };
         let host = |text: &str| {
             let bracketed = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));

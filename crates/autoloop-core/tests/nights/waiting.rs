@@ -156,3 +156,12 @@ fn items_are_opened_again_only_if_they_all_failed_at_once_in_the_same_words() {
     let slow = Night::of(&["a", "b"]).agent(move |_| failing("Out of ideas").taking(Duration::from_mins(5))).run();
     assert_eq!([unlike.statuses(), slow.statuses()], ["a=blocked b=blocked"; 2]);
 }
+
+#[test]
+fn the_report_says_that_an_outage_lasted_until_the_deadline_or_that_the_fallback_worked() {
+    let night = Night::of(&["a"]).until(1).agent(|_| limited(None)).run();
+    assert!(night.report().headline.ends_with("at the deadline (--until), with the agent unavailable: limit."));
+    let mut night = Night::of(&["a"]).turns([limited(None), done("a")]);
+    night.state.settings.fallback = Some(Runner::Aider);
+    assert!(night.run().report().to_text().contains("While command was unavailable, aider worked in its place."));
+}

@@ -23,7 +23,7 @@ const CLI: Native = Native {
     title: "Copilot CLI",
     install: "npm install -g @github/copilot",
     key_variable: "COPILOT_GITHUB_TOKEN",
-    login: Login::by("run `copilot login`, or set COPILOT_GITHUB_TOKEN"),
+    login: Login::by("run `copilot login`, or set COPILOT_GITHUB_TOKEN or COPILOT_PROVIDER_API_KEY"),
     reports: Reports::Tokens,
     ..Native::new(Runner::Copilot, "copilot", invocation)
 };

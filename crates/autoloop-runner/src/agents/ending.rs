@@ -1,7 +1,7 @@
 //! The ways a session ends that are the same for every agent.
 
 use autoloop_core::limit::{self, Cause, Failure, Trouble};
-use autoloop_core::ports::{AgentEnd, AgentJob, Outage, Reserve, Session, UsageWindow};
+use autoloop_core::ports::{AgentEnd, AgentJob, Outage, Reserve, Role, Session, UsageWindow};
 use autoloop_core::state::Runner;
 use autoloop_core::text;
 
@@ -56,12 +56,24 @@ pub(super) fn after_error(job: &AgentJob, cli: Option<&Native>, failure: Failure
         Cause::Outage(outage) => AgentEnd::Unavailable(outage),
         Cause::Login => needs_login(runner, cli, &said),
         Cause::Billing => needs_payment(runner, &said),
-        Cause::Refused => AgentEnd::NeedsAttention(format!(
-            "{runner} was refused ({said}); check --model and the provider's settings"
-        )),
+        Cause::Refused => refused(job, &said),
         Cause::Unknown => never_answered(runner, &said),
         Cause::Session => AgentEnd::Failed(format!("failed ({said})")),
     }
+}
+
+pub(super) fn refused(job: &AgentJob, said: &str) -> AgentEnd {
+    let model =
+        job.model.as_ref().map(|model| format!(" for the model {}", text::one_line(model, 80))).unwrap_or_default();
+    let flags = match job.role {
+        Role::Review => "--review-model or --model",
+        Role::Plan | Role::Survey => "--plan-model or --model",
+        _ => "--model",
+    };
+    AgentEnd::NeedsAttention(format!(
+        "{} was refused{model} ({said}); check {flags}, and the provider's settings",
+        job.runner
+    ))
 }
 
 /// The end of a session in which one of these CLIs exited with its code for a missing login.

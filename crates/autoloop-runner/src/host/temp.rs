@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor};
@@ -12,7 +13,7 @@ const PROBE_FILES: usize = 8;
 const PROBE_BYTES: usize = 32 * 1024;
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error(
     "the temporary folder {} is full, or has no inode left; nothing is lost, so free some space or set TMPDIR, \
      and carry on with `autoloop run`",
@@ -37,6 +38,14 @@ pub(crate) fn check_room() -> Result<(), TempFull> {
     }
 }
 
+/// As [`check_room`], with one look serving all lanes.
+fn recent_room() -> Result<(), TempFull> {
+    static LAST: Mutex<Option<(Instant, Result<(), TempFull>)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    last.take_if(|(looked, _)| looked.elapsed() >= LOOK_EVERY);
+    last.get_or_insert_with(|| (Instant::now(), check_room())).1.clone()
+}
+
 /// A monitor that also looks at the temporary folder, since a process that fills it may clean up before it fails.
 pub(crate) struct RoomWatch<'a> {
     monitor: &'a mut dyn Monitor,
@@ -59,7 +68,7 @@ impl<'a> RoomWatch<'a> {
 impl Monitor for RoomWatch<'_> {
     fn pulse(&mut self) -> Flow {
         if self.room.is_ok() && self.looked.elapsed() >= LOOK_EVERY {
-            (self.room, self.looked) = (check_room(), Instant::now());
+            (self.room, self.looked) = (recent_room(), Instant::now());
         }
         self.monitor.pulse()
     }

@@ -60,6 +60,8 @@ pub(super) fn end(parts: &mut Parts, reason: StopReason, detail: Option<String>)
     }
     parts.workshop.stop_services();
     parts.notebook.take_in(&run.state)?;
+    let outage = || parts.journal.entry().waits.standing(&run.state).filter(|_| reason == StopReason::Deadline);
+    let detail = detail.or_else(outage);
     lifecycle::end(&mut run.state, reason, detail, now);
     let report = report(parts, &mut run)?;
     if !parts.ledger.publish(run, Account::new("end the run", log::closing(&report, now)))? {

@@ -100,6 +100,12 @@ impl Waits {
         self.0.get(&runner)
     }
 
+    /// Why the run's own runner was last unavailable, if it has not worked since.
+    pub(crate) fn standing(&self, state: &State) -> Option<String> {
+        let wait = self.of(state.runner.unwrap_or(Runner::Command))?;
+        (wait.kind != WaitKind::RetryDelay).then(|| wait.reason.clone())
+    }
+
     /// Whether a runner that has had to wait may be given one more session, when its newest began at `newest`.
     pub(crate) fn lets_another_start(&self, runner: Runner, newest: Option<Timestamp>, now: Timestamp) -> bool {
         self.of(runner).is_none() || newest.is_none_or(|began| now.duration_since(began).abs() >= QUICK_FAILURE)

@@ -55,6 +55,15 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         )
     });
     remember(&mut state.record.distrust, flake.clone());
+    if let Some(first) =
+        state.runner.filter(|it| *it != assignment.runner && state.settings.fallback == Some(assignment.runner))
+    {
+        let note = format!(
+            "While {first} was unavailable, {} worked in its place. The run's log says on which items.",
+            assignment.runner
+        );
+        remember(&mut state.record.distrust, [note]);
+    }
     charge(state, Some(at), proposal);
     if let Some(gate) = trial.facts.gate.as_ref().filter(|_| ruling.lands()) {
         // A test that has been mended may not break again.

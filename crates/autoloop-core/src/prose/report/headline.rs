@@ -91,6 +91,9 @@ fn why(state: &State, ending: &Ending) -> String {
         }
         StopReason::QueueEmpty if state.is_complete() => "stopped because the queue is empty".to_owned(),
         StopReason::QueueEmpty => "stopped because nothing left can be done without you".to_owned(),
+        StopReason::Deadline if ending.detail.is_some() => {
+            format!("stopped at the deadline (--until), with the agent unavailable: {detail}")
+        }
         StopReason::Deadline => "stopped at the deadline (--until)".to_owned(),
         StopReason::MaxIterations => "stopped at the cap on iterations (--max)".to_owned(),
         StopReason::Budget => format!("stopped at the budget ({})", state.spend()),

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::permission::{self, Permissions};
 use super::turn::{self, Turn};
 use super::updates::describe;
-use crate::agents::ending::{Reached, needs_login, session_with, undercounted, without_result};
+use crate::agents::ending::{Reached, needs_login, refused, session_with, undercounted, without_result};
 use crate::agents::profile::{Native, Reports};
 use crate::agents::protocol::{Context, SessionReader};
 use crate::process::{End, Finished, JsonLines, Progress, Reader, Stream};
@@ -212,7 +212,7 @@ impl Client {
             Step::Initialize => {
                 AgentEnd::NeedsAttention(format!("{runner} did not start ({shown}); check its install"))
             }
-            Step::ChooseModel => AgentEnd::NeedsAttention(format!("{runner} was refused ({shown}); check --model")),
+            Step::ChooseModel => refused(job, &shown),
             Step::NewSession | Step::Prompt => self.turn.failure(job, self.cli, &said, status),
         }
     }

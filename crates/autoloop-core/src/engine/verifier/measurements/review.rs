@@ -43,7 +43,11 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
         save(journal, flight, case.candidate)
     })?;
     case.bench.workshop.sweep(&case.candidate.tree)?;
-    case.trial.facts.review = Some(case.candidate.review.clone().ok_or(EngineError::Halted)?);
+    let review = case.candidate.review.clone().ok_or(EngineError::Halted)?;
+    if review.verdict == ReviewVerdict::Failed {
+        case.guards.reporter.notice(&format!("The change is not reviewed, since the reviewer {}.", review.reasons));
+    }
+    case.trial.facts.review = Some(review);
     Ok(())
 }
 
