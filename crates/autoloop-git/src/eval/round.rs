@@ -62,7 +62,7 @@ impl Eval {
             // First, so that no kill can leave the old plays to the new round.
             self.change(|book| book.unfinished = None)?;
             self.strike_stages(new_engine)?;
-            clear_away(&self.checkout.failed_plays())?;
+            clear_away(self.checkout.failed_plays())?;
         }
         self.change(|book| book.begin(wanted))
     }

@@ -1,16 +1,13 @@
 //! A port that is served by threads, and the copying between two connections.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufReader, ErrorKind, Read};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::io::retry_on_intr;
-use rustix::pipe::{self, SpliceFlags};
-
 /// More have to wait, so that no process inside can use up the engine's open files.
-const MOST_CONNECTIONS: usize = 200;
+const MOST_CONNECTIONS: usize = 320;
 pub(super) const BUFFER_BYTES: usize = 128 * 1024;
 
 /// It closes when it is dropped. Connections that are open go on until one side ends them.
@@ -55,7 +52,7 @@ impl Drop for Door {
 }
 
 /// Copies what the client sends to the server, and the server's answer back, until the server has no more.
-pub(super) fn relay(mut sent: impl Read + Send, client: &TcpStream, server: &TcpStream) -> io::Result<()> {
+pub(super) fn relay(mut sent: impl Read + Send, mut client: &TcpStream, server: &TcpStream) -> io::Result<()> {
     [client, server].into_iter().try_for_each(|side| side.set_nodelay(true))?;
     thread::scope(|scope| {
         thread::Builder::new().spawn_scoped(scope, move || {
@@ -63,23 +60,9 @@ pub(super) fn relay(mut sent: impl Read + Send, client: &TcpStream, server: &Tcp
             let is_whole = io::copy(&mut sent, &mut server).is_ok();
             server.shutdown(if is_whole { Shutdown::Write } else { Shutdown::Both })
         })?;
-        let copied = pass_on(server, client);
+        let copied = io::copy(&mut BufReader::with_capacity(BUFFER_BYTES, server), &mut client);
         // This also wakes the thread above, wherever it waits.
         [client, server].into_iter().for_each(|side| _ = side.shutdown(Shutdown::Both));
-        copied
+        copied.map(drop)
     })
-}
-
-/// Moves a download through a pipe inside the kernel, which spares copying it into this process and out again.
-fn pass_on(from: &TcpStream, to: &TcpStream) -> io::Result<()> {
-    let (outlet, inlet) = io::pipe()?;
-    pipe::fcntl_setpipe_size(&inlet, BUFFER_BYTES).ok();
-    while let mut left @ 1.. =
-        retry_on_intr(|| pipe::splice(from, None, &inlet, None, BUFFER_BYTES, SpliceFlags::empty()))?
-    {
-        while left > 0 {
-            left -= retry_on_intr(|| pipe::splice(&outlet, None, to, None, left, SpliceFlags::empty()))?;
-        }
-    }
-    Ok(())
 }
