@@ -21,6 +21,8 @@ use error::Exit;
 /// The whole program. It is here so that the end-to-end tests can build it as a binary of their own.
 #[doc(hidden)]
 pub fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    share_one_heap();
     let Cli { command, run, .. } = Cli::parse();
     let run = run.as_deref();
     let result = match command {
@@ -65,4 +67,12 @@ pub fn main() -> ExitCode {
     let Some(error) = terminal::lost_output() else { return exit.into() };
     terminal::say(&format!("error: the output could not be written ({error}); send it somewhere else"));
     if exit == Exit::Done { Exit::Error } else { exit }.into()
+}
+
+/// glibc would give each lane's threads a heap of their own, and keep what each has freed. That is a fifth of the peak.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+fn share_one_heap() {
+    // SAFETY: the call takes plain numbers, and no other thread has started.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
 }
