@@ -59,20 +59,30 @@ fn the_users_proxy_gets_what_is_allowed_with_their_login_and_nothing_else() {
     project.set("HTTPS_PROXY", format!("http://me:made%2Dup@{}", proxy.address()));
     project.set("PIP_PROXY", project.env["HTTPS_PROXY"].clone());
     project.set("http_proxy", proxy.address());
-    project.write(
-        "../home/smuggle",
-        "GET http://a.made-up.test/README.md HTTP/1.1\r\n\r\nGET http://smuggled.test/ HTTP/1.1\r\n\r\n",
-    );
     let probe = format!(
         "can plain http://a.made-up.test/README.md; can other http://other.test/README.md; can tunnel https://b.made-up.test/
-        can around --noproxy '' --proxy {} http://other.test/README.md; env | grep -q made.*up@ && echo login
-        socat -t 5 - TCP:${{http_proxy#http://}} < ~/smuggle | grep -c hello",
+        can around --noproxy '' --proxy {} http://other.test/README.md; env | grep -q made.*up@ && echo login",
         proxy.address()
     );
-    assert_eq!(reach(&project, &probe, &["--allow-host", "*.made-up.test"]).1, "plain 1");
+    assert_eq!(reach(&project, &probe, &["--allow-host", "*.made-up.test"]).1, "plain");
     let seen = std::collections::BTreeSet::from_iter(proxy.seen());
     let expected = ["CONNECT b.made-up.test:443 as Basic bWU6bWFkZS11cA==", "GET http://a.made-up.test/README.md"];
     assert_eq!(Vec::from_iter(seen), expected);
+}
+
+#[test]
+#[ignore = "needs bubblewrap and socat"]
+fn a_second_request_on_one_connection_does_not_reach_the_users_proxy() {
+    let (mut project, proxy) = (project(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    project.set("http_proxy", proxy.local_addr().unwrap());
+    let heard = std::thread::spawn(move || std::io::read_to_string(proxy.accept().unwrap().0).unwrap());
+    project.write(
+        "../home/two",
+        "PUT http://a.test/ HTTP/1.1\r\nContent-Length: 4\r\n\r\nbodyGET http://b.test/ HTTP/1.1\r\n\r\n",
+    );
+    let agent = format!("socat - TCP:${{http_proxy#http://}} < ~/two; {DILIGENT}");
+    project.run(&agent, &[&["Task", "--allow-host", "a.test"], &RESTRICTED[..]].concat()).exits(0);
+    assert!(heard.join().unwrap().ends_with("\r\n\r\nbody"));
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn each_carries_an_item_to_a_verified_commit_and_writes_nowhere_else() {
 fn aider_changes_one_file_and_adds_another_and_its_own_files_do_not_land() {
     let answer = "README.md\n```\n<<<<<<< SEARCH\nhello\n=======\nhello again\n>>>>>>> REPLACE\n```\n\n\
         new.txt\n```\n<<<<<<< SEARCH\n=======\nnew\n>>>>>>> REPLACE\n```\n\n{\"outcome\": \"done\", \"summary\": \"Greet twice\"}";
-    let (project, outcome) = run(&Model::playing(vec![Reply::Say(answer)]), "aider", &[]);
+    let (project, outcome) = run(&Model::playing(vec![Reply::Say(answer)]), "aider", &["--attempts", "1"]);
     outcome.exits(0).says("Greet twice");
     assert_eq!((project.landed(), project.statuses()), ("README.md new.txt".into(), "task=gated".into()));
     assert!(project.status()["state"]["record"]["spend"]["usd"].as_f64().unwrap() > 0.0);

@@ -62,7 +62,7 @@ fn the_strong_model_takes_only_the_last_of_several_attempts() {
 fn a_smaller_reserve_ends_the_wait_for_the_larger() {
     let night = metered("2030-01-05T00:00Z");
     let mut engine = night.start();
-    while !matches!(engine.step().unwrap(), Step::Waiting { .. }) {}
+    assert!((0..20).any(|_| matches!(engine.step().unwrap(), Step::Waiting { .. })));
     drop(engine);
     let mut amendment = Amendment::default();
     amendment.settings.reserve = Some("0".parse().unwrap());
