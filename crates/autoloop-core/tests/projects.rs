@@ -75,6 +75,7 @@ fn each_stack_gives_its_commands() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_project_is_found_around_the_user_or_below_them() {
     let services = [
         ("services/api/go.mod", ""),
@@ -161,6 +162,7 @@ jobs:
 "#;
 
 #[test]
+#[cfg(unix)]
 fn the_gate_is_what_a_github_workflow_runs_and_never_what_it_ships() {
     let (tryout, ran) = tried(&[
         (".github/workflows/ci.yml", WORKFLOW),
