@@ -7,7 +7,9 @@ use autoloop_core::{instructions, project};
 
 #[cfg(unix)]
 const TESTED: (&str, &str) = ("package.json", r#"{"scripts": {"test": "vitest run"}}"#);
+#[cfg(unix)]
 const PIP: &str = "python3 -m venv .venv && .venv/bin/python -m pip install -q pytest";
+#[cfg(unix)]
 const PYTEST: &str = ".venv/bin/python -m pytest";
 
 fn files(entries: &[(&str, &str)]) -> Files {
@@ -15,6 +17,7 @@ fn files(entries: &[(&str, &str)]) -> Files {
 }
 
 /// As `SET-UP | GATE`, with pip's opening cut short.
+#[cfg(unix)]
 fn guessed(entries: &[(&str, &str)], start: &str) -> String {
     let (settings, _) = project::guess(&files(entries), start);
     let commands = format!("{} | {}", settings.setup.unwrap_or_default(), settings.verify.unwrap_or_default());
