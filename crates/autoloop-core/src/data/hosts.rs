@@ -96,6 +96,23 @@ impl Target {
     }
 }
 
+impl Refusal {
+    /// How many a list keeps.
+    pub(crate) const KEPT: usize = 100;
+
+    /// Keeps the first refusals, so that a flood of later ones cannot push them out.
+    pub fn add_to(self, list: &mut Vec<Self>) {
+        if !list.contains(&self) && list.len() < Self::KEPT {
+            list.push(self);
+        }
+    }
+
+    /// The flag that would allow it.
+    pub(crate) fn remedy(&self) -> String {
+        format!("--allow-host {}", shell_words::quote(self.private_address.as_ref().unwrap_or(&self.target)))
+    }
+}
+
 impl From<Target> for HostRule {
     fn from(Target { host, port }: Target) -> Self {
         Self { host, port: Some(port) }
@@ -114,7 +131,6 @@ impl fmt::Display for Target {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let why = self.private_address.as_ref().map_or("", |_| ", which has a private address");
-        let wanted = shell_words::quote(self.private_address.as_ref().unwrap_or(&self.target));
-        write!(f, "The restricted network refused {}{why}; `--allow-host {wanted}` would allow it.", self.target)
+        write!(f, "The restricted network refused {}{why}; `{}` would allow it.", self.target, self.remedy())
     }
 }

@@ -31,15 +31,12 @@ impl Tryout {
     /// What came of the try under a restricted network.
     fn network_account(&self) -> Option<String> {
         let (run, refusals) = self.restricted.as_ref()?;
-        let hosts: Vec<_> =
-            refusals.iter().map(|refusal| refusal.private_address.as_ref().unwrap_or(&refusal.target)).collect();
-        let flags: String =
-            hosts.iter().take(10).map(|host| format!(" --allow-host {}", shell_words::quote(host))).collect();
+        let flags: String = refusals.iter().take(10).map(|refusal| format!(" {}", refusal.remedy())).collect();
         Some(match () {
             () if self.can_be_restricted() => {
                 "It also passes with the network restricted, so the file asks for that.".to_owned()
             }
-            () if hosts.is_empty() => {
+            () if refusals.is_empty() => {
                 format!(
                     "The network stays open, because with it restricted `{}` {}.",
                     one_line(&run.command, 200),

@@ -21,7 +21,7 @@ use std::path::PathBuf;
 
 use autoloop_core::state::Runner;
 pub(crate) use ending::{logged_out, not_logged_in, session_with};
-pub(crate) use profile::{Native, Profile, Reports};
+pub(crate) use profile::{Native, Profile, Reports, own_variables};
 pub(crate) use protocol::{Act, Context, Invocation};
 
 /// With no `--runner`, the first that is installed is taken.

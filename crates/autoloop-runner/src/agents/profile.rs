@@ -90,6 +90,17 @@ impl Profile {
     }
 }
 
+/// Tells by its name whether a variable belongs to one of these CLIs, or to the provider that it uses.
+pub(crate) fn own_variables<'a>(profiles: impl IntoIterator<Item = &'a Profile>) -> impl Fn(&str) -> bool {
+    let (mut prefixes, mut names) = (Vec::new(), Vec::new());
+    for profile in profiles {
+        let provider = (profile.provider)();
+        prefixes.extend(profile.variables.iter().copied().chain(provider.variable_prefixes));
+        names.extend(provider.variable_names);
+    }
+    move |name| names.iter().any(|own| own == name) || prefixes.iter().any(|own| name.starts_with(own))
+}
+
 /// Whether a variable of this name says where a provider is.
 pub(super) fn is_address(name: &str) -> bool {
     ["_BASE_URL", "_API_BASE", "_ENDPOINT"].iter().any(|ending| name.ends_with(ending))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use autoloop_core::fence::is_plain_setting;
 use autoloop_core::state::State;
 
-use crate::agents::{PROFILES, Profile, started_by};
+use crate::agents::{PROFILES, Profile, own_variables, started_by};
 use crate::host::variables;
 
 /// A program to keep running until it exits with 0. It must tolerate being started twice.
@@ -48,15 +48,9 @@ pub fn variables_left_behind(state: &State) -> Vec<String> {
 
 /// Those that choose an agent's account, provider or route.
 fn agents_variables(profiles: impl IntoIterator<Item = &'static Profile>) -> impl Iterator<Item = (String, String)> {
-    let (mut prefixes, mut names) = (Vec::new(), Vec::new());
-    for profile in profiles {
-        let provider = (profile.provider)();
-        prefixes.extend(profile.variables.iter().copied().chain(provider.variable_prefixes));
-        names.extend(provider.variable_names);
-    }
+    let is_own = own_variables(profiles);
     let is_marker = |name: &str| PROFILES.iter().any(|profile| profile.session_markers.contains(&name));
-    variables().into_iter().filter(move |(name, _)| {
-        let is_own = names.contains(name) || prefixes.iter().any(|prefix| name.starts_with(prefix));
-        (is_own || name.to_ascii_uppercase().ends_with("_PROXY")) && !is_marker(name)
-    })
+    variables()
+        .into_iter()
+        .filter(move |(name, _)| (is_own(name) || name.to_ascii_uppercase().ends_with("_PROXY")) && !is_marker(name))
 }

@@ -14,7 +14,7 @@ use super::shared::Shared;
 use crate::data::history::{Commit, CommitId, TreeId};
 use crate::data::state::State;
 use crate::data::text;
-use crate::policy::settle::books::{self, remember};
+use crate::policy::settle::books::remember;
 use crate::policy::settle::evidence;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{Advance, Branch, Clock, Record};
@@ -135,8 +135,9 @@ impl Ledger {
         self.branch.with(|branch| branch.take_notices()).iter().try_for_each(|notice| self.doubt(notice))?;
         self.journal.change(|entry| remember(&mut entry.doubts, self.reporter.take_warnings()))?;
         remember(&mut state.record.distrust, self.journal.entry().doubts.clone());
-        self.journal.change(|entry| books::note_refusals(&mut entry.refusals, self.reporter.take_refusals()))?;
-        books::note_refusals(&mut state.record.refusals, self.journal.entry().refusals.clone());
+        let refused = self.reporter.take_refusals();
+        self.journal.change(|entry| refused.into_iter().for_each(|it| it.add_to(&mut entry.refusals)))?;
+        self.journal.entry().refusals.iter().for_each(|it| it.clone().add_to(&mut state.record.refusals));
         Ok(())
     }
 

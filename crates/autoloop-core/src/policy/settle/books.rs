@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use crate::data::hosts::Refusal;
 use crate::data::state::{Lane, State};
 use crate::policy::judge::attempt::{Interruption, Proposal};
 use crate::policy::judge::ruling::Ruling;
 
 const ENTRIES_KEPT: usize = 30;
-pub(crate) const REFUSALS_KEPT: usize = 100;
 
 /// Books what a session used and learned, and a death, whatever came of it.
 pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) {
@@ -45,13 +43,4 @@ pub(crate) fn remember(list: &mut Vec<String>, more: impl IntoIterator<Item = St
         }
     }
     list.drain(..list.len().saturating_sub(ENTRIES_KEPT));
-}
-
-/// Keeps the first refusals, so that a flood of later ones cannot push them out.
-pub(crate) fn note_refusals(list: &mut Vec<Refusal>, more: Vec<Refusal>) {
-    for refusal in more {
-        if !list.contains(&refusal) && list.len() < REFUSALS_KEPT {
-            list.push(refusal);
-        }
-    }
 }

@@ -2,9 +2,10 @@
 
 use super::Context;
 use crate::data::history::CommitId;
+use crate::data::hosts::Refusal;
 use crate::data::state::{FinalGate, FreshClone, GateHealth, State};
 use crate::data::text::{self, one_line};
-use crate::policy::settle::{books, evidence, final_gate, lifecycle};
+use crate::policy::settle::{evidence, final_gate, lifecycle};
 use crate::prose::checkup;
 
 /// What concerns the whole run, and no one item.
@@ -47,7 +48,7 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
     }
     all.extend(record.distrust.iter().cloned());
     all.extend(record.refusals.iter().map(ToString::to_string));
-    if record.refusals.len() >= books::REFUSALS_KEPT {
+    if record.refusals.len() >= Refusal::KEPT {
         all.push("Any further hosts that the restricted network refused are not listed.".to_owned());
     }
     all

@@ -12,7 +12,6 @@ use super::request::{Request, read_head};
 use super::upstream::{Upstream, Upstreams};
 
 const PATIENCE: Duration = Duration::from_secs(20);
-const MOST_REFUSALS: usize = 100;
 
 #[derive(Debug)]
 pub(super) struct Proxy {
@@ -120,9 +119,7 @@ impl Proxy {
     fn decide<T>(&self, rule: impl FnOnce(&Allowed) -> Result<T, Refusal>) -> Result<T, Denial> {
         let Book { allowed, refusals, .. } = &mut *self.book();
         rule(allowed).map_err(|refusal| {
-            if !refusals.contains(&refusal) && refusals.len() < MOST_REFUSALS {
-                refusals.push(refusal.clone());
-            }
+            refusal.clone().add_to(refusals);
             Denial::Refused(refusal)
         })
     }
