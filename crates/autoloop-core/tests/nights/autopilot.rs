@@ -66,7 +66,19 @@ fn a_flagged_candidate_waits_for_a_yes() {
         ["Proposal: Add a date library. Why: It hurts. Risk: One more dependency."]
     );
     assert_eq!(answer(proposed(), "No, thanks").files(), "");
-    assert_eq!(answer(proposed(), "Yes, a small one").files(), "Cargo.toml");
+    assert_eq!(answer(proposed(), "Yes").files(), "Cargo.toml");
+
+    let night = answer(proposed(), "Yes, as long as it is a small one");
+    assert_eq!((night.statuses().as_str(), night.files().as_str()), ("auto-1=blocked", ""));
+    assert!(night.prompt(2).contains("as long as it is a small one"));
+    assert!(night.report().decisions[0].contains("Cargo.toml"));
+}
+
+#[test]
+fn a_yes_to_the_agents_own_question_allows_no_dependency() {
+    let mut asks = Some(Turn::reporting(r#"{"outcome":"needs_decision","decisions":["Tabs?"]}"#));
+    let night = piloted(&[], vec![worthy("Tidy")], move |_| asks.take().unwrap_or(done("package.json"))).run();
+    assert_eq!(answer(night, "yes").files(), "");
 }
 
 #[test]
@@ -76,6 +88,7 @@ fn an_unflagged_dependency_or_migration_is_held_back() {
         assert_eq!((held().statuses().as_str(), held().files().as_str()), ("auto-1=blocked", ""));
         assert!(held().report().decisions[0].contains(path));
         assert_eq!(answer(held(), "yes").files(), path);
+        assert_eq!(answer(held(), "yes, provided that no row is lost").files(), "");
         assert_eq!(answer(held(), "no").statuses(), "auto-1=skipped");
         assert_eq!(piloted(&["asked-for"], vec![], move |_| done(path)).run().files(), path);
     }

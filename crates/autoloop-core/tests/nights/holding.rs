@@ -68,7 +68,14 @@ fn a_yes_does_not_cover_what_a_later_session_writes() {
 fn only_a_plain_yes_to_its_own_question_lands_a_held_change() {
     let step = Turn::reporting(r#"{"outcome":"progress","decisions":["Tabs?"]}"#).write("step", "");
     let held = || shop(&["a"]).turns([step.clone(), discount().write(WORKFLOW, "on: push"), discount()]).run();
-    for (to, answer, lands) in [("d1", "yes", false), ("d2", "yes, but run it nightly", false), ("d2", "yes", true)] {
+    for (to, answer, lands) in [
+        ("d1", "yes", false),
+        ("d2", "yes, but run it nightly", false),
+        ("d2", "yes, as long as you leave the workflow alone", false),
+        ("a", "yes without the workflow", false),
+        ("d2", "yes", true),
+        ("a", "Yes, please.", true),
+    ] {
         assert_eq!(held().answer(to, answer).files().contains(WORKFLOW), lands, "{to} {answer}");
     }
 }

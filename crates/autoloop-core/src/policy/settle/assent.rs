@@ -1,37 +1,60 @@
-//! Whether the user's answer to a proposal is a yes. Only words that are known to mean yes can approve.
+//! Whether the user's answer is a yes. Only an answer in which every word is known to mean yes allows anything.
 
 const YES: &str = "yes|y|yeah|yep|ok|okay|sure|approve|approved|agreed|lgtm|go ahead|do it|no problem";
+/// What may stand beside a yes and leave it bare.
+const COURTESIES: &str = "please|thanks|thank you";
+/// The marks that end a clause. Any other, such as `?` or an emoji, may change what a yes means.
+const STOPS: [char; 9] = [',', '.', ';', ':', '!', '-', '—', '–', '\n'];
 const NO: &str = "no|n|nope|nah|never|reject|rejected|decline|declined|skip|drop it";
 const NEGATIONS: &str = "no|not|don't|dont|never";
-/// What may follow a casual yes in the same breath. Any other word could take it back.
-const COURTESIES: &str = "please|thanks|thank you|and|then";
 const HESITATIONS: &str = "later|wait|hold|maybe|unsure|stop|cancel|won't|shouldn't|can't|rather";
-/// A clause of more words than this may be about something other than the proposal.
+/// A clause of more words than this may be about something other than the question.
 const SHORT: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Assent {
+    /// A bare yes, which alone lands a held change or grants anything.
     Yes,
+    /// A yes with more words. They may be a condition, so they go to the agent and nothing is granted.
+    Qualified,
     No,
     Unclear,
 }
 
 pub(super) fn read(answer: &str) -> Assent {
-    let answer = answer.trim().to_lowercase().replace('’', "'").replace(" - ", ",").replace(" but ", ",but ");
-    let clauses = answer.split([',', '.', ';', ':', '!', '(', '—', '–', '\n']).map(words);
-    let clauses: Vec<_> = clauses.filter(|clause| !clause.is_empty()).collect();
-    let Some((first, rest)) = clauses.split_first().filter(|_| !answer.ends_with('?')) else { return Assent::Unclear };
-    // Only a plain `yes` may go on with instructions. After a casual one, unknown words could take it back.
-    let takes_back = |clause: &[&str]| match first[0] {
-        "yes" => refuses(clause) || is_brief(clause, HESITATIONS),
-        _ => after(COURTESIES, clause).is_none_or(|rest| !rest.is_empty()),
-    };
-    let has_second_thoughts = rest.iter().any(|clause| !agrees(clause) && takes_back(clause));
-    match () {
-        () if agrees(first) && !has_second_thoughts => Assent::Yes,
-        () if refuses(first) && !clauses.iter().any(|clause| agrees(clause)) => Assent::No,
-        () => Assent::Unclear,
+    let answer = answer.trim().to_lowercase().replace('’', "'");
+    if is_bare_yes(&answer) {
+        return Assent::Yes;
     }
+    let clauses: Vec<_> = answer.split(STOPS).map(words).filter(|clause| !clause.is_empty()).collect();
+    let Some(first) = clauses.first().filter(|_| !answer.ends_with('?')) else { return Assent::Unclear };
+    let takes_back = |clause: &Vec<&str>| refuses(clause) || is_brief(clause, HESITATIONS);
+    if first[0] == "yes" && !clauses.iter().any(takes_back) {
+        Assent::Qualified
+    } else if refuses(first) && !answer.split(STOPS).any(is_bare_yes) {
+        Assent::No
+    } else {
+        Assent::Unclear
+    }
+}
+
+fn is_bare_yes(answer: &str) -> bool {
+    let mut has_yes = false;
+    for clause in answer.split(STOPS) {
+        let words: Vec<_> = clause.split_whitespace().collect();
+        let mut rest = words.as_slice();
+        while !rest.is_empty() {
+            if let Some(more) = after(YES, rest) {
+                has_yes = true;
+                rest = more;
+            } else if let Some(more) = after(COURTESIES, rest) {
+                rest = more;
+            } else {
+                return false;
+            }
+        }
+    }
+    has_yes
 }
 
 fn words(clause: &str) -> Vec<&str> {
@@ -43,25 +66,12 @@ fn after<'a>(phrases: &'static str, clause: &'a [&'a str]) -> Option<&'a [&'a st
     phrases.split('|').find_map(|phrase| clause.strip_prefix(words(phrase).as_slice()))
 }
 
-fn agrees(clause: &[&str]) -> bool {
-    let mut rest = after(YES, clause);
-    while let Some(more) = rest.and_then(|rest| after(YES, rest).or(after(COURTESIES, rest))) {
-        rest = Some(more);
-    }
-    let is_plain_yes = clause[0] == "yes" && !has(NEGATIONS, clause) && !has(HESITATIONS, clause);
-    is_plain_yes || rest.is_some_and(<[_]>::is_empty)
-}
-
 fn refuses(clause: &[&str]) -> bool {
-    after(NO, clause).is_some() || is_brief(clause, NEGATIONS)
+    after(YES, clause) != Some(&[]) && (after(NO, clause).is_some() || is_brief(clause, NEGATIONS))
 }
 
 fn is_brief(clause: &[&str], list: &str) -> bool {
-    clause.len() <= SHORT && has(list, clause)
-}
-
-fn has(list: &str, clause: &[&str]) -> bool {
-    list.split('|').any(|word| clause.contains(&word))
+    clause.len() <= SHORT && list.split('|').any(|word| clause.contains(&word))
 }
 
 #[cfg(test)]
@@ -69,14 +79,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_known_yes_approves() {
+    fn only_a_bare_yes_approves() {
         for (answers, expected) in [
+            ("Yes|y|yes please!|ok thanks|ok, thanks|Sure - go ahead|no problem", Assent::Yes),
             (
-                "Yes|ok thanks|yes use Postgres|yes but do not touch v2|yes, and keep the old name|ok, thanks|Sure - go ahead|no problem",
-                Assent::Yes,
+                "yes use Postgres|yes but do not touch v2|yes, as long as you leave CI alone|yes (minus the workflow)|\
+                 yes, sauf le workflow|yes 👎",
+                Assent::Qualified,
             ),
             (
-                "No.|nah|please don’t|absolutely not|I'd rather not|not now|don't do it|drop it|no, too risky",
+                "No.|nah|please don’t|absolutely not|I'd rather not|not now|don't do it|drop it|no, too risky|no, problem",
                 Assent::No,
             ),
             (
@@ -85,6 +97,7 @@ mod tests {
             ),
             ("yeah, I don't think so|ok, forget it|OK, let's not do that|yeah, too risky", Assent::Unclear),
             ("yeah, no|yeah right|ok, later|sure?|No, go ahead with the other one, ok|nein|👎", Assent::Unclear),
+            ("yes, no|yes, later|yes?|thanks|ok 👎|...", Assent::Unclear),
         ] {
             answers.split('|').for_each(|answer| assert_eq!(read(answer), expected, "{answer}"));
         }

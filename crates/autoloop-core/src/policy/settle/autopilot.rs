@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::assent::{self, Assent};
 use super::{books, growth};
 use crate::data::agent_report::Candidate;
 use crate::data::notebook::{Notebook, Topic};
@@ -139,13 +140,14 @@ pub(crate) fn is_proposal(state: &State, number: usize) -> bool {
     proposal(state, number).is_some()
 }
 
-/// Turns the proposal behind a decision into work.
+/// Turns the proposal behind a decision into work. Only a bare yes also allows what an autopilot holds back.
 pub(super) fn take_up_proposal(state: &mut State, number: usize, answer: &str) -> Option<ItemId> {
     let at = proposal(state, number)?;
     let title = state.record.surveys.seen.remove(at).title;
     let question = state.decisions_for_user.get(number - 1)?.question().to_owned();
     let item = queue_item(state, &title, Some(question.clone()));
-    (item.record.approved, item.record.questions) = (true, vec![question]);
+    item.record.approved = assent::read(answer) == Assent::Yes;
+    item.record.questions = vec![question];
     item.record.answers.push(format!("Answer: {answer}"));
     Some(item.id.clone())
 }

@@ -203,7 +203,8 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
         }
         // The question of a held change is its item's latest, and an answer to an earlier one is no answer to it.
         let is_open = |question: &String| still_open.contains(question);
-        if item.consent() == Some(Consent::Asked) && item.record.questions.last().is_some_and(is_open) {
+        let was_held = item.consent() == Some(Consent::Asked) || is_held_back(item);
+        if was_held && item.record.questions.last().is_some_and(is_open) {
             item.record.answers.push(format!("{exchange}Answer: {text}"));
             did.push(format!("The change for item {} still waits for its own answer.", item.id));
             continue;
@@ -211,13 +212,18 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
         let held = item.record.waiting.take().filter(|change| change.consent.is_some());
         reopen(item);
         item.record.waiting = held.and_then(|change| waiting::answered(change, text));
-        item.record.approved |= item.record.origin == Origin::Survey && assent == Assent::Yes;
+        // A yes to some other question of the agent's allows nothing.
+        item.record.approved |= is_proposal && item.record.origin == Origin::Survey && assent == Assent::Yes;
         item.record.answers.push(format!("{exchange}Answer: {text}"));
         item.record.answers.drain(..item.record.answers.len().saturating_sub(ANSWERS_KEPT));
         did.push(match item.consent() {
             Some(Consent::Given) => {
                 format!("The change for item {} will be gated and land, with no new session.", item.id)
             }
+            _ if was_held && assent == Assent::Qualified => format!(
+                "Only a bare yes allows the change, so item {} is open, and its agent will see the answer.",
+                item.id
+            ),
             _ => format!("Item {} is open, and its agent will see the answer.", item.id),
         });
     }

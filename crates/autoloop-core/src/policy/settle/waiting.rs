@@ -45,10 +45,8 @@ pub(super) fn question(item: &Item, report: &AgentReport, trial: &Trial) -> Stri
 
 /// What an answer makes of a held change. A yes on some condition, or any other words, are for the agent.
 pub(super) fn answered(change: WaitingChange, answer: &str) -> Option<WaitingChange> {
-    let is_condition = |word: &str| ["but", "if", "unless", "except", "only", "after"].contains(&&*word.to_lowercase());
-    let is_plain = !answer.split(|c: char| !c.is_alphanumeric()).any(is_condition);
     match assent::read(answer) {
-        Assent::Yes if is_plain && change.consent != Some(Consent::Refused) => {
+        Assent::Yes if change.consent != Some(Consent::Refused) => {
             Some(WaitingChange { consent: Some(Consent::Given), ..change })
         }
         Assent::No => Some(refused()),
