@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use autoloop_core::ports::Request;
-use autoloop_core::state::State;
-use autoloop_core::{Phase, report};
+use autoloop_core::state::{State, Status};
+use autoloop_core::{Phase, SteerError, report};
 use autoloop_git::{Checkout, Run};
 
 use crate::error::Result;
@@ -26,7 +26,21 @@ pub(crate) fn send(
         let patience = if nth == requests.len() { patience } else { Duration::ZERO };
         checkout.deliver(branch, request, patience, autoloop_runner::engine)?;
     }
+    refuse_late_skips(checkout, branch, &requests)?;
     Ok(did)
+}
+
+/// An item may have landed in the moment between reading the run and posting its skip.
+fn refuse_late_skips(checkout: &Checkout, branch: &str, requests: &[Request]) -> Result<()> {
+    let state = checkout.find_run(branch)?.state;
+    for request in requests {
+        if let Request::Skip { item } = request
+            && state.item(item).is_some_and(|item| item.status == Status::Done)
+        {
+            return Err(SteerError::Done(item.clone()).into());
+        }
+    }
+    Ok(())
 }
 
 /// What becomes of the run now, with the one command that carries it on if it is at rest.

@@ -3,6 +3,8 @@
 use super::error::Result;
 use super::shared::Shared;
 use crate::data::request::{Request, RequestId};
+use crate::data::state::{ItemId, State};
+use crate::policy::settle::steer;
 use crate::ports::LocalStore;
 use crate::ports::halt::{Halt, HaltHandle};
 
@@ -36,6 +38,11 @@ impl Inbox {
         // An inbox that cannot be read is reported by the next step.
         let requests = self.requests().unwrap_or_default();
         self.halt() > Some(Halt::Cancel) || requests.iter().any(|(_, request)| *request == Request::CancelNow)
+    }
+
+    /// Whether the user has skipped an item that is in flight, whose change then must not land.
+    pub(super) fn skips(&self, state: &State, item: &ItemId) -> Result<bool> {
+        Ok(steer::will_skip(state, &self.requests()?, item))
     }
 
     pub(super) fn requests(&self) -> Result<Vec<(RequestId, Request)>> {

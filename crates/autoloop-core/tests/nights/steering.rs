@@ -1,5 +1,8 @@
 //! `add`, `answer` and `retry`, and the plan that `--plan` makes.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use autoloop_core::memory::{Call, Turn};
 use autoloop_core::ports::{Addressee, Request, Role};
 use autoloop_core::state::{Item, StopReason};
@@ -155,4 +158,53 @@ fn an_item_that_is_added_during_the_last_push_is_in_the_record() {
         Ok(())
     });
     assert_eq!(night.run().statuses(), "a=gated added-1=open");
+}
+
+#[test]
+fn an_item_that_is_skipped_in_flight_does_not_land_and_keeps_its_edits() {
+    for (lanes, during) in [(1, "agent"), (1, "gate"), (2, "agent"), (2, "gate")] {
+        let night = Night::of(&["a", "b", "c"]).lanes(lanes);
+        let (world, skip) = (night.world.clone(), Rc::new(Cell::new(Some(Request::Skip { item: "a".into() }))));
+        let post = move |now: &str| {
+            if now == during {
+                skip.take().into_iter().for_each(|skip| world.request(skip));
+            }
+        };
+        let in_gate = post.clone();
+        night.world.commands(move |_, files| {
+            if files.contains_key("a") {
+                in_gate("gate");
+            }
+            true
+        });
+        let mut night = night.agent(move |job| {
+            post("agent");
+            diligent(job)
+        });
+        night.state.queue[1].depends_on = vec!["a".into()];
+        let night = night.run();
+        assert_eq!((night.statuses().as_str(), night.files().as_str()), ("a=skipped b=open c=gated", "c"), "{during}");
+        assert!(night.world.kept().values().any(|kept| kept.files.contains_key("a")));
+    }
+}
+
+#[test]
+fn a_skip_holds_wherever_the_engine_had_died() {
+    let mut skips = 0;
+    for life in 1.. {
+        let night = Night::of(&["a"]).agent(diligent);
+        let mut engine = night.start();
+        night.world.crash_at(night.world.instants() + life);
+        engine.run().ok();
+        drop(engine);
+        night.world.crash_at(u64::MAX);
+        if night.files() == "a" {
+            break;
+        }
+        night.world.request(Request::Skip { item: "a".into() });
+        let night = night.carry_on();
+        assert_eq!((night.statuses().as_str(), night.files().as_str()), ("a=skipped", ""), "death at {life}");
+        skips += 1;
+    }
+    assert!(skips > 20);
 }

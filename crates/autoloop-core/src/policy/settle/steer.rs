@@ -112,6 +112,14 @@ pub(crate) fn has_applied(state: &State, id: &RequestId) -> bool {
     state.record.requests.iter().any(|applied| applied == id.as_str())
 }
 
+/// Whether one of the requests that still wait sets this item aside.
+pub(crate) fn will_skip(state: &State, waiting: &[(RequestId, Request)], id: &ItemId) -> bool {
+    let is_its_skip = |request: &Request| matches!(request, Request::Skip { item } if item == id);
+    waiting.iter().any(|(name, request)| {
+        is_its_skip(request) && !has_applied(state, name) && state.clone().steer(request).is_ok()
+    })
+}
+
 /// Applies a request and records its id with it, so that it is applied once whenever the engine dies.
 pub(crate) fn apply(state: &mut State, id: &RequestId, request: &Request) -> String {
     books::remember(&mut state.record.requests, [id.as_str().to_owned()]);

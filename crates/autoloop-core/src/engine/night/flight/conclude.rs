@@ -41,6 +41,9 @@ pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> R
     if !is_wanted || run.state.has_spent(assignment.iteration) {
         return record::abandon(parts, Run::clone(&run), &flight, &candidate).map(Some);
     }
+    if parts.inbox.skips(&run.state, &assignment.item)? {
+        candidate.proposal.interruption = Some(Interruption::Stop);
+    }
     let has_consent = run.state.item(&assignment.item).is_some_and(|item| item.consent() == Some(Consent::Given));
     let may_need_reviewer = run.state.settings.review == Some(true) && assignment.role == Role::Work && !has_consent;
     match agents {
@@ -74,7 +77,12 @@ pub(in crate::engine::night) fn conclude(parts: &mut Parts, agents: Agents) -> R
         }
         ruled => ruled,
     };
-    let (trial, ruling) = ruled?;
+    let (mut trial, mut ruling) = ruled?;
+    // The skip may have come while the gate ran.
+    if parts.inbox.skips(&run.state, &assignment.item)? {
+        candidate.proposal.interruption = Some(Interruption::Stop);
+        (trial, ruling) = rule(parts, &run, &flight, &mut candidate)?;
+    }
     let moved = text::some_of(&parts.ledger.moved_refs()?, 10);
     candidate.proposal.doubts.extend((!moved.is_empty()).then(|| {
         let iteration = assignment.iteration;

@@ -88,7 +88,11 @@ fn resume(parts: &mut Parts, run: &Run, flight: Flight, cause: Interruption) -> 
             candidate
         }
         Stage::Verified(candidate, record) => {
-            if parts.trees.find(Some(&record))?.is_some() && parts.ledger.move_branch(Some(&flight.base.id), &record)? {
+            let is_wanted = !parts.inbox.skips(&run.state, &flight.assignment.item)?;
+            if is_wanted
+                && parts.trees.find(Some(&record))?.is_some()
+                && parts.ledger.move_branch(Some(&flight.base.id), &record)?
+            {
                 parts.reporter.note(&announce(parts, run, &flight, cause, " after its verdict")?);
                 return parts.journal.end_flight();
             }
