@@ -45,7 +45,7 @@ pub use engine::{Engine, EngineError, InFlight, Presence, Progress, Step};
 pub use policy::launch::error::LaunchError;
 pub use policy::routine;
 pub use policy::settle::steer::SteerError;
-pub use ports::halt::{Halt, HaltHandle};
+pub use ports::halt::{Halt, HaltHandle, WeakHaltHandle};
 pub use prose::{checkup, report, schema};
 pub use reading::input::{Input, InputError};
 pub use reading::{guard, import, tests as counts};

@@ -66,6 +66,11 @@ impl<'a> Gates<'a> {
         )))
     }
 
+    /// Call this before the work is handed over, since Ctrl-C stops only the gates until then.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.engine.take().map_or(Ok(()), launch::release)
+    }
+
     fn agreed_engine(&self, state: &State, has_yes: bool) -> Result<Engine> {
         let grants = self.checkout.files(&state.branch).grants();
         let is_agreed =

@@ -1,6 +1,6 @@
 //! An engine for a command that begins no run.
 
-use autoloop_core::{Engine, Grants};
+use autoloop_core::{Engine, EngineError, Grants};
 use autoloop_git::{Checkout, RunRepository};
 
 use crate::error::Result;
@@ -14,6 +14,13 @@ pub(crate) fn scratch_engine(checkout: &Checkout, grants: &Grants) -> Result<Eng
 /// The same, with a worktree that the next run can take over.
 pub(crate) fn rehearsal_engine(checkout: &Checkout, grants: &Grants) -> Result<Engine> {
     attended(checkout.rehearsal(grants)?)
+}
+
+/// Lets go of it, so that Ctrl-C ends the program again. One that came too late to stop the engine is an error.
+pub(crate) fn release(engine: Engine) -> Result<()> {
+    let halt = engine.halt_handle();
+    drop(engine);
+    if halt.get().is_some() { Err(EngineError::Halted.into()) } else { Ok(()) }
 }
 
 fn attended(repository: RunRepository) -> Result<Engine> {

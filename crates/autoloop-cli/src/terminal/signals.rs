@@ -1,26 +1,33 @@
-//! Ctrl-C, SIGTERM and a closed terminal.
+//! Ctrl-C, SIGTERM and a closed terminal. They halt the engines that exist, and with none they end the program.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
-use autoloop_core::{Halt, HaltHandle};
+use autoloop_core::{Halt, HaltHandle, WeakHaltHandle};
 
 use super::{say, warn};
 
-/// Turns signals into halts of one engine.
+/// A handler cannot be taken out again, so one serves all engines.
+static ENGINES: Mutex<Vec<Signals>> = Mutex::new(Vec::new());
+
+/// Turns signals into halts of one engine, for as long as that exists.
 #[derive(Clone)]
 pub(crate) struct Signals {
-    halt: HaltHandle,
+    halt: WeakHaltHandle,
     /// Until the run has begun there is no iteration to finish, so one Ctrl-C is enough.
     begun: Arc<AtomicBool>,
 }
 
 impl Signals {
     pub(crate) fn install(halt: HaltHandle) -> Self {
-        let signals = Self { halt, begun: Arc::default() };
-        if let Err(error) = signals.clone().listen() {
-            warn(&format!("signals cannot be caught ({error}), so Ctrl-C will kill the engine"));
-        }
+        static LISTENING: Once = Once::new();
+        let signals = Self { halt: halt.downgrade(), begun: Arc::default() };
+        ENGINES.lock().unwrap_or_else(PoisonError::into_inner).push(signals.clone());
+        LISTENING.call_once(|| {
+            if let Err(error) = listen() {
+                warn(&format!("signals cannot be caught ({error}), so Ctrl-C will kill the engine"));
+            }
+        });
         signals
     }
 
@@ -28,33 +35,54 @@ impl Signals {
         self.begun.store(true, Ordering::SeqCst);
     }
 
-    fn interrupt(&self) {
-        if self.begun.load(Ordering::SeqCst) && self.halt.get().is_none() {
-            self.halt.halt(Halt::Cancel);
+    fn interrupt(&self, halt: &HaltHandle) {
+        if self.begun.load(Ordering::SeqCst) && halt.get().is_none() {
+            halt.halt(Halt::Cancel);
             say("Finishing this iteration. Press Ctrl-C again to stop at once; the edits are kept.");
         } else {
-            self.halt.halt(Halt::CancelNow);
+            halt.halt(Halt::CancelNow);
         }
     }
+}
 
-    #[cfg(unix)]
-    fn listen(self) -> std::io::Result<()> {
-        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+fn living_engines() -> Vec<(Signals, HaltHandle)> {
+    let engines = ENGINES.lock().unwrap_or_else(PoisonError::into_inner);
+    engines.iter().filter_map(|signals| Some((signals.clone(), signals.halt.upgrade()?))).collect()
+}
 
-        let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
-        let handle = move || {
-            signals
-                .forever()
-                .for_each(|signal| if signal == SIGINT { self.interrupt() } else { self.halt.halt(Halt::Suspend) })
-        };
-        std::thread::Builder::new().spawn(handle).map(drop)
-    }
+#[cfg(unix)]
+fn listen() -> std::io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-    #[cfg(windows)]
-    fn listen(self) -> std::io::Result<()> {
-        ctrlc::set_handler(move || self.interrupt()).map_err(std::io::Error::other)
-    }
+    let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+    let mut caught = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
+    let handle = move || {
+        for signal in caught.forever() {
+            let engines = living_engines();
+            if engines.is_empty() {
+                signal_hook::low_level::emulate_default_handler(signal).ok();
+            }
+            for (signals, halt) in engines {
+                if signal == SIGINT { signals.interrupt(&halt) } else { halt.halt(Halt::Suspend) }
+            }
+        }
+    };
+    std::thread::Builder::new().spawn(handle).map(drop)
+}
+
+#[cfg(windows)]
+fn listen() -> std::io::Result<()> {
+    /// What Windows itself ends a program with at Ctrl-C.
+    const STATUS_CONTROL_C_EXIT: u32 = 0xC000_013A;
+
+    let handle = || {
+        let engines = living_engines();
+        if engines.is_empty() {
+            std::process::exit(STATUS_CONTROL_C_EXIT.cast_signed());
+        }
+        engines.iter().for_each(|(signals, halt)| signals.interrupt(halt));
+    };
+    ctrlc::set_handler(handle).map_err(std::io::Error::other)
 }
 
 /// `nohup` asks that a closed terminal be ignored.

@@ -1,7 +1,7 @@
 //! Stopping an engine from outside.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Weak};
 
 /// A way to stop an engine, mildest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +29,22 @@ impl HaltHandle {
     pub fn get(&self) -> Option<Halt> {
         let level = self.0.load(Ordering::SeqCst);
         [Halt::Cancel, Halt::Suspend, Halt::CancelNow].into_iter().find(|halt| *halt as u8 == level)
+    }
+
+    /// A handle for a signal handler, which has to know when there is no engine left to stop.
+    pub fn downgrade(&self) -> WeakHaltHandle {
+        WeakHaltHandle(Arc::downgrade(&self.0))
+    }
+}
+
+/// A [`HaltHandle`] that is good only while its engine, or another such handle, exists.
+#[derive(Clone, Debug)]
+pub struct WeakHaltHandle(Weak<AtomicU8>);
+
+impl WeakHaltHandle {
+    /// `None` once nobody would heed a halt.
+    pub fn upgrade(&self) -> Option<HaltHandle> {
+        self.0.upgrade().map(HaltHandle)
     }
 }
 

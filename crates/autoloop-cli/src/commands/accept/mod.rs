@@ -78,6 +78,7 @@ fn land(checkout: &Checkout, run: &Run, acceptance: &Acceptance, args: &AcceptAr
     let (ids, onto) = (text::some_of(&Vec::from_iter(ids), 20), &acceptance.onto.branch);
     let mut gates = Gates::new(checkout, run, &args.gate);
     gates.pass(&acceptance.tip, &format!("item {ids} on {onto}"), args.yes)?;
+    gates.finish()?;
     checkout.accept(acceptance)?;
     let gate = ["No gate was run", "The gate passed on the result", "The gate and the final gate passed on the result"];
     let (commits, gate) = (text::count(acceptance.items.len(), "commit"), gate[gates.commands().len().min(2)]);

@@ -104,6 +104,7 @@ fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {
         let what = format!("item {} on {}", handover::listed(&outgoing.items), outgoing.base);
         gates.pass(&outgoing.acceptance.tip, &what, args.yes)?;
     }
+    gates.finish()?;
     sending.send(&way, &commands)?;
     all.iter().try_for_each(|outgoing| handover::hand_back(checkout, &outgoing.acceptance, follow_up(outgoing)))?;
     Ok(Exit::Done)
