@@ -36,6 +36,7 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
             "`{name}` is not a kept attempt; `git for-each-ref refs/autoloop` lists them"
         )));
     }
+    let kept_before = checkout.kept_work()?;
     let say = |line: String| terminal::print(&text::plain(&line));
     for run in &doomed {
         DriverJob::read(checkout.files(&run.state.branch).directory()).map(|armed| armed.remove()).transpose()?;
@@ -77,6 +78,9 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         }
         0 => {}
         orphans => say(format!("Removed the files of {} with no branch.", text::count(orphans, "run"))),
+    }
+    for name in checkout.kept_work()?.iter().filter(|name| !kept_before.contains(name)) {
+        say(format!("Work that was in no branch is now kept at {name}; --attempt deletes it."));
     }
     for folder in checkout.undeletable()? {
         terminal::warn(&format!("{} holds another user's files; delete it as root", folder.display()));

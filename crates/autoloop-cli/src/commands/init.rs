@@ -22,7 +22,7 @@ pub(crate) struct InitArgs {
 
 pub(crate) fn init(args: &InitArgs) -> Result {
     let (checkout, flags) = (select::checkout()?, &args.options);
-    let path = checkout.root().join(CONFIG_FILE);
+    let path = checkout.writable(CONFIG_FILE)?;
     let question = format!("There is an {CONFIG_FILE} already. Find its commands anew?");
     if path.exists() && !args.force && (flags.yes || terminal::confirm(&question, None) != Some(true)) {
         return Err(Error::Refused(format!(
@@ -57,7 +57,7 @@ pub(crate) fn init(args: &InitArgs) -> Result {
             return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));
         }
     }
-    drop(engine);
+    launch::release(engine)?;
     checkout.offer_spare(&with_commands(plan, &tryout), parent, &plan.grants);
     write(&path, &tryout.config_over(&earlier, flags)?, flags)
 }

@@ -10,7 +10,7 @@ use crate::terminal;
 
 /// Writes the prepared file. One that no run holds yet is moved aside, and not lost.
 pub(crate) fn write(checkout: &Checkout, runs: &[Run], mut state: State, topic: &str) -> Result<()> {
-    let path = checkout.root().join(STATE_FILE);
+    let path = checkout.writable(STATE_FILE)?;
     let has_begun = |state: &State| launch::has_begun(state, runs.iter().map(|run| &run.state));
     if state.branch.is_empty() || has_begun(&state) {
         state.branch = checkout.new_branch_name(topic);
@@ -19,8 +19,9 @@ pub(crate) fn write(checkout: &Checkout, runs: &[Run], mut state: State, topic: 
     if let Ok(old) = std::fs::read(&path) {
         let is_spent = State::from_json(&String::from_utf8_lossy(&old))
             .is_ok_and(|old| launch::is_spent(&old, runs.iter().map(|run| &run.state)));
-        let spare =
-            (1..).map(|number| format!("{STATE_FILE}.{number}.bak")).find(|name| !checkout.root().join(name).exists());
+        let spare = (1..)
+            .map(|number| format!("{STATE_FILE}.{number}.bak"))
+            .find(|name| checkout.root().join(name).symlink_metadata().is_err());
         if let Some(spare) = spare.filter(|_| !is_spent && old != json.as_bytes()) {
             std::fs::write(checkout.root().join(&spare), old).map_err(|error| Error::file(&spare, error))?;
             terminal::say(&format!("The earlier file is kept as {spare}."));

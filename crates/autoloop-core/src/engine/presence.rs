@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::journal::{Entry, Flight, Stage};
+use crate::data::history::{CommitId, TreeId};
 use crate::data::phase::Phase;
 use crate::data::state::{ItemId, Lane, State, StateError};
 use crate::data::time::Moment;
@@ -57,6 +58,15 @@ pub enum Progress {
 }
 
 impl InFlight {
+    /// The changes that wait for their verdict in a run's journal, each as its base and its tree. No ref holds them yet.
+    pub fn changes(journal: &str) -> Vec<(CommitId, TreeId)> {
+        let change = |flight: &Flight| match &flight.stage {
+            Stage::Proposed(it) | Stage::Verifying(it) => Some((flight.base.id.clone(), it.tree.clone())),
+            _ => None,
+        };
+        last_entry(Some(journal)).flights().filter_map(change).collect()
+    }
+
     fn of(flight: &Flight, has_turn: bool) -> Self {
         let stage = match flight.stage {
             Stage::Preparing => Progress::SettingUp,

@@ -122,6 +122,14 @@ fn text_of(path: impl AsRef<Path>) -> Option<String> {
     path.as_ref().symlink_metadata().ok().filter(fs::Metadata::is_file).and_then(|_| fs::read_to_string(path).ok())
 }
 
+/// The commit that HEAD is detached at. It may be `None` on a branch, which holds that commit anyway.
+pub(super) fn head_id(layout: &Layout) -> Option<ObjectId> {
+    if layout.has_reftable {
+        return reftable::head_id(layout.git_dir.as_ref());
+    }
+    object_id(text_of(layout.git_dir.join("HEAD"))?.trim_end()).ok()
+}
+
 /// The top of the worktree that `git_dir` belongs to.
 pub(super) fn root_of(git_dir: &Utf8Path) -> Option<Utf8PathBuf> {
     Utf8Path::new(text_of(git_dir.join("gitdir"))?.strip_suffix('\n')?).parent().map(Utf8Path::to_owned)

@@ -13,7 +13,7 @@ use gix::bstr::BString;
 
 use super::index::{self, Index, Staged, Updates};
 use super::layout::Layout;
-use super::manifest::Manifest;
+use super::manifest::{Left, Manifest};
 use super::restore::Restore;
 use super::scan::{self, Findings, NewFiles, Scan};
 use super::tracked::{self, Suspect};
@@ -21,7 +21,7 @@ use super::walk::Listings;
 use super::{copy, filter, furnish, link, stand_in};
 use crate::error::{Context, GitError, Result};
 use crate::store::database::Database;
-use crate::store::{diff, objects, partial, reftable};
+use crate::store::{diff, objects, partial, record, reftable};
 use crate::system::durable;
 use crate::system::git::LOCAL_TIMEOUT;
 use crate::system::remove::{clear_away, remove, with_access};
@@ -39,6 +39,8 @@ pub(crate) struct LinkedWorktree {
     head: Option<ObjectId>,
     /// The tree of the last reset.
     filled_with: Option<ObjectId>,
+    /// The tree that the files were after the last reset or scan.
+    last_seen: Option<ObjectId>,
     /// Absent until the files have been looked at, and after any failure.
     known: Option<Known>,
     /// Whether any scan has met an ignored file or a cache.
@@ -77,7 +79,16 @@ impl LinkedWorktree {
             }
             manifest
         });
-        Self { layout, manifest, head: None, filled_with: None, known: None, has_ignored_files: false, notices }
+        Self {
+            layout,
+            manifest,
+            head: None,
+            filled_with: None,
+            last_seen: None,
+            known: None,
+            has_ignored_files: false,
+            notices,
+        }
     }
 
     pub(crate) fn root(&self) -> &Utf8Path {
@@ -114,6 +125,28 @@ impl LinkedWorktree {
 
     pub(crate) fn commits_made(&self) -> BTreeSet<ObjectId> {
         link::commits_made(self.git_dir().as_ref())
+    }
+
+    pub(crate) fn head_id(&self) -> Option<ObjectId> {
+        link::head_id(&self.layout)
+    }
+
+    /// How an engine left it, unless another has touched it since.
+    pub(crate) fn left(&self) -> Option<&Left> {
+        self.manifest.left.as_ref()
+    }
+
+    /// Notes how this engine leaves it, if it has touched it.
+    pub(crate) fn leave(&mut self, repo: &gix::Repository) -> Result<()> {
+        let Some(tree) = self.last_seen.filter(|_| !self.is_lost()) else { return Ok(()) };
+        let commits = self.commits_made().into_iter().chain(self.head_id()).map(|id| id.to_string()).collect();
+        self.manifest.left = Some(Left { files: record::fingerprint(repo, tree)?, commits });
+        self.manifest.save(&self.layout.manifest)
+    }
+
+    /// From here on, what changes in it is the run's doing.
+    pub(crate) fn take_over(&mut self) -> Result<()> {
+        if self.manifest.left.take().is_some() { self.manifest.save(&self.layout.manifest) } else { Ok(()) }
     }
 
     pub(crate) fn is_set_up(&self) -> bool {
@@ -260,7 +293,7 @@ impl LinkedWorktree {
             self.leave_alone(undeletable)?;
         }
         known.index.save()?;
-        (self.known, self.filled_with) = (Some(known), Some(tree));
+        (self.known, self.filled_with, self.last_seen) = (Some(known), Some(tree), Some(tree));
         Ok(())
     }
 
@@ -318,6 +351,7 @@ impl LinkedWorktree {
         known.index.save()?;
         self.has_ignored_files |=
             findings.found_ignored || findings.left_out.iter().any(|it| matches!(it, LeftOut::Cache(_)));
+        self.last_seen = Some(known.index.tree);
         known.refused = findings.refused.keys().cloned().collect();
         if !known.refused.is_empty() {
             known.listings.clear();

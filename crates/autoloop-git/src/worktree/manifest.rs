@@ -20,6 +20,18 @@ pub(super) struct Manifest {
     /// The files are nobody's work: the worktree is half built, or is to be built anew.
     #[serde(default)]
     pub(super) discarded: bool,
+    /// Set from when an engine lets go of the worktree until the next one touches it.
+    #[serde(default)]
+    pub(super) left: Option<Left>,
+}
+
+/// How an engine left a worktree. Whatever differs from this is a person's work.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Left {
+    /// The fingerprint of its files.
+    pub(crate) files: String,
+    /// Its HEAD, and the commits that agents had made in it.
+    pub(crate) commits: BTreeSet<String>,
 }
 
 impl Manifest {

@@ -8,7 +8,7 @@ mod index;
 pub(crate) mod layout;
 mod link;
 pub(crate) mod linked;
-mod manifest;
+pub(crate) mod manifest;
 mod restore;
 pub(crate) mod scan;
 mod stand_in;

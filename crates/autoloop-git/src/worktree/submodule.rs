@@ -80,8 +80,8 @@ pub(super) fn keep_if_unpublished(
 /// The edits to the tracked files of one that is checked out, as a patch.
 pub(super) fn edits(layout: &Layout, path: &BStr, wait: &Wait) -> Result<Option<Vec<u8>>> {
     let Some(git) = git_in(layout, path, wait) else { return Ok(None) };
-    let patch =
-        git.args(["diff", "--binary", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD"]).output()?.raw_stdout;
+    // The plumbing command, since the user's settings for `git diff` can make a patch that does not apply.
+    let patch = git.args(["diff-index", "--patch", "--binary", "HEAD", "--"]).output()?.raw_stdout;
     Ok(Some(patch).filter(|patch| !patch.is_empty()))
 }
 

@@ -1,10 +1,11 @@
-//! Removes what runs leave behind. Commits go only when they are named.
+//! Removes what runs leave behind. Work goes only when it is named: what a worktree alone holds is kept first.
 
 use std::fs::File;
 use std::path::PathBuf;
 
 use autoloop_core::Grants;
 
+use super::rescue::Rescue;
 use super::worktrees;
 use crate::checkout::Checkout;
 use crate::error::{GitError, Result};
@@ -14,10 +15,14 @@ use crate::store::pins::Pins;
 use crate::store::refs;
 use crate::system::git::Git;
 use crate::system::remove::{self, remove};
+use crate::system::wait::Wait;
 use crate::worktree::linked::LinkedWorktree;
 
 impl Checkout {
     /// Removes an ended run's worktree and transcripts, and says whether it had any. It can still be carried on.
+    ///
+    /// Here, as in [`Self::clean_orphans`] and [`Self::delete`], edits and commits that only a worktree holds become
+    /// [kept work](Self::kept_work).
     pub fn clean(&self, branch: &str) -> Result<bool> {
         let files = self.files(branch);
         if !files.directory().exists() {
@@ -29,9 +34,11 @@ impl Checkout {
             return Err(GitError::failed(format!("clean {branch}"), "it has not ended; `autoloop cancel` ends it"));
         }
         let had_any = worktree.root().exists() || files.transcripts().exists();
+        // These go first, since keeping work needs some room and the disk may be full.
+        remove(files.transcripts())?;
+        self.rescue(&files, &mut worktree)?;
         worktree.remove()?;
-        Pins::of(files.name()).release_all(&self.db)?;
-        remove(files.transcripts()).map(|()| had_any)
+        Pins::of(files.name()).release_all(&self.db).map(|()| had_any)
     }
 
     /// The folders of removed worktrees that are still there, because another user's files are in them.
@@ -53,6 +60,7 @@ impl Checkout {
             RunFiles::all(&self.db.common_dir).filter(|files| !owned.iter().any(|folder| folder == files.directory()))
         {
             if let Some((_lock, mut worktree)) = self.idle_worktree(&files)? {
+                self.rescue(&files, &mut worktree)?;
                 worktrees::remove_run(&self.db, &files, &mut worktree)?;
                 removed += 1;
             }
@@ -71,6 +79,12 @@ impl Checkout {
         Ok(refs::list(&self.db.repo, &prefix)?.into_iter().map(|(name, _)| format!("{prefix}{name}")).collect())
     }
 
+    /// The refs of the work that all runs have kept, with or without a branch.
+    pub fn kept_work(&self) -> Result<Vec<String>> {
+        let prefix = "refs/autoloop/";
+        Ok(refs::list(&self.db.repo, prefix)?.into_iter().map(|(name, _)| format!("{prefix}{name}")).collect())
+    }
+
     /// Deletes a run's branch, or one ref under `refs/autoloop/`, and gives the commit that it was at.
     pub fn delete(&self, name: &str) -> Result<String> {
         let is_attempt = name.starts_with("refs/autoloop/");
@@ -87,11 +101,17 @@ impl Checkout {
         self.run(name)?.ok_or_else(|| GitError::NoRun(name.to_owned()))?;
         let files = self.files(name);
         let (_lock, mut worktree) = self.idle_worktree(&files)?.ok_or_else(|| GitError::Busy(name.to_owned()))?;
+        self.rescue(&files, &mut worktree)?;
         Git::new(self.root(), "delete the branch").args(["branch", "--quiet", "-D", "--", name]).run()?;
         worktrees::remove_run(&self.db, &files, &mut worktree)?;
         // Its work no longer waits. The next run reports a memory file that cannot be used.
         self.memory().ok();
         Ok(tip)
+    }
+
+    fn rescue(&self, files: &RunFiles, worktree: &mut LinkedWorktree) -> Result<()> {
+        let (pins, wait) = (&mut Pins::of(files.name()), &Wait::default());
+        Rescue { db: &self.db, files, pins, wait }.run(worktree).map(drop)
     }
 
     /// The worktree with the run's lock, unless an engine has that.

@@ -24,7 +24,7 @@ impl Checkout {
     /// Removes the prepared file, and its folders if that leaves them empty.
     #[doc(hidden)]
     pub fn remove_prepared_file(&self) -> Result<()> {
-        let path = self.root().join(STATE_FILE);
+        let path = self.writable(STATE_FILE)?;
         remove(&path)?;
         path.ancestors().skip(1).take(2).try_for_each(std::fs::remove_dir).ok();
         Ok(())

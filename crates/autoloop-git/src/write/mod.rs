@@ -5,6 +5,8 @@ mod checkup;
 mod clean;
 mod leftovers;
 mod memory;
+mod own_files;
 pub(crate) mod repository;
+mod rescue;
 pub(crate) mod spare;
 pub(crate) mod worktrees;

@@ -21,6 +21,7 @@ const HOOKS: [(&str, &str, u32); 4] = [
 ];
 
 pub(super) fn install(checkout: &Checkout, with_stop: bool) -> Result<()> {
+    let skills = [checkout.writable(SKILLS[0])?, checkout.writable(SKILLS[1])?];
     let program = shell_words::join(store::own_command(&[])?);
     edit(checkout, |hooks| {
         for (event, command, timeout) in HOOKS.into_iter().filter(|(event, ..)| with_stop || *event != "Stop") {
@@ -33,12 +34,12 @@ pub(super) fn install(checkout: &Checkout, with_stop: bool) -> Result<()> {
                 .for_each(|groups| groups.push(ours.clone()));
         }
     })?;
-    for skill in SKILLS {
-        match fs::read(checkout.root().join(skill)) {
+    for (skill, path) in SKILLS.into_iter().zip(skills) {
+        match fs::read(&path) {
             Ok(present) if present != SKILL.as_bytes() => {
                 terminal::warn(&format!("{skill} differs from ours and was left; delete it to get ours"))
             }
-            _ => store::write(&checkout.root().join(skill), SKILL)?,
+            _ => store::write(&path, SKILL)?,
         }
     }
     terminal::print(&format!("The hooks are in {SETTINGS}, and the skill in {}.", SKILLS.join(" and ")));
@@ -54,8 +55,8 @@ pub(super) fn install(checkout: &Checkout, with_stop: bool) -> Result<()> {
 pub(super) fn uninstall(checkout: &Checkout) -> Result<()> {
     edit(checkout, |_| ())?;
     for path in SKILLS
-        .map(|skill| checkout.root().join(skill))
         .into_iter()
+        .filter_map(|skill| checkout.writable(skill).ok())
         .filter(|path| fs::read(path).is_ok_and(|text| text == SKILL.as_bytes()))
     {
         fs::remove_file(&path).map_err(|error| Error::file(&path, error))?;
@@ -72,7 +73,7 @@ pub(crate) fn is_installed(checkout: &Checkout) -> bool {
 
 /// Takes our hooks out, lets `add` put some in, and leaves all else as it was.
 fn edit(checkout: &Checkout, add: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
-    let path = checkout.root().join(SETTINGS);
+    let path = checkout.writable(SETTINGS)?;
     let damaged = |why: &dyn std::fmt::Display| {
         Error::file(SETTINGS, format!("{why}; it was left as it is, so mend it and try again"))
     };

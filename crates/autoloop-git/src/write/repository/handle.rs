@@ -21,6 +21,7 @@ use crate::store::{commits, loose, record, refs};
 use crate::system::room;
 use crate::system::wait::{Heartbeat, Wait};
 use crate::worktree::linked::LinkedWorktree;
+use crate::write::rescue::Rescue;
 use crate::write::spare::{self, Recipe};
 use crate::write::worktrees;
 
@@ -123,11 +124,31 @@ impl RunRepository {
         self.pins.remove_broken(db)
     }
 
-    /// A deleted run of the same name may have left files.
+    /// A run of the same name, whose branch was deleted or renamed, may have left files.
     fn forget_earlier_run(&mut self) -> Result<()> {
-        ["pushed", other_refs::SEEN].into_iter().try_for_each(|name| self.files.remove(name).map(drop))?;
+        let wait = &self.wait();
+        let mut rescue = Rescue { db: &self.checkout.db, files: &self.files, pins: &mut self.pins, wait };
+        for name in rescue.run(&mut self.worktree)? {
+            self.notices.push(format!("An earlier run of this name had left work, which is kept at {name}."));
+        }
+        for name in ["pushed", other_refs::SEEN, other_refs::STASH_SEEN] {
+            self.files.remove(name)?;
+        }
         self.worktree.take_notices();
         if self.worktree.is_lost() { Ok(()) } else { self.worktree.discard() }
+    }
+
+    /// Keeps what a person has done in the worktree since the last engine left it.
+    pub(super) fn take_worktree_over(&mut self) -> Result<()> {
+        if self.worktree.left().is_none() {
+            return Ok(());
+        }
+        let wait = &self.wait();
+        let mut rescue = Rescue { db: &self.checkout.db, files: &self.files, pins: &mut self.pins, wait };
+        for name in rescue.worktree(&mut self.worktree)? {
+            self.notices.push(format!("The worktree was changed while no run used it; that work is kept at {name}."));
+        }
+        self.worktree.take_over()
     }
 
     fn recover_objects(&mut self) -> Result<()> {
@@ -192,6 +213,12 @@ impl Drop for RunRepository {
     fn drop(&mut self) {
         if !self.follows_death && !std::thread::panicking() {
             self.lock.set_len(0).ok();
+        }
+        if !self.is_new {
+            for worktree in self.lanes.open.values_mut().chain([&mut self.worktree]) {
+                // Without this note, more is kept than need be, and nothing is lost.
+                worktree.leave(&self.checkout.db.repo).ok();
+            }
         }
         if self.is_new
             && self.leaves_spare

@@ -23,6 +23,7 @@ impl Worktree for RunRepository {
     fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()> {
         // Or a reset that failed for lack of room would have the worktree built anew.
         self.check_room()?;
+        self.take_worktree_over()?;
         Ok(self.worktree.reset(
             &self.checkout.db,
             object_id(head.as_str())?,
@@ -32,6 +33,7 @@ impl Worktree for RunRepository {
     }
 
     fn discard(&mut self) -> PortResult<()> {
+        self.take_worktree_over()?;
         Ok(self.worktree.discard()?)
     }
 
@@ -61,6 +63,8 @@ impl RunRepository {
     fn take(&mut self, base: &TreeId, new_files: NewFiles) -> PortResult<Option<Snapshot>> {
         self.check_room()?;
         self.take_back_commits(&self.worktree.commits_made())?;
+        // The engine asks for the files, so it takes their edits for those of an iteration that was cut short.
+        self.worktree.take_over()?;
         if self.worktree.is_lost() {
             return Ok(None);
         }
