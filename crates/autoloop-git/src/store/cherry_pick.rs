@@ -3,7 +3,10 @@
 use autoloop_core::morning::{self, Versions};
 use autoloop_core::paths;
 use gix::ObjectId;
+use gix::merge::blob::Platform;
+use gix::merge::plumbing;
 use gix::merge::tree::TreatAsUnresolved;
+use gix::merge::tree::treat_as_unresolved::ContentMerge;
 
 use super::{diff, objects, partial};
 use crate::error::{Context, Result};
@@ -40,13 +43,15 @@ pub(crate) fn merge(
     run: Option<RunTrees>,
 ) -> Result<Picked> {
     partial::complete(repo, &[base, theirs, onto])?;
-    let options = repo.tree_merge_options().context("read the merge settings")?;
-    let mut merged = repo.merge_trees(base, onto, theirs, Default::default(), options).context("merge a change")?;
+    let mut merged = without_drivers(repo, [base, theirs], onto)?;
+    // `merge=union` settles a conflict by keeping both sides, and so brings back a line that one of them removed.
+    let strictly = TreatAsUnresolved { content_merge: ContentMerge::ForcedResolution, ..TreatAsUnresolved::git() };
     let (mut mended, mut conflicts) = (Vec::new(), Vec::new());
-    for conflict in merged.conflicts.iter().filter(|conflict| conflict.is_unresolved(TreatAsUnresolved::git())) {
+    for conflict in merged.conflicts.iter().filter(|conflict| conflict.is_unresolved(strictly)) {
         let (path, is_one_file) =
             (conflict.theirs.location().to_string(), conflict.ours.location() == conflict.theirs.location());
-        let run = run.or(paths::is_changelog(&path).then_some(RunTrees { before: base, after: onto }));
+        let is_a_list = paths::is_changelog(&path) || !conflict.is_unresolved(TreatAsUnresolved::git());
+        let run = run.or(is_a_list.then_some(RunTrees { before: base, after: onto }));
         let trees = run.filter(|_| is_one_file).map(|run| [run.before, run.after, base, theirs, onto]);
         match trees.map(|trees| side_by_side(repo, &path, trees)).transpose()?.flatten() {
             Some(entry) => mended.push((path, entry)),
@@ -57,9 +62,37 @@ pub(crate) fn merge(
         conflicts.dedup();
         return Ok(Picked::Conflict(conflicts));
     }
-    let tree = merged.tree.write().context("write a merged change")?.detach();
+    let tree =
+        merged.tree.write(|tree| repo.write_object(tree).map(gix::Id::detach)).context("write a merged change")?;
     let edits = mended.iter().map(|(path, entry)| (path.as_str().into(), Some(*entry))).collect();
     objects::edit_tree(repo, tree, edits).map(Picked::Tree)
+}
+
+/// A merge driver may drop one side's edit and call that a success, as `merge=ours` does. So none is run.
+fn without_drivers(
+    repo: &gix::Repository,
+    [base, theirs]: [ObjectId; 2],
+    onto: ObjectId,
+) -> Result<plumbing::tree::Outcome<'_>> {
+    let action = "read the merge settings";
+    let usual = repo.merge_resource_cache(Default::default()).context(action)?;
+    let mut files = Platform::new(usual.filter, usual.filter_mode, usual.attr_stack, Vec::new(), Default::default());
+    let mut renames = repo.diff_resource_cache_for_tree_diff().context(action)?;
+    let options = repo.tree_merge_options().context(action)?;
+    plumbing::tree(
+        &base,
+        &onto,
+        &theirs,
+        Default::default(),
+        repo,
+        |bytes| gix::objs::Write::write_buf(repo, gix::objs::Kind::Blob, bytes),
+        &mut Default::default(),
+        &mut renames,
+        &mut files,
+        plumbing::tree::Context { submodule: None },
+        options.into(),
+    )
+    .context("merge a change")
 }
 
 fn side_by_side(repo: &gix::Repository, path: &str, trees: [ObjectId; 5]) -> Result<Option<objects::Entry>> {
