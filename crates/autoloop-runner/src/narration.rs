@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+use autoloop_core::counts::Tally;
 use autoloop_core::text;
 
 use crate::agents::{self, Act};
@@ -11,11 +12,13 @@ use crate::host::files::open_regular;
 
 const OUTPUT_LINES: usize = 8;
 const GATE_LINES: usize = 30;
+const OPENING_LINES: usize = 10;
 /// The transcripts worth reading, in the order in which they are written. Those of commands have a heading.
-const PARTS: [(&str, Option<&str>); 7] = [
+const PARTS: [(&str, Option<&str>); 8] = [
     ("work", None),
     ("plan", None),
     ("survey", None),
+    ("setup", Some("The set-up printed:")),
     ("fix", Some("The formatter printed:")),
     ("gate", Some("The gate printed:")),
     ("check", Some("The item's check printed:")),
@@ -47,7 +50,7 @@ impl Narration {
             lines.extend(heading.map(str::to_owned));
             match name {
                 "work" | "plan" | "survey" | "review" => lines.extend(narrate(&new)),
-                _ => lines.extend(quoted(&new, GATE_LINES)),
+                _ => lines.extend(of_command(&new)),
             }
         }
         lines
@@ -97,6 +100,24 @@ fn tell(act: Act) -> Vec<String> {
         Act::Saw(output) => quoted(&output, OUTPUT_LINES).iter().map(|line| format!("{:9}{line}", "")).collect(),
         Act::Failed(words) => labelled("failed", &text::last_lines(&words, OUTPUT_LINES)),
     }
+}
+
+/// The end of a command's output. An error may lie far above that, so it is shown too, or else the beginning is.
+fn of_command(output: &str) -> Vec<String> {
+    let plain = text::plain(output);
+    let all: Vec<_> = plain.trim_end().trim_start_matches('\n').lines().collect();
+    let (earlier, last) = all.split_at(all.len().saturating_sub(GATE_LINES));
+    let mut tally = Tally::default();
+    tally.feed(output.as_bytes());
+    let failures = text::plain(&tally.failures());
+    let mut shown: Vec<_> = failures.lines().filter(|line| !earlier.is_empty() && !last.contains(line)).collect();
+    if shown.is_empty() {
+        shown.extend(earlier.iter().take(OPENING_LINES));
+    }
+    let left_out = earlier.len().saturating_sub(shown.len());
+    let gap = (left_out > 0).then(|| format!("({} left out)", text::count(left_out, "line")));
+    let lines = shown.into_iter().chain(gap.as_deref()).chain(last.iter().copied());
+    lines.map(|line| format!("  | {line}").trim_end().to_owned()).collect()
 }
 
 fn quoted(output: &str, most: usize) -> Vec<String> {

@@ -103,3 +103,11 @@ fn clean_offers_the_prepared_file_and_the_pushed_branch() {
     project.autoloop(&["clean", "--yes"]).exits(0);
     assert_eq!((left(), project.statuses()), ("1".into(), "a=gated".into()));
 }
+
+#[test]
+fn the_log_of_a_failed_attempt_shows_its_error_and_not_the_gate_without_it() {
+    let project = project();
+    let gate = "[ -e task.txt ] || { seq -f 'fine %g' 40; exit; }; seq 50; echo 'error: no such name'; seq 90; exit 1";
+    project.run(DILIGENT, &["Task", "--verify", gate, "--attempts", "1"]).exits(3);
+    project.autoloop(&["log", "task"]).exits(0).says("| error: no such name").says("| 90").never_says("| fine");
+}

@@ -132,6 +132,8 @@ pub struct CommandJob {
     pub network: Network,
     /// No run has begun, so the tree holds nothing that an agent or another machine wrote.
     pub is_users_own: bool,
+    /// It runs for comparison, on the files without the iteration's change, so its output is not the attempt's.
+    pub is_without_change: bool,
     /// Globs of the JUnit reports that it writes.
     pub junit: Vec<String>,
     /// Only the tests that bear on this file matter, and only until one fails.

@@ -86,7 +86,8 @@ fn measure(
         folders: &job.folders,
         is_set_up: is_setup,
     };
-    let launch = environment.transcribed(command, job.purpose)?;
+    let name = if job.is_without_change { format!("before-{}", job.purpose) } else { job.purpose.to_string() };
+    let launch = environment.transcribed(command, name)?;
     let mut services = Services::new(site, &job.services, &job.folders, confinement, monitor);
     if let Err(failure) = services.ensure(Restart::AsDeclared)? {
         let mut unrun = Measurement::new(&job.command, Some(1), std::time::Duration::ZERO, failure);
@@ -109,8 +110,8 @@ fn measure(
         asking::collect(scratch, &mut tally);
         measurement = tally.describe(measurement);
     }
-    if let Some(log) =
-        failure_log::path(site, job.iteration, job.purpose).filter(|_| !measurement.passed() && !is_trusted)
+    if let Some(log) = failure_log::path(site, job.iteration, job.purpose)
+        .filter(|_| !measurement.passed() && !is_trusted && !job.is_without_change)
     {
         // The prompt has the parts that matter most, and does without the rest.
         failure_log::write(&transcript, earlier, &log).ok();

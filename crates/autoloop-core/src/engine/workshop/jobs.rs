@@ -60,6 +60,7 @@ pub(in crate::engine) fn command_job(state: &State, purpose: Purpose, command: &
         item: at.map(|(item, _)| item.clone()),
         iteration: at.map_or(0, |(_, iteration)| iteration),
         focus: None,
+        is_without_change: false,
         folders: project::folders(&state.settings),
         posture: state.posture(),
         network: state.settings.network(),

@@ -52,6 +52,11 @@ impl Tally {
         self.describe(Measurement::new("", None, std::time::Duration::ZERO, "")).tests
     }
 
+    /// The lines of the output that say what went wrong: those of each failed test, or a build's first error.
+    pub fn failures(self) -> String {
+        self.describe(Measurement::new("", None, std::time::Duration::ZERO, "")).highlights
+    }
+
     /// Gives `run` the counts of its tests, their names, and what the output says of the failures.
     #[must_use]
     pub fn describe(mut self, mut run: Measurement) -> Measurement {

@@ -7,6 +7,7 @@ use crate::data::text;
 use crate::engine::error::Result;
 use crate::engine::verifier::bench::Bench;
 use crate::engine::verifier::case::Case;
+use crate::ports::CommandJob;
 
 /// What the check did before any of the item's work had landed.
 pub(in crate::engine::verifier) fn before(bench: &mut Bench<'_>, item: &Item) -> Result<Option<CheckBefore>> {
@@ -15,7 +16,8 @@ pub(in crate::engine::verifier) fn before(bench: &mut Bench<'_>, item: &Item) ->
         return Ok(Some(known));
     }
     let (tree, _) = bench.as_given(check, &bench.head.tree)?;
-    let run = bench.once(&tree, &bench.job(Purpose::Check, Some(check)))?;
+    let job = CommandJob { is_without_change: true, ..bench.job(Purpose::Check, Some(check)) };
+    let run = bench.once(&tree, &job)?;
     Ok(Some(CheckBefore { command: check.to_owned(), passed: run.passed() }))
 }
 
