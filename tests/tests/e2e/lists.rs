@@ -118,3 +118,59 @@ fn a_complaint_of_the_tracker_is_neither_work_nor_an_empty_list() {
         project.run(DILIGENT, &["--queue-command", command]).exits(1).says("Not logged in");
     }
 }
+
+#[test]
+fn finished_issues_are_known_by_their_runs_and_not_by_the_memory_file() {
+    let project = with_tracker();
+    let issue = |number: u32, title: &str| json!({"number": number, "title": title, "url": format!("https://tracker.invalid/{number}")});
+    let night = |issues: &[serde_json::Value]| {
+        project.write("../issues.json", json!(issues).to_string());
+        project.run(DILIGENT, &["--queue-command", "tracker"]).exits(0)
+    };
+    let mut issues = [issue(7, r#"Mend "name": null"#), issue(8, "Dates"), issue(9, "Zones")];
+    night(&issues);
+    night(&issues).says("nothing that is left to do");
+
+    project.sh("rm .git/autoloop-memory.md");
+    project.autoloop(&["reject", "9"]).exits(0);
+    issues[1] = issue(8, "Dates lose their zone");
+    night(&issues);
+    assert_eq!(project.statuses(), "7=skipped 8=skipped 9=gated");
+}
+
+#[test]
+fn a_finished_item_is_known_when_it_moves_up_a_list_without_ids() {
+    let project = project();
+    project.run(DILIGENT, &["--queue-command", r"printf -- '- Parse\n- Print\n'"]).exits(0);
+    project.run(DILIGENT, &["--queue-command", r"printf -- '- Print\n- Sort\n'"]).exits(0);
+    assert_eq!(project.statuses(), "1=skipped 2=gated");
+}
+
+#[test]
+fn a_list_past_a_limit_is_refused_before_any_run() {
+    let project = project();
+    project.run(DILIGENT, &["--queue-command", "yes -- '- Task'"]).exits(1).says("its output is larger than 16 MB");
+    project.write("../many.md", "- [ ] Task\n".repeat(200_000));
+    project.run(DILIGENT, &["--queue", "../many.md"]).exits(1).says("has 200000 items, and a run takes at most 20000");
+    for number in 0..3 {
+        project.write(&format!("../tasks/task-{number}.md"), "x".repeat(6 << 20));
+    }
+    project.run(DILIGENT, &["--queue", "../tasks"]).exits(1).says("larger than 16 MB");
+    assert_eq!(project.sh("git branch --list 'autonomous/*'"), "");
+}
+
+#[test]
+fn the_state_of_the_largest_list_can_be_read_again() {
+    let project = project();
+    let item = json!({"title": "Task", "details": "word ".repeat(1660)});
+    let mut list = json!(vec![item; 2012]).to_string();
+    list += &" ".repeat((16 << 20) - list.len());
+    project.write("../list.json", list);
+    project.autoloop(&["import", "../list.json", "--write"]).exits(0);
+    let state = ".claude/autonomous/STATE.json";
+    assert!(project.root.join(state).metadata().unwrap().len() > 16 << 20);
+    project.autoloop(&["validate", "--strict", state]).exits(0);
+    project.run(DILIGENT, &["--max", "1"]).exits(3);
+    project.sh(&format!("git show {}:{state} > ../state.json", project.branch()));
+    project.autoloop(&["validate", "--strict", "../state.json"]).exits(0);
+}

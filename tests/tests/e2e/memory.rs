@@ -51,3 +51,43 @@ fn an_answer_or_feedback_makes_a_new_plan_and_yes_approves_that_one() {
     prep(&["--answer", "1=Tabs", "--feedback", "Shorter", "--yes"]).exits(0).says("- [ ] Short");
     assert_eq!(project.out("plans").lines().count(), 3);
 }
+
+#[test]
+fn the_cap_removes_only_lines_that_a_run_wrote() {
+    let project = project();
+    let own = "- Ask before deploying [from Alice]\n- Prices are net [from the wiki]\n";
+    let old: String = (0..200).map(|number| format!("- Fact {number} [from autonomous/old]\n")).collect();
+    project.write(FILE, format!("## Facts about the project\n{own}{old}"));
+    project.write(".claude/autonomous/STATE.json", r#"{"branch": "tonight", "queue": [{"id": "a", "title": "One"}]}"#);
+    project.run(LEARNER, &[]).exits(0);
+    assert_eq!(project.branch(), "tonight");
+    let text = project.sh(&format!("cat {FILE}"));
+    assert!(text.contains(own) && !text.contains("Fact 0 ") && text.contains("Fact 1 "), "{text}");
+
+    project.write(FILE, format!("## Facts about the project\n{}\n{old}", project.sh(&format!("grep TZ= {FILE}"))));
+    project.run(&LEARNER.replace("TZ=UTC", "a screen"), &["Two"]).exits(0);
+    assert!(!project.sh(&format!("cat {FILE}")).contains("TZ="));
+}
+
+#[test]
+fn work_is_forgotten_once_accepted_whatever_its_title() {
+    let project = project();
+    project.run(DILIGENT, &[r#"Mend "name": null"#]).exits(0);
+    assert!(project.root.join(FILE).exists());
+    project.autoloop(&["accept", "--all"]).exits(0);
+    project.run(LEARNER, &["Other"]).exits(0);
+    assert!(!project.out("prompt").contains("Mend"));
+}
+
+#[test]
+fn a_rejection_that_cannot_be_remembered_changes_nothing() {
+    let project = project();
+    project.run(DILIGENT, &["Task"]).exits(0);
+    project.write(FILE, b"- Caf\xe9\n");
+    project.autoloop(&["reject", "task", "Too slow"]).exits(1).says("save it as UTF-8");
+    project.autoloop(&["report"]).exits(0).never_says("Too slow");
+    assert_eq!(std::fs::read(project.root.join(FILE)).unwrap(), b"- Caf\xe9\n");
+    project.write(FILE, "- Café\n");
+    project.autoloop(&["reject", "task", "Too slow"]).exits(0);
+    project.autoloop(&["report"]).exits(0).says("Too slow");
+}

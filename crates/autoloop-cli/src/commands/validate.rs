@@ -22,7 +22,7 @@ pub(crate) fn validate(args: &ValidateArgs) -> Result {
     let strictness = if args.strict { Strictness::Strict } else { Strictness::Schema };
     let mut exit = Exit::Done;
     for file in &args.files {
-        let text = input::read(file);
+        let text = input::read_state(file);
         let problems: Vec<_> = match &text {
             Ok(json) => state::validate(json, strictness).iter().map(|problem| format!("{file}: {problem}")).collect(),
             Err(error) => vec![error.to_string()],

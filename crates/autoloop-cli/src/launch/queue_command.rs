@@ -4,7 +4,6 @@ use autoloop_core::launch::{self, Ask};
 use autoloop_git::{Checkout, Run};
 
 use crate::error::{Error, Result};
-use crate::terminal;
 
 /// Gives `ask` the unfinished run that took its list from `command`, or else what the command prints now.
 pub(super) fn fill(checkout: &Checkout, runs: &[Run], command: &str, ask: &mut Ask) -> Result<()> {
@@ -14,7 +13,7 @@ pub(super) fn fill(checkout: &Checkout, runs: &[Run], command: &str, ask: &mut A
         return Ok(());
     }
     let list = autoloop_runner::list_from_command(command, checkout.root().as_ref())?;
-    let memory = checkout.memory().inspect_err(|error| terminal::warn(&error.to_string())).unwrap_or_default();
-    ask.work = list.and_then(|list| launch::work_of_command(command, list, &memory));
+    let waiting = checkout.waiting_work()?;
+    ask.work = list.and_then(|list| launch::work_of_command(command, list, &waiting));
     if ask.work.is_some() || ask.flags.autopilot.is_some() { Ok(()) } else { Err(Error::EmptyQueue) }
 }

@@ -1,6 +1,7 @@
 //! Reading the user's files.
 
 use std::fs::File;
+use std::io::Read;
 
 use autoloop_core::{Input, InputError};
 use camino::Utf8Path;
@@ -10,9 +11,18 @@ use crate::error::{Error, Result};
 
 /// The text of a file, or of standard input for `-`.
 pub(crate) fn read(path: &Utf8Path) -> Result<String> {
+    read_with(path, Input::read)
+}
+
+/// The same for a STATE.json, which may be larger.
+pub(crate) fn read_state(path: &Utf8Path) -> Result<String> {
+    read_with(path, Input::read_state)
+}
+
+fn read_with(path: &Utf8Path, read: fn(Box<dyn Read>) -> std::result::Result<Input, InputError>) -> Result<String> {
     let input = match path.as_str() {
-        "-" => Input::read(std::io::stdin()),
-        _ => File::open(path).map_err(InputError::from).and_then(Input::read),
+        "-" => read(Box::new(std::io::stdin())),
+        _ => File::open(path).map_err(InputError::from).and_then(|file| read(Box::new(file))),
     };
     let input = input.map_err(|error| Error::file(path, error))?;
     input.warning(path.as_str()).iter().for_each(|warning| warn(warning));

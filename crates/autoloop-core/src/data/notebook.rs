@@ -11,6 +11,10 @@ const OPENING: &str = "# What autoloop remembers of this repository
 <!-- Agents are shown the latest lines under each heading. Change, add or delete any line. -->";
 /// Beyond this, the oldest lines that a run wrote under a heading are dropped.
 const LINES_KEPT: usize = 200;
+/// How the branch of a run begins, unless the user named it.
+const USUAL_BRANCH: &str = "autonomous/";
+/// What stands before any other branch in a line's tag, which tells it from a user's own `[from Alice]`.
+const OTHER_BRANCH: &str = "autoloop run ";
 
 /// What the lines under one heading are.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,13 +56,30 @@ impl Note {
 
     /// The title of the work that it is about, and what follows that.
     pub(crate) fn work(&self) -> (&str, &str) {
-        self.text.strip_prefix('"').and_then(|rest| rest.split_once("\": ")).unwrap_or((&self.text, ""))
+        let Some(rest) = self.text.strip_prefix('"') else { return (&self.text, "") };
+        // The title may itself hold what ends it.
+        let end = if self.topic == Topic::NotAccepted { rest.rfind("\": item ") } else { rest.find("\": ") };
+        end.map_or((&self.text, ""), |end| (&rest[..end], &rest[end + "\": ".len()..]))
+    }
+
+    /// Whether it is about the work of this title.
+    pub(crate) fn is_about(&self, title: &str) -> bool {
+        self.text.starts_with(&format!("\"{}\": ", one_line(title, 200)))
+    }
+
+    /// The text before a tag that autoloop wrote, and the branch in that.
+    fn untagged(topic: Topic, line: &str) -> Option<(&str, &str)> {
+        let (text, tag) = line.strip_suffix(']')?.rsplit_once(" [from ")?;
+        let branch = tag.strip_prefix(OTHER_BRANCH).unwrap_or(tag);
+        // Earlier releases wrote every branch bare. Their lines on waiting work are known by their form.
+        let is_waiting_work = topic == Topic::NotAccepted && text.starts_with('"') && text.contains("\": item ");
+        let is_ours = branch != tag || branch.starts_with(USUAL_BRANCH) || is_waiting_work;
+        (is_ours && !branch.contains(' ')).then_some((text, branch))
     }
 
     fn read(topic: Topic, line: &str) -> Option<Self> {
         let text = line.trim().strip_prefix(['-', '*']).unwrap_or(line).trim();
-        let tagged = text.strip_suffix(']').and_then(|rest| rest.rsplit_once(" [from "));
-        let (text, run) = tagged.map_or((text, None), |(text, run)| (text, Some(run.to_owned())));
+        let (text, run) = Self::untagged(topic, text).map_or((text, None), |(text, run)| (text, Some(run.to_owned())));
         let is_note = !text.is_empty() && !text.starts_with('#') && !text.starts_with("<!--");
         is_note.then(|| Self { topic, text: text.to_owned(), run })
     }
@@ -112,7 +133,11 @@ impl Notebook {
             });
         let section = self.0[start + 1..].iter().take_while(|line| !line.starts_with('#')).collect::<Vec<_>>();
         let end = start + 1 + section.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1);
-        let run = note.run.as_ref().map(|run| format!(" [from {run}]")).unwrap_or_default();
+        let run = match &note.run {
+            Some(run) if run.starts_with(USUAL_BRANCH) => format!(" [from {run}]"),
+            Some(run) => format!(" [from {OTHER_BRANCH}{run}]"),
+            None => String::new(),
+        };
         self.0.insert(end, format!("- {}{run}", one_line(&note.text, 2000)));
     }
 

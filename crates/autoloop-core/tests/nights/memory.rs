@@ -78,9 +78,9 @@ fn the_prompt_stops_growing() {
         saying(&json!({"outcome": "done", "summary": "Do it", "learned": [format!("Fact {}", job.item)]}))
     });
     night.state.settings.max = Some(999);
-    night
-        .world
-        .write_memory_file(&(1000..3000).map(|number| format!("- Old fact {number} [from old]\n")).collect::<String>());
+    night.world.write_memory_file(
+        &(1000..3000).map(|number| format!("- Old fact {number} [from autonomous/old]\n")).collect::<String>(),
+    );
     let night = night.run();
     assert_eq!(night.prompt(40).len(), night.prompt(90).len());
     assert!(night.prompt(90).len() < 8000 && night.world.memory_file().lines().count() < 210);

@@ -30,11 +30,11 @@ impl Checkout {
     /// The text of the project's config file, which is empty if there is none.
     #[doc(hidden)]
     pub fn config_text(&self) -> Result<String> {
-        Ok(self.read_input(CONFIG_FILE)?.map(|input| input.text).unwrap_or_default())
+        Ok(self.read_input(CONFIG_FILE, Input::read)?.map(|input| input.text).unwrap_or_default())
     }
 
     fn read_config(&self, name: &str, is_committed: bool) -> Result<Config> {
-        let Some(input) = self.read_input(name)? else { return Ok(Config::default()) };
+        let Some(input) = self.read_input(name, Input::read)? else { return Ok(Config::default()) };
         let mut config = Config::read(name, &input.text, is_committed)?;
         config.warnings.extend(input.warning(name));
         Ok(config)
@@ -43,7 +43,8 @@ impl Checkout {
     /// The prepared work, unless its run has begun.
     pub(super) fn prepared_work(&self, runs: &[KnownRun]) -> Result<Option<Work>> {
         let is_a_record = self.head().is_ok_and(|head| runs.iter().any(|run| run.state.branch == head.branch));
-        let Some(input) = (!is_a_record).then(|| self.read_input(STATE_FILE)).transpose()?.flatten() else {
+        let Some(input) = (!is_a_record).then(|| self.read_input(STATE_FILE, Input::read_state)).transpose()?.flatten()
+        else {
             return Ok(None);
         };
         let imported = import::read(&input.text).map_err(|error| LaunchError::file(STATE_FILE, error))?;
@@ -62,9 +63,13 @@ impl Checkout {
         Ok(Some(Work { file: Some(STATE_FILE.to_owned()), is_committed, notes, ..state.into() }))
     }
 
-    fn read_input(&self, name: &str) -> Result<Option<Input>> {
+    fn read_input(
+        &self,
+        name: &str,
+        read: fn(File) -> std::result::Result<Input, InputError>,
+    ) -> Result<Option<Input>> {
         let path = self.root().join(name);
-        let input = path.exists().then(|| File::open(path).map_err(InputError::from).and_then(Input::read));
+        let input = path.exists().then(|| File::open(path).map_err(InputError::from).and_then(read));
         Ok(input.transpose().map_err(|error| LaunchError::file(name, error))?)
     }
 }

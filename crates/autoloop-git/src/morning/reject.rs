@@ -25,10 +25,13 @@ impl Checkout {
         }
         let reason = reason.map(str::trim).filter(|reason| !reason.is_empty());
         let given = morning::rejection(&run.state, &fates, item, reason).into_iter();
+        let named = items.iter().filter(|it| it.id == *item);
+        // This comes first, so that a memory file which cannot be written leaves the item as it was.
+        self.remember(|notebook| named.for_each(|item| notebook.turn_down(&run.state, item, reason)))?;
         self.files(&run.state.branch)
             .change_handover(|handover| given.for_each(|(item, fate)| handover.note(item, fate)))?;
-        let named = items.iter().filter(|it| it.id == *item);
-        self.remember(|notebook| named.for_each(|item| notebook.turn_down(&run.state, item, reason)))?;
-        self.memory().map(drop)
+        // The next run tidies the memory too, so a failure here must not pass for one of the rejection.
+        self.memory().ok();
+        Ok(())
     }
 }

@@ -84,7 +84,7 @@ impl Notebook {
 
     /// Forgets that, since the user has taken the work after all.
     pub fn take_back(&mut self, state: &State, item: &Item) {
-        let own = Note::on_work(Topic::TurnedDown, &item.title, "-", &state.branch);
-        self.remove(|note| note.topic == own.topic && note.run == own.run && note.work().0 == own.work().0);
+        let is_of_run = |note: &Note| note.run.as_ref() == Some(&state.branch);
+        self.remove(|note| note.topic == Topic::TurnedDown && is_of_run(note) && note.is_about(&item.title));
     }
 }

@@ -95,11 +95,7 @@ pub fn read_folder(mut files: Vec<(String, String)>) -> Result<Imported, ImportE
         }
     }
     let drafts = of_tasks(tasks, &mut notes)?;
-    if drafts.is_empty() {
-        Err(ImportError::NoTasks)
-    } else {
-        Ok(finish(State::default(), drafts, notes, Layout::Records))
-    }
+    if drafts.is_empty() { Err(ImportError::NoTasks) } else { finish(State::default(), drafts, notes, Layout::Records) }
 }
 
 /// As [`read`]. Of a Task Master file with several lists, the one called `current_tag` is read.
@@ -121,21 +117,32 @@ pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, Impor
         let at = |line: usize| ImportError::Invalid(Problem::new(format!("line {}", line + 1), cause));
         return Err(wrapped.filter(|_| !json::is_json(text)).map_or(ImportError::NoTasks, at));
     }
-    Ok(finish(state, drafts, notes, layout))
+    finish(state, drafts, notes, layout)
 }
 
 fn of_tasks(tasks: Vec<serde_json::Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, ImportError> {
     Entries::new(Source::Foreign, String::new()).read(tasks, notes).map_err(ImportError::Invalid)
 }
 
-fn finish(mut state: State, mut drafts: Vec<Draft>, mut notes: Vec<String>, layout: Layout) -> Imported {
+fn finish(
+    mut state: State,
+    mut drafts: Vec<Draft>,
+    mut notes: Vec<String>,
+    layout: Layout,
+) -> Result<Imported, ImportError> {
+    if drafts.len() > error::MOST_ITEMS {
+        return Err(ImportError::TooMany(drafts.len()));
+    }
     let family = drafts.iter_mut().flat_map(|draft| std::mem::take(&mut draft.family)).collect();
     let exact: Vec<_> = drafts.iter().map(|draft| draft.has_exact_dependencies).collect();
     state.queue = name_items(drafts, &mut notes);
     keep_known_references(&mut state, &exact, &mut notes);
     epics::link(&mut state.queue, family);
     notes.extend(plan::unapproved_checks(&state.queue).filter(|_| layout != Layout::Records));
-    Imported { state, notes, layout }
+    if state.to_json().len() > error::LARGEST_STATE_MB * 1024 * 1024 {
+        return Err(ImportError::TooLarge);
+    }
+    Ok(Imported { state, notes, layout })
 }
 
 /// Real files name sub-steps and whole sentences where an id belongs. Those become prose.
