@@ -94,7 +94,9 @@ fn nothing_is_kept_of_worktrees_that_nobody_touched() {
     for lanes in ["1", "2"] {
         let project = project();
         let agent = format!("{DILIGENT}; git add -A; git commit -qm Mine");
-        project.run(&agent, &["--queue", project.queue(&["a", "b", "c"]), "--max", "2", "--parallel", lanes]).exits(3);
+        let littering = ["--setup", "touch built", "--verify", "touch gate.log", "--final-verify", "touch slow.log"];
+        let args = ["--queue", project.queue(&["a", "b", "c"]), "--max", "2", "--parallel", lanes];
+        project.run(&agent, &[args, littering].concat()).exits(3);
         project.autoloop(&["run", "--max", "9"]).exits(0);
         project.sh(&format!("git branch -D {}", project.branch()));
         project.autoloop(&["clean"]).exits(0);

@@ -174,3 +174,14 @@ fn the_state_of_the_largest_list_can_be_read_again() {
     project.sh(&format!("git show {}:{state} > ../state.json", project.branch()));
     project.autoloop(&["validate", "--strict", "../state.json"]).exits(0);
 }
+
+#[test]
+fn an_issue_that_needed_no_change_is_not_paid_for_again() {
+    let project = with_tracker();
+    let night = || project.run("report done", &["--queue-command", "tracker"]).exits(0);
+    night().never_says("nothing that is left to do");
+    night().says("nothing that is left to do");
+    project.autoloop(&["reject", "42"]).exits(0);
+    night();
+    assert!(project.statuses().starts_with("41=skipped 42=") && !project.statuses().ends_with("skipped"));
+}

@@ -54,7 +54,8 @@ impl Checkout {
         let Some(run) = self.run(branch)? else { return Ok(BTreeSet::new()) };
         // On the run's own branch all of it would seem accepted, and with no branch nothing says what is.
         let is_elsewhere = self.head().is_ok_and(|head| head.branch != branch);
-        let items = if is_elsewhere { self.acceptable(&run)? } else { run.state.queue.iter().collect() };
+        let mut items = if is_elsewhere { self.acceptable(&run)? } else { run.state.queue.iter().collect() };
+        items.extend(run.state.queue.iter().filter(|item| item.commits().is_empty()));
         let handover = self.files(branch).handover()?;
         let waiting = items.into_iter().filter(|item| !handover.fate(item).is_some_and(Fate::is_dropped));
         Ok(waiting.map(|item| item.id.to_string()).collect())

@@ -47,7 +47,7 @@ pub fn work_of_command(command: &str, list: Imported, waiting: &[Item]) -> Optio
 }
 
 impl State {
-    /// The finished items that landed work, and of which `waits` is true. One that a plan replaced stands for its steps.
+    /// The finished items of whose work `waits` is true. One that a plan replaced stands for its steps.
     pub fn finished_with(&self, waits: impl Fn(&Item) -> bool) -> impl Iterator<Item = &Item> {
         self.queue.iter().filter(move |item| {
             let mut steps = vec![*item];
@@ -55,8 +55,12 @@ impl State {
                 let ids = self.with_steps_of(&item.record.replaced_by);
                 steps = ids.iter().filter_map(|id| self.item(id)).filter(|step| !step.is_replaced()).collect();
             }
-            steps.iter().all(|step| step.status == Status::Done)
-                && steps.iter().any(|step| !step.commits().is_empty() && waits(step))
+            let is_done = steps.iter().all(|step| step.status == Status::Done);
+            // An issue may be finished by an explanation alone. Any other task that changed nothing may be due again.
+            if item.tracked_at.is_none() || steps.iter().any(|step| !step.commits().is_empty()) {
+                steps.retain(|step| !step.commits().is_empty());
+            }
+            is_done && steps.into_iter().any(&waits)
         })
     }
 }
