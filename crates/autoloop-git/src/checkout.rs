@@ -206,10 +206,11 @@ impl Checkout {
         Some(without_login.unwrap_or(url))
     }
 
-    /// Whether any run of this repository has been allowed to push to `remote`.
+    /// Whether any run of this repository has pushed to `remote`.
     #[doc(hidden)]
     pub fn has_pushed_to(&self, remote: &str) -> bool {
         RunFiles::all(&self.db.common_dir)
+            .filter(|files| files.pushed().is_some())
             .any(|files| files.grants().is_some_and(|grants| grants.remote.as_deref() == Some(remote)))
     }
 

@@ -52,4 +52,5 @@ pub use local::files::RunFiles;
 pub use morning::outgoing::{Outgoing, Requests};
 pub use morning::selection::{Acceptance, Selection};
 pub use read::runs::Run;
+pub use read::unpublished::Unpublished;
 pub use write::repository::handle::RunRepository;

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use autoloop_core::morning::Handover;
 use autoloop_core::ports::Request;
-use autoloop_core::state::State;
+use autoloop_core::state::{Item, State, Status};
 use autoloop_core::{Engine, EngineError, Phase};
 
 use crate::{Checkout, GitError, Run, RunRepository};
@@ -22,6 +23,7 @@ impl Checkout {
     ) -> Result<bool, EngineError> {
         let files = self.files(branch);
         files.grants().ok_or_else(|| GitError::Elsewhere(branch.to_owned()))?;
+        self.note_reopened(branch, request)?;
         let (id, started) = (files.post(request)?, Instant::now());
         let is_pending = || files.requests().is_ok_and(|all| all.iter().any(|(other, _)| *other == id));
         while is_pending() && files.is_locked() && started.elapsed() < patience {
@@ -29,6 +31,23 @@ impl Checkout {
         }
         self.apply_requests(branch, open)?;
         Ok(!is_pending())
+    }
+
+    /// Asking for more work on a rejected item means that the user will look at it again.
+    fn note_reopened(&self, branch: &str, request: &Request) -> Result<(), GitError> {
+        let files = self.files(branch);
+        let may_reopen = matches!(request, Request::Retry { .. } | Request::Answer { .. });
+        if !may_reopen || files.handover().is_ok_and(|handover| handover == Handover::default()) {
+            return Ok(());
+        }
+        let Some(run) = self.run(branch)? else { return Ok(()) };
+        let before = run.state.with_requests(files.requests()?);
+        let mut after = before.clone();
+        after.steer(request).ok();
+        let is_reopened = |item: &&Item| {
+            item.status != Status::Open && after.item(&item.id).is_some_and(|item| item.status == Status::Open)
+        };
+        files.change_handover(|handover| before.queue.iter().filter(is_reopened).for_each(|item| handover.reopen(item)))
     }
 
     /// The run's state with the credentials that this machine keeps for it, so that its commands can be run.

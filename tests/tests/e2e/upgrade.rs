@@ -124,3 +124,17 @@ fn a_pause_holds_until_resume_arms_the_recorded_driver() {
     assert_finished(&project, &["a", "b", "c"]);
     assert_eq!([calls(&project), on_branch(&project, "half.txt")], ["b c", "half"]);
 }
+
+#[test]
+fn a_base_that_the_remote_lacks_is_not_published() {
+    let (project, local) = restored("working", PASSED);
+    project.sh("git init -q --bare ../remote.git; git remote add origin ../remote.git");
+    let mut grants: Value = serde_json::from_slice(&fs::read(local.join("grants.json")).unwrap()).unwrap();
+    grants["remote"] = "origin".into();
+    fs::write(local.join("grants.json"), grants.to_string()).unwrap();
+    project.autoloop(&["run"]).exits(0).says("of yours that origin lacks");
+    assert_eq!(project.sh("git -C ../remote.git for-each-ref"), "");
+    project.sh("git push -q origin main");
+    project.autoloop(&["tick"]).exits(0);
+    assert!(project.sh("git -C ../remote.git branch").contains(&project.branch()));
+}

@@ -31,7 +31,7 @@ impl ChoiceArgs {
             if !left_out.is_empty() {
                 terminal::say("An item that you name is taken anyway.");
             }
-            selection.items = items;
+            (selection.items, selection.keeps_decisions) = (items, true);
         }
         Ok(Some(selection).filter(|selection| !selection.items.is_empty()))
     }

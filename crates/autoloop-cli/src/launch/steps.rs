@@ -152,7 +152,7 @@ impl Launch {
     }
 
     pub(crate) fn confirm(&mut self) -> Result<()> {
-        consent::ask(&mut self.plan)
+        consent::ask(&self.checkout, &mut self.plan)
     }
 
     /// Tries set-up and gate for a run that will begin later, when nobody is there to ask.

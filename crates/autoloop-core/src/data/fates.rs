@@ -6,7 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::history::CommitId;
-use super::state::{Item, ItemId};
+use super::json::is_default;
+use super::state::{Item, ItemId, State, Status};
 use super::text::one_line;
 
 /// What the user did with an item's work.
@@ -38,13 +39,18 @@ pub enum Fate {
     },
     /// It conflicted, and another run is to make the change again.
     HandedBack,
+    /// A branch had it, and a later commit there took it out again.
+    Reverted {
+        /// That branch.
+        branch: String,
+    },
 }
 
 impl Fate {
     /// Whether the other items go on without it.
     #[doc(hidden)]
     pub fn is_dropped(&self) -> bool {
-        matches!(self, Self::Rejected { .. } | Self::LeftOut { .. } | Self::HandedBack)
+        matches!(self, Self::Rejected { .. } | Self::LeftOut { .. } | Self::HandedBack | Self::Reverted { .. })
     }
 }
 
@@ -58,6 +64,7 @@ impl fmt::Display for Fate {
             Self::Rejected { .. } => "rejected".to_owned(),
             Self::LeftOut { needs } => format!("dropped with item {needs}, which it depends on"),
             Self::HandedBack => "handed to another run, after a conflict".to_owned(),
+            Self::Reverted { branch } => format!("reverted on {branch}"),
         };
         f.write_str(&one_line(&words, 400))
     }
@@ -111,12 +118,23 @@ pub struct Way {
 struct Noted {
     fate: Fate,
     commits: Vec<CommitId>,
+    /// The item was dropped before it was finished. More of its work may land unasked, and that changes nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    covers_later_work: bool,
 }
 
 impl Handover {
     /// Notes what became of the item's work as it is now.
     pub fn note(&mut self, item: &Item, fate: Fate) {
-        self.items.insert(item.id.clone(), Noted { fate, commits: item.commits().to_vec() });
+        let covers_later_work = fate.is_dropped() && item.status != Status::Done;
+        self.items.insert(item.id.clone(), Noted { fate, commits: item.commits().to_vec(), covers_later_work });
+    }
+
+    /// The user has asked for more work on this item, so what was noted holds only until some lands.
+    pub fn reopen(&mut self, item: &Item) {
+        if let Some(noted) = self.items.get_mut(&item.id).filter(|noted| noted.covers_later_work) {
+            (noted.commits, noted.covers_later_work) = (item.commits().to_vec(), false);
+        }
     }
 
     /// Forgets what was noted, and offers again what was left out for want of this item.
@@ -124,8 +142,24 @@ impl Handover {
         self.items.retain(|id, noted| id != item && !matches!(&noted.fate, Fate::LeftOut { needs } if needs == item));
     }
 
-    /// What was noted, unless the item has landed more since.
+    /// What was noted, unless the item has since landed more that this does not cover.
     pub fn fate(&self, item: &Item) -> Option<&Fate> {
-        self.items.get(&item.id).filter(|noted| noted.commits == item.commits()).map(|noted| &noted.fate)
+        let noted = self.items.get(&item.id)?;
+        (noted.covers_later_work || noted.commits == item.commits()).then_some(&noted.fate)
+    }
+
+    /// Why the item is left out, if that was noted after `earlier`.
+    pub fn dropped_since(&self, earlier: &Self, item: &ItemId) -> Option<&Fate> {
+        let noted = self.items.get(item)?;
+        (noted.fate.is_dropped() && earlier.items.get(item) != Some(noted)).then_some(&noted.fate)
+    }
+
+    /// The items that the user has rejected, each with the reason if they gave one.
+    pub fn rejections(&self, state: &State) -> BTreeMap<ItemId, Option<String>> {
+        let rejection = |item: &Item| match self.fate(item)? {
+            Fate::Rejected { reason } => Some((item.id.clone(), reason.clone())),
+            _ => None,
+        };
+        state.queue.iter().filter_map(rejection).collect()
     }
 }

@@ -82,8 +82,9 @@ impl Briefing {
         failure_log: impl FnOnce(u32, Purpose) -> Option<String>,
     ) -> Result<AgentJob> {
         let (state, assignment, memory) = (&run.state, &flight.assignment, self.notebook.read());
+        let rejected = self.notebook.rejections(state);
         let prompt = match assignment.role {
-            Role::Survey => prompt::survey(state, assignment, &self.trees.overview(&run.tip)?, &memory),
+            Role::Survey => prompt::survey(state, assignment, &self.trees.overview(&run.tip)?, &memory, &rejected),
             _ => {
                 let log = item.record.failures.last().and_then(|failure| failure_log(failure.iteration, failure.step?));
                 let protected = self.trees.protection(state, &run.tip)?.names();
@@ -92,7 +93,7 @@ impl Briefing {
                     state,
                     item,
                     assignment,
-                    &Surroundings { start, protected, log, memory, instructions, lane },
+                    &Surroundings { start, protected, log, memory, rejected, instructions, lane },
                 )
             }
         };

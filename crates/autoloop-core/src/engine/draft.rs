@@ -26,7 +26,15 @@ pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> R
     }
     told.add_limits([]);
     let (memory, instructions) = (parts.notebook.read(), parts.trees.instructions(&base.tree)?);
-    let around = Surroundings { start: Start::Tip, protected: Vec::new(), log: None, memory, instructions, lane: None };
+    let around = Surroundings {
+        start: Start::Tip,
+        protected: Vec::new(),
+        log: None,
+        memory,
+        rejected: Default::default(),
+        instructions,
+        lane: None,
+    };
     let report = ask(parts, &state, &base, &goal, |assignment| prompt::prompt(&told, &goal, assignment, &around))?;
     growth::take_draft(&mut state, &goal, &report);
     Ok(state)

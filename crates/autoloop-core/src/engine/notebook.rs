@@ -1,5 +1,6 @@
 //! The keeper of the memory file. A file that cannot be used costs a warning, and never the run.
 
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::error::Result;
@@ -7,7 +8,7 @@ use super::journal::Journal;
 use super::reporter::Reporter;
 use super::shared::Shared;
 use crate::data::notebook::{Note, Notebook};
-use crate::data::state::State;
+use crate::data::state::{ItemId, State};
 use crate::policy::settle::remembered;
 use crate::ports::LocalStore;
 
@@ -24,6 +25,14 @@ impl Keeper {
         let text = text
             .inspect_err(|error| self.reporter.warn(&format!("Agents were told nothing of earlier runs: {error}.")));
         Notebook::read(&text.ok().flatten().unwrap_or_default())
+    }
+
+    /// The items of this run that the user has rejected, with their reasons.
+    pub(super) fn rejections(&self, state: &State) -> BTreeMap<ItemId, Option<String>> {
+        self.store.with(|store| store.rejections(state)).unwrap_or_else(|error| {
+            self.reporter.warn(&format!("Agents were not told what you have rejected: {error}."));
+            BTreeMap::new()
+        })
     }
 
     /// Adds what the run has to remember. What it has added once, and the user has deleted, stays deleted.

@@ -45,7 +45,8 @@ impl Parts {
         let branch: Shared<dyn Branch> = Shared(repository.clone());
         let store: Shared<dyn LocalStore> = Shared(repository.clone());
         let clock: Shared<dyn Clock> = Shared(Rc::new(RefCell::new(clock)));
-        let reporter = Reporter::new(Secrets::new(&commands.secrets()));
+        let credentials = [commands.secrets(), store.with(|store| store.credentials())].concat();
+        let reporter = Reporter::new(Secrets::new(&credentials));
         let (journal, inbox, trees) =
             (Journal::new(store.clone()), Inbox::new(store.clone()), Trees::new(branch.clone()));
         let notebook = Keeper { store: store.clone(), journal: journal.clone(), reporter: reporter.clone() };

@@ -1,18 +1,19 @@
 //! The reporter: events, notifications, and notes for the log.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
 use crate::data::alert::{Alert, AlertKind};
 use crate::data::hosts::Refusal;
 use crate::data::secrets::Secrets;
-use crate::data::state::ItemId;
+use crate::data::state::{ItemId, State};
+use crate::data::vault::Vault;
 use crate::ports::{Event, Observer};
 
 /// Clones share one reporter.
 #[derive(Clone)]
 pub(super) struct Reporter {
-    secrets: Rc<Secrets>,
+    secrets: Rc<RefCell<Secrets>>,
     audience: Rc<RefCell<Audience>>,
 }
 
@@ -30,19 +31,26 @@ struct Audience {
 
 impl Reporter {
     pub(super) fn new(secrets: Secrets) -> Self {
-        Self { secrets: Rc::new(secrets), audience: Rc::default() }
+        Self { secrets: Rc::new(RefCell::new(secrets)), audience: Rc::default() }
     }
 
     pub(super) fn add_observer(&self, observer: Box<dyn Observer>) {
         self.audience.borrow_mut().observers.push(observer);
     }
 
-    pub(super) fn secrets(&self) -> &Secrets {
-        &self.secrets
+    pub(super) fn secrets(&self) -> Ref<'_, Secrets> {
+        self.secrets.borrow()
+    }
+
+    /// From now on, hides the credentials in the run's commands, and those that were taken out of its state before.
+    pub(super) fn learn(&self, state: &State, vault: &Vault) {
+        let mut secrets = self.secrets.borrow_mut();
+        secrets.learn_run(state);
+        secrets.learn_values(vault.values().iter().map(String::as_str));
     }
 
     pub(super) fn redact(&self, text: &str) -> String {
-        self.secrets.redact(text).into_owned()
+        self.secrets().redact(text).into_owned()
     }
 
     pub(super) fn emit(&self, event: &Event) {

@@ -52,6 +52,7 @@ pub(super) fn ready_base(parts: &mut Parts, state: &State, parent: &CommitId) ->
     if let Some(why) = lacking_credential(state) {
         return Err(EngineError::CannotStart(why));
     }
+    parts.reporter.learn(state, &parts.journal.entry().vault);
     let base = base(parts, parent)?;
     parts.workshop.stops_services_on_drop = true;
     Ok(base)

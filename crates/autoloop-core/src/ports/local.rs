@@ -1,9 +1,11 @@
 //! What a run keeps on one machine, outside its branch.
 
+use std::collections::BTreeMap;
+
 use super::PortResult;
 use super::halt::HaltHandle;
 use crate::data::request::{Request, RequestId};
-use crate::data::state::Lane;
+use crate::data::state::{ItemId, Lane, State};
 
 /// A copy of a journal whose last entry cannot be read.
 #[derive(Clone, Debug)]
@@ -52,6 +54,16 @@ pub trait LocalStore {
     /// Replaces the memory file with what `change` makes of its present text, as one step among all runs.
     fn change_memory(&mut self, _change: &mut dyn FnMut(&str) -> String) -> PortResult<()> {
         Ok(())
+    }
+
+    /// The credentials in the user's own files, which must not land or be written down. It is asked once.
+    fn credentials(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The items whose work the user has rejected, each with the reason if one was given.
+    fn rejections(&mut self, _state: &State) -> PortResult<BTreeMap<ItemId, Option<String>>> {
+        Ok(BTreeMap::new())
     }
 
     /// Takes the engine's halt, so that a long call can give up with [`Stopped`](super::Stopped).

@@ -56,6 +56,8 @@ pub enum Push {
     Failed(String),
     /// The remote has commits that the branch lacks.
     Rejected,
+    /// It would publish what the user has not agreed to. The text says what, and how to push.
+    Withheld(String),
 }
 
 /// How the branch stands to the remote's.

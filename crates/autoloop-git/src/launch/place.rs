@@ -43,7 +43,8 @@ impl Checkout {
         }
         if state.branch.is_empty() {
             let of_work = state.goal.as_ref().or(state.queue.first().map(|item| &item.title));
-            state.branch = self.new_branch_name(how.topic.as_ref().or(of_work).map_or("autopilot", String::as_str));
+            let topic = how.topic.as_ref().or(of_work).map_or("autopilot", String::as_str);
+            state.branch = self.new_branch_name(&self.secrets(state)?.redact(topic));
         }
         self.check_branch_name(&state.branch)?;
         if state.branch == head.branch {

@@ -61,7 +61,7 @@ impl Checkout {
 
     fn known(&self, run: Run) -> Result<KnownRun> {
         let (files, is_paused) = (self.files(&run.state.branch), run.presence.phase == Phase::Paused);
-        let state = run.state.with_requests(files.requests()?);
+        let state = self.as_asked(&run).with_requests(files.requests()?);
         Ok(KnownRun { state, is_paused, is_driven: files.is_locked(), grants: files.grants() })
     }
 

@@ -23,6 +23,13 @@ impl RunFiles {
         })
     }
 
+    /// Held from a last look at what the user has decided until that is acted on, so that two commands cannot cross.
+    pub(crate) fn lock_decisions(&self) -> Result<File> {
+        self.create()?;
+        let path = self.path("decisions.lock");
+        File::create(&path).and_then(|lock| lock.lock().map(|()| lock)).on("lock", &path)
+    }
+
     pub(crate) fn change_handover(&self, change: impl FnOnce(&mut Handover)) -> Result<()> {
         self.create()?;
         let path = self.path("handover.lock");

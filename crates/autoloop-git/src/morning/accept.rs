@@ -1,6 +1,6 @@
 //! Puts a run's work on a local branch.
 
-use autoloop_core::state::Item;
+use autoloop_core::state::{Item, ItemId};
 use std::collections::BTreeSet;
 
 use autoloop_core::report::Fate;
@@ -59,6 +59,8 @@ impl Checkout {
         let Acceptance { onto, tip, run, .. } = acceptance;
         let moved =
             || GitError::failed("accept the work", "the branch moved meanwhile; nothing was changed, so try again");
+        let _deciding = self.files(&run.state.branch).lock_decisions()?;
+        self.check_still_wanted(acceptance, &acceptance.items)?;
         acceptance.picks.pins.check(&self.db, object_id(tip.as_str())?)?;
         self.note_own_tip(acceptance)?;
         match acceptance.destination {
@@ -80,6 +82,26 @@ impl Checkout {
         self.files(&run.state.branch)
             .change_handover(|handover| _ = handover.accepted_on.insert(onto.branch.clone()))?;
         self.take_back_rejections(acceptance)
+    }
+
+    /// A gate may take long, and the user may reject an item meanwhile.
+    pub(super) fn check_still_wanted(&self, acceptance: &Acceptance, items: &[ItemId]) -> Result<()> {
+        match self.dropped_meanwhile(acceptance, items)? {
+            Some((item, fate)) => {
+                let why = format!("since this command began it was {fate}, so run the command again without it");
+                Err(GitError::Unacceptable { item, why, conflicts: Vec::new() })
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn dropped_meanwhile(
+        &self,
+        acceptance: &Acceptance,
+        items: &[ItemId],
+    ) -> Result<Option<(ItemId, Fate)>> {
+        let now = self.files(&acceptance.run.state.branch).handover()?;
+        Ok(items.iter().find_map(|item| Some((item.clone(), now.dropped_since(&acceptance.decided, item)?.clone()))))
     }
 
     /// Git refuses to move a branch that is checked out.

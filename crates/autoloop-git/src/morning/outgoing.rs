@@ -1,6 +1,6 @@
 //! The branches that pull requests would be made of. Making them changes nothing but what is known of the remotes.
 
-use autoloop_core::morning::{self, Hosted, Sent, Way};
+use autoloop_core::morning::{self, Handover, Hosted, Sent, Way};
 use autoloop_core::report::ItemChange;
 use autoloop_core::state::{Item, ItemId};
 use gix::ObjectId;
@@ -119,9 +119,7 @@ impl Checkout {
             GitError::failed("find the base", why)
         })?;
         let base = Base { remote: upstream.remote, branch: upstream.branch, floor };
-        let of_run =
-            || format!("autoloop/{}", run.state.branch.strip_prefix("autonomous/").unwrap_or(&run.state.branch));
-        let own = Upstream { remote, branch: selection.onto.clone().unwrap_or_else(of_run) };
+        let own = Upstream { remote, branch: selection.onto.clone().unwrap_or_else(|| default_branch(run)) };
         match requests {
             Requests::One => Ok(vec![self.one_outgoing(run, selection, &own, &base)?]),
             Requests::Each => self.stack(run, selection, &own, &base),
@@ -195,15 +193,18 @@ impl Checkout {
             let has = |item: &&Item| item.commits().iter().any(|it| present.contains(it) && !in_base.contains(it));
             Ok::<Vec<_>, GitError>(run.state.queue.iter().filter(has).map(|item| item.id.clone()).collect())
         };
-        let is_followed_up = run.state.follow_up.as_ref().is_some_and(|follow_up| follow_up.from == own.name());
+        let handover = self.files(&run.state.branch).handover()?;
+        let refuse = |why: String| Err(GitError::BranchName { name: own.branch.clone(), why });
         if let Some(tip) = was
-            && ([&base.branch, &run.state.branch].contains(&&own.branch)
-                || !(is_followed_up || picker.base_of(tip).is_some() || !items_in(tip)?.is_empty()))
+            && (own.branch == base.branch || !self.is_for_review(run, &handover, own, tip)?)
         {
-            return Err(GitError::BranchName {
-                name: own.branch.clone(),
-                why: format!("{} has other work under it", own.remote),
-            });
+            return refuse(format!(
+                "{} has other work under it, and `pr` adds only to a branch that it made",
+                own.remote
+            ));
+        }
+        if [&base.branch, &run.state.branch].contains(&&own.branch) {
+            return refuse("the base or the run has that name".to_owned());
         }
         let acceptance = picker.onto_branch(&own.branch, base.floor, was, Place::OnRemote)?;
         let tip = object_id(acceptance.tip.as_str())?;
@@ -223,9 +224,28 @@ impl Checkout {
             items,
             template: morning::template(&self.files_of(&commit_id(base.floor))?),
             replaces: was.map(|was| remote::contains(&self.db, tip, was)).transpose()? == Some(false),
-            last: self.files(&run.state.branch).handover()?.sent.remove(&own.branch).unwrap_or_default(),
+            last: handover.sent.get(&own.branch).cloned().unwrap_or_default(),
             acceptance,
         })
+    }
+
+    /// Whether a remote's branch is one that this run's work is reviewed on. Having some of that work does not make it one.
+    fn is_for_review(&self, run: &Run, handover: &Handover, branch: &Upstream, tip: ObjectId) -> Result<bool> {
+        if let Some(follow_up) = run.state.follow_up.as_ref().filter(|it| it.from == branch.name()) {
+            return Ok(follow_up.pull_request_into.is_some());
+        }
+        let (name, parent) = (&branch.branch, run.state.parent_branch.as_deref().unwrap_or_default());
+        if name == parent || self.upstream(parent).is_some_and(|upstream| upstream.branch == *name) {
+            return Ok(false);
+        }
+        let is_untouched = handover.own_tips.contains_key(&commit_id(tip));
+        if is_untouched && handover.accepted_on.contains(name) {
+            return Ok(true);
+        }
+        // The usual name tells another clone too.
+        let is_ours = handover.sent.contains_key(name) || name.starts_with(&default_branch(run));
+        let holding = self.holding(run, &commit_id(tip))?;
+        Ok(is_ours && (is_untouched || !holding.present.is_empty() || !holding.reverted.is_empty()))
     }
 
     /// Where a remote's branch is now.
@@ -236,4 +256,8 @@ impl Checkout {
             Fetch::Failed(why) => Err(GitError::failed(format!("fetch {}", branch.name()), why)),
         }
     }
+}
+
+fn default_branch(run: &Run) -> String {
+    format!("autoloop/{}", run.state.branch.strip_prefix("autonomous/").unwrap_or(&run.state.branch))
 }

@@ -1,11 +1,13 @@
 //! Cherry-picks a run's commits in memory, all or nothing.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use autoloop_core::guard::secrets::Secrets;
 use autoloop_core::morning::{self, Conflict, Footing, Handover, Standing};
 use autoloop_core::ports::CommitId;
-use autoloop_core::report::Fate;
+use autoloop_core::report::{Fate, Holding};
 use autoloop_core::state::{Item, ItemId};
 use autoloop_core::text;
 use gix::ObjectId;
@@ -39,7 +41,8 @@ pub(super) struct Picker<'a> {
     checkout: &'a Checkout,
     run: &'a Run,
     selection: &'a Selection,
-    handover: Handover,
+    handover: Arc<Handover>,
+    secrets: OnceCell<Secrets>,
     /// Oldest first.
     work: Vec<Work<'a>>,
     named: BTreeSet<ItemId>,
@@ -68,12 +71,22 @@ impl<'a> Picker<'a> {
             if !work.iter().any(|work| steps.contains(&work.item.id)) {
                 return Err(refuse(id, "none of its work has landed on the run's branch".to_owned()));
             }
-            if run.state.item(id).and_then(|item| handover.fate(item)).is_some_and(Fate::is_dropped) {
+            let is_dropped = run.state.item(id).and_then(|item| handover.fate(item)).is_some_and(Fate::is_dropped);
+            if is_dropped && !selection.keeps_decisions {
                 taken_back.extend(steps.clone());
             }
             named.extend(steps);
         }
-        Ok(Self { checkout, run, selection, handover, work, named, taken_back })
+        Ok(Self {
+            checkout,
+            run,
+            selection,
+            handover: Arc::new(handover),
+            secrets: OnceCell::new(),
+            work,
+            named,
+            taken_back,
+        })
     }
 
     /// Adds the selection to a branch that starts at `base` and stands at `was`, if it exists.
@@ -131,7 +144,7 @@ impl<'a> Picker<'a> {
 
     /// Picks the selection and the commits in `also`.
     pub(super) fn onto(&self, onto: Head, also: &BTreeSet<CommitId>, destination: Destination) -> Result<Acceptance> {
-        let present = self.checkout.work_in(self.run, &onto.commit)?;
+        let Holding { present, reverted, .. } = self.checkout.holding(self.run, &onto.commit)?;
         let is_added_to =
             matches!(destination, Destination::Branch { was: Some(tip), .. } if commit_id(tip) == onto.commit);
         let named = Head {
@@ -141,7 +154,9 @@ impl<'a> Picker<'a> {
         let (mut picks, mut conflicts) = (Picks::new(self.checkout.root().to_owned()), Vec::<Conflict>::new());
         loop {
             let is_taken = |work: &&Work<'_>| {
+                let is_named = !self.selection.keeps_decisions && self.named.contains(&work.item.id);
                 (self.is_selected(work) || also.contains(&work.id))
+                    && (is_named || !reverted.contains(&work.id))
                     && conflicts.iter().all(|it| it.item != work.item.id)
             };
             let (taken, passed_over): (Vec<_>, Vec<_>) =
@@ -157,6 +172,7 @@ impl<'a> Picker<'a> {
                         conflicts,
                         warnings: Vec::new(),
                         run,
+                        decided: self.handover.clone(),
                         destination,
                         picks,
                     });
@@ -223,7 +239,7 @@ impl<'a> Picker<'a> {
             }
             if tree != before {
                 let parts: Vec<_> = group.iter().map(|work| (work.id.clone(), work.message.clone())).collect();
-                let message = morning::picked_message(item, &parts);
+                let message = self.secrets()?.redact(&morning::picked_message(item, &parts)).into_owned();
                 tip = picks.pins.hold(db, before, wait, |db| match commits::wants_signature(db) {
                     true => commits::write_signed(db, tip, tree, &message, wait),
                     false => commits::write(db, tip, tree, &message),
@@ -232,6 +248,15 @@ impl<'a> Picker<'a> {
             }
         }
         Ok((tip, items))
+    }
+
+    /// A value may have become known as a credential since the night.
+    fn secrets(&self) -> Result<&Secrets> {
+        if let Some(secrets) = self.secrets.get() {
+            return Ok(secrets);
+        }
+        let secrets = self.checkout.secrets(&self.run.state)?;
+        Ok(self.secrets.get_or_init(|| secrets))
     }
 
     /// The commits that become one. A squashed item stands where its last commit stood.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use autoloop_core::morning::Conflict;
+use autoloop_core::morning::{Conflict, Handover};
 use autoloop_core::ports::CommitId;
 use autoloop_core::state::ItemId;
 use gix::ObjectId;
@@ -28,6 +28,8 @@ pub struct Selection {
     /// Whether an item that conflicts is left out, and listed, in place of failing.
     #[doc(hidden)]
     pub leaves_conflicts: bool,
+    /// The user did not name `items` one by one, so work that they rejected or reverted stays out.
+    pub keeps_decisions: bool,
 }
 
 /// Cherry-picked commits that no branch holds yet. Run the gate on the tip, then [`Checkout::accept`](crate::Checkout::accept).
@@ -46,6 +48,8 @@ pub struct Acceptance {
     /// What the user should know first.
     pub warnings: Vec<String>,
     pub(super) run: Arc<Run>,
+    /// What the user had decided when they were picked.
+    pub(super) decided: Arc<Handover>,
     pub(super) destination: Destination,
     pub(super) picks: Arc<Picks>,
 }

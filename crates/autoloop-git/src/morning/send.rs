@@ -20,12 +20,15 @@ impl Checkout {
     pub fn send(&self, outgoing: &Outgoing, way: &Way, gates: &[String]) -> Result<()> {
         let (acceptance, branch) = (&outgoing.acceptance, outgoing.branch());
         let (tip, files) = (object_id(acceptance.tip.as_str())?, self.files(&acceptance.run.state.branch));
+        self.check_still_wanted(acceptance, &outgoing.items)?;
         if !outgoing.is_pushed() {
             acceptance.picks.pins.check(&self.db, tip)?;
             self.note_own_tip(acceptance)?;
+            // Before the push, so that a crash leaves no branch that seems to be someone else's.
+            files.change_handover(|handover| _ = handover.sent.entry(branch.to_owned()).or_default())?;
             let sending = outgoing.was().filter(|_| outgoing.replaces).map_or(Sending::Real, Sending::Replacing);
             let upstream = Upstream { remote: outgoing.remote.clone(), branch: branch.to_owned() };
-            let why = match self.on_remote(&upstream, |remote| remote.push(tip, sending))? {
+            let why = match self.on_remote(&upstream, |remote| remote.push_with_hook(tip, sending))? {
                 Push::Done => None,
                 Push::Failed(why) => Some(why),
                 _ => Some("someone else has just pushed to it".to_owned()),
@@ -41,8 +44,20 @@ impl Checkout {
         if may_move && !self.is_checked_out(branch)? {
             self.set_branch(acceptance)?;
         }
-        self.take_back_rejections(acceptance)?;
-        self.note_sent(outgoing, None)
+        let _deciding = files.lock_decisions()?;
+        let rejected = self.dropped_meanwhile(acceptance, &outgoing.items)?;
+        if rejected.is_none() {
+            self.take_back_rejections(acceptance)?;
+        }
+        self.note_sent(outgoing, None)?;
+        match rejected {
+            Some((item, fate)) => {
+                let why =
+                    format!("while it was being pushed, item {item} was {fate}; sending again takes it out there");
+                Err(GitError::failed(format!("send {branch}"), why))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Whether `tip` has all that a local branch has, or that branch is only a copy of what was pushed before.

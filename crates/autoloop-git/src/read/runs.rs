@@ -123,13 +123,26 @@ impl Checkout {
     pub fn run_with(&self, work: &State) -> Result<Option<Run>> {
         for branch in self.run_branches()? {
             match self.run(&branch) {
-                Ok(Some(run)) if run.state.has_same_work(work) => return Ok(Some(run)),
+                Ok(Some(run)) if self.as_asked(&run).has_same_work(work) => return Ok(Some(run)),
                 // A damaged run must not block all others, but a newer one may well be this work.
                 Ok(_) | Err(GitError::State { source: StateError::Invalid(_), .. }) => {}
                 Err(error) => return Err(error),
             }
         }
         Ok(None)
+    }
+
+    /// The run's state with its tasks as the user gave them, so that the same words are known again.
+    pub(crate) fn as_asked(&self, run: &Run) -> State {
+        let mut state = run.state.clone();
+        let of_items = state.queue.iter().flat_map(|item| item.details.iter().chain([&item.title]));
+        if of_items.chain(&state.goal).any(|words| words.contains("[redacted"))
+            && let Ok(journal) = self.files(&state.branch).journal()
+            && let Ok(whole) = state.with_credentials(journal.as_deref())
+        {
+            (state.goal, state.queue) = (whole.goal, whole.queue);
+        }
+        state
     }
 
     /// The commits on the run's branch that someone else made, oldest first.

@@ -4,6 +4,7 @@ pub(crate) mod cherry_pick;
 pub(crate) mod commits;
 pub(crate) mod database;
 pub(crate) mod diff;
+pub(crate) mod lacking;
 pub(crate) mod loose;
 pub(crate) mod objects;
 pub(crate) mod partial;

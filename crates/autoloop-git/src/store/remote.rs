@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use autoloop_core::ports::{CommitId, Push, Standing};
+use autoloop_core::text;
 use gix::ObjectId;
 
 use super::database::Database;
@@ -13,6 +14,8 @@ use crate::system::wait::Wait;
 
 const LARGE_FILES_TIMEOUT: Duration = Duration::from_mins(30);
 const NETWORK_TIMEOUT: Duration = Duration::from_secs(60);
+const HOOK_LINES: usize = 20;
+const HOOK_CHARS: usize = 900;
 
 /// One branch on one remote.
 pub(crate) struct RemoteBranch<'a> {
@@ -39,16 +42,35 @@ pub(crate) enum Fetch {
 }
 
 impl RemoteBranch<'_> {
-    fn git(&self) -> Git<'_> {
+    pub(super) fn git(&self) -> Git<'_> {
         Git::new(&self.db.root, "reach the remote").of_run(self.marker).timeout(NETWORK_TIMEOUT).during(self.wait)
     }
 
-    /// Pushes `tip` as the branch and nothing else, whatever the user's push settings say.
+    /// Pushes `tip` as the branch and nothing else, whatever the user's push settings say. No hook runs.
     pub(crate) fn push(&self, tip: ObjectId, sending: Sending) -> Result<Push> {
         if let Some(why) = (sending != Sending::DryRun).then(|| self.push_large_files(tip)).flatten() {
             return Ok(Push::Failed(why));
         }
         self.send(&tip.to_string(), sending)
+    }
+
+    /// The same for a person, whose `pre-push` hook may refuse it.
+    pub(crate) fn push_with_hook(&self, tip: ObjectId, sending: Sending) -> Result<Push> {
+        let (source, uses_lfs) = (tip.to_string(), self.db.uses_lfs());
+        // Large files go ahead of the commits, so the hook has its say in a dry run before them.
+        let options = if uses_lfs { &["--dry-run"][..] } else { &[] };
+        let output = self.pushing(Git::attended(&self.db.root, "push"), options, &source, sending).output()?;
+        if output.succeeded() {
+            return if uses_lfs { self.push(tip, sending) } else { Ok(Push::Done) };
+        }
+        if output.stdout.contains("[rejected]") {
+            return Ok(Push::Rejected);
+        }
+        // What a hook prints last is what it found.
+        let said = text::plain(&format!("{}\n{}", output.stdout.trim(), output.stderr.trim()));
+        let said = without_logins(text::last_lines(&said, HOOK_LINES).lines().filter(|it| !it.starts_with("hint:")));
+        let start = said.char_indices().rev().nth(HOOK_CHARS).map_or(0, |(at, _)| at);
+        Ok(Push::Failed(format!("your pre-push hook or the remote refused it: {}", &said[start..])))
     }
 
     /// Deletes the branch, if it is still at `tip`.
@@ -57,21 +79,25 @@ impl RemoteBranch<'_> {
     }
 
     fn send(&self, source: &str, sending: Sending) -> Result<Push> {
-        let git = self.git().settings([format!("remote.{}.mirror=false", self.remote)]);
-        let git = git.args(["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed"]);
-        let how = match sending {
-            Sending::Real => None,
-            Sending::Replacing(old) => Some(format!("--force-with-lease=refs/heads/{}:{old}", self.branch)),
-            Sending::DryRun => Some("--dry-run".to_owned()),
-        };
-        let git = git.args(["--recurse-submodules=no"]).args(how.as_deref());
-        Ok(match git.args(["--", self.remote, &format!("{source}:refs/heads/{}", self.branch)]).output() {
+        Ok(match self.pushing(self.git(), &["--no-verify"], source, sending).output() {
             Ok(output) if output.succeeded() => Push::Done,
             Ok(output) if output.stdout.contains("[rejected]") => Push::Rejected,
             Ok(output) => Push::Failed(reason(&output)),
             Err(stopped @ GitError::Stopped) => Push::Failed(stopped.to_string()),
             Err(error) => return Err(error),
         })
+    }
+
+    fn pushing<'g>(&self, git: Git<'g>, options: &[&str], source: &str, sending: Sending) -> Git<'g> {
+        let git = git.settings([format!("remote.{}.mirror=false", self.remote)]);
+        let git = git.args(["push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]);
+        let how = match sending {
+            Sending::Real => None,
+            Sending::Replacing(old) => Some(format!("--force-with-lease=refs/heads/{}:{old}", self.branch)),
+            Sending::DryRun => Some("--dry-run".to_owned()),
+        };
+        let git = git.args(options.iter().copied()).args(how.as_deref());
+        git.args(["--", self.remote, &format!("{source}:refs/heads/{}", self.branch)])
     }
 
     /// Git LFS sends its objects from a hook, and none runs here. Gives the reason if they could not be sent.
@@ -129,13 +155,17 @@ pub(crate) fn contains(db: &Database, tip: ObjectId, commit: ObjectId) -> Result
 }
 
 /// The lines of git's output that say why, without any login that an address in them holds.
-fn reason(output: &Output) -> String {
+pub(super) fn reason(output: &Output) -> String {
     let refusals =
         output.stdout.lines().filter(|line| line.starts_with('!')).filter_map(|line| line.rsplit('\t').next());
     let errors = output.stderr.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("hint:")).take(2);
+    without_logins(refusals.chain(errors))
+}
+
+fn without_logins<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let hide_login = |word: &str| match (word.split_once("://"), word.rsplit_once('@')) {
         (Some((scheme, _)), Some((_, host))) => format!("{scheme}://{host}"),
         _ => word.to_owned(),
     };
-    refusals.chain(errors).flat_map(str::split_whitespace).map(hide_login).collect::<Vec<_>>().join(" ")
+    lines.flat_map(str::split_whitespace).map(hide_login).collect::<Vec<_>>().join(" ")
 }

@@ -1,4 +1,4 @@
-//! Every call of the `git` executable. None runs a hook, and none can prompt or hang.
+//! Every call of the `git` executable. None can hang, and only one that a person waits for runs a hook or can prompt.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -25,6 +25,7 @@ pub(crate) struct Git<'a> {
     timeout: Duration,
     wait: Option<&'a Wait>,
     runs_filters: bool,
+    is_attended: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,21 +52,30 @@ impl Output {
 impl<'a> Git<'a> {
     /// `action` completes "could not …".
     pub(crate) fn new(directory: &Utf8Path, action: &'static str) -> Self {
+        let mut git = Self { is_attended: false, ..Self::attended(directory, action) };
+        git.command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_ASKPASS", ""), ("SSH_ASKPASS_REQUIRE", "never")]);
+        git.command.envs([("GCM_INTERACTIVE", "never"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
+        git.settings(["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"])
+    }
+
+    /// Git as the user would run it: with their hooks, their terminal and their Ctrl-C.
+    pub(crate) fn attended(directory: &Utf8Path, action: &'static str) -> Self {
         let mut command = Command::new("git");
         command.current_dir(directory).stdin(Stdio::null());
         for name in FOREIGN_VARIABLES {
             command.env_remove(name);
         }
-        command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_ASKPASS", ""), ("SSH_ASKPASS_REQUIRE", "never")]);
-        command.envs([("GCM_INTERACTIVE", "never"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
-        let git = Self { command, action, input: None, timeout: LOCAL_TIMEOUT, wait: None, runs_filters: false };
+        let git = Self {
+            command,
+            action,
+            input: None,
+            timeout: LOCAL_TIMEOUT,
+            wait: None,
+            runs_filters: false,
+            is_attended: true,
+        };
         // Git for Windows otherwise refuses a path of over 260 characters, and a worktree's own is long already.
-        git.settings(cfg!(windows).then_some("core.longpaths=true")).settings([
-            "core.hooksPath=/dev/null",
-            "core.fsmonitor=false",
-            "gc.auto=0",
-            "maintenance.auto=false",
-        ])
+        git.settings(cfg!(windows).then_some("core.longpaths=true"))
     }
 
     /// Each as `key=value`. They have to come before the arguments.
@@ -127,7 +137,9 @@ impl<'a> Git<'a> {
         let mut command = CommandWrap::from(std::mem::replace(&mut self.command, Command::new("git")));
         // A session of its own has no terminal to prompt on, and does not get the user's Ctrl-C.
         #[cfg(unix)]
-        command.wrap(process_wrap::std::ProcessSession);
+        if !self.is_attended {
+            command.wrap(process_wrap::std::ProcessSession);
+        }
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
         let mut child = command

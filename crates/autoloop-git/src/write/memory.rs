@@ -35,7 +35,7 @@ impl Checkout {
                 Err(error) => return Err(error),
             };
             let waiting = self.waiting_items(&branch)?;
-            work.extend(run.state.finished_with(|item| waiting.contains(&item.id.to_string())).cloned());
+            work.extend(self.as_asked(&run).finished_with(|item| waiting.contains(&item.id.to_string())).cloned());
         }
         Ok(work)
     }

@@ -37,6 +37,7 @@ impl<'a> Sending<'a> {
         is_dry: bool,
     ) -> Result<Self> {
         let (all, report, mut requests): (Vec<_>, _, _) = (all.collect(), checkout.report(run)?, Vec::new());
+        let secrets = checkout.secrets(&run.state)?;
         let repository = all.first().and_then(|first| first.target.as_ref());
         let mut forge = if is_dry { Err(None) } else { forge::of(checkout.root().as_ref(), repository).map_err(Some) };
         for outgoing in all {
@@ -65,6 +66,7 @@ impl<'a> Sending<'a> {
                 partial: &outgoing.partial,
                 gates,
                 repository,
+                secrets: &secrets,
             });
             let wanted = words.applied(open.as_ref(), outgoing.template.as_deref(), &outgoing.last, &outgoing.base);
             requests.push(Request { outgoing, open, wanted, own_title: words.title });

@@ -91,6 +91,7 @@ impl Ledger {
                 let record = self.branch.with(|branch| branch.record(&tip.id))?.ok_or(EngineError::NoRun)?;
                 let mut state = State::from_json(&entry.vault.restore(&record.state))?;
                 entry.local_facts.iter().for_each(|facts| facts.impose(&mut state));
+                self.reporter.learn(&state, &entry.vault);
                 Rc::new(Run { tip, state, record, has_weighed_later_commits: false })
             }
         };
@@ -144,6 +145,7 @@ impl Ledger {
     /// Writes the record commit on `parent`, which is the run's tip or a work commit on it.
     /// The result is the run as it will be once the branch has [advanced](Self::advance).
     pub(super) fn write(&self, mut run: Run, parent: &Commit, account: Account) -> Result<Run> {
+        self.reporter.learn(&run.state, &self.journal.entry().vault);
         self.add_doubts(&mut run.state)?;
         let mut notes = [self.journal.entry().doubts.clone(), self.reporter.notes()].concat();
         let adopted = std::mem::take(&mut run.record.later_commits);
@@ -161,7 +163,7 @@ impl Ledger {
         run.state.record.revision += 1;
         run.state.last_heartbeat = Some(self.clock.moment());
         let json = run.state.to_json();
-        run.record.state = self.journal.change(|entry| entry.vault.hide(&json, self.reporter.secrets()))?;
+        run.record.state = self.journal.change(|entry| entry.vault.hide(&json, &self.reporter.secrets()))?;
         run.record.log += &self.reporter.redact(&log::with_notes(&account.log, &notes));
 
         let tree = self.branch.with(|branch| branch.with_record(&parent.tree, &run.record))?;

@@ -42,6 +42,13 @@ impl Remote {
         let failure = match self.branch.with(|branch| branch.push())? {
             Push::Done => None,
             Push::Failed(why) => Some(text::one_line(&why, 300)),
+            Push::Withheld(why) => {
+                let why = self.reporter.redact(&text::one_line(&why, 1500));
+                if self.journal.entry().push_failure.as_ref() != Some(&why) {
+                    self.reporter.notice(&format!("The branch is not pushed: {why}"));
+                }
+                return self.journal.change(|entry| entry.push_failure = Some(why));
+            }
             Push::Rejected => {
                 self.is_compared = false;
                 Some("the remote branch has commits that this one lacks".to_owned())

@@ -27,7 +27,7 @@ impl Guards {
             return Ok(());
         }
         let protection = self.trees.protection(state, &flight.base)?;
-        let (trees, secrets) = (&self.trees, self.reporter.secrets());
+        let (trees, secrets) = (&self.trees, &self.reporter.secrets().clone());
         let read = |from: &TreeId, rules: Rules<'_>| {
             let mut inspector = Inspector::new(rules);
             trees.edits(from, tree, |edit| inspector.take(edit)).map(|()| inspector.finish())

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::ask::Work;
 use super::same_work::without_credentials;
-use crate::data::secrets::Secrets;
 use crate::data::state::{Item, ItemId, ListContext, State, Status};
-use crate::data::text;
+use crate::data::{secrets, text};
 use crate::reading::import::Imported;
 
 /// Whether this run took its list from that command, so that the command carries it on and is not run again.
 pub fn is_from_command(state: &State, command: &str) -> bool {
-    state.list_context.printed_by.as_deref() == Some(&shown(command))
+    state.list_context.printed_by.as_ref().is_some_and(|recorded| secrets::is_redaction_of(recorded, command))
 }
 
 /// The work of the list that `command` printed. `None` if nothing in it is left to do.
@@ -41,7 +40,8 @@ pub fn work_of_command(command: &str, list: Imported, waiting: &[Item]) -> Optio
     notes.extend((!passed_over.is_empty()).then(|| {
         format!("an earlier run has done {}, which you have yet to accept; skipped", text::some_of(&passed_over, 10))
     }));
-    state.list_context = ListContext { file: None, printed_by: Some(shown(command)), prose: list.list_context.prose };
+    state.list_context =
+        ListContext { file: None, printed_by: Some(secrets::record_of(command)), prose: list.list_context.prose };
     let work = Work { topic: Some("queue".to_owned()), notes, ..State { goal: list.goal, ..state }.into() };
     work.state.queue.iter().any(Item::is_workable).then_some(work)
 }
@@ -96,8 +96,4 @@ fn finished(listed: &[Item], waiting: &[Item]) -> BTreeSet<ItemId> {
         });
     }
     finished
-}
-
-fn shown(command: &str) -> String {
-    Secrets::default().redact(command).into_owned()
 }

@@ -1,9 +1,11 @@
 //! What a session is told of the rest of the run, and of earlier ones. Every part has a bounded size.
 
+use std::collections::BTreeMap;
+
 use super::parts::list;
 use crate::data::history::Commit;
 use crate::data::notebook::{Note, Notebook, Topic};
-use crate::data::state::{Item, Lane, Network, Posture, State, Status};
+use crate::data::state::{Item, ItemId, Lane, Network, Posture, State, Status};
 use crate::data::text::{self, one_line};
 use crate::data::time::rough;
 
@@ -33,8 +35,10 @@ pub(super) fn of_list(state: &State) -> String {
 }
 
 /// The latest items that have had their turn, and the next that will.
-pub(super) fn of_queue(state: &State, own: &Item) -> String {
-    let others = || state.queue.iter().filter(|item| item.id != own.id && !item.is_replaced());
+pub(super) fn of_queue(state: &State, own: &Item, rejected: &BTreeMap<ItemId, Option<String>>) -> String {
+    let others = || {
+        state.queue.iter().filter(|item| item.id != own.id && !item.is_replaced() && !rejected.contains_key(&item.id))
+    };
     let row = |item: &Item| {
         let said = item.record.summary.as_ref().map(|summary| format!(" ({})", one_line(summary, 150)));
         format!("{}, {}: {}{}", item.id, item.status, one_line(&item.title, 120), said.unwrap_or_default())
@@ -45,7 +49,12 @@ pub(super) fn of_queue(state: &State, own: &Item) -> String {
     let coming: Vec<_> = others().filter(|item| item.is_workable()).take(ITEMS_SHOWN).map(row).collect();
     let more = others().filter(|item| item.is_workable()).count() - coming.len();
     let coming = [coming, Vec::from_iter((more > 0).then(|| format!("and {more} more")))].concat();
-    [("Before yours; `git log` shows what landed:", past), ("Still to come, and for other sessions to do:", coming)]
+    let rejection = |item: &Item| {
+        let reason = rejected.get(&item.id)?.as_deref().unwrap_or("no reason was given");
+        Some(format!("{}, rejected: {} ({})", item.id, one_line(&item.title, 120), one_line(reason, 400)))
+    };
+    let rejected: Vec<_> = state.queue.iter().rev().filter_map(rejection).take(NOTES_SHOWN).collect();
+    [("Before yours; `git log` shows what landed:", past), ("The user rejected what landed of these. It is still in the files, and will be left out, so do not build on it:", rejected), ("Still to come, and for other sessions to do:", coming)]
         .map(|(opening, rows)| paragraph(opening, &rows))
         .concat()
         .trim_end()

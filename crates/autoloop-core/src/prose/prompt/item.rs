@@ -1,10 +1,12 @@
 //! The prompt for working on an item, or for planning it.
 
+use std::collections::BTreeMap;
+
 use super::context;
 use super::parts::{assemble, channel, describe, list, time};
 use crate::data::notebook::Notebook;
 use crate::data::session::Role;
-use crate::data::state::{GateHealth, Item, Lane, Origin, Runner, State};
+use crate::data::state::{GateHealth, Item, ItemId, Lane, Origin, Runner, State};
 use crate::data::text;
 use crate::policy::judge::attempt::Assignment;
 use crate::policy::judge::steps::MAX_DIFF_LINES;
@@ -37,13 +39,15 @@ pub(crate) struct Surroundings {
     /// The path of the whole output of the last failure.
     pub(crate) log: Option<String>,
     pub(crate) memory: Notebook,
+    /// The items of this run that the user has rejected, with their reasons.
+    pub(crate) rejected: BTreeMap<ItemId, Option<String>>,
     /// The project's files of instructions.
     pub(crate) instructions: Vec<&'static str>,
     pub(crate) lane: Option<Lane>,
 }
 
 pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around: &Surroundings) -> String {
-    let Surroundings { start, protected, log, memory, instructions, lane } = around;
+    let Surroundings { start, protected, log, memory, rejected, instructions, lane } = around;
     let log = log.as_ref();
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
@@ -56,7 +60,7 @@ pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around
             failures(item, assignment.role)
                 + &log.map(|path| format!("The whole output is in {path}")).unwrap_or_default(),
         ),
-        ("The other items", context::of_queue(state, item)),
+        ("The other items", context::of_queue(state, item, rejected)),
         ("What is known", context::of_memory(state, memory)),
         ("Where you are", context::of_place(state, instructions, *lane)),
         ("Limits", list(&state.limits)),

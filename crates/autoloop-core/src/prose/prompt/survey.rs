@@ -1,9 +1,11 @@
 //! The surveyor's prompt.
 
+use std::collections::BTreeMap;
+
 use super::context;
 use super::parts::{assemble, channel, list, time};
 use crate::data::notebook::Notebook;
-use crate::data::state::State;
+use crate::data::state::{ItemId, State};
 use crate::data::text;
 use crate::policy::judge::attempt::Assignment;
 use crate::prose::markdown::block;
@@ -20,7 +22,13 @@ pub(crate) struct Overview {
 }
 
 /// The prompt of a survey. Every part has a bounded size.
-pub(crate) fn survey(state: &State, assignment: &Assignment, overview: &Overview, memory: &Notebook) -> String {
+pub(crate) fn survey(
+    state: &State,
+    assignment: &Assignment,
+    overview: &Overview,
+    memory: &Notebook,
+    rejected: &BTreeMap<ItemId, Option<String>>,
+) -> String {
     let quote = |text: &str| if text.is_empty() { String::new() } else { block(&text::head(text, QUOTED_CHARS), "") };
     let short = |lines: &[String]| list(&lines.iter().map(|line| text::one_line(line, 200)).collect::<Vec<_>>());
     let gates = state.queue.iter().rev().filter_map(|item| item.record.facts.gate.as_ref());
@@ -28,7 +36,13 @@ pub(crate) fn survey(state: &State, assignment: &Assignment, overview: &Overview
         .chain(&state.record.baseline.gate)
         .next()
         .map(|gate| format!("`{}` {}.\n{}", gate.command, gate.summary(), quote(&gate.output)));
-    let items = state.queue.iter().rev().take(PAST_SHOWN).map(|item| format!("{}: {}", item.status, item.title));
+    let items = state.queue.iter().rev().take(PAST_SHOWN).map(|item| match rejected.get(&item.id) {
+        Some(reason) => {
+            let (title, reason) = (text::one_line(&item.title, 80), reason.as_deref().unwrap_or("no reason was given"));
+            format!("rejected by the user: {title} ({reason})")
+        }
+        None => format!("{}: {}", item.status, item.title),
+    });
     let seen =
         state.record.surveys.seen.iter().rev().take(PAST_SHOWN).map(|seen| format!("{}: {}", seen.fate, seen.title));
     assemble(vec![

@@ -8,7 +8,7 @@ use crate::data::state::{Item, ItemId, State};
 use crate::data::text::{self, one_line};
 use crate::policy::morning::offer::is_finished;
 use crate::prose::inert::inert;
-use crate::prose::markdown::inline;
+use crate::prose::markdown;
 use crate::prose::report::{ItemReport, LEGEND, Report, gate_caveats};
 
 /// GitHub takes 65,536 characters, and the template and people's own words need room too.
@@ -30,6 +30,8 @@ pub struct Proposal<'a> {
     pub gates: &'a [String],
     /// The repository that would be changed, if it is known.
     pub repository: Option<&'a Hosted>,
+    /// What must not be in the text, beside the credentials in `gates`.
+    pub secrets: &'a Secrets,
 }
 
 /// The words of one pull request.
@@ -44,6 +46,9 @@ pub struct Description {
 impl Description {
     /// Only the lines that close issues can act on a forge, and no agent's words are among them.
     pub fn of(proposal: Proposal<'_>) -> Self {
+        let mut secrets = proposal.secrets.clone();
+        proposal.gates.iter().for_each(|gate| secrets.learn_command(gate));
+        let proposal = Proposal { secrets: &secrets, ..proposal };
         let Proposal { state, report, items, .. } = proposal;
         let said: Vec<_> = report.items.iter().filter(|item| items.contains(&item.id)).collect();
         let part = |key, heading, signs, text| Part { key, heading, signs, text };
@@ -52,14 +57,14 @@ impl Description {
                 "changes",
                 "What changed",
                 "descri summar what overview motivation why changes",
-                inert(&changes(state, &said)),
+                inert(&changes(proposal, &said)),
             ),
             part("evidence", "Evidence", "test verif evidence validat qa", inert(&evidence(proposal, &said))),
             part("issues", "Issues", "issue ticket fixes closes related", issues(proposal)),
         ];
         let run =
             state.branch.rsplit('/').next().unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        Self { title: inert(&title(state, &said)), run, parts }
+        Self { title: inert(&secrets.redact(&title(state, &said))), run, parts }
     }
 
     /// The pull request with these words. Of one that is `open`, what people have written stays, and so does a title
@@ -89,7 +94,8 @@ fn title(state: &State, items: &[&ItemReport]) -> String {
     }
 }
 
-fn changes(state: &State, items: &[&ItemReport]) -> String {
+fn changes(Proposal { state, secrets, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
+    let inline = |text: &str| markdown::inline(&secrets.redact(text));
     let lines = |item: &ItemReport| {
         let summary = item.summary.iter().filter(|summary| **summary != item.title);
         let words = summary.chain(&item.why).chain(&item.explanation).flat_map(|words| words.lines().chain([""]));
@@ -113,7 +119,8 @@ fn changes(state: &State, items: &[&ItemReport]) -> String {
     [opening.to_owned(), listed(items, "\n\n", lines)].into_iter().chain(added).collect::<Vec<_>>().join("\n\n")
 }
 
-fn evidence(Proposal { state, gates, partial, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
+fn evidence(Proposal { state, gates, partial, secrets, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
+    let inline = |text: &str| markdown::inline(&secrets.redact(text));
     let lines = |item: &ItemReport| {
         if partial.contains(&item.id) {
             return vec![format!("- {}: **only a part of its work is here**", inline(&one_line(&item.title, 120)))];
@@ -123,8 +130,7 @@ fn evidence(Proposal { state, gates, partial, .. }: Proposal<'_>, items: &[&Item
         let points = doubts.chain(item.facts.iter().cloned()).map(|point| format!("  - {}", inline(&point)));
         [format!("- {}: **{}**", inline(&one_line(&item.title, 120)), item.label())].into_iter().chain(points).collect()
     };
-    // One that was given as a flag has not been through the engine, which hides credentials.
-    let shown = |gate: &String| one_line(&Secrets::default().redact(gate), 300);
+    let shown = |gate: &String| one_line(&secrets.redact(gate), 300);
     let passed = gates.iter().map(|gate| format!("The command `{}` passed on this branch.", shown(gate)));
     let none = gates.is_empty().then(|| "No command was run on this branch.".to_owned());
     let whole = passed.chain(none).chain(gate_caveats(state)).map(|sentence| inline(&sentence));

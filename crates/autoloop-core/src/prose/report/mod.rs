@@ -33,3 +33,5 @@ pub use {
 
 pub use crate::data::fates::Fate;
 pub use crate::data::state::evidence::{Doubt, DoubtKind};
+#[doc(hidden)]
+pub use crate::policy::morning::holding::{ForeignCommit, Holding, LineChange, Unit};

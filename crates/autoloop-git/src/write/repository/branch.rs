@@ -10,6 +10,7 @@ use autoloop_core::ports::{
 use super::handle::RunRepository;
 use super::other_refs;
 use crate::error::{Context, GitError};
+use crate::read::unpublished::Reach;
 use crate::store::cherry_pick::{self, Picked};
 use crate::store::objects::{self, object_id, tree_id};
 use crate::store::remote::{RemoteBranch, Sending};
@@ -172,8 +173,16 @@ impl Branch for RunRepository {
     fn push(&mut self) -> PortResult<Push> {
         let Some(remote) = &self.grants.remote else { return Ok(Push::Done) };
         let Some(tip) = self.tip_id()?.filter(|tip| self.files.pushed() != Some(*tip)) else { return Ok(Push::Done) };
-        let push = self.on_remote(remote, |branch| branch.push(tip, Sending::Real))?;
+        let reach = if self.has_pushed { Reach::News } else { Reach::Whole };
+        let foundations = self.checkout.foundations(&self.branch, tip, reach)?;
+        let push = self.on_remote(remote, |branch| match self.checkout.unpublished_of(&branch, foundations) {
+            Ok(None) => branch.push(tip, Sending::Real),
+            Ok(Some(unpublished)) => Ok(Push::Withheld(unpublished.reason(&self.branch))),
+            Err(GitError::Unreachable { why, .. }) => Ok(Push::Failed(why)),
+            Err(error) => Ok(Push::Failed(error.to_string())),
+        })?;
         if push == Push::Done {
+            self.has_pushed = true;
             self.files.set_pushed(tip)?;
         }
         Ok(push)

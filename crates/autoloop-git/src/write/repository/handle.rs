@@ -38,6 +38,8 @@ pub struct RunRepository {
     pub(super) pins: Pins,
     pub(super) journal: JournalFile,
     pub(super) signs: bool,
+    /// Whether this engine has pushed, so that the remote has all that the branch stood on then.
+    pub(super) has_pushed: bool,
     pub(super) notices: Vec<String>,
     /// The files in the inbox that a notice has named.
     pub(super) unreadable_requests: BTreeSet<Utf8PathBuf>,
@@ -86,6 +88,7 @@ impl Checkout {
             // The files of a run that never began are removed, and that mark with them.
             follows_death: follows_death || is_new,
             is_new,
+            has_pushed: false,
             leaves_spare: false,
             on_stage: None,
             lock,

@@ -1,8 +1,10 @@
 //! The journal, the inbox and the signs of life.
 
+use std::collections::BTreeMap;
+
 use autoloop_core::HaltHandle;
 use autoloop_core::ports::{DamagedJournal, LocalStore, PortResult, Request, RequestId};
-use autoloop_core::state::Lane;
+use autoloop_core::state::{ItemId, Lane, State};
 
 use super::handle::RunRepository;
 use crate::system::durable;
@@ -39,6 +41,17 @@ impl LocalStore for RunRepository {
 
     fn change_memory(&mut self, change: &mut dyn FnMut(&str) -> String) -> PortResult<()> {
         Ok(self.checkout.memory_file().change(change)?)
+    }
+
+    fn credentials(&mut self) -> Vec<String> {
+        self.checkout.env_file_values(&self.grants).unwrap_or_else(|error| {
+            self.notices.push(format!("The values in your .env files were not looked for in the work: {error}."));
+            Vec::new()
+        })
+    }
+
+    fn rejections(&mut self, state: &State) -> PortResult<BTreeMap<ItemId, Option<String>>> {
+        Ok(self.files.handover()?.rejections(state))
     }
 
     fn heed(&mut self, halt: HaltHandle) {

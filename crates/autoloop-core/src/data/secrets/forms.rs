@@ -1,10 +1,11 @@
-//! Finding credentials in text. Only forms that are almost never anything else are known.
+//! Credentials that are known by their form. Only forms that are almost never anything else are here.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
+use super::shapes::is_random;
 
 /// What a credential is called, how it starts, and the fewest characters that follow.
 const TOKENS: [(&str, &str, usize); 13] = [
@@ -22,7 +23,6 @@ const TOKENS: [(&str, &str, usize); 13] = [
     ("a SendGrid key", "SG.", 22),
     ("a webhook address", "hooks.slack.com/services/ discord.com/api/webhooks/", 30),
 ];
-const PLACEHOLDERS: [&str; 7] = ["example", "xxxxx", "dummy", "placeholder", "redacted", "your_", "your-"];
 
 #[derive(Clone, Copy, Debug)]
 enum Form {
@@ -30,28 +30,11 @@ enum Form {
     PrivateKey,
     AwsSecret,
     UrlPassword,
-    /// A value that the machine's own environment holds.
-    Known,
 }
 
-/// One credential in a text.
-#[derive(Debug)]
-pub(crate) struct Found {
-    pub(crate) span: Range<usize>,
-    pub(crate) what: &'static str,
-    /// It is one of the user's own, so it is no fixture.
-    pub(crate) is_known: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Secrets {
-    openings: AhoCorasick,
-    forms: Vec<Form>,
-}
-
-impl Secrets {
-    /// Also finds the `known` values, where they are too unusual to occur by chance.
-    pub(crate) fn new(known: &[String]) -> Self {
+/// Where each credential in `text` is, and what it is called.
+pub(super) fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
+    static FORMS: LazyLock<(AhoCorasick, Vec<Form>)> = LazyLock::new(|| {
         let tokens = TOKENS
             .iter()
             .flat_map(|(what, starts, least)| starts.split(' ').map(|start| (start, Form::Token(what, *least))));
@@ -61,60 +44,25 @@ impl Secrets {
             ("SECRET_ACCESS_KEY", Form::AwsSecret),
             ("://", Form::UrlPassword),
         ];
-        let known = known.iter().filter(|value| value.len() >= 12 && (is_random(value) || value.contains("://")));
-        let (openings, forms): (Vec<_>, _) =
-            known.map(|value| (value.as_str(), Form::Known)).chain(tokens).chain(others).unzip();
+        let (openings, forms): (Vec<_>, _) = tokens.chain(others).unzip();
         let mut builder = AhoCorasick::builder();
         builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-        Self { openings: builder.build(openings).expect("a few short patterns are within its limits"), forms }
-    }
-
-    pub(crate) fn find(&self, text: &str) -> Vec<Found> {
-        let mut all: Vec<Found> = Vec::new();
-        for opening in self.openings.find_iter(text) {
-            if all.last().is_some_and(|last| opening.start() < last.span.end) {
-                continue;
-            }
-            let form = self.forms[opening.pattern()];
-            let found = match form {
-                Form::Known => Some(("a credential of this machine", opening.range())),
-                Form::Token(what, least) => token(text, opening.range(), least).map(|span| (what, span)),
-                Form::PrivateKey => private_key(text, opening.end()).map(|span| ("a private key", span)),
-                Form::AwsSecret => aws_secret(text, opening.end()).map(|span| ("an AWS secret key", span)),
-                Form::UrlPassword => url_password(text, opening.end()).map(|span| ("a password in an address", span)),
-            };
-            all.extend(found.map(|(what, span)| Found { span, what, is_known: matches!(form, Form::Known) }));
+        (builder.build(openings).expect("a few short patterns are within its limits"), forms)
+    });
+    let (openings, forms) = &*FORMS;
+    let mut all: Vec<(Range<usize>, _)> = Vec::new();
+    for opening in openings.find_iter(text) {
+        if all.last().is_some_and(|(last, _)| opening.start() < last.end) {
+            continue;
         }
-        all
+        all.extend(match forms[opening.pattern()] {
+            Form::Token(what, least) => token(text, opening.range(), least).map(|span| (span, what)),
+            Form::PrivateKey => private_key(text, opening.end()).map(|span| (span, "a private key")),
+            Form::AwsSecret => aws_secret(text, opening.end()).map(|span| (span, "an AWS secret key")),
+            Form::UrlPassword => url_password(text, opening.end()).map(|span| (span, "a password in an address")),
+        });
     }
-
-    pub(crate) fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.replace(text, |_| "[redacted]".to_owned())
-    }
-
-    pub(crate) fn replace<'a>(&self, text: &'a str, mut with: impl FnMut(&str) -> String) -> Cow<'a, str> {
-        let (mut out, mut copied) = (String::new(), 0);
-        for Found { span, .. } in self.find(text) {
-            out.extend([&text[copied..span.start], &with(&text[span.clone()])]);
-            copied = span.end;
-        }
-        if copied == 0 { text.into() } else { (out + &text[copied..]).into() }
-    }
-}
-
-impl Default for Secrets {
-    fn default() -> Self {
-        Self::new(&[])
-    }
-}
-
-fn is_random(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    let has = |kind: fn(&u8) -> bool| usize::from(value.as_bytes().iter().any(kind));
-    let kinds = has(u8::is_ascii_digit) + has(u8::is_ascii_lowercase) + has(u8::is_ascii_uppercase);
-    kinds >= 2
-        && value.bytes().collect::<BTreeSet<_>>().len() >= 8
-        && !PLACEHOLDERS.iter().any(|word| lower.contains(word))
+    all
 }
 
 /// The run of letters, digits and `more` at `start`. It is bounded, so that no text takes quadratic time.
