@@ -72,3 +72,28 @@ fn settings_and_the_projects_own_defaults_in_an_env_file_hinder_no_work() {
     project.run(&format!("cp '{}/.env' compose.cfg; report done", project.root), &["Task"]).exits(0);
     assert_eq!(project.landed(), "compose.cfg");
 }
+
+#[test]
+fn a_run_that_makes_conflicting_work_again_has_the_credentials_of_the_first() {
+    let project = project();
+    project.add_remote();
+    project.tool("gate", r#"[ "$PGPASSWORD" = swordfish ]"#);
+    project
+        .run(
+            DILIGENT,
+            &[
+                "Task",
+                "--verify",
+                "PGPASSWORD=swordfish gate",
+                "--check",
+                "PGPASSWORD=swordfish gate && grep work task.txt",
+            ],
+        )
+        .exits(0);
+    project.commit(&[("task.txt", "mine\n")]);
+    project.sh("git push -q origin main");
+    project.autoloop(&["accept", "--all", "--redo-conflicts"]).exits(0).says("goes back to the agent");
+    let prepared = project.sh("cat .claude/autonomous/STATE.json");
+    project.autoloop(&["run", "--yes"]).exits(0).says("1 of 1 item done");
+    assert_lacks(&format!("{prepared}\n{}", published(&project)), &["swordfish"]);
+}

@@ -34,6 +34,9 @@ impl Checkout {
     #[doc(hidden)]
     pub fn plan_new(&self, ask: &Ask, work: Work, config: Config) -> Result<(CommitId, Plan)> {
         let (mut state, placement) = launch::configure(ask, &work, &config, &ZonedDateTime::now())?;
+        if state.follow_up.is_some() {
+            self.inherit_credentials(&mut state)?;
+        }
         let Placed { parent, warnings, guessed, is_fetched } = self.place(&mut state, &placement)?;
         let remote = state.parent_branch.as_ref().and_then(|branch| self.remote_of(branch));
         let mut plan = Plan::fresh(ask, &work, &self.located(config)?, state, parent.clone(), remote.as_ref())?;

@@ -32,6 +32,37 @@ impl Checkout {
         Ok(secrets)
     }
 
+    /// A run that follows another up has that run's commands as they were recorded, without their credentials.
+    /// Each gets them back from the latest run that has the very same command.
+    pub(crate) fn inherit_credentials(&self, state: &mut State) -> Result<()> {
+        fn inherit<T: Clone + PartialEq>(own: &mut T, recorded: &T, whole: &T) {
+            if own == recorded {
+                own.clone_from(whole);
+            }
+        }
+        for branch in self.run_branches()? {
+            if !state.commands().iter().any(|(_, command)| command.contains("[redacted")) {
+                break;
+            }
+            let Ok(Some(run)) = self.run(&branch) else { continue };
+            let Ok(whole) = run.state.with_credentials(self.files(&branch).journal()?.as_deref()) else { continue };
+            for item in &mut state.queue {
+                if let Some((recorded, whole)) = run.state.item(&item.id).zip(whole.item(&item.id)) {
+                    inherit(&mut item.check, &recorded.check, &whole.check);
+                }
+            }
+            let (own, recorded, whole) = (&mut state.settings, &run.state.settings, &whole.settings);
+            inherit(&mut own.command, &recorded.command, &whole.command);
+            inherit(&mut own.agent_args, &recorded.agent_args, &whole.agent_args);
+            inherit(&mut own.setup, &recorded.setup, &whole.setup);
+            inherit(&mut own.fix, &recorded.fix, &whole.fix);
+            inherit(&mut own.verify, &recorded.verify, &whole.verify);
+            inherit(&mut own.final_verify, &recorded.final_verify, &whole.final_verify);
+            inherit(&mut own.services, &recorded.services, &whole.services);
+        }
+        Ok(())
+    }
+
     /// The credentials in the `.env` files that git does not track, whether or not a run gets a copy of them.
     pub(crate) fn env_file_values(&self, grants: &Grants) -> Result<Vec<String>> {
         let mut values = BTreeSet::new();
