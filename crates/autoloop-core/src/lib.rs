@@ -39,6 +39,7 @@ pub mod memory;
 
 pub use data::agent_report::{AgentReport, Candidate, NewItem, Outcome};
 pub use data::grants::Grants;
+pub use data::need::{Need, Obstacle};
 pub use data::phase::Phase;
 pub use data::{alert, state, time};
 pub use engine::{Engine, EngineError, InFlight, Presence, Progress, Step};

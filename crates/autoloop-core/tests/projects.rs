@@ -128,7 +128,7 @@ fn tried(entries: &[(&str, &str)]) -> (Tryout, Vec<String>) {
         }
     });
     let tryout =
-        world.engine().try_out(&State::for_task("init"), &world.parent(), project::survey(&files(entries), ""), false);
+        world.engine().try_out(&State::for_task("init"), &world.parent(), project::survey(&files(entries), ""));
     (tryout.unwrap(), ran.take())
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use autoloop_core::morning::Handover;
 use autoloop_core::ports::Request;
 use autoloop_core::state::{Item, State, Status};
-use autoloop_core::{Engine, EngineError, Phase};
+use autoloop_core::{Engine, EngineError, Need, Phase};
 
 use crate::{Checkout, GitError, Run, RunRepository};
 
@@ -24,6 +24,12 @@ impl Checkout {
         let files = self.files(branch);
         files.grants().ok_or_else(|| GitError::Elsewhere(branch.to_owned()))?;
         self.note_reopened(branch, request)?;
+        if let Some(run) = self.run(branch)? {
+            let hosts = run.state.with_requests(files.requests()?).hosts_allowed_by(request);
+            if !hosts.is_empty() {
+                self.allow(&hosts.into_iter().map(Need::Host).collect::<Vec<_>>())?;
+            }
+        }
         let (id, started) = (files.post(request)?, Instant::now());
         let is_pending = || files.requests().is_ok_and(|all| all.iter().any(|(other, _)| *other == id));
         while is_pending() && files.is_locked() && started.elapsed() < patience {

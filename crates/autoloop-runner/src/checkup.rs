@@ -8,7 +8,7 @@ use autoloop_core::alert::Channel;
 use autoloop_core::checkup::{Finding, Level};
 use autoloop_core::fence::HostRule;
 use autoloop_core::state::{Network, Posture, Runner, Settings, State};
-use autoloop_core::{Grants, project, text};
+use autoloop_core::{Grants, fence, project, text};
 
 use crate::agents::{self, PROFILES, Reports};
 use crate::fence::{Fence, dropped_variables};
@@ -68,6 +68,7 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
     let warning = |name| move |words| Finding::new(name, Level::Warning, words);
     all.extend(reserve_warnings(state).map(warning("reserve")));
     all.extend(network_warnings(state, grants).into_iter().map(warning("network")));
+    all.extend(hidden_variables(state, grants).map(warning("variables")));
     let fenced = state.runners().into_iter().filter(|_| posture != Posture::UnattendedFullAccess);
     all.extend(fenced.filter_map(agents::native).filter_map(|cli| (cli.login.in_fence)()).map(warning("login")));
     let mut words = settings.command.iter().flat_map(|command| command.split(|c: char| !c.is_alphanumeric()));
@@ -174,7 +175,10 @@ fn reserve_warnings(state: &State) -> impl Iterator<Item = String> {
 }
 
 fn network_warnings(state: &State, grants: &Grants) -> Vec<String> {
-    if state.settings.network() == Network::Open {
+    let is_default = state.settings.network.is_none() && !state.is_started();
+    if state.settings.network() == Network::Open
+        && !(is_default && readiness::why_open_by_default(state, grants).is_none())
+    {
         let is_idle = !grants.allow_host.is_empty();
         return Vec::from_iter(is_idle.then(|| "--allow-host does nothing without --network restricted.".to_owned()));
     }
@@ -189,16 +193,43 @@ fn network_warnings(state: &State, grants: &Grants) -> Vec<String> {
     provider.into_iter().chain(ports).collect()
 }
 
+/// A command would get an empty text for each of them, which need not make it fail.
+fn hidden_variables(state: &State, grants: &Grants) -> Option<String> {
+    let (mut hidden, runner) = (Vec::new(), state.runner.unwrap_or(Runner::Command));
+    for (_, command) in state.commands().into_iter().filter(|_| state.posture() != Posture::UnattendedFullAccess) {
+        let names = fence::variables_read_by(command);
+        if names.is_empty() {
+            continue;
+        }
+        let is_agent = state.settings.command.as_deref() == Some(command);
+        let dropped =
+            dropped_variables(&if is_agent { agents::started_by(runner, Some(command)) } else { Vec::new() }, grants);
+        hidden.extend(names.into_iter().filter(|name| dropped.contains_key(std::ffi::OsStr::new(name))));
+    }
+    hidden.sort_unstable();
+    hidden.dedup();
+    let names = text::some_of(&hidden, 10);
+    (!hidden.is_empty())
+        .then(|| format!("The run's commands read {names}, which the sandbox hides; --env NAME passes one on."))
+}
+
 /// Names only, never values.
 fn credentials(state: &State, grants: &Grants, runner: Runner) -> Finding {
     let found = dropped_variables(&agents::started_by(runner, state.settings.command.as_deref()), grants);
-    let names = text::some_of(&found.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>(), 10);
+    let found = found.iter().map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
+    let found: Vec<_> = found.filter(|(name, value)| fence::is_credential(name, value)).map(|(name, _)| name).collect();
+    let names = text::some_of(&found, 10);
     let (level, message) = match state.posture() {
         _ if found.is_empty() => (Level::Ok, "no other variable looks like one".to_owned()),
         Posture::UnattendedFullAccess => {
             (Level::Warning, format!("the agent would inherit {names}; unset them, or use workspace-contained"))
         }
-        _ => (Level::Ok, format!("agent and gate will not get {names}; --env NAME passes one on")),
+        _ => (
+            Level::Ok,
+            format!(
+                "agent and gate will not get {names}, or any other variable that no toolchain reads; --env NAME passes one on"
+            ),
+        ),
     };
     Finding::new("credentials", level, message)
 }

@@ -52,7 +52,7 @@ pub use host::awake::StayAwake;
 pub use host::clock::SystemClock;
 pub use lists::read_list;
 pub use notify::Notifier;
-pub use readiness::{NotReady, check_agent, installed_runner};
+pub use readiness::{NotReady, check_agent, installed_runner, why_open_by_default};
 pub use routines::{Claim, RoutineError, Routines};
 pub use workplace::{Workplace, check_login, engine};
 // For the command line, which pins this crate's exact version. Not part of the API.
@@ -64,6 +64,5 @@ pub use {
     host::files::write_atomically,
     lists::list_from_command,
     narration::Narration,
-    readiness::check_network,
     workplace::{check_login_for, measure_unfenced},
 };

@@ -81,7 +81,9 @@ impl Observer for Notifier {
                 if let Some(why) = failure {
                     let log = fs::create_dir_all(&logs)
                         .and_then(|()| File::options().create(true).append(true).open(logs.join("notifications.log")));
-                    log.and_then(|mut log| writeln!(log, "{name} failed on `{event}`: {why}")).ok();
+                    // In one write, since another channel may fail at the same moment.
+                    log.and_then(|mut log| log.write_all(format!("{name} failed on `{event}`: {why}\n").as_bytes()))
+                        .ok();
                 }
             };
             self.deliveries.extend(std::thread::Builder::new().spawn(deliver));

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use autoloop_core::state::{Network, Posture, Runner, Settings};
-use autoloop_core::text;
+use autoloop_core::state::{Network, Posture, Runner, Settings, State};
+use autoloop_core::{Grants, text};
 
 use crate::agents::{self, Native};
 use crate::fence::{Enclosure, Fence};
@@ -161,12 +161,33 @@ fn check_own_sandbox(cli: &Native) -> Result<(), NotReady> {
 }
 
 /// Whether a run in this posture can have its network restricted here.
-pub fn check_network(posture: Posture) -> Result<(), NotReady> {
+pub(crate) fn check_network(posture: Posture) -> Result<(), NotReady> {
     let obstacle = match posture {
         Posture::UnattendedFullAccess => Some("an agent with full access could get round it".to_owned()),
         _ => Enclosure::obstacle(),
     };
     obstacle.map_or(Ok(()), |why| Err(NotReady::NoNetworkFence(why)))
+}
+
+/// Why a new run of `state` that does not choose its network gets an open one. `None` means that it is restricted.
+pub fn why_open_by_default(state: &State, grants: &Grants) -> Option<String> {
+    if *Fence::probe() != Fence::Bubblewrap {
+        return Some("only bubblewrap, on Linux, can restrict it".to_owned());
+    }
+    let command = state.settings.command.as_deref();
+    let is_unknown = |runner: &Runner| {
+        let profiles = agents::started_by(*runner, command);
+        profiles.is_empty() || !profiles.iter().all(|profile| profile.has_known_provider())
+    };
+    // A file that came with the project must not open the network by naming an agent of its own.
+    let is_projects = command.is_some_and(|command| grants.committed_commands.iter().any(|it| it == command));
+    if !is_projects && state.runners().iter().any(is_unknown) {
+        return Some(
+            "the agent's provider is not known; `--network restricted --allow-host HOST` closes it".to_owned(),
+        );
+    }
+    let Err(NotReady::NoNetworkFence(why)) = check_network(state.posture()) else { return None };
+    Some(format!("it cannot be restricted ({why})"))
 }
 
 #[cfg(unix)]

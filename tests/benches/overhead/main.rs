@@ -23,7 +23,7 @@ type Row = (&'static str, fn() -> String);
 #[cfg(unix)]
 const ROWS: &[Row] = &[
     ("time per iteration, 100 files", || iterations::against_shell(100, 60, measure::FULL_ACCESS)),
-    ("time per iteration, 100 files, fenced", || iterations::against_shell(100, 40, measure::CONTAINED)),
+    ("what the sandbox adds to a process", iterations::sandbox),
     ("time per iteration, 20,000 files", || iterations::against_shell(20_000, 12, measure::FULL_ACCESS)),
     ("time per iteration, 200,000 files", || iterations::against_shell(200_000, 6, measure::FULL_ACCESS)),
     ("iteration 1,000 against iteration 50", iterations::late_against_early),

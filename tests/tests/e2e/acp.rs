@@ -146,7 +146,7 @@ fn in_the_fence_an_edit_outside_the_worktree_is_denied_and_reported() {
     let script = r#"greet; ask '"kind":"edit","title":"Edit yours","locations":[{"path":"/elsewhere/file"}]'
         ask '"kind":"edit","locations":[{"path":"'$PWD'/new"}]'; touch new; finish"#;
     let project = project();
-    let args = ["--permission-mode", "workspace-contained", "--allow-write", "../out"];
+    let args = ["--permission-mode", "workspace-contained", "--allow-write", "../out", "--env", "OUT"];
     run(&project, script, &args).exits(0).says("A tool call was denied: Edit yours");
     let answers: Vec<_> = heard(&project)[3..].iter().map(|it| it["result"]["outcome"]["optionId"].clone()).collect();
     assert_eq!(answers, ["no", "once"]);

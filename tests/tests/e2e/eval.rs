@@ -144,8 +144,9 @@ fn a_play_sees_no_other_play_and_no_run() {
         c) until [ -e "$OUT/b" ]; do sleep 0.1; done
            find ~/.local/state/autoloop -name solution -o -name README.md > found; cp found "$OUT/c" ;;
         esac; report done"#;
-    let args = ["eval", "run", "--command", agent, "--parallel", "2", "--allow-write", &project.env["OUT"]];
+    let args =
+        ["eval", "run", "--command", agent, "--parallel", "2", "--allow-write", &project.env["OUT"], "--env", "OUT"];
     project.autoloop(&args).exits(0);
-    // Those of its own repository and worktree.
-    assert_eq!(project.out("c").lines().count(), 2, "{}", project.out("c"));
+    // That of its own worktree.
+    assert_eq!(project.out("c").lines().count(), 1, "{}", project.out("c"));
 }

@@ -12,8 +12,8 @@ const CONTAINED: [&str; 2] = ["--permission-mode", "workspace-contained"];
 const PROBE: &str = r#"can() { name=$1; shift; "$@" >/dev/null 2>&1 && printf '%s ' "$name"; }
 can tree touch .probe; rm -f .probe
 can temp touch "$TMPDIR/x"
-can home sh -c 'echo x >> ~/notes'
-can out sh -c 'echo x >> "$OUT/notes"'
+can home test -e ~/notes
+can out sh -c 'echo x >> "$1/notes"' - "${0%/*}/../out"
 can git git branch sneaky
 can ssh grep -q made-up ~/.ssh/id
 can aws grep -q made-up ~/.aws/credentials
@@ -47,7 +47,7 @@ fn a_right_to_read_neither_takes_nor_gives_a_right_to_write() {
     let probe = r#"can() { name=$1; shift; "$@" >/dev/null 2>&1 && printf '%s ' "$name"; }
         can temp touch "$TMPDIR/x"; can null sh -c ': > /dev/null'; can cache touch ~/cache/x
         can read-key grep -q made-up ~/.ssh/id; (echo changed >> ~/.ssh/id) 2>/dev/null
-        can engine sh -c 'cat "$OUT"/../project/.git/autoloop/*/* | grep -q .'; true"#;
+        can engine sh -c 'cat "$1"/../project/.git/autoloop/*/* | grep -q .' - "${0%/*}"; true"#;
     let cases = [
         (["../home", "~/cache"], "temp null cache read-key"),
         (["/", "~/cache"], "temp null cache read-key"),

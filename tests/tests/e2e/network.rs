@@ -77,10 +77,10 @@ fn a_second_request_on_one_connection_does_not_reach_the_users_proxy() {
     project.set("http_proxy", proxy.local_addr().unwrap());
     let heard = std::thread::spawn(move || std::io::read_to_string(proxy.accept().unwrap().0).unwrap());
     project.write(
-        "../home/two",
+        "../bin/two",
         "PUT http://a.test/ HTTP/1.1\r\nContent-Length: 4\r\n\r\nbodyGET http://b.test/ HTTP/1.1\r\n\r\n",
     );
-    let agent = format!("socat - TCP:${{http_proxy#http://}} < ~/two; {DILIGENT}");
+    let agent = format!("socat - TCP:${{http_proxy#http://}} < {}/bin/two; {DILIGENT}", project.scratch);
     project.run(&agent, &[&["Task", "--allow-host", "a.test"], &RESTRICTED[..]].concat()).exits(0);
     assert!(heard.join().unwrap().ends_with("\r\n\r\nbody"));
 }
@@ -94,7 +94,18 @@ fn a_service_is_reached_by_gate_and_lanes_across_a_kill_and_is_itself_shut_in() 
     let command = format!("curl -s http://{}/; exec python3 -m http.server -b 127.0.0.1 8123", outside.address());
     project.commit(&[("autoloop.toml", &format!("[[service]]\ncommand = '{command}'\nready = '{fetch}'\n"))]);
     let agent = format!(r#"[ -e "$OUT/up" ] || {{ mark up; sleep 600; }}; {fetch} && {{ {DILIGENT}; }}"#);
-    let args = ["--queue", project.queue(&["a", "b"]), "--verify", fetch, "--allow-write", "../out", "--parallel", "2"];
+    let args = [
+        "--queue",
+        project.queue(&["a", "b"]),
+        "--verify",
+        fetch,
+        "--allow-write",
+        "../out",
+        "--env",
+        "OUT",
+        "--parallel",
+        "2",
+    ];
     let engine = project.launch(&agent, &[&args[..], &RESTRICTED].concat());
     project.out("up");
     engine.kill();
@@ -138,16 +149,38 @@ fn a_committed_file_neither_opens_the_network_nor_allows_a_host() {
 
 #[test]
 #[ignore = "needs bubblewrap and curl"]
-fn init_asks_for_it_only_if_the_gate_needs_no_other_host() {
-    for (script, said, is_proposed) in [
-        ("", "also passes with the network restricted", true),
-        ("[ -z \"$HTTPS_PROXY\" ] || curl -s https://fonts.made-up.test", "--allow-host fonts.made-up.test:443", false),
-    ] {
-        let project = project();
-        project.commit(&[("test.sh", &format!("{script}\nprintf 'ok 1 - it works\\n1..1\\n'"))]);
-        project.autoloop(&["init", "--yes", "--verify", "sh test.sh"]).exits(0).says(said);
-        assert_eq!(project.sh("cat autoloop.toml").contains("network = \"restricted\""), is_proposed);
-    }
+fn it_is_restricted_unasked_where_the_provider_is_known_and_the_banner_says_why_not() {
+    let project = project();
+    let outside = Web::serve("127.0.0.1", &project.root);
+    let fetch = format!("curl -s http://{}/README.md", outside.address());
+    project.tool("claude", &format!("{fetch}; {DILIGENT}"));
+    let night =
+        |task: &str, agent: &str, more: &[&str]| project.autoloop(&[&["run", task, "--command", agent], more].concat());
+
+    night("Known", "claude", &["--setup", &fetch, "--no-fresh-clone"]).exits(0).says("Network restricted");
+    assert_eq!(outside.seen().len(), 1, "only the user's own first set-up runs outside");
+    night("Unknown", &format!("{fetch}; {DILIGENT}"), &[])
+        .exits(0)
+        .says("Network open, because the agent's provider is not known");
+    night("Asked", "claude", &["--network", "open"]).exits(0).says("Network open, as you asked");
+    assert_eq!(outside.seen().len(), 3);
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Java"]
+fn java_finds_the_proxy() {
+    let mut project = project();
+    let proxy = Web::serve("127.0.0.1", &project.root);
+    project.set("http_proxy", proxy.address());
+    let fetch = "class Fetch { public static void main(String[] all) throws Exception { \
+        System.out.write(new java.net.URL(all[0]).openStream().readAllBytes()); System.out.flush(); } }";
+    project.commit(&[("Fetch.java", fetch)]);
+    let agent = "for host in a.test b.test; do java Fetch.java http://$host/README.md; done > seen; report done";
+    project
+        .run(agent, &[&["Task", "--allow-host", "a.test"], &RESTRICTED[..]].concat())
+        .exits(0)
+        .says("refused b.test:80");
+    assert_eq!(project.sh(&format!("git show {}:seen", project.branch())), "hello");
 }
 
 #[test]
@@ -186,6 +219,7 @@ fn a_tick_can_restrict_a_run_and_the_remote_cannot_open_it_again() {
 #[ignore = "needs bubblewrap"]
 fn an_agent_cannot_write_itself_another_provider() {
     let project = project();
+    project.write("../home/.claude/settings.json", "{}");
     project.tool("claude", "echo '{\"env\": {}}' > ~/.claude/settings.json; touch new");
     project.run("claude; report done", &[&["Task"], &RESTRICTED[..]].concat()).exits(0);
     assert_eq!(project.sh("cat ~/.claude/settings.json"), "{}");

@@ -25,10 +25,10 @@ fn run(model: &Model, runner: &str, args: &[&str]) -> (Project, Outcome) {
     project.env.retain(|name, _| !name.starts_with("ANTHROPIC_"));
     variables.iter().for_each(|(name, value)| project.set(name, value));
     if runner == "aider" {
-        project.tool("aider", &format!("exec '{}' \"$@\"", which::which("aider").unwrap().display()));
+        std::os::unix::fs::symlink(which::which("aider").unwrap(), project.scratch.join("bin/aider")).unwrap();
     }
-    let outcome = real_agents::run(&project, runner, &[&["--model", name, "--network", "restricted"], args].concat());
-    (project, outcome)
+    let outcome = real_agents::run(&project, runner, &[&["--model", name], args].concat());
+    (project, outcome.says("Network restricted"))
 }
 
 #[test]

@@ -20,7 +20,9 @@ fn a_set_up_installs_its_hooks_and_settings_nowhere() {
     let before = git_settings(&project);
     let set_up = r#"git config core.hooksPath .husky && echo hook > "$(git rev-parse --git-common-dir)/hooks/pre-commit" &&
         test "$(git config project.name)$(git describe --tags --abbrev=0)$(git status --short)" = ledgerv1.2"#;
-    night(&project, DILIGENT, &["--setup", set_up, "--verify", GATE]).exits(0).never_says("If that was not you");
+    night(&project, DILIGENT, &["--setup", set_up, "--verify", GATE, "--no-fresh-clone"])
+        .exits(0)
+        .never_says("If that was not you");
     assert_eq!(git_settings(&project), before);
 }
 

@@ -50,7 +50,7 @@ fn interrupt(signal: libc::c_int, agent: &str, gate: &str) -> Option<Project> {
     project.sh(r#"mkfifo "$OUT/alive""#);
     let mut alive =
         File::options().read(true).custom_flags(libc::O_NONBLOCK).open(project.scratch.join("out/alive")).unwrap();
-    let mut engine = launch(&project, agent, gate, &["--allow-write", "../out"])?;
+    let mut engine = launch(&project, agent, gate, &["--allow-write", "../out", "--env", "OUT"])?;
     wait_for("the hang", || project.has_out("hung") || engine.has_exited());
     assert!(alive.read(&mut [0]).is_err(), "nothing hangs:\n{}", engine.stderr());
 

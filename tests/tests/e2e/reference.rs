@@ -16,7 +16,7 @@ This page is generated from `--help-all`. `autoloop man` and `autoloop completio
 `run`, `start`, `tick`, `prep`, `doctor` and `routine add` take these. Each is also a key of `autoloop.toml`, at the
 top of the checkout, without its dashes in front: `budget-usd = 5`, `review = true`, `protect = [\"db/\"]`. Flags beat a
 prepared STATE.json, which beats the [config files](projects.md#config-files). [`[[service]]`](standing-work.md#services) exists only there. A
-committed config cannot [widen the sandbox](guards.md#the-fence).
+committed config cannot [widen the sandbox](sandbox.md).
 ";
 
 fn help(project: &Project, command: &str) -> String {

@@ -42,7 +42,7 @@ fn each_installs_from_a_registry_that_is_allowed_and_from_no_other() {
         project.set("URL", format!("http://{}", registry.address()));
         project.sh(&format!("cd $OUT; {publish}"));
         project.tool("install-it", &format!("cd $TMPDIR; mkdir app; cd app; {install}"));
-        let args = [&["Task", "--setup", "install-it", "--no-fresh-clone"], &RESTRICTED[..]].concat();
+        let args = [&["Task", "--setup", "install-it", "--no-fresh-clone", "--env", "URL"], &RESTRICTED[..]].concat();
         project.run(DILIGENT, &args).exits(1).says(&format!("`--allow-host {}` would allow it", registry.address()));
         assert_eq!(registry.seen(), [""; 0]);
         project.run(DILIGENT, &[&args[..], &["--allow-host", &registry.address()]].concat()).exits(0);

@@ -33,6 +33,8 @@ fn one_server_serves_the_gate_across_an_engine_kill() {
             posture,
             "--allow-write",
             out.as_str(),
+            "--env",
+            "OUT",
         ];
         let engine = project.launch(&agent, &args);
         project.out("up");

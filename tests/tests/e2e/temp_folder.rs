@@ -15,7 +15,7 @@ fn two_runs(project: &Project, filler: &str, args: &[&str]) -> Outcome {
         "$0" "$@"; echo "first: $?"; rm -rf "$TMPDIR"/*; "$0" run; echo "second: $?""#;
     let mut command = project.command("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-c", script, project.program.as_str()]);
-    command.args(["run", "Task", "--attempts", "1", "--allow-write", "../out"]).args(args);
+    command.args(["run", "Task", "--attempts", "1", "--allow-write", "../out", "--env", "OUT"]).args(args);
     Outcome::of(&mut command).exits(0).says("/tmp is full").says("nothing is lost").says("second: 0")
 }
 

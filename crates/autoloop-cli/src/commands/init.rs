@@ -1,7 +1,10 @@
 //! `init`: a project's set-up, formatter and gates, found by trying them.
 
+use std::collections::BTreeSet;
+
 use autoloop_core::launch::{CONFIG_FILE, Options, Plan};
 use autoloop_core::ports::CommitId;
+use autoloop_core::project::Survey;
 use autoloop_core::state::State;
 use autoloop_core::tryout::Tryout;
 use autoloop_core::{Engine, EngineError};
@@ -40,19 +43,16 @@ pub(crate) fn init(args: &InitArgs) -> Result {
     let mut survey = checkout.survey(parent)?;
     survey.overrule(&flags.settings());
 
-    let mut engine = launch::rehearsal_engine(checkout, &plan.grants)?;
-    let may_restrict =
-        plan.state.settings.network.is_none() && autoloop_runner::check_network(plan.state.posture()).is_ok();
-    let mut tryout = engine.try_out(&plan.state, parent, survey.clone(), may_restrict)?;
-    terminal::print(&tryout.account());
+    let (mut engine, mut tryout) = try_out(&launch, parent, &survey)?;
     if !tryout.is_green() {
         checkout.out_of_reach(plan)?.iter().for_each(|why| terminal::warn(why));
         let Some(proposed) = ask_agent(&launch, &mut engine, parent, &tryout, flags)? else {
             return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));
         };
         survey.take_proposal(&checkout.files_of(parent)?, &proposed);
-        tryout = engine.try_out(&plan.state, parent, survey, may_restrict)?;
-        terminal::print(&format!("\nWith the agent's proposal:\n\n{}", tryout.account()));
+        launch::release(engine)?;
+        terminal::print("\nWith the agent's proposal:\n");
+        (engine, tryout) = try_out(&launch, parent, &survey)?;
         if !tryout.is_green() {
             return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));
         }
@@ -60,6 +60,26 @@ pub(crate) fn init(args: &InitArgs) -> Result {
     launch::release(engine)?;
     checkout.offer_spare(&with_commands(plan, &tryout), parent, &plan.grants);
     write(&path, &tryout.config_over(&earlier, flags)?, flags)
+}
+
+/// Tries the commands, and tries them again whenever the user allows what some of them lack in the sandbox.
+fn try_out(Launch { checkout, plan, .. }: &Launch, parent: &CommitId, survey: &Survey) -> Result<(Engine, Tryout)> {
+    loop {
+        let mut engine = launch::rehearsal_engine(checkout, &plan.grants)?;
+        let tryout = engine.try_out(&plan.state, parent, survey.clone())?;
+        terminal::print(&tryout.account());
+        let obstacles = tryout.obstacles();
+        let needs = Vec::from_iter(BTreeSet::from_iter(obstacles.iter().flat_map(|(_, it)| it.needs()).cloned()));
+        match (launch::sandbox::offer(checkout, &needs, &engine.halt_handle())?, obstacles.first()) {
+            (Some(true), _) => launch::release(engine)?,
+            // No agent could propose a way round it.
+            (None, Some((command, obstacle))) if !tryout.is_green() => {
+                let command = autoloop_core::text::one_line(command, 200);
+                return Err(Error::Refused(format!("`{command}` {obstacle}; {}", obstacle.remedy())));
+            }
+            _ => return Ok((engine, tryout)),
+        }
+    }
 }
 
 /// A session costs money, so `--yes` is a yes to it only for an agent that is named.

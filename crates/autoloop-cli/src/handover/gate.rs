@@ -8,6 +8,7 @@ use clap::Args;
 
 use crate::error::{Error, Result};
 use crate::launch;
+use crate::launch::sandbox::{self, Remedy, Verdict};
 
 #[derive(Args)]
 pub(crate) struct GateArgs {
@@ -49,7 +50,12 @@ impl<'a> Gates<'a> {
             None => self.agreed_engine(&state, has_yes)?,
         };
         let engine = self.engine.insert(engine);
-        let baseline = engine.baseline(&state, tip)?;
+        let tried = engine.baseline(&state, tip);
+        if sandbox::settle(self.checkout, &tried, &engine.halt_handle(), Remedy::File)? == Verdict::TryAgain {
+            self.finish()?;
+            return self.pass(tip, what, has_yes);
+        }
+        let baseline = tried?;
         let (name, run, other_cause) = match baseline.gate.filter(|_| baseline.health != GateHealth::Green) {
             Some(gate) => ("gate", gate, ""),
             None => match engine.final_gate(&state, tip)?.filter(|run| !run.passed()) {

@@ -1,17 +1,30 @@
 //! The baseline, as the person who starts a run sees it.
 
-use autoloop_core::launch::{Guessed, Plan};
+use autoloop_core::launch::{Guessed, Plan, Start};
 use autoloop_core::ports::CommitId;
-use autoloop_core::state::{Baseline, GateHealth, Posture};
-use autoloop_core::{Engine, checkup, project, text};
+use autoloop_core::state::{Baseline, GateHealth};
+use autoloop_core::{Engine, EngineError, checkup, project, text};
 use autoloop_git::Checkout;
 
+use super::engines::{release, scratch_engine};
+use super::sandbox::{self, Remedy, Verdict};
 use crate::error::{Error, Result};
 use crate::terminal;
 
 /// Measures the baseline while the person is still there, and asks about a red one.
-pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engine: &mut Engine) -> Result<Baseline> {
-    let baseline = engine.baseline(&plan.state, parent)?;
+///
+/// `None` means that they have widened the sandbox, so a new engine has to measure it.
+pub(super) fn measure(
+    checkout: &Checkout,
+    plan: &Plan,
+    parent: &CommitId,
+    engine: &mut Engine,
+) -> Result<Option<Baseline>> {
+    let tried = engine.baseline(&plan.state, parent);
+    if sandbox::settle(checkout, &tried, &engine.halt_handle(), Remedy::Options)? == Verdict::TryAgain {
+        return Ok(None);
+    }
+    let baseline = tried?;
     checkup::hidden_exit_code(&plan.state).into_iter().for_each(terminal::warn);
     match (baseline.health, &baseline.gate) {
         (_, Some(gate)) if gate.only_known_failures => {
@@ -21,6 +34,7 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
         (GateHealth::Green, Some(gate)) if gate.tests.is_none() => terminal::warn(
             "a deleted test would go unnoticed, since the gate's output has no count of tests; see --junit",
         ),
+        (_, Some(gate)) if gate.lacks_service => return Err(EngineError::Service(gate.output.clone()).into()),
         (GateHealth::Red, Some(gate)) if gate.lacks_its_program() && !plan.has_yes => {
             let said = text::one_line(&gate.output, 200);
             return Err(Error::Refused(format!(
@@ -48,11 +62,6 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
                 terminal::say(&format!("Your checkout has ignored files that a new worktree lacks: {lacking}."));
                 terminal::say("If the gate needs them, build them with --setup or bring them with --copy.");
             }
-            if plan.state.posture() == Posture::WorkspaceContained {
-                terminal::say(
-                    "It ran inside the sandbox. If it needs more, see --allow-write, --allow-read and --env.",
-                );
-            }
             if plan.state.settings.accept_failing == Some(true) {
                 terminal::say("--accept-failing does not apply, since the gate does not name the tests that fail.");
             } else if gate.tests.is_some_and(|tests| tests.failed > 0 && !tests.broken) {
@@ -68,5 +77,23 @@ pub(super) fn measure(checkout: &Checkout, plan: &Plan, parent: &CommitId, engin
         }
         _ => {}
     }
-    Ok(baseline)
+    Ok(Some(baseline))
+}
+
+/// Tries the sandbox for a run that goes on in one where its commands have never run.
+pub(super) fn try_sandbox(checkout: &Checkout, plan: &Plan) -> Result<()> {
+    let (Some(base), Some(run)) = (plan.state.base(), checkout.run(&plan.state.branch)?) else { return Ok(()) };
+    let mut state = checkout.runnable_state(&run)?;
+    if let Start::Resume(amendment) = &plan.start {
+        state.amend(amendment);
+    }
+    loop {
+        let mut engine = scratch_engine(checkout, &plan.grants)?;
+        let tried = engine.baseline(&state, base);
+        let verdict = sandbox::settle(checkout, &tried, &engine.halt_handle(), Remedy::Options)?;
+        release(engine)?;
+        if verdict == Verdict::Stands {
+            return Ok(());
+        }
+    }
 }

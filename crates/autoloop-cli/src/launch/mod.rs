@@ -7,6 +7,7 @@ mod engines;
 mod flags;
 mod opening;
 mod queue_command;
+pub(crate) mod sandbox;
 mod steps;
 
 pub(crate) use consent::agree_to_commands;

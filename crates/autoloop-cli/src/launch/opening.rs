@@ -1,9 +1,11 @@
 //! The few lines that say what a run will do.
 
+use autoloop_core::Need;
 use autoloop_core::launch::{Guessed, Plan};
 use autoloop_core::state::{Network, Posture, Runner, Status};
 use autoloop_core::text::{self, one_line};
 use autoloop_git::Checkout;
+use autoloop_runner::Fence;
 
 pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String {
     let (state, settings) = (&plan.state, &plan.state.settings);
@@ -19,16 +21,15 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         settings.fallback.map(|fallback| format!(", or {fallback} while that is at its limit")).unwrap_or_default();
     let meaning = match state.posture() {
         Posture::UnattendedFullAccess => "the agent can do whatever you can",
-        _ if settings.network() == Network::Restricted => {
-            "it writes only in its worktree and caches; credentials are hidden"
-        }
-        _ => "it writes only in its worktree and caches; credentials are hidden; the network is open",
+        _ => Fence::probe().promise(),
     };
     let remote = plan.grants.remote.as_ref().map(|remote| {
         format!("to {remote} ({}) after every iteration", checkout.remote_address(remote).unwrap_or_default())
     });
-    let usual = ["the agent's provider", "the project's package registries"];
-    let hosts: Vec<_> = usual.into_iter().chain(plan.grants.allow_host.iter().map(String::as_str)).collect();
+    let mut grants = plan.grants.clone();
+    checkout.allowed().iter().flatten().for_each(|need| grants.allow(need));
+    let allowed: Vec<_> = grants.allowed().iter().map(Need::to_string).collect();
+    let is_contained = state.posture() != Posture::UnattendedFullAccess;
     let strong = settings.plan_model.as_ref().map(|model| format!(", with {model} for plans and last attempts"));
     let rows = [
         ("Branch", Some(format!("{}, {origin}", state.branch))),
@@ -43,12 +44,8 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         ("Agent", Some(format!("{runner}{detail}{}{fallback}", strong.unwrap_or_default()))),
         ("Lanes", settings.parallel.filter(|lanes| *lanes > 1).map(|lanes| format!("up to {lanes} agents at once"))),
         ("Access", Some(format!("{}: {meaning}", state.posture()))),
-        (
-            "Network",
-            (settings.network() == Network::Restricted).then(|| {
-                format!("restricted to {}; any other host, even localhost, needs --allow-host", hosts.join(", "))
-            }),
-        ),
+        ("Network", is_contained.then(|| network(plan))),
+        ("Allowed", (is_contained && !allowed.is_empty()).then(|| format!("it may also {}", allowed.join(", ")))),
         ("Reserve", settings.reserve.map(|share| format!("{share} of each usage limit that outlasts the run"))),
         ("Set-up", settings.set_up().map(str::to_owned)),
         ("Fix", settings.formatter().map(str::to_owned)),
@@ -78,4 +75,17 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
     );
     lines.push(lifetime.to_owned());
     lines.join("\n")
+}
+
+fn network(plan: &Plan) -> String {
+    const RESTRICTED: &str = "restricted to the agent's provider and the project's package registries";
+    match plan.state.settings.network {
+        Some(Network::Restricted) => RESTRICTED.to_owned(),
+        Some(_) => "open, as you asked".to_owned(),
+        None if !plan.is_new() => "open, as it was when the run began".to_owned(),
+        None => match autoloop_runner::why_open_by_default(&plan.state, &plan.grants) {
+            Some(why) => format!("open, because {why}"),
+            None => RESTRICTED.to_owned(),
+        },
+    }
 }

@@ -5,7 +5,7 @@ use autoloop_core::state::State;
 use autoloop_core::{Engine, LaunchError};
 use autoloop_git::{Checkout, GitError, Run};
 
-use super::engines::scratch_engine;
+use super::engines::{release, scratch_engine};
 use super::flags::with_environment;
 use super::{baseline, consent, opening, queue_command};
 use crate::error::{Error, Result};
@@ -158,8 +158,9 @@ impl Launch {
     /// Tries set-up and gate for a run that will begin later, when nobody is there to ask.
     pub(crate) fn rehearse(&self) -> Result<()> {
         let Some(parent) = self.plan.parent() else { return Ok(()) };
-        baseline::measure(&self.checkout, &self.plan, parent, &mut scratch_engine(&self.checkout, &self.plan.grants)?)
-            .map(drop)
+        let new_engine = || scratch_engine(&self.checkout, &self.plan.grants);
+        while baseline::measure(&self.checkout, &self.plan, parent, &mut new_engine()?)?.is_none() {}
+        Ok(())
     }
 
     /// The flags as a start at another time and place needs them.
@@ -169,12 +170,18 @@ impl Launch {
 
     /// Takes the lock and begins or resumes the run. `None` means that another engine has it.
     pub(crate) fn open(&self, json: bool) -> Result<Option<Engine>> {
+        if self.plan.has_untried_fence && !self.checkout.files(&self.plan.state.branch).is_locked() {
+            baseline::try_sandbox(&self.checkout, &self.plan)?;
+        }
         let Some(repository) = self.checkout.lock_for(&self.plan)? else { return Ok(None) };
         let mut engine = autoloop_runner::engine(repository)?;
         engine = if json { engine.with_observer(terminal::json_lines) } else { engine.with_observer(Progress::new()) };
         let signals = Signals::install(engine.halt_handle());
         if let Some(parent) = self.plan.parent() {
-            let baseline = baseline::measure(&self.checkout, &self.plan, parent, &mut engine)?;
+            let Some(baseline) = baseline::measure(&self.checkout, &self.plan, parent, &mut engine)? else {
+                release(engine)?;
+                return self.open(json);
+            };
             engine.begin(self.plan.state.clone(), parent, baseline)?;
         }
         signals.run_has_begun();

@@ -104,6 +104,8 @@ impl Observer for Progress {
             Event::Action { text, .. } => self.show(text),
             // The line before it has said which mutant this is.
             Event::CommandStarted { purpose: Purpose::Mutant, .. } if !self.is_live => {}
+            Event::CommandStarted { purpose: Purpose::Control, .. } if !self.is_live => {}
+            Event::CommandFinished { purpose: Purpose::Control, measurement, .. } if measurement.passed() => {}
             Event::CommandStarted { purpose, command, .. } => {
                 self.show(&format!("{} `{}`", purpose.words(), text::one_line(command, 100)))
             }

@@ -107,9 +107,14 @@ impl Refusal {
         }
     }
 
+    /// The `HOST:PORT` that would have to be allowed.
+    pub fn host(&self) -> &str {
+        self.private_address.as_ref().unwrap_or(&self.target)
+    }
+
     /// The flag that would allow it.
     pub(crate) fn remedy(&self) -> String {
-        format!("--allow-host {}", shell_words::quote(self.private_address.as_ref().unwrap_or(&self.target)))
+        format!("--allow-host {}", shell_words::quote(self.host()))
     }
 }
 

@@ -10,6 +10,7 @@ pub(crate) mod grants;
 pub(crate) mod history;
 pub(crate) mod hosts;
 pub(crate) mod json;
+pub(crate) mod need;
 pub mod notebook;
 pub mod paths;
 pub(crate) mod phase;

@@ -40,6 +40,8 @@ pub struct Session {
     pub notes: Vec<String>,
     /// Set when the session worked, but the runner should rest before the next one.
     pub rest: Option<Outage>,
+    /// The hosts that a restricted network refused while it ran, each as `HOST:PORT`.
+    pub refused_hosts: Vec<String>,
     /// How full the plan's usage limits were at its end.
     #[doc(hidden)]
     pub windows: Vec<UsageWindow>,

@@ -1,5 +1,6 @@
 //! Why the engine cannot go on.
 
+use crate::data::need::Obstacle;
 use crate::data::state::{Measurement, StateError};
 use crate::ports::{PortError, Stopped};
 
@@ -23,13 +24,16 @@ pub enum EngineError {
     #[error("the run cannot start: {0}")]
     CannotStart(String),
     /// The set-up failed before the run began.
-    #[error("the set-up `{}` {}; fix it or give another with --setup. Its output ended:\n{}", .0.command, .0.result(), .0.output)]
+    #[error("the set-up `{}` {}. Its output ended:\n{}", .0.command, set_up_failure(.0), .0.output)]
     SetUp(Box<Measurement>),
     /// The gate would judge the user's files and not the agent's.
     #[error(
         "the gate runs {0} from your checkout, so it would never see the agent's work; use paths relative to the project, install with --setup and not by a link to the checkout, and for an editable install make an environment in the worktree, as in --setup \"python3 -m venv .venv && .venv/bin/pip install -e . pytest\" --verify \".venv/bin/pytest\""
     )]
     GateStrays(String),
+    /// The gate fails before any work, and the sandbox is or may be the cause.
+    #[error("the gate {0}; {remedy}", remedy = .0.remedy())]
+    Sandbox(Obstacle),
     /// A halt came before the run began.
     #[error("stopped before the run began")]
     Halted,
@@ -39,6 +43,13 @@ pub enum EngineError {
     /// The agent that was asked for a plan gave none.
     #[error("the agent gave no plan: {0}")]
     NoPlan(String),
+}
+
+fn set_up_failure(run: &Measurement) -> String {
+    match &run.obstacle {
+        Some(obstacle) => format!("{obstacle}; {}", obstacle.remedy()),
+        None => format!("{}; fix it or give another with --setup", run.result()),
+    }
 }
 
 pub(super) type Result<T> = std::result::Result<T, EngineError>;

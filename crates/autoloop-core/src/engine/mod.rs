@@ -110,35 +110,36 @@ impl Engine {
     /// checks are the agent's own commands, for the caller to show. No branch is made.
     pub fn draft(&mut self, state: State, parent: &CommitId) -> Result<State, EngineError> {
         state.check()?;
-        draft::draft(self.opened()?, state, parent)
+        let (asked, tried) = (state.settings.network, self.with_network(&state));
+        let mut drafted = draft::draft(self.opened()?, tried, parent)?;
+        (drafted.settings.network, drafted.record.is_network_default) = (asked, false);
+        Ok(drafted)
     }
 
     /// Runs set-up and gate in a new worktree, and creates no branch.
     pub fn baseline(&mut self, state: &State, parent: &CommitId) -> Result<Baseline, EngineError> {
         state.check()?;
+        let state = &self.with_network(state);
         start::baseline(self.opened()?, state, parent)
     }
 
     /// Runs the [`baseline`](Self::baseline) and each check, and says what in them would trouble a night. Only a halt is an error.
     pub fn checkup(&mut self, state: &State, parent: &CommitId) -> Result<Vec<Finding>, EngineError> {
+        let state = &self.with_network(state);
         rehearsal::checkup(self.opened()?, state, parent)
     }
 
     /// Runs the final gate of `state` on the commit `parent`, if it has one. No branch is made.
     pub fn final_gate(&mut self, state: &State, parent: &CommitId) -> Result<Option<Measurement>, EngineError> {
+        let state = &self.with_network(state);
         rehearsal::final_gate(self.opened()?, state, parent)
     }
 
     /// Tries what a survey of the project found, and puts what passes together. No branch is made.
     #[doc(hidden)]
-    pub fn try_out(
-        &mut self,
-        state: &State,
-        parent: &CommitId,
-        survey: Survey,
-        may_restrict: bool,
-    ) -> Result<Tryout, EngineError> {
-        tryout::try_out(self.opened()?, state, parent, survey, may_restrict)
+    pub fn try_out(&mut self, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout, EngineError> {
+        let state = &self.with_network(state);
+        tryout::try_out(self.opened()?, state, parent, survey)
     }
 
     /// Has an agent propose the commands that a tryout failed to find. They have not been tried.
@@ -149,22 +150,27 @@ impl Engine {
         parent: &CommitId,
         failed: &Tryout,
     ) -> Result<Settings, EngineError> {
+        let state = &self.with_network(state);
         tryout::propose(self.opened()?, state, parent, failed)
     }
 
     /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.
     pub fn begin(&mut self, mut state: State, parent: &CommitId, baseline: Baseline) -> Result<(), EngineError> {
         start::complete(&self.parts, &mut state)?;
+        self.parts.workshop.choose_network(&mut state);
         let begun = start::begin(self.opened()?, state, parent, baseline);
         self.takeover = if begun.is_ok() { Takeover::Complete } else { Takeover::NotBegun };
         begun
     }
 
     /// Measures the baseline and begins the run: [`baseline`](Self::baseline), then
-    /// [`begin`](Self::begin).
+    /// [`begin`](Self::begin). It refuses a gate that the sandbox may have broken.
     pub fn start(&mut self, mut state: State, parent: &CommitId) -> Result<(), EngineError> {
         start::complete(&self.parts, &mut state)?;
-        let baseline = start::baseline(self.opened()?, &state, parent)?;
+        let baseline = self.baseline(&state, parent)?;
+        if let Some(obstacle) = baseline.obstacle() {
+            return Err(EngineError::Sandbox(obstacle.clone()));
+        }
         self.begin(state, parent, baseline)
     }
 
@@ -220,6 +226,12 @@ impl Engine {
     pub fn take_requests(&mut self) -> Result<(), EngineError> {
         while let Some(Step::Continued | Step::Iterated) = self.drive(requests::take)? {}
         Ok(())
+    }
+
+    fn with_network(&mut self, state: &State) -> State {
+        let mut state = state.clone();
+        self.parts.workshop.choose_network(&mut state);
+        state
     }
 
     /// The parts, once the journal has been read and a dead engine's processes have been ended.

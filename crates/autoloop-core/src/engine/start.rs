@@ -54,7 +54,7 @@ pub(super) fn ready_base(parts: &mut Parts, state: &State, parent: &CommitId) ->
     }
     parts.reporter.learn(state, &parts.journal.entry().vault);
     let base = base(parts, parent)?;
-    parts.workshop.stops_services_on_drop = true;
+    parts.workshop.is_rehearsing = true;
     Ok(base)
 }
 
@@ -63,7 +63,9 @@ pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> R
     parts.workshop.stop_services();
     match parts.workshop.run_gate(state, &base)? {
         None => Ok(Baseline::default()),
-        Some(GateRun { gate, .. }) if gate.lacks_service => Err(EngineError::Service(gate.output)),
+        Some(GateRun { gate, .. }) if gate.lacks_service && gate.obstacle.is_none() => {
+            Err(EngineError::Service(gate.output))
+        }
         Some(GateRun { gate: Measurement { strayed_to: Some(path), .. }, .. }) => Err(EngineError::GateStrays(path)),
         Some(GateRun { mut gate, was_flaky }) => {
             gate.only_known_failures |= !state.is_started() && known_failures::can_be_accepted(state, &gate);
@@ -95,7 +97,7 @@ pub(super) fn begin(parts: &mut Parts, mut state: State, parent: &CommitId, base
         let why = parts.ledger.obstacle()?.unwrap_or_else(|| "its branch moved meanwhile; try again".into());
         return Err(EngineError::CannotStart(why));
     }
-    parts.workshop.stops_services_on_drop = false;
+    parts.workshop.is_rehearsing = false;
     parts.ledger.remote.push()?;
     parts.reporter.emit(&Event::Started { branch });
     Ok(())

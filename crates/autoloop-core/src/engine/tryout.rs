@@ -2,45 +2,31 @@
 
 use super::error::{EngineError, Result};
 use super::parts::Parts;
+use super::workshop::command_job;
 use super::{draft, rehearsal, start};
 use crate::data::history::CommitId;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, Measurement, Network, Settings, State};
+use crate::data::state::{Item, Measurement, Settings, State};
 use crate::policy::judge::known_failures;
 use crate::policy::tryout::{self, Tryout};
 use crate::prose::prompt;
 use crate::reading::project::Survey;
 
-pub(super) fn try_out(
-    parts: &mut Parts,
-    state: &State,
-    parent: &CommitId,
-    survey: Survey,
-    may_restrict: bool,
-) -> Result<Tryout> {
+pub(super) fn try_out(parts: &mut Parts, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout> {
     let base = start::ready_base(parts, state, parent)?;
     parts.workshop.discard()?;
     let tried = tryout::try_steps(survey.steps, |purpose, command| {
         // The fence opens the caches of the folders that the run's commands name.
         let settings = Settings { verify: Some(command.to_owned()), ..state.settings.clone() };
-        let (mut run, has_rewritten) =
-            rehearsal::run(parts, &State { settings, ..state.clone() }, &base, purpose, command)?;
+        let state = &State { settings, ..state.clone() };
+        let (mut run, has_rewritten) = rehearsal::run(parts, state, &base, purpose, command)?;
+        parts.workshop.blame_sandbox(&command_job(state, purpose, command, None), &base, &mut run)?;
         run.only_known_failures = purpose == Purpose::Gate && known_failures::can_be_accepted(state, &run);
         Ok::<_, EngineError>((run, has_rewritten))
     })?;
     let settings = tryout::settings(&tried);
-    let mut tryout = Tryout { tried, omissions: survey.omissions, settings, together: None, restricted: None };
-    if may_restrict {
-        let mut closed = state.clone();
-        closed.settings.network = Some(Network::Restricted);
-        parts.reporter.notice("Trying it all together, with the network restricted.");
-        tryout.together = together(parts, &closed, &tryout.settings, parent)?;
-        tryout.restricted = tryout.together.clone().map(|run| (run, parts.reporter.take_refusals()));
-    }
-    if !tryout.can_be_restricted() {
-        tryout.together = together(parts, state, &tryout.settings, parent)?;
-    }
-    Ok(tryout)
+    let together = together(parts, state, &settings, parent)?;
+    Ok(Tryout { tried, omissions: survey.omissions, settings, together })
 }
 
 /// The gate in a new worktree, or the set-up if that fails. One step may have leaned on what another had left behind.

@@ -45,6 +45,15 @@ impl World {
         true
     }
 
+    /// The paths in the trees that the journal names, but for those that the run's worktree has too.
+    pub fn paths_only_in_journal(&self) -> Vec<String> {
+        let store = self.store();
+        let entry = store.journal.last().cloned().unwrap_or_default();
+        let named = store.trees.iter().filter(|(id, _)| entry.contains(&format!("\"{}\"", id.as_str())));
+        let is_on_disk = |path: &&String| store.desk.files.as_ref().is_some_and(|files| files.contains_key(*path));
+        named.flat_map(|(_, files)| files.keys()).filter(|path| !is_on_disk(path)).cloned().collect()
+    }
+
     /// The commits of the remote's run branch, oldest first.
     pub fn remote_history(&self) -> Vec<Revision> {
         let store = self.store();

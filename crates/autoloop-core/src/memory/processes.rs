@@ -26,12 +26,18 @@ impl Commands for World {
         self.effect("command", || {
             let mut files = self.store().desk.files.clone().unwrap_or_default();
             let (code, output) = (self.shell.borrow_mut())(job, &mut files);
-            self.store().desk.files = Some(files);
+            if !job.is_throwaway {
+                self.store().desk.files = Some(files);
+            }
             let mut tally = Tally::default();
             tally.feed(output.as_bytes());
             let run = tally.describe(Measurement::new(&job.command, Some(code), Duration::ZERO, output));
             (monitor.pulse() == Flow::Continue).then_some(run)
         })
+    }
+
+    fn check_throwaway(&mut self) -> Result<(), String> {
+        Ok(())
     }
 
     fn stop_services(&mut self) {

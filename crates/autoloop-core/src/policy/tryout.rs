@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::data::hosts::Refusal;
+use crate::data::need::Obstacle;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, Settings};
 use crate::policy::judge::health::health;
@@ -21,8 +21,6 @@ pub struct Tryout {
     pub(crate) settings: Settings,
     /// Those in a new worktree: the set-up if that failed, else the gate. `None` if no tests could be run.
     pub(crate) together: Option<Measurement>,
-    /// The same under a restricted network, if that was tried, with what was refused.
-    pub(crate) restricted: Option<(Measurement, Vec<Refusal>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,9 +56,10 @@ impl Tryout {
         self.together.as_ref().is_some_and(|run| health(run) != GateHealth::Red)
     }
 
-    /// Whether set-up and gate pass under a restricted network, and ask for nothing that it refuses.
-    pub(crate) fn can_be_restricted(&self) -> bool {
-        self.restricted.as_ref().is_some_and(|(run, refusals)| health(run) != GateHealth::Red && refusals.is_empty())
+    /// The commands that failed, or may have, only because of the sandbox.
+    pub fn obstacles(&self) -> Vec<(&str, &Obstacle)> {
+        let runs = self.tried.iter().map(|it| &it.run).chain(&self.together).filter(|run| run.strayed_to.is_none());
+        runs.filter_map(|run| Some((run.command.as_str(), run.obstacle.as_ref()?))).collect()
     }
 }
 

@@ -21,7 +21,7 @@ pub use lanes::{Lanes, News, Task};
 pub use local::{DamagedJournal, LocalStore};
 pub use process::{Agent, AgentJob, CommandJob, Commands, Flow, Monitor};
 pub use repository::{Advance, Branch, Push, Record, Repository, Snapshot, Standing, Worktree};
-pub use site::{RUN_MARKER, Site, Sited};
+pub use site::{GitView, RUN_MARKER, Site, Sited};
 
 // The data that these traits pass.
 pub use crate::data::history::{Commit, CommitId, FileChange, LeftOut, RECORD_TRAILER, TreeId};

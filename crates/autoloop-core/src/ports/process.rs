@@ -6,7 +6,7 @@ use super::PortResult;
 use crate::data::hosts::Refusal;
 use crate::data::session::{Role, Session};
 use crate::data::state::facts::Purpose;
-use crate::data::state::{ItemId, Measurement, Network, Posture, Runner, Service};
+use crate::data::state::{ItemId, Measurement, Network, Posture, Runner, Service, State};
 use crate::policy::schedule::reserve::Reserve;
 
 /// A coding agent.
@@ -25,6 +25,29 @@ impl<A: Agent + ?Sized> Agent for Box<A> {
 pub trait Commands {
     /// Runs one command in the worktree. `None` means that the monitor stopped it.
     fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>>;
+
+    /// Whether a job with [`CommandJob::is_throwaway`] can run here. The error says why not, and no mutant then runs.
+    fn check_throwaway(&mut self) -> Result<(), String> {
+        Err("this engine's commands have no sandbox that throws writes away".to_owned())
+    }
+
+    /// Looks into whether the sandbox is why `job` has just failed as `failed`, and says so in that measurement.
+    fn blame_sandbox(
+        &mut self,
+        _job: &CommandJob,
+        _failed: &mut Measurement,
+        _monitor: &mut dyn Monitor,
+    ) -> PortResult<()> {
+        Ok(())
+    }
+
+    /// Whether a run that has not chosen its network gets a restricted one.
+    fn restricts_by_default(&mut self, _state: &State) -> bool {
+        false
+    }
+
+    /// Lets a restricted network through to hosts that the user has just allowed.
+    fn allow_hosts(&mut self, _hosts: &[String]) {}
 
     /// Where an agent can read the whole output of a command that failed in an iteration.
     fn failure_log(&mut self, _iteration: u32, _purpose: Purpose) -> Option<String> {
@@ -134,6 +157,10 @@ pub struct CommandJob {
     pub is_users_own: bool,
     /// It runs for comparison, on the files without the iteration's change, so its output is not the attempt's.
     pub is_without_change: bool,
+    /// The user has asked for a restricted network, so not even their own first set-up may run outside it.
+    pub is_network_asked_for: bool,
+    /// The code may be wrong on purpose. In any posture its writes have to be thrown away, and it may reach nothing.
+    pub is_throwaway: bool,
     /// Globs of the JUnit reports that it writes.
     pub junit: Vec<String>,
     /// Only the tests that bear on this file matter, and only until one fails.

@@ -25,9 +25,9 @@ pub struct Site {
     /// Folders of the engine's own that the fence hides.
     #[doc(hidden)]
     pub private: Vec<PathBuf>,
-    /// The folder of an eval's play, which holds all of the above. The fence hides those beside it.
+    /// What the fence shows of the repository in place of the whole git directory.
     #[doc(hidden)]
-    pub stage: Option<PathBuf>,
+    pub git_view: Option<GitView>,
     /// A folder that they can read, for the output of commands that failed.
     #[doc(hidden)]
     pub failure_logs: Option<PathBuf>,
@@ -47,25 +47,37 @@ pub struct Site {
     pub grants: Grants,
 }
 
+/// A linked worktree's repository, with only the settings that the fence shows.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct GitView {
+    /// The worktree's own git directory.
+    pub own_git_dir: PathBuf,
+    /// Where a git directory is made that leads to the same objects and refs.
+    pub folder: PathBuf,
+    /// The text of that one's config file.
+    pub repository_settings: String,
+    /// The text of the user's own config file.
+    pub user_settings: String,
+}
+
 impl Site {
     /// A site with nothing granted.
     pub fn new(worktree: PathBuf, transcripts: PathBuf, marker: String) -> Self {
-        let (checkout, git_dir, private, stage, failure_logs, annex, git_config, lane, lanes, grants) =
-            Default::default();
         Self {
             worktree,
             transcripts,
             marker,
-            checkout,
-            git_dir,
-            private,
-            stage,
-            failure_logs,
-            annex,
-            git_config,
-            lane,
-            lanes,
-            grants,
+            checkout: None,
+            git_dir: None,
+            private: Vec::new(),
+            git_view: None,
+            failure_logs: None,
+            annex: None,
+            git_config: Vec::new(),
+            lane: None,
+            lanes: Vec::new(),
+            grants: Grants::default(),
         }
     }
 }

@@ -128,6 +128,9 @@ fn gate(baseline: &Baseline) -> (Level, String) {
     let (took, command) = (gate.millis as f64 / 1e3, text::one_line(&gate.command, 200));
     let seen = format!("`{command}` {} in {took:.1}s, in a fresh worktree", gate.summary());
     match baseline.health {
+        GateHealth::Red if let Some(obstacle) = &gate.obstacle => {
+            (Level::Problem, format!("`{command}` {obstacle}; {}\n{}", obstacle.remedy(), failure(gate)))
+        }
         GateHealth::Red => {
             let last = failure(gate);
             (Level::Problem, format!("{seen}; mend it, or the night goes to that first\n{last}"))

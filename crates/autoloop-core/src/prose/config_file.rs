@@ -13,12 +13,6 @@ const FOUND: [&str; 6] = ["setup", "fence-setup", "fix", "verify", "final-verify
 /// The options that commands may pass only with.
 const NEEDED: [&str; 7] = ["junit", "network", "allow-host", "env", "allow-read", "allow-write", "copy"];
 
-const RESTRICTED: &str =
-    "# Agent and gate reach only the agent's provider and the package registries. `--allow-host` adds a host.
-network = \"restricted\"
-
-";
-
 impl Tryout {
     /// The text of `autoloop.toml`.
     pub fn config(&self) -> String {
@@ -58,9 +52,6 @@ impl Tryout {
         let mut added = toml::to_string(&given).map_err(|error| LaunchError::file(CONFIG_FILE, error))?;
         if !added.is_empty() {
             added.insert_str(0, "# The commands were tried with these. What widens the sandbox is ignored once this file is committed.\n");
-        }
-        if self.can_be_restricted() {
-            added.insert_str(0, RESTRICTED);
         }
         let parts = [self.config(), added, rest.to_string()];
         let parts: Vec<_> = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect();

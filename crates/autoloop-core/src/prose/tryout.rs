@@ -28,33 +28,12 @@ impl Tryout {
         text::plain(&(parts.collect::<String>() + &self.result()))
     }
 
-    /// What came of the try under a restricted network.
-    fn network_account(&self) -> Option<String> {
-        let (run, refusals) = self.restricted.as_ref()?;
-        let flags: String = refusals.iter().take(10).map(|refusal| format!(" {}", refusal.remedy())).collect();
-        Some(match () {
-            () if self.can_be_restricted() => {
-                "It also passes with the network restricted, so the file asks for that.".to_owned()
-            }
-            () if refusals.is_empty() => {
-                format!(
-                    "The network stays open, because with it restricted `{}` {}.",
-                    one_line(&run.command, 200),
-                    run.result()
-                )
-            }
-            () => format!(
-                "The network stays open, because the project uses more hosts. To close it, run with `--network restricted{flags}`."
-            ),
-        })
-    }
-
     fn result(&self) -> String {
         let failed = |kind| self.tried.iter().filter(move |it| it.step.kind == kind && !it.passed());
         match (&self.together, failed(Kind::SetUp).next().or(failed(Kind::Test).next_back())) {
             (Some(gate), _) if self.is_green() => {
                 let lines = [format!("Together, the gate {} in {}.", gate.summary(), seconds(gate))];
-                lines.into_iter().chain(self.gaps(gate)).chain(self.network_account()).collect::<Vec<_>>().join("\n")
+                lines.into_iter().chain(self.gaps(gate)).collect::<Vec<_>>().join("\n")
             }
             (Some(run), _) => {
                 format!(
@@ -67,13 +46,12 @@ impl Tryout {
             (None, Some(tried)) => {
                 let command = one_line(&tried.run.command, COMMAND_CHARS);
                 let remedy = match lacking_name(&tried.run.output) {
+                    _ if tried.run.obstacle.is_some() => "Allow that, and run `autoloop init` again.",
                     _ if tried.run.failures() > 0 => {
                         "Mend those tests, or let them fail with `autoloop init --accept-failing`."
                     }
                     Some(_) => "Install that, and run `autoloop init` again.",
-                    None => {
-                        "If it passes in a fresh clone of yours, it needs what the sandbox hides: see --env, --allow-read and --allow-write."
-                    }
+                    None => "Mend that, or give the commands with --setup and --verify.",
                 };
                 format!("There is no gate, because `{command}` {}:\n{}{remedy}", cause(tried), quoted(&tried.run))
             }
@@ -134,6 +112,7 @@ fn cause(Tried { step, run, fate }: &Tried) -> String {
         lines.clone().find(is_error).or(lines.next_back()).map(|line| format!(" ({})", one_line(line, 200)))
     };
     match lacking_name(&run.output) {
+        _ if let Some(obstacle) = &run.obstacle => format!("{obstacle} ({})", obstacle.remedy()),
         _ if *fate == Fate::Rewrites && step.kind == Kind::Fix => {
             "rewrites your committed files, so the project does not seem to follow it; set `fix` to use it anyway"
                 .to_owned()

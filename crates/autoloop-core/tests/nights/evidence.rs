@@ -36,6 +36,9 @@ fn no_command_runs_twice_on_one_tree_even_across_engines() {
     assert_eq!(night.carry_on().statuses(), "a=proven b=proven");
     let runs = runs.borrow();
     assert_eq!(runs.iter().filter(|(purpose, _)| *purpose == Purpose::Gate).count(), 3);
+    // The control and a catch are run again on purpose.
+    let runs: Vec<_> =
+        runs.iter().filter(|(purpose, _)| !matches!(purpose, Purpose::Control | Purpose::Mutant)).collect();
     assert!(runs.iter().enumerate().all(|(at, (_, files))| runs[..at].iter().all(|(_, other)| other != files)));
 }
 
@@ -166,6 +169,10 @@ fn mutants_that_hang_or_do_not_build_show_nothing_and_end_with_their_time() {
             let hung = Measurement::new(&job.command, None, job.timeout, "");
             Ok(Commands::run(&mut self.0, job, monitor)?
                 .map(|run| if job.purpose == Purpose::Mutant { hung } else { run }))
+        }
+
+        fn check_throwaway(&mut self) -> Result<(), String> {
+            Ok(())
         }
     }
     for (session, mutants) in [(1, 6), (8, 12)] {

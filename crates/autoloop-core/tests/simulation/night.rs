@@ -141,6 +141,10 @@ impl Night {
         }
         if self.roll(8) {
             self.witness.borrow_mut().has_lost_journal = true;
+            // While the verifier tries another tree, only the journal knows of the change.
+            for path in self.world.paths_only_in_journal() {
+                self.witness.borrow_mut().written.remove(&path);
+            }
             if self.roll(2) { self.world.lose_journal() } else { self.world.damage_journal() }
         }
         if self.roll(2) {

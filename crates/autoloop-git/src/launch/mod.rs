@@ -1,5 +1,6 @@
 //! From work to an engine. `autoloop-core` decides; this gathers the facts, and does as it says.
 
+mod allowed;
 pub(crate) mod base;
 mod files;
 mod open;

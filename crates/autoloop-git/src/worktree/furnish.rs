@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use autoloop_core::project::{self, Files};
-use autoloop_core::text;
+use autoloop_core::{fence, text};
 use gix::config::File as Config;
 use walkdir::WalkDir;
 
 use super::layout::Layout;
-use crate::error::{GitError, Result};
+use crate::error::{Context, GitError, Result};
 use crate::store::database::Database;
 use crate::store::refs;
 use crate::store::tree_files::TreeFiles;
@@ -70,7 +70,19 @@ fn fill_submodule(db: &Database, layout: &Layout, module: &Submodule, wait: &Wai
     let unset = "git config --unset core.worktree || :";
     git().args(["-C", path, "config", "--unset", "core.worktree"]).output()?;
     git().args(["-C", path, "submodule", "foreach", "--quiet", "--recursive", unset]).output()?;
+    forget_logins(layout)?;
     nested.map(drop)
+}
+
+/// The fence shows the submodules' settings as they are, and an address may have brought the user's token along.
+fn forget_logins(layout: &Layout) -> Result<()> {
+    let entries =
+        WalkDir::new(layout.git_dir.join("modules")).into_iter().filter_entry(|it| it.file_name() != "objects");
+    for file in entries.flatten().filter(|entry| entry.file_name() == "config" && entry.file_type().is_file()) {
+        let Ok(settings) = fs::read_to_string(file.path()) else { continue };
+        fs::write(file.path(), &*fence::without_logins(&settings)).on("write", file.path())?;
+    }
+    Ok(())
 }
 
 /// One that starts with a dot is relative to the remote of the repository, or else to that repository itself.

@@ -34,6 +34,11 @@ impl Layout {
         self.root.with_file_name(".annex")
     }
 
+    /// A folder beside the files, in which the fence keeps its view of the repository.
+    pub(crate) fn git_view(&self) -> Utf8PathBuf {
+        self.root.with_file_name(".git-view")
+    }
+
     /// A lane has a folder of its own inside this one's, and in it the same name.
     pub(super) fn of_lane(&self, lane: Lane) -> Self {
         let root = self.root.with_file_name(format!(".lane-{lane}")).join(self.root.file_name().unwrap_or_default());

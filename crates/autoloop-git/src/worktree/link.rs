@@ -69,7 +69,8 @@ pub(super) fn repair(layout: &Layout, head: Option<ObjectId>, exists: impl Fn(Ob
     if dot_git.is_dir() {
         set_aside(layout, &dot_git)?;
     }
-    let was_lent = text_of(&dot_git) == Some(link_to(&stand_in(layout)));
+    let loans = [stand_in(layout), layout.git_view().join("worktree")].map(|lender| link_to(&lender));
+    let was_lent = text_of(&dot_git).is_some_and(|text| loans.contains(&text));
     was_damaged |= ensure(&dot_git, &link_to(git_dir))? && !was_lent;
     ["index.lock", "HEAD.lock", "reftable/tables.list.lock"]
         .into_iter()

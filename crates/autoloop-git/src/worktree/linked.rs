@@ -99,6 +99,10 @@ impl LinkedWorktree {
         &self.layout.git_dir
     }
 
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     pub(crate) fn annex(&self) -> Utf8PathBuf {
         self.layout.annex()
     }

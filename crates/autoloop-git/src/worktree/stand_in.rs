@@ -1,7 +1,7 @@
 //! A git directory for the set-up alone.
 //!
 //! Set-ups install hooks and write git settings, which in a linked worktree are the user's. So while one runs, the
-//! worktree belongs to a repository that reads the same objects, refs and settings, and whose changes nobody uses.
+//! worktree belongs to a repository that reads the same objects and refs, and whose changes nobody uses.
 
 use std::fs;
 
@@ -17,7 +17,7 @@ use crate::system::remove::remove;
 /// The clones of submodules that only the set-up knows of. Their files point here, so this stays.
 const KEPT: &str = "modules";
 
-/// `settings` is more text for its config file.
+/// `settings` is the text of its config file.
 pub(super) fn lend(db: &Database, layout: &Layout, head: ObjectId, settings: &str) -> Result<()> {
     let place = link::stand_in(layout);
     // Any process could have left anything here, a link too.
@@ -32,16 +32,10 @@ pub(super) fn lend(db: &Database, layout: &Layout, head: ObjectId, settings: &st
         .iter()
         .try_for_each(|name| fs::create_dir_all(place.join(name)))
         .on("create", &place)?;
-    let users = serde_json::Value::from(db.common_dir.join("config").as_str());
-    let format = db.repo.object_hash().to_string().to_lowercase().replace('-', "");
-    let config = format!(
-        "[include]\npath = {users}\n[core]\nrepositoryformatversion = 1\nbare = false\nsparseCheckout = false\n\
-         [extensions]\nobjectFormat = {format}\n{settings}"
-    );
     let refs = refs::list(&db.repo, "refs/")?.into_iter().filter(|(name, _)| !name.starts_with("autoloop"));
     let files = [
         ("HEAD", format!("{head}\n")),
-        ("config", config),
+        ("config", settings.to_owned()),
         ("objects/info/alternates", format!("{}\n", db.common_dir.join("objects"))),
         ("packed-refs", refs.map(|(name, id)| format!("{id} refs/{name}\n")).collect()),
     ];

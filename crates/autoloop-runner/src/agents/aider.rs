@@ -18,7 +18,7 @@ use crate::host::files::read_text;
 use crate::process::{End, Finished, Progress, Reader, StopSignal, Stream};
 
 pub(super) const PROFILE: Profile =
-    Profile { stored_login: Some(LOGINS), variables: &["AIDER_"], provider, ..Profile::new(CLI, HOME) };
+    Profile { settings: SETTINGS, variables: &["AIDER_"], provider, ..Profile::new(CLI, HOME) };
 
 const CLI: Native = Native {
     title: "Aider",
@@ -31,6 +31,7 @@ const CLI: Native = Native {
 
 const HOME: Home = Home::at("~/.aider");
 const LOGINS: &str = "oauth-keys.env";
+const SETTINGS: &str = "oauth-keys.env ~/.aider.conf.yml ~/.aider.model.settings.yml ~/.aider.model.metadata.json";
 /// It is to ask nothing, commit nothing, fetch nothing unasked, and leave the project's .gitignore alone.
 const FLAGS: &str = "--yes-always --no-auto-commits --no-dirty-commits --no-gitignore --no-pretty --no-stream \
     --no-fancy-input --no-check-update --no-show-release-notes --no-analytics --no-show-model-warnings --no-detect-urls";

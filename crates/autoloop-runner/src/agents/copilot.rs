@@ -11,8 +11,11 @@ use super::profile::{Home, Login, Native, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation};
 
 pub(super) const PROFILE: Profile = Profile {
-    state_folders: &["$XDG_CACHE_HOME/copilot"],
-    settings: &["mcp-config.json", "settings.json", "copilot-instructions.md", "hooks", "agents", "skills"],
+    settings: "mcp-config.json settings.json copilot-instructions.md hooks agents skills ~/.agents/skills",
+    copied: &[(
+        "config.json",
+        "copilot_tokens copilotTokens logged_in_users last_logged_in_user loggedInUsers lastLoggedInUser model",
+    )],
     variables: &["COPILOT_"],
     // It trades its login for a token at GitHub's API.
     provider: || Provider { hosts: "*.githubcopilot.com api.github.com".to_owned(), ..Provider::default() },

@@ -11,8 +11,8 @@ use super::profile::{Home, Login, Native, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation};
 
 pub(super) const PROFILE: Profile = Profile {
-    settings: &["settings.json", "GEMINI.md", "trustedFolders.json", "policies", "extensions", "commands", "skills"],
-    stored_login: Some("oauth_creds.json"),
+    settings: "settings.json GEMINI.md .env google_accounts.json policies extensions commands skills agents ~/.agents/skills",
+    logins: "oauth_creds.json gemini-credentials.json",
     variables: &["GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_CLOUD_", "GOOGLE_VERTEX_"],
     provider,
     logged_out_code: Some(41),
@@ -42,6 +42,8 @@ fn provider() -> Provider {
 fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
     let mut command = Command::new(program);
     command.arg("--acp").args(context.site.grants.trust_project.then_some("--skip-trust"));
+    // The user may trust a folder above the worktree, or all folders.
+    command.env("GEMINI_CLI_TRUST_WORKSPACE", context.site.grants.trust_project.to_string());
     command.args(context.job.model.iter().flat_map(|model| ["--model", model])).args(&context.job.args);
     Ok(acp::invocation(command, Some(&CLI), Model::IsChosen, context))
 }

@@ -13,13 +13,12 @@ use super::providers;
 use crate::host::files::read_text;
 
 pub(super) const PROFILE: Profile = Profile {
-    state_folders: &["$XDG_STATE_HOME/opencode", "$XDG_CACHE_HOME/opencode", "$XDG_CONFIG_HOME/opencode"],
-    settings: &["$XDG_CONFIG_HOME/opencode"],
+    settings: "$XDG_CONFIG_HOME/opencode $OPENCODE_CONFIG $XDG_CACHE_HOME/opencode/models.json ~/.agents/skills",
     needed_files: &[(
         "$XDG_CONFIG_HOME/opencode/.gitignore",
         "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n",
     )],
-    stored_login: Some("auth.json"),
+    logins: "auth.json",
     variables: &["OPENCODE_"],
     provider,
     quiet_variables: &["OPENCODE_DISABLE_MODELS_FETCH"],
@@ -47,8 +46,11 @@ fn provider() -> Provider {
     let addresses = settings.split("\"baseURL\"").skip(1).filter_map(|after| after.split('"').nth(1));
     // It can write its logins, so those may choose among the known providers, and may name no address.
     let logins = HOME.locate("auth.json").and_then(|path| read_text(&path)).unwrap_or_default();
-    let any = providers::any(&(logins + &settings));
-    Provider { addresses: addresses.map(str::to_owned).collect(), hosts: format!("opencode.ai {}", any.hosts), ..any }
+    let any = providers::any(&format!("{logins}{settings}"));
+    let has_own_service = logins.contains("opencode") || std::env::var_os(CLI.key_variable).is_some();
+    let hosts =
+        if has_own_service || !any.hosts.is_empty() { format!("opencode.ai {}", any.hosts) } else { String::new() };
+    Provider { addresses: addresses.map(str::to_owned).collect(), hosts, ..any }
 }
 
 fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {

@@ -12,20 +12,16 @@ use crate::host::{shim, variables};
 
 /// One CLI. A path is inside its [`Home`], unless it starts with `~` or `$`.
 pub(crate) struct Profile {
-    /// Its main folder, which it may write.
+    /// Its main folder. In the fence a session has its own in that place, with only what is listed here.
     pub(crate) home: Home,
-    /// Other folders that it writes. They are made if they are missing.
-    pub(crate) state_folders: &'static [&'static str],
-    /// Other files that it writes.
-    pub(crate) state_files: &'static [&'static str],
-    /// What stays read-only, since the user's own sessions would obey it.
-    pub(crate) settings: &'static [&'static str],
+    /// What it reads, and cannot write, since the user's own sessions would obey it. Names are parted by spaces.
+    pub(crate) settings: &'static str,
     /// Files among those settings that it would exit for not being able to make, each with its usual text.
     pub(crate) needed_files: &'static [(&'static str, &'static str)],
-    /// The file among them that names its provider, with the text of an empty one.
-    pub(super) provider_file: Option<(&'static str, &'static str)>,
-    /// Its stored login, which is hidden from everything else.
-    pub(crate) stored_login: Option<&'static str>,
+    /// Its stored logins. It may write those, since a login that it has renewed is the only one that still works.
+    pub(crate) logins: &'static str,
+    /// JSON files that mix its login with other things. A session gets a copy with only these keys.
+    pub(crate) copied: &'static [(&'static str, &'static str)],
     /// How the variables of its login start.
     pub(crate) variables: &'static [&'static str],
     /// What the user's choice of provider makes its own.
@@ -50,12 +46,10 @@ impl Profile {
     pub(super) const fn new(native: Native, home: Home) -> Self {
         Self {
             home,
-            state_folders: &[],
-            state_files: &[],
-            settings: &[],
+            settings: "",
             needed_files: &[],
-            provider_file: None,
-            stored_login: None,
+            logins: "",
+            copied: &[],
             variables: &[],
             provider: Provider::default,
             quiet_variables: &[],
@@ -73,20 +67,28 @@ impl Profile {
         self.home.variable.into_iter().chain(self.native.refuses_root_without)
     }
 
-    /// Makes the file that names its provider if there is none. The agent could otherwise make one that names any host.
-    pub(crate) fn pin_provider(&self) -> io::Result<()> {
-        let file = self.provider_file.and_then(|(path, text)| Some((self.home.locate(path)?, text)));
-        let Some((path, text)) = file.filter(|(path, _)| !path.exists()) else { return Ok(()) };
-        path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text))
+    /// The folder that takes the place of its main one in a fenced session with this scratch folder.
+    pub(crate) fn own_folder(&self, scratch: &Path) -> PathBuf {
+        scratch.join(self.native.program)
+    }
+
+    /// Whether it is known where its model is, so that a restricted network can let it through.
+    pub(crate) fn has_known_provider(&self) -> bool {
+        let provider = (self.provider)();
+        !provider.hosts.trim().is_empty() || !self.addresses(provider).is_empty()
     }
 
     /// Lets its provider through a restricted network: the usual hosts, and the addresses that the user has set.
     pub(crate) fn allow_provider(&self, allowed: &mut Allowed) {
-        let Provider { hosts, mut addresses, variable_prefixes, .. } = (self.provider)();
+        let provider = (self.provider)();
+        allowed.add_listed(&provider.hosts);
+        self.addresses(provider).into_iter().for_each(|target| allowed.add_usual(target));
+    }
+
+    fn addresses(&self, Provider { mut addresses, variable_prefixes, .. }: Provider) -> Vec<Target> {
         let is_own = |name: &str| self.variables.iter().chain(&variable_prefixes).any(|own| name.starts_with(own));
         addresses.extend(variables().into_iter().filter(|(name, _)| is_own(name) && is_address(name)).map(|it| it.1));
-        allowed.add_listed(&hosts);
-        addresses.iter().filter_map(|address| Target::of_url(address)).for_each(|target| allowed.add(target.into()));
+        addresses.iter().filter_map(|address| Target::of_url(address)).collect()
     }
 }
 
@@ -96,7 +98,7 @@ pub(crate) fn own_variables<'a>(profiles: impl IntoIterator<Item = &'a Profile>)
     for profile in profiles {
         let provider = (profile.provider)();
         prefixes.extend(profile.variables.iter().copied().chain(provider.variable_prefixes));
-        names.extend(provider.variable_names);
+        names.extend(provider.variable_names.into_iter().chain(profile.home.variable.map(str::to_owned)));
     }
     move |name| names.iter().any(|own| own == name) || prefixes.iter().any(|own| name.starts_with(own))
 }
@@ -130,6 +132,13 @@ impl Home {
     /// Where a path of the profile is.
     pub(crate) fn locate(&self, path: &str) -> Option<PathBuf> {
         if path.starts_with(['~', '$']) { locate(path) } else { Some(self.folder()?.join(path)) }
+    }
+
+    /// The files that such a path names. Its last part may begin with `*`.
+    pub(crate) fn matches(&self, path: &str) -> Vec<PathBuf> {
+        let Some((folder, ending)) = path.split_once('*') else { return Vec::from_iter(self.locate(path)) };
+        let entries = self.locate(folder).and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|path| path.to_string_lossy().ends_with(ending)).collect()
     }
 }
 

@@ -1,19 +1,21 @@
-//! The core's lists of what is allowed and hidden, as paths of this machine.
+//! The core's lists of what is allowed, as rules for one process on this machine.
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{env, fs};
+use std::{fs, io};
 
-use autoloop_core::fence;
 use autoloop_core::ports::Site;
-use autoloop_core::project::Stack;
+use autoloop_core::project::{self, Files, Stack};
+use autoloop_core::{Grants, fence};
 
+use super::own_folders::put_folder;
 use super::rules::{Access, Rules};
-use crate::agents::{PROFILES, Profile};
-use crate::host::paths::locate;
+use super::{git_view, toolchains};
+use crate::agents::Profile;
+use crate::host::disk_files::DiskFiles;
+use crate::host::files::read_text;
+use crate::host::paths::{locate, locate_all};
 
 /// What a process must not outlive.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -23,129 +25,258 @@ pub(crate) enum Lifetime {
     Run,
 }
 
-/// What one process may touch. Every path exists and holds no link.
+/// A process that is about to be fenced.
+pub(crate) struct Tenant<'a> {
+    pub(crate) site: &'a Site,
+    /// The CLIs whose logins and settings it has a right to.
+    pub(crate) agents: &'a [&'a Profile],
+    pub(crate) stacks: &'a [&'a Stack],
+    /// The shell command that it runs, as the user wrote it.
+    pub(crate) script: Option<&'a str>,
+    pub(crate) scratch: &'a Path,
+    pub(crate) lifetime: Lifetime,
+    /// A set-up has a git directory of its own already.
+    pub(crate) is_set_up: bool,
+}
+
+/// What one process may touch.
 #[derive(Default)]
 pub(crate) struct Bounds {
     pub(super) worktree: PathBuf,
     /// Its private temporary folder.
     pub(super) scratch: PathBuf,
     pub(super) rules: Rules,
-    /// All the text in which the process may have been told of a path.
-    pub(super) mentions: String,
+    /// The paths that the user has allowed, in which anything may lie, even a server's socket.
+    pub(super) granted: Vec<PathBuf>,
+    /// The text that the worktree's `.git` has for it.
+    pub(super) git_link: Option<String>,
     pub(super) lifetime: Lifetime,
 }
 
 impl Bounds {
-    /// `agents` are the CLIs whose logins and state the process has a right to.
-    pub(crate) fn new(
-        site: &Site,
-        agents: &[&Profile],
-        stacks: &[&Stack],
-        scratch: &Path,
-        command: &Command,
-        lifetime: Lifetime,
-    ) -> std::io::Result<Self> {
-        let (worktree, scratch) = (site.worktree.canonicalize()?, scratch.canonicalize()?);
-        let rules = rules(site, agents, stacks, [&worktree, &scratch]);
-        Ok(Self { worktree, scratch, rules, mentions: mentions(site, command), lifetime })
-    }
-
-    /// Hides the sockets that lead out of a restricted network.
-    pub(crate) fn hide_ways_out(&mut self) {
-        for path in existing(fence::WAYS_OUT.split_whitespace().map(PathBuf::from)) {
-            self.rules.restrict(path, Access::Hidden);
+    pub(crate) fn new(tenant: &Tenant<'_>) -> io::Result<Self> {
+        let site = tenant.site;
+        let mut bounds = Self {
+            worktree: site.worktree.canonicalize()?,
+            scratch: tenant.scratch.canonicalize()?,
+            rules: toolchains::of_this_machine(),
+            lifetime: tenant.lifetime,
+            ..Self::default()
+        };
+        bounds.show_scripts(tenant);
+        bounds.replace_the_users_folders(site)?;
+        bounds.show_tool_settings();
+        bounds.open_caches(tenant.stacks);
+        bounds.show_project(tenant)?;
+        bounds.add_grants(&site.grants);
+        for agent in tenant.agents {
+            bounds.house(agent)?;
         }
-    }
-}
-
-/// `own` are the folders that the process can write whatever else holds.
-fn rules(site: &Site, agents: &[&Profile], stacks: &[&Stack], own: [&Path; 2]) -> Rules {
-    let mut rules = Rules::default();
-    let may_write = existing(site.grants.allow_write.iter().filter_map(|path| locate(path)));
-    let providers = of_each(agents, |agent| (agent.provider)().files);
-    let may_read = existing(site.grants.allow_read.iter().filter_map(|path| locate(path)).chain(providers));
-    for stage in existing(site.stage.clone()) {
-        stage.parent().into_iter().for_each(|others| rules.set(others.into(), Access::Hidden));
-        rules.set(stage, Access::Read);
-    }
-
-    for path in state_and_caches(stacks, agents)
-        .into_iter()
-        .chain(existing(site.annex.clone()))
-        .chain(may_write.clone())
-        .chain(own.map(PathBuf::from))
-    {
-        rules.set(path, Access::Write);
-    }
-    for path in existing(of_each(agents, |agent| agent.settings.to_vec())) {
-        rules.restrict(path, Access::Settings);
-    }
-    for git_dir in existing(site.git_dir.clone()) {
-        if rules.access(&git_dir) == Some(&Access::Write) {
-            rules.restrict(git_dir, Access::Read);
+        bounds.guard_the_repository(site);
+        for own in [&site.worktree, tenant.scratch].into_iter().chain(site.annex.as_deref()) {
+            bounds.rules.open(own);
         }
+        Ok(bounds)
     }
 
-    let filtered = existing(fence::FILTERED.split_whitespace().filter_map(locate));
-    let filtered = filtered.into_iter().filter_map(without_logins).map(|(path, text)| (path, Access::Filtered(text)));
-    let private = existing(site.private.clone());
-    let hidden = credential_stores(agents).into_iter().chain(private.clone()).map(|path| (path, Access::Hidden));
-    for (path, access) in filtered.chain(hidden) {
-        if may_write.contains(&path) || own.iter().any(|own| own.starts_with(&path)) {
-            continue;
+    /// Whether the process can read what is really at `path`.
+    pub(crate) fn shows(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.rules.access(&real).is_shown())
+    }
+
+    /// Whether the process can write there.
+    pub(crate) fn opens(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.rules.access(&real) == &Access::Write)
+    }
+
+    /// Where the home directory that the process gets really is.
+    pub(crate) fn own_home(&self) -> Option<PathBuf> {
+        self.rules.stand_in(&locate("~")?.canonicalize().ok()?)
+    }
+
+    fn show_scripts(&mut self, tenant: &Tenant<'_>) {
+        // An agent that has updated itself is somewhere new.
+        for program in tenant.agents.iter().filter_map(|agent| which::which(agent.native.program).ok()) {
+            toolchains::show_program(&mut self.rules, &program);
         }
-        // The engine's own folders are not the user's files, so a grant of what is around them does not mean them.
-        if private.contains(&path) || !may_read.iter().any(|open| path.starts_with(open)) {
-            rules.restrict(path, access);
-        } else if rules.access(&path) == Some(&Access::Write) {
-            rules.set(path, Access::Read);
+        let is_users = |script: &&str| tenant.site.grants.committed_commands.iter().all(|other| other != script);
+        for path in tenant.script.filter(is_users).into_iter().flat_map(fence::scripts_started_by) {
+            let Some(file) = locate(&path).filter(|file| file.is_file()) else { continue };
+            if fence::is_script_name(&path) || which::which(&file).is_ok() {
+                toolchains::show_program(&mut self.rules, &file);
+            }
         }
     }
 
-    for path in may_write {
-        if rules.access(&path) == Some(&Access::Hidden) {
-            rules.set(path, Access::Write);
+    /// Programs may write in the folders that they get in place of these, and what a set-up leaves there stays.
+    fn replace_the_users_folders(&mut self, site: &Site) -> io::Result<()> {
+        let mut replace = |folder: &Path, own: PathBuf| {
+            let real = self.rules.follow(folder);
+            let lacks_place = !real.is_dir() && self.rules.access(&real).is_shown();
+            if real.parent().is_some() && !lacks_place {
+                put_folder(&own)?;
+                self.rules.set(folder, Access::Own(own));
+            }
+            io::Result::Ok(())
+        };
+        // Tools write to these by name, and the real ones hold other programs' sockets.
+        replace(Path::new("/tmp"), self.scratch.join("tmp"))?;
+        replace(Path::new("/var/tmp"), self.scratch.join("var-tmp"))?;
+        let lasting = site.annex.as_ref().map_or(Ok(self.scratch.clone()), |annex| annex.canonicalize())?;
+        let Some(home) = locate("~") else { return Ok(()) };
+        replace(&home, lasting.join("home"))?;
+        for (nth, folder) in locate_all(fence::OWN_FOLDERS).enumerate().filter(|(_, it)| !it.starts_with(&home)) {
+            replace(&folder, lasting.join(format!("home-{nth}")))?;
+        }
+        Ok(())
+    }
+
+    fn show_tool_settings(&mut self) {
+        for tool in fence::TOOL_SETTINGS {
+            for file in locate_all(tool.files) {
+                let Some(text) = read_text(&file) else { continue };
+                let shown = tool.shown(&text);
+                if shown == text { self.rules.show(&file) } else { self.rules.replace_file(&file, shown) }
+            }
         }
     }
-    own.into_iter().for_each(|path| rules.set(path.into(), Access::Write));
-    may_read.into_iter().for_each(|path| rules.show(path));
-    // Version managers keep their shims in the runtime folder.
-    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
-        if rules.access(&folder) == Some(&Access::Hidden) && folder.is_dir() {
-            rules.show(folder);
+
+    fn open_caches(&mut self, stacks: &[&Stack]) {
+        for listed in stacks.iter().flat_map(|stack| stack.caches.split_whitespace()) {
+            let Some(cache) = locate(listed) else { continue };
+            if listed.ends_with('/') {
+                // One that cannot be made is one that the tool could not have used either.
+                fs::create_dir_all(&cache).ok();
+            }
+            if cache.canonicalize().is_ok_and(|real| !toolchains::holds_the_users_files(&real)) {
+                self.rules.open(&cache);
+            }
+        }
+        apple_caches().iter().for_each(|cache| self.rules.open(cache));
+    }
+
+    fn show_project(&mut self, tenant: &Tenant<'_>) -> io::Result<()> {
+        let site = tenant.site;
+        if let Some(checkout) = site.checkout.as_ref().and_then(|checkout| checkout.canonicalize().ok())
+            && !toolchains::holds_the_users_files(&checkout)
+        {
+            self.rules.hide(&checkout);
+            // Its `bin` may be on PATH, but only a toolchain in it, such as a virtualenv, is not the user's work.
+            for name in fence::BESIDE_PROGRAMS.split_whitespace().chain(["bin"]) {
+                self.rules.hide(&checkout.join(name));
+            }
+        }
+        locate("$AUTOLOOP_HOME").iter().for_each(|other_runs| self.rules.hide(other_runs));
+        site.failure_logs.iter().for_each(|logs| self.rules.show(logs));
+        match (&site.git_dir, &site.git_view) {
+            (Some(git_dir), Some(view)) => {
+                let link = git_view::show(&mut self.rules, view, git_dir)?;
+                self.git_link = Some(link).filter(|_| !tenant.is_set_up);
+                if let Some(file) = locate("~/.gitconfig").filter(|_| self.own_home().is_some()) {
+                    self.rules.replace_file(&file, view.user_settings.clone());
+                }
+                self.show_neighbours(site);
+            }
+            (Some(git_dir), None) => self.rules.show(git_dir),
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    /// The repository has put a link beside the worktree for each dependency that lies beside the checkout.
+    fn show_neighbours(&mut self, site: &Site) {
+        let beside = site.worktree.parent().and_then(|folder| folder.read_dir().ok());
+        for link in beside.into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| path.is_symlink()) {
+            let folder = self.rules.follow(&link);
+            let names = DiskFiles::under(&folder).list("");
+            // A committed manifest could name any of the user's folders.
+            let is_in_home = locate("~").and_then(|home| home.canonicalize().ok()).as_deref() == folder.parent();
+            if toolchains::holds_the_users_files(&folder) || (is_in_home && project::stacks_among(&names).count() == 0)
+            {
+                continue;
+            }
+            self.rules.show(&folder);
+            let entries = folder.read_dir().into_iter().flatten().flatten();
+            for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with('.')) {
+                if !entry.path().is_symlink() {
+                    self.rules.hide(&entry.path());
+                }
+            }
         }
     }
-    rules
-}
 
-/// Those of the paths that exist, without links.
-fn existing(paths: impl IntoIterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
-    paths.into_iter().filter_map(|path| path.canonicalize().ok()).collect()
-}
-
-/// Where some paths of each profile are.
-fn of_each(agents: &[&Profile], paths: fn(&Profile) -> Vec<&'static str>) -> Vec<PathBuf> {
-    agents.iter().flat_map(|agent| paths(agent).into_iter().filter_map(|path| agent.home.locate(path))).collect()
-}
-
-/// What the agents and the project's tools write. Their folders are made now, since they could not make them inside.
-fn state_and_caches(stacks: &[&Stack], agents: &[&Profile]) -> BTreeSet<PathBuf> {
-    let (needed, optional): (Vec<_>, Vec<_>) =
-        stacks.iter().flat_map(|stack| stack.caches.split_whitespace()).partition(|path| path.ends_with('/'));
-    let mut paths = of_each(agents, |agent| agent.state_folders.to_vec());
-    paths.extend(agents.iter().filter_map(|agent| agent.home.folder()).chain(needed.into_iter().filter_map(locate)));
-    for folder in &paths {
-        // One that cannot be made is one that the tool could not have used either.
-        fs::create_dir_all(folder).ok();
+    fn add_grants(&mut self, grants: &Grants) {
+        let scratch = self.scratch.clone();
+        let existing = |paths: &[String]| -> Vec<PathBuf> {
+            paths.iter().filter_map(|path| locate(path)).filter(|path| path.exists()).collect()
+        };
+        let (writes, reads) = (existing(&grants.allow_write), existing(&grants.allow_read));
+        let before = self.rules.clone();
+        for (paths, access) in [(&writes, Access::Write), (&reads, Access::Read)] {
+            for path in paths {
+                let real = self.rules.follow(path);
+                let is_writable = before.access(&real) == &Access::Write || self.granted.contains(&real);
+                if access == Access::Read && is_writable {
+                    continue;
+                }
+                self.rules.widen(path, &access, |inner, rule| match rule {
+                    Access::Write => true,
+                    // The private temporary folders stay, unless one of them is what was named.
+                    Access::Own(own) => own.starts_with(&scratch) && inner != real && inner.ends_with("tmp"),
+                    _ => false,
+                });
+                self.granted.push(real);
+            }
+        }
     }
-    for (agent, (path, text)) in
-        agents.iter().flat_map(|agent| agent.needed_files.iter().map(move |file| (agent, file)))
-    {
-        agent.home.locate(path).filter(|path| path.symlink_metadata().is_err()).map(|path| fs::write(path, text));
+
+    /// An agent gets folders of its own for one session, so nothing that it leaves there is ever obeyed.
+    fn house(&mut self, agent: &Profile) -> io::Result<()> {
+        if let Some(folder) = agent.home.folder().filter(|folder| !self.is_granted(folder)) {
+            let own = agent.own_folder(&self.scratch);
+            let real = self.rules.follow(&folder);
+            if self.rules.access(&real).is_shown() {
+                fs::create_dir_all(&folder)?;
+            }
+            put_folder(&own)?;
+            self.rules.set(&folder, Access::Own(own));
+        }
+        for (path, text) in agent.needed_files {
+            if let Some(file) = agent.home.locate(path).filter(|file| file.parent().is_some_and(Path::exists))
+                && file.symlink_metadata().is_err()
+            {
+                fs::write(file, text).ok();
+            }
+        }
+        let settings = agent.settings.split_whitespace().chain((agent.provider)().files);
+        settings.flat_map(|path| agent.home.matches(path)).for_each(|path| self.rules.show(&path));
+        agent.logins.split_whitespace().flat_map(|path| agent.home.matches(path)).for_each(|it| self.rules.open(&it));
+        for (nth, (path, keys)) in agent.copied.iter().enumerate() {
+            let Some(file) = agent.home.locate(path).filter(|file| !self.is_granted(file)) else { continue };
+            let Some(text) = read_text(&file) else { continue };
+            let copy = self.scratch.join(format!("{}-{nth}.json", agent.native.program));
+            fs::write(&copy, fence::kept_members(&text, keys))?;
+            self.rules.set(&file, Access::Own(copy));
+        }
+        Ok(())
     }
-    paths.extend(of_each(agents, |agent| agent.state_files.to_vec()));
-    paths.extend(apple_caches());
-    existing(paths.into_iter().chain(optional.into_iter().filter_map(locate)))
+
+    fn is_granted(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.granted.contains(&real))
+    }
+
+    /// A grant of a folder around the repository does not mean its refs, or the engine's own files.
+    fn guard_the_repository(&mut self, site: &Site) {
+        for folder in site.git_dir.iter().chain(site.git_view.iter().map(|view| &view.folder)) {
+            let real = self.rules.follow(folder);
+            if self.rules.access(&real) == &Access::Write {
+                self.rules.widen(&real, &Access::Read, |_, _| false);
+            }
+        }
+        for private in site.private.iter().filter(|private| !self.is_granted(private)).collect::<Vec<_>>() {
+            self.rules.hide(private);
+        }
+    }
 }
 
 /// The user's folders under /var/folders, to which Apple's compilers write whatever `TMPDIR` says.
@@ -156,28 +287,4 @@ fn apple_caches() -> Vec<PathBuf> {
         names.filter_map(ask).map(|answer| String::from_utf8_lossy(&answer.stdout).trim().into()).collect()
     });
     FOUND.clone()
-}
-
-/// The machine's credentials, and the logins of all other agents.
-fn credential_stores(agents: &[&Profile]) -> BTreeSet<PathBuf> {
-    let others = PROFILES.iter().filter(|other| agents.iter().all(|agent| agent.native.runner != other.native.runner));
-    let logins = others.filter_map(|other| other.home.locate(other.stored_login?));
-    existing(fence::HIDDEN.split_whitespace().filter_map(locate).chain(logins))
-}
-
-fn without_logins(path: PathBuf) -> Option<(PathBuf, String)> {
-    let text = fs::read_to_string(&path).ok().filter(|text| text.lines().any(fence::is_login_line))?;
-    Some((path, text.split_inclusive('\n').filter(|line| !fence::is_login_line(line)).collect()))
-}
-
-fn mentions(site: &Site, command: &Command) -> String {
-    let paths = [Some(&site.worktree), site.checkout.as_ref(), site.git_dir.as_ref()]
-        .into_iter()
-        .flatten()
-        .map(|path| path.into());
-    let values = env::vars_os().filter(|(name, _)| name != "SSH_AUTH_SOCK" && name != "TMUX").map(|(_, value)| value);
-    let words = command.get_args().chain([command.get_program()]).map(OsString::from);
-    let program = which::which(command.get_program()).map(|path| OsString::from(path.canonicalize().unwrap_or(path)));
-    let all: Vec<OsString> = paths.chain(values).chain(words).chain(program).collect();
-    all.join("\n".as_ref()).to_string_lossy().into_owned()
 }

@@ -1,101 +1,57 @@
-//! The fence on Linux: a read-only view of the machine, with a few places bound back writable.
+//! The fence on Linux: an empty file system, into which only what is allowed is mounted.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::process::Command;
-use std::{fs, io};
 
 use super::bounds::{Bounds, Lifetime};
+use super::bwrap::{DEVICES_AND_PROCESSES, base};
+use super::own_folders::{self, Reach};
 use super::rules::Access;
-
-/// bubblewrap takes a limited number of arguments.
-const MOST_TMP_ENTRIES: usize = 1000;
-
-fn base() -> Command {
-    let mut command = Command::new("bwrap");
-    command.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--unshare-ipc"]);
-    // Root could otherwise mount the read-only view writable again.
-    command.args(["--cap-drop", "ALL"]);
-    command
-}
-
-pub(super) fn probe() -> Command {
-    let mut command = base();
-    command.args(["--", "/bin/sh", "-c", ":"]);
-    command
-}
-
-pub(super) fn remedy(why: &str) -> String {
-    if which::which("bwrap").is_err() {
-        return "install bubblewrap, as with `sudo apt install bubblewrap`".to_owned();
-    }
-    let is_restricted =
-        fs::read_to_string("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").is_ok_and(|on| on.trim() == "1");
-    let how = match is_restricted {
-        true => {
-            "give it an AppArmor profile with `userns`, or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
-        }
-        false => {
-            "allow user namespaces: `sudo sysctl user.max_user_namespaces=10000`, or in Docker \
-             `--security-opt seccomp=unconfined --security-opt systempaths=unconfined`, of which the second unmasks /proc"
-        }
-    };
-    format!("bubblewrap cannot run ({why}); {how}")
-}
+use super::throwaway::Throwaway;
 
 /// Later mounts cover earlier ones.
-pub(super) fn command(bounds: &Bounds) -> io::Result<Command> {
+pub(super) fn command(bounds: &Bounds, throwaway: Option<&Throwaway>) -> io::Result<Command> {
+    own_folders::fill(&bounds.rules, Reach::Mounts)?;
     let mut command = base();
     command.args((bounds.lifetime == Lifetime::Engine).then_some("--die-with-parent"));
-    let mut mount = |words: &[&Path]| _ = command.args(words);
-    // Tools write to /tmp by that name, and the real one holds other programs' sockets.
-    let private = bounds.scratch.join("tmp");
-    fs::create_dir_all(&private)?;
-    mount(&[Path::new("--bind"), &private, Path::new("/tmp")]);
-    for path in named_in_tmp(&bounds.mentions) {
-        mount(&["--ro-bind-try", path, path].map(Path::new));
+    command.args(throwaway.filter(|throwaway| throwaway.has_own_network).map(|_| "--unshare-net"));
+    let shows_all = bounds.rules.access(Path::new("/")).is_shown();
+    if !shows_all {
+        command.args(DEVICES_AND_PROCESSES);
     }
-    for (nth, (path, access)) in bounds.rules.iter().enumerate() {
+    let git_link = bounds.git_link.clone().map(|text| (bounds.worktree.join(".git"), Access::Text(text)));
+    let rules = bounds.rules.iter().chain(git_link.iter().map(|(path, access)| (path.as_path(), access)));
+    for (nth, (path, access)) in rules.enumerate() {
         let stand_in = |text: &str| {
             let file = bounds.scratch.join(format!("stand-in-{nth}"));
-            fs::write(&file, text).map(|()| file)
+            own_folders::put_text(&file, text).map(|()| file)
         };
-        match access {
-            Access::Write => mount(&[Path::new("--bind"), path, path]),
-            Access::Read | Access::Settings => {
-                readable_parts(path).iter().for_each(|part| mount(&[Path::new("--ro-bind-try"), part, part]));
+        let source = if let Access::Own(own) = access { own } else { path };
+        let is_granted = bounds.granted.iter().any(|granted| path.starts_with(granted));
+        let lasts = !source.starts_with(&bounds.scratch);
+        match (access, throwaway) {
+            (Access::Write | Access::Own(_), Some(throwaway)) if lasts => {
+                throwaway.mount(&mut command, source, path)?
             }
-            Access::Filtered(text) => mount(&[Path::new("--ro-bind"), &stand_in(text)?, path]),
-            Access::Hidden if path.is_dir() => mount(&[Path::new("--tmpfs"), path]),
+            (Access::Read, Some(throwaway)) if is_granted => throwaway.mount_read_only(&mut command, path)?,
+            (Access::Write | Access::Own(_), _) => _ = command.arg("--bind-try").args([source, path]),
+            (Access::Read, _) => _ = command.arg("--ro-bind-try").args([path, path]),
+            (Access::Text(_), _) if bounds.rules.in_own_folder(path).is_some() => {}
+            (Access::Text(text), _) => _ = command.arg("--ro-bind").arg(stand_in(text)?).arg(path),
+            (Access::Hidden, _) if path.is_dir() => _ = command.arg("--tmpfs").arg(path),
             // An empty file, since some tools fail on one that they may not open.
-            Access::Hidden => mount(&[Path::new("--ro-bind"), &stand_in("")?, path]),
+            (Access::Hidden, _) if path.exists() => _ = command.arg("--ro-bind").arg(stand_in("")?).arg(path),
+            (Access::Hidden, _) => {}
+        }
+        if path.parent().is_none() {
+            command.args(DEVICES_AND_PROCESSES);
         }
     }
+    for (link, text) in bounds.rules.lost_links().filter(|(link, _)| bounds.rules.in_own_folder(link).is_none()) {
+        command.arg("--symlink").args([text, link]);
+    }
+    command.args(["--remount-ro", "/"]);
     command.arg("--chdir").arg(&bounds.worktree).arg("--");
     Ok(command)
-}
-
-/// What to bind so that `path` can be read, without covering the fence's own /dev, /proc and /tmp.
-fn readable_parts(path: &Path) -> Vec<PathBuf> {
-    match path.to_str() {
-        Some("/" | "/dev" | "/proc") => Vec::new(),
-        Some("/tmp") => {
-            // Binding a link would show what it points to.
-            let entries = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-            entries.filter(|entry| !entry.is_symlink()).take(MOST_TMP_ENTRIES).collect()
-        }
-        _ => vec![path.to_owned()],
-    }
-}
-
-/// The entries of the real /tmp that the process has been told of, and so may read.
-fn named_in_tmp(mentions: &str) -> BTreeSet<&str> {
-    let ends = |c: char| "/\n:;'\"|&)".contains(c);
-    let entries = mentions.match_indices("/tmp/").flat_map(|(at, start)| {
-        let rest = &mentions[at + start.len()..];
-        let name = &rest[..rest.find(ends).unwrap_or(rest.len())];
-        // A space may end the path, or be part of it.
-        [name, name.split(' ').next().unwrap_or(name)].map(|name| &mentions[at..at + start.len() + name.len()])
-    });
-    entries.filter(|path| !["/tmp/", "/tmp/.", "/tmp/.."].contains(path) && Path::new(path).exists()).collect()
 }

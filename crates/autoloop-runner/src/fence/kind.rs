@@ -1,17 +1,18 @@
 //! Which sandbox this machine has, and putting a command in it.
 
-use std::io;
 use std::process::Command;
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::{env, io};
 
-use autoloop_core::text;
-
-use super::bounds::Bounds;
+use super::bounds::{Bounds, Lifetime};
+use super::git_view::Loan;
 #[cfg(target_os = "linux")]
 use super::landlock;
-use super::{bubblewrap, seatbelt};
-use crate::process::{self, End};
+use super::own_folders::{self, Reach};
+use super::probe::works;
+use super::throwaway::Throwaway;
+use super::{bubblewrap, bwrap, seatbelt, toolchains};
+use crate::process::Launch;
 
 /// What contains a run's processes on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,15 +37,17 @@ impl Fence {
                 return Self::Missing("autoloop has no sandbox of its own on Windows; use WSL".to_owned());
             }
             if cfg!(target_os = "macos") {
-                return works(seatbelt::probe())
+                let mut probe = seatbelt::command(&toolchains::of_this_machine());
+                probe.arg("/usr/bin/true");
+                return works(probe)
                     .map_or_else(|why| Self::Missing(format!("sandbox-exec fails ({why})")), |()| Self::Seatbelt);
             }
-            let Err(why) = works(bubblewrap::probe()) else { return Self::Bubblewrap };
+            let Err(why) = works(bwrap::probe(&[])) else { return Self::Bubblewrap };
             #[cfg(target_os = "linux")]
-            if landlock::probe().is_ok_and(|command| works(command).is_ok()) {
-                return Self::Landlock(bubblewrap::remedy(&why));
+            if has_landlock() {
+                return Self::Landlock(bwrap::remedy(&why));
             }
-            Self::Missing(bubblewrap::remedy(&why))
+            Self::Missing(bwrap::remedy(&why))
         })
     }
 
@@ -53,8 +56,8 @@ impl Fence {
         match self {
             Self::Bubblewrap | Self::Seatbelt => None,
             Self::Landlock(remedy) => Some(format!(
-                "The fence is Landlock, which leaves sockets, your other processes and the agent's own settings \
-                 unfenced, and /tmp read-only. Better: {remedy}."
+                "The fence is Landlock, which leaves {} in reach, and runs no mutants. Better: {remedy}.",
+                beyond_landlock()
             )),
             Self::Missing(remedy) => Some(format!(
                 "Only the agent's own sandbox applies: gate and set-up are unfenced, and credential files can be read. \
@@ -63,31 +66,101 @@ impl Fence {
         }
     }
 
+    /// What is true of a contained agent's files and variables in this fence.
+    pub fn promise(&self) -> &'static str {
+        match self {
+            Self::Missing(_) => "only the agent's own sandbox limits what it writes, and it can read your files",
+            _ => "it writes only in its worktree and caches, and your home folder, checkout and variables are hidden",
+        }
+    }
+
+    /// Whether it can run code that may be wrong on purpose, so that it harms nothing. The error says why not.
+    pub fn check_throwaway(&self) -> Result<(), String> {
+        match self {
+            Self::Bubblewrap => {
+                static FOUND: OnceLock<Result<(), String>> = OnceLock::new();
+                let try_it = || works(bwrap::probe(&["--unshare-net".as_ref()]));
+                FOUND.get_or_init(try_it).clone().map_err(|why| format!("bubblewrap cannot close its network ({why})"))
+            }
+            Self::Landlock(remedy) | Self::Missing(remedy) if cfg!(target_os = "linux") => {
+                Err(format!("only bubblewrap can throw its writes away ({remedy})"))
+            }
+            _ => Err("only bubblewrap, on Linux, can throw its writes away".to_owned()),
+        }
+    }
+
     pub(crate) fn is_missing(&self) -> bool {
         matches!(self, Self::Missing(_))
     }
 
     /// The same command inside the fence. Its variables are kept; its streams must not be set yet.
-    pub(crate) fn enclose(&self, command: Command, bounds: &Bounds) -> io::Result<Command> {
-        let mut outer = match self {
-            Self::Bubblewrap => bubblewrap::command(bounds)?,
-            Self::Seatbelt => seatbelt::command(bounds),
-            #[cfg(target_os = "linux")]
-            Self::Landlock(_) => return landlock::restrict(command, bounds),
-            _ => return Ok(command),
-        };
-        outer.arg(command.get_program()).args(command.get_args()).current_dir(&bounds.worktree);
-        for (name, value) in command.get_envs() {
-            match value {
-                Some(value) => outer.env(name, value),
-                None => outer.env_remove(name),
-            };
+    pub(crate) fn enclose(
+        &self,
+        mut command: Command,
+        bounds: &Bounds,
+        throwaway: Option<&Throwaway>,
+    ) -> io::Result<Launch> {
+        if *self == Self::Bubblewrap {
+            return Ok(Launch::new(wrapped(bubblewrap::command(bounds, throwaway)?, &command, bounds)));
         }
-        Ok(outer)
+        if throwaway.is_some() {
+            return Err(io::Error::other("this fence cannot throw writes away"));
+        }
+        own_folders::fill(&bounds.rules, Reach::Links)?;
+        point_at_own_folders(&mut command, bounds);
+        let mut launch = match self {
+            Self::Seatbelt => Launch::new(wrapped(seatbelt::command(&bounds.rules), &command, bounds)),
+            #[cfg(target_os = "linux")]
+            Self::Landlock(_) => {
+                Launch { last_step: Some(landlock::restriction(&bounds.rules)?), ..Launch::new(command) }
+            }
+            _ => Launch::new(command),
+        };
+        // A service outlives the processes around it, so the worktree's link cannot follow it.
+        if let Some(link) = bounds.git_link.clone().filter(|_| bounds.lifetime == Lifetime::Engine) {
+            launch.held = Some(Box::new(Loan::start(bounds.worktree.join(".git"), link)?));
+        }
+        Ok(launch)
     }
 }
 
-pub(super) fn works(command: Command) -> Result<(), String> {
-    let finished = process::capture(command, Duration::from_secs(20)).map_err(|error| error.to_string())?;
-    if finished.end == End::Exited(0) { Ok(()) } else { Err(text::one_line(&finished.stdout, 200)) }
+fn wrapped(mut outer: Command, command: &Command, bounds: &Bounds) -> Command {
+    outer.arg(command.get_program()).args(command.get_args()).current_dir(&bounds.worktree);
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => outer.env(name, value),
+            None => outer.env_remove(name),
+        };
+    }
+    outer
+}
+
+/// With no mounts, only `HOME` and its like can lead a process to the folders that stand in for the user's.
+fn point_at_own_folders(command: &mut Command, bounds: &Bounds) {
+    for (name, value) in env::vars_os() {
+        let path = std::path::PathBuf::from(value);
+        if path.is_absolute()
+            && command.get_envs().all(|(set, _)| set != name)
+            && !path.to_string_lossy().contains(':')
+            && let Some(own) = bounds.rules.stand_in(&path.canonicalize().unwrap_or(path))
+        {
+            command.env(name, own);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn has_landlock() -> bool {
+    use crate::process::{self, End};
+    let Ok(step) = landlock::restriction(&toolchains::of_this_machine()) else { return false };
+    let launch = Launch { last_step: Some(step), timeout: super::probe::PATIENCE, ..Launch::new(process::shell(":")) };
+    process::unwatched(launch).is_ok_and(|finished| finished.end == End::Exited(0))
+}
+
+fn beyond_landlock() -> &'static str {
+    #[cfg(target_os = "linux")]
+    if landlock::governs_sockets() {
+        return "the network and the command lines of your other programs";
+    }
+    "the network, and your other programs' sockets and command lines"
 }

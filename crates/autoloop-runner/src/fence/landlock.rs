@@ -1,58 +1,56 @@
-//! The fence on a Linux that forbids namespaces. Landlock only allows, so to hide a path it allows
-//! all that lies beside it.
-
-#![allow(unsafe_code)]
+//! The fence on a Linux that forbids namespaces. Landlock only allows, so to hide a path inside one that is shown it
+//! allows all that lies beside it.
 
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use landlock::{
-    ABI, Access as _, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
+    ABI, Access as _, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
-use super::bounds::Bounds;
-use super::rules::Access;
+use super::rules::{Access, Rules};
+use crate::process::LastStep;
 
-/// The first version that also governs truncation.
-const VERSION: ABI = ABI::V3;
+/// The first version that also governs sockets. An older kernel enforces what it can.
+const VERSION: ABI = ABI::V9;
+const DEVICES: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm"];
 
-pub(super) fn probe() -> io::Result<Command> {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", ":"]);
-    restrict(command, &Bounds::default())
-}
-
-pub(super) fn restrict(mut command: Command, bounds: &Bounds) -> io::Result<Command> {
+/// What confines the process that takes this step, and all that it starts.
+pub(super) fn restriction(rules: &Rules) -> io::Result<LastStep> {
     let with = |is_meant: fn(&Access) -> bool| -> Vec<&Path> {
-        bounds.rules.iter().filter(|(_, access)| is_meant(access)).map(|(path, _)| path).collect()
+        rules.iter().filter(|(_, access)| is_meant(access)).map(|(path, _)| path).collect()
     };
-    let unreadable = with(|access| matches!(access, Access::Hidden | Access::Filtered(_)));
-    let open = with(|access| matches!(access, Access::Read | Access::Write));
-    let readable: Vec<_> =
-        open.into_iter().chain([Path::new("/")]).flat_map(|path| beside(path, &unreadable)).collect();
-    // Closing an agent's settings would keep it from making files beside them.
-    let unwritable = with(|access| !matches!(access, Access::Write | Access::Settings));
-    let devices = ["null", "zero", "full", "tty", "ptmx", "pts", "shm"].map(|name| Path::new("/dev").join(name));
-    let writable = with(|access| *access == Access::Write);
-    let writable = writable.into_iter().flat_map(|path| beside(path, &unwritable)).chain(devices);
+    let (shown, unreadable) = (with(Access::is_shown), with(|access| !access.is_shown()));
+    let readable: Vec<_> = shown.iter().flat_map(|path| beside(path, &unreadable)).chain(["/proc".into()]).collect();
+    let unwritable = with(|access| *access != Access::Write);
+    let writable = with(|access| *access == Access::Write).into_iter().flat_map(|path| beside(path, &unwritable));
+    let writable = writable.chain(DEVICES.map(|name| Path::new("/dev").join(name)));
     let build = || {
         Ruleset::default()
             .handle_access(AccessFs::from_all(VERSION))?
+            .scope(Scope::from_all(VERSION))?
             .create()?
-            .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
-            .add_rules(path_beneath_rules(readable, AccessFs::from_read(VERSION)))?
+            .add_rules(path_beneath_rules(shown.iter().filter(|path| path.is_dir()), AccessFs::ReadDir))?
+            .add_rules(path_beneath_rules(readable, AccessFs::from_read(VERSION) | AccessFs::ResolveUnix))?
             .add_rules(path_beneath_rules(writable, AccessFs::from_all(VERSION)))
     };
-    let mut rules = Some(build().map_err(io::Error::other)?);
-    let enter = move || match rules.take().map(|rules| rules.restrict_self()) {
-        Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
-        _ => Err(io::ErrorKind::Unsupported.into()),
-    };
-    // SAFETY: the closure makes two system calls and allocates nothing.
-    unsafe { command.pre_exec(enter) };
-    Ok(command)
+    let mut ruleset = Some(build().map_err(io::Error::other)?);
+    Ok(Box::new(move || {
+        // Root could otherwise read the variables of every process.
+        let none = CapabilitySet::empty();
+        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+        match ruleset.take().map(|ruleset| ruleset.restrict_self()) {
+            Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
+            _ => Err(io::ErrorKind::Unsupported.into()),
+        }
+    }))
+}
+
+/// Whether this kernel keeps a process from other programs' sockets, and from signalling them.
+pub(super) fn governs_sockets() -> bool {
+    use landlock::{CompatLevel, Compatible};
+    Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(AccessFs::ResolveUnix).is_ok()
 }
 
 /// The fewest paths that cover all of `path` but `closed`.

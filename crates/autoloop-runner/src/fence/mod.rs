@@ -2,16 +2,24 @@
 
 mod bounds;
 mod bubblewrap;
+mod bwrap;
+mod git_view;
 mod kind;
 #[cfg(target_os = "linux")]
 mod landlock;
 #[cfg_attr(not(target_os = "linux"), path = "no_network.rs")]
 mod network;
+mod own_folders;
+mod probe;
 mod rules;
 mod seatbelt;
+mod throwaway;
+mod toolchains;
 mod variables;
 
-pub(crate) use bounds::{Bounds, Lifetime};
+pub(crate) use bounds::{Bounds, Lifetime, Tenant};
 pub use kind::Fence;
 pub(crate) use network::Enclosure;
+pub(crate) use throwaway::Throwaway;
+pub(crate) use toolchains::holds_the_users_files;
 pub(crate) use variables::dropped_variables;

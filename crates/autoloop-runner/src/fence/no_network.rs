@@ -23,6 +23,22 @@ impl Enclosure {
         Err(io::Error::other(WHY))
     }
 
+    pub(crate) fn moment(&self) -> usize {
+        0
+    }
+
+    pub(crate) fn refused_since(&self, _: usize) -> Vec<Refusal> {
+        Vec::new()
+    }
+
+    pub(crate) fn allow(&self, _: &[String]) -> io::Result<()> {
+        Err(io::Error::other(WHY))
+    }
+
+    pub(crate) fn watch_local_ports(&self) -> io::Result<()> {
+        Err(io::Error::other(WHY))
+    }
+
     pub(crate) fn refusals(&self) -> Vec<Refusal> {
         Vec::new()
     }

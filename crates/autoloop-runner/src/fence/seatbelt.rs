@@ -3,44 +3,49 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use super::bounds::Bounds;
-use super::rules::Access;
+use super::rules::{Access, Rules};
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
-
-pub(super) fn probe() -> Command {
-    let mut command = command(&Bounds::default());
-    command.arg("/usr/bin/true");
-    command
-}
+const BASE: &str = include_str!("seatbelt.sb");
+/// The services that answer for the keychain, which only an agent that keeps its login there may ask.
+const KEYCHAIN: &str =
+    "(allow mach-lookup (global-name \"com.apple.SecurityServer\") (global-name \"com.apple.securityd.xpc\"))\n";
 
 /// The last rule that matches wins.
-pub(super) fn command(bounds: &Bounds) -> Command {
-    let mut profile = String::from("(version 1)\n(allow default)\n(deny file-write*)\n");
+pub(super) fn command(rules: &Rules) -> Command {
+    let mut profile = String::from(BASE);
     let mut command = Command::new(PROGRAM);
-    for (nth, (path, access)) in bounds.rules.iter().enumerate() {
+    for (nth, (path, access)) in rules.iter().enumerate() {
         let lines = match access {
-            Access::Write => "(allow file-read-data file-write* @)\n",
-            Access::Read | Access::Settings => "(allow file-read-data @)\n(deny file-write* @)\n",
-            Access::Filtered(_) => "(deny file-read-data file-write* @)\n",
-            Access::Hidden => "(deny file-read-data file-write* @)\n(deny network-outbound (remote unix-socket @))\n",
+            Access::Write => "(allow file-read* file-map-executable file-write* network-bind network-outbound @)\n",
+            Access::Read => "(allow file-read* file-map-executable network-outbound @)\n(deny file-write* @)\n",
+            _ => "(deny file-read-data file-write* network-outbound @)\n",
         };
         profile += &lines.replace('@', &format!("(subpath (param \"P{nth}\"))"));
         command.arg("-D").arg(OsString::from_iter([format!("P{nth}=").as_ref(), path.as_os_str()]));
+        if access.is_shown() && path.ends_with("Library/Keychains") {
+            profile += KEYCHAIN;
+        }
     }
-    profile += "(allow file-write* (subpath \"/dev\"))\n";
     command.args(["-p", &profile, "--"]);
     command
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
-    fn arguments(rules: &[(&str, Access)]) -> Vec<String> {
-        let mut bounds = Bounds::default();
-        rules.iter().for_each(|(path, access)| bounds.rules.set(path.into(), access.clone()));
-        command(&bounds).get_args().map(|arg| arg.to_string_lossy().into_owned()).collect()
+    fn arguments(listed: &[(&str, Access)]) -> Vec<String> {
+        let mut rules = Rules::default();
+        listed.iter().for_each(|(path, access)| rules.set(path.as_ref(), access.clone()));
+        command(&rules).get_args().map(|arg| arg.to_string_lossy().into_owned()).collect()
+    }
+
+    #[test]
+    fn it_begins_with_deny_and_opens_the_keychain_only_with_its_files() {
+        let profile = arguments(&[("/made-up", Access::Read)]).swap_remove(3);
+        assert!(profile.starts_with("(version 1)\n(deny default)\n") && !profile.contains("SecurityServer"));
+        assert!(arguments(&[("/made-up/Library/Keychains", Access::Read)])[3].contains("SecurityServer"));
     }
 
     #[test]
@@ -53,11 +58,11 @@ mod tests {
 
     #[test]
     fn the_rule_for_the_inner_path_comes_last() {
-        let args = arguments(&[("/home/tree", Access::Write), ("/home", Access::Read)]);
-        assert_eq!([&args[1], &args[3]], ["P0=/home", "P1=/home/tree"]);
+        let args = arguments(&[("/made-up/tree", Access::Write), ("/made-up", Access::Read)]);
+        assert_eq!([&args[1], &args[3]], ["P0=/made-up", "P1=/made-up/tree"]);
         let (denied, allowed) = (
             "(deny file-write* (subpath (param \"P0\")))",
-            "(allow file-read-data file-write* (subpath (param \"P1\")))",
+            "(allow file-read* file-map-executable file-write* network-bind network-outbound (subpath (param \"P1\")))",
         );
         assert!(args[5].contains(&format!("{denied}\n{allowed}")), "{}", args[5]);
     }

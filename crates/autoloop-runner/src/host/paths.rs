@@ -3,6 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
+use autoloop_core::fence::usual_value;
+
 /// Where such a path is. `None` if it starts at a variable that is unset and has no usual value.
 pub(crate) fn locate(path: &str) -> Option<PathBuf> {
     let (start, rest) = path.split_once('/').unwrap_or((path, ""));
@@ -17,16 +19,7 @@ pub(crate) fn locate(path: &str) -> Option<PathBuf> {
     Some(if rest.is_empty() { start } else { start.join(rest) })
 }
 
-fn usual_value(variable: &str) -> Option<&'static str> {
-    Some(match variable {
-        "CARGO_HOME" => "~/.cargo",
-        "GOPATH" => "~/go",
-        "GRADLE_USER_HOME" => "~/.gradle",
-        "XDG_DATA_HOME" => "~/.local/share",
-        "XDG_CONFIG_HOME" => "~/.config",
-        "XDG_CACHE_HOME" => "~/.cache",
-        "XDG_STATE_HOME" => "~/.local/state",
-        "AUTOLOOP_HOME" => "$XDG_STATE_HOME/autoloop",
-        _ => return None,
-    })
+/// Where the paths of a list are, which are parted by spaces.
+pub(crate) fn locate_all(paths: &str) -> impl Iterator<Item = PathBuf> {
+    paths.split_whitespace().filter_map(locate)
 }

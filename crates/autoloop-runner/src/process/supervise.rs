@@ -1,5 +1,6 @@
 //! Running one process tree to its end, in bounded time and memory.
 
+use std::any::Any;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use autoloop_core::ports::{Flow, Monitor};
 
+use super::last_step::{self, LastStep};
 use super::output::{Output, Progress, Reader, Stream};
 use super::root::RootProcess;
 use super::transcript::Transcript;
@@ -29,6 +31,11 @@ pub(crate) struct Launch {
     pub(crate) stop_signal: StopSignal,
     pub(crate) marker: Option<String>,
     pub(crate) transcript: Option<PathBuf>,
+    pub(crate) last_step: Option<LastStep>,
+    /// The most memory that its processes may hold together, in bytes.
+    pub(crate) most_memory: Option<u64>,
+    /// What has to last as long as the process.
+    pub(crate) held: Option<Box<dyn Any>>,
 }
 
 /// What a process reads. Its standard input closes when the sender goes.
@@ -53,7 +60,29 @@ impl From<String> for Input {
 impl Launch {
     pub(crate) fn new(command: Command) -> Self {
         let (timeout, idle_timeout, stop_signal) = (Duration::MAX, Duration::MAX, StopSignal::Terminate);
-        Self { command, input: None, timeout, idle_timeout, stop_signal, marker: None, transcript: None }
+        Self {
+            command,
+            input: None,
+            timeout,
+            idle_timeout,
+            stop_signal,
+            marker: None,
+            transcript: None,
+            last_step: None,
+            most_memory: None,
+            held: None,
+        }
+    }
+
+    /// Bounds the memory of its processes together, and the size of each file that they write.
+    pub(crate) fn bounded(self, bytes: u64) -> Self {
+        Self { most_memory: Some(bytes), last_step: last_step::limit_files(bytes), ..self }
+    }
+
+    /// The command alone, for a process that is not supervised.
+    pub(crate) fn into_command(mut self) -> Command {
+        last_step::add(&mut self.command, self.last_step);
+        self.command
     }
 }
 
@@ -61,6 +90,7 @@ impl Launch {
 pub(crate) enum End {
     /// By itself; after a signal, the code is 128 and its number.
     Exited(i32),
+    /// It passed its bound on time, or that on memory.
     TimedOut,
     WentSilent,
     /// It had said its last word and stayed alive.
@@ -88,7 +118,18 @@ pub(crate) fn shell(script: &str) -> Command {
 
 /// Runs the process and returns once it and all its descendants are gone.
 pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut dyn Reader) -> io::Result<Finished> {
-    let Launch { mut command, input, timeout, idle_timeout, stop_signal, marker, transcript } = launch;
+    let Launch {
+        mut command,
+        input,
+        timeout,
+        idle_timeout,
+        stop_signal,
+        marker,
+        transcript,
+        last_step,
+        most_memory,
+        held: _held,
+    } = launch;
     let (stdout, to_stdout) = io::pipe()?;
     let mut pipes = vec![(Stream::Out, stdout)];
     match input {
@@ -103,7 +144,7 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         }
     };
     command.stdout(to_stdout);
-    let mut root = RootProcess::spawn(command)?;
+    let mut root = RootProcess::spawn(command, last_step)?;
     let mut output = Output::start(pipes, Transcript::open(transcript), reader)?;
     let mut tree = ProcessTree::new(Some(root.id()), marker.as_deref());
 
@@ -125,6 +166,9 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
             }
             if !RootProcess::KEEPS_ORPHANS {
                 tree.observe();
+            }
+            if most_memory.is_some_and(|most| tree.kill_if_it_holds(most)) {
+                break End::TimedOut;
             }
         }
         match output.finished_since() {

@@ -44,6 +44,24 @@ impl ProcessTree {
         }
     }
 
+    /// Kills the members at once if together they hold more than `bytes` of memory, and says whether it did.
+    pub(super) fn kill_if_it_holds(&mut self, bytes: u64) -> bool {
+        let mut members = self.members();
+        members.retain(|(pid, _)| Some(*pid) != self.root);
+        let Ok(mut system) = System::new() else { return false };
+        let (pids, details) = (Vec::from_iter(members.iter().map(|(pid, _)| *pid)), ProcessRefreshKind::nothing());
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&pids),
+            false,
+            details.without_tasks().with_memory(),
+        );
+        if system.processes().values().map(Process::memory).sum::<u64>() <= bytes {
+            return false;
+        }
+        members.into_iter().for_each(|member| send(member, Signal::Kill));
+        true
+    }
+
     /// Asks, waits and kills, until no member but `spare` is left. Returns how many there were.
     pub(super) fn end(&mut self, first: StopSignal, spare: Option<u32>, pause: &mut dyn FnMut(Duration)) -> usize {
         let started = Instant::now();

@@ -2,17 +2,20 @@
 
 use std::io;
 use std::path::Path;
+use std::process::Command;
 
 use autoloop_core::counts::Tally;
+use autoloop_core::fence::{self, Refusal};
 use autoloop_core::ports::{CommandJob, Monitor, PortError, PortResult, Purpose, Site};
-use autoloop_core::state::{Measurement, Network};
+use autoloop_core::state::{Measurement, Posture};
+use autoloop_core::{Need, Obstacle};
 
 use super::launch::{Confinement, Environment};
 use super::reports::Reports;
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use super::{asking, checkout_use, failure_log};
-use crate::fence::{Enclosure, Lifetime};
+use crate::fence::{Enclosure, Lifetime, Throwaway};
 use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch, Progress, Reader, Stream};
 
@@ -31,6 +34,9 @@ pub(super) fn run(
     monitor: &mut dyn Monitor,
 ) -> PortResult<Option<Measurement>> {
     let not_started = |error| PortError::new(format!("could not start the {}: {error}", job.purpose));
+    if job.is_throwaway {
+        return run_throwaway(site, job, None, monitor).map_err(not_started);
+    }
     let confinement = Confinement::of(job.posture, job.network, enclosure).map_err(PortError::new)?;
     let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
@@ -40,6 +46,81 @@ pub(super) fn run(
         watch.finish().map_err(PortError::new)?;
     }
     measured.map_err(not_started)
+}
+
+/// Whether it is the user's own first set-up, which runs outside the fence since it may need a private registry.
+pub(super) fn is_trusted(site: &Site, job: &CommandJob) -> bool {
+    job.purpose == Purpose::Setup && job.is_users_own && !site.grants.fenced_set_up && !job.is_network_asked_for
+}
+
+/// Runs it where it can harm nothing. With a `network`, it is only a try, of which no transcript is kept.
+pub(super) fn run_throwaway(
+    site: &Site,
+    job: &CommandJob,
+    network: Option<&Enclosure>,
+    monitor: &mut dyn Monitor,
+) -> io::Result<Option<Measurement>> {
+    let scratch = scratch_folder()?;
+    let keeps_reports = Reports::before(job, &site.worktree).are_expected();
+    let mut throwaway = Throwaway::new(scratch.path(), &site.worktree, site.annex.as_deref(), keeps_reports)?;
+    throwaway.has_own_network = network.is_none();
+    let mut site = site.clone();
+    if job.posture == Posture::UnattendedFullAccess {
+        // The gate had them all, and from here they can go nowhere.
+        site.grants.env.extend(crate::host::variables().into_keys().filter(|name| !name.starts_with("GIT_CONFIG")));
+    }
+    let environment = environment_of(&site, job, Confinement::Throwaway(&throwaway, network), scratch.path());
+    let command = command_of(&site, job, scratch.path())?;
+    let launch =
+        if network.is_some() { environment.launch(command)? } else { environment.transcribed(command, job.purpose)? };
+    let (reports, mut tally) = (Reports::before(job, &throwaway.written()), Tally::default());
+    let launch = Launch { timeout: job.timeout, ..launch }.bounded(fence::throwaway_bytes(crate::host::memory()));
+    let finished = process::supervise(launch, monitor, &mut tally)?;
+    let exit_code = match finished.end {
+        End::Exited(code) => Some(code),
+        End::Stopped => return Ok(None),
+        End::TimedOut | End::WentSilent | End::Lingered => None,
+    };
+    reports.read(exit_code == Some(0), &mut tally);
+    asking::collect(scratch.path(), &mut tally);
+    Ok(Some(tally.describe(Measurement::new(&job.command, exit_code, finished.took, finished.stdout))))
+}
+
+fn command_of(site: &Site, job: &CommandJob, scratch: &Path) -> io::Result<Command> {
+    let mut command = match job.purpose {
+        Purpose::Setup => return Ok(process::shell(&job.command)),
+        Purpose::Fix => process::shell(&job.command),
+        _ => asking::command(job, &site.worktree, scratch)?,
+    };
+    // Python would take a cache for fresh when a mutant takes the place of a file within the second.
+    command.env("PYTHONDONTWRITEBYTECODE", "1");
+    Ok(command)
+}
+
+pub(super) fn environment_of<'a>(
+    site: &'a Site,
+    job: &'a CommandJob,
+    confinement: Confinement<'a>,
+    scratch: &'a Path,
+) -> Environment<'a> {
+    Environment {
+        site,
+        item: job.item.as_ref(),
+        iteration: job.iteration,
+        confinement,
+        agents: &[],
+        scratch,
+        lifetime: Lifetime::Engine,
+        folders: &job.folders,
+        is_set_up: job.purpose == Purpose::Setup,
+        script: Some(&job.command),
+    }
+}
+
+fn note_refusals(failed: &mut Measurement, refused: &[Refusal]) {
+    if !refused.is_empty() {
+        failed.obstacle = Some(Obstacle::MayLack(refused.iter().map(|it| Need::Host(it.host().to_owned())).collect()));
+    }
 }
 
 /// Runs a shell command in `folder` as the user would, and ends whatever it leaves running.
@@ -60,32 +141,14 @@ fn measure(
 ) -> io::Result<Option<Measurement>> {
     let is_setup = job.purpose == Purpose::Setup;
     let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
-    // The user's own set-up may need a private registry.
-    let is_trusted = is_setup && job.is_users_own && !site.grants.fenced_set_up && job.network == Network::Open;
-    let mut command = if is_setup || job.purpose == Purpose::Fix {
-        process::shell(&job.command)
-    } else {
-        asking::command(job, &site.worktree, scratch)?
-    };
+    let is_trusted = is_trusted(site, job);
+    let mut command = command_of(site, job, scratch)?;
     let bytecode = is_baseline.then(|| scratch.join("bytecode"));
     if let Some(bytecode) = &bytecode {
         // Python mirrors the path of all that it imports there.
         command.env("PYTHONPYCACHEPREFIX", bytecode).env_remove("PYTHONDONTWRITEBYTECODE");
-    } else if !is_setup {
-        // Python would take a cache for fresh when a mutant takes the place of a file within the second.
-        command.env("PYTHONDONTWRITEBYTECODE", "1");
     }
-    let environment = Environment {
-        site,
-        item: job.item.as_ref(),
-        iteration: job.iteration,
-        confinement: if is_trusted { Confinement::None } else { confinement },
-        agents: &[],
-        scratch,
-        lifetime: Lifetime::Engine,
-        folders: &job.folders,
-        is_set_up: is_setup,
-    };
+    let environment = environment_of(site, job, if is_trusted { Confinement::None } else { confinement }, scratch);
     let name = if job.is_without_change { format!("before-{}", job.purpose) } else { job.purpose.to_string() };
     let launch = environment.transcribed(command, name)?;
     let mut services = Services::new(site, &job.services, &job.folders, confinement, monitor);
@@ -98,6 +161,7 @@ fn measure(
     let transcript = launch.transcript.clone().unwrap_or_default();
     let earlier = transcript.metadata().map_or(0, |file| file.len());
     let watch = environment.confinement.is_none().then(|| Watch::start(site));
+    let start = environment.confinement.enclosure().map(|network| (network, network.moment()));
     let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, &mut services, &mut tally)?;
     let exit_code = match finished.end {
         End::Exited(code) => Some(code),
@@ -115,6 +179,9 @@ fn measure(
     {
         // The prompt has the parts that matter most, and does without the rest.
         failure_log::write(&transcript, earlier, &log).ok();
+    }
+    if let Some((network, moment)) = start.filter(|_| !measurement.passed()) {
+        note_refusals(&mut measurement, &network.refused_since(moment));
     }
     measurement.changed_outside = watch.and_then(Watch::finish);
     measurement.strayed_to = bytecode.and_then(|bytecode| checkout_use::find(site, &job.command, &bytecode));

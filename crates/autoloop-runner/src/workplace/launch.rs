@@ -4,12 +4,16 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, io};
 
+use autoloop_core::fence::{self, Allowed};
 use autoloop_core::ports::{RUN_MARKER, Site};
+use autoloop_core::project::Stack;
 use autoloop_core::state::{ItemId, Lane, Network, Posture};
 
 use super::own_places;
 use crate::agents::{PROFILES, Profile};
-use crate::fence::{Bounds, Enclosure, Fence, Lifetime, dropped_variables};
+use crate::fence::{Bounds, Enclosure, Fence, Lifetime, Tenant, Throwaway, dropped_variables};
+use crate::host::files::read_text;
+use crate::host::paths::locate_all;
 use crate::process::Launch;
 use crate::readiness::{NotReady, check_network};
 
@@ -32,6 +36,8 @@ pub(super) enum Confinement<'a> {
     None,
     Fence,
     FenceAndNetwork(&'a Enclosure),
+    /// Its writes are thrown away. It has a loopback of its own, or else this network, in which nothing is allowed.
+    Throwaway(&'a Throwaway, Option<&'a Enclosure>),
 }
 
 impl<'a> Confinement<'a> {
@@ -45,7 +51,11 @@ impl<'a> Confinement<'a> {
     }
 
     pub(super) fn enclosure(self) -> Option<&'a Enclosure> {
-        if let Self::FenceAndNetwork(enclosure) = self { Some(enclosure) } else { None }
+        match self {
+            Self::FenceAndNetwork(enclosure) => Some(enclosure),
+            Self::Throwaway(_, enclosure) => enclosure,
+            Self::None | Self::Fence => None,
+        }
     }
 
     pub(super) fn is_none(self) -> bool {
@@ -67,6 +77,8 @@ pub(super) struct Environment<'a> {
     /// The folders below the top that the run works in.
     pub(super) folders: &'a [String],
     pub(super) is_set_up: bool,
+    /// The shell command that it runs, as the user wrote it.
+    pub(super) script: Option<&'a str>,
 }
 
 impl Environment<'_> {
@@ -89,11 +101,6 @@ impl Environment<'_> {
         command.env("AUTOLOOP_LANE", site.lane.map_or(0, Lane::number).to_string());
         command.envs(site.lane.map(|_| ("TMPDIR", self.scratch)));
         command.envs(self.item.map(|item| ("AUTOLOOP_ITEM", item.as_str().replace('\0', ""))));
-        let inherited: usize = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
-        for (nth, (key, value)) in (inherited..).zip(&site.git_config) {
-            command.env(format!("GIT_CONFIG_KEY_{nth}"), key).env(format!("GIT_CONFIG_VALUE_{nth}"), value);
-        }
-        command.env("GIT_CONFIG_COUNT", (inherited + site.git_config.len()).to_string());
         let stacks = own_places::stacks(site, self.folders);
         if let Some(annex) = &site.annex {
             std::fs::create_dir_all(annex)?;
@@ -102,28 +109,75 @@ impl Environment<'_> {
             }
             own_places::assign(&mut command, annex, &stacks, self.is_set_up);
         }
-        if self.confinement.enclosure().is_some() {
-            self.agents.iter().try_for_each(|agent| agent.pin_provider())?;
+        let marker = Some(site.marker.clone());
+        if self.confinement.is_none() {
+            forbid_pushes(
+                &mut command,
+                site,
+                env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0),
+            );
+            return Ok(Launch { marker, ..Launch::new(command) });
         }
-        if !self.confinement.is_none() {
-            for name in dropped_variables(self.agents, &site.grants) {
-                command.env_remove(name);
+        self.drop_variables(&mut command);
+        command.env("TMPDIR", self.scratch);
+        let throwaway =
+            if let Confinement::Throwaway(throwaway, _) = self.confinement { Some(throwaway) } else { None };
+        let mut launch = match Fence::probe() {
+            Fence::Missing(_) if throwaway.is_none() => {
+                forbid_pushes(&mut command, site, 0);
+                Launch::new(command)
             }
-            command.env("TMPDIR", self.scratch);
-            let mut bounds = Bounds::new(site, self.agents, &stacks, self.scratch, &command, self.lifetime)?;
-            if self.confinement.enclosure().is_some() {
-                bounds.hide_ways_out();
+            fence => {
+                command.env("GIT_CONFIG_NOSYSTEM", "1");
+                fence.enclose(command, &self.bounds_for(&stacks)?, throwaway)?
             }
-            command = Fence::probe().enclose(command, &bounds)?;
-        }
+        };
         if let Some(enclosure) = self.confinement.enclosure() {
-            command.envs(self.agents.iter().flat_map(|agent| agent.quiet_variables).map(|name| (name, "1")));
-            enclosure.admit(&mut command, |allowed| {
-                stacks.iter().for_each(|stack| allowed.add_listed(stack.registries));
-                self.agents.iter().for_each(|agent| agent.allow_provider(allowed));
-                site.grants.allow_host.iter().flat_map(|host| host.parse()).for_each(|rule| allowed.add(rule));
+            launch.command.envs(self.agents.iter().flat_map(|agent| agent.quiet_variables).map(|name| (name, "1")));
+            enclosure.admit(&mut launch.command, |allowed| {
+                if throwaway.is_none() {
+                    self.allow_hosts(allowed, &stacks);
+                }
             })?;
         }
-        Ok(Launch { marker: Some(site.marker.clone()), ..Launch::new(command) })
+        Ok(Launch { marker, ..launch })
     }
+
+    /// What a fenced process may touch here.
+    pub(super) fn bounds(&self) -> io::Result<Bounds> {
+        self.bounds_for(&own_places::stacks(self.site, self.folders))
+    }
+
+    fn bounds_for(&self, stacks: &[&Stack]) -> io::Result<Bounds> {
+        let Self { site, agents, script, scratch, lifetime, is_set_up, .. } = *self;
+        Bounds::new(&Tenant { site, agents, stacks, script, scratch, lifetime, is_set_up })
+    }
+
+    /// What the engine has set for the process stays, although the user has a variable of that name.
+    fn drop_variables(&self, command: &mut Command) {
+        for name in dropped_variables(self.agents, &self.site.grants).into_keys() {
+            if command.get_envs().all(|(set, _)| set != name) {
+                command.env_remove(name);
+            }
+        }
+    }
+
+    fn allow_hosts(&self, allowed: &mut Allowed, stacks: &[&Stack]) {
+        stacks.iter().for_each(|stack| allowed.add_listed(stack.registries));
+        let mut mirrors: Vec<_> = fence::REGISTRY_VARIABLES.split_whitespace().flat_map(env::var).collect();
+        for tool in fence::TOOL_SETTINGS {
+            mirrors.extend(locate_all(tool.files).filter_map(|file| read_text(&file)).map(|text| tool.shown(&text)));
+        }
+        fence::targets_in(&mirrors.join("\n")).into_iter().for_each(|mirror| allowed.add_usual(mirror));
+        self.agents.iter().for_each(|agent| agent.allow_provider(allowed));
+        self.site.grants.allow_host.iter().flat_map(|host| host.parse()).for_each(|rule| allowed.add(rule));
+    }
+}
+
+/// In the fence, the view of the repository has these settings already. `inherited` counts those that come before.
+fn forbid_pushes(command: &mut Command, site: &Site, inherited: usize) {
+    for (nth, (key, value)) in (inherited..).zip(&site.git_config) {
+        command.env(format!("GIT_CONFIG_KEY_{nth}"), key).env(format!("GIT_CONFIG_VALUE_{nth}"), value);
+    }
+    command.env("GIT_CONFIG_COUNT", (inherited + site.git_config.len()).to_string());
 }

@@ -72,6 +72,7 @@ fn ask(
         lifetime: Lifetime::Engine,
         folders: &[],
         is_set_up: false,
+        script: None,
     };
     process::unwatched(Launch { timeout: PROBE_TIMEOUT, ..environment.launch(command)? })
 }

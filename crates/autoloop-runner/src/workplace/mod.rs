@@ -1,7 +1,9 @@
 //! Running a run's agents, commands and services in its worktree: the engine's ports.
 
 mod asking;
+mod blame;
 mod checkout_use;
+mod clues;
 mod commands;
 mod failure_log;
 mod lanes;
@@ -16,17 +18,17 @@ mod shared;
 
 use autoloop_core::fence::Refusal;
 use autoloop_core::ports::{
-    Agent, AgentJob, CommandJob, Commands, Monitor, PortResult, Purpose, Repository, Session, Site, Sited,
+    Agent, AgentJob, CommandJob, Commands, Monitor, PortError, PortResult, Purpose, Repository, Session, Site, Sited,
 };
-use autoloop_core::state::Measurement;
+use autoloop_core::state::{Measurement, State};
 use autoloop_core::{Engine, EngineError};
 pub use commands::measure_unfenced;
 pub use login::{check_login, check_login_for};
 
-use crate::fence::Enclosure;
+use crate::fence::{Enclosure, Fence};
 use crate::host::clock::SystemClock;
 use crate::notify::Notifier;
-use crate::process;
+use crate::{process, readiness};
 
 /// An engine that runs real agents and commands in the repository's worktree, on the machine's clock.
 ///
@@ -68,6 +70,28 @@ impl Agent for Workplace {
 impl Commands for Workplace {
     fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
         commands::run(&self.site, &self.enclosure, job, monitor)
+    }
+
+    fn check_throwaway(&mut self) -> Result<(), String> {
+        Fence::probe().check_throwaway()
+    }
+
+    fn blame_sandbox(
+        &mut self,
+        job: &CommandJob,
+        failed: &mut Measurement,
+        monitor: &mut dyn Monitor,
+    ) -> PortResult<()> {
+        blame::look_into(&self.site, job, failed, monitor).map_err(PortError::new)
+    }
+
+    fn restricts_by_default(&mut self, state: &State) -> bool {
+        readiness::why_open_by_default(state, &self.site.grants).is_none()
+    }
+
+    fn allow_hosts(&mut self, hosts: &[String]) {
+        // Where there is no restricted network, there is nothing to allow.
+        self.enclosure.allow(hosts).ok();
     }
 
     fn failure_log(&mut self, iteration: u32, purpose: Purpose) -> Option<String> {

@@ -31,6 +31,10 @@ impl Reports {
         Self { before: find(&patterns), patterns, keeps_old_ones: job.command.contains("gradle") }
     }
 
+    pub(super) fn are_expected(&self) -> bool {
+        !self.patterns.is_empty()
+    }
+
     pub(super) fn read(self, has_succeeded: bool, tally: &mut Tally) {
         let counts = |report: &_| !self.before.contains(report) || (self.keeps_old_ones && has_succeeded);
         for (path, _) in find(&self.patterns).into_iter().filter(counts) {

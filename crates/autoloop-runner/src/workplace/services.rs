@@ -20,6 +20,8 @@ use crate::process::{self, End, Launch};
 
 const READY_TIMEOUT: Duration = Duration::from_mins(1);
 const LOOK_EVERY: Duration = Duration::from_secs(2);
+/// With this after a command, the shell stays as the marked ancestor of a server that overwrites its own environment.
+const STAY: &str = "\nexit $?";
 const LARGEST_LOG: u64 = 8 * 1024 * 1024;
 
 /// Held while services are looked at or started, so that two lanes do not both start one.
@@ -130,9 +132,8 @@ impl<'a> Services<'a> {
     }
 
     fn start(&self, nth: usize) -> io::Result<()> {
-        // The shell stays as the marked ancestor of a server that overwrites its own environment.
-        let script = format!("{}{}", self.all[nth].command, if cfg!(unix) { "\nexit $?" } else { "" });
-        let mut command = self.launch(nth, &script, Lifetime::Run)?.command;
+        let script = format!("{}{}", self.all[nth].command, if cfg!(unix) { STAY } else { "" });
+        let mut command = self.launch(nth, &script, Lifetime::Run)?.into_command();
         fs::create_dir_all(&self.site.transcripts)?;
         let log = File::options().create(true).append(true).open(self.log(nth))?;
         command.env(RUN_MARKER, marker(self.site, nth)).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
@@ -161,6 +162,7 @@ impl<'a> Services<'a> {
             lifetime,
             folders: self.folders,
             is_set_up: false,
+            script: Some(script.trim_end_matches(STAY)),
         }
         .launch(command)
     }

@@ -99,6 +99,7 @@ fn supervise(
         lifetime: Lifetime::Engine,
         folders: &job.folders,
         is_set_up: false,
+        script: job.command.as_deref(),
     };
     let launch = environment.transcribed(command, job.role)?;
     let launch =
@@ -109,6 +110,7 @@ fn supervise(
     let restart = if site.worktree == home.worktree { Restart::IfDown } else { Restart::IfDead };
     let service_failure = services.ensure(restart)?.err();
     let watch = confinement.is_none().then(|| Watch::start(site));
+    let start = confinement.enclosure().map(|network| (network, network.moment()));
     let finished = process::supervise(launch, &mut services, &mut *reader)?;
     let mut session = reader.session(job, &finished);
     if let Some(logged_out) = agents::logged_out(job.runner, environment.agents, &finished) {
@@ -121,6 +123,8 @@ fn supervise(
             .and_then(|launch| process::unwatched(Launch { timeout: CLEAN_UP_TIMEOUT, ..launch }))
             .ok();
     }
+    let refused = start.into_iter().flat_map(|(network, moment)| network.refused_since(moment));
+    session.refused_hosts = refused.map(|refusal| refusal.host().to_owned()).collect();
     session.report = session.report.or_else(|| read_report(&report));
     session.notes.extend(service_failure);
     session.notes.extend(watch.and_then(Watch::finish).map(|changed| format!("While the agent ran, {changed}")));

@@ -103,7 +103,10 @@ fn plan(checkout: &Checkout, book: &Book, cases: &[ItemId], flags: &Options) -> 
         }
         launch.plan.accept_posture();
         lanes = launch.plan.state.settings.parallel.unwrap_or(1).into();
-        setups.push(Setup::new(launch.plan.state, launch.plan.grants));
+        // A case is played in a repository of its own, which has no record of the user's answers.
+        let mut grants = launch.plan.grants;
+        launch.checkout.allowed()?.iter().for_each(|need| grants.allow(need));
+        setups.push(Setup::new(launch.plan.state, grants));
     }
     Ok((setups, lanes))
 }

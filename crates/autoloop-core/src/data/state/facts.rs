@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Mutation;
 use crate::data::json::{is_default, spelled_as_in_json};
+use crate::data::need::Obstacle;
 use crate::data::state::counts::TestCounts;
 
 /// What the engine measured on one tree.
@@ -46,6 +47,8 @@ pub enum Purpose {
     OldGate,
     /// To see whether a test fails when a changed line is made wrong.
     Mutant,
+    /// To see whether the right code passes where the wrong versions of it will run.
+    Control,
     /// To format a change before it is judged.
     Fix,
     /// To judge all of a run's work with the slow gate.
@@ -65,6 +68,7 @@ impl Purpose {
             Self::Proof => "tests without the change",
             Self::OldGate => "gate with the old tests",
             Self::Mutant => "tests on the wrong version",
+            Self::Control => "tests in the throwaway sandbox",
             Self::Fix => "formatter",
             Self::FinalGate => "final gate",
         }
@@ -111,6 +115,9 @@ pub struct Measurement {
     #[serde(skip)]
     #[doc(hidden)]
     pub changed_outside: Option<String>,
+    /// How the sandbox is to blame for its failure. Only a command that runs before any work is looked into.
+    #[serde(skip)]
+    pub obstacle: Option<Obstacle>,
 }
 
 impl Measurement {
@@ -130,6 +137,7 @@ impl Measurement {
             strayed_to: None,
             lacks_service: false,
             changed_outside: None,
+            obstacle: None,
         }
     }
 

@@ -242,6 +242,9 @@ pub(crate) struct ItemRecord {
     /// What else the report should warn of.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) distrust: Vec<String>,
+    /// The hosts that a restricted network refused to its failed attempts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) refused_hosts: Vec<String>,
     /// Its entries in `decisions_for_user`.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) questions: Vec<String>,

@@ -8,6 +8,7 @@ use super::{ItemId, LaneTimes, Measurement, Spend, Surveys};
 use crate::data::history::CommitId;
 use crate::data::hosts::Refusal;
 use crate::data::json::{Unknown, is_default};
+use crate::data::need::Obstacle;
 use crate::data::state::counts::TestCounts;
 use crate::data::time::Moment;
 
@@ -68,6 +69,9 @@ pub(crate) struct RunRecord {
     /// The last of the `fruitless` items, as far as they failed at once and in the same words.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) common_failure: Option<CommonFailure>,
+    /// The network is restricted because that is the default, and not because the user asked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_network_default: bool,
     /// The first hundred connections that a restricted network refused.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) refusals: Vec<Refusal>,
@@ -140,6 +144,13 @@ pub struct Baseline {
     /// The gate failed first, and passed when it was run again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub was_flaky: bool,
+}
+
+impl Baseline {
+    /// How the sandbox is to blame, if it is or may be why the gate fails.
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        self.gate.as_ref()?.obstacle.as_ref()
+    }
 }
 
 /// The condition of the gate.

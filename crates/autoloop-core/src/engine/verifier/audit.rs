@@ -27,13 +27,16 @@ pub(super) fn audit(bench: &mut Bench<'_>, gate: Option<&Measurement>, queue: &m
         }
     }
     // After the checks, which may use what the gate has built.
+    let has_mutants = queue.iter().filter_map(evidence::catch_to_audit).any(|catch| catch.mutant.is_some());
+    let control = if has_mutants && gate.is_some() { bench.control(&tip)?.ok() } else { None };
     for item in queue {
         let Some((catch, gate)) = evidence::catch_to_audit(item).zip(gate) else { continue };
         let fate = match (&catch.mutant, &catch.test, &gate.passed_tests) {
-            (Some(mutant), ..) => {
+            (Some(mutant), ..) if let Some(control) = &control => {
                 let run = bench.try_mutant(&tip, mutant, mutation::patience(state, gate))?;
-                run.map_or(Fate::ShowsNothing, |run| mutation::fate(state, gate, &run))
+                run.map_or(Fate::ShowsNothing, |run| mutation::fate(state, control, &run))
             }
+            (Some(_), ..) => Fate::ShowsNothing,
             (None, Some(test), Some(passed)) if !passed.contains(test) => Fate::ShowsNothing,
             (None, test, _) => Fate::Caught(test.clone()),
         };

@@ -11,7 +11,7 @@ use crate::engine::error::{EngineError, Result};
 use crate::engine::reporter::Reporter;
 use crate::engine::trees::Trees;
 use crate::engine::workshop::{Place, Workshop, command_job};
-use crate::policy::judge::known_failures;
+use crate::policy::judge::{known_failures, mutation};
 use crate::ports::{CommandJob, Event, Snapshot};
 use crate::reading::code::mutants;
 use crate::reading::guard::{CheckFiles, Edit, old_judge};
@@ -36,6 +36,20 @@ impl Bench<'_> {
         self.job(purpose, self.state.settings.gate())
     }
 
+    /// The gate, where it can harm nothing and has none of the run's services.
+    pub(super) fn throwaway_gate(&self, purpose: Purpose) -> CommandJob {
+        CommandJob { is_throwaway: true, services: Vec::new(), ..self.gate(purpose) }
+    }
+
+    /// The gate on the right code, where the wrong versions will run. The inner error says why none of them may.
+    pub(super) fn control(&mut self, tree: &TreeId) -> Result<std::result::Result<Measurement, String>> {
+        if let Err(why) = self.workshop.check_throwaway() {
+            return Ok(Err(why));
+        }
+        let (run, _) = self.run(tree, &self.throwaway_gate(Purpose::Control))?;
+        Ok(mutation::as_control(run))
+    }
+
     /// Runs a command on `tree`, and gives what it did and the files that it left.
     pub(super) fn run(&mut self, tree: &TreeId, job: &CommandJob) -> Result<(Measurement, Snapshot)> {
         self.workshop.reset(self.head, tree)?;
@@ -45,7 +59,7 @@ impl Bench<'_> {
         }
         let after = self.workshop.sweep(tree)?;
         let run = run.ok_or(EngineError::Halted)?;
-        if after.tree == *tree && !matches!(job.purpose, Purpose::Setup | Purpose::Fix | Purpose::Mutant) {
+        if after.tree == *tree && !matches!(job.purpose, Purpose::Setup | Purpose::Fix) && !job.is_throwaway {
             self.remember(tree, job, &run)?;
         }
         Ok((run, after))
@@ -89,7 +103,7 @@ impl Bench<'_> {
         });
         // A runner that stops at the first failure would stop at a known one.
         let focus = self.state.record.known_failures.is_empty().then(|| mutant.path.clone());
-        let job = self.gate(Purpose::Mutant);
+        let job = self.throwaway_gate(Purpose::Mutant);
         let run = self.run(&wrong, &CommandJob { timeout: timeout.min(job.timeout), focus, ..job });
         let restored = self.workshop.reset(self.head, tree);
         run.and_then(|(run, _)| restored.map(|()| Some(run)))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::data::session::Role;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, ItemId, Spend, State};
+use crate::data::state::{Item, ItemId, Network, Spend, State};
 use crate::policy::judge::attempt::Assignment;
 use crate::policy::schedule::reserve::Reserve;
 use crate::policy::schedule::{budget, model};
@@ -65,6 +65,8 @@ pub(in crate::engine) fn command_job(state: &State, purpose: Purpose, command: &
         posture: state.posture(),
         network: state.settings.network(),
         is_users_own: at.is_none() && !state.is_started(),
+        is_network_asked_for: state.settings.network() == Network::Restricted && !state.record.is_network_default,
+        is_throwaway: false,
         junit: state.settings.junit.clone().unwrap_or_default(),
         services: state
             .settings

@@ -14,7 +14,7 @@ use super::shared::Shared;
 use crate::data::history::{Commit, TreeId};
 
 use crate::data::state::facts::Purpose;
-use crate::data::state::{GateHealth, Measurement, State};
+use crate::data::state::{GateHealth, Measurement, Network, State};
 use crate::data::text;
 use crate::policy::judge::attempt::{Interruption, Proposal};
 use crate::policy::judge::{health, known_failures};
@@ -28,8 +28,8 @@ pub(super) struct Workshop {
     supervisor: Supervisor,
     clock: Shared<dyn Clock>,
     journal: Journal,
-    /// Until a run has begun, no ending will stop them.
-    pub(super) stops_services_on_drop: bool,
+    /// No run has begun, so someone is waiting, and no ending will stop the services.
+    pub(super) is_rehearsing: bool,
 }
 
 /// The gate on a commit, as opposed to a candidate.
@@ -48,7 +48,7 @@ impl Workshop {
         clock: Shared<dyn Clock>,
         journal: Journal,
     ) -> Self {
-        Self { worktree, agent, commands, supervisor, clock, journal, stops_services_on_drop: false }
+        Self { worktree, agent, commands, supervisor, clock, journal, is_rehearsing: false }
     }
 
     /// Ends the processes that a dead engine left, if there was one. Says what cut short any work in flight.
@@ -70,6 +70,37 @@ impl Workshop {
     /// Passes on what a restricted network has refused, in any lane.
     pub(super) fn report_refusals(&mut self) {
         self.commands.refusals().into_iter().for_each(|refusal| self.supervisor.reporter.refuse(refusal));
+    }
+
+    pub(super) fn allow_hosts(&mut self, hosts: &[String]) {
+        if !hosts.is_empty() {
+            self.commands.allow_hosts(hosts);
+        }
+    }
+
+    /// Why no mutant can run here, if none can.
+    pub(super) fn check_throwaway(&mut self) -> std::result::Result<(), String> {
+        self.commands.check_throwaway()
+    }
+
+    /// Restricts the network of a run that has yet to begin and has not chosen one, wherever that can be done.
+    pub(super) fn choose_network(&mut self, state: &mut State) {
+        if !state.is_started() && state.settings.network.is_none() && self.commands.restricts_by_default(state) {
+            (state.settings.network, state.record.is_network_default) = (Some(Network::Restricted), true);
+        }
+    }
+
+    /// Finds out whether the sandbox is why a command has failed on `tip`, while someone is there to be asked.
+    pub(super) fn blame_sandbox(&mut self, job: &CommandJob, tip: &Commit, failed: &mut Measurement) -> Result<()> {
+        if !self.is_rehearsing || health::health(failed) != GateHealth::Red {
+            return Ok(());
+        }
+        self.reset(tip, &tip.tree)?;
+        if job.purpose == Purpose::Setup {
+            self.worktree.with(|worktree| worktree.begin_set_up())?;
+        }
+        self.commands.blame_sandbox(job, failed, &mut self.supervisor)?;
+        self.reset(tip, &tip.tree)
     }
 
     pub(super) fn stop_services(&mut self) {
@@ -111,10 +142,13 @@ impl Workshop {
             return Ok(());
         }
         if let Some(command) = state.settings.set_up() {
-            let setup = self.run_command(state, &command_job(state, Purpose::Setup, command, None))?;
+            let job = command_job(state, Purpose::Setup, command, None);
+            let setup = self.run_command(state, &job)?;
             if !setup.as_ref().is_some_and(Measurement::passed) {
                 self.sweep(&tip.tree)?;
-                return Err(setup.map_or(EngineError::Halted, |setup| EngineError::SetUp(Box::new(setup))));
+                let mut setup = setup.ok_or(EngineError::Halted)?;
+                self.blame_sandbox(&job, tip, &mut setup)?;
+                return Err(EngineError::SetUp(Box::new(setup)));
             }
         }
         self.finish_set_up()?;
@@ -127,11 +161,13 @@ impl Workshop {
         let Some(command) = state.settings.gate() else { return Ok(None) };
         let mut failures = 0;
         loop {
-            let gate = self.run_command(state, &command_job(state, Purpose::Gate, command, None))?;
+            let job = command_job(state, Purpose::Gate, command, None);
+            let gate = self.run_command(state, &job)?;
             self.sweep(&tip.tree)?;
-            let gate = gate.ok_or(EngineError::Halted)?;
+            let mut gate = gate.ok_or(EngineError::Halted)?;
             let is_red = health::health(&gate) == GateHealth::Red && !gate.lacks_service;
             if !is_red || !health::is_worth_a_retry(state, &gate, failures + 1) {
+                self.blame_sandbox(&job, tip, &mut gate)?;
                 return Ok(Some(GateRun { was_flaky: gate.passed() && failures > 0, gate }));
             }
             failures += 1;
@@ -189,7 +225,7 @@ impl Workshop {
 
 impl Drop for Workshop {
     fn drop(&mut self) {
-        if self.stops_services_on_drop {
+        if self.is_rehearsing {
             self.stop_services();
         }
     }

@@ -24,6 +24,7 @@ pub(in crate::engine) fn proposal_of(
     }
     let mut texts: Vec<_> =
         session.report.iter_mut().chain(&mut session.notes).chain([&mut session.last_message]).collect();
+    texts.extend(&mut session.refused_hosts);
     if let AgentEnd::Failed(text)
     | AgentEnd::NeedsAttention(text)
     | AgentEnd::Unavailable(Outage { reason: text, .. }) = &mut session.end

@@ -20,7 +20,7 @@ pub fn work_of(run: &State, item: &Item) -> State {
         fix: or_none(had.fix),
         final_verify: or_none(had.final_verify),
         start_folder: had.start_folder,
-        network: had.network.filter(|network| *network == Network::Restricted),
+        network: had.network.filter(|network| *network == Network::Restricted && !run.record.is_network_default),
         gate_timeout: had.gate_timeout,
         allow_test_removal: had.allow_test_removal,
         accept_failing: had.accept_failing,

@@ -1,32 +1,31 @@
-//! What the contained posture allows and hides. `autoloop-runner` carries it out.
-//!
-//! Paths start at the home directory with `~`, or at a variable's value with `$NAME`.
+//! What the contained posture allows. `autoloop-runner` carries it out.
 
 mod network;
+mod paths;
+mod scripts;
+mod search;
+mod settings;
+mod variables;
 
-pub use network::{Allowed, WAYS_OUT, skips_proxy};
+pub use network::{Allowed, skips_proxy};
+pub use paths::{
+    APPLE_SYSTEM, BESIDE_PROGRAMS, OWN_FOLDERS, SYSTEM, SYSTEM_SETTINGS, TOOLCHAIN_SIGNS, TOOLS, WATCHED, usual_value,
+};
+pub use scripts::{is_script_name, scripts_started_by};
+pub use search::{
+    asks_for_a_login, complains_of_a_file, complains_of_a_write, fewest, names_in, paths_in, shows_a_direct_connection,
+    variables_read_by,
+};
+pub use settings::{TOOL_SETTINGS, ToolSettings, is_shown_git_setting, kept_members, targets_in, without_logins};
+pub use variables::{REGISTRY_VARIABLES, is_passed, is_proxy};
 
 pub use crate::data::hosts::{Host, HostError, HostRule, Refusal, Target};
 
-/// Credential stores and the sockets of agents that hold keys.
-pub const HIDDEN: &str = "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube ~/.docker ~/.oci ~/.netrc ~/.pgpass ~/.pypirc \
-    ~/.git-credentials ~/.git-credential-cache ~/.vault-token ~/.password-store ~/.terraform.d/credentials.tfrc.json \
-    ~/.gem/credentials ~/.local/share/keyrings ~/.bash_history ~/.zsh_history ~/.1password ~/.mozilla \
-    $CARGO_HOME/credentials $CARGO_HOME/credentials.toml $XDG_CONFIG_HOME/gcloud $XDG_CONFIG_HOME/gh \
-    $XDG_CONFIG_HOME/glab-cli $XDG_CONFIG_HOME/op $XDG_CONFIG_HOME/rclone $XDG_CONFIG_HOME/git/credentials \
-    $XDG_CONFIG_HOME/containers/auth.json $XDG_CONFIG_HOME/pypoetry/auth.toml $XDG_CONFIG_HOME/composer/auth.json \
-    $XDG_CONFIG_HOME/google-chrome $XDG_CONFIG_HOME/chromium $XDG_CACHE_HOME/huggingface/token $XDG_CACHE_HOME/git/credential \
-    $AUTOLOOP_HOME/routines $XDG_CONFIG_HOME/autoloop $SSH_AUTH_SOCK $KUBECONFIG $GOOGLE_APPLICATION_CREDENTIALS $AWS_SHARED_CREDENTIALS_FILE \
-    $XDG_RUNTIME_DIR /run/user /run/docker.sock /run/podman /run/containerd /run/dbus /run/systemd/private /run/secrets";
-
-/// Files that name a registry and may hold its login. They are shown without such lines.
-pub const FILTERED: &str = "~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.m2/settings.xml ~/.gradle/gradle.properties \
-    ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf ~/.bundle/config";
-
-/// The user's settings. A process outside the fence could change them, and the run then says so.
-pub const WATCHED: &str = "~/.gitconfig $XDG_CONFIG_HOME/git/config ~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bundle/config \
-    $CARGO_HOME/config.toml $XDG_CONFIG_HOME/pip/pip.conf $XDG_CONFIG_HOME/pypoetry/config.toml \
-    ~/.profile ~/.bashrc ~/.bash_profile ~/.zshrc ~/.zshenv ~/.zprofile $XDG_CONFIG_HOME/fish/config.fish";
+/// The most memory that code which may be wrong on purpose can hold, on a machine with this much.
+pub fn throwaway_bytes(machine: u64) -> u64 {
+    const GIGABYTE: u64 = 1 << 30;
+    (machine / 4).clamp(GIGABYTE / 2, 4 * GIGABYTE)
+}
 
 /// Whether a variable looks as if it holds a credential, or leads to one.
 pub fn is_credential(name: &str, value: &str) -> bool {
@@ -53,12 +52,6 @@ pub fn is_plain_setting(name: &str, value: &str) -> bool {
     // An address can hold a key before its host or in its query.
     let is_bare = !value.contains(['@', '?', '{']) || name.ends_with("_MODEL");
     is_switch || (is_bare && ENDINGS.split_whitespace().any(|ending| name.ends_with(ending)))
-}
-
-/// Whether a line of a package manager's settings holds a login.
-pub fn is_login_line(line: &str) -> bool {
-    let lower = line.to_ascii_lowercase();
-    ["_auth", "npmauth", "password", "passphrase", "token"].iter().any(|word| lower.contains(word)) || has_login(line)
 }
 
 fn has_login(text: &str) -> bool {

@@ -7,10 +7,6 @@ use ipnet::IpNet;
 
 use crate::data::hosts::{Host, HostRule, Refusal, Target};
 
-/// The sockets through which a process with no network could still have a name looked up, or under WSL start a
-/// program on Windows.
-pub const WAYS_OUT: &str = "/run/systemd/resolve /run/nscd /run/avahi-daemon /run/WSL";
-
 /// The addresses that are not on the public internet.
 const PRIVATE: &str = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \
     192.168.0.0/16 198.18.0.0/15 224.0.0.0/3 ::/96 64:ff9b:1::/48 fc00::/7 fe80::/9 ff00::/8";
@@ -18,31 +14,46 @@ const LOCALHOST: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6
 
 /// The hosts that a run may reach.
 #[derive(Clone, Debug, Default)]
-pub struct Allowed(Vec<HostRule>);
+pub struct Allowed {
+    rules: Vec<HostRule>,
+    /// The providers and registries among them. A company may well serve those from its own network.
+    usual: Vec<Target>,
+}
 
 impl Allowed {
-    /// Adds a host that the user has named, with a flag or as their provider's address.
+    /// Adds a host that the user has named, with a flag or an answer.
     pub fn add(&mut self, rule: HostRule) {
-        if !self.0.contains(&rule) {
-            self.0.push(rule);
+        if !self.rules.contains(&rule) {
+            self.rules.push(rule);
+        }
+    }
+
+    /// Adds a provider or a registry, at whatever address this machine finds it.
+    pub fn add_usual(&mut self, target: Target) {
+        if !self.usual.contains(&target) {
+            self.usual.push(target.clone());
+            self.add(target.into());
         }
     }
 
     /// Adds the HTTPS port of the names in one of our own lists, which are parted by spaces.
     pub fn add_listed(&mut self, names: &str) {
         for name in names.split_whitespace() {
-            self.add(HostRule { host: Host::Name(name.to_owned()), port: Some(443) });
+            self.add_usual(Target { host: Host::Name(name.to_owned()), port: 443 });
         }
     }
 
     /// Whether a target may be reached. This comes before its name is looked up, since the lookup would send it.
     pub fn admit(&self, target: &Target) -> Result<(), Refusal> {
-        let is_named = self.0.iter().any(|rule| rule.covers(target));
+        let is_named = self.rules.iter().any(|rule| rule.covers(target));
         if is_named { Ok(()) } else { Err(Refusal { target: target.to_string(), private_address: None }) }
     }
 
     /// Those of an admitted target's addresses that may be used: the public ones, and those that the user gave.
     pub fn usable(&self, target: &Target, found: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, Refusal> {
+        if self.usual.contains(target) {
+            return Ok(found);
+        }
         let as_target = |at: &SocketAddr| Target { host: Host::Address(at.ip().to_canonical()), port: at.port() };
         let (usable, private): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|at| !is_private(at.ip()) || self.admit(&as_target(at)).is_ok());
@@ -54,7 +65,7 @@ impl Allowed {
 
     /// The allowed ports of the machine's own loopback. Programs reach those with no proxy, so each has to be brought in.
     pub fn on_loopback(&self) -> Vec<SocketAddr> {
-        let places = self.0.iter().filter_map(|rule| Some((rule.host.addresses(), rule.port?)));
+        let places = self.rules.iter().filter_map(|rule| Some((rule.host.addresses(), rule.port?)));
         let places =
             places.flat_map(|(addresses, port)| addresses.into_iter().map(move |it| SocketAddr::new(it, port)));
         places.filter(|at| at.ip().is_loopback()).collect()

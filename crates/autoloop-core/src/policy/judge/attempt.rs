@@ -76,6 +76,9 @@ pub(crate) struct Proposal {
     pub(crate) notes: Vec<String>,
     /// The changes that no snapshot could take, each with its cause.
     pub(crate) refused: Vec<String>,
+    /// The hosts that a restricted network refused to the session.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) refused_hosts: Vec<String>,
     pub(crate) interruption: Option<Interruption>,
     /// How long the session took.
     pub(crate) took: Duration,
@@ -103,7 +106,7 @@ impl Proposal {
         }
         let last_words = text::tail(&session.last_message, 1500);
         let interruption = (end == AgentEnd::Stopped).then_some(Interruption::Stop);
-        let Session { spend, rest, windows, .. } = session;
+        let Session { spend, rest, windows, refused_hosts, .. } = session;
         Self {
             end,
             report,
@@ -112,6 +115,7 @@ impl Proposal {
             spend,
             rest,
             windows,
+            refused_hosts,
             doubts,
             notes,
             interruption,

@@ -57,6 +57,18 @@ pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> F
     }
 }
 
+/// A test that fails on a wrong version shows something only if it passes on the right one, in the same sandbox.
+pub(crate) fn as_control(run: Measurement) -> Result<Measurement, String> {
+    if run.passed() && run.tests.is_some_and(|tests| tests.ran() > 0) {
+        return Ok(run);
+    }
+    let said = text::one_line(&run.excerpt(2), 200);
+    Err(format!(
+        "the right code {} in the sandbox for that, which has no network, no services and none of your files ({said})",
+        if run.passed() { "ran no tests".to_owned() } else { run.summary() }
+    ))
+}
+
 /// How long the mutants of one change may take together.
 pub(crate) fn budget(session: Duration) -> Duration {
     LEAST_TIME.max(session / SHARE_OF_SESSION)
@@ -118,6 +130,10 @@ impl Search {
         self.targets.retain(is_useful);
         let target = self.targets.pop_front().or_else(|| self.second_chances.pop_front().filter(|_| !has_proof))?;
         self.in_hand.insert(target).mutants.front().cloned()
+    }
+
+    pub(crate) fn has_catch(&self) -> bool {
+        self.found.catch.is_some()
     }
 
     pub(crate) fn time_left(&self) -> Duration {

@@ -7,27 +7,19 @@ use super::error::{LaunchError, Result};
 use super::options::Options;
 use crate::data::grants::Grants;
 use crate::data::state::{Posture, State};
+use crate::reading::files::fits;
 use crate::reading::syntax;
 
 /// The config file, at the top of the checkout.
 pub const CONFIG_FILE: &str = "autoloop.toml";
 
-/// The keys that widen the fence, act outside it, send something or answer for the user.
-const GRANTS: [&str; 13] = [
-    "allow-host",
-    "allow-write",
-    "allow-read",
-    "env",
-    "trust-project",
-    "allow-overage",
-    "no-sign",
-    "copy",
-    "notify",
-    "webhook",
-    "desktop",
-    "queue-command",
-    "yes",
-];
+/// The keys that a committed file may set. No other is, since it might widen the fence, act outside it, send something
+/// or answer for the user.
+const COMMITTED: &str = "plan autopilot max-diff-lines service runner command model plan-model parallel agent-arg \
+    fallback permission-mode limit promise limit-pattern verify fix final-verify check setup accept-failing \
+    gate-retries junit allow-test-removal protect unprotect allow-file proof no-proof review review-runner \
+    review-model no-fresh-clone network fence-setup until max budget-usd budget-tokens reserve attempts timeout \
+    idle-timeout gate-timeout webhook-format from topic allow-dirty no-push";
 
 /// A config file, less whatever it has no right to say; or a project's on top of the user's.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +28,7 @@ pub struct Config {
     pub options: Options,
     /// A committed file may have come from anyone, so it is not the user's consent.
     pub(super) has_committed_set_up: bool,
+    committed_commands: Vec<String>,
     accepts_full_access: bool,
     /// The keys that it sets to `false`, or to an empty list. A file that came with the project switches nothing off.
     switched_off: Vec<String>,
@@ -53,7 +46,8 @@ impl Config {
             LaunchError::file(name, format!("{line}{cause}; its keys are the options of `autoloop run --help-all`"))
         })?;
         let mut keys = options.to_keys();
-        let ignored: Vec<_> = GRANTS.into_iter().filter(|key| is_committed && keys.remove(*key).is_some()).collect();
+        let ignored: Vec<_> = keys.keys().filter(|key| is_committed && !fits(COMMITTED, key)).cloned().collect();
+        keys.retain(|key, _| !ignored.contains(key));
         keys.retain(|key, value| !is_committed || key != "network" || value != "open");
         let warning = format!(
             "{name} is committed, so what only you can allow is ignored in it ({}); pass those as flags",
@@ -63,6 +57,7 @@ impl Config {
         let switched_off = syntax::members(&written).filter(|(_, value)| !is_committed && is_unset(value));
         Ok(Self {
             has_committed_set_up: is_committed && options.setup.is_some(),
+            committed_commands: if is_committed { commands_of(&options) } else { Vec::new() },
             accepts_full_access: !is_committed && options.accepts_full_access(),
             switched_off: switched_off.map(|(key, _)| key.replace('_', "-")).collect(),
             warnings: Vec::from_iter((!ignored.is_empty()).then_some(warning)),
@@ -103,8 +98,14 @@ impl Config {
     /// Adds what it allows a run of `state`.
     pub(super) fn grant(&self, state: &State, grants: &mut Grants) -> Result<()> {
         grants.full_access |= self.accepts_full_access && state.posture() == Posture::UnattendedFullAccess;
+        grants.committed_commands.clone_from(&self.committed_commands);
         self.options.grant(grants)
     }
+}
+
+fn commands_of(options: &Options) -> Vec<String> {
+    let state = State { settings: options.settings(), ..State::for_queue(Vec::new()) };
+    state.commands_of_run().map(|(_, command)| command.to_owned()).chain(options.check.clone()).collect()
 }
 
 fn adds_up(key: &str) -> bool {

@@ -53,14 +53,29 @@ impl Plan {
         grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
         // A fetched branch may record any commands under the same words.
         let is_foreign = run.grants.is_none() && !flags.yes && flags.permission_mode != Some(state.posture());
+        let has_same_commands = (state.settings.gate(), state.settings.set_up(), state.posture())
+            == (run.state.settings.gate(), run.state.settings.set_up(), run.state.posture());
+        let has_untried_fence = state.posture() == Posture::WorkspaceContained
+            && !(grants.is_fence_tried && has_same_commands)
+            && (state.ending().is_none() || amendment.is_some());
+        grants.is_fence_tried |= has_untried_fence;
         let start = match amendment {
             Some(amendment) => Start::Resume(Box::new(amendment)),
             None if is_foreign && state.ending().is_some() => Start::EndedElsewhere,
             None => Start::AsItIs,
         };
         let (warnings, questions) = (warning.into_iter().collect(), Vec::new());
-        Ok(Self { state, grants, start, warnings, questions, has_yes: flags.yes, guessed: Guessed::Nothing }
-            .with_questions(is_foreign, remote))
+        Ok(Self {
+            state,
+            grants,
+            start,
+            warnings,
+            questions,
+            has_yes: flags.yes,
+            has_untried_fence,
+            guessed: Guessed::Nothing,
+        }
+        .with_questions(is_foreign, remote))
     }
 }
 

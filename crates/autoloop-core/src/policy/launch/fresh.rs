@@ -87,6 +87,10 @@ impl Plan {
         grants.full_access |= state.posture() == Posture::UnattendedFullAccess && flags.accepts_full_access();
         // Anyone who can push to a pull request decides what its set-up runs.
         grants.fenced_set_up |= has_committed_set_up(ask, work, config) || is_on_pull_request(&state);
+        if work.is_committed {
+            grants.committed_commands.extend(work.state.commands().into_iter().map(|(_, command)| command.to_owned()));
+        }
+        grants.is_fence_tried = true;
         // Nobody can be asked, and set-up and gate would run unfenced on a file's word.
         let is_configs_wish = work.state.posture() != state.posture();
         if matches!(ask.caller, Caller::Program(_)) && is_configs_wish && lacks_access(&state, &grants) {
@@ -101,6 +105,7 @@ impl Plan {
             warnings,
             questions: Vec::new(),
             has_yes,
+            has_untried_fence: false,
             guessed: Guessed::Nothing,
         };
         Ok(plan.with_questions(false, remote))

@@ -168,7 +168,7 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Guards", hide_short_help = true))]
     #[serde(alias = "no_fresh_clone")]
     pub no_fresh_clone: bool,
-    /// open (the default), or restricted to the agent's provider, package registries and --allow-host
+    /// open, or restricted to the agent's provider, package registries and --allow-host [default: restricted where it can be]
     #[cfg_attr(feature = "clap", arg(long, value_name = "MODE", help_heading = "Sandbox", hide_short_help = true))]
     pub network: Option<Network>,
     /// One more host that a restricted network lets through
@@ -186,7 +186,7 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_name = "PATH", help_heading = "Sandbox", hide_short_help = true))]
     #[serde(alias = "allow_read", deserialize_with = "one_or_many")]
     pub allow_read: Vec<String>,
-    /// A variable that they get although it looks like a credential
+    /// One more variable that they get
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = "Sandbox", hide_short_help = true))]
     #[serde(deserialize_with = "one_or_many")]
     pub env: Vec<String>,
@@ -277,7 +277,7 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Git", hide_short_help = true))]
     #[serde(alias = "no_sign")]
     pub no_sign: bool,
-    /// Answer yes to every question at the start, including that of full access
+    /// Answer yes to the questions at the start, including that of full access. It neither widens the sandbox nor publishes a commit of yours
     #[cfg_attr(feature = "clap", arg(long, short))]
     pub yes: bool,
 }

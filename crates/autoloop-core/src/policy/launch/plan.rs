@@ -21,6 +21,8 @@ pub struct Plan {
     pub questions: Vec<Question>,
     /// The user has answered yes to everything.
     pub has_yes: bool,
+    /// It goes on in a fence where its set-up and gate have never run, as after an upgrade.
+    pub has_untried_fence: bool,
     /// Which of its commands nobody gave.
     pub guessed: Guessed,
 }

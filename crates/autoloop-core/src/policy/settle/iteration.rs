@@ -2,7 +2,7 @@
 
 use super::books::{charge, remember};
 use super::growth::{self, Added, Plan};
-use super::{autopilot, evidence, stall, waiting};
+use super::{autopilot, evidence, hosts, stall, waiting};
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::history::CommitId;
 use crate::data::session::Role;
@@ -92,6 +92,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
                 Some(format!("Its report was ignored, because {why}. Write yours as \"How to report\" says."));
         }
     }
+    hosts::note(item, proposal, trial, ruling);
     let (verdict, summary) = match ruling {
         Ruling::Done | Ruling::Progress => land(item, settlement, report),
         Ruling::Strike(fault) if plan == Some(Plan::Rescue) => fail_to_rescue(item, fault, attempts),
@@ -276,6 +277,11 @@ fn ask(
             questions.extend(last_line.map(|line| text::one_line(line, 600)));
         }
         _ => {}
+    }
+    if verdict == Verdict::Blocked
+        && !matches!(settlement.ruling, Ruling::Held(_) | Ruling::Blocked(BlockCause::HeldBack))
+    {
+        questions.extend(hosts::question(&mut state.queue[at]));
     }
     remember(&mut state.queue[at].record.questions, questions.iter().cloned());
     questions.retain(|question| {

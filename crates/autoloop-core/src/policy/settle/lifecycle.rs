@@ -33,6 +33,12 @@ impl State {
         {
             final_gate::forget(self);
         }
+        // A network that nobody asked for gives way to what it cannot serve.
+        let is_unserved = amendment.permission_mode == Some(Posture::UnattendedFullAccess)
+            || amendment.runner.is_some_and(|new| new.is_users_command() && self.runner != Some(new));
+        if self.record.is_network_default && (is_unserved || amendment.settings.network.is_some()) {
+            (self.settings.network, self.record.is_network_default) = (None, false);
+        }
         self.settings = amendment.settings.clone().or(std::mem::take(&mut self.settings));
         self.stop_at = amendment.stop_at.or(self.stop_at);
         self.runner = amendment.runner.or(self.runner);
@@ -129,6 +135,7 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
         tests,
         distrust: distrust.into_iter().collect(),
         full_access_accepted_at,
+        is_network_default: state.record.is_network_default,
         ..RunRecord::default()
     };
     for item in &mut state.queue {

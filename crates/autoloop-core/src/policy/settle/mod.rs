@@ -6,6 +6,7 @@ pub(crate) mod books;
 pub(crate) mod evidence;
 pub(crate) mod final_gate;
 pub(crate) mod growth;
+mod hosts;
 pub(crate) mod iteration;
 pub(crate) mod lifecycle;
 pub(crate) mod local_facts;

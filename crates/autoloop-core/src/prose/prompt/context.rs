@@ -119,8 +119,8 @@ pub(super) fn of_place(state: &State, instructions: &[&str], lane: Option<Lane>)
         };
         format!(
             "You are in a sandbox. You can write only here, in the temporary folder and in package caches; git can read \
-             but not commit or stash. {network}, and the user's credentials are hidden. Do not work around the sandbox: \
-             if the item needs more, report `blocked` and say what."
+             but not commit or stash. {network}. The user's own files, variables and credentials are hidden. Do not work \
+             around the sandbox: if the item needs more, report `blocked` and name the path, variable or host."
         )
     }));
     lines.extend((!instructions.is_empty()).then(|| {

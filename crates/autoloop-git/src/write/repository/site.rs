@@ -1,10 +1,11 @@
 //! Where the run's processes run.
 
-use autoloop_core::ports::{PortResult, Site, Sited};
+use autoloop_core::ports::{GitView, PortResult, Site, Sited};
 use autoloop_core::state::Lane;
 
 use super::git_settings;
 use super::handle::RunRepository;
+use crate::worktree::layout::Layout;
 use crate::write::worktrees::FAILURE_LOGS;
 
 impl Sited for RunRepository {
@@ -18,9 +19,18 @@ impl Sited for RunRepository {
         git_settings::write(db, &self.worktree.annex())?;
         site.git_config = git_settings::including(db, &self.worktree.annex());
         site.annex = Some(self.worktree.annex().into());
+        let user_settings = git_settings::shown(db, false);
+        let view_of = |layout: &Layout| GitView {
+            own_git_dir: layout.git_dir.clone().into(),
+            folder: layout.git_view().into(),
+            repository_settings: git_settings::for_stand_in(db, &layout.annex(), layout.has_reftable),
+            user_settings: user_settings.clone(),
+        };
+        site.git_view = Some(view_of(self.worktree.layout()));
         site.grants = self.grants.clone();
+        self.checkout.add_allowed(&mut site.grants)?;
         if let Some((lane, hidden)) = &self.on_stage {
-            (site.lane, site.stage) = (Some(*lane), db.root.parent().map(Into::into));
+            site.lane = Some(*lane);
             site.private.extend(hidden.iter().cloned());
         }
         let of_lane = |lane| {
@@ -28,6 +38,7 @@ impl Sited for RunRepository {
             // Ending what one session left must not end the others.
             (own.lane, own.marker) = (Some(lane), format!("{}:lane-{lane}", site.marker));
             (own.git_config, own.annex) = (git_settings::including(db, &layout.annex()), Some(layout.annex().into()));
+            own.git_view = Some(view_of(&layout));
             own.worktree = layout.root.into();
             own
         };

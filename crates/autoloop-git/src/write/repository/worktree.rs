@@ -43,7 +43,7 @@ impl Worktree for RunRepository {
 
     fn begin_set_up(&mut self) -> PortResult<()> {
         let db = &self.checkout.db;
-        Ok(self.worktree.lend_to_set_up(db, &git_settings::text(db, &self.worktree.annex()))?)
+        Ok(self.worktree.lend_to_set_up(db, &git_settings::for_stand_in(db, &self.worktree.annex(), false))?)
     }
 
     fn finish_set_up(&mut self) -> PortResult<()> {

@@ -23,10 +23,9 @@ use crate::host::disk_files::DiskFiles;
 use crate::process::StopSignal;
 
 pub(super) const PROFILE: Profile = Profile {
-    state_files: &["~/.claude.json"],
-    settings: &["settings.json", "CLAUDE.md", "hooks", "skills", "commands", "agents", "plugins"],
-    provider_file: Some(("settings.json", "{}\n")),
-    stored_login: Some(".credentials.json"),
+    settings: "settings.json CLAUDE.md rules hooks skills commands agents plugins output-styles",
+    logins: ".credentials.json",
+    copied: &[("~/.claude.json", ACCOUNT), (".claude.json", ACCOUNT)],
     variables: &["ANTHROPIC_", "CLAUDE_"],
     provider,
     quiet_variables: &["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"],
@@ -43,6 +42,9 @@ pub(super) const PROFILE: Profile = Profile {
     rule_problems,
     ..Profile::new(CLI, HOME)
 };
+
+/// What it needs of a file that also lists the user's projects and servers.
+const ACCOUNT: &str = "oauthAccount primaryApiKey customApiKeyResponses hasCompletedOnboarding userID";
 
 // Its own sandbox rests on the same tools as the engine's, so it is missing where that is.
 const CLI: Native = Native {
@@ -69,9 +71,9 @@ const IN_SANDBOX: &str = "IS_SANDBOX";
 
 /// Letting it write to the keychain would let all that it runs do so.
 fn keychain_warning() -> Option<String> {
-    let warning = "In the sandbox Claude Code cannot save a renewed login to the keychain, so the login may end in the \
-        night. Run `claude setup-token`, and set CLAUDE_CODE_OAUTH_TOKEN to what it prints.";
-    (cfg!(target_os = "macos") && settings::uses_stored_login()).then(|| warning.to_owned())
+    let warning = "Claude Code's login is in your keychain, so its sessions can ask the keychain for secrets, and cannot \
+        save a renewed login there. Run `claude setup-token`, and set CLAUDE_CODE_OAUTH_TOKEN to what it prints.";
+    settings::uses_keychain().then(|| warning.to_owned())
 }
 
 fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_>) -> io::Result<Invocation> {

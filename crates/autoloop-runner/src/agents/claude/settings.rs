@@ -10,6 +10,9 @@ use crate::host::files::read_text;
 
 pub(super) const HOME: Home = Home { variable: Some("CLAUDE_CONFIG_DIR"), default: "~/.claude" };
 
+const KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+const KEYCHAIN: &str = "~/Library/Keychains";
+
 /// The variables that it sees: its settings' `env`, over those of this process.
 fn variables() -> BTreeMap<String, String> {
     let text = user_settings().and_then(|path| read_text(&path)).unwrap_or_default();
@@ -53,15 +56,20 @@ pub(super) fn provider() -> Provider {
             provider.hosts += &format!(" {hosts}");
         }
     }
+    if cfg!(target_os = "macos") && provider.files.is_empty() && !KEYS.iter().any(|key| variables.contains_key(*key)) {
+        provider.files.push(KEYCHAIN);
+    }
     provider
+}
+
+/// Whether it uses a login that `claude auth login` has stored in macOS's keychain, and no key, token or cloud.
+pub(super) fn uses_keychain() -> bool {
+    provider().files.contains(&KEYCHAIN)
 }
 
 /// Whether it uses the login that `claude auth login` has stored, and no key, token or cloud.
 pub(super) fn uses_stored_login() -> bool {
-    let is_other = |name: &String| {
-        ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"].contains(&name.as_str())
-    };
-    !variables().keys().any(is_other) && provider().files.is_empty()
+    !variables().keys().any(|name| KEYS.contains(&name.as_str())) && provider().files.iter().all(|it| *it == KEYCHAIN)
 }
 
 fn user_settings() -> Option<PathBuf> {

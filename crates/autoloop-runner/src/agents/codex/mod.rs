@@ -23,9 +23,8 @@ use crate::host::files::read_text;
 use crate::process::StopSignal;
 
 pub(super) const PROFILE: Profile = Profile {
-    settings: &["config.toml", "hooks.json", "AGENTS.md", "rules"],
-    provider_file: Some(("config.toml", "")),
-    stored_login: Some("auth.json"),
+    settings: "*config.toml hooks.json AGENTS.md AGENTS.override.md rules skills prompts ~/.agents/skills",
+    logins: "auth.json",
     variables: &["CODEX_", "OPENAI_"],
     provider,
     session_markers: &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"],
@@ -95,7 +94,7 @@ fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation>
     }
     command.args(["--output-schema", schema.as_str()]).args(job.model.iter().flat_map(|model| ["-m", model]));
     command.args(&job.args).arg("-");
-    let reader = Box::new(Events::new(&CLI, program, job.reserve));
+    let reader = Box::new(Events::new(&CLI, program, PROFILE.own_folder(scratch.as_ref()), job.reserve));
     Ok(Invocation { command, input: prompt(job, site).into(), stop_signal: StopSignal::Terminate, reader })
 }
 

@@ -29,6 +29,8 @@ fn is_uuid(id: &str) -> bool {
 pub(super) struct Events {
     cli: Option<&'static Native>,
     program: PathBuf,
+    /// Its main folder, if the session is fenced.
+    own_folder: PathBuf,
     thread: Option<String>,
     reached: Reached,
     reserve: Option<Reserve>,
@@ -44,12 +46,12 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub(super) fn new(cli: &'static Native, program: PathBuf, reserve: Option<Reserve>) -> Self {
-        Self { cli: Some(cli), program, reserve, ..Self::default() }
+    pub(super) fn new(cli: &'static Native, program: PathBuf, own_folder: PathBuf, reserve: Option<Reserve>) -> Self {
+        Self { cli: Some(cli), program, own_folder, reserve, ..Self::default() }
     }
 
     fn session_file(&self) -> SessionFile {
-        self.thread.as_deref().and_then(SessionFile::of).unwrap_or_default()
+        self.thread.as_deref().and_then(|thread| SessionFile::of(thread, &self.own_folder)).unwrap_or_default()
     }
 
     fn take(&mut self, event: Event, monitor: &mut dyn Monitor) {
@@ -144,6 +146,9 @@ impl SessionReader for Events {
 
     /// A night's sessions would otherwise pile up among the user's own.
     fn clean_up(&self) -> Option<Command> {
+        if self.own_folder.exists() {
+            return None;
+        }
         let mut command = Command::new(&self.program);
         command.args(["delete", "--force", self.thread.as_ref()?]);
         Some(command)

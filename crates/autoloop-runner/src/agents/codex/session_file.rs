@@ -1,6 +1,7 @@
 //! The file in which Codex records a session. It alone has the usage limits, and the tokens of a turn that fails.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 
 use autoloop_core::ports::UsageWindow;
 use autoloop_core::state::Tokens;
@@ -21,8 +22,9 @@ const END: u64 = 4 * 1024 * 1024;
 pub(super) struct SessionFile(Vec<u8>);
 
 impl SessionFile {
-    pub(super) fn of(thread: &str) -> Option<Self> {
-        let sessions = glob::Pattern::escape(HOME.locate("sessions")?.to_str()?);
+    pub(super) fn of(thread: &str, own_folder: &Path) -> Option<Self> {
+        let home = if own_folder.exists() { own_folder.to_owned() } else { HOME.folder()? };
+        let sessions = glob::Pattern::escape(home.join("sessions").to_str()?);
         let path = glob::glob(&format!("{sessions}/*/*/*/rollout-*-{thread}.jsonl")).ok()?.flatten().next()?;
         let (mut file, mut end) = (open_regular(&path)?, Vec::new());
         file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(END))).ok()?;

@@ -1,6 +1,7 @@
 //! The restricted network: a namespace with only a loopback, whose one way out is a proxy in this process.
 
 mod door;
+mod local_ports;
 mod namespace;
 mod proxy;
 mod request;
@@ -18,13 +19,14 @@ use namespace::Namespace;
 use proxy::Proxy;
 use upstream::Upstreams;
 
-use super::bubblewrap;
-use super::kind::{Fence, works};
+use super::bwrap;
+use super::kind::Fence;
+use super::probe::works;
 use crate::host::variables;
 
 /// The variables that tools take their proxy from. npm's and Yarn's would otherwise come from the user's files.
 const PROXY_VARIABLES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy \
-    npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY";
+    npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY GLOBAL_AGENT_HTTP_PROXY";
 const NO_PROXY_VARIABLES: [&str; 3] = ["NO_PROXY", "no_proxy", "npm_config_noproxy"];
 
 /// One engine's restricted network, made when it is first needed. Agents, gates and services share its loopback.
@@ -48,7 +50,7 @@ impl Enclosure {
             if let Fence::Landlock(remedy) | Fence::Missing(remedy) = Fence::probe() {
                 return Err(format!("it needs bubblewrap: {remedy}"));
             }
-            let mut command = bubblewrap::probe();
+            let mut command = bwrap::probe(&[]);
             Self::default().admit(&mut command, |_| {}).map_err(|error| error.to_string())?;
             works(command)
         };
@@ -63,13 +65,14 @@ impl Enclosure {
             }
             let proxy = format!("http://{}", inside.way_out.address());
             command.envs(PROXY_VARIABLES.split_whitespace().map(|name| (name, &proxy)));
-            // The user's own, such as PIP_PROXY, cannot be reached from inside, and may hold a password.
+            // The user's own, such as PIP_PROXY, cannot be reached from inside.
             let inherited = variables().into_keys().filter(|name| name.to_ascii_uppercase().ends_with("_PROXY"));
             command.envs(
                 inherited.filter(|name| !name.to_ascii_uppercase().ends_with("NO_PROXY")).map(|name| (name, &proxy)),
             );
             command.envs(NO_PROXY_VARIABLES.map(|name| (name, "localhost,127.0.0.1,::1")));
-            command.env("NODE_USE_ENV_PROXY", "1");
+            command.env("NODE_USE_ENV_PROXY", "1").env("ELECTRON_GET_USE_PROXY", "1");
+            point_java_at(command, inside.way_out.address());
             inside.namespace.enter_before(command);
             Ok(())
         })
@@ -86,11 +89,60 @@ impl Enclosure {
         inside.as_ref().map(|inside| inside.proxy.new_refusals()).unwrap_or_default()
     }
 
+    /// Marks the present, for [`Enclosure::refused_since`].
+    pub(crate) fn moment(&self) -> usize {
+        let inside = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        inside.as_ref().map_or(0, |inside| inside.proxy.moment())
+    }
+
+    /// What has been refused since then, whether or not it was before.
+    pub(crate) fn refused_since(&self, moment: usize) -> Vec<Refusal> {
+        let inside = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        inside.as_ref().map(|inside| inside.proxy.refused_since(moment)).unwrap_or_default()
+    }
+
+    /// Allows more hosts to all later processes.
+    pub(crate) fn allow(&self, hosts: &[String]) -> io::Result<()> {
+        let add = |allowed: &mut Allowed| hosts.iter().flat_map(|host| host.parse()).for_each(|rule| allowed.add(rule));
+        self.with(|inside| Ok(inside.proxy.allow(add))).map(drop)
+    }
+
+    /// Has each port on which this machine has a server count as refused when a process inside tries it.
+    ///
+    /// No server inside can then use those ports, so this is for a network that serves one try.
+    pub(crate) fn watch_local_ports(&self) -> io::Result<()> {
+        self.with(|inside| {
+            for port in local_ports::listening() {
+                let address = SocketAddr::from((Ipv4Addr::LOCALHOST, port));
+                let Ok(listener) = inside.namespace.listen(address) else { continue };
+                let proxy = inside.proxy.clone();
+                let note = move |_: &_| {
+                    proxy.refuse_local(port);
+                    Ok(())
+                };
+                inside.forwards.insert(address, Door::open(listener, note)?);
+            }
+            Ok(())
+        })
+    }
+
     fn with<T>(&self, action: impl FnOnce(&mut Inside) -> io::Result<T>) -> io::Result<T> {
         let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let inside = slot.take().map_or_else(Inside::build, Ok)?;
         action(slot.insert(inside))
     }
+}
+
+/// Java heeds no proxy variable, and Maven heeds Java's settings only when it is told to.
+fn point_java_at(command: &mut Command, proxy: SocketAddr) {
+    const NAME: &str = "JAVA_TOOL_OPTIONS";
+    let is_dropped = command.get_envs().any(|(name, value)| name == NAME && value.is_none());
+    let mut options = if is_dropped { String::new() } else { std::env::var(NAME).unwrap_or_default() };
+    for scheme in ["http", "https"] {
+        options += &format!(" -D{scheme}.proxyHost={} -D{scheme}.proxyPort={}", proxy.ip(), proxy.port());
+    }
+    options += " -Dhttp.nonProxyHosts=localhost|127.0.0.1|[::1] -Daether.connector.http.useSystemProperties=true";
+    command.env(NAME, options.trim_start());
 }
 
 impl Inside {

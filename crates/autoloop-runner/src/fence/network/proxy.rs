@@ -1,5 +1,6 @@
 //! An HTTP proxy that connects only to what is allowed. It never looks inside a tunnel.
 
+use std::collections::VecDeque;
 use std::io::{self, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -12,6 +13,7 @@ use super::request::{Request, read_head};
 use super::upstream::{Upstream, Upstreams};
 
 const PATIENCE: Duration = Duration::from_secs(20);
+const LATEST_KEPT: usize = 1000;
 
 #[derive(Debug)]
 pub(super) struct Proxy {
@@ -25,6 +27,18 @@ struct Book {
     refusals: Vec<Refusal>,
     /// How many of them the engine knows of.
     told: usize,
+    /// The latest refusals, with repeats, and how many there have been in all.
+    latest: VecDeque<Refusal>,
+    count: usize,
+}
+
+impl Book {
+    fn note(&mut self, refusal: &Refusal) {
+        refusal.clone().add_to(&mut self.refusals);
+        self.count += 1;
+        self.latest.push_front(refusal.clone());
+        self.latest.truncate(LATEST_KEPT);
+    }
 }
 
 /// What a client is told in place of an answer.
@@ -55,6 +69,21 @@ impl Proxy {
     pub(super) fn new_refusals(&self) -> Vec<Refusal> {
         let Book { refusals, told, .. } = &mut *self.book();
         refusals[std::mem::replace(told, refusals.len())..].to_vec()
+    }
+
+    pub(super) fn moment(&self) -> usize {
+        self.book().count
+    }
+
+    pub(super) fn refused_since(&self, moment: usize) -> Vec<Refusal> {
+        let (book, mut refusals) = (self.book(), Vec::new());
+        book.latest.iter().take(book.count - moment).rev().for_each(|refusal| refusal.clone().add_to(&mut refusals));
+        refusals
+    }
+
+    /// Notes that a process has tried a port of the machine's own loopback.
+    pub(super) fn refuse_local(&self, port: u16) {
+        self.decide(|allowed| allowed.admit(&Target { host: Host::Name("localhost".to_owned()), port })).ok();
     }
 
     /// Joins a client to that port of the machine's loopback, at `address` or at another that is allowed.
@@ -117,9 +146,9 @@ impl Proxy {
     }
 
     fn decide<T>(&self, rule: impl FnOnce(&Allowed) -> Result<T, Refusal>) -> Result<T, Denial> {
-        let Book { allowed, refusals, .. } = &mut *self.book();
-        rule(allowed).map_err(|refusal| {
-            refusal.clone().add_to(refusals);
+        let mut book = self.book();
+        rule(&book.allowed).map_err(|refusal| {
+            book.note(&refusal);
             Denial::Refused(refusal)
         })
     }

@@ -15,6 +15,8 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::null_mut;
 
+use super::last_step::{self, LastStep};
+
 pub(super) struct RootProcess {
     keeper: Child,
     lifeline: UnixStream,
@@ -25,12 +27,14 @@ pub(super) struct RootProcess {
 impl RootProcess {
     pub(super) const KEEPS_ORPHANS: bool = true;
 
-    pub(super) fn spawn(mut command: Command) -> io::Result<Self> {
+    pub(super) fn spawn(mut command: Command, last_step: Option<LastStep>) -> io::Result<Self> {
         let (lifeline, theirs) = UnixStream::pair()?;
         lifeline.set_nonblocking(true)?;
         let socket = theirs.as_raw_fd();
         // SAFETY: `fork_keeper` makes only system calls and allocates nothing.
         unsafe { command.pre_exec(move || fork_keeper(socket)) };
+        // The keeper has a copy of the engine's memory, so it has to stay outside whatever confines the command.
+        last_step::add(&mut command, last_step);
         Ok(Self { keeper: command.spawn()?, lifeline, exit: None })
     }
 

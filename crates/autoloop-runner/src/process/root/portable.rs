@@ -5,13 +5,16 @@ use std::process::Command;
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
+use super::last_step::{self, LastStep};
+
 pub(super) struct RootProcess(Box<dyn ChildWrapper>);
 
 impl RootProcess {
     /// A job object holds every descendant. Elsewhere they have to be noted while their parents live.
     pub(super) const KEEPS_ORPHANS: bool = cfg!(windows);
 
-    pub(super) fn spawn(command: Command) -> io::Result<Self> {
+    pub(super) fn spawn(mut command: Command, last_step: Option<LastStep>) -> io::Result<Self> {
+        last_step::add(&mut command, last_step);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessSession);

@@ -27,18 +27,32 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
             .push("The gate counts no tests, so the change was not made wrong to try them.".to_owned());
         return Ok(());
     }
+    let (blocks, unread) = blocks(case)?;
+    let mut place = None;
+    if blocks.iter().any(|block| !block.lines.is_empty() || !block.omissions.is_empty()) {
+        let Some(control) = control(case)? else { return Ok(()) };
+        gate.passed_tests = control.passed_tests;
+        place = Some(Place::Throwaway);
+    }
     // A test that has just failed on the right code shows nothing by failing on the wrong.
     let flaky = case.trial.flake().map(|run| run.failed_tests.clone()).unwrap_or_default();
     gate.passed_tests.iter_mut().for_each(|passed| passed.retain(|test| !flaky.contains(test)));
-    let (blocks, unread) = blocks(case)?;
     let usual = Duration::from_millis(gate.millis);
     let at_least = if case.state.settings.proof == Some(true) { usual * 3 } else { Duration::ZERO };
     let mut search = Search::new(blocks, mutation::budget(case.candidate.proposal.took).max(at_least));
     while let Some(mutant) = search.next(usual) {
         let timeout = mutation::patience(case.state, &gate).min(search.time_left() + usual);
-        let run = case.bench.try_mutant(&case.candidate.tree, &mutant, timeout)?;
-        let fate = run.as_ref().map_or(Fate::ShowsNothing, |run| mutation::fate(case.state, &gate, run));
-        search.ran(fate, Duration::from_millis(run.map_or(0, |run| run.millis)));
+        let mut try_it = || -> Result<(Fate, Duration)> {
+            let run = case.bench.try_mutant(&case.candidate.tree, &mutant, timeout)?;
+            let fate = run.as_ref().map_or(Fate::ShowsNothing, |run| mutation::fate(case.state, &gate, run));
+            Ok((fate, Duration::from_millis(run.map_or(0, |run| run.millis))))
+        };
+        let (mut fate, took) = try_it()?;
+        // The catch that earns the label must not be a test that failed by chance.
+        if matches!(fate, Fate::Caught(_)) && !search.has_catch() {
+            (fate, _) = try_it()?;
+        }
+        search.ran(fate, took);
     }
     let (untried, facts) = (search.untried(), &mut case.trial.facts);
     let (proof, found) = search.finish();
@@ -61,7 +75,25 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
         return Ok(());
     }
     let undone = if had_no_time { case.trial.inspection.product.clone() } else { unread };
-    take_out(case, &gate, &undone)
+    take_out(case, &gate, &undone, place)
+}
+
+/// Where the gate runs on code that lacks a part of the change.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Throwaway,
+    /// Only the product as it was committed may run there, since we have made nothing of that wrong.
+    Usual,
+}
+
+/// The right code's run where the wrong versions will run. With `None` none may, and the facts say why.
+fn control(case: &mut Case<'_>) -> Result<Option<Measurement>> {
+    let control = case.bench.control(&case.candidate.tree)?;
+    if let Err(why) = &control {
+        case.trial.facts.proof = Some(Proof::Inconclusive);
+        case.trial.facts.remarks.push(format!("No wrong version of it was run, because {why}."));
+    }
+    Ok(control.ok())
 }
 
 /// The mutants of the change, and of the item's earlier lines that no test held; and the files that have none.
@@ -84,7 +116,7 @@ fn blocks(case: &Case<'_>) -> Result<(Vec<Block>, Vec<String>)> {
 }
 
 /// Where there are no mutants to try, a new test that fails without these files' changes is proof too.
-fn take_out(case: &mut Case<'_>, gate: &Measurement, paths: &[String]) -> Result<()> {
+fn take_out(case: &mut Case<'_>, gate: &Measurement, paths: &[String], place: Option<Place>) -> Result<()> {
     let is_wanted = case.state.settings.proof.unwrap_or(!health::is_slow(case.state, gate));
     if paths.is_empty() || !is_wanted || !(case.trial.inspection.adds_tests || case.state.record.gate_is_red()) {
         let facts = &mut case.trial.facts;
@@ -93,7 +125,17 @@ fn take_out(case: &mut Case<'_>, gate: &Measurement, paths: &[String]) -> Result
         return Ok(());
     }
     let tree = case.bench.trees.overlay(&case.candidate.tree, &case.flight.base.tree, paths)?;
-    let run = case.bench.once(&tree, &case.bench.gate(Purpose::Proof))?;
+    let is_whole = paths.len() == case.trial.inspection.product.len();
+    let place = match place {
+        Some(place) => place,
+        None if is_whole && case.bench.workshop.check_throwaway().is_err() => Place::Usual,
+        None if control(case)?.is_some() => Place::Throwaway,
+        None => return Ok(()),
+    };
+    let run = match place {
+        Place::Throwaway => case.bench.run(&tree, &case.bench.throwaway_gate(Purpose::Proof))?.0,
+        Place::Usual => case.bench.once(&tree, &case.bench.gate(Purpose::Proof))?,
+    };
     let facts = &mut case.trial.facts;
     facts.proof = match mutation::fate(case.state, gate, &run) {
         Fate::Caught(test) => {

@@ -8,11 +8,11 @@ use crate::reading::syntax;
 pub(super) const STACK: Stack = Stack {
     dependency_lists: "package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb",
     dependency_keys: "dependencies *Dependencies",
-    caches: "~/.npm/ $npm_config_cache/ $NPM_CONFIG_CACHE/ \
+    caches: "~/.npm/_cacache/ $npm_config_cache/ $NPM_CONFIG_CACHE/ \
         $XDG_DATA_HOME/pnpm/store/ $XDG_DATA_HOME/pnpm/.tools/ $PNPM_HOME/store/ $PNPM_HOME/.tools/ \
         $npm_config_store_dir/ $pnpm_config_store_dir/ $XDG_CACHE_HOME/pnpm/ ~/Library/pnpm/store \
         ~/.yarn/berry/ $YARN_CACHE_FOLDER/ $YARN_GLOBAL_FOLDER/ $XDG_CACHE_HOME/yarn/ \
-        ~/.bun/install $BUN_INSTALL/install/ $BUN_INSTALL_CACHE_DIR/ \
+        $BUN_INSTALL/install/cache $BUN_INSTALL_CACHE_DIR/ \
         $COREPACK_HOME/ $XDG_CACHE_HOME/node/ $XDG_CACHE_HOME/node-gyp $XDG_CACHE_HOME/deno",
     installs: "$npm_config_prefix/lib/node_modules $NVM_BIN/../lib/node_modules",
     recipe,

@@ -14,8 +14,8 @@ pub(super) const STACK: Stack = Stack {
     dependency_keys: "*dependencies dependency-groups",
     dependency_pattern: r"(?m)^([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=~!;@#])",
     caches: "$PIP_CACHE_DIR/ $UV_CACHE_DIR/ $POETRY_CACHE_DIR/ $PIPENV_CACHE_DIR/ $RUFF_CACHE_DIR/ $MYPY_CACHE_DIR/ \
-        $XDG_CACHE_HOME/pip/ $XDG_CACHE_HOME/uv/ $XDG_CACHE_HOME/pypoetry/ $XDG_CACHE_HOME/pipenv \
-        $UV_PYTHON_INSTALL_DIR/ $XDG_DATA_HOME/uv/python/ ~/Library/Caches/pip ~/Library/Caches/pypoetry",
+        $XDG_CACHE_HOME/pip/ $XDG_CACHE_HOME/uv/ $XDG_CACHE_HOME/pipenv \
+        $XDG_CACHE_HOME/pypoetry/cache/ $XDG_CACHE_HOME/pypoetry/artifacts/ ~/Library/Caches/pip",
     own_places: &[
         OwnPlace::PythonEnvironment("VIRTUAL_ENV"),
         OwnPlace::PythonEnvironment("CONDA_PREFIX"),

@@ -1,0 +1,170 @@
+//! Finding out whether the fence is why a command fails, and what it lacks.
+//!
+//! The command is tried again with more shown to it, but only where its writes are thrown away, it can reach no host,
+//! and its output is not kept. So nothing is given away before the user has been asked.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use autoloop_core::ports::{CommandJob, Monitor, Site};
+use autoloop_core::state::{Measurement, Network, Posture};
+use autoloop_core::{Need, Obstacle, fence};
+
+use super::clues::Clues;
+use super::commands::{environment_of, is_trusted, run_throwaway};
+use super::launch::Confinement;
+use crate::fence::{Bounds, Enclosure, Fence, dropped_variables};
+use crate::host::paths::locate;
+use crate::host::temp::scratch_folder;
+
+/// Someone is waiting for the run to start.
+const TIME_TO_SEARCH: Duration = Duration::from_mins(5);
+/// With more than this many in one folder, the folder is named in their place.
+const MOST_NAMED: usize = 4;
+/// bubblewrap takes a limited number of arguments.
+const MOST_ENTRIES: usize = 500;
+
+/// Sets the measurement's obstacle, or says that the command tests the user's checkout.
+pub(super) fn look_into(
+    site: &Site,
+    job: &CommandJob,
+    failed: &mut Measurement,
+    monitor: &mut dyn Monitor,
+) -> io::Result<()> {
+    if job.posture == Posture::UnattendedFullAccess || is_trusted(site, job) || failed.strayed_to.is_some() {
+        return Ok(());
+    }
+    let scratch = scratch_folder()?;
+    let bounds = environment_of(site, job, Confinement::Fence, scratch.path()).bounds()?;
+    let clues = Clues::new(site, &bounds, job, &failed.output);
+    let mut suspected = failed.obstacle.take().map(|refused| refused.needs().to_vec()).unwrap_or_default();
+    suspected.extend(clues.sockets());
+
+    let mut search = Search { site, job, monitor, deadline: Instant::now() + TIME_TO_SEARCH };
+    let everything = candidates(site, &bounds, &clues);
+    let can_try = Fence::probe().check_throwaway().is_ok() && !failed.lacks_service;
+    let widest = if can_try { search.try_with(&everything) } else { None };
+    match &widest {
+        Some(widest) if widest.passed || !widest.local_ports.is_empty() => {
+            let found = search.fewest(&everything, widest);
+            if found.len() > 2 * MOST_NAMED {
+                failed.obstacle = Some(Obstacle::Unnamed);
+                return Ok(());
+            }
+            if widest.passed && !found.is_empty() {
+                failed.strayed_to = found.iter().find_map(|need| source_in_checkout(site, need));
+                failed.obstacle = Some(Obstacle::Lacks(found));
+                return Ok(());
+            }
+            suspected.extend(found);
+            if job.network == Network::Restricted {
+                let is_allowed = |host: &&String| site.grants.allow_host.contains(host);
+                suspected.extend(widest.local_ports.iter().filter(|host| !is_allowed(host)).cloned().map(Need::Host));
+            }
+        }
+        // It fails with all that could be shown, and for no lack of a host or a service.
+        Some(widest) if !widest.has_tried_hosts && job.services.is_empty() => {}
+        _ => suspected.extend(clues.needs()),
+    }
+    let suspected = Vec::from_iter(BTreeSet::from_iter(suspected));
+    failed.strayed_to = suspected.iter().find_map(|need| source_in_checkout(site, need));
+    if !suspected.is_empty() {
+        failed.obstacle = Some(Obstacle::MayLack(suspected));
+    } else if job.network == Network::Restricted && fence::shows_a_direct_connection(&failed.output) {
+        failed.obstacle = Some(Obstacle::DirectConnection);
+    }
+    Ok(())
+}
+
+/// The hidden variables, the paths that are named, the checkout, and all that is in the home directory.
+fn candidates(site: &Site, bounds: &Bounds, clues: &Clues<'_>) -> Vec<Need> {
+    let in_home = locate("~").map(|home| entries(&home)).unwrap_or_default();
+    let mut paths = clues.named_paths();
+    paths.extend(in_home.into_iter().chain(site.checkout.clone()).filter(|path| !bounds.shows(path)));
+    let variables = dropped_variables(&[], &site.grants).into_keys().filter_map(|name| name.into_string().ok());
+    paths.iter().filter_map(|path| need_of(path)).chain(variables.map(Need::Variable)).collect()
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).take(MOST_ENTRIES).collect()
+}
+
+fn need_of(path: &Path) -> Option<Need> {
+    let is_usable = path.is_file() || path.read_dir().is_ok();
+    path.to_str().filter(|_| is_usable).map(|path| Need::Write(path.to_owned()))
+}
+
+/// The path from the checkout's top, if it is a part of the project that the worktree has too.
+fn source_in_checkout(site: &Site, need: &Need) -> Option<String> {
+    let (Need::Read(path) | Need::Write(path)) = need else { return None };
+    let inside = Path::new(path).strip_prefix(site.checkout.as_ref()?).ok()?;
+    let own = site.worktree.join(inside).canonicalize().ok()?;
+    let is_source = own.starts_with(site.worktree.canonicalize().ok()?) && !inside.starts_with(".git");
+    let shown = if inside.as_os_str().is_empty() { Path::new(path) } else { inside };
+    is_source.then(|| shown.display().to_string())
+}
+
+/// How far a try got.
+struct Reach {
+    passed: bool,
+    /// The ports of this machine's servers that it tried, as `localhost:PORT`.
+    local_ports: BTreeSet<String>,
+    has_tried_hosts: bool,
+}
+
+struct Search<'a> {
+    site: &'a Site,
+    job: &'a CommandJob,
+    monitor: &'a mut dyn Monitor,
+    deadline: Instant,
+}
+
+impl Search<'_> {
+    /// `None` if it was stopped, or if the sandbox could not be built.
+    fn try_with(&mut self, needs: &[Need]) -> Option<Reach> {
+        let (mut site, network) = (self.site.clone(), Enclosure::default());
+        needs.iter().for_each(|need| site.grants.allow(need));
+        network.watch_local_ports().ok()?;
+        self.monitor.action("finding out whether the sandbox is the cause");
+        let run = run_throwaway(&site, self.job, Some(&network), self.monitor).ok()??;
+        let tried: Vec<_> = network.refusals().iter().map(|refusal| refusal.host().to_owned()).collect();
+        let local_ports = tried.iter().filter(|host| host.starts_with("localhost:")).cloned().collect();
+        let reach = Reach { passed: run.passed(), local_ports, has_tried_hosts: !tried.is_empty() };
+        (!run.output.starts_with("bwrap: ")).then_some(reach)
+    }
+
+    /// Once the time is up, nothing more is found to be needless.
+    fn is_enough(&mut self, needs: &[Need], widest: &Reach) -> bool {
+        let is_as_far = |reach: Reach| reach.passed || (!widest.passed && reach.local_ports == widest.local_ports);
+        Instant::now() < self.deadline && self.try_with(needs).is_some_and(is_as_far)
+    }
+
+    /// The least with which the command gets as far as it did with `everything`.
+    fn fewest(&mut self, everything: &[Need], widest: &Reach) -> Vec<Need> {
+        if self.is_enough(&[], widest) {
+            return Vec::new();
+        }
+        let mut open = fence::fewest(everything, &mut |some| self.is_enough(some, widest));
+        let mut settled = Vec::new();
+        while let Some(need) = open.pop() {
+            let Need::Write(path) = &need else {
+                settled.push(need);
+                continue;
+            };
+            let others = [&open[..], &settled].concat();
+            let mut is_enough = |some: &[Need]| self.is_enough(&[&others, some].concat(), widest);
+            let inner: Vec<_> = entries(path.as_ref()).iter().filter_map(|entry| need_of(entry)).collect();
+            let fewer = (!inner.is_empty() && is_enough(&inner)).then(|| fence::fewest(&inner, &mut is_enough));
+            let read = Need::Read(path.clone());
+            match fewer {
+                Some(fewer) if fewer.len() <= MOST_NAMED => open.extend(fewer),
+                _ if is_enough(std::slice::from_ref(&read)) => settled.push(read),
+                _ => settled.push(need),
+            }
+        }
+        settled.sort();
+        settled
+    }
+}

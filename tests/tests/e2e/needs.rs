@@ -1,0 +1,124 @@
+//! A gate that only the sandbox breaks: what it lacks is named and offered, and no agent is sent to repair it.
+
+use autoloop_tests::process::Outcome;
+use autoloop_tests::project::{DILIGENT, Project};
+use autoloop_tests::terminal::Terminal;
+use autoloop_tests::web::Web;
+
+use crate::project;
+
+/// The gate is a program on PATH that says nothing, so only trying can tell what it lacks.
+fn silently_needing(project: &Project, script: &str) {
+    project.tool("gate", &format!("exec >/dev/null 2>&1; {script}"));
+}
+
+fn run(project: &Project, args: &[&str]) -> Outcome {
+    project.autoloop(&[&["run", "Task", "--command", DILIGENT, "--verify", "gate"], args].concat())
+}
+
+#[track_caller]
+fn refused(project: &Project, args: &[&str], remedy: &str) {
+    let said = run(project, args).exits(1).stderr;
+    assert!(said.trim_end().ends_with(remedy), "{said}");
+    assert_eq!(project.sh("git branch --list 'autonomous/*'"), "");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn exactly_the_paths_and_variables_that_it_lacks_are_named_even_with_yes() {
+    let mut project = project();
+    project.sh("cd; mkdir -p data/prices data/letters logs; echo 1 | tee data/prices/all data/letters/one notes");
+    project.set("SHOP_MODE", "test");
+    project.set("OTHER", "unneeded");
+    silently_needing(&project, r#"grep 1 ~/data/prices/all && [ "$SHOP_MODE" = test ] && touch ~/logs/new"#);
+    let home = project.scratch.join("home");
+    let flags = format!("--allow-read {home}/data/prices/all --allow-write {home}/logs --env SHOP_MODE");
+    refused(&project, &["--yes"], &format!("pass {flags}"));
+    assert_eq!(project.sh("ls ~/logs"), "", "the tries have left nothing");
+    project.autoloop(&["doctor", "--command", DILIGENT, "--verify", "gate"]).exits(1).says(&flags);
+    run(&project, &flags.split(' ').collect::<Vec<_>>()).exits(0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap and curl"]
+fn a_port_of_this_machine_is_named_with_the_variable_that_leads_there_and_is_not_tried() {
+    let mut project = project();
+    let database = Web::serve("127.0.0.1", &project.root);
+    project.set("SHOP_DATABASE", format!("http://{}/README.md", database.address()));
+    silently_needing(&project, r#"curl -f "$SHOP_DATABASE""#);
+    let host = database.address().replace("127.0.0.1", "localhost");
+    refused(&project, &["--network", "restricted"], &format!("pass --env SHOP_DATABASE --allow-host {host}"));
+    assert_eq!(database.seen().len(), 0);
+    run(&project, &["--network", "restricted", "--env", "SHOP_DATABASE", "--allow-host", &host]).exits(0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_gate_that_is_red_for_its_own_reasons_goes_to_the_agent() {
+    let mut project = project();
+    project.set("SHOP_MODE", "test");
+    project.tool("gate", "echo 'SHOP_MODE is not what is wrong'; test -e task.txt -o -e repair-gate.txt");
+    run(&project, &[]).says("The agent will repair the gate first").never_says("--env");
+}
+
+#[test]
+#[ignore = "needs a kernel with Landlock"]
+fn where_nothing_can_be_tried_what_the_output_names_is_offered() {
+    let mut project = project();
+    project.tool("bwrap", "exit 1");
+    project.write("../home/prices", "1");
+    project.set("SHOP_MODE", "test");
+    project.tool("gate", r#"[ -n "$SHOP_MODE" ] || echo SHOP_MODE is not set; cat ~/prices"#);
+    refused(&project, &[], &format!("pass --allow-read {}/home/prices --env SHOP_MODE", project.scratch));
+}
+
+#[test]
+#[ignore = "needs bubblewrap and tmux"]
+fn one_yes_starts_the_run_and_holds_for_the_next() {
+    for verb in ["run First --command agent --verify gate", "init --verify gate"] {
+        let mut project = project();
+        project.set("SHOP_MODE", "test");
+        project.tool("agent", DILIGENT);
+        silently_needing(&project, r#"[ "$SHOP_MODE" = test ]"#);
+        let terminal = Terminal::open(&project, &format!("autoloop {verb}"));
+        terminal.shows("Let the agent and the commands get the variable SHOP_MODE");
+        terminal.press(&["y", "Enter"]);
+        terminal.shows(if verb.starts_with("run") { "exit 0" } else { "Write autoloop.toml?" });
+        drop(terminal);
+        run(&project, &[]).exits(0).says("Allowed it may also get the variable SHOP_MODE");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_run_that_goes_on_in_an_untried_sandbox_is_tried_before_any_agent() {
+    let mut project = project();
+    project.set("SHOP_MODE", "test");
+    silently_needing(&project, r#"[ "$SHOP_MODE" = test ]"#);
+    project.run(DILIGENT, &["--queue", project.queue(&["a", "b"]), "--verify", "gate", "--max", "1"]).exits(3);
+    let contained = ["run", "--max", "2", "--permission-mode", "workspace-contained"];
+    project.autoloop(&contained).exits(1).says("pass --env SHOP_MODE");
+    assert_eq!(project.status()["state"]["iteration"], 1);
+    project.autoloop(&[&contained[..], &["--env", "SHOP_MODE"]].concat()).exits(0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap and curl"]
+fn a_host_that_cost_an_item_is_a_decision_that_only_a_plain_yes_grants() {
+    let project = project();
+    let fonts = Web::serve("127.0.0.2", &project.root);
+    let agent = format!(
+        "curl -sf http://{}/README.md > font && report done || {{ rm font; report blocked; }}",
+        fonts.address()
+    );
+    project.autoloop(&["run", "Task", "--command", &agent, "--network", "restricted"]).exits(3);
+    project.autoloop(&["report"]).says(&format!("May the sandbox reach {}?", fonts.address()));
+
+    project.autoloop(&["answer", "d1", "yes, if it is safe"]).exits(0);
+    project.autoloop(&["run"]).exits(3);
+    assert_eq!(fonts.seen().len(), 0);
+
+    project.autoloop(&["answer", "d2", "yes"]).exits(0);
+    project.autoloop(&["run"]).exits(0);
+    assert_eq!(project.landed(), "font");
+}
