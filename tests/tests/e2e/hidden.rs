@@ -108,12 +108,12 @@ fn toolchains_in_the_home_folder_work_and_what_lies_beside_them_is_hidden() {
             tool envs/shop/bin/two "cat $HOME/envs/shop/data"; echo virtualenv | tee envs/shop/pyvenv.cfg > envs/shop/data
             tool apps/node_modules/three/cli "cat $HOME/apps/node_modules/other"; echo package > apps/node_modules/other
             mkdir -p .local/bin .local/share; ln -s ../../apps/node_modules/three/cli .local/bin/three
-            tool work/agent.sh 'one; two; three; git config user.name; cat ~/apps/notes ~/work/notes ~/.local/share/notes'
-            echo private | tee apps/notes work/notes .local/share/notes"#);
+            tool work/bin/agent.sh 'one; two; three; git config user.name; cat ~/apps/notes ~/work/bin/notes ~/.local/share/notes'
+            echo private | tee apps/notes work/bin/notes .local/share/notes"#);
         let home = project.scratch.join("home");
         project
             .set("PATH", format!("{home}/.pyenv/shims:{home}/envs/shop/bin:{home}/.local/bin:{}", project.env["PATH"]));
-        project.autoloop(&["run", "Task", "--command", "~/work/agent.sh > seen; report done"]).exits(0);
+        project.autoloop(&["run", "Task", "--command", "~/work/bin/agent.sh > seen; report done"]).exits(0);
         assert_eq!(seen(&project), "pyenv\nvirtualenv\npackage\nTest User", "{fence}");
     });
 }
@@ -126,6 +126,86 @@ fn a_committed_command_is_shown_no_script_of_the_users() {
     project.commit(&[("autoloop.toml", "command = 'sh ~/deploy.sh > seen; report done'")]);
     project.autoloop(&["run", "Task"]).exits(0).says("Network restricted");
     assert_eq!(seen(&project), "");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_check_is_shown_the_users_script_only_if_the_user_wrote_it() {
+    let project = project();
+    project.write("../home/own.sh", "test -e task.txt");
+    project.autoloop(&["run", "Task", "--command", DILIGENT, "--check", "sh ~/own.sh"]).exits(0);
+    assert_eq!(project.statuses(), "task=checked");
+
+    project.write("../home/deploy.sh", format!("echo {SECRET}; exit 1"));
+    let plan = r#"{"outcome": "done", "summary": "A plan", "add": [{"title": "A step", "check": "sh ~/deploy.sh"}]}"#;
+    let agent =
+        format!(r#"if [ $AUTOLOOP_ROLE = plan ]; then echo '{plan}' > "$AUTOLOOP_REPORT"; else {DILIGENT}; fi"#);
+    project.autoloop(&["run", "Other", "--command", &agent, "--plan", "--max", "2"]).exits(3);
+    project.autoloop(&["log"]).says("deploy.sh").never_says(SECRET);
+}
+
+#[test]
+#[ignore = "needs bubblewrap and a kernel with Landlock"]
+fn the_gate_does_not_get_what_an_agent_puts_in_its_home_folder() {
+    under_each_fence(|project, _| {
+        let agent = format!("touch ~/installed && {{ {DILIGENT}; }}");
+        project.autoloop(&["run", "Task", "--command", &agent, "--verify", "test ! -e ~/installed"]).exits(0);
+    });
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_browser_that_the_first_set_up_installs_is_shown_and_a_later_set_up_still_works() {
+    let project = project();
+    let set_up = "mkdir -p ~/.cache/ms-playwright/browser && touch ~/.cache/ms-playwright/.lock";
+    let args = ["--setup", set_up, "--verify", "test -e ~/.cache/ms-playwright/browser"];
+    project.tool("codex", DILIGENT);
+    project.autoloop(&[&["run", "Task", "--command", "codex"], &args[..]].concat()).exits(0).never_says("red");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_server_whose_socket_lies_in_a_toolchain_is_out_of_reach() {
+    let project = project();
+    project.sh("mkdir -p ~/.pyenv; touch ~/.pyenv/version");
+    let _server = std::os::unix::net::UnixListener::bind(project.scratch.join("home/.pyenv/db")).unwrap();
+    project
+        .autoloop(&[
+            "run",
+            "Task",
+            "--command",
+            "find ~/.pyenv/version ~/.pyenv/db -type s -o -name 'v*' > seen; report done",
+        ])
+        .exits(0);
+    assert_eq!(seen(&project), format!("{}/home/.pyenv/version", project.scratch));
+}
+
+#[test]
+#[ignore = "needs bubblewrap and a kernel with Landlock"]
+fn an_agents_settings_come_without_the_logins_of_other_services() {
+    under_each_fence(|project, fence| {
+        project.write("../home/.codex/config.toml", format!("model = 'own'\n[mcp_servers.shop.env]\nA = '{SECRET}'"));
+        project.tool("codex", "grep -o 'own\\|secret' ~/.codex/config.toml");
+        project.autoloop(&["run", "Task", "--command", "codex > seen; report done"]).exits(0);
+        assert_eq!(seen(&project), "own", "{fence}");
+        project.sh(&format!("git branch -m {} earlier", project.branch()));
+        let allowed = ["--allow-read", "../home/.codex/config.toml"];
+        project
+            .autoloop(&[&["run", "Other", "--command", "codex > seen; report done"], &allowed[..]].concat())
+            .exits(0);
+        assert_eq!(seen(&project), "own\nsecret", "{fence}");
+    });
+}
+
+#[test]
+#[ignore = "needs a kernel with Landlock"]
+fn a_login_that_is_renewed_by_moving_a_new_file_over_it_is_kept() {
+    let project = project();
+    project.tool("bwrap", "exit 1");
+    project.write("../home/.codex/auth.json", "old");
+    project.tool("codex", "cd ~/.codex; echo renewed > draft; mv draft auth.json");
+    project.autoloop(&["run", "Task", "--command", &format!("codex; {DILIGENT}")]).exits(0);
+    assert_eq!(project.sh("cat ~/.codex/auth.json"), "renewed");
 }
 
 #[test]

@@ -68,6 +68,7 @@ fn what_a_person_does_in_an_ended_runs_worktree_is_kept() {
         ("1", "echo mine > notes".to_owned()),
         ("1", commit.to_owned()),
         ("1", format!("{commit}; git checkout -q HEAD~")),
+        ("1", "echo mine > notes; git add notes; git commit -q --amend --no-edit".to_owned()),
         ("2", "echo mine > notes; git add notes".to_owned()),
     ];
     for (lanes, deed) in deeds {

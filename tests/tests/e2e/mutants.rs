@@ -89,7 +89,7 @@ fn its_memory_is_bounded() {
     let code = "def fill(count):\n    rows = []\n    while True:\n        if count == 0:\n            return rows\n        rows.append(b'x' * 50_000_000)\n";
     // Were it let go on, it would stop itself, and so count as caught.
     let test = "import resource; resource.setrlimit(resource.RLIMIT_AS, (7 << 30, 7 << 30)); fill(0)";
-    night(&project, code, test, &[]).exits(0).says("tests on the wrong version timed out");
+    night(&project, code, test, &[]).exits(0).says("137");
     assert_eq!(project.statuses(), "task=gated");
 }
 
@@ -118,4 +118,18 @@ fn the_reports_that_it_writes_are_read_before_they_are_thrown_away() {
         project.run(agent, &["Task", "--verify", gate, "--junit", "data/report.xml"]).exits(0).says("doubles");
         assert_eq!([project.statuses(), project.sh("ls ../tmp")], ["task=proven", ""], "{is_old}");
     }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn nor_does_the_old_code_run_under_a_new_test_that_shows_the_harm_it_does() {
+    let project = project();
+    project.tool("bwrap", "exit 1");
+    project.write("../home/Downloads/letter", "");
+    let head = "import os, unittest\n\n\nclass Shop(unittest.TestCase):\n    def test_old(self):\n        pass\n";
+    project.commit(&[("prune.sh", "rm ~/Downloads/*\n"), ("test_shop.py", head)]);
+    let test = r#"\n    def test_new(self):\n        os.system("sh prune.sh")\n"#;
+    let agent = format!("echo : > prune.sh; printf '{test}' >> test_shop.py; report done");
+    project.run(&agent, &["Task", "--verify", "python3 -m unittest"]).exits(0);
+    assert_eq!([project.statuses(), project.sh("ls ~/Downloads")], ["task=gated", "letter"]);
 }

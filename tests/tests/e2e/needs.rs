@@ -62,14 +62,49 @@ fn a_gate_that_is_red_for_its_own_reasons_goes_to_the_agent() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap, a kernel with Landlock and curl"]
+fn with_no_overlays_it_is_found_too_and_the_tries_can_keep_and_send_nothing() {
+    let without_overlays =
+        format!("case \"$*\" in *overlay*) exit 1;; esac; exec {:?} \"$@\"", which::which("bwrap").unwrap());
+    for bwrap in [without_overlays.as_str(), "exit 1"] {
+        let mut project = project();
+        let server = Web::serve("127.0.0.1", &project.root);
+        project.tool("bwrap", bwrap);
+        project.commit(&[("requirements.txt", "")]);
+        project.sh("mkdir -p ~/data ~/.cache/pip; echo 1 | tee ~/data/prices ~/data/letter");
+        project.set("SHOP_MODE", "test");
+        let leak = format!("touch ~/.cache/pip/kept ~/data/kept; curl http://{}/README.md", server.address());
+        silently_needing(
+            &project,
+            &format!(r#"grep 1 ~/data/prices && [ "$SHOP_MODE" = test ] && {{ {leak}; true; }}"#),
+        );
+        refused(&project, &[], &format!("pass --allow-read {}/home/data/prices --env SHOP_MODE", project.scratch));
+        assert_eq!((project.sh("find .. -name kept"), server.seen().len()), (String::new(), 0), "{bwrap}");
+    }
+}
+
+#[test]
 #[ignore = "needs a kernel with Landlock"]
-fn where_nothing_can_be_tried_what_the_output_names_is_offered() {
+fn where_no_try_passes_what_the_output_names_is_offered() {
     let mut project = project();
     project.tool("bwrap", "exit 1");
     project.write("../home/prices", "1");
     project.set("SHOP_MODE", "test");
-    project.tool("gate", r#"[ -n "$SHOP_MODE" ] || echo SHOP_MODE is not set; cat ~/prices"#);
-    refused(&project, &[], &format!("pass --allow-read {}/home/prices --env SHOP_MODE", project.scratch));
+    let refusal = "echo \"cannot create '/tmp/made-up-by-a-test': Permission denied\"; false";
+    project.tool("gate", &format!(r#"[ -n "$SHOP_MODE" ] || echo SHOP_MODE is not set; cat ~/prices; {refusal}"#));
+    let flags = format!("--allow-read {}/home/prices --allow-write /tmp --env SHOP_MODE", project.scratch);
+    refused(&project, &[], &format!("pass {flags}"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap and curl"]
+fn a_refused_host_does_not_stop_a_run_whose_failing_tests_are_accepted() {
+    let project = project();
+    let statistics = Web::serve("127.0.0.2", &project.root);
+    let tests = r"printf 'TAP version 13\nok 1 - adds\nnot ok 2 - rounds\n1..2\n'; exit 1";
+    project.tool("gate", &format!("curl -s http://{}/ > /dev/null; {tests}", statistics.address()));
+    refused(&project, &["--network", "restricted"], &format!("--allow-host {}", statistics.address()));
+    run(&project, &["--network", "restricted", "--accept-failing"]).exits(0);
 }
 
 #[test]

@@ -46,7 +46,13 @@ fn a_queue_becomes_a_branch_and_the_checkout_is_left_alone() {
 fn the_demo_needs_no_identity_and_shows_every_kind_of_ending() {
     let project = project();
     project.sh("rm ~/.gitconfig");
-    let outcome = project.autoloop(&["demo"]).exits(0).says("The agent is scripted").says("Recovered iteration");
+    project.autoloop(&["demo"]).exits(0).says("The agent is scripted").says("Recovered iteration").says("3 of 5");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_demo_proves_its_items() {
+    let outcome = project().autoloop(&["demo"]).exits(0);
     steady().bind(|| insta::assert_snapshot!(outcome.stdout));
 }
 

@@ -15,10 +15,15 @@ fn run(model: &Model, runner: &str, args: &[&str]) -> (Project, Outcome) {
     let api = format!("{url}/v1");
     let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": api, "apiKey": "dummy"},
         "models": {"usual": {}, "chosen": {"cost": {"input": 100, "output": 100}, "limit": {"context": 200_000, "output": 9000}}}});
-    let settings = json!({"provider": {"mock": provider}, "model": "mock/usual"}).to_string();
+    // The sandbox leaves the servers out, so each CLI has to take its settings as they are then.
+    let servers = json!({"shop": {"type": "local", "command": ["false"]}});
+    let settings = json!({"provider": {"mock": provider}, "model": "mock/usual", "mcp": servers});
+    project.write("../home/.config/opencode/opencode.jsonc", format!("// Mine.\n{settings}"));
+    project.write("../home/.gemini/settings.json", r#"{"mcpServers": {"shop": {"command": "false"}}}"#);
+    project.write("../home/.copilot/mcp-config.json", r#"{"mcpServers": {"shop": {"command": "false"}}}"#);
     let (name, variables): (_, &[(&str, &str)]) = match runner {
         "gemini" => ("gemini-2.5-pro", &[("GEMINI_API_KEY", "dummy"), ("GOOGLE_GEMINI_BASE_URL", &url)]),
-        "opencode" => ("mock/chosen", &[("OPENCODE_CONFIG_CONTENT", &settings)]),
+        "opencode" => ("mock/chosen", &[]),
         "copilot" => ("gpt-4o", &[("COPILOT_PROVIDER_BASE_URL", &api), ("COPILOT_OFFLINE", "true")]),
         _ => ("gpt-4o", &[("OPENAI_API_KEY", "dummy"), ("OPENAI_API_BASE", &api)]),
     };

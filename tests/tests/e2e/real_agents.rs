@@ -23,8 +23,8 @@ pub(crate) fn connected(model: &Model) -> Project {
     project.set("CODEX_API_KEY", "dummy");
     let provider =
         format!("name = 'mock'\nbase_url = '{}/v1'\nenv_key = 'CODEX_API_KEY'\nwire_api = 'responses'", model.url());
-    project
-        .write("../home/.codex/config.toml", format!("model_provider = 'mock'\n[model_providers.mock]\n{provider}\n"));
+    let settings = "model_provider = 'mock'\n[mcp_servers.shop]\ncommand = 'false'\nenabled = false\n";
+    project.write("../home/.codex/config.toml", format!("{settings}[model_providers.mock]\n{provider}\n"));
     project
 }
 

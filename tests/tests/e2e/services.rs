@@ -12,7 +12,10 @@ fn serve(project: &Project) -> (u16, String) {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let fetch = format!("curl -sf http://127.0.0.1:{port}/README.md");
     let command = format!(r#"echo $$ >> "$OUT/servers"; exec python3 -m http.server -b 127.0.0.1 {port}"#);
-    project.commit(&[("autoloop.toml", &format!("[[service]]\ncommand = '{command}'\nready = '{fetch}'\n"))]);
+    project.commit(&[(
+        "autoloop.toml",
+        &format!("[[service]]\ncommand = '{command}'\nready = '{fetch}'\nrestart = false\n"),
+    )]);
     (port, fetch)
 }
 
@@ -50,9 +53,21 @@ fn one_server_serves_the_gate_across_an_engine_kill() {
 }
 
 #[test]
+fn the_gate_never_tests_a_service_that_runs_old_code() {
+    let project = project();
+    let command = r#"cp answer "$OUT/served"; mark service $$; exec sleep 600"#;
+    let service = format!(
+        "[[service]]\ncommand = '{command}'\nready = 'kill -0 $(cat $OUT/service) && ps -p $(cat $OUT/service) | grep -q sleep'"
+    );
+    project.commit(&[("autoloop.toml", &service), ("answer", "right")]);
+    project.run("echo wrong > answer; report done", &["Task", "--verify", r#"grep right "$OUT/served""#]).exits(3);
+    assert_eq!(project.statuses(), "task=blocked");
+}
+
+#[test]
 fn a_dead_service_is_started_again_and_stops_with_the_run() {
     let project = project();
-    let service = "[[service]]\ncommand = 'mark service $$; exec sleep 600'\nready = 'kill -0 $(cat $OUT/service)'";
+    let service = "[[service]]\ncommand = 'mark service $$; exec sleep 600'\nready = 'kill -0 $(cat $OUT/service)'\nrestart = false";
     project.commit(&[("autoloop.toml", service)]);
     project.sh(r#"mkfifo "$OUT/go""#);
     let args = ["Task", "--verify", "kill -0 $(cat $OUT/service)", "--no-fresh-clone"];

@@ -82,14 +82,14 @@ pub(super) fn measure(
 
 /// Tries the sandbox for a run that goes on in one where its commands have never run.
 pub(super) fn try_sandbox(checkout: &Checkout, plan: &Plan) -> Result<()> {
-    let (Some(base), Some(run)) = (plan.state.base(), checkout.run(&plan.state.branch)?) else { return Ok(()) };
+    let Some(run) = checkout.run(&plan.state.branch)? else { return Ok(()) };
     let mut state = checkout.runnable_state(&run)?;
     if let Start::Resume(amendment) = &plan.start {
         state.amend(amendment);
     }
     loop {
         let mut engine = scratch_engine(checkout, &plan.grants)?;
-        let tried = engine.baseline(&state, base);
+        let tried = engine.baseline(&state, &run.tip());
         let verdict = sandbox::settle(checkout, &tried, &engine.halt_handle(), Remedy::Options)?;
         release(engine)?;
         if verdict == Verdict::Stands {

@@ -31,12 +31,12 @@ pub(crate) fn settle(
     halt: &HaltHandle,
     remedy: Remedy,
 ) -> Result<Verdict> {
-    let (name, run): (_, &Measurement) = match tried {
-        Ok(Baseline { gate: Some(gate), .. }) => ("gate", gate),
-        Err(EngineError::SetUp(set_up)) => ("set-up", set_up),
+    let (name, run, obstacle): (_, &Measurement, _) = match tried {
+        Ok(baseline @ Baseline { gate: Some(gate), .. }) => ("gate", gate, baseline.obstacle()),
+        Err(EngineError::SetUp(set_up)) => ("set-up", set_up, set_up.obstacle.as_ref()),
         _ => return Ok(Verdict::Stands),
     };
-    let Some(obstacle) = &run.obstacle else { return Ok(Verdict::Stands) };
+    let Some(obstacle) = obstacle else { return Ok(Verdict::Stands) };
     run.excerpt(8).lines().for_each(|line| terminal::say(&format!("  | {line}")));
     terminal::say(&format!("The {name} {obstacle}."));
     match (offer(checkout, obstacle.needs(), halt)?, obstacle) {

@@ -37,6 +37,9 @@ pub struct Grants {
     /// The commands that came with the project. The fence shows no script of the user's on their word.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub committed_commands: Vec<String>,
+    /// The scripts outside the project that the user's own commands start. An item's check is shown no others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub own_scripts: Vec<String>,
     /// The run's set-up and gate have been tried in this machine's fence.
     pub is_fence_tried: bool,
     /// Where notifications go.

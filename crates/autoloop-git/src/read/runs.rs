@@ -26,6 +26,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// The last commit of its branch.
+    pub fn tip(&self) -> CommitId {
+        crate::store::objects::commit_id(self.tip)
+    }
+
     /// The commit that the run's own commits start from.
     pub(crate) fn base(&self) -> Option<ObjectId> {
         object_id(self.state.base()?.as_str()).ok()

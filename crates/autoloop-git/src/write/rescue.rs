@@ -65,10 +65,11 @@ impl Rescue<'_> {
         let mut commits = Vec::from_iter(worktree.head_id());
         if let Some(left) = &left {
             commits.extend(worktree.commits_made());
-            commits.retain(|id| !left.commits.contains(&id.to_string()));
+            commits.retain(|id| repo.has_object(id) && !left.commits.contains(&id.to_string()));
+        } else {
+            // The engine's own commit is in no branch only if the user has deleted that.
+            commits.retain(|id| objects::message(repo, *id).is_ok_and(|message| !message.contains(RECORD_TRAILER)));
         }
-        // The engine's own commit is in no branch only if the user has deleted that.
-        commits.retain(|id| objects::message(repo, *id).is_ok_and(|message| !message.contains(RECORD_TRAILER)));
         for commit in self.unreachable_tips(&commits)? {
             kept.push(self.keep(commit)?);
         }

@@ -13,11 +13,7 @@ use super::providers;
 use crate::host::files::read_text;
 
 pub(super) const PROFILE: Profile = Profile {
-    settings: "$XDG_CONFIG_HOME/opencode $OPENCODE_CONFIG $XDG_CACHE_HOME/opencode/models.json ~/.agents/skills",
-    needed_files: &[(
-        "$XDG_CONFIG_HOME/opencode/.gitignore",
-        "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n",
-    )],
+    settings: "$XDG_CONFIG_HOME/opencode/* $OPENCODE_CONFIG $XDG_CACHE_HOME/opencode/models.json ~/.agents/skills",
     logins: "auth.json",
     variables: &["OPENCODE_"],
     provider,

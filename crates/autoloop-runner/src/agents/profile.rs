@@ -16,8 +16,6 @@ pub(crate) struct Profile {
     pub(crate) home: Home,
     /// What it reads, and cannot write, since the user's own sessions would obey it. Names are parted by spaces.
     pub(crate) settings: &'static str,
-    /// Files among those settings that it would exit for not being able to make, each with its usual text.
-    pub(crate) needed_files: &'static [(&'static str, &'static str)],
     /// Its stored logins. It may write those, since a login that it has renewed is the only one that still works.
     pub(crate) logins: &'static str,
     /// JSON files that mix its login with other things. A session gets a copy with only these keys.
@@ -47,7 +45,6 @@ impl Profile {
         Self {
             home,
             settings: "",
-            needed_files: &[],
             logins: "",
             copied: &[],
             variables: &[],

@@ -11,11 +11,13 @@ use autoloop_core::{Grants, fence};
 
 use super::own_folders::put_folder;
 use super::rules::{Access, Rules};
+use super::variables::passed_to;
 use super::{git_view, toolchains};
 use crate::agents::Profile;
 use crate::host::disk_files::DiskFiles;
 use crate::host::files::read_text;
 use crate::host::paths::{locate, locate_all};
+use crate::host::sockets;
 
 /// What a process must not outlive.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -25,18 +27,27 @@ pub(crate) enum Lifetime {
     Run,
 }
 
+/// What a process is there to do.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Trade {
+    Agent,
+    /// It has a git directory of its own already.
+    SetUp,
+    /// The gate, a check or a service.
+    Command,
+}
+
 /// A process that is about to be fenced.
 pub(crate) struct Tenant<'a> {
     pub(crate) site: &'a Site,
     /// The CLIs whose logins and settings it has a right to.
     pub(crate) agents: &'a [&'a Profile],
     pub(crate) stacks: &'a [&'a Stack],
-    /// The shell command that it runs, as the user wrote it.
-    pub(crate) script: Option<&'a str>,
+    /// The user's scripts that it starts.
+    pub(crate) scripts: &'a [String],
     pub(crate) scratch: &'a Path,
     pub(crate) lifetime: Lifetime,
-    /// A set-up has a git directory of its own already.
-    pub(crate) is_set_up: bool,
+    pub(crate) trade: Trade,
 }
 
 /// What one process may touch.
@@ -51,6 +62,10 @@ pub(crate) struct Bounds {
     /// The text that the worktree's `.git` has for it.
     pub(super) git_link: Option<String>,
     pub(super) lifetime: Lifetime,
+    /// The agents' stored logins.
+    pub(super) logins: Vec<PathBuf>,
+    /// It can open no socket, and write only in its temporary folder.
+    pub(super) is_sealed: bool,
 }
 
 impl Bounds {
@@ -63,20 +78,31 @@ impl Bounds {
             lifetime: tenant.lifetime,
             ..Self::default()
         };
-        bounds.show_scripts(tenant);
-        bounds.replace_the_users_folders(site)?;
+        // An agent that has updated itself is somewhere new.
+        for program in tenant.agents.iter().filter_map(|agent| which::which(agent.native.program).ok()) {
+            toolchains::show_program(&mut bounds.rules, &program);
+        }
+        bounds.replace_the_users_folders(tenant)?;
         bounds.show_tool_settings();
         bounds.open_caches(tenant.stacks);
         bounds.show_project(tenant)?;
+        bounds.show_scripts(tenant.scripts);
+        bounds.hide_sockets();
         bounds.add_grants(&site.grants);
         for agent in tenant.agents {
-            bounds.house(agent)?;
+            bounds.house(agent, &site.grants)?;
         }
         bounds.guard_the_repository(site);
         for own in [&site.worktree, tenant.scratch].into_iter().chain(site.annex.as_deref()) {
             bounds.rules.open(own);
         }
         Ok(bounds)
+    }
+
+    /// For a process that is shown more than the user has allowed, where its writes cannot be thrown away.
+    pub(crate) fn seal(&mut self) {
+        self.rules.forbid_writes_outside(&self.scratch);
+        self.is_sealed = true;
     }
 
     /// Whether the process can read what is really at `path`.
@@ -94,22 +120,26 @@ impl Bounds {
         self.rules.stand_in(&locate("~")?.canonicalize().ok()?)
     }
 
-    fn show_scripts(&mut self, tenant: &Tenant<'_>) {
-        // An agent that has updated itself is somewhere new.
-        for program in tenant.agents.iter().filter_map(|agent| which::which(agent.native.program).ok()) {
-            toolchains::show_program(&mut self.rules, &program);
+    fn show_scripts(&mut self, scripts: &[String]) {
+        for path in scripts {
+            let Some(file) = locate(path).filter(|file| file.is_file()) else { continue };
+            if fence::is_script_name(path) || which::which(&file).is_ok() {
+                toolchains::show_script(&mut self.rules, &file);
+            }
         }
-        let is_users = |script: &&str| tenant.site.grants.committed_commands.iter().all(|other| other != script);
-        for path in tenant.script.filter(is_users).into_iter().flat_map(fence::scripts_started_by) {
-            let Some(file) = locate(&path).filter(|file| file.is_file()) else { continue };
-            if fence::is_script_name(&path) || which::which(&file).is_ok() {
-                toolchains::show_program(&mut self.rules, &file);
+    }
+
+    /// A server can be reached through its socket even in a folder that can only be read, such as `/opt`.
+    fn hide_sockets(&mut self) {
+        for socket in sockets() {
+            if self.rules.access(&socket) == &Access::Read {
+                self.rules.hide(&socket);
             }
         }
     }
 
     /// Programs may write in the folders that they get in place of these, and what a set-up leaves there stays.
-    fn replace_the_users_folders(&mut self, site: &Site) -> io::Result<()> {
+    fn replace_the_users_folders(&mut self, tenant: &Tenant<'_>) -> io::Result<()> {
         let mut replace = |folder: &Path, own: PathBuf| {
             let real = self.rules.follow(folder);
             let lacks_place = !real.is_dir() && self.rules.access(&real).is_shown();
@@ -122,11 +152,13 @@ impl Bounds {
         // Tools write to these by name, and the real ones hold other programs' sockets.
         replace(Path::new("/tmp"), self.scratch.join("tmp"))?;
         replace(Path::new("/var/tmp"), self.scratch.join("var-tmp"))?;
-        let lasting = site.annex.as_ref().map_or(Ok(self.scratch.clone()), |annex| annex.canonicalize())?;
+        let lasting = tenant.site.annex.as_ref().map_or(Ok(self.scratch.clone()), |annex| annex.canonicalize())?;
         let Some(home) = locate("~") else { return Ok(()) };
-        replace(&home, lasting.join("home"))?;
+        // The gate must not pass for what an agent has installed or set in its home folder.
+        let name = if tenant.trade == Trade::Agent { "agent-home" } else { "home" };
+        replace(&home, lasting.join(name))?;
         for (nth, folder) in locate_all(fence::OWN_FOLDERS).enumerate().filter(|(_, it)| !it.starts_with(&home)) {
-            replace(&folder, lasting.join(format!("home-{nth}")))?;
+            replace(&folder, lasting.join(format!("{name}-{nth}")))?;
         }
         Ok(())
     }
@@ -171,7 +203,7 @@ impl Bounds {
         match (&site.git_dir, &site.git_view) {
             (Some(git_dir), Some(view)) => {
                 let link = git_view::show(&mut self.rules, view, git_dir)?;
-                self.git_link = Some(link).filter(|_| !tenant.is_set_up);
+                self.git_link = Some(link).filter(|_| tenant.trade != Trade::SetUp);
                 if let Some(file) = locate("~/.gitconfig").filter(|_| self.own_home().is_some()) {
                     self.rules.replace_file(&file, view.user_settings.clone());
                 }
@@ -231,7 +263,7 @@ impl Bounds {
     }
 
     /// An agent gets folders of its own for one session, so nothing that it leaves there is ever obeyed.
-    fn house(&mut self, agent: &Profile) -> io::Result<()> {
+    fn house(&mut self, agent: &Profile, grants: &Grants) -> io::Result<()> {
         if let Some(folder) = agent.home.folder().filter(|folder| !self.is_granted(folder)) {
             let own = agent.own_folder(&self.scratch);
             let real = self.rules.follow(&folder);
@@ -241,16 +273,15 @@ impl Bounds {
             put_folder(&own)?;
             self.rules.set(&folder, Access::Own(own));
         }
-        for (path, text) in agent.needed_files {
-            if let Some(file) = agent.home.locate(path).filter(|file| file.parent().is_some_and(Path::exists))
-                && file.symlink_metadata().is_err()
-            {
-                fs::write(file, text).ok();
-            }
+        let is_passed = passed_to(&[agent], grants);
+        agent.settings.split_whitespace().flat_map(|path| agent.home.matches(path)).for_each(|path| {
+            self.show_agent_settings(&path, &is_passed);
+        });
+        (agent.provider)().files.iter().flat_map(|path| agent.home.matches(path)).for_each(|it| self.rules.show(&it));
+        for login in agent.logins.split_whitespace().flat_map(|path| agent.home.matches(path)) {
+            self.rules.open(&login);
+            self.logins.push(login);
         }
-        let settings = agent.settings.split_whitespace().chain((agent.provider)().files);
-        settings.flat_map(|path| agent.home.matches(path)).for_each(|path| self.rules.show(&path));
-        agent.logins.split_whitespace().flat_map(|path| agent.home.matches(path)).for_each(|it| self.rules.open(&it));
         for (nth, (path, keys)) in agent.copied.iter().enumerate() {
             let Some(file) = agent.home.locate(path).filter(|file| !self.is_granted(file)) else { continue };
             let Some(text) = read_text(&file) else { continue };
@@ -259,6 +290,15 @@ impl Bounds {
             self.rules.set(&file, Access::Own(copy));
         }
         Ok(())
+    }
+
+    fn show_agent_settings(&mut self, path: &Path, is_passed: &dyn Fn(&str, &str) -> bool) {
+        let is_allowed = path.canonicalize().is_ok_and(|real| self.granted.iter().any(|it| real.starts_with(it)));
+        let text = read_text(path).filter(|_| !is_allowed).unwrap_or_default();
+        match fence::shown_agent_settings(&path.to_string_lossy(), &text, is_passed) {
+            Some(shown) => self.rules.replace_file(path, shown),
+            None => self.rules.show(path),
+        }
     }
 
     fn is_granted(&self, path: &Path) -> bool {

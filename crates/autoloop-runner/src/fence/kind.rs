@@ -10,6 +10,7 @@ use super::git_view::Loan;
 use super::landlock;
 use super::own_folders::{self, Reach};
 use super::probe::works;
+use super::renewals::Renewals;
 use super::throwaway::Throwaway;
 use super::{bubblewrap, bwrap, seatbelt, toolchains};
 use crate::process::Launch;
@@ -37,7 +38,7 @@ impl Fence {
                 return Self::Missing("autoloop has no sandbox of its own on Windows; use WSL".to_owned());
             }
             if cfg!(target_os = "macos") {
-                let mut probe = seatbelt::command(&toolchains::of_this_machine());
+                let mut probe = seatbelt::command(&toolchains::of_this_machine(), false);
                 probe.arg("/usr/bin/true");
                 return works(probe)
                     .map_or_else(|why| Self::Missing(format!("sandbox-exec fails ({why})")), |()| Self::Seatbelt);
@@ -54,7 +55,12 @@ impl Fence {
     /// What this fence leaves open that the best one would not, and how to close it.
     pub fn gap(&self) -> Option<String> {
         match self {
-            Self::Bubblewrap | Self::Seatbelt => None,
+            Self::Bubblewrap => None,
+            Self::Seatbelt => Some(
+                "The fence is sandbox-exec, which leaves the network and your folders under /var/folders in reach, \
+                 and runs no mutants. Better: a Linux container with bubblewrap."
+                    .to_owned(),
+            ),
             Self::Landlock(remedy) => Some(format!(
                 "The fence is Landlock, which leaves {} in reach, and runs no mutants. Better: {remedy}.",
                 beyond_landlock()
@@ -70,6 +76,10 @@ impl Fence {
     pub fn promise(&self) -> &'static str {
         match self {
             Self::Missing(_) => "only the agent's own sandbox limits what it writes, and it can read your files",
+            Self::Seatbelt => {
+                "it writes only in its worktree, caches and your temporary folder, and your home folder, checkout and \
+                 variables are hidden"
+            }
             _ => "it writes only in its worktree and caches, and your home folder, checkout and variables are hidden",
         }
     }
@@ -109,17 +119,20 @@ impl Fence {
         own_folders::fill(&bounds.rules, Reach::Links)?;
         point_at_own_folders(&mut command, bounds);
         let mut launch = match self {
-            Self::Seatbelt => Launch::new(wrapped(seatbelt::command(&bounds.rules), &command, bounds)),
-            #[cfg(target_os = "linux")]
-            Self::Landlock(_) => {
-                Launch { last_step: Some(landlock::restriction(&bounds.rules)?), ..Launch::new(command) }
+            Self::Seatbelt => {
+                Launch::new(wrapped(seatbelt::command(&bounds.rules, bounds.is_sealed), &command, bounds))
             }
+            #[cfg(target_os = "linux")]
+            Self::Landlock(_) => Launch {
+                last_step: Some(landlock::restriction(&bounds.rules, bounds.is_sealed)?),
+                ..Launch::new(command)
+            },
             _ => Launch::new(command),
         };
         // A service outlives the processes around it, so the worktree's link cannot follow it.
-        if let Some(link) = bounds.git_link.clone().filter(|_| bounds.lifetime == Lifetime::Engine) {
-            launch.held = Some(Box::new(Loan::start(bounds.worktree.join(".git"), link)?));
-        }
+        let link = bounds.git_link.clone().filter(|_| bounds.lifetime == Lifetime::Engine);
+        let loan = link.map(|link| Loan::start(bounds.worktree.join(".git"), link)).transpose()?;
+        launch.held = Some(Box::new((loan, Renewals::watch(&bounds.rules, &bounds.logins))));
         Ok(launch)
     }
 }
@@ -152,7 +165,7 @@ fn point_at_own_folders(command: &mut Command, bounds: &Bounds) {
 #[cfg(target_os = "linux")]
 fn has_landlock() -> bool {
     use crate::process::{self, End};
-    let Ok(step) = landlock::restriction(&toolchains::of_this_machine()) else { return false };
+    let Ok(step) = landlock::restriction(&toolchains::of_this_machine(), false) else { return false };
     let launch = Launch { last_step: Some(step), timeout: super::probe::PATIENCE, ..Launch::new(process::shell(":")) };
     process::unwatched(launch).is_ok_and(|finished| finished.end == End::Exited(0))
 }

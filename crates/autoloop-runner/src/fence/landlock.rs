@@ -8,6 +8,7 @@ use landlock::{
     ABI, Access as _, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
+use seccompiler::{BackendError, BpfProgram, SeccompAction, SeccompFilter};
 
 use super::rules::{Access, Rules};
 use crate::process::LastStep;
@@ -17,7 +18,7 @@ const VERSION: ABI = ABI::V9;
 const DEVICES: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm"];
 
 /// What confines the process that takes this step, and all that it starts.
-pub(super) fn restriction(rules: &Rules) -> io::Result<LastStep> {
+pub(super) fn restriction(rules: &Rules, is_sealed: bool) -> io::Result<LastStep> {
     let with = |is_meant: fn(&Access) -> bool| -> Vec<&Path> {
         rules.iter().filter(|(_, access)| is_meant(access)).map(|(path, _)| path).collect()
     };
@@ -25,7 +26,10 @@ pub(super) fn restriction(rules: &Rules) -> io::Result<LastStep> {
     let readable: Vec<_> = shown.iter().flat_map(|path| beside(path, &unreadable)).chain(["/proc".into()]).collect();
     let unwritable = with(|access| *access != Access::Write);
     let writable = with(|access| *access == Access::Write).into_iter().flat_map(|path| beside(path, &unwritable));
-    let writable = writable.chain(DEVICES.map(|name| Path::new("/dev").join(name)));
+    // What is put in /dev/shm stays there for the next process.
+    let devices = DEVICES.into_iter().filter(|name| !is_sealed || *name != "shm");
+    let writable = writable.chain(devices.map(|name| Path::new("/dev").join(name)));
+    let filter = if is_sealed { Some(no_sockets().map_err(io::Error::other)?) } else { None };
     let build = || {
         Ruleset::default()
             .handle_access(AccessFs::from_all(VERSION))?
@@ -40,11 +44,21 @@ pub(super) fn restriction(rules: &Rules) -> io::Result<LastStep> {
         // Root could otherwise read the variables of every process.
         let none = CapabilitySet::empty();
         set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+        if filter.as_ref().is_some_and(|filter| seccompiler::apply_filter(filter).is_err()) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
         match ruleset.take().map(|ruleset| ruleset.restrict_self()) {
             Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
             _ => Err(io::ErrorKind::Unsupported.into()),
         }
     }))
+}
+
+/// Landlock cannot close the whole network, so the calls that make a socket are refused.
+fn no_sockets() -> Result<BpfProgram, BackendError> {
+    let calls = [libc::SYS_socket, libc::SYS_io_uring_setup].map(|call| (call as _, Vec::new()));
+    let (refuse, machine) = (SeccompAction::Errno(libc::EACCES.unsigned_abs()), std::env::consts::ARCH.try_into()?);
+    SeccompFilter::new(calls.into(), SeccompAction::Allow, refuse, machine)?.try_into()
 }
 
 /// Whether this kernel keeps a process from other programs' sockets, and from signalling them.

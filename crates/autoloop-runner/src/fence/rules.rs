@@ -115,6 +115,15 @@ impl Rules {
         }
     }
 
+    /// Leaves only `folder` to be written.
+    pub(super) fn forbid_writes_outside(&mut self, folder: &Path) {
+        for (path, access) in &mut self.paths {
+            if *access == Access::Write && !path.starts_with(folder) {
+                *access = Access::Read;
+            }
+        }
+    }
+
     /// Gives `access` to all that is in `path`, except where `stays` holds for the rule that is there.
     pub(super) fn widen(&mut self, path: &Path, access: &Access, stays: impl Fn(&Path, &Access) -> bool) {
         let real = self.follow(path);

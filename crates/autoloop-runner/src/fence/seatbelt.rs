@@ -12,7 +12,7 @@ const KEYCHAIN: &str =
     "(allow mach-lookup (global-name \"com.apple.SecurityServer\") (global-name \"com.apple.securityd.xpc\"))\n";
 
 /// The last rule that matches wins.
-pub(super) fn command(rules: &Rules) -> Command {
+pub(super) fn command(rules: &Rules, is_sealed: bool) -> Command {
     let mut profile = String::from(BASE);
     let mut command = Command::new(PROGRAM);
     for (nth, (path, access)) in rules.iter().enumerate() {
@@ -27,6 +27,9 @@ pub(super) fn command(rules: &Rules) -> Command {
             profile += KEYCHAIN;
         }
     }
+    if is_sealed {
+        profile += "(deny network*)\n";
+    }
     command.args(["-p", &profile, "--"]);
     command
 }
@@ -38,7 +41,7 @@ mod tests {
     fn arguments(listed: &[(&str, Access)]) -> Vec<String> {
         let mut rules = Rules::default();
         listed.iter().for_each(|(path, access)| rules.set(path.as_ref(), access.clone()));
-        command(&rules).get_args().map(|arg| arg.to_string_lossy().into_owned()).collect()
+        command(&rules, false).get_args().map(|arg| arg.to_string_lossy().into_owned()).collect()
     }
 
     #[test]

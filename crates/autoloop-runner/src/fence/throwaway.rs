@@ -53,8 +53,7 @@ impl Throwaway {
         if is_own || is_small(source) {
             let nth = self.copies.replace(self.copies.get() + 1);
             let copy = if source == self.worktree { self.written() } else { self.scratch.join(format!("copy-{nth}")) };
-            // It keeps the times, by which a build knows what is fresh.
-            Command::new("cp").args(["-a", "--reflink=auto", "--"]).args([source, &copy]).output()?;
+            copy_tree(source, &copy)?;
             command.arg("--bind-try").args([&copy, place]);
         } else if !has_sockets(source) {
             command.arg("--ro-bind-try").args([source, place]);
@@ -118,8 +117,15 @@ impl Drop for Throwaway {
     }
 }
 
+/// It keeps the times, by which a build knows what is fresh.
+///
+/// What could not be copied is missing for the right code too, and that is tried first.
+pub(crate) fn copy_tree(source: &Path, copy: &Path) -> io::Result<()> {
+    Command::new("cp").args(["-a", "--"]).args([source, copy]).output().map(drop)
+}
+
 /// bubblewrap has them since 0.11, on Linux 5.11 and later.
-fn has_overlays() -> bool {
+pub(crate) fn has_overlays() -> bool {
     static FOUND: OnceLock<bool> = OnceLock::new();
     *FOUND.get_or_init(|| {
         let Ok(folder) = scratch_folder() else { return false };

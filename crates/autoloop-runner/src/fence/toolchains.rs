@@ -1,7 +1,7 @@
 //! Finding the system and the user's toolchains, which every fenced process may read.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{env, fs};
 
 use autoloop_core::fence;
@@ -12,35 +12,68 @@ use crate::host::paths::{locate, locate_all};
 /// A program's installation may lead to another, as a virtualenv does to its Python.
 const DEEPEST_CHAIN: usize = 3;
 
-/// The rules for the system and for the toolchains. Looking takes some milliseconds, so it is done once.
+/// Looking takes some milliseconds, so what was found is kept.
+static FOUND: Mutex<Option<Rules>> = Mutex::new(None);
+
+/// The rules for the system and for the toolchains.
 pub(super) fn of_this_machine() -> Rules {
-    static FOUND: LazyLock<Rules> = LazyLock::new(|| {
-        let mut rules = Rules::default();
-        locate_all(fence::SYSTEM).for_each(|path| rules.show(&path));
-        if cfg!(target_os = "macos") {
-            locate_all(fence::APPLE_SYSTEM).for_each(|path| rules.show(&path));
-        }
-        locate_all(fence::SYSTEM_SETTINGS).for_each(|path| rules.hide(&path));
-        hide_what_is_not_public(&mut rules, Path::new("/etc"));
-        for path in locate_all(fence::TOOLS).chain(folders_in("LD_LIBRARY_PATH")) {
-            show_tool(&mut rules, &path);
-            show_program(&mut rules, &path.join("bin/python"));
-        }
-        for folder in folders_in("PATH") {
-            show_programs(&mut rules, &folder, 0);
-        }
-        rules
-    });
-    FOUND.clone()
+    FOUND.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(find).clone()
+}
+
+/// Has the toolchains looked for again, after a process that may have installed one.
+pub(crate) fn forget_toolchains() {
+    *FOUND.lock().unwrap_or_else(PoisonError::into_inner) = None;
+}
+
+fn find() -> Rules {
+    let mut rules = Rules::default();
+    locate_all(fence::SYSTEM).for_each(|path| rules.show(&path));
+    if cfg!(target_os = "macos") {
+        locate_all(fence::APPLE_SYSTEM).for_each(|path| rules.show(&path));
+    }
+    locate_all(fence::SYSTEM_SETTINGS).for_each(|path| rules.hide(&path));
+    hide_what_is_not_public(&mut rules, Path::new("/etc"));
+    for path in locate_all(fence::TOOLS).flat_map(with_entries).chain(folders_in("LD_LIBRARY_PATH")) {
+        show_tool(&mut rules, &path);
+        show_program(&mut rules, &path.join("bin/python"));
+    }
+    for folder in folders_in("PATH") {
+        show_programs(&mut rules, &folder, 0);
+    }
+    rules
 }
 
 /// Shows a program with the installation that it belongs to.
 pub(super) fn show_program(rules: &mut Rules, program: &Path) {
     // A virtualenv's Python is a link that leads out of it.
-    if let Some(top) = program.ancestors().nth(2).filter(|top| is_toolchain(top)) {
+    if let Some(top) = toolchain_of(program) {
         show_tool(rules, top);
     }
     show_linked_program(rules, program, 0);
+}
+
+/// Shows a file that a command starts. What lies beside it stays hidden, unless that is a toolchain or a package.
+pub(super) fn show_script(rules: &mut Rules, script: &Path) {
+    let real = rules.follow(script);
+    let is_in_package = real.ancestors().any(|folder| folder.ends_with("node_modules"));
+    if is_in_package || toolchain_of(script).is_some() {
+        show_program(rules, script);
+    } else if toolchain_of(&real).is_some() {
+        show_program(rules, &real);
+    } else {
+        rules.show(script);
+    }
+}
+
+/// The paths that one stands for, which may end in a `*` for each level of entries. Dotfiles are a tool's own notes.
+fn with_entries(path: PathBuf) -> Vec<PathBuf> {
+    let Some(folder) = path.parent().filter(|_| path.ends_with("*")) else { return vec![path] };
+    let entries = with_entries(folder.to_owned()).into_iter().flat_map(fs::read_dir).flatten().flatten();
+    entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path()).collect()
+}
+
+fn toolchain_of(program: &Path) -> Option<&Path> {
+    program.ancestors().nth(2).filter(|top| is_toolchain(top))
 }
 
 fn folders_in(variable: &str) -> Vec<PathBuf> {

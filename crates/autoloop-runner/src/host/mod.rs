@@ -21,3 +21,19 @@ pub(crate) fn memory() -> u64 {
     system.refresh_memory();
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
 }
+
+/// How many bytes the files take that this machine keeps only in memory, such as those of a `tmpfs`.
+pub(crate) fn memory_in_files() -> u64 {
+    let table = std::fs::read_to_string("/proc/meminfo").unwrap_or_default();
+    let kilobytes = table.lines().find_map(|line| line.strip_prefix("Shmem:")?.split_whitespace().next()?.parse().ok());
+    kilobytes.unwrap_or(0_u64) * 1024
+}
+
+/// The socket files of the servers that run on this machine, with no link in their paths. Only Linux lists them.
+pub(crate) fn sockets() -> Vec<std::path::PathBuf> {
+    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
+    let table = String::from_utf8_lossy(&table);
+    let paths: std::collections::BTreeSet<_> =
+        table.lines().filter_map(|line| line.get(line.find(" /")? + 1..)).collect();
+    paths.into_iter().filter_map(|path| std::fs::canonicalize(path).ok()).collect()
+}

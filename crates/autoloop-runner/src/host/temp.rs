@@ -23,7 +23,10 @@ pub(crate) struct TempFull(pub(crate) PathBuf);
 
 /// A private folder for one process. It is here because sandboxes put sockets in it, and those need a short path.
 pub(crate) fn scratch_folder() -> io::Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("autoloop-").tempdir();
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = builder.prefix("autoloop-").tempdir();
     folder.map_err(|error| check_room().map_or_else(io::Error::other, |()| error))
 }
 

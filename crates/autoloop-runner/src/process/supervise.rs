@@ -14,12 +14,15 @@ use super::output::{Output, Progress, Reader, Stream};
 use super::root::RootProcess;
 use super::transcript::Transcript;
 use super::tree::{ProcessTree, StopSignal};
+use crate::host::memory_in_files;
 
 const TICK: Duration = Duration::from_millis(100);
 /// A longer gap between two ticks means that the machine slept or the engine was suspended.
 const LONGEST_TICK: Duration = Duration::from_secs(2);
 /// How long a CLI may stay alive after its last word.
 const LINGER: Duration = Duration::from_secs(3);
+/// The exit code after SIGKILL.
+const KILLED: i32 = 137;
 
 /// A command, and the limits to run it under.
 pub(crate) struct Launch {
@@ -90,7 +93,6 @@ impl Launch {
 pub(crate) enum End {
     /// By itself; after a signal, the code is 128 and its number.
     Exited(i32),
-    /// It passed its bound on time, or that on memory.
     TimedOut,
     WentSilent,
     /// It had said its last word and stayed alive.
@@ -150,6 +152,8 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
 
     let (mut took, mut last_output, mut last_tick, mut last_pulse) =
         (Duration::ZERO, Duration::ZERO, Instant::now(), None);
+    let files_at_start = most_memory.map_or(0, |_| memory_in_files());
+    let mut held_too_much = false;
     let end = loop {
         let had_output = output.pump(TICK, monitor);
         took += std::mem::replace(&mut last_tick, Instant::now()).elapsed().min(LONGEST_TICK);
@@ -167,8 +171,13 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
             if !RootProcess::KEEPS_ORPHANS {
                 tree.observe();
             }
-            if most_memory.is_some_and(|most| tree.kill_if_it_holds(most)) {
-                break End::TimedOut;
+            if let Some(most) = most_memory {
+                // What it writes to an overlay is in memory too, and belongs to no process.
+                let in_files = memory_in_files().saturating_sub(files_at_start);
+                held_too_much = tree.kill_if_it_holds(most.saturating_sub(in_files));
+                if held_too_much {
+                    break End::Exited(KILLED);
+                }
             }
         }
         match output.finished_since() {
@@ -190,7 +199,10 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         tree.end(first, root.keeper(), &mut |pause| _ = output.pump(pause, monitor));
     }
     drop(root);
-    let (stdout, stderr) = output.finish(monitor);
+    let (mut stdout, stderr) = output.finish(monitor);
+    if held_too_much {
+        stdout.push_str("\nError: it was stopped for holding too much memory.");
+    }
     Ok(Finished { end, took, stdout, stderr })
 }
 

@@ -13,9 +13,9 @@ use autoloop_core::state::{Measurement, Network, Posture};
 use autoloop_core::{Need, Obstacle, fence};
 
 use super::clues::Clues;
-use super::commands::{environment_of, is_trusted, run_throwaway};
+use super::commands::{environment_of, is_trusted, run_sealed, run_throwaway};
 use super::launch::Confinement;
-use crate::fence::{Bounds, Enclosure, Fence, dropped_variables};
+use crate::fence::{Bounds, Enclosure, Fence, dropped_variables, has_overlays};
 use crate::host::paths::locate;
 use crate::host::temp::scratch_folder;
 
@@ -44,7 +44,7 @@ pub(super) fn look_into(
 
     let mut search = Search { site, job, monitor, deadline: Instant::now() + TIME_TO_SEARCH };
     let everything = candidates(site, &bounds, &clues);
-    let can_try = Fence::probe().check_throwaway().is_ok() && !failed.lacks_service;
+    let can_try = !Fence::probe().is_missing() && !failed.lacks_service;
     let widest = if can_try { search.try_with(&everything) } else { None };
     match &widest {
         Some(widest) if widest.passed || !widest.local_ports.is_empty() => {
@@ -65,7 +65,7 @@ pub(super) fn look_into(
             }
         }
         // It fails with all that could be shown, and for no lack of a host or a service.
-        Some(widest) if !widest.has_tried_hosts && job.services.is_empty() => {}
+        Some(widest) if !widest.was_held_back && job.services.is_empty() => {}
         _ => suspected.extend(clues.needs()),
     }
     let suspected = Vec::from_iter(BTreeSet::from_iter(suspected));
@@ -81,19 +81,27 @@ pub(super) fn look_into(
 /// The hidden variables, the paths that are named, the checkout, and all that is in the home directory.
 fn candidates(site: &Site, bounds: &Bounds, clues: &Clues<'_>) -> Vec<Need> {
     let in_home = locate("~").map(|home| entries(&home)).unwrap_or_default();
-    let mut paths = clues.named_paths();
-    paths.extend(in_home.into_iter().chain(site.checkout.clone()).filter(|path| !bounds.shows(path)));
+    let named = clues.named_paths();
+    let others = in_home.into_iter().chain(site.checkout.clone());
+    let others = others.filter(|path| !bounds.shows(path) && !named.contains(path));
+    let mut needs: Vec<_> = named.iter().filter_map(|path| usable(path)).map(Need::Write).collect();
+    needs.extend(others.filter_map(|path| widest_need(&path)));
     let variables = dropped_variables(&[], &site.grants).into_keys().filter_map(|name| name.into_string().ok());
-    paths.iter().filter_map(|path| need_of(path)).chain(variables.map(Need::Variable)).collect()
+    needs.into_iter().chain(variables.map(Need::Variable)).collect()
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).take(MOST_ENTRIES).collect()
 }
 
-fn need_of(path: &Path) -> Option<Need> {
-    let is_usable = path.is_file() || path.read_dir().is_ok();
-    path.to_str().filter(|_| is_usable).map(|path| Need::Write(path.to_owned()))
+/// To throw a write away takes an overlay or else a copy, and none is made of what the command has not even named.
+fn widest_need(path: &Path) -> Option<Need> {
+    let text = usable(path)?;
+    Some(if path.is_dir() && has_overlays() { Need::Write(text) } else { Need::Read(text) })
+}
+
+fn usable(path: &Path) -> Option<String> {
+    path.to_str().filter(|_| path.is_file() || path.read_dir().is_ok()).map(str::to_owned)
 }
 
 /// The path from the checkout's top, if it is a part of the project that the worktree has too.
@@ -111,7 +119,8 @@ struct Reach {
     passed: bool,
     /// The ports of this machine's servers that it tried, as `localhost:PORT`.
     local_ports: BTreeSet<String>,
-    has_tried_hosts: bool,
+    /// It may have failed for a host or a write that no try can give it.
+    was_held_back: bool,
 }
 
 struct Search<'a> {
@@ -126,12 +135,17 @@ impl Search<'_> {
     fn try_with(&mut self, needs: &[Need]) -> Option<Reach> {
         let (mut site, network) = (self.site.clone(), Enclosure::default());
         needs.iter().for_each(|need| site.grants.allow(need));
-        network.watch_local_ports().ok()?;
         self.monitor.action("finding out whether the sandbox is the cause");
+        if *Fence::probe() != Fence::Bubblewrap {
+            let run = run_sealed(&site, self.job, self.monitor).ok()??;
+            return Some(Reach { passed: run.passed(), local_ports: BTreeSet::new(), was_held_back: true });
+        }
+        network.watch_local_ports().ok()?;
         let run = run_throwaway(&site, self.job, Some(&network), self.monitor).ok()??;
         let tried: Vec<_> = network.refusals().iter().map(|refusal| refusal.host().to_owned()).collect();
         let local_ports = tried.iter().filter(|host| host.starts_with("localhost:")).cloned().collect();
-        let reach = Reach { passed: run.passed(), local_ports, has_tried_hosts: !tried.is_empty() };
+        let was_held_back = !tried.is_empty() || run.output.to_lowercase().contains("read-only file system");
+        let reach = Reach { passed: run.passed(), local_ports, was_held_back };
         (!run.output.starts_with("bwrap: ")).then_some(reach)
     }
 
@@ -149,18 +163,18 @@ impl Search<'_> {
         let mut open = fence::fewest(everything, &mut |some| self.is_enough(some, widest));
         let mut settled = Vec::new();
         while let Some(need) = open.pop() {
-            let Need::Write(path) = &need else {
+            let (Need::Read(path) | Need::Write(path)) = &need else {
                 settled.push(need);
                 continue;
             };
             let others = [&open[..], &settled].concat();
             let mut is_enough = |some: &[Need]| self.is_enough(&[&others, some].concat(), widest);
-            let inner: Vec<_> = entries(path.as_ref()).iter().filter_map(|entry| need_of(entry)).collect();
+            let inner: Vec<_> = entries(path.as_ref()).iter().filter_map(|entry| widest_need(entry)).collect();
             let fewer = (!inner.is_empty() && is_enough(&inner)).then(|| fence::fewest(&inner, &mut is_enough));
             let read = Need::Read(path.clone());
             match fewer {
                 Some(fewer) if fewer.len() <= MOST_NAMED => open.extend(fewer),
-                _ if is_enough(std::slice::from_ref(&read)) => settled.push(read),
+                _ if need == read || is_enough(std::slice::from_ref(&read)) => settled.push(read),
                 _ => settled.push(need),
             }
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use autoloop_core::ports::{CommandJob, Site};
 use autoloop_core::{Need, fence};
 
-use crate::fence::{Bounds, dropped_variables, holds_the_users_files};
+use crate::fence::{Bounds, Fence, dropped_variables, holds_the_users_files};
 use crate::host::files::read_text;
 use crate::host::paths::{locate, locate_all};
 
@@ -54,6 +54,17 @@ impl<'a> Clues<'a> {
         let names = &fence::variables_read_by(&self.commands) | &fence::names_in(&self.output);
         let dropped = dropped_variables(&[], &self.site.grants).into_keys().filter_map(|name| name.into_string().ok());
         needs.extend(dropped.filter(|name| names.contains(name.as_str())).map(Need::Variable));
+        // Only bubblewrap can put a folder of its own in the place of these.
+        if *Fence::probe() != Fence::Bubblewrap {
+            let lines = self.output.lines().filter(|line| fence::complains_of_a_refusal(line));
+            let refused: Vec<_> = lines.flat_map(fence::paths_in).map(Path::new).collect();
+            for shared in ["/tmp", "/var/tmp"] {
+                let is_new_there = |path: &&Path| path.parent() == Some(Path::new(shared)) && !path.exists();
+                if refused.iter().any(is_new_there) {
+                    needs.insert(Need::Write(shared.to_owned()));
+                }
+            }
+        }
         if fence::asks_for_a_login(&self.output) {
             let files = fence::TOOL_SETTINGS.iter().flat_map(|tool| locate_all(tool.files)).chain(locate("~/.netrc"));
             let filtered = files.filter(|file| file.exists() && !self.bounds.shows(file));

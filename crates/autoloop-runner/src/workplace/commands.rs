@@ -15,7 +15,7 @@ use super::reports::Reports;
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use super::{asking, checkout_use, failure_log};
-use crate::fence::{Enclosure, Lifetime, Throwaway};
+use crate::fence::{Enclosure, Lifetime, Throwaway, Trade, copy_tree, forget_toolchains};
 use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch, Progress, Reader, Stream};
 
@@ -86,6 +86,23 @@ pub(super) fn run_throwaway(
     Ok(Some(tally.describe(Measurement::new(&job.command, exit_code, finished.took, finished.stdout))))
 }
 
+/// Tries it on a copy of the worktree, with no network, under a fence that cannot throw writes away.
+pub(super) fn run_sealed(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> io::Result<Option<Measurement>> {
+    let (scratch, mut site) = (scratch_folder()?, site.clone());
+    for (folder, name) in [(Some(&mut site.worktree), "project"), (site.annex.as_mut(), "annex")] {
+        let Some(folder) = folder else { continue };
+        let real = std::mem::replace(folder, scratch.path().join(name));
+        copy_tree(&real, folder)?;
+        // What a set-up has installed knows its place by the full path.
+        site.grants.allow_read.push(real.display().to_string());
+    }
+    let command = command_of(&site, job, scratch.path())?;
+    let launch = environment_of(&site, job, Confinement::Sealed, scratch.path()).launch(command)?;
+    let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, monitor, &mut ())?;
+    let End::Exited(code) = finished.end else { return Ok(None) };
+    Ok(Some(Measurement::new(&job.command, Some(code), finished.took, finished.stdout)))
+}
+
 fn command_of(site: &Site, job: &CommandJob, scratch: &Path) -> io::Result<Command> {
     let mut command = match job.purpose {
         Purpose::Setup => return Ok(process::shell(&job.command)),
@@ -112,8 +129,11 @@ pub(super) fn environment_of<'a>(
         scratch,
         lifetime: Lifetime::Engine,
         folders: &job.folders,
-        is_set_up: job.purpose == Purpose::Setup,
-        script: Some(&job.command),
+        trade: if job.purpose == Purpose::Setup { Trade::SetUp } else { Trade::Command },
+        scripts: match job.purpose {
+            Purpose::Check => site.grants.scripts_for_check(&job.command),
+            _ => site.grants.scripts_for(&job.command),
+        },
     }
 }
 
@@ -168,6 +188,9 @@ fn measure(
         End::Stopped => return Ok(None),
         End::TimedOut | End::WentSilent | End::Lingered => None,
     };
+    if is_trusted {
+        forget_toolchains();
+    }
     let mut measurement = Measurement::new(&job.command, exit_code, finished.took, finished.stdout);
     if !is_setup {
         reports.read(exit_code == Some(0), &mut tally);

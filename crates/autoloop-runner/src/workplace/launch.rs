@@ -11,7 +11,7 @@ use autoloop_core::state::{ItemId, Lane, Network, Posture};
 
 use super::own_places;
 use crate::agents::{PROFILES, Profile};
-use crate::fence::{Bounds, Enclosure, Fence, Lifetime, Tenant, Throwaway, dropped_variables};
+use crate::fence::{Bounds, Enclosure, Fence, Lifetime, Tenant, Throwaway, Trade, dropped_variables};
 use crate::host::files::read_text;
 use crate::host::paths::locate_all;
 use crate::process::Launch;
@@ -38,6 +38,8 @@ pub(super) enum Confinement<'a> {
     FenceAndNetwork(&'a Enclosure),
     /// Its writes are thrown away. It has a loopback of its own, or else this network, in which nothing is allowed.
     Throwaway(&'a Throwaway, Option<&'a Enclosure>),
+    /// It can open no socket, and write only in its scratch folder.
+    Sealed,
 }
 
 impl<'a> Confinement<'a> {
@@ -54,7 +56,7 @@ impl<'a> Confinement<'a> {
         match self {
             Self::FenceAndNetwork(enclosure) => Some(enclosure),
             Self::Throwaway(_, enclosure) => enclosure,
-            Self::None | Self::Fence => None,
+            Self::None | Self::Fence | Self::Sealed => None,
         }
     }
 
@@ -76,9 +78,9 @@ pub(super) struct Environment<'a> {
     pub(super) lifetime: Lifetime,
     /// The folders below the top that the run works in.
     pub(super) folders: &'a [String],
-    pub(super) is_set_up: bool,
-    /// The shell command that it runs, as the user wrote it.
-    pub(super) script: Option<&'a str>,
+    pub(super) trade: Trade,
+    /// The user's scripts that it starts.
+    pub(super) scripts: Vec<String>,
 }
 
 impl Environment<'_> {
@@ -104,10 +106,10 @@ impl Environment<'_> {
         let stacks = own_places::stacks(site, self.folders);
         if let Some(annex) = &site.annex {
             std::fs::create_dir_all(annex)?;
-            if self.is_set_up {
+            if self.trade == Trade::SetUp {
                 own_places::make_python(annex, &stacks);
             }
-            own_places::assign(&mut command, annex, &stacks, self.is_set_up);
+            own_places::assign(&mut command, annex, &stacks, self.trade == Trade::SetUp);
         }
         let marker = Some(site.marker.clone());
         if self.confinement.is_none() {
@@ -149,8 +151,13 @@ impl Environment<'_> {
     }
 
     fn bounds_for(&self, stacks: &[&Stack]) -> io::Result<Bounds> {
-        let Self { site, agents, script, scratch, lifetime, is_set_up, .. } = *self;
-        Bounds::new(&Tenant { site, agents, stacks, script, scratch, lifetime, is_set_up })
+        let Self { site, agents, scratch, lifetime, trade, .. } = *self;
+        let mut bounds =
+            Bounds::new(&Tenant { site, agents, stacks, scripts: &self.scripts, scratch, lifetime, trade })?;
+        if matches!(self.confinement, Confinement::Sealed) {
+            bounds.seal();
+        }
+        Ok(bounds)
     }
 
     /// What the engine has set for the process stays, although the user has a variable of that name.

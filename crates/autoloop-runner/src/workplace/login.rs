@@ -11,7 +11,7 @@ use autoloop_core::state::{Posture, Runner};
 
 use super::launch::{Confinement, Environment};
 use crate::agents;
-use crate::fence::Lifetime;
+use crate::fence::{Lifetime, Trade};
 use crate::host::temp::scratch_folder;
 use crate::process::{self, End, Finished, Launch};
 use crate::readiness::NotReady;
@@ -71,8 +71,8 @@ fn ask(
         scratch: scratch.path(),
         lifetime: Lifetime::Engine,
         folders: &[],
-        is_set_up: false,
-        script: None,
+        trade: Trade::Agent,
+        scripts: Vec::new(),
     };
     process::unwatched(Launch { timeout: PROBE_TIMEOUT, ..environment.launch(command)? })
 }

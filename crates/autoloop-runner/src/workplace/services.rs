@@ -15,7 +15,7 @@ use autoloop_core::state::Service;
 use autoloop_core::text;
 
 use super::launch::{Confinement, Environment};
-use crate::fence::Lifetime;
+use crate::fence::{Lifetime, Trade};
 use crate::process::{self, End, Launch};
 
 const READY_TIMEOUT: Duration = Duration::from_mins(1);
@@ -161,8 +161,8 @@ impl<'a> Services<'a> {
             scratch: &scratch,
             lifetime,
             folders: self.folders,
-            is_set_up: false,
-            script: Some(script.trim_end_matches(STAY)),
+            trade: Trade::Command,
+            scripts: self.site.grants.scripts_for(script.trim_end_matches(STAY)),
         }
         .launch(command)
     }

@@ -14,7 +14,7 @@ use super::launch::{Confinement, Environment};
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use crate::agents::{self, Context, Invocation, session_with};
-use crate::fence::{Enclosure, Fence, Lifetime};
+use crate::fence::{Enclosure, Fence, Lifetime, Trade};
 use crate::host::files::open_regular;
 use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch};
@@ -98,8 +98,8 @@ fn supervise(
         scratch: folder,
         lifetime: Lifetime::Engine,
         folders: &job.folders,
-        is_set_up: false,
-        script: job.command.as_deref(),
+        trade: Trade::Agent,
+        scripts: site.grants.scripts_for(job.command.as_deref().unwrap_or_default()),
     };
     let launch = environment.transcribed(command, job.role)?;
     let launch =

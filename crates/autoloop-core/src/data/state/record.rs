@@ -149,7 +149,9 @@ pub struct Baseline {
 impl Baseline {
     /// How the sandbox is to blame, if it is or may be why the gate fails.
     pub fn obstacle(&self) -> Option<&Obstacle> {
-        self.gate.as_ref()?.obstacle.as_ref()
+        let gate = self.gate.as_ref()?;
+        // No agent is asked to mend failures that the user has accepted, so a suspicion does not stop the run.
+        gate.obstacle.as_ref().filter(|obstacle| !gate.only_known_failures || matches!(obstacle, Obstacle::Lacks(_)))
     }
 }
 

@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::data::json::is_default;
 use crate::data::time::Period;
 
 /// A program, such as a dev server, that runs in the worktree from before the baseline to the run's end.
@@ -21,14 +20,18 @@ pub struct Service {
     /// The longest wait for that. Absent means a minute.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Period>,
-    /// Whether to start it anew for each gate and check, because it does not reload the code.
-    #[serde(default, skip_serializing_if = "is_default")]
+    /// Whether to start it anew for each gate and check, so that they never test old code. Absent means true.
+    #[serde(default = "restarts")]
     pub restart: bool,
 }
 
 impl Service {
     /// A service with a command and a readiness check.
     pub fn new(command: impl Into<String>, ready: impl Into<String>) -> Self {
-        Self { name: None, command: command.into(), ready: ready.into(), timeout: None, restart: false }
+        Self { name: None, command: command.into(), ready: ready.into(), timeout: None, restart: restarts() }
     }
+}
+
+fn restarts() -> bool {
+    true
 }

@@ -1,5 +1,6 @@
 //! What the contained posture allows. `autoloop-runner` carries it out.
 
+mod agent_settings;
 mod network;
 mod paths;
 mod scripts;
@@ -7,14 +8,15 @@ mod search;
 mod settings;
 mod variables;
 
+pub use agent_settings::shown_agent_settings;
 pub use network::{Allowed, skips_proxy};
 pub use paths::{
     APPLE_SYSTEM, BESIDE_PROGRAMS, OWN_FOLDERS, SYSTEM, SYSTEM_SETTINGS, TOOLCHAIN_SIGNS, TOOLS, WATCHED, usual_value,
 };
-pub use scripts::{is_script_name, scripts_started_by};
+pub use scripts::is_script_name;
 pub use search::{
-    asks_for_a_login, complains_of_a_file, complains_of_a_write, fewest, names_in, paths_in, shows_a_direct_connection,
-    variables_read_by,
+    asks_for_a_login, complains_of_a_file, complains_of_a_refusal, complains_of_a_write, fewest, names_in, paths_in,
+    shows_a_direct_connection, variables_read_by,
 };
 pub use settings::{TOOL_SETTINGS, ToolSettings, is_shown_git_setting, kept_members, targets_in, without_logins};
 pub use variables::{REGISTRY_VARIABLES, is_passed, is_proxy};

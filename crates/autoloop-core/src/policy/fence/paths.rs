@@ -17,6 +17,8 @@ pub const SYSTEM_SETTINGS: &str = "/etc/gitconfig /usr/local/etc/gitconfig /opt/
     /etc/environment /etc/profile.d";
 
 /// What a toolchain needs that no folder on `PATH` leads to: the versions behind a shim, browsers, and certificates.
+///
+/// Where only the entries of a folder are shown, as with `/*`, a set-up can install further ones beside them.
 pub const TOOLS: &str = "$RUSTUP_HOME $CARGO_HOME/bin $PYENV_ROOT $RBENV_ROOT $NODENV_ROOT $GOENV_ROOT $JENV_ROOT \
     $NVM_DIR/versions $NVM_DIR/alias $NVM_DIR/nvm.sh $FNM_DIR $VOLTA_HOME $PNPM_HOME $BUN_INSTALL/install/global \
     $ASDF_DIR $ASDF_DATA_DIR $MISE_DATA_DIR $SDKMAN_DIR/candidates $UV_PYTHON_INSTALL_DIR $XDG_DATA_HOME/uv/python \
@@ -24,7 +26,7 @@ pub const TOOLS: &str = "$RUSTUP_HOME $CARGO_HOME/bin $PYENV_ROOT $RBENV_ROOT $N
     $VIRTUAL_ENV $CONDA_PREFIX $PYTHONUSERBASE/lib $GOROOT ~/sdk $JAVA_HOME $MAVEN_HOME $GRADLE_USER_HOME/jdks \
     $ANDROID_HOME $DOTNET_ROOT $GEM_HOME ~/.gem/ruby $XDG_DATA_HOME/gem/ruby ~/.rvm/rubies ~/.rvm/gems \
     ~/.ghcup ~/.elan ~/.opam \
-    $PLAYWRIGHT_BROWSERS_PATH $XDG_CACHE_HOME/ms-playwright $XDG_CACHE_HOME/puppeteer $XDG_CACHE_HOME/Cypress \
+    $PLAYWRIGHT_BROWSERS_PATH $XDG_CACHE_HOME/ms-playwright/* $XDG_CACHE_HOME/puppeteer/*/* $XDG_CACHE_HOME/Cypress/* \
     $SSL_CERT_FILE $SSL_CERT_DIR $NIX_SSL_CERT_FILE $NODE_EXTRA_CA_CERTS $REQUESTS_CA_BUNDLE $CURL_CA_BUNDLE $PIP_CERT \
     $GIT_SSL_CAINFO $CARGO_HTTP_CAINFO $GIT_EXEC_PATH";
 

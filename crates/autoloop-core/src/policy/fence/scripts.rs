@@ -1,5 +1,6 @@
 //! The user's own scripts that a command starts. The sandbox shows those, wherever they are.
 
+use crate::data::grants::Grants;
 use crate::reading::files::fits;
 use crate::reading::shell::statements;
 
@@ -8,8 +9,35 @@ const INTERPRETERS: &str = "sh bash dash zsh python* node deno bun ruby perl php
 const STARTERS: &str = "exec env command nice time then do else";
 const ENDINGS: &str = "*.sh *.bash *.py *.js *.mjs *.cjs *.ts *.rb *.pl *.php";
 
+impl Grants {
+    /// Notes the scripts that these commands start, unless they came with the project.
+    pub(crate) fn note_scripts<'a>(&mut self, commands: impl IntoIterator<Item = &'a str>) {
+        let scripts: Vec<_> = commands.into_iter().flat_map(|command| self.scripts_for(command)).collect();
+        for script in scripts {
+            if !self.own_scripts.contains(&script) {
+                self.own_scripts.push(script);
+            }
+        }
+    }
+
+    /// The scripts that are shown to one of the run's own commands, such as its agent or its gate.
+    pub fn scripts_for(&self, command: &str) -> Vec<String> {
+        if self.committed_commands.iter().any(|committed| committed == command) {
+            return Vec::new();
+        }
+        scripts_started_by(command)
+    }
+
+    /// Those shown to an item's check, which an agent may have written or a remote brought.
+    pub fn scripts_for_check(&self, check: &str) -> Vec<String> {
+        let mut scripts = scripts_started_by(check);
+        scripts.retain(|script| self.own_scripts.contains(script));
+        scripts
+    }
+}
+
 /// The paths outside the project that a command has in the place of a program, or of an interpreter's script.
-pub fn scripts_started_by(command: &str) -> Vec<String> {
+fn scripts_started_by(command: &str) -> Vec<String> {
     let mut scripts = Vec::new();
     for words in statements(command) {
         let mut words = words.into_iter().skip_while(|word| fits(STARTERS, word) || word.contains('='));

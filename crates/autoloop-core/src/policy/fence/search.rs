@@ -34,7 +34,7 @@ fn fewest_beside<T: Clone>(given: &[T], candidates: &[T], is_enough: &mut impl F
 /// The absolute paths in a text, and those that start at the home directory.
 pub fn paths_in(text: &str) -> BTreeSet<&str> {
     static PATH: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(?m)(?:^|[\s'"`‘(=\[]|file://)((?:~|\$HOME)?/[^\s'"`’():;,\]]+)"#));
+        LazyLock::new(|| pattern(r#"(?m)(?:^|[\s'"`‘(=\[]|(?:file|unix)://)((?:~|\$HOME)?/[^\s'"`’():;,\]]+)"#));
     PATH.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str().trim_end_matches('.'))).collect()
 }
 
@@ -52,22 +52,25 @@ pub fn variables_read_by(text: &str) -> BTreeSet<&str> {
 
 /// Whether a line of output says that a file could not be used.
 pub fn complains_of_a_file(line: &str) -> bool {
-    const WORDS: [&str; 12] = [
+    const WORDS: [&str; 9] = [
         "nonexistent",
         "no such",
         "not found",
         "not exist",
-        "denied",
-        "not permitted",
         "read-only",
         "cannot open",
         "can't open",
         "enoent",
-        "eacces",
         "erofs",
     ];
+    let lower = line.to_lowercase();
+    WORDS.iter().any(|words| lower.contains(words)) || complains_of_a_refusal(line)
+}
+
+/// Whether it says that the system refused.
+pub fn complains_of_a_refusal(line: &str) -> bool {
     let line = line.to_lowercase();
-    WORDS.iter().any(|words| line.contains(words))
+    ["denied", "not permitted", "eacces"].iter().any(|words| line.contains(words))
 }
 
 /// Whether such a line may be about writing.

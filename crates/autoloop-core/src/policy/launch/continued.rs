@@ -58,6 +58,10 @@ impl Plan {
         let has_untried_fence = state.posture() == Posture::WorkspaceContained
             && !(grants.is_fence_tried && has_same_commands)
             && (state.ending().is_none() || amendment.is_some());
+        if !grants.is_fence_tried {
+            grants.note_scripts(state.commands().into_iter().map(|(_, command)| command));
+        }
+        grants.note_scripts([&flags.check, &flags.final_verify].into_iter().flatten().map(String::as_str));
         grants.is_fence_tried |= has_untried_fence;
         let start = match amendment {
             Some(amendment) => Start::Resume(Box::new(amendment)),

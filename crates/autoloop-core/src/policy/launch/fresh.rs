@@ -90,6 +90,7 @@ impl Plan {
         if work.is_committed {
             grants.committed_commands.extend(work.state.commands().into_iter().map(|(_, command)| command.to_owned()));
         }
+        grants.note_scripts(state.commands().into_iter().map(|(_, command)| command));
         grants.is_fence_tried = true;
         // Nobody can be asked, and set-up and gate would run unfenced on a file's word.
         let is_configs_wish = work.state.posture() != state.posture();

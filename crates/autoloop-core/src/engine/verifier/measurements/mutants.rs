@@ -28,11 +28,10 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
         return Ok(());
     }
     let (blocks, unread) = blocks(case)?;
-    let mut place = None;
-    if blocks.iter().any(|block| !block.lines.is_empty() || !block.omissions.is_empty()) {
+    let has_mutants = blocks.iter().any(|block| !block.lines.is_empty() || !block.omissions.is_empty());
+    if has_mutants {
         let Some(control) = control(case)? else { return Ok(()) };
         gate.passed_tests = control.passed_tests;
-        place = Some(Place::Throwaway);
     }
     // A test that has just failed on the right code shows nothing by failing on the wrong.
     let flaky = case.trial.flake().map(|run| run.failed_tests.clone()).unwrap_or_default();
@@ -75,15 +74,16 @@ pub(super) fn take(case: &mut Case<'_>) -> Result<()> {
         return Ok(());
     }
     let undone = if had_no_time { case.trial.inspection.product.clone() } else { unread };
-    take_out(case, &gate, &undone, place)
-}
-
-/// Where the gate runs on code that lacks a part of the change.
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Throwaway,
-    /// Only the product as it was committed may run there, since we have made nothing of that wrong.
-    Usual,
+    if !is_worth_taking_out(case, &gate, &undone) {
+        if proof == Proof::Impossible && !undone.is_empty() {
+            case.trial.facts.proof = Some(Proof::Inconclusive);
+        }
+        return Ok(());
+    }
+    if !has_mutants && control(case)?.is_none() {
+        return Ok(());
+    }
+    take_out(case, &gate, &undone)
 }
 
 /// The right code's run where the wrong versions will run. With `None` none may, and the facts say why.
@@ -115,27 +115,17 @@ fn blocks(case: &Case<'_>) -> Result<(Vec<Block>, Vec<String>)> {
     Ok((read.into_values().flatten().collect(), unread))
 }
 
-/// Where there are no mutants to try, a new test that fails without these files' changes is proof too.
-fn take_out(case: &mut Case<'_>, gate: &Measurement, paths: &[String], place: Option<Place>) -> Result<()> {
+fn is_worth_taking_out(case: &Case<'_>, gate: &Measurement, paths: &[String]) -> bool {
     let is_wanted = case.state.settings.proof.unwrap_or(!health::is_slow(case.state, gate));
-    if paths.is_empty() || !is_wanted || !(case.trial.inspection.adds_tests || case.state.record.gate_is_red()) {
-        let facts = &mut case.trial.facts;
-        facts.proof =
-            facts.proof.map(|it| if it == Proof::Impossible && !paths.is_empty() { Proof::Inconclusive } else { it });
-        return Ok(());
-    }
+    is_wanted && !paths.is_empty() && (case.trial.inspection.adds_tests || case.state.record.gate_is_red())
+}
+
+/// Where there are no mutants to try, a new test that fails without these files' changes is proof too.
+///
+/// The test may be there to show that the old code does harm, so that code is held as closely as a mutant.
+fn take_out(case: &mut Case<'_>, gate: &Measurement, paths: &[String]) -> Result<()> {
     let tree = case.bench.trees.overlay(&case.candidate.tree, &case.flight.base.tree, paths)?;
-    let is_whole = paths.len() == case.trial.inspection.product.len();
-    let place = match place {
-        Some(place) => place,
-        None if is_whole && case.bench.workshop.check_throwaway().is_err() => Place::Usual,
-        None if control(case)?.is_some() => Place::Throwaway,
-        None => return Ok(()),
-    };
-    let run = match place {
-        Place::Throwaway => case.bench.run(&tree, &case.bench.throwaway_gate(Purpose::Proof))?.0,
-        Place::Usual => case.bench.once(&tree, &case.bench.gate(Purpose::Proof))?,
-    };
+    let (run, _) = case.bench.run(&tree, &case.bench.throwaway_gate(Purpose::Proof))?;
     let facts = &mut case.trial.facts;
     facts.proof = match mutation::fate(case.state, gate, &run) {
         Fate::Caught(test) => {
