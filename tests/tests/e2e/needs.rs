@@ -53,6 +53,18 @@ fn a_port_of_this_machine_is_named_with_the_variable_that_leads_there_and_is_not
 }
 
 #[test]
+#[ignore = "needs bubblewrap and Python"]
+fn a_client_that_is_content_with_any_answer_still_has_its_port_named() {
+    let mut project = project();
+    let database = Web::serve("127.0.0.1", &project.root);
+    let host = database.address().replace("127.0.0.1", "localhost");
+    project.set("SHOP_PORT", host.trim_start_matches("localhost:"));
+    let connect = r#"import os, socket; socket.create_connection(("127.0.0.1", int(os.environ["SHOP_PORT"]))).recv(1)"#;
+    silently_needing(&project, &format!("python3 -c '{connect}'"));
+    refused(&project, &["--network", "restricted"], &format!("pass --env SHOP_PORT --allow-host {host}"));
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn a_gate_that_is_red_for_its_own_reasons_goes_to_the_agent() {
     let mut project = project();
@@ -116,7 +128,8 @@ fn one_yes_starts_the_run_and_holds_for_the_next() {
         project.tool("agent", DILIGENT);
         silently_needing(&project, r#"[ "$SHOP_MODE" = test ]"#);
         let terminal = Terminal::open(&project, &format!("autoloop {verb}"));
-        terminal.shows("Let the agent and the commands get the variable SHOP_MODE");
+        let screen = terminal.shows("Let the agent and the commands get the variable SHOP_MODE");
+        assert!(!screen.contains("finding out"), "the live line would draw over the question: {screen}");
         terminal.press(&["y", "Enter"]);
         terminal.shows(if verb.starts_with("run") { "exit 0" } else { "Write autoloop.toml?" });
         drop(terminal);

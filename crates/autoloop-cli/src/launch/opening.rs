@@ -1,6 +1,7 @@
 //! The few lines that say what a run will do.
 
 use autoloop_core::Need;
+use autoloop_core::guard::secrets::Secrets;
 use autoloop_core::launch::{Guessed, Plan};
 use autoloop_core::state::{Network, Posture, Runner, Status};
 use autoloop_core::text::{self, one_line};
@@ -9,6 +10,9 @@ use autoloop_runner::Fence;
 
 pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String {
     let (state, settings) = (&plan.state, &plan.state.settings);
+    // These lines often go to a log.
+    let mut secrets = Secrets::default();
+    secrets.learn_run(state);
     let runner = state.runner.unwrap_or(Runner::Command);
     let origin = match (&state.parent_branch, plan.is_new()) {
         (Some(parent), true) => format!("from {parent}"),
@@ -16,7 +20,8 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
     };
     let open = state.queue.iter().filter(|item| matches!(item.status, Status::Open | Status::InProgress)).count();
     let detail = if runner.is_users_command() { &settings.command } else { &settings.model };
-    let detail = detail.as_ref().map(|detail| format!(" ({})", one_line(detail, 80))).unwrap_or_default();
+    let detail =
+        detail.as_ref().map(|detail| format!(" ({})", one_line(&secrets.redact(detail), 80))).unwrap_or_default();
     let fallback =
         settings.fallback.map(|fallback| format!(", or {fallback} while that is at its limit")).unwrap_or_default();
     let meaning = match state.posture() {
@@ -24,7 +29,8 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         _ => Fence::probe().promise(),
     };
     let remote = plan.grants.remote.as_ref().map(|remote| {
-        format!("to {remote} ({}) after every iteration", checkout.remote_address(remote).unwrap_or_default())
+        let address = checkout.remote_address(remote).unwrap_or_default();
+        format!("to {remote} ({address}) after every iteration, unless that would publish commits of yours unasked")
     });
     let mut grants = plan.grants.clone();
     checkout.allowed().iter().flatten().for_each(|need| grants.allow(need));
@@ -54,8 +60,10 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         ("Stops", Some(state.stop_conditions())),
         ("Pushes", remote),
     ];
-    let mut lines: Vec<_> =
-        rows.into_iter().filter_map(|(name, value)| Some(format!("{name:<8}{}", one_line(&value?, 400)))).collect();
+    let mut lines: Vec<_> = rows
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("{name:<8}{}", one_line(&secrets.redact(&value?), 400))))
+        .collect();
     if settings.gate().is_none() {
         lines.push(
             "warning: with no gate, everything will be `claimed`: the agent's word. Give one with --verify.".to_owned(),

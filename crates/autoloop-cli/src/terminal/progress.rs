@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use autoloop_core::ports::{Event, Observer, Purpose, Role};
 use autoloop_core::state::{ItemId, Lane, Spend};
 use autoloop_core::{text, time};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{print, say};
+use super::{live_line, print, say};
 
 pub(crate) struct Progress {
     is_live: bool,
-    line: Option<ProgressBar>,
     started: Instant,
     /// The iteration and its item.
     place: String,
@@ -25,14 +23,7 @@ pub(crate) struct Progress {
 impl Progress {
     pub(crate) fn new() -> Self {
         let is_live = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self {
-            is_live,
-            line: None,
-            started: Instant::now(),
-            place: String::new(),
-            lanes: BTreeMap::new(),
-            spend: Spend::default(),
-        }
+        Self { is_live, started: Instant::now(), place: String::new(), lanes: BTreeMap::new(), spend: Spend::default() }
     }
 
     fn cost(&self) -> String {
@@ -45,7 +36,6 @@ impl Progress {
 
     /// A line that stays.
     fn print_line(&mut self, message: &str) {
-        self.clear();
         let elapsed = time::rough(self.started.elapsed().try_into().unwrap_or_default());
         say(&format!("[{elapsed}{}] {message}", self.cost()));
     }
@@ -59,25 +49,13 @@ impl Progress {
         if !self.is_live {
             return self.print_line(&format!("{place}{action}"));
         }
-        let message = format!("{} {place}{action}", self.cost());
-        let line = self.line.get_or_insert_with(|| {
-            let style =
-                ProgressStyle::with_template("{spinner} {elapsed_precise}{wide_msg}").expect("the template is valid");
-            let line = ProgressBar::new_spinner().with_style(style).with_elapsed(self.started.elapsed());
-            line.enable_steady_tick(Duration::from_millis(250));
-            line
-        });
-        line.set_message(message);
-    }
-
-    fn clear(&mut self) {
-        self.line.take().inspect(|line| line.finish_and_clear());
+        live_line::show(format!("{} {place}{action}", self.cost()), self.started);
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.clear();
+        live_line::clear();
     }
 }
 
@@ -125,7 +103,7 @@ impl Observer for Progress {
                 self.print_line(&format!("waiting{until}: {reason}"));
             }
             Event::Notice { text, .. } => self.print_line(text),
-            _ => self.clear(),
+            _ => live_line::clear(),
         }
     }
 }

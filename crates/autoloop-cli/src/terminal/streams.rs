@@ -8,11 +8,14 @@ use std::time::Duration;
 
 use autoloop_core::{HaltHandle, text};
 
+use super::live_line;
+
 /// The first failure to print. The work goes on, and the exit code tells.
 static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 
 /// Prints a result, which must already be safe for a terminal.
 pub(crate) fn print(result: &str) {
+    live_line::clear();
     let mut out = io::stdout().lock();
     let printed = writeln!(out, "{}", result.trim_end_matches('\n')).and_then(|()| out.flush());
     if let Err(error) = printed {
@@ -54,6 +57,7 @@ pub(crate) fn print_json(value: &impl serde::Serialize) {
 }
 
 pub(crate) fn say(message: &str) {
+    live_line::clear();
     io::stderr().write_all((text::plain(message) + "\n").as_bytes()).ok();
 }
 
@@ -67,6 +71,7 @@ pub(crate) fn is_interactive() -> bool {
 
 /// One typed line. `None` once the input has ended.
 pub(crate) fn ask(question: &str) -> Option<String> {
+    live_line::clear();
     write!(io::stderr(), "{} ", text::plain(question)).ok();
     Some(io::stdin().lines().next()?.ok()?.trim().to_owned())
 }
@@ -76,6 +81,7 @@ pub(crate) fn confirm(question: &str, halt: Option<&HaltHandle>) -> Option<bool>
     if !is_interactive() {
         return None;
     }
+    live_line::clear();
     write!(io::stderr(), "{} [y/N] ", text::plain(question)).ok();
     // On a thread, because Ctrl-C does not end a read once signals are caught.
     let (sender, answers) = channel();

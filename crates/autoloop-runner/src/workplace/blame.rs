@@ -42,10 +42,11 @@ pub(super) fn look_into(
     let mut suspected = failed.obstacle.take().map(|refused| refused.needs().to_vec()).unwrap_or_default();
     suspected.extend(clues.sockets());
 
-    let mut search = Search { site, job, monitor, deadline: Instant::now() + TIME_TO_SEARCH };
+    monitor.action("finding out whether the sandbox is the cause");
+    let mut search = Search { site, job, monitor, deadline: Instant::now() + TIME_TO_SEARCH, watches_ports: true };
     let everything = candidates(site, &bounds, &clues);
     let can_try = !Fence::probe().is_missing() && !failed.lacks_service;
-    let widest = if can_try { search.try_with(&everything) } else { None };
+    let widest = if can_try { search.widest(&everything) } else { None };
     match &widest {
         Some(widest) if widest.passed || !widest.local_ports.is_empty() => {
             let found = search.fewest(&everything, widest);
@@ -59,6 +60,10 @@ pub(super) fn look_into(
                 return Ok(());
             }
             suspected.extend(found);
+            if !widest.passed {
+                // No try gets past the server, so only the output can tell what is needed after it.
+                suspected.extend(clues.needs());
+            }
             if job.network == Network::Restricted {
                 let is_allowed = |host: &&String| site.grants.allow_host.contains(host);
                 suspected.extend(widest.local_ports.iter().filter(|host| !is_allowed(host)).cloned().map(Need::Host));
@@ -128,24 +133,41 @@ struct Search<'a> {
     job: &'a CommandJob,
     monitor: &'a mut dyn Monitor,
     deadline: Instant,
+    /// Whether a decoy answers on each port on which this machine has a server.
+    watches_ports: bool,
 }
 
 impl Search<'_> {
+    /// How far the command gets with all that could be shown.
+    fn widest(&mut self, everything: &[Need]) -> Option<Reach> {
+        let watched = self.try_with(everything)?;
+        if watched.local_ports.is_empty() {
+            return Some(watched);
+        }
+        // A client may take a decoy for its server, so only a pass with none shows that it can do without.
+        self.watches_ports = false;
+        let unwatched = self.try_with(everything)?;
+        self.watches_ports = !unwatched.passed;
+        Some(if unwatched.passed { unwatched } else { watched })
+    }
+
     /// `None` if it was stopped, or if the sandbox could not be built.
     fn try_with(&mut self, needs: &[Need]) -> Option<Reach> {
         let (mut site, network) = (self.site.clone(), Enclosure::default());
         needs.iter().for_each(|need| site.grants.allow(need));
-        self.monitor.action("finding out whether the sandbox is the cause");
         if *Fence::probe() != Fence::Bubblewrap {
             let run = run_sealed(&site, self.job, self.monitor).ok()??;
             return Some(Reach { passed: run.passed(), local_ports: BTreeSet::new(), was_held_back: true });
         }
-        network.watch_local_ports().ok()?;
+        if self.watches_ports {
+            network.watch_local_ports().ok()?;
+        }
         let run = run_throwaway(&site, self.job, Some(&network), self.monitor).ok()??;
         let tried: Vec<_> = network.refusals().iter().map(|refusal| refusal.host().to_owned()).collect();
-        let local_ports = tried.iter().filter(|host| host.starts_with("localhost:")).cloned().collect();
+        let is_decoy = |host: &&String| self.watches_ports && host.starts_with("localhost:");
+        let local_ports: BTreeSet<_> = tried.iter().filter(is_decoy).cloned().collect();
         let was_held_back = !tried.is_empty() || run.output.to_lowercase().contains("read-only file system");
-        let reach = Reach { passed: run.passed(), local_ports, was_held_back };
+        let reach = Reach { passed: run.passed() && local_ports.is_empty(), local_ports, was_held_back };
         (!run.output.starts_with("bwrap: ")).then_some(reach)
     }
 
@@ -176,6 +198,13 @@ impl Search<'_> {
                 Some(fewer) if fewer.len() <= MOST_NAMED => open.extend(fewer),
                 _ if need == read || is_enough(std::slice::from_ref(&read)) => settled.push(read),
                 _ => settled.push(need),
+            }
+        }
+        // One try that failed by chance would otherwise have the user asked for more than is needed.
+        for need in settled.clone() {
+            let others: Vec<_> = settled.iter().filter(|other| **other != need).cloned().collect();
+            if !others.is_empty() && self.is_enough(&others, widest) {
+                settled = others;
             }
         }
         settled.sort();

@@ -202,6 +202,8 @@ mod tests {
             "psql postgres://app:§@localhost:5432/app",
             "mysql -u app -p§ shop",
             "redis-cli -h db -a § ping",
+            "echo § | docker login -u me --password-stdin",
+            "printf '%s' '§' | gh auth login --with-token",
         ] {
             for value in ["pw", "swordfish", "hunter2", "Zk3vQ9wLp27Xn5Rb", "p*ss_w0rd!"] {
                 let given = command.replace('§', value);
@@ -221,6 +223,7 @@ mod tests {
             "PGPASSWORD=postgres SECRET_KEY=test-secret-key psql postgres://postgres:postgres@localhost/app",
             "docker run -u 1000:1000 -p 80:80 image && sort --key 2 && rake secret:generate && jest --no-token x",
             r#"curl -H "Accept: application/vnd.github+json" -H 'X-GitHub-Api-Version: 2022-11-28' http://host:80/a@b"#,
+            "echo hunter2 | wc -c && echo checking && ./login",
             "npm run refresh-token:unit && npm run db:api-key:reset && rotate-secret now && ./check-password all",
             r#"grep -r "password=" src "lib" && BASE=3f786850e387550fdab836ed7e6dc881de23001b make"#,
         ] {

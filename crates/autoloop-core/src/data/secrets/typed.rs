@@ -29,9 +29,11 @@ enum Lead {
     User,
     /// A program's own way to take a password.
     Password,
+    /// A program that prints its argument, which may go through a pipe to one that reads a password.
+    Echo,
 }
 
-static LEADS: LazyLock<[(Regex, Lead); 7]> = LazyLock::new(|| {
+static LEADS: LazyLock<[(Regex, Lead); 8]> = LazyLock::new(|| {
     let scheme = "(?:bearer|basic|digest|token|api-?key) +";
     let own_flags = concat!(
         "(?:mysql|mariadb)[^;&|]*? -p",
@@ -51,6 +53,7 @@ static LEADS: LazyLock<[(Regex, Lead); 7]> = LazyLock::new(|| {
         (pattern(r#"(?: -u| --user| --proxy-user| --auth)[ =]*["']?([A-Za-z0-9_.@+-]*):"#), Lead::User),
         (pattern("://([A-Za-z0-9_.%+-]*):?"), Lead::User),
         (pattern(own_flags), Lead::Password),
+        (pattern(r#"(?:echo(?: +-n)?|printf(?: +["']?%s(?:\\n)?["']?)?) +"#), Lead::Echo),
     ]
 });
 
@@ -70,6 +73,9 @@ pub(super) fn find(command: &str) -> Vec<Typed<'_>> {
                 Lead::Header => header(command, whole.range(), !group(1).is_empty(), group(2)),
                 Lead::User if whole.as_str().starts_with("://") => login(command, whole.range(), group(1)),
                 Lead::User => word(command, whole.end()).filter(|it| is_password_of(group(1), &command[it.clone()])),
+                Lead::Echo => word(command, whole.end()).filter(|it| {
+                    is_piped_to_a_login(&command[it.end..]) && shapes::is_credential("PASSWORD", &command[it.clone()])
+                }),
                 Lead::Password => {
                     start += whole.as_str().trim_end().rfind(' ').map_or(0, |gap| gap + 1);
                     word(command, whole.end()).filter(|it| shapes::is_credential("PASSWORD", &command[it.clone()]))
@@ -81,6 +87,12 @@ pub(super) fn find(command: &str) -> Vec<Typed<'_>> {
     // What a variable or a command stands for is not in the text, and neither is what has been taken out.
     all.retain(|it| !it.value.starts_with("[redacted") && (it.lead.ends_with('\'') || !is_reference(it.value)));
     all
+}
+
+fn is_piped_to_a_login(rest: &str) -> bool {
+    static PIPE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"^["']? *\|[^;&|\n]*(?:login|passw|passphrase|token|secret|sudo +-S)"#));
+    PIPE.is_match(rest)
 }
 
 fn is_reference(value: &str) -> bool {
