@@ -22,7 +22,9 @@ impl Checkout {
         open: impl FnOnce(RunRepository) -> Result<Engine, EngineError>,
     ) -> Result<bool, EngineError> {
         let files = self.files(branch);
-        files.grants().ok_or_else(|| GitError::Elsewhere(branch.to_owned()))?;
+        let mut grants = files.grants().ok_or_else(|| GitError::Elsewhere(branch.to_owned()))?;
+        grants.note_scripts(request.check());
+        files.set_grants(&grants)?;
         self.note_reopened(branch, request)?;
         if let Some(run) = self.run(branch)? {
             let hosts = run.state.with_requests(files.requests()?).hosts_allowed_by(request);

@@ -134,7 +134,10 @@ fn a_check_is_shown_the_users_script_only_if_the_user_wrote_it() {
     let project = project();
     project.write("../home/own.sh", "test -e task.txt");
     project.autoloop(&["run", "Task", "--command", DILIGENT, "--check", "sh ~/own.sh"]).exits(0);
-    assert_eq!(project.statuses(), "task=checked");
+    project.write("../home/later.sh", "test -e added-1.txt");
+    project.autoloop(&["add", "More", "--check", "sh ~/later.sh"]).exits(0);
+    project.autoloop(&["run"]).exits(0);
+    assert_eq!(project.statuses(), "task=checked added-1=checked");
 
     project.write("../home/deploy.sh", format!("echo {SECRET}; exit 1"));
     let plan = r#"{"outcome": "done", "summary": "A plan", "add": [{"title": "A step", "check": "sh ~/deploy.sh"}]}"#;

@@ -97,3 +97,9 @@ fn a_run_that_makes_conflicting_work_again_has_the_credentials_of_the_first() {
     project.autoloop(&["run", "--yes"]).exits(0).says("1 of 1 item done");
     assert_lacks(&format!("{prepared}\n{}", published(&project)), &["swordfish"]);
 }
+
+#[test]
+fn the_opening_lines_show_no_typed_credential() {
+    let args = ["Task", "--verify", "PGPASSWORD=swordfish true"];
+    project().run(DILIGENT, &args).exits(0).says("Gate    PGPASSWORD=[redacted] true").never_says("swordfish");
+}

@@ -47,6 +47,14 @@ pub enum Request {
 }
 
 impl Request {
+    /// The check of the item that it adds.
+    pub fn check(&self) -> Option<&str> {
+        match self {
+            Self::Add { item } | Self::AddFirst { item } => item.check(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn cancels(&self) -> bool {
         matches!(self, Self::Cancel | Self::CancelNow)
     }

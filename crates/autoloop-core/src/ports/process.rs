@@ -49,6 +49,9 @@ pub trait Commands {
     /// Lets a restricted network through to hosts that the user has just allowed.
     fn allow_hosts(&mut self, _hosts: &[String]) {}
 
+    /// Takes note of a check that the user has just given, whose scripts the sandbox may therefore show.
+    fn allow_check(&mut self, _check: &str) {}
+
     /// Where an agent can read the whole output of a command that failed in an iteration.
     fn failure_log(&mut self, _iteration: u32, _purpose: Purpose) -> Option<String> {
         None

@@ -94,6 +94,10 @@ impl Commands for Workplace {
         self.enclosure.allow(hosts).ok();
     }
 
+    fn allow_check(&mut self, check: &str) {
+        self.site.grants.note_scripts([check]);
+    }
+
     fn failure_log(&mut self, iteration: u32, purpose: Purpose) -> Option<String> {
         failure_log::find(&self.site, iteration, purpose)
     }

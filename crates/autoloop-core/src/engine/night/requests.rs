@@ -56,7 +56,7 @@ fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<
         return Ok(Fate::Done);
     }
     let mut run = Run::clone(&before);
-    parts.workshop.allow_hosts(&run.state.hosts_allowed_by(request));
+    parts.workshop.allow(&run.state, request);
     let did = steer::apply(&mut run.state, id, request);
     // The agent in flight has not seen an answer for its item, so its verdict must not close that item.
     let entry = parts.journal.entry();

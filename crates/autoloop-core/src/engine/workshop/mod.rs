@@ -13,6 +13,7 @@ use super::journal::Journal;
 use super::shared::Shared;
 use crate::data::history::{Commit, TreeId};
 
+use crate::data::request::Request;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, Network, State};
 use crate::data::text;
@@ -72,9 +73,14 @@ impl Workshop {
         self.commands.refusals().into_iter().for_each(|refusal| self.supervisor.reporter.refuse(refusal));
     }
 
-    pub(super) fn allow_hosts(&mut self, hosts: &[String]) {
+    /// Widens the sandbox by what a request of the user's allows.
+    pub(super) fn allow(&mut self, state: &State, request: &Request) {
+        let hosts = state.hosts_allowed_by(request);
         if !hosts.is_empty() {
-            self.commands.allow_hosts(hosts);
+            self.commands.allow_hosts(&hosts);
+        }
+        if let Some(check) = request.check() {
+            self.commands.allow_check(check);
         }
     }
 

@@ -10,8 +10,8 @@ const STARTERS: &str = "exec env command nice time then do else";
 const ENDINGS: &str = "*.sh *.bash *.py *.js *.mjs *.cjs *.ts *.rb *.pl *.php";
 
 impl Grants {
-    /// Notes the scripts that these commands start, unless they came with the project.
-    pub(crate) fn note_scripts<'a>(&mut self, commands: impl IntoIterator<Item = &'a str>) {
+    /// Notes the scripts that these commands of the user's start, unless they came with the project.
+    pub fn note_scripts<'a>(&mut self, commands: impl IntoIterator<Item = &'a str>) {
         let scripts: Vec<_> = commands.into_iter().flat_map(|command| self.scripts_for(command)).collect();
         for script in scripts {
             if !self.own_scripts.contains(&script) {
