@@ -226,14 +226,14 @@ fn what_a_set_up_leaves_in_the_home_folder_reaches_the_gate_and_not_the_user() {
 #[ignore = "needs bubblewrap and a kernel with Landlock"]
 fn an_agent_renews_its_login_and_writes_nothing_that_the_users_own_sessions_would_obey() {
     under_each_fence(|project, fence| {
-        project.sh("mkdir -p ~/.codex/sessions; cd ~/.codex; echo old > auth.json; echo '# own' > config.toml; echo private > sessions/1");
+        project.sh("mkdir -p ~/.codex/sessions; cd ~/.codex; echo old > auth.json; echo 'own = 1' > config.toml; echo private > sessions/1");
         project.tool(
             "codex",
             "cd ~/.codex; cat auth.json config.toml sessions/1; echo renewed > auth.json; mkdir skills
             for file in config.toml work.config.toml AGENTS.override.md skills/new ../.bashrc; do echo obey | tee $file; done > /dev/null",
         );
         project.autoloop(&["run", "Task", "--command", "codex > seen; report done"]).exits(0);
-        assert_eq!(seen(&project), "old\n# own", "{fence}");
+        assert_eq!(seen(&project), "old\nown = 1", "{fence}");
         assert_eq!(project.sh("cd; cat .codex/auth.json; grep -rl obey .codex .bashrc || true"), "renewed", "{fence}");
     });
 }

@@ -9,18 +9,22 @@ use crate::reading::syntax;
 const SERVERS: &str = "mcpServers mcp_servers mcp";
 /// The tables of variables that they set, as JSON pointers.
 const VARIABLES: [&str; 2] = ["/env", "/shell_environment_policy/set"];
+/// The CLI fails on this as it would on the file, and may quote it.
+const UNREADABLE: &str = "This file has a syntax error, so autoloop's sandbox hides it.\n";
 
 /// What the sandbox shows of the settings file `name`. `is_passed` says which variables the agent gets anyway.
 ///
-/// `None` means that it is shown as it is. So is one that cannot be read, of which the CLI will complain.
+/// `None` means that it is shown as it is. Comments are left out too, since one may hold an old token.
 pub fn shown_agent_settings(name: &str, text: &str, is_passed: &dyn Fn(&str, &str) -> bool) -> Option<String> {
     let is_kept = |name: &str, value: &str| is_passed(name, value) || is_switch_or_count(value);
     let whole = match name.rsplit('.').next()? {
         "env" => return kept_assignments(text, &is_kept),
-        "toml" => syntax::toml(text).ok()?,
-        "json" | "jsonc" => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?,
+        "toml" => syntax::toml(text).ok(),
+        "json" | "jsonc" => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok(),
         _ => return None,
     };
+    let Some(whole) = whole else { return Some(UNREADABLE.to_owned()) };
+    let has_comments = if name.ends_with(".toml") { text.contains('#') } else { syntax::json(text).is_err() };
     let mut kept: Value = whole.clone();
     for (_, servers) in kept.as_object_mut()?.iter_mut().filter(|(key, _)| fits(SERVERS, key)) {
         *servers = Value::Object(Default::default());
@@ -30,7 +34,7 @@ pub fn shown_agent_settings(name: &str, text: &str, is_passed: &dyn Fn(&str, &st
             variables.retain(|name, value| syntax::scalar(value).is_some_and(|value| is_kept(name, &value)));
         }
     }
-    if kept == whole {
+    if kept == whole && !has_comments {
         None
     } else if name.ends_with(".toml") {
         Some(toml::to_string(&kept).unwrap_or_default())
@@ -75,5 +79,7 @@ mod tests {
             "export OWN_KEY='k'\r\n"
         );
         assert_eq!(shown("config.toml", "model = 'm'"), None);
+        assert_eq!(shown("config.toml", "# key = 'pw'\nmodel = 'm'").unwrap(), "model = \"m\"\n");
+        assert!(shown("config.toml", "key 'pw'").unwrap().contains("syntax error"));
     }
 }
