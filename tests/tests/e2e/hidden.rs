@@ -157,13 +157,13 @@ fn the_gate_does_not_get_what_an_agent_puts_in_its_home_folder() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
+#[ignore = "needs bubblewrap and a kernel with Landlock"]
 fn a_browser_that_the_first_set_up_installs_is_shown_and_a_later_set_up_still_works() {
-    let project = project();
-    let set_up = "mkdir -p ~/.cache/ms-playwright/browser && touch ~/.cache/ms-playwright/.lock";
-    let args = ["--setup", set_up, "--verify", "test -e ~/.cache/ms-playwright/browser"];
-    project.tool("codex", DILIGENT);
-    project.autoloop(&[&["run", "Task", "--command", "codex"], &args[..]].concat()).exits(0).never_says("red");
+    under_each_fence(|project, _| {
+        let set_up = "mkdir -p ~/.cache/ms-playwright/browser && touch ~/.cache/ms-playwright/.lock";
+        let args = ["--setup", set_up, "--verify", "test -e ~/.cache/ms-playwright/browser"];
+        project.autoloop(&[&["run", "Task", "--command", DILIGENT], &args[..]].concat()).exits(0).never_says("is red");
+    });
 }
 
 #[test]

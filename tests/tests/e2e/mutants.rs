@@ -64,11 +64,12 @@ fn with_full_access_the_users_own_folder_is_out_of_its_reach() {
 fn it_reaches_no_server_that_the_gate_does() {
     let project = project();
     let database = Web::serve("127.0.0.1", &project.root);
-    let code = "def query(name):\n    return 'README.md' if name.endswith('.stale') else 'wrong'\n";
+    let code = "def query(name):\n    if name.endswith('.stale'):\n        return 'README.md'\n    return 'wrong'\n";
     let test = format!("urllib.request.urlopen('http://{}/' + query('a.stale'))", database.address());
     let args = ["--permission-mode", POSTURES[0], "--network", "restricted", "--allow-host", &database.address()];
     night(&project, code, &test, &args).exits(0);
     assert_eq!(project.statuses(), "task=gated");
+    project.autoloop(&["report"]).says("No wrong version of it was run, because the right code failed");
     assert!(database.seen().iter().all(|request| request == "GET /README.md"), "{:?}", database.seen());
 }
 
