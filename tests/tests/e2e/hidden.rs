@@ -152,7 +152,10 @@ fn a_check_is_shown_the_users_script_only_if_the_user_wrote_it() {
 fn the_gate_does_not_get_what_an_agent_puts_in_its_home_folder() {
     under_each_fence(|project, _| {
         let agent = format!("touch ~/installed && {{ {DILIGENT}; }}");
-        project.autoloop(&["run", "Task", "--command", &agent, "--verify", "test ! -e ~/installed"]).exits(0);
+        project
+            .autoloop(&["run", "Task", "--command", &agent, "--verify", "test ! -e ~/installed"])
+            .exits(0)
+            .never_says("gate failed");
     });
 }
 
