@@ -15,8 +15,8 @@ pub(crate) fn for_each_item(program: Option<String>) -> String {
         test("$n", "[shop.f$n(3), shop.f$n(-1)]", "[6, 0]")
     );
     let queue = project.queue(&(1..=ITEMS).map(|nth| nth.to_string()).collect::<Vec<_>>());
-    project.run(&agent, &["--queue", queue, "--verify", r#"echo run >> "$OUT/runs"; python3 -m unittest"#]).exits(0);
-    let runs = project.out("runs").lines().count();
+    let events = project.run(&agent, &["--queue", queue, "--verify", "python3 -m unittest", "--json"]).exits(0).stdout;
+    let runs = events.matches(r#""event":"command_started""#).count();
     format!("{:.1}, with the start and the end of the run", runs as f64 / ITEMS as f64)
 }
 
