@@ -60,7 +60,7 @@ pub(crate) fn clean(only: Option<&str>, args: &CleanArgs) -> Result {
         let did = if checkout.clean(branch)? { "removed its worktree and transcripts" } else { "clean already" };
         say(match checkout.kept_attempts(branch)?.len() {
             0 => format!("{branch}: {did}."),
-            kept => format!("{branch}: {did}; it keeps {} of work that did not land.", text::count(kept, "ref")),
+            kept => format!("{branch}: {did}; it keeps {} that did not land.", text::count(kept, "attempt")),
         });
         // With --branch, a yes is not meant for the other runs.
         if doomed.is_empty() {
