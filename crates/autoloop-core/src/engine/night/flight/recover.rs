@@ -20,10 +20,10 @@ const DEATHS_IN_VERIFICATION: u32 = 2;
 pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition, cause: Interruption) -> Result<()> {
     let run = parts.ledger.run()?;
     let flight = parts.journal.entry().flight.clone().filter(|flight| !flight.is_published(&run.state));
-    if *journal != Condition::Whole && flight.is_none() {
-        keep_unclaimed_edits(parts, &run, parts.workshop.snapshot(&run.tip.tree)?)?;
+    if *journal != Condition::Whole {
+        keep_unclaimed_edits(parts, &run, flight.is_some())?;
     }
-    recover_lanes(parts, &run, journal, cause)?;
+    recover_lanes(parts, &run, cause)?;
     if let Condition::Damaged(warning) = journal {
         parts.ledger.doubt(warning)?;
     }
@@ -36,13 +36,8 @@ pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition, cause: 
     }
 }
 
-fn recover_lanes(parts: &Parts, run: &Run, journal: &Condition, cause: Interruption) -> Result<()> {
+fn recover_lanes(parts: &Parts, run: &Run, cause: Interruption) -> Result<()> {
     let (tools, entry, now) = (parts.crew.hands().tools(), parts.journal.entry(), parts.clock.timestamp());
-    let has_agents_files =
-        |lane| entry.lanes.iter().any(|it| it.held_lane() == Some(lane) && it.stage != Stage::Preparing);
-    for lane in Lane::all().filter(|lane| *journal != Condition::Whole && !has_agents_files(*lane)) {
-        keep_unclaimed_edits(parts, run, tools.in_lane(lane, |worktree| worktree.snapshot(&run.tip.tree))?.flatten())?;
-    }
     if entry.lanes.is_empty() {
         return Ok(());
     }
@@ -131,15 +126,29 @@ fn tell_of_death(parts: &Parts, run: &Run, flight: &Flight, cause: Interruption)
 }
 
 /// Without a journal, nothing says whether an agent was at work.
-fn keep_unclaimed_edits(parts: &Parts, run: &Run, snapshot: Option<Snapshot>) -> Result<()> {
-    let Some(snapshot) = snapshot else { return Ok(()) };
+fn keep_unclaimed_edits(parts: &Parts, run: &Run, is_own_worktree_claimed: bool) -> Result<()> {
+    let (tools, entry) = (parts.crew.hands().tools(), parts.journal.entry());
+    let is_claimed = |lane| entry.lanes.iter().any(|it| it.held_lane() == Some(lane) && it.stage != Stage::Preparing);
+    let mut kept = Vec::new();
+    if !is_own_worktree_claimed {
+        kept.extend(keep_edits(parts, run, parts.workshop.snapshot(&run.tip.tree)?)?);
+    }
+    for lane in Lane::all().filter(|lane| !is_claimed(*lane)) {
+        let snapshot = tools.in_lane(lane, |worktree| worktree.snapshot(&run.tip.tree))?.flatten();
+        kept.extend(keep_edits(parts, run, snapshot)?);
+    }
+    // A doubt writes the journal. The next engine would take that for whole, and look in no worktree.
+    for kept in kept {
+        let doubt = format!("The worktree held edits that the journal did not account for; they are kept at {kept}.");
+        parts.ledger.doubt(&doubt)?;
+    }
+    Ok(())
+}
+
+fn keep_edits(parts: &Parts, run: &Run, snapshot: Option<Snapshot>) -> Result<Option<String>> {
+    let Some(snapshot) = snapshot else { return Ok(None) };
     let tree = without_mutants(parts, run, snapshot.tree)?;
-    let kept = parts.ledger.keep(run.state.next_iteration(&[]), commit::UNCLAIMED, &run.tip, &tree)?;
-    kept.map_or(Ok(()), |kept| {
-        parts
-            .ledger
-            .doubt(&format!("The worktree held edits that the journal did not account for; they are kept at {kept}."))
-    })
+    parts.ledger.keep(run.state.next_iteration(&[]), commit::UNCLAIMED, &run.tip, &tree)
 }
 
 /// The engine may have died while it tried a mutant. The file then says which tree it was made from.
