@@ -76,6 +76,19 @@ fn without_a_pause_it_costs_the_run_nothing() {
 }
 
 #[test]
+fn no_worktree_is_pruned_while_it_is_made() {
+    let project = project();
+    let ids: Vec<_> = (10..26).map(|number| format!("i{number}")).collect();
+    let script = r#"until [ -e "$OUT/stop" ]; do git worktree prune --verbose; done > "$OUT/pruned" 2>&1; true"#;
+    let pruner = autoloop_tests::process::Running::start(project.command("sh").args(["-c", script]));
+    let outcome = project.run(NESTED, &["--queue", project.queue(&ids), "--parallel", "16"]);
+    project.sh("mark stop");
+    pruner.finish();
+    outcome.exits(0).never_says("built anew");
+    assert_eq!(project.sh("grep 'non-existent location' $OUT/pruned || true"), "");
+}
+
+#[test]
 fn clean_takes_the_pins_that_a_killed_accept_left() {
     let project = project();
     project.run(DILIGENT, &["Task"]).exits(0);

@@ -55,8 +55,16 @@ pub(super) fn repair(layout: &Layout, head: Option<ObjectId>, exists: impl Fn(Ob
         let head = head.ok_or_else(|| GitError::failed("restore the worktree", "there is no commit to put it on"))?;
         files.push(("HEAD", format!("{head}\n")));
     }
-    let mut was_damaged = !git_dir.is_dir();
-    if was_damaged {
+    give_owner_access(layout.root.as_ref());
+    if dot_git.is_dir() {
+        set_aside(layout, &dot_git)?;
+    }
+    let loans = [stand_in(layout), layout.git_view().join("worktree")].map(|lender| link_to(&lender));
+    let was_lent = text_of(&dot_git).is_some_and(|text| loans.contains(&text));
+    // This comes first, because `git gc` deletes the entry of a worktree that has neither this file nor an index.
+    let mut was_damaged = ensure(&dot_git, &link_to(git_dir))? && !was_lent;
+    if !git_dir.is_dir() {
+        was_damaged = true;
         register(git_dir, &files)?;
     }
     for (name, content) in &files {
@@ -65,13 +73,6 @@ pub(super) fn repair(layout: &Layout, head: Option<ObjectId>, exists: impl Fn(Ob
     if layout.has_reftable {
         fs::create_dir_all(git_dir.join("reftable")).on("create a folder in", git_dir)?;
     }
-    give_owner_access(layout.root.as_ref());
-    if dot_git.is_dir() {
-        set_aside(layout, &dot_git)?;
-    }
-    let loans = [stand_in(layout), layout.git_view().join("worktree")].map(|lender| link_to(&lender));
-    let was_lent = text_of(&dot_git).is_some_and(|text| loans.contains(&text));
-    was_damaged |= ensure(&dot_git, &link_to(git_dir))? && !was_lent;
     ["index.lock", "HEAD.lock", "reftable/tables.list.lock"]
         .into_iter()
         .try_for_each(|lock| remove(git_dir.join(lock)))?;

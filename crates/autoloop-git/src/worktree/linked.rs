@@ -224,7 +224,8 @@ impl LinkedWorktree {
             }
         }
         self.discard()?;
-        self.clear_away([self.root().to_owned(), self.git_dir().to_owned(), self.annex()])?;
+        // Git's entry goes first. A `git gc` that saw it without its files would delete the new one.
+        self.clear_away([self.git_dir().to_owned(), self.root().to_owned(), self.annex()])?;
         fs::create_dir_all(self.root()).on("create", self.root())?;
         link::detach_at(&self.layout, head)?;
         self.fill(tree, Some(LOCAL_TIMEOUT), wait)?;
