@@ -121,7 +121,7 @@ pub(crate) fn iteration(
 
     let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict.words());
     let output = match ruling {
-        Ruling::Strike(fault) | Ruling::Carried(fault, _) if !fault.output.is_empty() => {
+        Ruling::Strike(fault) | Ruling::Carried(fault, _) | Ruling::Clash(fault) if !fault.output.is_empty() => {
             format!("\n{}", block(&text::ends(&fault.output, OUTPUT_CHARS), ""))
         }
         _ => String::new(),

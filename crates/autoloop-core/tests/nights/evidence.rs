@@ -101,6 +101,21 @@ fn a_check_counts_only_if_it_failed_before_and_passes_at_the_end() {
 }
 
 #[test]
+fn the_evidence_is_tried_again_after_a_persons_last_commit() {
+    for (theirs, status) in [("wanted\nand more", "a=checked"), ("other", "a=gated")] {
+        let mut night = shop(&["a"]).turns([Turn::done("Add").write("src/a", "wanted")]);
+        night.state.queue[0].check = Some("wanted".into());
+        let mut engine = night.start();
+        engine.step().unwrap();
+        night.world.commit_file("src/a", theirs);
+        drop(engine);
+        let night = night.carry_on();
+        assert_eq!(night.statuses(), status);
+        assert!(!night.report().to_text().contains("tried again"), "{}", night.report().to_text());
+    }
+}
+
+#[test]
 fn one_item_cannot_rewrite_the_check_of_another() {
     let mut night = shop(&["a", "b"]).turns([Turn::done("Help b").write("ready.sh", "")]);
     night.world.commit_file("ready.sh", "exit 1");

@@ -69,16 +69,54 @@ fn a_conflict_costs_no_attempt_and_after_the_second_the_item_runs_alone() {
 }
 
 #[test]
-fn green_alone_and_red_together_is_the_later_items_failure() {
-    let night = Night::of(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
+fn green_alone_and_red_together_is_a_clash_and_costs_no_attempt() {
+    let mut night = Night::of(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
         "a" => done("a").taking(minutes(1)),
-        _ if job.prompt.contains("item a (Add a), which changed a") => done("fits").delete("b"),
+        _ if job.prompt.contains("passes alone, but together with item a (Add a)") => done("fits").delete("b"),
         _ => done("b").taking(minutes(2)),
     });
+    night.state.settings.attempts = Some(1);
     night.world.commands(|_, files| !(files.contains_key("a") && files.contains_key("b")));
     let night = night.run();
     assert_eq!((night.order().as_str(), night.files().as_str()), ("a b b", "a fits"));
-    assert!(night.log().contains("Iteration 2, b: failed"));
+    assert!(night.log().contains("Iteration 2, b: interrupted"));
+}
+
+#[test]
+fn a_change_that_is_red_alone_too_has_failed() {
+    let mut night = Night::of(&["a", "b"]).lanes(2).agent(|job| slow(job).taking(minutes(job.iteration.into())));
+    night.state.settings.attempts = Some(1);
+    night.world.commands(|_, files| !files.contains_key("b"));
+    assert_eq!(night.run().statuses(), "a=gated b=blocked");
+}
+
+#[test]
+fn without_a_journal_every_lanes_edits_are_kept_whenever_the_next_engine_dies_too() {
+    for fatal in 0.. {
+        let night = Night::of(&["a", "b", "c"]).lanes(3).agent(|job| slow(job).write(&format!("by-{}", job.item), ""));
+        let (mut engine, jobs) = (night.start(), night.jobs.clone());
+        night.world.interfere(move |_| if jobs.borrow().len() < 3 { Ok(()) } else { Err(PortError::new("killed")) });
+        assert!(engine.run().is_err());
+        drop(engine);
+        night.world.lose_journal();
+
+        let calls = Cell::new(0);
+        night.world.interfere(move |_| {
+            calls.set(calls.get() + 1);
+            if calls.get() > fatal { Err(PortError::new("killed")) } else { Ok(()) }
+        });
+        let has_survived = night.world.engine().take_requests().is_ok();
+        night.world.interfere(|_| Ok(()));
+        night.world.engine().take_requests().unwrap();
+        let kept = night.world.kept();
+        for file in ["by-a", "by-b", "by-c"] {
+            assert!(kept.values().any(|edits| edits.files.contains_key(file)), "{file} after death {fatal}");
+        }
+        night.world.clear_scripts();
+        if has_survived {
+            break;
+        }
+    }
 }
 
 #[test]
@@ -117,7 +155,7 @@ fn lanes_that_cannot_be_set_up_leave_the_work_to_the_runs_own_worktree() {
     night.world.shell(|job, _| (i32::from(job.purpose == Purpose::Setup && job.item.is_some()), "no registry".into()));
     let night = night.run();
     assert_eq!(night.statuses(), "a=gated b=gated");
-    assert!(night.log().contains("Lane 2 is not used, because its set-up"));
+    assert!(night.report().to_text().contains("Lane 2 is not used, because its set-up"));
 }
 
 #[test]

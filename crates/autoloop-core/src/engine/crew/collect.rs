@@ -79,7 +79,7 @@ impl Hands {
         if let Some(run) = run.filter(|_| !has_passed && !tools.inbox.must_stop_now()) {
             let run = presentable(run, running.settings.set_up().unwrap_or_default(), reporter);
             let said = text::one_line(&text::last_lines(&run.output, 3), 300);
-            reporter.note(&format!("Lane {lane} is not used, because its set-up {}: {said}", run.result()));
+            reporter.warn(&format!("Lane {lane} is not used, because its set-up {}: {said}", run.result()));
             self.retired.insert(lane);
         }
         tools.journal.change(|entry| {

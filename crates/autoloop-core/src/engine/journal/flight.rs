@@ -69,6 +69,9 @@ pub(crate) struct Candidate {
     pub(crate) deaths: u32,
     /// What the reviewer made of this tree. It is paid for once.
     pub(crate) review: Option<Review>,
+    /// The tree that the agent left, if it has been merged with what landed meanwhile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) unmerged: Option<TreeId>,
 }
 
 impl Flight {
@@ -122,7 +125,7 @@ impl Flight {
 
 impl Candidate {
     pub(crate) fn new(tree: TreeId, proposal: Proposal) -> Self {
-        Self { tree, proposal, deaths: 0, review: None }
+        Self { tree, proposal, deaths: 0, review: None, unmerged: None }
     }
 
     /// Another tree takes its place, which nobody has reviewed.

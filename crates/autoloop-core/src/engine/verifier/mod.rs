@@ -107,6 +107,7 @@ impl Verifier {
         let tip = bench.recall(&flight.base.tree, &bench.gate(Purpose::Gate))?;
         let mut trial = Trial { floor: state.record.tests, floor_is_fresh, tip, ..Trial::default() };
         trial.facts.review.clone_from(&candidate.review);
+        trial.is_merged = candidate.unmerged.is_some();
         let mut case = Case { state, item, flight, candidate, trial, guards, bench, journal };
         case.inspect()?;
         case.trial.needs_set_up =

@@ -21,6 +21,8 @@ pub(crate) enum Ruling {
     Strike(Fault),
     /// The gate fails with these tests, on the way to green.
     Carried(Fault, TestCounts),
+    /// The gate passes on the change alone, and fails on it together with what landed while it was made.
+    Clash(Fault),
     Blocked(BlockCause),
     /// The change is verified, but for doing these things, which only the user can allow.
     Held(Vec<String>),
@@ -35,6 +37,11 @@ pub(crate) enum Ruling {
 impl Ruling {
     pub(crate) fn lands(&self) -> bool {
         matches!(self, Self::Done | Self::Progress)
+    }
+
+    /// Whether the change does not fit with work that landed while it was made.
+    pub(crate) fn is_conflict(&self) -> bool {
+        matches!(self, Self::Clash(_) | Self::Interrupted(Interruption::Conflict))
     }
 }
 

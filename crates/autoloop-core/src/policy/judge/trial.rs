@@ -14,6 +14,8 @@ pub(crate) enum Probe {
     Gate,
     /// The gate on the tip, whose tests someone else may have changed, and which may be red itself.
     Tip,
+    /// The gate on the change as the agent left it, without what has landed since.
+    Unmerged,
     CheckBefore,
     Check,
     OldGate,
@@ -43,6 +45,10 @@ pub(crate) struct Trial {
     pub(crate) floor_is_fresh: bool,
     /// The gate on the tip.
     pub(crate) tip: Option<Measurement>,
+    /// The change has been merged with what landed while it was made.
+    pub(crate) is_merged: bool,
+    /// The gate passed on it without that.
+    pub(crate) passes_unmerged: bool,
     /// How the candidate's tests fall short of the tip's.
     pub(crate) loss: Option<ratchet::Loss>,
     /// The fingerprints of the tip and of the candidate.

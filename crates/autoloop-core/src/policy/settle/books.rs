@@ -29,7 +29,7 @@ pub(crate) fn time_lane(
     let times = &mut state.record.lane_times;
     let add = |total: &mut u64, more: Duration| *total = total.saturating_add(more.as_millis().try_into().unwrap_or(0));
     (times.lanes, times.iterations) = (times.lanes.max(lane.number()), times.iterations + 1);
-    times.conflicts += u32::from(*ruling == Ruling::Interrupted(Interruption::Conflict));
+    times.conflicts += u32::from(ruling.is_conflict());
     add(&mut times.working, proposal.took);
     add(&mut times.waiting, waited);
     add(&mut times.verifying, verifying);

@@ -11,7 +11,7 @@ use crate::data::text;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::policy::judge::ratchet;
 use crate::policy::judge::ruling::{Fault, FaultKind, Ruling, Verdict};
-use crate::policy::judge::trial::Trial;
+use crate::policy::judge::trial::{Probe, Trial};
 use crate::policy::schedule::queue;
 
 const FAILURES_KEPT: usize = 3;
@@ -76,7 +76,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
 
     let item = &mut state.queue[at];
     item.record.iterations += 1;
-    item.record.conflicts += u32::from(*ruling == Ruling::Interrupted(Interruption::Conflict));
+    item.record.conflicts += u32::from(ruling.is_conflict());
     if assignment.role == Role::Work {
         item.status = Status::InProgress;
         item.record.kept.clone_from(&settlement.kept);
@@ -101,6 +101,12 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             item.record.failing = Some(*tests);
             note_failure(item, fault, settlement);
             (Verdict::Carried, fault.reason.clone())
+        }
+        Ruling::Clash(fault) => {
+            let landed = proposal.landed_meanwhile.as_deref().unwrap_or_default();
+            let reason = format!("the change passes alone, but together with {landed}, {}", fault.reason);
+            note_failure(item, &Fault { reason: reason.clone(), ..fault.clone() }, settlement);
+            (Verdict::Interrupted, reason)
         }
         Ruling::Blocked(BlockCause::HeldBack) => {
             let files = text::some_of(&trial.inspection.needing_consent, 5);
@@ -201,7 +207,8 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
 
 fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
     let is_new = fault.step.is_some() && item.record.failures.last().is_none_or(|last| last.reason != fault.reason);
-    let meanwhile = settlement.proposal.landed_meanwhile.as_ref().filter(|_| is_new).map(|landed| {
+    let is_in_doubt = is_new && !settlement.trial.taken.contains(&Probe::Unmerged);
+    let meanwhile = settlement.proposal.landed_meanwhile.as_ref().filter(|_| is_in_doubt).map(|landed| {
         format!("\nThis ran on the change merged with what landed while it was made, which may be the cause: {landed}.")
     });
     let notes = settlement.proposal.cache_notes().chain(&meanwhile);

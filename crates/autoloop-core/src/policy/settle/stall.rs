@@ -21,7 +21,7 @@ pub(super) fn track(
 ) {
     let record = &mut state.record;
     match ruling {
-        Ruling::Interrupted(_) => {}
+        Ruling::Interrupted(_) | Ruling::Clash(_) => {}
         Ruling::Strike(fault) if fault.kind != FaultKind::Work && !trial.changed => {
             if verdict == Verdict::Blocked {
                 let earlier = record.common_failure.take();

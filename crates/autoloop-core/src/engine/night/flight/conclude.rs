@@ -118,6 +118,7 @@ fn move_to_tip(parts: &Parts, flight: &mut Flight, candidate: &mut Candidate, ru
             candidate.proposal.interruption.get_or_insert(Interruption::Conflict);
             return Ok(());
         };
+        candidate.unmerged.get_or_insert(candidate.tree.clone());
         candidate.replace_tree(tree);
     }
     flight.start =

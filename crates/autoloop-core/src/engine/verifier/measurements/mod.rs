@@ -9,6 +9,7 @@ mod old_gate;
 mod review;
 mod set_up;
 mod tip;
+mod unmerged;
 
 pub(super) use check::before as check_before;
 
@@ -23,6 +24,7 @@ pub(super) fn take(probe: Probe, case: &mut Case<'_>) -> Result<()> {
         Probe::Fix => fix::take(case),
         Probe::Gate => gate::take(case),
         Probe::Tip => tip::take(case),
+        Probe::Unmerged => unmerged::take(case),
         Probe::CheckBefore => check::before(&mut case.bench, case.item).map(|before| case.trial.check_before = before),
         Probe::Check => check::take(case),
         Probe::OldGate => old_gate::take(case),
