@@ -20,37 +20,59 @@
 //! assert_eq!(engine.state()?.queue[0].evidence, Some(Evidence::Gated));
 //! # Ok::<(), autoloop_core::EngineError>(())
 //! ```
+//!
+//! Without the default feature `engine`, this crate is only the [`state`], its [`schema`] and [`state::validate`].
 #![deny(missing_docs)]
+#![cfg_attr(not(feature = "engine"), allow(dead_code, unused_imports, unreachable_pub, unnameable_types))]
 
 // The layers, each of which imports only from those before it.
 mod data;
 
+#[cfg(feature = "engine")]
 mod reading;
 
+#[cfg(feature = "engine")]
 mod policy;
 
+#[cfg(feature = "engine")]
 mod prose;
 
+#[cfg(feature = "engine")]
 pub mod ports;
 
+#[cfg(feature = "engine")]
 mod engine;
 
+#[cfg(feature = "engine")]
 pub mod memory;
 
+#[cfg(feature = "engine")]
 pub use data::agent_report::{AgentReport, Candidate, NewItem, Outcome};
+#[cfg(feature = "engine")]
+pub use data::alert;
+#[cfg(feature = "engine")]
 pub use data::grants::Grants;
+pub use data::input::{Input, InputError};
 pub use data::need::{Need, Obstacle};
+#[cfg(feature = "engine")]
 pub use data::phase::Phase;
-pub use data::{alert, state, time};
+pub use data::{state, time};
+#[cfg(feature = "engine")]
 pub use engine::{Engine, EngineError, InFlight, Presence, Progress, Step};
+#[cfg(feature = "engine")]
 pub use policy::launch::error::LaunchError;
+#[cfg(feature = "engine")]
 pub use policy::routine;
+#[cfg(feature = "engine")]
 pub use policy::settle::steer::SteerError;
+#[cfg(feature = "engine")]
 pub use ports::halt::{Halt, HaltHandle, WeakHaltHandle};
-pub use prose::{checkup, report, schema};
-pub use reading::input::{Input, InputError};
+#[cfg(feature = "engine")]
+pub use prose::{checkup, report};
+#[cfg(feature = "engine")]
 pub use reading::{guard, import, tests as counts};
 // For the sibling crates, which pin this one's exact version. Not part of the API.
+#[cfg(feature = "engine")]
 #[doc(hidden)]
 pub use {
     data::{notebook, paths, text},
@@ -59,7 +81,15 @@ pub use {
     reading::{instructions, limit, project},
 };
 
+/// The published JSON Schemas, generated from the types.
+pub mod schema {
+    pub use crate::data::state::file::schema as state;
+    #[cfg(feature = "engine")]
+    pub use crate::prose::schema::{agent_report, routines, structured_output};
+}
+
 /// What `accept`, `reject` and `pr` share. Not part of the API.
+#[cfg(feature = "engine")]
 #[doc(hidden)]
 pub mod morning {
     pub use crate::data::fates::{Fates, Handover, Sent, Way};
@@ -75,6 +105,7 @@ pub mod morning {
 }
 
 /// Cases, and playing them. Not part of the API.
+#[cfg(feature = "engine")]
 #[doc(hidden)]
 pub mod eval {
     pub use crate::data::eval::{Case, HiddenTests, Play, Round};

@@ -1,23 +1,36 @@
 //! What a run stores and passes around. It knows no rule.
 
+#[cfg(feature = "engine")]
 pub(crate) mod agent_report;
+#[cfg(feature = "engine")]
 pub mod alert;
+#[cfg(feature = "engine")]
 pub(crate) mod eval;
+#[cfg(feature = "engine")]
 pub(crate) mod fates;
+#[cfg(feature = "engine")]
 pub(crate) mod forge;
 pub(crate) mod globs;
+#[cfg(feature = "engine")]
 pub(crate) mod grants;
 pub(crate) mod history;
 pub(crate) mod hosts;
+pub(crate) mod input;
 pub(crate) mod json;
 pub(crate) mod need;
+#[cfg(feature = "engine")]
 pub mod notebook;
 pub mod paths;
+#[cfg(feature = "engine")]
 pub(crate) mod phase;
+#[cfg(feature = "engine")]
 pub(crate) mod request;
+#[cfg(feature = "engine")]
 pub(crate) mod secrets;
+#[cfg(feature = "engine")]
 pub(crate) mod session;
 pub mod state;
 pub mod text;
 pub mod time;
+#[cfg(feature = "engine")]
 pub(crate) mod vault;

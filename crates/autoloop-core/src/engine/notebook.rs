@@ -1,7 +1,9 @@
 //! The keeper of the memory file. A file that cannot be used costs a warning, and never the run.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hasher;
+
+use siphasher::sip::SipHasher13;
 
 use super::error::Result;
 use super::journal::Journal;
@@ -38,7 +40,7 @@ impl Keeper {
     /// Adds what the run has to remember. What it has added once, and the user has deleted, stays deleted.
     pub(super) fn take_in(&self, state: &State) -> Result<()> {
         let mut notes = remembered::notes(state);
-        notes.retain(|note| !self.journal.entry().remembered.contains(&digest(note)));
+        notes.retain(|note| !self.journal.entry().remembered.contains(&digest(&note.text)));
         if notes.is_empty() {
             return Ok(());
         }
@@ -50,7 +52,7 @@ impl Keeper {
             notebook.to_string()
         };
         match self.store.with(|store| store.change_memory(&mut change)) {
-            Ok(()) => self.journal.change(|entry| entry.remembered.extend(notes.iter().map(digest))),
+            Ok(()) => self.journal.change(|entry| entry.remembered.extend(notes.iter().map(|note| digest(&note.text)))),
             Err(error) => {
                 self.reporter.warn(&format!("Later runs will know nothing of this one: {error}."));
                 Ok(())
@@ -59,8 +61,18 @@ impl Keeper {
     }
 }
 
-fn digest(note: &Note) -> u32 {
-    let mut hasher = DefaultHasher::new();
-    note.text.hash(&mut hasher);
+/// Journals store it, so it must never change.
+fn digest(text: &str) -> u32 {
+    let mut hasher = SipHasher13::new();
+    hasher.write(text.as_bytes());
+    hasher.write_u8(0xff);
     hasher.finish() as u32
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_digest_is_the_one_that_released_journals_hold() {
+        assert_eq!(super::digest("Tests need TZ=UTC"), 120950744);
+    }
 }

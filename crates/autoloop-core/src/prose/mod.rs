@@ -14,5 +14,5 @@ pub(crate) mod prompt;
 pub(crate) mod pull_request;
 pub mod report;
 mod routine;
-pub mod schema;
+pub(crate) mod schema;
 mod tryout;

@@ -1,4 +1,4 @@
-//! The published JSON Schemas, generated from the types.
+//! The JSON Schemas of an agent's report and of the routines, generated from the types.
 
 use schemars::Schema;
 use schemars::transform::RecursiveTransform;
@@ -7,12 +7,6 @@ use serde_json::Value;
 use crate::data::agent_report::AgentReport;
 use crate::data::json::schema_of;
 use crate::data::session::Role;
-use crate::data::state::State;
-
-/// The schema of STATE.json.
-pub fn state() -> Value {
-    schema_of::<State>()
-}
 
 /// The schema of the agent's report.
 pub fn agent_report() -> Value {

@@ -4,7 +4,6 @@ pub(crate) mod code;
 pub(crate) mod files;
 pub mod guard;
 pub mod import;
-pub(crate) mod input;
 pub mod instructions;
 pub mod limit;
 pub(crate) mod named_files;

@@ -58,13 +58,18 @@ pub fn validate(json: &str, strictness: Strictness) -> Vec<Problem> {
     }
 }
 
+/// The schema of STATE.json.
+pub fn schema() -> Value {
+    schema_of::<State>()
+}
+
 fn newer_version(value: &Value) -> Option<u64> {
     value["format_version"].as_u64().filter(|version| *version > FORMAT_VERSION.into())
 }
 
 fn against_schema(value: &Value) -> Vec<Problem> {
     static COMPILED: LazyLock<(jsonschema::Validator, Value)> = LazyLock::new(|| {
-        let schema = schema_of::<State>();
+        let schema = schema();
         (jsonschema::draft202012::new(&schema).expect("the generated schema is tested to compile"), schema)
     });
     let (validator, schema) = &*COMPILED;

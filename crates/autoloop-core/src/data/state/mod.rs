@@ -5,7 +5,7 @@ pub(crate) mod counts;
 mod decision;
 pub(crate) mod evidence;
 pub(crate) mod facts;
-mod file;
+pub(crate) mod file;
 mod follow_up;
 mod item;
 mod lanes;

@@ -30,20 +30,6 @@ impl Language {
         })
     }
 
-    /// The extension by which its grammar is found.
-    pub(super) fn extension(self) -> &'static str {
-        match self {
-            Self::Rust => "rs",
-            Self::Python => "py",
-            Self::JavaScript => "js",
-            Self::Go => "go",
-            Self::Java => "java",
-            Self::Ruby => "rb",
-            Self::CSharp => "cs",
-            Self::C => "cpp",
-        }
-    }
-
     pub(crate) fn line_comment(self) -> &'static str {
         if matches!(self, Self::Python | Self::Ruby) { "#" } else { "//" }
     }

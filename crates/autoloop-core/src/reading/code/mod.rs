@@ -2,6 +2,7 @@
 
 pub(crate) mod inline_tests;
 mod language;
+mod masking;
 pub(crate) mod mutants;
 mod operators;
 pub(crate) mod signs;

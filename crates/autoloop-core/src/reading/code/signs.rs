@@ -7,7 +7,8 @@ use regex::Regex;
 
 use super::inline_tests;
 use super::language::Language;
-use super::source::{Line, STRING};
+use super::masking::STRING;
+use super::source::Line;
 use crate::data::text::{self, pattern};
 
 /// A shorter literal is in every program and every test.

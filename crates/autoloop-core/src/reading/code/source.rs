@@ -1,24 +1,15 @@
 //! A source file, with its code told from its comments and strings.
 
-use std::sync::LazyLock;
-
-use syntect::easy::ScopeRegionIterator;
-use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
-
 use super::language::Language;
+use super::masking::masked;
 
-/// Larger files and longer lines are generated, and slow to read.
+/// Larger files and longer lines are generated.
 const LARGEST_BYTES: usize = 512 * 1024;
 const LONGEST_LINE: usize = 4000;
 
-/// What stands for each byte of a string in the masked text.
-pub(super) const STRING: char = '"';
-
-static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
-
 pub(super) struct Source<'a> {
     pub(super) text: &'a str,
-    /// The same bytes, with spaces for comments and [`STRING`] for strings. Line breaks stay.
+    /// The same bytes, with spaces for comments and quotes for strings. Line breaks stay.
     pub(super) masked: String,
 }
 
@@ -38,20 +29,7 @@ impl<'a> Source<'a> {
         {
             return None;
         }
-        let mut parser = ParseState::new(GRAMMARS.find_syntax_by_extension(language.extension())?);
-        let (comment, string) = (Scope::new("comment").ok()?, Scope::new("string").ok()?);
-        let (mut scopes, mut masked) = (ScopeStack::new(), String::with_capacity(text.len()));
-        for line in text.split_inclusive('\n') {
-            for (piece, change) in ScopeRegionIterator::new(&parser.parse_line(line, &GRAMMARS).ok()?, line) {
-                scopes.apply(change).ok()?;
-                let is_in = |kind: Scope| scopes.scopes.iter().any(|scope| kind.is_prefix_of(*scope));
-                match is_in(comment).then_some(' ').or(is_in(string).then_some(STRING)) {
-                    Some(mask) => masked.extend(piece.bytes().map(|byte| if byte == b'\n' { '\n' } else { mask })),
-                    None => masked += piece,
-                }
-            }
-        }
-        (masked.len() == text.len()).then_some(Self { text, masked })
+        Some(Self { text, masked: masked(language, text) })
     }
 
     /// The lines that hold code or a string.
