@@ -191,7 +191,8 @@ fn a_server_whose_socket_lies_in_a_toolchain_is_out_of_reach() {
 fn an_agents_settings_come_without_the_logins_of_other_services() {
     under_each_fence(|project, fence| {
         project.write("../home/.codex/config.toml", format!("model = 'own'\n[mcp_servers.shop.env]\nA = '{SECRET}'"));
-        project.tool("codex", "grep -o 'own\\|secret' ~/.codex/config.toml");
+        project.write("../home/.codex/skills/shop/.env", SECRET);
+        project.tool("codex", "grep -hos 'own\\|secret' ~/.codex/config.toml ~/.codex/skills/shop/.env");
         project.autoloop(&["run", "Task", "--command", "codex > seen; report done"]).exits(0);
         assert_eq!(seen(&project), "own", "{fence}");
         project.sh(&format!("git branch -m {} earlier", project.branch()));
@@ -216,11 +217,12 @@ fn a_login_that_is_renewed_by_moving_a_new_file_over_it_is_kept() {
 
 #[test]
 #[ignore = "needs bubblewrap and a kernel with Landlock"]
-fn what_a_set_up_leaves_in_the_home_folder_reaches_the_gate_and_not_the_user() {
+fn what_a_set_up_leaves_in_the_home_folder_reaches_the_gate_and_the_agent_and_not_the_user() {
     under_each_fence(|project, fence| {
         let set_up = "mkdir -p ~/.cache/browser && touch ~/.cache/browser/program";
         let args = ["--setup", set_up, "--fence-setup", "--verify", "test -e ~/.cache/browser/program"];
-        project.autoloop(&[&["run", "Task", "--command", DILIGENT], &args[..]].concat()).exits(0);
+        let agent = format!("test -e ~/.cache/browser/program && {{ {DILIGENT}; }}");
+        project.autoloop(&[&["run", "Task", "--command", &agent], &args[..]].concat()).exits(0);
         assert_eq!(project.sh("find ~ -maxdepth 2 -name browser"), "", "{fence}");
     });
 }

@@ -75,8 +75,15 @@ fn green_alone_and_red_together_is_a_clash_and_costs_no_attempt() {
         _ if job.prompt.contains("passes alone, but together with item a (Add a)") => done("fits").delete("b"),
         _ => done("b").taking(minutes(2)),
     });
-    night.state.settings.attempts = Some(1);
-    night.world.commands(|_, files| !(files.contains_key("a") && files.contains_key("b")));
+    (night.state.settings.attempts, night.state.settings.fix) = (Some(1), Some("format".into()));
+    night.world.shell(|job, files| {
+        if job.purpose == Purpose::Fix {
+            files.entry("b".into()).and_modify(|text| *text = "tidy".into());
+        }
+        let is_tidy = files.get("b").is_none_or(|text| text == "tidy");
+        let clashes = files.contains_key("a") && files.contains_key("b");
+        (i32::from(job.purpose == Purpose::Gate && (clashes || !is_tidy)), String::new())
+    });
     let night = night.run();
     assert_eq!((night.order().as_str(), night.files().as_str()), ("a b b", "a fits"));
     assert!(night.log().contains("Iteration 2, b: interrupted"));

@@ -13,7 +13,12 @@ use super::providers;
 use crate::host::files::read_text;
 
 pub(super) const PROFILE: Profile = Profile {
-    settings: "$XDG_CONFIG_HOME/opencode/* $OPENCODE_CONFIG $XDG_CACHE_HOME/opencode/models.json ~/.agents/skills",
+    settings: "$XDG_CONFIG_HOME/opencode/*.json $XDG_CONFIG_HOME/opencode/*.jsonc $XDG_CONFIG_HOME/opencode/*.md \
+        $XDG_CONFIG_HOME/opencode/agent $XDG_CONFIG_HOME/opencode/agents $XDG_CONFIG_HOME/opencode/command \
+        $XDG_CONFIG_HOME/opencode/commands $XDG_CONFIG_HOME/opencode/plugin $XDG_CONFIG_HOME/opencode/plugins \
+        $XDG_CONFIG_HOME/opencode/skill $XDG_CONFIG_HOME/opencode/skills $XDG_CONFIG_HOME/opencode/tool \
+        $XDG_CONFIG_HOME/opencode/tools $XDG_CONFIG_HOME/opencode/prompts $XDG_CONFIG_HOME/opencode/node_modules \
+        $OPENCODE_CONFIG $XDG_CACHE_HOME/opencode/models.json ~/.agents/skills",
     logins: "auth.json",
     variables: &["OPENCODE_"],
     provider,

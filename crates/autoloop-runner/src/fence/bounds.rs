@@ -8,9 +8,11 @@ use std::{fs, io};
 use autoloop_core::ports::Site;
 use autoloop_core::project::{self, Files, Stack};
 use autoloop_core::{Grants, fence};
+use walkdir::WalkDir;
 
-use super::own_folders::put_folder;
+use super::own_folders::{self, put_folder};
 use super::rules::{Access, Rules};
+use super::throwaway::{copy_tree, make_removable};
 use super::variables::passed_to;
 use super::{git_view, toolchains};
 use crate::agents::Profile;
@@ -18,6 +20,10 @@ use crate::host::disk_files::DiskFiles;
 use crate::host::files::read_text;
 use crate::host::paths::{locate, locate_all};
 use crate::host::sockets;
+
+/// The folders of the annex that stand in for the user's home.
+const HOME: &str = "home";
+const AGENTS_HOME: &str = "agent-home";
 
 /// What a process must not outlive.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -155,7 +161,7 @@ impl Bounds {
         let lasting = tenant.site.annex.as_ref().map_or(Ok(self.scratch.clone()), |annex| annex.canonicalize())?;
         let Some(home) = locate("~") else { return Ok(()) };
         // The gate must not pass for what an agent has installed or set in its home folder.
-        let name = if tenant.trade == Trade::Agent { "agent-home" } else { "home" };
+        let name = if tenant.trade == Trade::Agent { AGENTS_HOME } else { HOME };
         replace(&home, lasting.join(name))?;
         for (nth, folder) in locate_all(fence::OWN_FOLDERS).enumerate().filter(|(_, it)| !it.starts_with(&home)) {
             replace(&folder, lasting.join(format!("{name}-{nth}")))?;
@@ -299,6 +305,11 @@ impl Bounds {
             Some(shown) => self.rules.replace_file(path, shown),
             None => self.rules.show(path),
         }
+        // An extension keeps the logins of its own servers beside its code.
+        let inside = WalkDir::new(path).min_depth(1).max_depth(2).into_iter().flatten();
+        for secrets in inside.filter(|entry| entry.file_name() == ".env" && !is_allowed) {
+            self.rules.hide(secrets.path());
+        }
     }
 
     fn is_granted(&self, path: &Path) -> bool {
@@ -317,6 +328,20 @@ impl Bounds {
             self.rules.hide(private);
         }
     }
+}
+
+/// Gives agents a copy of what a set-up has put in its home folder, since they run the tests too.
+pub(crate) fn pass_home_to_agents(annex: &Path) -> io::Result<()> {
+    let (home, copy) = (annex.join(HOME), annex.join(AGENTS_HOME));
+    if !home.is_dir() {
+        return Ok(());
+    }
+    // An agent may have left links there, which the copying must not follow.
+    if copy.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        make_removable(&copy);
+    }
+    own_folders::remove(&copy)?;
+    copy_tree(&home, &copy)
 }
 
 /// The user's folders under /var/folders, to which Apple's compilers write whatever `TMPDIR` says.

@@ -29,7 +29,7 @@ pub(super) fn restriction(rules: &Rules, is_sealed: bool) -> io::Result<LastStep
     // What is put in /dev/shm stays there for the next process.
     let devices = DEVICES.into_iter().filter(|name| !is_sealed || *name != "shm");
     let writable = writable.chain(devices.map(|name| Path::new("/dev").join(name)));
-    let filter = if is_sealed { Some(no_sockets().map_err(io::Error::other)?) } else { None };
+    let filter = if is_sealed { Some(no_way_out().map_err(io::Error::other)?) } else { None };
     let build = || {
         Ruleset::default()
             .handle_access(AccessFs::from_all(VERSION))?
@@ -54,11 +54,15 @@ pub(super) fn restriction(rules: &Rules, is_sealed: bool) -> io::Result<LastStep
     }))
 }
 
-/// Landlock cannot close the whole network, so the calls that make a socket are refused.
-fn no_sockets() -> Result<BpfProgram, BackendError> {
-    let calls = [libc::SYS_socket, libc::SYS_io_uring_setup].map(|call| (call as _, Vec::new()));
+/// Refuses the ways to send or keep data that Landlock does not govern.
+fn no_way_out() -> Result<BpfProgram, BackendError> {
+    const SETXATTRAT: libc::c_long = 463;
+    let sockets = [libc::SYS_socket, libc::SYS_io_uring_setup];
+    let attributes = [libc::SYS_setxattr, libc::SYS_lsetxattr, libc::SYS_fsetxattr, SETXATTRAT];
+    let in_kernel = [libc::SYS_shmget, libc::SYS_msgget, libc::SYS_semget, libc::SYS_mq_open, libc::SYS_add_key];
+    let calls = [&sockets[..], &attributes, &in_kernel].concat().into_iter().map(|call| (call as _, Vec::new()));
     let (refuse, machine) = (SeccompAction::Errno(libc::EACCES.unsigned_abs()), std::env::consts::ARCH.try_into()?);
-    SeccompFilter::new(calls.into(), SeccompAction::Allow, refuse, machine)?.try_into()
+    SeccompFilter::new(calls.collect(), SeccompAction::Allow, refuse, machine)?.try_into()
 }
 
 /// Whether this kernel keeps a process from other programs' sockets, and from signalling them.

@@ -18,9 +18,9 @@ mod throwaway;
 mod toolchains;
 mod variables;
 
-pub(crate) use bounds::{Bounds, Lifetime, Tenant, Trade};
+pub(crate) use bounds::{Bounds, Lifetime, Tenant, Trade, pass_home_to_agents};
 pub use kind::Fence;
 pub(crate) use network::Enclosure;
-pub(crate) use throwaway::{Throwaway, copy_tree, has_overlays};
+pub(crate) use throwaway::{Throwaway, copy_tree, has_overlays, is_small, make_removable};
 pub(crate) use toolchains::{forget_toolchains, holds_the_users_files};
 pub(crate) use variables::dropped_variables;

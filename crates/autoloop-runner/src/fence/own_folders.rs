@@ -78,7 +78,7 @@ pub(super) fn put_link(place: &Path, target: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn remove(place: &Path) -> io::Result<()> {
+pub(super) fn remove(place: &Path) -> io::Result<()> {
     match place.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir_all(place),
         Ok(_) => fs::remove_file(place),

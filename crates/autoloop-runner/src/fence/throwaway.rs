@@ -112,9 +112,13 @@ impl Throwaway {
 impl Drop for Throwaway {
     fn drop(&mut self) {
         if self.keeps_reports || self.copies.get() > 0 {
-            Command::new("chmod").args(["-R", "u+rwX", "--"]).arg(&self.scratch).output().ok();
+            make_removable(&self.scratch);
         }
     }
+}
+
+pub(crate) fn make_removable(folder: &Path) {
+    Command::new("chmod").args(["-R", "--", "u+rwX"]).arg(folder).output().ok();
 }
 
 /// It keeps the times, by which a build knows what is fresh.
@@ -140,7 +144,8 @@ fn mounts_inside(folder: &Path) -> Vec<PathBuf> {
     places.map(PathBuf::from).filter(|place| place.starts_with(folder) && place != folder).collect()
 }
 
-fn is_small(path: &Path) -> bool {
+/// Whether it is worth a copy for one process.
+pub(crate) fn is_small(path: &Path) -> bool {
     let mut size = 0;
     WalkDir::new(path).into_iter().flatten().all(|entry| {
         // Even an empty file takes a block, and time to copy.

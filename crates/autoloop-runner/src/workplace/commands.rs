@@ -15,7 +15,9 @@ use super::reports::Reports;
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use super::{asking, checkout_use, failure_log};
-use crate::fence::{Enclosure, Lifetime, Throwaway, Trade, copy_tree, forget_toolchains};
+use crate::fence::{
+    Enclosure, Lifetime, Throwaway, Trade, copy_tree, forget_toolchains, is_small, make_removable, pass_home_to_agents,
+};
 use crate::host::temp::{RoomWatch, scratch_folder};
 use crate::process::{self, End, Launch, Progress, Reader, Stream};
 
@@ -87,7 +89,12 @@ pub(super) fn run_throwaway(
 }
 
 /// Tries it on a copy of the worktree, with no network, under a fence that cannot throw writes away.
+///
+/// `None` if that is too large to copy, or if the command did not end by itself.
 pub(super) fn run_sealed(site: &Site, job: &CommandJob, monitor: &mut dyn Monitor) -> io::Result<Option<Measurement>> {
+    if !is_small(&site.worktree) || !site.annex.as_deref().is_none_or(is_small) {
+        return Ok(None);
+    }
     let (scratch, mut site) = (scratch_folder()?, site.clone());
     for (folder, name) in [(Some(&mut site.worktree), "project"), (site.annex.as_mut(), "annex")] {
         let Some(folder) = folder else { continue };
@@ -98,7 +105,9 @@ pub(super) fn run_sealed(site: &Site, job: &CommandJob, monitor: &mut dyn Monito
     }
     let command = command_of(&site, job, scratch.path())?;
     let launch = environment_of(&site, job, Confinement::Sealed, scratch.path()).launch(command)?;
-    let finished = process::supervise(Launch { timeout: job.timeout, ..launch }, monitor, &mut ())?;
+    let most_memory = Some(fence::throwaway_bytes(crate::host::memory()));
+    let finished = process::supervise(Launch { timeout: job.timeout, most_memory, ..launch }, monitor, &mut ())?;
+    make_removable(scratch.path());
     let End::Exited(code) = finished.end else { return Ok(None) };
     Ok(Some(Measurement::new(&job.command, Some(code), finished.took, finished.stdout)))
 }
@@ -190,6 +199,8 @@ fn measure(
     };
     if is_trusted {
         forget_toolchains();
+    } else if let Some(annex) = site.annex.as_deref().filter(|_| is_setup) {
+        pass_home_to_agents(annex)?;
     }
     let mut measurement = Measurement::new(&job.command, exit_code, finished.took, finished.stdout);
     if !is_setup {

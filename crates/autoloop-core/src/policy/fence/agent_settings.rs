@@ -5,8 +5,8 @@ use serde_json::Value;
 use crate::reading::files::fits;
 use crate::reading::syntax;
 
-/// The keys under which the CLIs list MCP servers. Any of a server's arguments, variables or headers can be a token.
-const SERVERS: &str = "mcpServers mcp_servers mcp";
+/// The keys under which the CLIs list other services. Any of a server's arguments, variables or headers can be a token.
+const SERVERS: &str = "mcpServers mcp_servers mcp otel";
 /// The tables of variables that they set, as JSON pointers.
 const VARIABLES: [&str; 2] = ["/env", "/shell_environment_policy/set"];
 /// The CLI fails on this as it would on the file, and may quote it.

@@ -159,11 +159,11 @@ impl Case<'_> {
         if let Some(tests) = self.carried(gate) {
             return Break(Judgement::Rule(Ruling::Carried(fault, tests)));
         }
+        self.world()?;
         self.take(Probe::Unmerged, trial.is_merged)?;
         if trial.passes_unmerged {
             return Break(Judgement::Rule(Ruling::Clash(fault)));
         }
-        self.world()?;
         Break(Judgement::Rule(Ruling::Strike(fault)))
     }
 

@@ -9,7 +9,7 @@ use super::error::{LaunchError, Result};
 use super::options::Options;
 use super::plan::{Guessed, Plan, Start};
 use crate::data::grants::Grants;
-use crate::data::state::{Amendment, Network, Posture, Settings, State, StopReason};
+use crate::data::state::{Amendment, Item, Network, Origin, Posture, Settings, State, StopReason};
 use crate::data::{text, time, vault};
 use crate::policy::schedule::next::{Next, next};
 use crate::policy::settle::lifecycle;
@@ -59,7 +59,9 @@ impl Plan {
             && !(grants.is_fence_tried && has_same_commands)
             && (state.ending().is_none() || amendment.is_some());
         if !grants.is_fence_tried {
-            grants.note_scripts(state.commands().into_iter().map(|(_, command)| command));
+            let own_items =
+                state.queue.iter().filter(|item| matches!(item.record.origin, Origin::User | Origin::Added));
+            grants.note_scripts(own_items.filter_map(Item::check).chain(state.settings.final_gate()));
         }
         grants.note_scripts([&flags.check, &flags.final_verify].into_iter().flatten().map(String::as_str));
         grants.is_fence_tried |= has_untried_fence;

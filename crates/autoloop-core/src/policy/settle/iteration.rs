@@ -11,7 +11,7 @@ use crate::data::text;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::policy::judge::ratchet;
 use crate::policy::judge::ruling::{Fault, FaultKind, Ruling, Verdict};
-use crate::policy::judge::trial::{Probe, Trial};
+use crate::policy::judge::trial::Trial;
 use crate::policy::schedule::queue;
 
 const FAILURES_KEPT: usize = 3;
@@ -207,7 +207,7 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
 
 fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
     let is_new = fault.step.is_some() && item.record.failures.last().is_none_or(|last| last.reason != fault.reason);
-    let is_in_doubt = is_new && !settlement.trial.taken.contains(&Probe::Unmerged);
+    let is_in_doubt = is_new && !settlement.trial.passes_unmerged;
     let meanwhile = settlement.proposal.landed_meanwhile.as_ref().filter(|_| is_in_doubt).map(|landed| {
         format!("\nThis ran on the change merged with what landed while it was made, which may be the cause: {landed}.")
     });

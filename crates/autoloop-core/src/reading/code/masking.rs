@@ -14,7 +14,7 @@ use crate::data::text::pattern;
 pub(super) const STRING: char = '"';
 const COMMENT: char = ' ';
 
-// Whatever can span lines also ends with the file, so that no part of it is searched twice.
+// A comment or a string of many lines also ends with the file, so that the rest is not searched again.
 const SLASH_COMMENTS: &str = r"//.*|/\*(?s:.*?)(?:\*/|\z)";
 const DOUBLE_QUOTED: &str = r#""(?:[^"\\\n]|\\\r?(?s:.))*""#;
 const SINGLE_QUOTED: &str = r"'(?:[^'\\\n]|\\\r?(?s:.))*'";
@@ -46,7 +46,7 @@ fn openings(language: Language) -> &'static Regex {
         Language::C => any_of!(SLASH_COMMENTS, r#"R"\w*\((?s:.*?)(?:\)\w*"|\z)"#, DOUBLE_QUOTED, CHARACTER),
         Language::Ruby => any_of!(
             r"#.*|(?m:^=begin)(?s:.*?)(?:\n=end|\z)",
-            r#"\$["'/]|<<[~-]?["']?[A-Z_]{2,}["']?"#,
+            r#"\$["'/]|<<[~-]?["']?[A-Z_][A-Z0-9_]+["']?"#,
             // Ruby has many more ways to quote, so a stray quote must not spoil the lines after it.
             r#""(?:#\{[^}\n]*\}|[^"\\\n]|\\.)*""#,
             SINGLE_QUOTED,
@@ -169,7 +169,9 @@ fn template(rest: &str) -> usize {
             (_, b'\\') => _ = bytes.next(),
             (Some(b'`'), b'$') if bytes.next_if(|(_, next)| *next == b'{').is_some() => open.push(b'{'),
             (Some(b'`'), b'`') | (Some(b'{'), b'}') => _ = open.pop(),
-            (Some(b'{'), b'{' | b'`') => open.push(byte),
+            (Some(b'\'' | b'"'), b'\n') => _ = open.pop(),
+            (Some(quote @ (b'\'' | b'"')), _) if *quote == byte => _ = open.pop(),
+            (Some(b'{'), b'{' | b'`' | b'\'' | b'"') => open.push(byte),
             _ => {}
         }
         if open.is_empty() {
@@ -221,6 +223,8 @@ mod tests {
             ("a.ts", "f(a / b, c / d, /['\"/]/, `${g({ a: `}` })}//`) // c", "f(a / b, c / d, S, S)"),
             ("a.tsx", "<p>It's <b>{n}</b></p>; // c", "<p>It's <b>{n}</b></p>;"),
             ("a.js", "f(`a \\${c} ${d + 1}`)", "f(S${d + 1}S)"),
+            ("b.js", "f(`${a ? '{' : \"`\"}`, 1)", "f(S, 1)"),
+            ("b.rb", "a = <<~UTF8\n it's\nUTF8\nb", "a = Sb"),
             ("b.py", "f(f'{{a}} {b + 1}', '{c}')", "f(fS{b + 1}S, S)"),
             ("a.go", "f(`\\`, '\"', \"/*\") /* c */", "f(S, S, S)"),
             ("a.java", "f(\"\"\"\n\"//\n\"\"\", '\\'')", "f(S, S)"),
