@@ -22,7 +22,9 @@ fn its_keys_add_pause_and_cancel() {
     let project = project();
     let run = gated_at_b(&project);
     let terminal = Terminal::open(&project, "autoloop watch");
-    let screen = terminal.shows("Reading the parser");
+    terminal.shows("Reading the parser");
+    // The screen is drawn from the top, and this is its last line.
+    let screen = terminal.shows("q leave");
     insta::assert_snapshot!(screen.replace(&project.branch(), "[branch]"));
     assert!(terminal.with_escapes().contains("38;5;2m"));
 

@@ -1,5 +1,7 @@
 //! The person's side: what they type and pipe in, what they see, and their signals.
 
+#[cfg(unix)]
+mod caught;
 pub(crate) mod input;
 mod live_line;
 mod progress;

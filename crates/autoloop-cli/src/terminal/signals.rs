@@ -55,7 +55,9 @@ fn listen() -> std::io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
-    let mut caught = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
+    let all: Vec<_> = [SIGINT, SIGTERM].into_iter().chain(hang_up).collect();
+    let mut caught = signal_hook::iterator::Signals::new(&all)?;
+    all.into_iter().try_for_each(super::caught::note)?;
     let handle = move || {
         for signal in caught.forever() {
             let engines = living_engines();

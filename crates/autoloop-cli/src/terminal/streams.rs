@@ -88,7 +88,13 @@ pub(crate) fn confirm(question: &str, halt: Option<&HaltHandle>) -> Option<bool>
     std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok).unwrap_or_default()));
     loop {
         match answers.recv_timeout(Duration::from_millis(100)) {
-            Ok(answer) => return Some(["y", "yes"].contains(&answer.trim().to_lowercase().as_str())),
+            Ok(answer) => {
+                #[cfg(unix)]
+                if halt.is_none() {
+                    super::caught::obey();
+                }
+                return Some(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()));
+            }
             Err(RecvTimeoutError::Timeout) if halt.is_none_or(|halt| halt.get().is_none()) => {}
             Err(_) => return Some(false),
         }
