@@ -25,6 +25,7 @@ pub(crate) struct Git<'a> {
     timeout: Duration,
     wait: Option<&'a Wait>,
     runs_filters: bool,
+    #[cfg_attr(not(unix), allow(dead_code))]
     is_attended: bool,
 }
 
