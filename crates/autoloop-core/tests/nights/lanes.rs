@@ -94,7 +94,8 @@ fn a_change_that_is_red_alone_too_has_failed() {
     let mut night = Night::of(&["a", "b"]).lanes(2).agent(|job| slow(job).taking(minutes(job.iteration.into())));
     night.state.settings.attempts = Some(1);
     night.world.commands(|_, files| !files.contains_key("b"));
-    assert_eq!(night.run().statuses(), "a=gated b=blocked");
+    let night = night.run();
+    assert_eq!((night.order().as_str(), night.statuses().as_str()), ("a b", "a=gated b=blocked"));
 }
 
 #[test]
