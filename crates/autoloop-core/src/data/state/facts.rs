@@ -47,12 +47,12 @@ pub enum Purpose {
     OldGate,
     /// To see whether a test fails when a changed line is made wrong.
     Mutant,
-    /// To see whether the right code passes where the wrong versions of it will run.
-    Control,
     /// To format a change before it is judged.
     Fix,
     /// To judge all of a run's work with the slow gate.
     FinalGate,
+    /// To see whether the right code passes where the wrong versions of it will run.
+    Control,
 }
 
 spelled_as_in_json!(Purpose);
