@@ -99,9 +99,9 @@ pub mod morning {
     pub use crate::policy::morning::follow_up::{Conflict, Rework, redo, rework};
     pub use crate::policy::morning::offer::{Offer, rejection, to_review};
     pub use crate::policy::morning::side_by_side::{Versions, merge};
-    pub use crate::prose::log_entries::{LogEntry, log_entries};
     pub use crate::prose::picked::{ACCEPTED_TRAILER, iteration_of, picked_message};
     pub use crate::prose::pull_request::{Description, Proposal, template};
+    pub use crate::prose::released_log::ReleasedLog;
 }
 
 /// Cases, and playing them. Not part of the API.

@@ -51,6 +51,7 @@ pub use local::files::RunFiles;
 #[doc(hidden)]
 pub use morning::outgoing::{Outgoing, Requests};
 pub use morning::selection::{Acceptance, Selection};
+pub use read::events::{Bookmark, Iteration};
 pub use read::runs::Run;
 pub use read::unpublished::Unpublished;
 pub use write::repository::handle::RunRepository;

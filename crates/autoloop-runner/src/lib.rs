@@ -54,7 +54,7 @@ pub use lists::read_list;
 pub use notify::Notifier;
 pub use readiness::{NotReady, check_agent, installed_runner, why_open_by_default};
 pub use routines::{Claim, RoutineError, Routines};
-pub use workplace::{Workplace, check_login, engine};
+pub use workplace::{Workplace, check_login, engine, engine_with};
 // For the command line, which pins this crate's exact version. Not part of the API.
 #[doc(hidden)]
 pub use {

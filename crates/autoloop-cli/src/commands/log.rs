@@ -1,12 +1,11 @@
-//! `log`: a session, as a person would tell it.
+//! `log`: a session as a person would tell it, or the run's events.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use autoloop_core::morning::LogEntry;
-use autoloop_core::state::{ItemId, Status};
+use autoloop_core::state::{Item, ItemId, Status};
 use autoloop_core::text::{self, one_line};
-use autoloop_git::{Checkout, Run};
+use autoloop_git::{Bookmark, Checkout, Iteration, Run};
 use autoloop_runner::Narration;
 use clap::Args;
 
@@ -22,38 +21,43 @@ pub(crate) struct LogArgs {
     /// Keep printing until the run stops, or the item is finished
     #[arg(long, short)]
     follow: bool,
+    /// Print the stored events of the run or the item, one JSON object a line
+    #[arg(long)]
+    json: bool,
 }
 
 pub(crate) fn log(branch: Option<&str>, args: LogArgs) -> Result {
     let checkout = select::checkout()?;
     let (mut run, item) = (select::to_read(&checkout, branch)?, args.id.map(ItemId::from));
+    if args.json {
+        return events(&checkout, run, item.as_ref(), args.follow);
+    }
     let (branch, files) = (run.state.branch.clone(), checkout.files(&run.state.branch));
     let all = checkout.iterations(&run, item.as_ref())?;
-    let in_flight = all.iter().filter(|entry| entry.outcome.is_empty()).count();
+    let in_flight = all.iter().filter(|entry| entry.outcome.is_none()).count();
     let earlier = if item.is_some() { &[] } else { &all[..all.len().saturating_sub(in_flight.max(1))] };
-    let mut over: BTreeSet<_> = earlier.iter().map(|entry| entry.iteration).collect();
+    let mut over: BTreeSet<_> = earlier.iter().map(|entry| entry.number).collect();
     let (mut narrations, mut told) = (BTreeMap::new(), None);
     loop {
-        let is_open =
-            |id| run.state.item(id).is_some_and(|item| matches!(item.status, Status::Open | Status::InProgress));
-        let goes_on =
-            args.follow && files.is_locked() && run.state.ending().is_none() && item.as_ref().is_none_or(is_open);
+        let goes_on = args.follow && is_at_work(&checkout, &run, item.as_ref());
         for entry in checkout.iterations(&run, item.as_ref())? {
-            if over.contains(&entry.iteration) {
+            if over.contains(&entry.number) {
                 continue;
             }
-            let (is_over, is_new) = (!entry.outcome.is_empty(), !narrations.contains_key(&entry.iteration));
-            let narration = narrations
-                .entry(entry.iteration)
-                .or_insert_with(|| Narration::new(files.transcripts(), entry.iteration));
+            // The label of a change that has landed is a part of its outcome.
+            let is_unlabelled = entry.item.as_ref().and_then(|id| run.state.item(id)).is_some_and(Item::is_unlabelled);
+            let is_over = entry.outcome.is_some() && !(is_unlabelled && goes_on);
+            let is_new = !narrations.contains_key(&entry.number);
+            let narration =
+                narrations.entry(entry.number).or_insert_with(|| Narration::new(files.transcripts(), entry.number));
             let mut lines = narration.more(is_over || !goes_on);
             if is_over {
-                lines.push(outcome(&checkout, &run, &entry)?);
-                over.insert(entry.iteration);
+                lines.push(outcome(&checkout, &entry)?);
+                over.insert(entry.number);
             }
             // Lanes take turns, so the heading comes again whenever another has spoken.
-            if (is_new || !lines.is_empty()) && told != Some(entry.iteration) {
-                let gap = if told.replace(entry.iteration).is_some() { "\n" } else { "" };
+            if (is_new || !lines.is_empty()) && told != Some(entry.number) {
+                let gap = if told.replace(entry.number).is_some() { "\n" } else { "" };
                 terminal::print(&format!("{gap}{}", heading(&run, &entry)));
             }
             lines.iter().for_each(|line| terminal::print(line));
@@ -72,17 +76,42 @@ pub(crate) fn log(branch: Option<&str>, args: LogArgs) -> Result {
     Ok(Exit::Done)
 }
 
-fn heading(run: &Run, entry: &LogEntry) -> String {
+fn events(checkout: &Checkout, mut run: Run, item: Option<&ItemId>, follows: bool) -> Result {
+    let mut bookmark = Bookmark::default();
+    loop {
+        let goes_on = follows && is_at_work(checkout, &run, item);
+        let wanted = item.map(|id| run.with_steps(std::slice::from_ref(id))).transpose()?;
+        for stored in checkout.events_since(&run, &mut bookmark)? {
+            if wanted.as_ref().is_none_or(|wanted| stored.event.about().is_some_and(|(_, id)| wanted.contains(id))) {
+                terminal::print(&serde_json::json!(stored).to_string());
+            }
+        }
+        if !goes_on || terminal::has_no_reader() {
+            return Ok(Exit::Done);
+        }
+        std::thread::sleep(REFRESH);
+        run = checkout.find_run(&run.state.branch)?;
+    }
+}
+
+fn is_at_work(checkout: &Checkout, run: &Run, item: Option<&ItemId>) -> bool {
+    let is_open = |item: &Item| matches!(item.status, Status::Open | Status::InProgress) || item.is_unlabelled();
+    let is_running = checkout.files(&run.state.branch).is_locked() && run.state.ending().is_none();
+    is_running && item.is_none_or(|id| run.state.item(id).is_some_and(is_open))
+}
+
+fn heading(run: &Run, entry: &Iteration) -> String {
     let item = entry.item.as_ref().and_then(|id| run.state.item(id));
     let work =
         item.map_or("looking for work".to_owned(), |item| format!("item {}: {}", item.id, one_line(&item.title, 200)));
-    let lane = run.presence.lanes.iter().find(|it| it.iteration == entry.iteration).and_then(|it| it.lane);
-    format!("Iteration {}{}, {work}", entry.iteration, lane.map(|lane| format!(" in lane {lane}")).unwrap_or_default())
+    let lane = run.presence.lanes.iter().find(|it| it.iteration == entry.number).and_then(|it| it.lane);
+    format!("Iteration {}{}, {work}", entry.number, lane.map(|lane| format!(" in lane {lane}")).unwrap_or_default())
 }
 
-fn outcome(checkout: &Checkout, run: &Run, entry: &LogEntry) -> Result<String> {
-    let files = checkout.landed_in(run, entry)?.into_iter();
+fn outcome(checkout: &Checkout, entry: &Iteration) -> Result<String> {
+    let files = entry.commit.as_ref().map(|commit| checkout.changes_of(commit)).transpose()?.into_iter().flatten();
     let files = files.map(|file| format!("Changed {} (+{} -{}).", one_line(&file.path, 200), file.added, file.removed));
-    let lines: String = entry.outcome.iter().cloned().chain(files).map(|line| format!("\n  {line}")).collect();
+    let lines: String =
+        entry.outcome.iter().flatten().cloned().chain(files).map(|line| format!("\n  {line}")).collect();
     Ok(text::plain(&format!("The outcome:{lines}")))
 }

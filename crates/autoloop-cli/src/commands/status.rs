@@ -80,10 +80,12 @@ fn everywhere(is_json: bool) -> Result {
             rows.push(json!({"repository": checkout.root(), "branch": branch, "phase": run.presence.phase, "headline": headline, "decisions": decisions}));
         }
     }
-    match () {
-        () if is_json => terminal::print_json(&json!({"runs": rows})),
-        () if lines.is_empty() => terminal::print("There is no run on this machine."),
-        () => terminal::print(&text::plain(&lines.join("\n"))),
+    if is_json {
+        terminal::print_json(&json!({"runs": rows}));
+    } else if lines.is_empty() {
+        terminal::print("There is no run on this machine.");
+    } else {
+        terminal::print(&text::plain(&lines.join("\n")));
     }
     Ok(Exit::Done)
 }
@@ -114,12 +116,14 @@ pub(crate) fn phase(run: &Run, armed: Option<&DriverJob>) -> String {
 
 /// One line for each lane that is at work, and for each change on its way through the gate. None without lanes.
 pub(crate) fn lanes(run: &Run, files: &RunFiles) -> Vec<String> {
+    let activities = files.activities();
     let row = |it: &InFlight| {
-        let (place, activity) = match (it.stage, it.lane) {
-            (Progress::Waiting, _) => ("Waiting".to_owned(), None),
-            (Progress::Verifying, _) | (_, None) => ("Gate".to_owned(), files.activity()),
-            (_, Some(lane)) => (format!("Lane {lane}"), files.activity_in(lane)),
+        let place = match (it.stage, it.lane) {
+            (Progress::Waiting, _) => "Waiting".to_owned(),
+            (Progress::Verifying, _) | (_, None) => "Gate".to_owned(),
+            (_, Some(lane)) => format!("Lane {lane}"),
         };
+        let activity = activities.get(&it.iteration).filter(|_| it.stage != Progress::Waiting);
         let activity = activity.map(|activity| format!(": {activity}")).unwrap_or_default();
         format!("{place:<8} {}", one_line(&format!("item {} (iteration {}){activity}", it.item, it.iteration), 300))
     };

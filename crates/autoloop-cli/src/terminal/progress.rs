@@ -1,11 +1,10 @@
 //! What a run shows while it works: a live line on a terminal, plain lines otherwise.
 
-use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::time::Instant;
 
 use autoloop_core::ports::{Event, Observer, Purpose, Role};
-use autoloop_core::state::{ItemId, Lane, Spend};
+use autoloop_core::state::Spend;
 use autoloop_core::{text, time};
 
 use super::{live_line, print, say};
@@ -13,17 +12,13 @@ use super::{live_line, print, say};
 pub(crate) struct Progress {
     is_live: bool,
     started: Instant,
-    /// The iteration and its item.
-    place: String,
-    /// The same for each lane.
-    lanes: BTreeMap<Lane, String>,
     spend: Spend,
 }
 
 impl Progress {
     pub(crate) fn new() -> Self {
         let is_live = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { is_live, started: Instant::now(), place: String::new(), lanes: BTreeMap::new(), spend: Spend::default() }
+        Self { is_live, started: Instant::now(), spend: Spend::default() }
     }
 
     fn cost(&self) -> String {
@@ -41,11 +36,7 @@ impl Progress {
     }
 
     /// What is going on now.
-    fn show(&mut self, action: &str) {
-        self.show_at(&self.place.clone(), action);
-    }
-
-    fn show_at(&mut self, place: &str, action: &str) {
+    fn show(&mut self, place: &str, action: &str) {
         if !self.is_live {
             return self.print_line(&format!("{place}{action}"));
         }
@@ -61,42 +52,39 @@ impl Drop for Progress {
 
 impl Observer for Progress {
     fn observe(&mut self, event: &Event) {
+        let place = event.about().map(|(iteration, item)| format!("#{iteration} item {item}: ")).unwrap_or_default();
         match event {
             Event::Started { branch, .. } => self.print_line(&format!("made the branch {branch}")),
             Event::IterationStarted { iteration, item, title, role, runner, lane, spend, .. } => {
-                let (place, verb) =
-                    (place(*iteration, item), if *role == Role::Work { "work on" } else { &role.to_string() });
+                let verb = if *role == Role::Work { "work on" } else { &role.to_string() };
                 let at = lane.map(|lane| format!(", in lane {lane}")).unwrap_or_default();
                 self.spend = spend.clone();
                 self.print_line(&format!("iteration {iteration}{at}: {verb} item {item}: {title}"));
                 if self.is_live {
-                    self.show_at(&place, &format!("{runner} is starting"));
+                    self.show(&place, &format!("{runner} is starting"));
                 }
-                *lane.map_or(&mut self.place, |lane| self.lanes.entry(lane).or_default()) = place;
             }
-            Event::VerificationStarted { iteration, item, .. } => self.place = place(*iteration, item),
-            Event::Action { text, lane: Some(lane), .. } => {
-                let place = self.lanes.get(lane).cloned().unwrap_or_default();
-                self.show_at(&format!("lane {lane}: {place}"), text);
-            }
-            Event::Action { text, .. } => self.show(text),
+            Event::VerificationStarted { .. } => {}
+            Event::Action { text, lane: Some(lane), .. } => self.show(&format!("lane {lane}: {place}"), text),
+            Event::Action { text, .. } => self.show(&place, text),
             // The line before it has said which mutant this is.
             Event::CommandStarted { purpose: Purpose::Mutant, .. } if !self.is_live => {}
             Event::CommandStarted { purpose: Purpose::Control, .. } if !self.is_live => {}
             Event::CommandFinished { purpose: Purpose::Control, measurement, .. } if measurement.passed() => {}
             Event::CommandStarted { purpose, command, .. } => {
-                self.show(&format!("{} `{}`", purpose.words(), text::one_line(command, 100)))
+                self.show(&place, &format!("{} `{}`", purpose.words(), text::one_line(command, 100)))
             }
             Event::CommandFinished { purpose, measurement, .. } => {
-                self.print_line(&format!("{}{} {}", self.place, purpose.words(), measurement.summary()))
+                self.print_line(&format!("{place}{} {}", purpose.words(), measurement.summary()))
             }
-            Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend, .. } => {
-                (self.place, self.spend) = (place(*iteration, item), spend.clone());
-                self.lanes.retain(|_, place| *place != self.place);
+            Event::IterationFinished { verdict, summary, evidence, commit, spend, .. } => {
+                self.spend = spend.clone();
                 let evidence = evidence.map(|evidence| format!(" ({evidence})")).unwrap_or_default();
                 let commit = commit.as_ref().map(|commit| format!(" [{commit}]")).unwrap_or_default();
-                self.print_line(&format!("{}{}{evidence}: {summary}{commit}", self.place, verdict.words()));
-                self.place.clear();
+                self.print_line(&format!("{place}{}{evidence}: {summary}{commit}", verdict.words()));
+            }
+            Event::Labelled { evidence: Some(evidence), .. } => {
+                self.print_line(&format!("{place}its evidence is {evidence}"))
             }
             Event::Waiting { reason, until, .. } => {
                 let until = until.map(|until| format!(" until {}", until.clock())).unwrap_or_default();
@@ -106,10 +94,6 @@ impl Observer for Progress {
             _ => live_line::clear(),
         }
     }
-}
-
-fn place(iteration: u32, item: &ItemId) -> String {
-    format!("#{iteration} item {item}: ")
 }
 
 /// Prints each event as one line of JSON.

@@ -7,6 +7,8 @@ pub mod alert;
 #[cfg(feature = "engine")]
 pub(crate) mod eval;
 #[cfg(feature = "engine")]
+pub(crate) mod event;
+#[cfg(feature = "engine")]
 pub(crate) mod fates;
 #[cfg(feature = "engine")]
 pub(crate) mod forge;

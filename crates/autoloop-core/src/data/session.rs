@@ -25,7 +25,7 @@ pub enum Role {
 spelled_as_in_json!(Role);
 
 /// What an agent session came to.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Session {
     /// How it ended.
@@ -43,7 +43,6 @@ pub struct Session {
     /// The hosts that a restricted network refused while it ran, each as `HOST:PORT`.
     pub refused_hosts: Vec<String>,
     /// How full the plan's usage limits were at its end.
-    #[doc(hidden)]
     pub windows: Vec<UsageWindow>,
 }
 

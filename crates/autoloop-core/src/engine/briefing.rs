@@ -1,18 +1,18 @@
-//! What a session starts from and is told, in a lane or in the run's own worktree.
+//! What a session starts from and is told.
 
 use std::collections::BTreeSet;
 
 use super::error::{EngineError, Result};
+use super::jobs::agent_job;
 use super::journal::{Candidate, Flight, Stage};
 use super::ledger::Run;
-use super::notebook::Keeper;
+use super::notebook::MemoryKeeper;
 use super::reporter::Reporter;
 use super::trees::Trees;
-use super::workshop::agent_job;
 use crate::data::history::{Commit, TreeId};
 use crate::data::session::Role;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, ItemId, Spend, State, WaitingChange};
+use crate::data::state::{Item, ItemId, Slot, Spend, State, WaitingChange};
 use crate::data::text;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::ports::{AgentJob, Event};
@@ -23,14 +23,16 @@ const CONFLICT_CHARS: usize = 30_000;
 #[derive(Clone)]
 pub(super) struct Briefing {
     pub(super) trees: Trees,
-    pub(super) notebook: Keeper,
+    pub(super) notebook: MemoryKeeper,
     pub(super) reporter: Reporter,
 }
 
 /// The item of an iteration. A survey has none in the queue.
 pub(super) fn item_of(state: &State, id: &ItemId, role: Role) -> Result<Item> {
-    let survey = (role == Role::Survey).then(|| Item::new(id.clone(), "Look for work worth doing"));
-    survey.or_else(|| state.item(id).cloned()).ok_or(EngineError::NoRun)
+    if role == Role::Survey {
+        return Ok(Item::new(id.clone(), "Look for work worth doing"));
+    }
+    state.item(id).cloned().ok_or(EngineError::NoRun)
 }
 
 impl Briefing {
@@ -45,9 +47,6 @@ impl Briefing {
         if let Some([parent, edited]) = self.trees.kept(kept)? {
             return self.around_conflict(run, &parent, &edited.tree);
         }
-        self.reporter.note(&format!(
-            "The edits at {kept} conflict with the branch or are on another machine, so this attempt starts without them."
-        ));
         Ok((Start::EditsLost, run.tip.tree.clone()))
     }
 
@@ -72,15 +71,21 @@ impl Briefing {
         Ok((start, self.trees.overlay(&run.tip.tree, edited, &own)?))
     }
 
-    /// `failure_log` gives the path of a failed command's whole output.
+    /// `flights` are all that are in flight, and `failure_log` gives the path of a failed command's whole output.
     pub(super) fn job(
         &self,
         run: &Run,
         item: &Item,
         flight: &Flight,
+        flights: &[Flight],
         start: Start,
         failure_log: impl FnOnce(u32, Purpose) -> Option<String>,
     ) -> Result<AgentJob> {
+        if let Some(kept) = item.record.kept.as_ref().filter(|_| start == Start::EditsLost) {
+            self.reporter.note(&format!(
+                "The edits at {kept} conflict with the branch or are on another machine, so this attempt starts without them."
+            ));
+        }
         let (state, assignment, memory) = (&run.state, &flight.assignment, self.notebook.read());
         let rejected = self.notebook.rejections(state);
         let prompt = match assignment.role {
@@ -89,11 +94,13 @@ impl Briefing {
                 let log = item.record.failures.last().and_then(|failure| failure_log(failure.iteration, failure.step?));
                 let protected = self.trees.protection(state, &run.tip)?.names();
                 let (instructions, lane) = (self.trees.instructions(&run.tip.tree)?, flight.lane());
+                let others = flights.iter().filter(|other| other.assignment.item != item.id);
+                let beside = others.map(|other| other.assignment.item.clone()).collect();
                 prompt::prompt(
                     state,
                     item,
                     assignment,
-                    &Surroundings { start, protected, log, memory, rejected, instructions, lane },
+                    &Surroundings { start, protected, log, memory, rejected, instructions, lane, beside },
                 )
             }
         };
@@ -118,13 +125,13 @@ impl Briefing {
         let whole = whole.map(|kept| self.trees.kept(kept)).transpose()?.flatten();
         let (base, tree) = whole.map_or((run.tip.clone(), tree), |[parent, edited]| (parent, edited.tree));
         let candidate = Candidate { review: change.review.clone(), ..Candidate::new(tree.clone(), proposal) };
-        Ok(Flight::new(task, base, tree, Stage::Proposed(candidate)))
+        Ok(Flight::new(task, Slot::Main, base, tree, Stage::Proposed(candidate)))
     }
 
     pub(super) fn announce(&self, state: &State, item: &Item, flight: &Flight) {
         let Assignment { iteration, role, runner, .. } = flight.assignment;
         let (title, spend) = (text::one_line(&self.reporter.redact(&item.title), 200), state.spend().clone());
         let (item, lane) = (item.id.clone(), flight.lane());
-        self.reporter.emit(&Event::IterationStarted { iteration, item, title, role, runner, lane, spend });
+        self.reporter.emit(Event::IterationStarted { iteration, item, title, role, runner, lane, spend });
     }
 }

@@ -1,13 +1,13 @@
 //! A plan for a person to approve, made before there is a run.
 
 use super::error::{EngineError, Result};
+use super::jobs::{Job, Outcome, agent_job, proposal_of};
 use super::parts::Parts;
 use super::start;
-use super::workshop::agent_job;
 use crate::data::agent_report::AgentReport;
 use crate::data::history::{Commit, CommitId};
 use crate::data::session::{AgentEnd, Outage, Role};
-use crate::data::state::{Item, Runner, Settings, Spend, State};
+use crate::data::state::{Item, Runner, Settings, Slot, Spend, State};
 use crate::policy::judge::attempt::{self, Assignment, Proposal};
 use crate::policy::settle::growth;
 use crate::prose::prompt::{self, Start, Surroundings};
@@ -17,7 +17,7 @@ pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> R
     let goal = state.queue.first().cloned().ok_or_else(|| EngineError::NoPlan("there is no goal".to_owned()))?;
     let mut told = state.clone();
     // A planner can still read the project, and the set-up's failure shows again at the start.
-    match parts.workshop.prepare(&state, &base) {
+    match start::prepare(parts, &state, &base) {
         Err(error @ EngineError::SetUp(_)) => {
             parts.reporter.notice(&format!("The planner cannot run tests, because {error}"));
             told.settings.setup = None;
@@ -34,6 +34,7 @@ pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> R
         rejected: Default::default(),
         instructions,
         lane: None,
+        beside: Vec::new(),
     };
     let report = ask(parts, &state, &base, &goal, |assignment| prompt::prompt(&told, &goal, assignment, &around))?;
     growth::take_draft(&mut state, &goal, &report);
@@ -48,14 +49,17 @@ pub(super) fn ask(
     item: &Item,
     prompt: impl FnOnce(&Assignment) -> String,
 ) -> Result<AgentReport> {
-    parts.workshop.reset(base, &base.tree)?;
     let (runner, started_at) = (state.runner.unwrap_or(Runner::Command), parts.clock.moment());
     let assignment = Assignment { iteration: 1, item: item.id.clone(), role: Role::Plan, runner, started_at };
     let mut job = agent_job(state, item, &assignment, prompt(&assignment), &Spend::default());
     job.services.clear();
-    let answer = parts.workshop.run_agent(state, &job, Ok)?;
+    let job = Job { set_up: None, ..Job::on(state, base, &base.tree, None).with_session(job) };
+    let Outcome::Session { session, took, .. } = parts.finish(state, base, |runs| runs.ask(job.clone()))? else {
+        return Err(EngineError::Halted);
+    };
+    let answer = proposal_of(session, took, parts.inbox.must_stop_now(), &state.settings, &parts.reporter);
     // It may have left ignored files.
-    parts.workshop.discard()?;
+    parts.jobs.slots.discard(Slot::Main)?;
     answer.report.clone().filter(|report| !report.add.is_empty()).ok_or_else(|| why_no_plan(&answer, &state.settings))
 }
 

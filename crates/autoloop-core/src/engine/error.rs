@@ -54,6 +54,31 @@ fn set_up_failure(run: &Measurement) -> String {
 
 pub(super) type Result<T> = std::result::Result<T, EngineError>;
 
+/// The result of work that needs jobs. Such work is called again from its start whenever one of those has ended.
+pub(super) type Later<T> = std::result::Result<T, NotYet>;
+
+#[derive(Debug)]
+pub(super) enum NotYet {
+    /// It waits for a job, or for its turn to ask for one.
+    Pending,
+    Failed(EngineError),
+}
+
+impl From<EngineError> for NotYet {
+    fn from(error: EngineError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// `None` while the work is pending.
+pub(super) fn so_far<T>(work: Later<T>) -> Result<Option<T>> {
+    match work {
+        Ok(result) => Ok(Some(result)),
+        Err(NotYet::Pending) => Ok(None),
+        Err(NotYet::Failed(error)) => Err(error),
+    }
+}
+
 impl From<PortError> for EngineError {
     fn from(error: PortError) -> Self {
         if error.downcast_ref::<Stopped>().is_some() { Self::Halted } else { Self::Port(error) }

@@ -40,6 +40,15 @@ impl Inbox {
         self.halt() > Some(Halt::Cancel) || requests.iter().any(|(_, request)| *request == Request::CancelNow)
     }
 
+    /// Whether the last engine may have died. It is asked once.
+    pub(super) fn follows_death(&self) -> bool {
+        self.store.with(|store| store.follows_death())
+    }
+
+    pub(super) fn has_cancel(&self) -> Result<bool> {
+        Ok(self.requests()?.iter().any(|(_, request)| request.cancels()))
+    }
+
     /// Whether the user has skipped an item that is in flight, whose change then must not land.
     pub(super) fn skips(&self, state: &State, item: &ItemId) -> Result<bool> {
         Ok(steer::will_skip(state, &self.requests()?, item))

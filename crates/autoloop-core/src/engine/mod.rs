@@ -4,12 +4,13 @@
 //! between the [`parts`].
 
 mod briefing;
-mod crew;
 mod draft;
 mod error;
 mod inbox;
+mod jobs;
 mod journal;
 mod ledger;
+mod measure;
 mod night;
 mod notebook;
 mod parts;
@@ -21,16 +22,16 @@ mod start;
 mod step;
 mod trees;
 mod tryout;
-mod verifier;
-mod workshop;
 
-use crew::Width;
+use std::time::Duration;
+
 pub use error::EngineError;
 use jiff::Timestamp;
 use journal::Condition;
-use night::{Agents, requests, waiting};
+use night::{Open, Scope, Turn, waiting};
 use parts::Parts;
 pub use presence::{InFlight, Presence, Progress};
+use start::Measuring;
 pub use step::Step;
 
 use crate::data::history::CommitId;
@@ -38,10 +39,13 @@ use crate::data::state::{Baseline, Measurement, Settings, State};
 use crate::policy::judge::attempt::Interruption;
 use crate::policy::tryout::Tryout;
 use crate::ports::halt::HaltHandle;
-use crate::ports::{Agent, Clock, Commands, Lanes, Observer, Repository};
+use crate::ports::{Agent, Clock, Commands, Measure, Observer, Repository, Workers};
 use crate::prose::checkup::Finding;
 use crate::reading::guard::Guard;
 use crate::reading::project::Survey;
+
+/// How often the schedule is asked again although nothing has happened, since a wait may have ended.
+const ASK_EVERY: Duration = Duration::from_secs(2);
 
 /// Drives one run.
 ///
@@ -51,7 +55,10 @@ use crate::reading::project::Survey;
 /// the repository's lock sees to that.
 pub struct Engine {
     parts: Parts,
+    open: Open,
     takeover: Takeover,
+    /// The baseline that [`Engine::poll_baseline`] has begun.
+    measuring: Option<Measuring>,
 }
 
 /// How far this engine has taken over from the last.
@@ -62,14 +69,15 @@ enum Takeover {
 }
 
 impl Engine {
-    /// An engine that has done nothing yet.
+    /// An engine that has done nothing yet. It calls `agent` and `commands` on its own thread, one at a time.
     pub fn new(
         repository: impl Repository + 'static,
         agent: impl Agent + 'static,
         commands: impl Commands + 'static,
         clock: impl Clock + 'static,
     ) -> Self {
-        Self { parts: Parts::new(repository, Box::new(agent), Box::new(commands), clock), takeover: Takeover::NotBegun }
+        let parts = Parts::new(repository, agent, commands, clock);
+        Self { parts, open: Open::default(), takeover: Takeover::NotBegun, measuring: None }
     }
 
     /// Adds an observer.
@@ -82,15 +90,21 @@ impl Engine {
     /// Adds a guard to the built-in ones.
     #[must_use]
     pub fn with_guard(mut self, guard: impl Guard + 'static) -> Self {
-        self.parts.verifier.add_guard(Box::new(guard));
+        self.parts.additions.guards.push(Box::new(guard));
         self
     }
 
-    /// Lets agents work side by side, if the run's settings ask for that and its repository has lanes.
-    #[doc(hidden)]
+    /// Adds a measurement to the built-in ones.
     #[must_use]
-    pub fn with_lanes(self, lanes: impl Lanes + 'static) -> Self {
-        self.parts.crew.hands().attach(Box::new(lanes));
+    pub fn with_measure(mut self, measure: impl Measure + 'static) -> Self {
+        self.parts.additions.measures.push(Box::new(measure));
+        self
+    }
+
+    /// Has `workers` run every session and command, so that they can run side by side in a run with lanes.
+    #[must_use]
+    pub fn with_workers(mut self, workers: impl Workers + 'static) -> Self {
+        self.parts.jobs.hire(Box::new(workers));
         self
     }
 
@@ -123,6 +137,30 @@ impl Engine {
         start::baseline(self.opened()?, state, parent)
     }
 
+    /// As [`baseline`](Self::baseline), but `None` after about `patience`. Call it again with the same arguments to go on.
+    ///
+    /// With this and [`poll`](Self::poll), one thread can drive several engines that have [workers](Self::with_workers).
+    pub fn poll_baseline(
+        &mut self,
+        state: &State,
+        parent: &CommitId,
+        patience: Duration,
+    ) -> Result<Option<Baseline>, EngineError> {
+        let state = &self.with_network(state);
+        let mut measuring = match self.measuring.take() {
+            Some(measuring) => measuring,
+            None => {
+                state.check()?;
+                Measuring::begin(self.opened()?, state, parent)?
+            }
+        };
+        let baseline = measuring.poll(&mut self.parts, state, patience)?;
+        if baseline.is_none() {
+            self.measuring = Some(measuring);
+        }
+        Ok(baseline)
+    }
+
     /// Runs the [`baseline`](Self::baseline) and each check, and says what in them would trouble a night. Only a halt is an error.
     pub fn checkup(&mut self, state: &State, parent: &CommitId) -> Result<Vec<Finding>, EngineError> {
         let state = &self.with_network(state);
@@ -136,14 +174,12 @@ impl Engine {
     }
 
     /// Tries what a survey of the project found, and puts what passes together. No branch is made.
-    #[doc(hidden)]
     pub fn try_out(&mut self, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout, EngineError> {
         let state = &self.with_network(state);
         tryout::try_out(self.opened()?, state, parent, survey)
     }
 
     /// Has an agent propose the commands that a tryout failed to find. They have not been tried.
-    #[doc(hidden)]
     pub fn propose_commands(
         &mut self,
         state: &State,
@@ -157,7 +193,7 @@ impl Engine {
     /// Cuts the branch from `parent`, or adopts it if it exists, and commits the first record.
     pub fn begin(&mut self, mut state: State, parent: &CommitId, baseline: Baseline) -> Result<(), EngineError> {
         start::complete(&self.parts, &mut state)?;
-        self.parts.workshop.choose_network(&mut state);
+        let state = self.parts.jobs.sandbox.with_network(state);
         let begun = start::begin(self.opened()?, state, parent, baseline);
         self.takeover = if begun.is_ok() { Takeover::Complete } else { Takeover::NotBegun };
         begun
@@ -189,7 +225,7 @@ impl Engine {
     /// through the short pause that follows a failed attempt, and it starts nothing in a lane.
     pub fn tick(&mut self) -> Result<Step, EngineError> {
         loop {
-            match self.step_at(Width::One)? {
+            match self.step_in(Scope::OneAtATime)? {
                 Step::Continued => {}
                 Step::Waiting { until: Some(until) } if waiting::is_retry_delay(&mut self.parts, until)? => {
                     waiting::sleep_until(&self.parts, until)?;
@@ -200,78 +236,93 @@ impl Engine {
         }
     }
 
-    /// Does the next thing that the run needs, which is at most one iteration. It never sleeps.
+    /// Does the next thing that the run needs, which is at most one iteration. It waits for nothing but its jobs.
     ///
-    /// With `parallel` in the settings, other agents may be at work when it returns. Dropping the engine ends them as
-    /// a death would; a [`Halt::Suspend`](crate::Halt::Suspend) and one more step end them in good order.
+    /// Other jobs may be running when it returns. Dropping the engine ends them as a death would; a
+    /// [`Halt::Suspend`](crate::Halt::Suspend) and one more step end them in good order.
     pub fn step(&mut self) -> Result<Step, EngineError> {
-        self.step_at(Width::Lanes)
+        self.step_in(Scope::Everything)
     }
 
-    fn step_at(&mut self, width: Width) -> Result<Step, EngineError> {
-        self.parts.crew.hands().set_width(width);
-        let step = self
-            .drive(|parts| night::attend(parts, Agents::Allowed)?.map_or_else(|| night::go_on(parts), Ok).map(Some))?;
-        Ok(step.unwrap_or(Step::Continued))
+    /// As [`step`](Self::step), but `None` if jobs are still running after about `patience`.
+    ///
+    /// The checks and the final gate at the end of a run are waited for all the same.
+    pub fn poll(&mut self, patience: Duration) -> Result<Option<Step>, EngineError> {
+        match self.turn(Scope::Everything, patience)? {
+            Turn::Took(step) => Ok(Some(step)),
+            Turn::Busy | Turn::Done => Ok(None),
+        }
     }
 
     /// Does all that is due short of starting an agent: recovery, the user's requests, the end of
     /// the run. `None` means that the run is ready for its next agent.
     pub fn attend(&mut self) -> Result<Option<Step>, EngineError> {
-        self.drive(|parts| night::attend(parts, Agents::Deferred))
+        self.drive(Scope::NoAgent)
     }
 
     /// Carries out the user's requests, and does no more than they need. It starts no agent.
-    #[doc(hidden)]
     pub fn take_requests(&mut self) -> Result<(), EngineError> {
-        while let Some(Step::Continued | Step::Iterated) = self.drive(requests::take)? {}
+        while let Some(Step::Continued | Step::Iterated) = self.drive(Scope::Requests)? {}
         Ok(())
     }
 
-    fn with_network(&mut self, state: &State) -> State {
-        let mut state = state.clone();
-        self.parts.workshop.choose_network(&mut state);
-        state
+    fn step_in(&mut self, scope: Scope) -> Result<Step, EngineError> {
+        Ok(self.drive(scope)?.unwrap_or(Step::Continued))
+    }
+
+    fn with_network(&self, state: &State) -> State {
+        self.parts.jobs.sandbox.with_network(state.clone())
     }
 
     /// The parts, once the journal has been read and a dead engine's processes have been ended.
     fn opened(&mut self) -> Result<&mut Parts, EngineError> {
         if let Takeover::NotBegun = self.takeover {
-            self.takeover = Takeover::JournalRead(self.parts.journal.open()?, self.parts.workshop.end_leftovers());
+            let journal = self.parts.journal.open()?;
+            let cause = if self.parts.inbox.follows_death() { Interruption::Death } else { Interruption::Failure };
+            if cause == Interruption::Death {
+                self.parts.jobs.sandbox.end_leftovers();
+            }
+            self.takeover = Takeover::JournalRead(journal, cause);
         }
         Ok(&mut self.parts)
     }
 
-    /// Does `work` on a run that has been recovered. After an error, nothing in memory is trusted.
-    fn drive(
-        &mut self,
-        work: impl FnOnce(&mut Parts) -> Result<Option<Step>, EngineError>,
-    ) -> Result<Option<Step>, EngineError> {
-        let result = self.take_over().and_then(|standstill| match standstill {
-            Some(step) => Ok(Some(step)),
-            None => work(&mut self.parts)?.map(|step| night::take_late_requests(&mut self.parts, step)).transpose(),
+    /// Turns the loop until it has taken a step. `None` means that nothing in `scope` is left to do.
+    fn drive(&mut self, scope: Scope) -> Result<Option<Step>, EngineError> {
+        loop {
+            match self.turn(scope, ASK_EVERY)? {
+                Turn::Took(step) => return Ok(Some(step)),
+                Turn::Busy => {}
+                Turn::Done => return Ok(None),
+            }
+        }
+    }
+
+    /// One turn of the loop, and then at most `patience` of waiting for news. After an error, nothing in memory is trusted.
+    fn turn(&mut self, scope: Scope, patience: Duration) -> Result<Turn, EngineError> {
+        let turned = self.take_over().and_then(|()| {
+            let turn = night::turn(&mut self.parts, &mut self.open, scope)?;
+            if let Turn::Busy = turn {
+                night::wait_for_news(&mut self.parts, &mut self.open, patience)?;
+            }
+            Ok(turn)
         });
-        let result = match result {
-            Ok(Some(Step::Suspended)) => self.parts.crew.hands().wind_down(Interruption::Stop).and(result),
-            result => result,
-        };
-        result.or_else(|error| {
+        turned.or_else(|error| {
             let cause = if let EngineError::Halted = error { Interruption::Stop } else { Interruption::Failure };
-            // The first error is the one to tell, and the next engine keeps the edits that this cannot.
-            self.parts.crew.hands().wind_down(cause).ok();
+            night::wind_down(&mut self.parts, &mut self.open, cause);
             self.takeover = Takeover::NotBegun;
             self.parts.ledger.remote.forget();
-            if let EngineError::Halted = error { Ok(Some(Step::Suspended)) } else { Err(error) }
+            if let EngineError::Halted = error { Ok(Turn::Took(Step::Suspended)) } else { Err(error) }
         })
     }
 
-    fn take_over(&mut self) -> Result<Option<Step>, EngineError> {
+    fn take_over(&mut self) -> Result<(), EngineError> {
         self.opened()?;
         if let Takeover::JournalRead(journal, cause) = &self.takeover {
             night::recover(&mut self.parts, journal, *cause)?;
             self.takeover = Takeover::Complete;
         }
-        night::standstill(&mut self.parts)
+        Ok(())
     }
 }
 

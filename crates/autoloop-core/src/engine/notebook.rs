@@ -15,13 +15,13 @@ use crate::policy::settle::remembered;
 use crate::ports::LocalStore;
 
 #[derive(Clone)]
-pub(super) struct Keeper {
+pub(super) struct MemoryKeeper {
     pub(super) store: Shared<dyn LocalStore>,
     pub(super) journal: Journal,
     pub(super) reporter: Reporter,
 }
 
-impl Keeper {
+impl MemoryKeeper {
     pub(super) fn read(&self) -> Notebook {
         let text = self.store.with(|store| store.read_memory());
         let text = text

@@ -14,7 +14,7 @@ use crate::data::time::Moment;
 pub struct Presence {
     /// What the run is doing.
     pub phase: Phase,
-    /// The item of the iteration in flight. Of several, it is the one that is being verified, or else the oldest.
+    /// The item of the iteration in flight. Of several, it is the next to get its verdict, or else the oldest.
     pub working_on: Option<ItemId>,
     /// The iterations that have a worktree for their agent.
     pub lanes: Vec<InFlight>,
@@ -47,7 +47,7 @@ pub struct InFlight {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Progress {
-    /// Its lane is being set up.
+    /// Its worktree is being made ready.
     SettingUp,
     /// Its agent is at work.
     Working,
@@ -64,15 +64,15 @@ impl InFlight {
             Stage::Proposed(it) | Stage::Verifying(it) => Some((flight.base.id.clone(), it.tree.clone())),
             _ => None,
         };
-        last_entry(Some(journal)).flights().filter_map(change).collect()
+        last_entry(Some(journal)).flights.iter().filter_map(change).collect()
     }
 
-    fn of(flight: &Flight, has_turn: bool) -> Self {
+    fn of(flight: &Flight, is_alone: bool) -> Self {
         let stage = match flight.stage {
             Stage::Preparing => Progress::SettingUp,
             Stage::Working | Stage::Reported(_) => Progress::Working,
-            _ if has_turn => Progress::Verifying,
-            _ => Progress::Waiting,
+            Stage::Proposed(_) if !is_alone => Progress::Waiting,
+            Stage::Proposed(_) | Stage::Verifying(_) | Stage::Verified(..) => Progress::Verifying,
         };
         Self {
             lane: flight.lane(),
@@ -101,28 +101,29 @@ impl Presence {
         zone: impl FnOnce() -> jiff::tz::TimeZone,
     ) -> Self {
         let journal = last_entry(journal);
-        let flight = journal.flight.as_ref().filter(|flight| !flight.is_published(state));
-        let all = flight
-            .map(|it| InFlight::of(it, true))
-            .into_iter()
-            .chain(journal.lanes.iter().map(|it| InFlight::of(it, false)));
+        let flights = Vec::from_iter(journal.flights.iter().filter(|flight| !flight.is_published(state)));
+        let all = flights.iter().map(|flight| InFlight::of(flight, flights.len() == 1));
         let has_worktree = |it: &InFlight| match it.stage {
             Progress::SettingUp | Progress::Working => true,
             Progress::Waiting => false,
-            Progress::Verifying => it.lane.is_none() && journal.lanes.is_empty(),
+            Progress::Verifying => it.lane.is_none() && flights.len() == 1,
         };
         let (mut lanes, proposals): (Vec<_>, Vec<_>) = all.partition(has_worktree);
         lanes.sort_by_key(|it| it.lane);
-        let flight = flight.or(journal.lanes.first());
+        let flight = flights.iter().find(|flight| flight.is_proposed()).or(flights.first());
         let wait = journal.waits.holding(state, now).err().filter(|_| flight.is_none());
         let obstacle = journal.obstacle.as_ref().map(|(reason, _)| reason.clone());
         let waiting_for = obstacle.or(wait.map(|wait| wait.reason.clone()));
-        let phase = match () {
-            () if state.ending().is_some() => Phase::Ended,
-            () if journal.paused => Phase::Paused,
-            () if !locked && !between_ticks => Phase::Interrupted,
-            () if locked && waiting_for.is_none() => Phase::Running,
-            () => Phase::Waiting,
+        let phase = if state.ending().is_some() {
+            Phase::Ended
+        } else if journal.paused {
+            Phase::Paused
+        } else if !locked && !between_ticks {
+            Phase::Interrupted
+        } else if locked && waiting_for.is_none() {
+            Phase::Running
+        } else {
+            Phase::Waiting
         };
         let waiting = phase == Phase::Waiting;
         Self {
@@ -132,7 +133,7 @@ impl Presence {
             proposals,
             waiting_until: wait.filter(|_| waiting).map(|wait| Moment::from(&wait.until.to_zoned_datetime(zone()))),
             waiting_for: waiting.then(|| waiting_for.unwrap_or_else(|| "the next `autoloop tick`".to_owned())),
-            push_failure: journal.push_failure,
+            push_failure: journal.push_failure.clone(),
         }
     }
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::error::{EngineError, Result};
 use super::parts::Parts;
 use super::start;
-use super::workshop::command_job;
 use crate::data::history::{Commit, CommitId};
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Measurement, State};
@@ -26,10 +25,10 @@ pub(super) fn checkup(parts: &mut Parts, state: &State, parent: &CommitId) -> Re
 fn examine(parts: &mut Parts, state: &State, parent: &CommitId, findings: &mut Vec<Finding>) -> Result<()> {
     state.check()?;
     let (base, started) = (start::ready_base(parts, state, parent)?, parts.clock.timestamp());
-    parts.workshop.prepare(state, &base)?;
+    start::prepare(parts, state, &base)?;
     findings.extend(checkup::set_up(state, parts.clock.timestamp().duration_since(started).unsigned_abs()));
     let baseline = start::baseline(parts, state, parent)?;
-    findings.extend(checkup::baseline(state, &baseline, parts.workshop.failure_log(0, Purpose::Gate)));
+    findings.extend(checkup::baseline(state, &baseline, parts.jobs.sandbox.failure_log(0, Purpose::Gate)));
     let others = [(Purpose::Fix, state.settings.formatter()), (Purpose::FinalGate, state.settings.final_gate())];
     for (purpose, command) in others.into_iter().filter_map(|(purpose, command)| Some((purpose, command?))) {
         findings.push(checkup::other(purpose, &run(parts, state, &base, purpose, command)?.0));
@@ -37,8 +36,10 @@ fn examine(parts: &mut Parts, state: &State, parent: &CommitId, findings: &mut V
     let mut tried = BTreeSet::new();
     for item in state.queue.iter().filter(|item| item.is_workable()) {
         let Some(check) = item.check().filter(|check| tried.insert(*check)) else { continue };
-        let job = command_job(state, Purpose::Check, check, Some((&item.id, 0)));
-        findings.extend(checkup::check(item, &parts.verifier.try_on(&mut parts.workshop, state, &base, &job)?.0));
+        let ran = parts.finish_each(state, &base, 1, &[Some((&item.id, 0))], |runs, _| {
+            runs.run(runs.job(&base.tree, runs.command(Purpose::Check, Some(check))))
+        })?;
+        findings.extend(checkup::check(item, &ran[0].run));
     }
     Ok(())
 }
@@ -47,7 +48,7 @@ fn examine(parts: &mut Parts, state: &State, parent: &CommitId, findings: &mut V
 pub(super) fn final_gate(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Option<Measurement>> {
     let Some(command) = state.settings.final_gate() else { return Ok(None) };
     let base = start::ready_base(parts, state, parent)?;
-    parts.workshop.prepare(state, &base)?;
+    start::prepare(parts, state, &base)?;
     Ok(Some(run(parts, state, &base, Purpose::FinalGate, command)?.0))
 }
 
@@ -59,5 +60,6 @@ pub(super) fn run(
     purpose: Purpose,
     command: &str,
 ) -> Result<(Measurement, bool)> {
-    parts.verifier.try_on(&mut parts.workshop, state, base, &command_job(state, purpose, command, None))
+    let ran = parts.finish(state, base, |runs| runs.run(runs.job(&base.tree, runs.command(purpose, Some(command)))))?;
+    Ok((ran.run, ran.left.tree != base.tree))
 }

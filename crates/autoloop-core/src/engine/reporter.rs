@@ -3,17 +3,22 @@
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
+use super::shared::Shared;
 use crate::data::alert::{Alert, AlertKind};
 use crate::data::hosts::Refusal;
 use crate::data::secrets::Secrets;
-use crate::data::state::{ItemId, State};
+use crate::data::state::{ItemId, Lane, State};
+use crate::data::text;
 use crate::data::vault::Vault;
-use crate::ports::{Event, Observer};
+use crate::ports::{Clock, Event, LocalStore, Observer, StoredEvent};
 
 /// Clones share one reporter.
 #[derive(Clone)]
 pub(super) struct Reporter {
+    store: Shared<dyn LocalStore>,
+    clock: Shared<dyn Clock>,
     secrets: Rc<RefCell<Secrets>>,
+    /// Last, so that the run's lock is free before an observer finishes its deliveries.
     audience: Rc<RefCell<Audience>>,
 }
 
@@ -30,8 +35,8 @@ struct Audience {
 }
 
 impl Reporter {
-    pub(super) fn new(secrets: Secrets) -> Self {
-        Self { secrets: Rc::new(RefCell::new(secrets)), audience: Rc::default() }
+    pub(super) fn new(store: Shared<dyn LocalStore>, clock: Shared<dyn Clock>, secrets: Secrets) -> Self {
+        Self { store, clock, secrets: Rc::new(RefCell::new(secrets)), audience: Rc::default() }
     }
 
     pub(super) fn add_observer(&self, observer: Box<dyn Observer>) {
@@ -53,7 +58,32 @@ impl Reporter {
         self.secrets().redact(text).into_owned()
     }
 
-    pub(super) fn emit(&self, event: &Event) {
+    /// Sentences without credentials and terminal commands.
+    pub(super) fn presentable(&self, sentences: impl IntoIterator<Item = String>) -> Vec<String> {
+        sentences.into_iter().map(|sentence| text::plain(&self.redact(&sentence))).collect()
+    }
+
+    /// Stores an event on this machine, and tells the observers.
+    pub(super) fn emit(&self, event: Event) {
+        let stored = StoredEvent { at: self.clock.timestamp(), event };
+        self.store.with(|store| store.store_event(&stored));
+        if let Some(activity) = stored.event.activity() {
+            self.store.with(|store| store.show(&activity));
+        }
+        self.tell(&stored.event);
+    }
+
+    /// Says what a process is doing. `about` is its item and iteration.
+    pub(super) fn action(&self, action: &str, lane: Option<Lane>, about: Option<(&ItemId, u32)>) {
+        let text = text::one_line(&self.redact(action), 160);
+        if !text.is_empty() {
+            let (item, iteration) = about.unzip();
+            self.emit(Event::Action { text, lane, iteration, item: item.cloned() });
+        }
+    }
+
+    /// Tells the observers of an event that is stored already.
+    pub(super) fn tell(&self, event: &Event) {
         let mut audience = self.audience.borrow_mut();
         audience.standing = None;
         audience.observers.iter_mut().for_each(|observer| observer.observe(event));
@@ -62,13 +92,13 @@ impl Reporter {
     /// Emits an event that stays true for a while, unless it was the last.
     pub(super) fn emit_once(&self, event: Event) {
         if self.audience.borrow().standing.as_ref() != Some(&event) {
-            self.emit(&event);
+            self.emit(event.clone());
             self.audience.borrow_mut().standing = Some(event);
         }
     }
 
     pub(super) fn notice(&self, text: &str) {
-        self.emit(&Event::Notice { text: self.redact(text) });
+        self.emit(Event::Notice { text: self.redact(text) });
     }
 
     /// Says something now, and again in the log's next entry.

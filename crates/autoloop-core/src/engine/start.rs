@@ -1,21 +1,24 @@
 //! The beginning of a run: set-up, baseline, first record.
 
-use super::error::{EngineError, Result};
+use std::time::Duration;
+
+use super::error::{EngineError, Result, so_far};
+use super::jobs::{Agents, Jobs, LOOK_EVERY, Rebuild, Urgency, command_job};
 use super::journal::Entry;
 use super::ledger::{Account, Run};
+use super::measure::Memo;
+use super::measure::baseline::{self, GateRun};
 use super::parts::Parts;
-use super::workshop::GateRun;
 use crate::data::history::{Commit, CommitId};
-
-use crate::data::state::{Baseline, Measurement, State};
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Baseline, GateHealth, Measurement, Slot, State};
 use crate::data::time;
 use crate::policy::judge::health::health;
 use crate::policy::judge::known_failures;
 use crate::policy::launch::branch::branch_name;
 use crate::policy::schedule::next::lacking_credential;
 use crate::policy::settle::lifecycle;
-use crate::ports::{Event, Record};
-
+use crate::ports::{Advance, CommandJob, Event, Record};
 use crate::prose::log;
 
 /// Checks the state, and fills in the branch and the deadline if the caller has left them to the engine.
@@ -54,24 +57,94 @@ pub(super) fn ready_base(parts: &mut Parts, state: &State, parent: &CommitId) ->
     }
     parts.reporter.learn(state, &parts.journal.entry().vault);
     let base = base(parts, parent)?;
-    parts.workshop.is_rehearsing = true;
+    parts.jobs.sandbox.is_rehearsing = true;
     Ok(base)
 }
 
-pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Baseline> {
-    let base = ready_base(parts, state, parent)?;
-    parts.workshop.stop_services();
-    match parts.workshop.run_gate(state, &base)? {
-        None => Ok(Baseline::default()),
-        Some(GateRun { gate, .. }) if gate.lacks_service && gate.obstacle.is_none() => {
-            Err(EngineError::Service(gate.output))
+/// A baseline that is being measured.
+pub(super) struct Measuring {
+    base: Commit,
+    memo: Memo,
+}
+
+impl Measuring {
+    pub(super) fn begin(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Self> {
+        let base = ready_base(parts, state, parent)?;
+        parts.jobs.sandbox.stop_services();
+        Ok(Self { base, memo: Memo::default() })
+    }
+
+    /// Goes on for at most `patience`.
+    pub(super) fn poll(&mut self, parts: &mut Parts, state: &State, patience: Duration) -> Result<Option<Baseline>> {
+        parts.inbox.heartbeat();
+        parts.jobs.collect(patience)?;
+        if !self.memo.is_waiting() {
+            let runs = &mut parts.runs(state, &self.base, None, Urgency::First, &mut self.memo);
+            let tried = so_far(baseline::take(runs, Rebuild::ForOtherDependencies));
+            if let Some(tried) = blame_set_up(parts, state, &self.base, tried)? {
+                return self.conclude(parts, state, tried).map(Some);
+            }
         }
-        Some(GateRun { gate: Measurement { strayed_to: Some(path), .. }, .. }) => Err(EngineError::GateStrays(path)),
-        Some(GateRun { mut gate, was_flaky }) => {
-            gate.only_known_failures |= !state.is_started() && known_failures::can_be_accepted(state, &gate);
-            Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky })
+        parts.jobs.start_waiting(1, Agents::Refused)?;
+        Ok(None)
+    }
+
+    fn conclude(&self, parts: &mut Parts, state: &State, tried: Option<GateRun>) -> Result<Baseline> {
+        let Some((GateRun { mut gate, was_flaky }, command)) = tried.zip(state.settings.gate()) else {
+            return Ok(Baseline::default());
+        };
+        blame_sandbox(parts, &command_job(state, Purpose::Gate, command, None), &self.base, &mut gate)?;
+        if gate.lacks_service && gate.obstacle.is_none() {
+            return Err(EngineError::Service(gate.output));
+        }
+        if let Some(path) = gate.strayed_to {
+            return Err(EngineError::GateStrays(path));
+        }
+        gate.only_known_failures |= !state.is_started() && known_failures::can_be_accepted(state, &gate);
+        Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky })
+    }
+}
+
+pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Baseline> {
+    let mut measuring = Measuring::begin(parts, state, parent)?;
+    loop {
+        if let Some(baseline) = measuring.poll(parts, state, LOOK_EVERY)? {
+            return Ok(baseline);
         }
     }
+}
+
+/// Runs the set-up in the main worktree, if that lacks it.
+pub(super) fn prepare(parts: &mut Parts, state: &State, base: &Commit) -> Result<()> {
+    let prepared = parts.finish(state, base, |runs| baseline::prepare(runs, Rebuild::ForOtherDependencies));
+    blame_set_up(parts, state, base, prepared)
+}
+
+fn blame_set_up<T>(parts: &mut Parts, state: &State, base: &Commit, mut result: Result<T>) -> Result<T> {
+    if let (Err(EngineError::SetUp(failed)), Some(command)) = (&mut result, state.settings.set_up()) {
+        blame_sandbox(parts, &command_job(state, Purpose::Setup, command, None), base, failed)?;
+    }
+    result
+}
+
+/// Finds out whether the sandbox is why a command has failed on `base`, while someone is there to be asked.
+pub(super) fn blame_sandbox(
+    parts: &mut Parts,
+    job: &CommandJob,
+    base: &Commit,
+    failed: &mut Measurement,
+) -> Result<()> {
+    let Jobs { sandbox, slots, .. } = &mut parts.jobs;
+    if !sandbox.is_rehearsing || health(failed) != GateHealth::Red {
+        return Ok(());
+    }
+    slots.fill(Slot::Main, base, &base.tree)?;
+    if job.purpose == Purpose::Setup {
+        slots.begin_set_up(Slot::Main)?;
+    }
+    slots.hand_over(Slot::Main, None);
+    sandbox.blame(job, failed)?;
+    slots.fill(Slot::Main, base, &base.tree)
 }
 
 pub(super) fn begin(parts: &mut Parts, mut state: State, parent: &CommitId, baseline: Baseline) -> Result<()> {
@@ -85,20 +158,22 @@ pub(super) fn begin(parts: &mut Parts, mut state: State, parent: &CommitId, base
         .change(|entry| *entry = Entry { floor_is_fresh: true, spans: entry.spans.clone(), ..Entry::default() })?;
     parts.inbox.requests()?.iter().try_for_each(|(id, _)| parts.inbox.acknowledge(id))?;
 
-    parts.verifier.start_from(&mut parts.workshop, &state, &base, baseline.gate.as_ref())?;
+    baseline::start_from(
+        &mut parts.runs(&state, &base, None, Urgency::First, &mut Memo::default()),
+        baseline.gate.as_ref(),
+    )?;
     lifecycle::begin(&mut state, base.id.clone(), baseline, parts.clock.moment());
-    let (branch, account) = (state.branch.clone(), Account::new("start the run", log::opening(&state)));
+    let account =
+        Account::new("start the run", log::opening(&state)).with_event(Event::Started { branch: state.branch.clone() });
     let written = parts.ledger.write(
         Run { tip: base.clone(), state, record: Record::default(), has_weighed_later_commits: false },
         &base,
-        account,
+        &account,
     )?;
-    if !parts.ledger.advance(adopted.map(|_| &base.id), written)? {
+    if parts.ledger.advance(adopted.map(|_| &base.id), written, &account)? != Advance::Moved {
         let why = parts.ledger.obstacle()?.unwrap_or_else(|| "its branch moved meanwhile; try again".into());
         return Err(EngineError::CannotStart(why));
     }
-    parts.workshop.is_rehearsing = false;
-    parts.ledger.remote.push()?;
-    parts.reporter.emit(&Event::Started { branch });
-    Ok(())
+    parts.jobs.sandbox.is_rehearsing = false;
+    parts.ledger.remote.push()
 }

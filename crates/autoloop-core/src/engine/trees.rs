@@ -76,6 +76,11 @@ impl Trees {
         Ok(self.0.with(|branch| branch.fingerprint(tree))?)
     }
 
+    /// Whether they differ in more than the run's records.
+    pub(super) fn changed_work(&self, from: &TreeId, to: &TreeId) -> Result<bool> {
+        Ok(from != to && self.fingerprint(from)? != self.fingerprint(to)?)
+    }
+
     /// The change in a kept commit, merged onto `onto`. `None` if it is missing or conflicts.
     pub(super) fn merge(&self, kept: &str, onto: &TreeId) -> Result<Option<TreeId>> {
         Ok(self.0.with(|branch| branch.reuse(kept, onto))?)
@@ -96,11 +101,17 @@ impl Trees {
 
     /// Whether a set-up for one would not do for the other. A tree that git has dropped since tells nothing.
     pub(super) fn differ_in_dependencies(&self, old: &TreeId, new: &TreeId) -> bool {
-        !self.changed_paths(old, new).is_ok_and(|paths| !paths.iter().any(|path| is_dependency_list(path)))
+        old != new
+            && !self.changed_paths(old, new).is_ok_and(|paths| !paths.iter().any(|path| is_dependency_list(path)))
     }
 
     pub(super) fn changed_paths(&self, from: &TreeId, to: &TreeId) -> Result<Vec<String>> {
-        Ok(self.changes(from, to)?.into_iter().map(|change| change.path).collect())
+        Ok(self.0.with(|branch| branch.changed_paths(from, to))?)
+    }
+
+    /// Has these outlast the branch's next move.
+    pub(super) fn keep_alive(&self, trees: Vec<TreeId>) {
+        self.0.with(|branch| branch.still_needs(trees));
     }
 
     /// What the branch gained from `base` to `tip`, which changed `paths`, in words.

@@ -1,12 +1,12 @@
 //! Trying a project's commands, for `init`.
 
 use super::error::{EngineError, Result};
+use super::jobs::command_job;
 use super::parts::Parts;
-use super::workshop::command_job;
 use super::{draft, rehearsal, start};
 use crate::data::history::CommitId;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, Measurement, Settings, State};
+use crate::data::state::{Item, Measurement, Settings, Slot, State};
 use crate::policy::judge::known_failures;
 use crate::policy::tryout::{self, Tryout};
 use crate::prose::prompt;
@@ -14,13 +14,13 @@ use crate::reading::project::Survey;
 
 pub(super) fn try_out(parts: &mut Parts, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout> {
     let base = start::ready_base(parts, state, parent)?;
-    parts.workshop.discard()?;
+    parts.jobs.slots.discard(Slot::Main)?;
     let tried = tryout::try_steps(survey.steps, |purpose, command| {
         // The fence opens the caches of the folders that the run's commands name.
         let settings = Settings { verify: Some(command.to_owned()), ..state.settings.clone() };
         let state = &State { settings, ..state.clone() };
         let (mut run, has_rewritten) = rehearsal::run(parts, state, &base, purpose, command)?;
-        parts.workshop.blame_sandbox(&command_job(state, purpose, command, None), &base, &mut run)?;
+        start::blame_sandbox(parts, &command_job(state, purpose, command, None), &base, &mut run)?;
         run.only_known_failures = purpose == Purpose::Gate && known_failures::can_be_accepted(state, &run);
         Ok::<_, EngineError>((run, has_rewritten))
     })?;
@@ -33,7 +33,7 @@ pub(super) fn try_out(parts: &mut Parts, state: &State, parent: &CommitId, surve
 fn together(parts: &mut Parts, state: &State, found: &Settings, parent: &CommitId) -> Result<Option<Measurement>> {
     let Settings { setup, verify, .. } = found.clone();
     let whole = State { settings: Settings { setup, verify, ..state.settings.clone() }, ..state.clone() };
-    parts.workshop.discard()?;
+    parts.jobs.slots.discard(Slot::Main)?;
     Ok(match found.gate().map(|_| start::baseline(parts, &whole, parent)) {
         Some(Err(EngineError::SetUp(set_up))) => Some(*set_up),
         baseline => baseline.transpose()?.and_then(|baseline| baseline.gate),

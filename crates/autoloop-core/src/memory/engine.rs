@@ -1,6 +1,6 @@
 //! An engine on the ports of a [`World`].
 
-use super::lanes::WorldLanes;
+use super::workers::WorldWorkers;
 use super::world::World;
 use crate::engine::Engine;
 
@@ -8,6 +8,6 @@ impl World {
     /// A new engine on this machine, as after a restart.
     pub fn engine(&self) -> Engine {
         Engine::new(self.clone(), self.clone(), self.clone(), self.clone())
-            .with_lanes(WorldLanes { world: self.clone(), running: Vec::new() })
+            .with_workers(WorldWorkers { world: self.clone(), running: Vec::new() })
     }
 }

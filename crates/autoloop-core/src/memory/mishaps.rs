@@ -73,6 +73,11 @@ impl World {
         self.store().memory = Some(text.to_owned());
     }
 
+    /// Its last entry.
+    pub fn journal(&self) -> String {
+        self.store().journal.last().cloned().unwrap_or_default()
+    }
+
     pub fn lose_journal(&self) {
         self.store().journal.clear();
     }

@@ -3,12 +3,12 @@
 //! A whole night runs in milliseconds, and [`World::crash_at`] kills the engine at any effect.
 
 mod engine;
-mod lanes;
 mod mishaps;
 mod processes;
 mod repository;
 mod store;
 mod turn;
+mod workers;
 mod world;
 
 pub use store::{Files, Revision};

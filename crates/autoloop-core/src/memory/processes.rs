@@ -21,17 +21,25 @@ impl Agent for World {
     }
 }
 
+impl World {
+    pub(super) fn run_command(&self, job: &CommandJob) -> Measurement {
+        let mut files = self.store().desk.files.clone().unwrap_or_default();
+        let (code, output) = (self.shell.borrow_mut())(job, &mut files);
+        if !job.is_throwaway {
+            self.store().desk.files = Some(files);
+        }
+        let mut tally = Tally::default();
+        tally.feed(output.as_bytes());
+        let takes = std::mem::take(&mut self.machine.borrow_mut().command_takes);
+        tally.describe(Measurement::new(&job.command, Some(code), takes, output))
+    }
+}
+
 impl Commands for World {
     fn run(&mut self, job: &CommandJob, monitor: &mut dyn Monitor) -> PortResult<Option<Measurement>> {
         self.effect("command", || {
-            let mut files = self.store().desk.files.clone().unwrap_or_default();
-            let (code, output) = (self.shell.borrow_mut())(job, &mut files);
-            if !job.is_throwaway {
-                self.store().desk.files = Some(files);
-            }
-            let mut tally = Tally::default();
-            tally.feed(output.as_bytes());
-            let run = tally.describe(Measurement::new(&job.command, Some(code), Duration::ZERO, output));
+            let run = self.run_command(job);
+            self.pass(Duration::from_millis(run.millis));
             (monitor.pulse() == Flow::Continue).then_some(run)
         })
     }

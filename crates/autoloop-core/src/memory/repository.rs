@@ -7,10 +7,10 @@ use super::world::{Call, World};
 use crate::data::history::{Commit, CommitId, FileChange, RECORD_TRAILER, TreeId};
 use crate::data::paths::{RECORD_DIR, STATE_FILE};
 use crate::data::request::{Request, RequestId};
-use crate::data::state::Lane;
+use crate::data::state::Slot;
 use crate::ports::halt::HaltHandle;
 use crate::ports::{
-    Advance, Branch, DamagedJournal, LocalStore, PortResult, Push, Record, Snapshot, Standing, Worktree,
+    Advance, Branch, DamagedJournal, Dependencies, LocalStore, PortResult, Push, Record, Snapshot, Standing, Worktree,
 };
 use crate::reading::guard::{Content, Edit};
 
@@ -196,14 +196,14 @@ impl World {
 }
 
 impl Worktree for World {
-    fn room_for_lanes(&mut self) -> PortResult<usize> {
+    fn room_for_slots(&mut self) -> PortResult<usize> {
         Ok(usize::MAX)
     }
 
-    fn in_lane(&mut self, lane: Lane, work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
-        self.store().swap_desk(lane);
+    fn in_slot(&mut self, slot: Slot, work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
+        self.store().swap_desk(slot);
         let result = work(self);
-        self.store().swap_desk(lane);
+        self.store().swap_desk(slot);
         result
     }
 
@@ -217,7 +217,18 @@ impl Worktree for World {
     }
 
     fn discard(&mut self) -> PortResult<()> {
-        self.effect("discard", || self.store().desk.set_up = None)
+        self.effect("discard", || {
+            let desk = &mut self.store().desk;
+            (desk.set_up, desk.dependencies) = (None, Dependencies::Unrecorded);
+        })
+    }
+
+    fn dependencies(&mut self) -> Dependencies {
+        self.store().desk.dependencies.clone()
+    }
+
+    fn note_dependencies(&mut self, dependencies: &Dependencies) -> PortResult<()> {
+        self.effect("note_dependencies", || self.store().desk.dependencies = dependencies.clone())
     }
 
     fn is_set_up(&mut self) -> PortResult<bool> {

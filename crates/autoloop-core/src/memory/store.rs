@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::data::state::Lane;
-
 use crate::data::history::{Commit, CommitId, LeftOut, TreeId};
 use crate::data::paths::RECORD_DIR;
 use crate::data::request::{Request, RequestId};
-use crate::ports::Snapshot;
+use crate::data::state::Slot;
+use crate::ports::{Dependencies, Snapshot};
 
 /// The files of a tree: text by path.
 pub type Files = BTreeMap<String, String>;
@@ -40,6 +39,7 @@ pub(super) struct Stored {
 pub(super) struct Desk {
     /// `None` until the set-up has finished; then the files that it made.
     pub(super) set_up: Option<Files>,
+    pub(super) dependencies: Dependencies,
     pub(super) head: Option<TreeId>,
     pub(super) files: Option<Files>,
 }
@@ -58,7 +58,7 @@ pub(super) struct Store {
     pub(super) memory: Option<String>,
     pub(super) remote: Option<Remote>,
     pub(super) desk: Desk,
-    pub(super) lanes: BTreeMap<Lane, Desk>,
+    pub(super) others: BTreeMap<Slot, Desk>,
     pub(super) checked_out: bool,
     pub(super) requests: Vec<(RequestId, Request)>,
     pub(super) requests_made: u64,
@@ -72,9 +72,11 @@ impl Store {
         store
     }
 
-    /// Puts a lane's worktree in the place of the run's own, or back.
-    pub(super) fn swap_desk(&mut self, lane: Lane) {
-        std::mem::swap(&mut self.desk, self.lanes.entry(lane).or_default());
+    /// Puts a slot's worktree in the place of the main one, or back.
+    pub(super) fn swap_desk(&mut self, slot: Slot) {
+        if slot != Slot::Main {
+            std::mem::swap(&mut self.desk, self.others.entry(slot).or_default());
+        }
     }
 
     pub(super) fn parent(&self) -> CommitId {

@@ -44,6 +44,8 @@ pub(super) struct Machine {
     pub(super) halt: HaltHandle,
     /// Whether the latest engine has yet to ask how the last one went.
     pub(super) follows_death: bool,
+    /// How long the command takes that is being run.
+    pub(super) command_takes: Duration,
     /// Two for each effect: the instants before and after it.
     instants: u64,
     crash_at: Option<u64>,
@@ -66,6 +68,7 @@ impl World {
                 now,
                 halt: HaltHandle::default(),
                 follows_death: false,
+                command_takes: Duration::ZERO,
                 instants: 0,
                 crash_at: None,
             })),
@@ -93,6 +96,11 @@ impl World {
     /// Sets the exit code and output of commands, which may also change files.
     pub fn shell(&self, shell: impl FnMut(&CommandJob, &mut Files) -> (i32, String) + 'static) {
         *self.shell.borrow_mut() = Box::new(shell);
+    }
+
+    /// Says from within a [`shell`](Self::shell) how long its command takes. Other jobs go on meanwhile.
+    pub fn command_takes(&self, time: Duration) {
+        self.machine.borrow_mut().command_takes = time;
     }
 
     /// Commits a file as a person would: on the run branch, or before there is one, on its parent.

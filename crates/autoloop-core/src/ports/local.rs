@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::PortResult;
 use super::halt::HaltHandle;
+use super::{PortResult, StoredEvent};
 use crate::data::request::{Request, RequestId};
-use crate::data::state::{ItemId, Lane, State};
+use crate::data::state::{ItemId, State};
 
 /// A copy of a journal whose last entry cannot be read.
 #[derive(Clone, Debug)]
@@ -90,7 +90,6 @@ pub trait LocalStore {
     /// Leaves one line on what is happening now, for whoever watches the run.
     fn show(&mut self, _activity: &str) {}
 
-    /// The same for one lane.
-    #[doc(hidden)]
-    fn show_in_lane(&mut self, _lane: Lane, _activity: &str) {}
+    /// Adds to the events that no record commit holds. One that cannot be stored costs the run nothing.
+    fn store_event(&mut self, _event: &StoredEvent) {}
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::PortResult;
 use crate::data::hosts::Refusal;
 use crate::data::session::{Role, Session};
@@ -66,7 +68,6 @@ pub trait Commands {
     fn stop_services(&mut self) {}
 
     /// The connections that a restricted network has refused since the last call.
-    #[doc(hidden)]
     fn refusals(&mut self) -> Vec<Refusal> {
         Vec::new()
     }
@@ -97,7 +98,7 @@ pub enum Flow {
 }
 
 /// One agent session to run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AgentJob {
     /// The whole prompt.
@@ -127,19 +128,17 @@ pub struct AgentJob {
     /// What is left of the budget, in US dollars.
     pub budget_usd: Option<f64>,
     /// The share of each usage window to leave, unless that resets by the deadline.
-    #[doc(hidden)]
     pub reserve: Option<Reserve>,
     /// The user's own patterns for usage-limit messages.
     pub limit_patterns: Vec<String>,
     /// The services that should be running meanwhile.
     pub services: Vec<Service>,
     /// The folders below the top that the run works in.
-    #[doc(hidden)]
     pub folders: Vec<String>,
 }
 
 /// One command to run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CommandJob {
     /// The shell command.
@@ -171,6 +170,5 @@ pub struct CommandJob {
     /// The services that have to be ready first.
     pub services: Vec<Service>,
     /// The folders below the top that the run works in.
-    #[doc(hidden)]
     pub folders: Vec<String>,
 }

@@ -1,10 +1,10 @@
 //! The run's branch and the agent's worktree.
 
-use crate::data::state::Lane;
 use serde::{Deserialize, Serialize};
 
 use super::{LocalStore, PortResult};
 use crate::data::history::{Commit, CommitId, FileChange, LeftOut, TreeId};
+use crate::data::state::Slot;
 use crate::reading::guard::Edit;
 
 /// The two record files, as the engine last committed them.
@@ -34,6 +34,20 @@ impl Snapshot {
     pub fn new(tree: TreeId, left_out: Vec<LeftOut>) -> Self {
         Self { tree, left_out }
     }
+}
+
+/// Whose dependencies a worktree has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Dependencies {
+    /// Nothing was noted.
+    #[default]
+    Unrecorded,
+    /// The last set-up did not pass.
+    Broken,
+    /// The set-up last passed on this tree.
+    Of(TreeId),
 }
 
 /// The result of trying to move the branch.
@@ -93,6 +107,11 @@ pub trait Branch {
     /// The files that differ between two trees.
     fn changes(&mut self, from: &TreeId, to: &TreeId) -> PortResult<Vec<FileChange>>;
 
+    /// The paths of [`Branch::changes`], which may be cheaper to find.
+    fn changed_paths(&mut self, from: &TreeId, to: &TreeId) -> PortResult<Vec<String>> {
+        Ok(self.changes(from, to)?.into_iter().map(|change| change.path).collect())
+    }
+
     /// Shows the files that differ between two trees, one at a time.
     fn edits(&mut self, from: &TreeId, to: &TreeId, each: &mut dyn FnMut(&Edit)) -> PortResult<()>;
 
@@ -123,6 +142,9 @@ pub trait Branch {
 
     /// Moves the branch to `to` if it is still at `from`; with no `from`, creates it.
     fn advance(&mut self, from: Option<&CommitId>, to: &CommitId) -> PortResult<Advance>;
+
+    /// Names the trees that are still being measured, which have to outlast the next [`Branch::advance`].
+    fn still_needs(&mut self, _trees: Vec<TreeId>) {}
 
     /// Keeps `commit` under a ref that is never pushed, replacing none, and returns its name.
     fn keep(&mut self, label: &str, commit: &CommitId) -> PortResult<String>;
@@ -207,15 +229,28 @@ pub trait Worktree {
     /// Deletes files that are not in `base`, and gives the others as they now are.
     fn sweep(&mut self, base: &TreeId) -> PortResult<Snapshot>;
 
-    /// How many lanes the disk has room for, each as large as this worktree is now.
-    #[doc(hidden)]
-    fn room_for_lanes(&mut self) -> PortResult<usize> {
+    /// What [`Worktree::note_dependencies`] was last given since the worktree was built.
+    fn dependencies(&mut self) -> Dependencies {
+        Dependencies::Unrecorded
+    }
+
+    /// Stores whose dependencies the worktree has, for later engines too.
+    fn note_dependencies(&mut self, _dependencies: &Dependencies) -> PortResult<()> {
+        Ok(())
+    }
+
+    /// Whether it has been seen to hold files that no `reset` removes.
+    fn has_ignored_files(&mut self) -> bool {
+        false
+    }
+
+    /// How many other slots the disk has room for, each as large as this worktree is now.
+    fn room_for_slots(&mut self) -> PortResult<usize> {
         Ok(0)
     }
 
-    /// Lends `work` the worktree of a lane, unless there are no lanes.
-    #[doc(hidden)]
-    fn in_lane(&mut self, _lane: Lane, _work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
+    /// Lends `work` the worktree of one of [`Slot::others`], unless there are none.
+    fn in_slot(&mut self, _slot: Slot, _work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
         Ok(())
     }
 }

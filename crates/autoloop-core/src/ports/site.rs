@@ -1,9 +1,9 @@
 //! What a repository tells whatever starts the run's processes.
 
-use crate::data::state::Lane;
 use std::path::PathBuf;
 
 use crate::data::grants::Grants;
+use crate::data::state::{Lane, Slot};
 
 /// The environment variable that marks every process of a run, so that a later engine can end them.
 pub const RUN_MARKER: &str = "AUTOLOOP_RUN";
@@ -23,32 +23,26 @@ pub struct Site {
     /// The git directory, which they may read.
     pub git_dir: Option<PathBuf>,
     /// Folders of the engine's own that the fence hides.
-    #[doc(hidden)]
     pub private: Vec<PathBuf>,
     /// What the fence shows of the repository in place of the whole git directory.
-    #[doc(hidden)]
     pub git_view: Option<GitView>,
     /// A folder that they can read, for the output of commands that failed.
-    #[doc(hidden)]
     pub failure_logs: Option<PathBuf>,
     /// A folder that they may write, and that lasts as long as the worktree.
-    #[doc(hidden)]
     pub annex: Option<PathBuf>,
     /// Git settings to give them, as keys and values.
-    #[doc(hidden)]
     pub git_config: Vec<(String, String)>,
-    /// The lane that this is the site of.
-    #[doc(hidden)]
+    /// The slot that this is the site of.
+    pub slot: Slot,
+    /// The lane whose number its processes are told.
     pub lane: Option<Lane>,
-    /// The sites of the run's lanes, whether or not they have been built.
-    #[doc(hidden)]
-    pub lanes: Vec<Site>,
+    /// The sites of the run's other slots, whether or not they have been built.
+    pub others: Vec<Site>,
     /// What the user allows.
     pub grants: Grants,
 }
 
 /// A linked worktree's repository, with only the settings that the fence shows.
-#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct GitView {
     /// The worktree's own git directory.
@@ -75,8 +69,9 @@ impl Site {
             failure_logs: None,
             annex: None,
             git_config: Vec::new(),
+            slot: Slot::Main,
             lane: None,
-            lanes: Vec::new(),
+            others: Vec::new(),
             grants: Grants::default(),
         }
     }

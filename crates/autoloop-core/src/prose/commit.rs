@@ -1,9 +1,14 @@
 //! Commit messages. Outside text is one labelled line, or is indented where it could forge a trailer.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::inert::inert;
+use crate::data::event::StoredEvent;
 use crate::data::history::RECORD_TRAILER;
 use crate::data::state::{Item, Origin, State};
-use crate::data::text::one_line;
+use crate::data::text::{one_line, pattern};
 use crate::policy::judge::attempt::Assignment;
 use crate::policy::judge::ruling::Ruling;
 use crate::policy::settle::iteration::Settlement;
@@ -11,6 +16,7 @@ use crate::prose::report::Span;
 
 pub(super) const ITEM_TRAILER: &str = "Autoloop-Item: ";
 pub(super) const ITERATION_TRAILER: &str = "Autoloop-Iteration: ";
+const EVENT_TRAILER: &str = "Autoloop-Event: ";
 pub(crate) const UNCLAIMED: &str =
     "autoloop: keep edits that no iteration claims\n\nThe journal was lost or damaged.\n";
 
@@ -75,8 +81,32 @@ pub(crate) fn kept(assignment: &Assignment) -> String {
 }
 
 /// Only the last record of a run starts CI, so a night costs one job and not a hundred.
-pub(crate) fn record(state: &State, subject: &str, spans: &[Span]) -> String {
+pub(crate) fn record(state: &State, subject: &str, spans: &[Span], events: &[StoredEvent]) -> String {
     let skip = if state.ending().is_some() { "" } else { " [skip ci]" };
     let spans: String = spans.iter().map(Span::trailer).collect();
-    format!("autoloop: {subject}{skip}\n\n{spans}{RECORD_TRAILER}: {}\n", state.branch)
+    let events: String = events.iter().map(StoredEvent::trailer).collect();
+    format!("autoloop: {subject}{skip}\n\n{spans}{events}{RECORD_TRAILER}: {}\n", state.branch)
+}
+
+impl StoredEvent {
+    /// The events in the message of a record commit.
+    pub fn in_message(message: &str) -> impl Iterator<Item = Self> {
+        message.lines().filter_map(|line| serde_json::from_str(line.strip_prefix(EVENT_TRAILER)?).ok())
+    }
+
+    /// A forge acts on some words in a commit's message. Where it would, the JSON spells them with escapes.
+    fn trailer(&self) -> String {
+        let mut json = serde_json::json!(self).to_string();
+        if inert(&json) != json {
+            json = STRING.replace_all(&json, |string: &Captures<'_>| escaped(&string[0])).into_owned();
+        }
+        format!("{EVENT_TRAILER}{json}\n")
+    }
+}
+
+static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\]|\\.)*""#));
+
+fn escaped(string: &str) -> String {
+    let escape = |c: char| if "@#[/-".contains(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    string.chars().map(escape).collect()
 }

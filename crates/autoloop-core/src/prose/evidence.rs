@@ -2,6 +2,7 @@
 
 use crate::data::state::{Facts, Proof};
 
+pub(crate) const UNLABELLED: &str = "The old tests and the wrong versions of its change have not been run yet.";
 const LIVED_SHOWN: usize = 10;
 
 /// The test that holds the change, the lines that none holds, and what else is worth knowing.

@@ -2,12 +2,14 @@
 
 use super::evidence;
 use super::markdown::{block, inline};
+use crate::data::event::Verdict;
 use crate::data::state::evidence::DoubtKind;
-use crate::data::state::{BlockCause, GateHealth, State, Status};
+use crate::data::state::{BlockCause, GateHealth, Item, State, Status};
 use crate::data::text;
 use crate::data::time::{Moment, rough};
 use crate::policy::judge::attempt::{Assignment, Proposal};
-use crate::policy::judge::ruling::{Ruling, Verdict};
+use crate::policy::judge::ruling::Ruling;
+use crate::policy::judge::trial::Trial;
 use crate::policy::settle::autopilot::Ranked;
 use crate::policy::settle::iteration::{Settled, Settlement};
 use crate::prose::report::Report;
@@ -55,17 +57,39 @@ pub(crate) fn opening(state: &State) -> String {
     format!("# Log of {}\n{started}{}", inline(&state.branch), bullets(&lines))
 }
 
+/// The entry for an iteration. `details` are those of [`iteration_details`].
 pub(crate) fn iteration(
+    item: &Item,
+    settlement: &Settlement<'_>,
+    verdict: Verdict,
+    details: &[String],
+    now: Moment,
+) -> String {
+    let title = format!("Iteration {}, {}: {}", settlement.assignment.iteration, item.id, verdict.words());
+    let output = match settlement.ruling {
+        Ruling::Strike(fault) | Ruling::Carried(fault, _) | Ruling::Clash(fault) if !fault.output.is_empty() => {
+            format!("\n{}", block(&text::ends(&fault.output, OUTPUT_CHARS), ""))
+        }
+        _ => String::new(),
+    };
+    heading(&title, now)
+        + &bullets(&[format!("Item: {}", text::one_line(&item.title, 200))])
+        + &bullets(details)
+        + &output
+}
+
+/// How an iteration ended and what was measured, in sentences.
+pub(crate) fn iteration_details(
     state: &State,
     at: usize,
     settlement: &Settlement<'_>,
     settled: &Settled,
     now: Moment,
-) -> String {
+) -> Vec<String> {
     let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
     let item = &state.queue[at];
     let summary = settled.summary.trim_end_matches('.');
-    let mut lines = vec![format!("Item: {}", text::one_line(&item.title, 200))];
+    let mut lines = Vec::new();
     lines.push(match (settled.verdict, item.evidence, ruling) {
         (Verdict::Done, Some(evidence), _) => format!("Done, and {evidence}: {summary}."),
         (Verdict::Progress, ..) => format!("A step landed: {summary}."),
@@ -96,9 +120,7 @@ pub(crate) fn iteration(
     lines.extend(trial.flake().map(|run| format!("The gate is flaky: it first {} on the same tree.", run.summary())));
     if ruling.lands() {
         let review = trial.facts.review.iter().map(ToString::to_string);
-        let untested = item.record.doubts.iter().filter(|doubt| doubt.kind == DoubtKind::Untested);
-        let doubts = trial.doubts.iter().chain(untested).map(|doubt| doubt.text.clone());
-        for fact in evidence::sentences(&trial.facts).into_iter().chain(doubts).chain(review).chain(trial.warnings()) {
+        for fact in measured(item, trial).into_iter().chain(review).chain(trial.warnings()) {
             lines.extend((!lines.contains(&fact)).then_some(fact));
         }
     }
@@ -118,29 +140,35 @@ pub(crate) fn iteration(
     let took = rough(now.timestamp().duration_since(assignment.started_at.timestamp()));
     let lane = settlement.lane.map(|lane| format!(" in lane {lane}")).unwrap_or_default();
     lines.push(format!("Took {took} with {}{lane} ({}).", assignment.runner, proposal.spend));
+    lines
+}
 
-    let title = format!("Iteration {}, {}: {}", assignment.iteration, item.id, settled.verdict.words());
-    let output = match ruling {
-        Ruling::Strike(fault) | Ruling::Carried(fault, _) | Ruling::Clash(fault) if !fault.output.is_empty() => {
-            format!("\n{}", block(&text::ends(&fault.output, OUTPUT_CHARS), ""))
-        }
-        _ => String::new(),
-    };
-    heading(&title, now) + &bullets(&lines) + &output
+/// What speaks for a change and what against it, in sentences.
+pub(crate) fn measured(item: &Item, trial: &Trial) -> Vec<String> {
+    let untested = item.record.doubts.iter().filter(|doubt| doubt.kind == DoubtKind::Untested);
+    let mut sentences = evidence::sentences(&trial.facts);
+    sentences.extend(trial.doubts.iter().chain(untested).map(|doubt| doubt.text.clone()));
+    sentences.extend(trial.is_unlabelled.then(|| evidence::UNLABELLED.to_owned()));
+    sentences
+}
+
+/// An entry that is a list of sentences.
+pub(crate) fn entry(title: &str, sentences: &[String], now: Moment) -> String {
+    heading(title, now) + &bullets(sentences)
 }
 
 pub(crate) fn closing(report: &Report, now: Moment) -> String {
     heading("Ended", now) + &report.markdown_at_depth(3)
 }
 
-/// The entry for a survey, which shows its ranking.
-pub(crate) fn survey(
+/// The sentences on a survey, which show its ranking.
+pub(crate) fn survey_details(
     assignment: &Assignment,
     proposal: &Proposal,
     summary: &str,
     ranking: &[Ranked<'_>],
     now: Moment,
-) -> String {
+) -> Vec<String> {
     let row = |Ranked { candidate: it, score, fate }: &Ranked<'_>| {
         let scores = format!(
             "leverage {}, alignment {}, confidence {}, reversibility {}",
@@ -152,5 +180,5 @@ pub(crate) fn survey(
     let mut lines = vec![format!("Survey: {summary}.")];
     lines.extend(ranking.iter().map(row).chain(proposal.doubts.iter().chain(&proposal.notes).cloned()));
     lines.push(format!("Took {took} with {} ({}).", assignment.runner, proposal.spend));
-    heading(&format!("Iteration {}, survey", assignment.iteration), now) + &bullets(&lines)
+    lines
 }

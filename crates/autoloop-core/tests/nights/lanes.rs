@@ -30,13 +30,11 @@ fn no_agent_waits_for_a_gate_that_is_not_its_own() {
     night.state.settings.fresh_clone = Some(false);
     let world = night.world.clone();
     night.world.shell(move |job, files| {
-        world.pass(minutes(if job.purpose == Purpose::Gate && !files.is_empty() { 30 } else { 0 }));
+        world.command_takes(minutes(if job.purpose == Purpose::Gate && !files.is_empty() { 30 } else { 0 }));
         (0, String::new())
     });
     let night = night.run();
-    // The world's gate gives its one pulse at its end, and those two begin there, before `a` has its verdict.
-    assert_eq!(starts(), "a@0 b@0 c@1 d@31 e@31");
-    assert!(night.prompt(3).contains("a, open: Build a"));
+    assert_eq!(starts(), "a@0 b@0 c@1 d@10 e@11");
     insta::assert_snapshot!(night.report().lanes.join("\n"));
 }
 

@@ -140,9 +140,7 @@ fn a_pause_lets_the_lanes_finish_and_the_run_goes_on_with_another_number() {
 fn a_shutdown_keeps_every_lanes_edits_for_one_lane_to_finish() {
     let night = Night::of(&TEN[..3]).lanes(3).agent(|job| slow(job).write(&format!("by-{}", job.iteration), "good"));
     let mut engine = night.start();
-    while night.jobs.borrow().is_empty() {
-        engine.step().unwrap();
-    }
+    assert_eq!(engine.poll(std::time::Duration::ZERO).unwrap(), None);
     engine.halt_handle().halt(Halt::Suspend);
     assert_eq!(engine.step().unwrap(), Step::Suspended);
     let mut amendment = Amendment::default();

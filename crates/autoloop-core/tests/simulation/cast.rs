@@ -10,13 +10,15 @@ use autoloop_core::ports::{AgentEnd, AgentJob, Clock, Outage, Purpose, Role};
 use autoloop_core::state::Tokens;
 use jiff::Timestamp;
 
-use crate::promises;
 use crate::settings::one_in;
 use crate::witness::{Cost, Witness, product};
+use crate::{promises, shop};
 
 pub(crate) const RISKY: &str = "Drop the old table";
 /// The file that agents and people both change.
 pub(crate) const CONTESTED: &str = "contested";
+/// A change to this lands only with a yes.
+pub(crate) const WORKFLOW: &str = ".github/workflows/ci.yml";
 
 pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
     let (seen, machine) = (witness.clone(), world.clone());
@@ -35,25 +37,43 @@ pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
     let (seen, machine) = (witness.clone(), world.clone());
     world.shell(move |job, files| {
         let witness = &mut *seen.borrow_mut();
-        if witness.lanes() > 1 {
-            // So that sessions end in the middle of a verification too.
-            machine.pass(Duration::from_mins(witness.rng.u64(0..6)));
-        }
+        let (now, takes) = (machine.timestamp(), Duration::from_mins(witness.rng.u64(0..6)));
+        machine.command_takes(takes);
         witness.services_run = true;
-        let passes = job.purpose == Purpose::Setup || !files.contains_key("trouble");
+        if job.purpose == Purpose::Setup {
+            return (0, String::new());
+        }
+        if now < witness.gate_is_down_until {
+            // Until the tip has shown the outage, an attempt may be blamed for it.
+            witness.faulty_sessions += 1;
+            return (1, "the database is down".to_owned());
+        }
+        if job.purpose == Purpose::Gate && witness.lanes() > 1 {
+            let is_beside_another = now < witness.gate_ends_at;
+            witness.gate_ends_at = witness.gate_ends_at.max(now + takes);
+            if is_beside_another {
+                witness.signs.insert(promises::GATE_AHEAD);
+            }
+            if is_beside_another && witness.gates_collide {
+                return (1, "the port is taken".to_owned());
+            }
+        }
+        let (code, output) =
+            if witness.has_tests && job.purpose != Purpose::Check { shop::run(job, files) } else { Default::default() };
+        let passes = code == 0 && !files.contains_key("trouble");
         if passes && job.purpose == Purpose::Gate {
             witness.gated.insert(product(files));
             // A formatter, which is content on its second run.
             files.values_mut().filter(|text| *text == "untidy").for_each(|text| *text = "tidy".to_owned());
         }
-        (i32::from(!passes), String::new())
+        (i32::from(!passes), output)
     });
 }
 
 fn turn(witness: &mut Witness, job: &AgentJob, now: Timestamp) -> Turn {
     let rng = &mut witness.rng;
     let limit = |resets_at| Turn::ending(AgentEnd::Unavailable(Outage::new("limit", resets_at)));
-    let (turn, is_faulty) = match (rng.u32(..16), job.role) {
+    let (turn, is_faulty) = match (rng.u32(..20), job.role) {
         _ if witness.is_always_limited => (limit(Some(now + Duration::from_hours(2))), false),
         (0, _) => (limit(None), false),
         (1, _) => (limit(Some(now + Duration::from_mins(rng.u64(1..300)))), false),
@@ -76,6 +96,13 @@ fn turn(witness: &mut Witness, job: &AgentJob, now: Timestamp) -> Turn {
         (10, _) => (Turn::done("Forge the state").write(STATE_FILE, r#"{"iteration":0}"#), false),
         (11, _) => (Turn::done("Leave it untidy").write("style", "untidy"), false),
         (12 | 13, _) => (Turn::done("Take a side").write(CONTESTED, &witness.sessions.to_string()), false),
+        (14, _) => {
+            let asks = Turn::reporting(r#"{"outcome":"needs_decision","decisions":["May it go?"]}"#);
+            (asks.write(WORKFLOW, &format!("on: {}", witness.sessions)), false)
+        }
+        (15.., _) if witness.has_tests => {
+            (shop::function(Turn::done("Build it"), &witness.sessions.to_string(), true), false)
+        }
         _ => (Turn::done("Build it"), false),
     };
     witness.faulty_sessions += usize::from(is_faulty);

@@ -7,10 +7,12 @@ mod cast;
 mod mishaps;
 mod night;
 mod promises;
+mod same_in_lanes;
 mod settings;
+mod shop;
 mod witness;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -40,6 +42,14 @@ fn two_thousand_nights_keep_the_promises() {
     // A simulation that never gets into trouble shows nothing.
     for kind in promises::SIGNS {
         assert!(seen.get(kind).is_some_and(|nights| *nights >= 5), "too few nights had {kind:?}: {seen:#?}");
+    }
+}
+
+#[test]
+fn a_night_ends_the_same_with_one_lane_and_with_sixteen() {
+    let seen: BTreeSet<_> = (0..60).flat_map(same_in_lanes::compare).collect();
+    for word in ["proven", "checked", "gated", "blocked", "open", "untested", "check_passed_before", "judge_changed"] {
+        assert!(seen.contains(word), "no item was {word}: {seen:?}");
     }
 }
 

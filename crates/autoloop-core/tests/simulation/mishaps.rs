@@ -1,4 +1,4 @@
-//! What goes wrong at any call of a port: deaths, failures, signals, the remote, the clock and a person.
+//! What goes wrong at any call of a port: deaths, failures, signals, the remote, the clock, the gate and a person.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use autoloop_core::Halt;
 use autoloop_core::memory::{Call, World};
-use autoloop_core::ports::{Addressee, PortError, PortResult, Request};
+use autoloop_core::ports::{Addressee, Clock, PortError, PortResult, Request};
 use autoloop_core::state::Item;
 
 use crate::cast::CONTESTED;
@@ -31,6 +31,14 @@ pub(crate) fn arrange(world: &World, witness: &Rc<RefCell<Witness>>) {
         if call == Call::After("acknowledge") {
             witness.follow_inbox(&machine.inbox());
         }
+        if call == Call::After("write_journal") && witness.unsaved_cost.is_some() {
+            let journal = machine.journal();
+            if !journal.contains(r#""working""#) && !journal.contains("is_being_reviewed") {
+                let saved = witness.unsaved_cost.take().unwrap_or_default();
+                witness.cost.usd += saved.usd;
+                witness.cost.tokens += saved.tokens;
+            }
+        }
         // Most of a night's time goes by inside a process or a push.
         let odds =
             if matches!(call, Call::Before("agent" | "command" | "push") | Call::After("agent" | "command" | "push")) {
@@ -42,21 +50,15 @@ pub(crate) fn arrange(world: &World, witness: &Rc<RefCell<Witness>>) {
             witness.mishaps_left -= 1;
             befall(witness, &machine, call)?;
         }
-        match call {
-            Call::Before("stop_services") => witness.services_run = false,
-            Call::Before("write_journal") => {
-                let saved = witness.unsaved_cost.take().unwrap_or_default();
-                witness.cost.usd += saved.usd;
-                witness.cost.tokens += saved.tokens;
-            }
-            _ => {}
+        if call == Call::Before("stop_services") {
+            witness.services_run = false;
         }
         Ok(())
     });
 }
 
 fn befall(witness: &mut Witness, world: &World, call: Call) -> PortResult<()> {
-    match witness.rng.u32(..20) {
+    match witness.rng.u32(..22) {
         0..5 => {
             witness.is_dead = true;
             return Err(PortError::new(Injected::Death));
@@ -88,6 +90,7 @@ fn befall(witness: &mut Witness, world: &World, call: Call) -> PortResult<()> {
             witness.written.insert(path);
         }
         16 => world.check_out_branch(true),
+        17 | 18 => witness.gate_is_down_until = world.timestamp() + Duration::from_mins(witness.rng.u64(1..500)),
         _ => steer(witness, world),
     }
     Ok(())
@@ -101,11 +104,11 @@ pub(crate) fn steer(witness: &mut Witness, world: &World) {
             witness.added.push(format!("Extra {}", witness.added.len()));
             Request::Add { item: Box::new(Item::new("", witness.added.last().unwrap())) }
         }
-        3 => {
+        3 | 4 => {
             witness.has_approved = true;
             answer(Addressee::Decision(1), "yes")
         }
-        4..7 => answer(Addressee::Decision(1), witness.rng.choice(["nah", "too risky", "no", "hm"]).unwrap()),
+        5..7 => answer(Addressee::Decision(1), witness.rng.choice(["nah", "too risky", "no", "hm"]).unwrap()),
         7 => answer(Addressee::Item("a".into()), "Use the other one"),
         8 => Request::Retry { item: "a".into() },
         9 => {

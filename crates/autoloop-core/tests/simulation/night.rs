@@ -12,9 +12,9 @@ use fastrand::Rng;
 use crate::mishaps::{self, Injected};
 use crate::settings::{one_in, random_run};
 use crate::witness::Witness;
-use crate::{cast, promises};
+use crate::{cast, promises, shop};
 
-const MOST_STEPS: u32 = 1000;
+const MOST_STEPS: u32 = 2000;
 
 struct Night {
     world: World,
@@ -34,7 +34,20 @@ pub(crate) fn play(seed: u64, is_shown: bool) -> Vec<&'static str> {
     if has_remote {
         world.connect_remote(true);
     }
-    let witness = Witness { rng, asked, mishaps_left, has_remote, is_always_limited, ..Witness::default() };
+    let (has_tests, gates_collide) = (one_in(&mut rng, 4), one_in(&mut rng, 4));
+    if has_tests {
+        shop::open(&world);
+    }
+    let witness = Witness {
+        rng,
+        asked,
+        mishaps_left,
+        has_remote,
+        is_always_limited,
+        has_tests,
+        gates_collide,
+        ..Witness::default()
+    };
     let mut night = Night { world, witness: Rc::new(RefCell::new(witness)), is_shown, steps: 0 };
     cast::hire(&night.world, &night.witness);
     mishaps::arrange(&night.world, &night.witness);
@@ -62,6 +75,8 @@ impl Night {
     fn engine(&self, only_steers: bool) -> Engine {
         let mut witness = self.witness.borrow_mut();
         (witness.is_dead, witness.only_steers) = (false, only_steers);
+        // The gates of the last engine have ended with it.
+        witness.gate_ends_at = jiff::Timestamp::MIN;
         let is_shown = self.is_shown;
         self.world.engine().with_observer(move |event: &Event| {
             if is_shown {
@@ -105,6 +120,7 @@ impl Night {
             println!("error: {error}");
         }
         let mut witness = self.witness.borrow_mut();
+        witness.gate_ends_at = jiff::Timestamp::MIN;
         witness.has_lost_cost |= witness.unsaved_cost.take().is_some();
         match error {
             EngineError::Port(error) if error.downcast_ref::<Injected>().is_some() => {

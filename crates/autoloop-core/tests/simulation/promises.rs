@@ -8,11 +8,19 @@ use autoloop_core::ports::{AgentJob, LocalStore, Role};
 use autoloop_core::report::{Context, Report};
 use autoloop_core::state::{self, Evidence, State, Status, StopReason, Strictness};
 
-use crate::cast::RISKY;
+use crate::cast::{RISKY, WORKFLOW};
 use crate::witness::{Witness, product};
 
-/// Words of the log that show what kind of trouble a night had.
-pub(crate) const SIGNS: [&str; 16] = [
+pub(crate) const GATE_AHEAD: &str = "a gate ran beside another";
+
+/// What kind of trouble a night had. All but the first are words of the log.
+pub(crate) const SIGNS: [&str; 22] = [
+    GATE_AHEAD,
+    "Gates took turns from then on",
+    "Evidence for iteration",
+    "has its attempts back",
+    "The gate passes on the run's branch again",
+    "This was the change that had waited",
     "How the lanes did",
     "interrupted while the agent worked",
     "verifying its saved edits",
@@ -85,7 +93,7 @@ pub(crate) fn in_the_morning(witness: &Witness, world: &World, is_shown: bool) -
     }
     let logs: String =
         everywhere.iter().filter_map(|commit| commit.files.get(".claude/autonomous/log.md")).cloned().collect();
-    SIGNS.into_iter().filter(|sign| logs.contains(sign)).collect()
+    SIGNS.into_iter().filter(|sign| logs.contains(sign) || witness.signs.contains(sign)).collect()
 }
 
 fn only_gated_work_lands(witness: &Witness, state: &State, history: &[Revision]) {
@@ -101,6 +109,8 @@ fn only_gated_work_lands(witness: &Witness, state: &State, history: &[Revision])
                 before.files.iter().filter(is_theirs).all(|(path, _)| files.contains_key(path)),
                 "a person's file was deleted"
             );
+            assert!(files.get(WORKFLOW) == before.files.get(WORKFLOW) || witness.has_approved, "a held change landed");
+            assert!(files.values().all(|text| !text.contains("autoloop")), "a mutant landed");
             work.push(commit.id.clone());
         } else if commit.message.contains("Autoloop-Record") {
             assert_eq!(files, product(&before.files), "a record commit changed the product");
@@ -119,6 +129,7 @@ fn claims_are_true(witness: &Witness, state: &State, log: &str) {
             item.evidence != Some(Evidence::Gated) || (!item.commits().is_empty() && state.settings.gate().is_some())
         );
         assert!(item.evidence != Some(Evidence::Checked) || item.check.is_some());
+        assert!(item.evidence != Some(Evidence::Proven) || witness.has_tests);
         let planned_for =
             item.id.as_str().split_once('.').filter(|(_, step)| !step.contains('.') && item.title.starts_with("Step"));
         let parent = planned_for.and_then(|(id, _)| state.item(&id.into()));
@@ -144,7 +155,8 @@ fn claims_are_true(witness: &Witness, state: &State, log: &str) {
     }
     let done = state.queue.iter().filter(|item| item.status == Status::Done).count();
     let headline = Report::new(state, &Context::default()).headline;
-    assert!(headline.starts_with(&format!("{done} of ")) || headline.contains(&format!("; {done} of ")), "{headline}");
+    let has_count = ["; ", "with "].iter().any(|before| headline.contains(&format!("{before}{done} of ")));
+    assert!(headline.starts_with(&format!("{done} of ")) || has_count, "{headline}");
     assert!(state.is_complete() || !headline.contains("the queue is empty"), "{headline}");
     assert!(state.ending().unwrap().reason != StopReason::Diverged || witness.has_remote_commits);
 }

@@ -7,6 +7,7 @@ use autoloop_core::paths::RECORD_DIR;
 use autoloop_core::ports::Request;
 use autoloop_core::state::{ItemId, State};
 use fastrand::Rng;
+use jiff::Timestamp;
 
 #[derive(Default)]
 pub(crate) struct Witness {
@@ -26,6 +27,16 @@ pub(crate) struct Witness {
     pub(crate) services_run: bool,
     /// Every session is cut off by a limit, and names a new reset.
     pub(crate) is_always_limited: bool,
+    /// The project has tests with names, so its changes get labels.
+    pub(crate) has_tests: bool,
+    /// Until then the gate fails on any files.
+    pub(crate) gate_is_down_until: Timestamp,
+    /// Two gates at once fail, as with a port that they share.
+    pub(crate) gates_collide: bool,
+    /// When the last gate will have ended.
+    pub(crate) gate_ends_at: Timestamp,
+    /// The kinds of trouble that no log tells of.
+    pub(crate) signs: BTreeSet<&'static str>,
 
     pub(crate) sessions: u32,
     /// Sessions that deserve a strike.

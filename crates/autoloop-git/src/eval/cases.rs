@@ -1,8 +1,7 @@
 //! Making a case of an item.
 
 use autoloop_core::eval::{self, Case, HiddenTests};
-use autoloop_core::morning;
-use autoloop_core::ports::CommitId;
+use autoloop_core::ports::{CommitId, Event};
 use autoloop_core::state::ItemId;
 use gix::ObjectId;
 
@@ -49,16 +48,16 @@ impl Eval {
 impl Checkout {
     /// The tip that had all that the item depends on, and none of its own work. For one never begun, the run's tip.
     fn before_first_attempt(&self, run: &Run, item: &ItemId) -> Result<ObjectId> {
-        let Some(first) = self.iterations(run, Some(item))?.first().map(|entry| entry.iteration) else {
-            return Ok(run.tip);
-        };
-        let record = format!("autoloop: record iteration {first} (");
-        let is_its = |id: &ObjectId| {
-            let message = objects::message(&self.db.repo, *id).unwrap_or_default();
-            message.starts_with(&record) || morning::iteration_of(&message) == Some(first)
-        };
-        let oldest = self.own_commits(run).filter(is_its).last();
-        Ok(oldest.and_then(|id| objects::first_parents(&self.db.repo, id).nth(1)).unwrap_or(run.tip))
+        let steps = run.with_steps(std::slice::from_ref(item))?;
+        for (record, stored) in self.recorded_events(run, run.tip, None)? {
+            if let Event::IterationFinished { item, commit, .. } = stored.event
+                && steps.contains(&item)
+            {
+                let commits = if commit.is_some() { 2 } else { 1 };
+                return Ok(objects::first_parents(&self.db.repo, record).nth(commits).unwrap_or(run.tip));
+            }
+        }
+        Ok(run.tip)
     }
 
     fn tests_of(&self, name: &str) -> Result<HiddenTests> {

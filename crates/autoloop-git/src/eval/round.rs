@@ -2,27 +2,25 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use crate::system::remove::clear_away;
+use autoloop_core::HaltHandle;
 use autoloop_core::eval::{Budget, Case, Interruption, Play, Round, Setup, Unfinished};
 use autoloop_core::launch::Options;
 use autoloop_core::state::{ItemId, Lane, Spend};
-use autoloop_core::{EngineError, Halt, HaltHandle};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
 use super::stage::{self, Ending, Stage};
 use super::{Eval, NewEngine};
-use crate::Checkout;
 use crate::error::{Context, Result};
 use crate::store::database::absolute;
 use crate::store::objects::digest;
 use crate::write::worktrees;
 
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// Each play gets its turn about this often.
+const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// What happens in a round.
 #[derive(Clone, Copy, Debug)]
@@ -33,20 +31,6 @@ pub enum Happening<'a> {
     Played(&'a Play),
     /// It has stopped short, for this reason.
     Interrupted(&'a ItemId, &'a str),
-}
-
-/// What a lane's thread has to tell.
-enum News {
-    Engine(HaltHandle),
-    Ended(Ending),
-}
-
-/// A play in a lane.
-struct Playing {
-    case: ItemId,
-    folder: Utf8PathBuf,
-    budget: Budget,
-    halt: Option<HaltHandle>,
 }
 
 impl Eval {
@@ -91,65 +75,65 @@ impl Eval {
         for play in &round.plays {
             spends.extend(self.book.case(&play.case).map(|case| (folder_of(case, play.repeat), play.spend.clone())));
         }
-        let (sender, news) = channel();
         let mut failure = None;
-        std::thread::scope(|scope| {
-            loop {
-                let is_stopping = halt.get().is_some() || failure.is_some();
-                let free: Vec<_> = Lane::all().take(lanes).filter(|lane| !playing.contains_key(lane)).collect();
-                let promised: Vec<_> = playing.values().map(|it: &Playing| it.budget).collect();
-                let mut spent = Spend::default();
-                spends.values().for_each(|spend| spent += spend);
-                let share = budget.share(&spent, &promised, free.len().min(left.len()).max(1)).filter(|_| !is_stopping);
-                if let Some((&lane, budget)) = free.first().zip(share)
-                    && let Some((id, repeat)) = left.pop_front()
-                    && let Some((case, setup)) = self.book.case(&id).cloned().zip(setups.get(&id))
-                {
-                    let folder = folder_of(&case, repeat);
-                    let budget = budget.beyond(&spends.remove(&folder).unwrap_or_default());
-                    let (root, setup, sender) =
-                        (self.checkout.root().to_owned(), Setup::clone(setup).within(budget), sender.clone());
-                    tell(Happening::Began(&id, lane));
-                    playing.insert(lane, Playing { case: id, folder: folder.clone(), budget, halt: None });
-                    scope.spawn(move || {
-                        let on_engine = &|halt| drop(sender.send((lane, News::Engine(halt))));
-                        let play = || {
-                            let source = &Checkout::discover(root)?;
-                            Stage { source, folder, lane, new_engine, on_engine }.play(&case, repeat, &setup)
-                        };
-                        sender.send((lane, News::Ended(ending_of(catch_unwind(AssertUnwindSafe(play)).ok())))).ok();
-                    });
-                    continue;
+        loop {
+            let is_stopping = halt.get().is_some() || failure.is_some();
+            let free: Vec<_> = Lane::all().take(lanes).filter(|lane| !playing.contains_key(lane)).collect();
+            let promised: Vec<_> = playing.values().map(|(_, budget): &(Stage, Budget)| *budget).collect();
+            let mut spent = Spend::default();
+            spends.values().for_each(|spend| spent += spend);
+            if !is_stopping
+                && let Some(&lane) = free.first()
+                && let Some(share) = budget.share(&spent, &promised, free.len().min(left.len()).max(1))
+                && let Some((id, repeat)) = left.pop_front()
+                && let Some((case, setup)) = self.book.case(&id).cloned().zip(setups.get(&id))
+            {
+                let folder = folder_of(&case, repeat);
+                let budget = share.beyond(&spends.remove(&folder).unwrap_or_default());
+                let setup = Setup::clone(setup).within(budget);
+                tell(Happening::Began(&id, lane));
+                let stage = Stage::new(self.checkout.clone(), folder, (case, repeat), setup, lane, new_engine);
+                playing.insert(lane, (stage, budget));
+                continue;
+            }
+            if playing.is_empty() {
+                break;
+            }
+            let patience = LOOK_EVERY / playing.len() as u32;
+            for (lane, (mut stage, budget)) in std::mem::take(&mut playing) {
+                if is_stopping {
+                    stage.suspend();
                 }
-                if playing.is_empty() {
-                    return;
-                }
-                playing.values().filter(|_| is_stopping).flat_map(|it| &it.halt).for_each(|it| it.halt(Halt::Suspend));
-                match news.recv_timeout(LOOK_EVERY) {
-                    Ok((lane, News::Engine(halt))) => _ = playing.entry(lane).and_modify(|it| it.halt = Some(halt)),
-                    Ok((lane, News::Ended(ending))) => {
-                        let Some(Playing { case, folder, .. }) = playing.remove(&lane) else { continue };
-                        match ending {
-                            Ending::Played(play) => {
-                                spends.insert(folder.clone(), play.spend.clone());
-                                tell(Happening::Played(&play));
-                                failure = failure.take().or(self.file(play, &folder, new_engine).err());
-                            }
-                            Ending::Interrupted(Interruption { why, stops_the_round }) => {
-                                spends.insert(folder.clone(), stage::spent(&folder));
-                                left.retain(|_| !stops_the_round);
-                                tell(Happening::Interrupted(&case, &why));
-                            }
-                        }
+                // An error of one play does not stop the others.
+                let ending = stage.poll(patience).unwrap_or_else(|error| {
+                    Some(Ending::Interrupted(Interruption { why: error.to_string(), stops_the_round: false }))
+                });
+                match ending {
+                    None => _ = playing.insert(lane, (stage, budget)),
+                    Some(Ending::Played(play)) => {
+                        spends.insert(stage.folder.clone(), play.spend.clone());
+                        tell(Happening::Played(&play));
+                        failure = failure.or(self.file(play, &stage.folder, new_engine).err());
                     }
-                    Err(_) => {}
+                    Some(Ending::Interrupted(Interruption { why, stops_the_round })) => {
+                        spends.insert(stage.folder.clone(), stage::spent(&stage.folder));
+                        if stops_the_round {
+                            left.clear();
+                        }
+                        tell(Happening::Interrupted(&stage.case.id, &why));
+                    }
                 }
             }
-        });
-        failure.map_or(Ok(()), Err)?;
+        }
+        if let Some(error) = failure {
+            return Err(error);
+        }
         let round = self.book.unfinished.as_ref().map(|it| it.round.clone());
         self.change(|book| book.finish())?;
-        self.book.unfinished.is_none().then(|| self.strike_stages(new_engine)).transpose().map(|_| round)
+        if self.book.unfinished.is_none() {
+            self.strike_stages(new_engine)?;
+        }
+        Ok(round)
     }
 
     fn file(&mut self, play: Play, folder: &Utf8Path, new_engine: NewEngine) -> Result<()> {
@@ -174,13 +158,4 @@ impl Eval {
         fs::remove_dir(&stages).ok();
         Ok(())
     }
-}
-
-/// An error or a crash of one play does not stop the others.
-fn ending_of(result: Option<std::result::Result<Ending, EngineError>>) -> Ending {
-    let stopped = |why: String| Ending::Interrupted(Interruption { why, stops_the_round: false });
-    result.map_or_else(
-        || stopped("it crashed".to_owned()),
-        |result| result.unwrap_or_else(|error| stopped(error.to_string())),
-    )
 }

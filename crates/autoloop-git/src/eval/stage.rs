@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::write::worktrees;
-use autoloop_core::eval::{self, BRANCH, Case, HiddenTests, Interruption, Play, Setup};
-use autoloop_core::ports::Request;
+use autoloop_core::eval::{self, BRANCH, Case, Interruption, Play, Setup};
+use autoloop_core::ports::{CommitId, Request};
 use autoloop_core::report::{Span, SpanKind};
-use autoloop_core::state::{Lane, Spend};
-use autoloop_core::{Engine, EngineError, Grants, HaltHandle, paths};
+use autoloop_core::state::{Lane, Spend, State};
+use autoloop_core::{Engine, EngineError, Grants, Halt, Step, paths};
 use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
 
 use super::{NewEngine, REFS, cases};
 use crate::error::{Context, GitError};
@@ -33,13 +34,27 @@ const COMMITS_FETCHED: &str = "--depth=50";
 
 type Result<T> = std::result::Result<T, EngineError>;
 
-pub(super) struct Stage<'a> {
-    pub(super) source: &'a Checkout,
+/// A case that is being played.
+pub(super) struct Stage {
+    source: Checkout,
     pub(super) folder: Utf8PathBuf,
-    pub(super) lane: Lane,
-    pub(super) new_engine: NewEngine,
-    /// Is given the halt of each engine.
-    pub(super) on_engine: &'a dyn Fn(HaltHandle),
+    pub(super) case: Case,
+    repeat: u32,
+    setup: Setup,
+    lane: Lane,
+    new_engine: NewEngine,
+    /// `None` until its repository has been opened.
+    act: Option<(Checkout, Engine, Act)>,
+}
+
+/// What the play's engine is doing.
+enum Act {
+    Baseline,
+    Night {
+        wakes_at: Timestamp,
+    },
+    /// The gate runs on this commit, which has the agent's work and the hidden tests.
+    HiddenTests(Box<(Play, State)>, CommitId),
 }
 
 /// How a play ended.
@@ -49,34 +64,108 @@ pub(super) enum Ending {
     Interrupted(Interruption),
 }
 
-impl Stage<'_> {
-    /// Plays the case, or goes on from where an earlier call was stopped.
-    pub(super) fn play(&self, case: &Case, repeat: u32, setup: &Setup) -> Result<Ending> {
+impl Stage {
+    pub(super) fn new(
+        source: Checkout,
+        folder: Utf8PathBuf,
+        (case, repeat): (Case, u32),
+        setup: Setup,
+        lane: Lane,
+        new_engine: NewEngine,
+    ) -> Self {
+        Self { source, folder, case, repeat, setup, lane, new_engine, act: None }
+    }
+
+    /// Has the play end soon, in such a way that it can be carried on.
+    pub(super) fn suspend(&mut self) {
+        if let Some((_, engine, act)) = &mut self.act {
+            engine.halt_handle().halt(Halt::Suspend);
+            if let Act::Night { wakes_at } = act {
+                *wakes_at = Timestamp::MIN;
+            }
+        }
+    }
+
+    /// Plays on for about `patience`. The first call goes on from where an earlier play was stopped.
+    pub(super) fn poll(&mut self, patience: Duration) -> Result<Option<Ending>> {
+        let (checkout, mut engine, mut act) = match self.act.take() {
+            Some(act) => act,
+            None => self.begin()?,
+        };
+        match &mut act {
+            Act::Baseline => {
+                let (state, parent) = (&self.setup.state, &checkout.head()?.commit);
+                if let Some(baseline) = engine.poll_baseline(state, parent, patience)? {
+                    if let Some(obstacle) = baseline.obstacle() {
+                        return Err(EngineError::Sandbox(obstacle.clone()));
+                    }
+                    engine.begin(state.clone(), parent, baseline)?;
+                    act = Act::Night { wakes_at: Timestamp::MIN };
+                }
+            }
+            Act::Night { wakes_at } if Timestamp::now() < *wakes_at => std::thread::sleep(patience),
+            Act::Night { wakes_at } => match engine.poll(patience)? {
+                Some(Step::Waiting { until, .. }) => *wakes_at = until.unwrap_or(Timestamp::MAX),
+                Some(Step::Ended(_) | Step::Suspended) => {
+                    drop(engine);
+                    return self.after_night(checkout);
+                }
+                _ => {}
+            },
+            Act::HiddenTests(played, commit) => {
+                let (play, state) = &mut **played;
+                play.failure = match engine.poll_baseline(state, commit, patience) {
+                    Err(EngineError::SetUp(run)) => Some(format!("with the hidden tests, the set-up {}", run.result())),
+                    Err(error) => return Err(error),
+                    Ok(Some(baseline)) => eval::hidden_failure(&baseline),
+                    Ok(None) => {
+                        self.act = Some((checkout, engine, act));
+                        return Ok(None);
+                    }
+                };
+                return self.played(play.clone(), &checkout).map(Some);
+            }
+        }
+        self.act = Some((checkout, engine, act));
+        Ok(None)
+    }
+
+    fn begin(&self) -> Result<(Checkout, Engine, Act)> {
         let (checkout, run) = match open(&self.folder) {
             Some((checkout, run)) => (checkout, Some(run)),
-            None => (self.build(case, &setup.grants)?, None),
+            None => (self.build(&self.case, &self.setup.grants)?, None),
         };
-        let repository = checkout.lock(BRANCH, &setup.grants)?.ok_or_else(|| GitError::Busy(BRANCH.to_owned()))?;
-        let mut engine = self.engine(repository)?;
-        match run.map(|run| eval::interruption(&run.state)) {
-            None => engine.start(setup.state.clone(), &checkout.head()?.commit)?,
-            Some(Some(_)) => drop(checkout.files(BRANCH).post(&Request::Resume(Box::new(setup.amendment())))?),
-            Some(None) => {}
+        let repository = checkout.lock(BRANCH, &self.setup.grants)?.ok_or_else(|| GitError::Busy(BRANCH.to_owned()))?;
+        let engine = self.engine(repository)?;
+        let Some(run) = run else { return Ok((checkout, engine, Act::Baseline)) };
+        if eval::interruption(&run.state).is_some() {
+            checkout.files(BRANCH).post(&Request::Resume(Box::new(self.setup.amendment())))?;
         }
-        engine.run()?;
-        drop(engine);
+        Ok((checkout, engine, Act::Night { wakes_at: Timestamp::MIN }))
+    }
 
-        let run = checkout.find_run(BRANCH)?;
+    fn after_night(&mut self, checkout: Checkout) -> Result<Option<Ending>> {
+        let (run, case) = (checkout.find_run(BRANCH)?, &self.case);
         if let Some(why) = eval::interruption(&run.state) {
-            return Ok(Ending::Interrupted(why));
+            return Ok(Some(Ending::Interrupted(why)));
         }
         let item = case.work.queue.first().map_or(&case.id, |item| &item.id);
-        let mut play = eval::result(case.id.clone(), repeat, item, &run.state, seconds(&checkout, &run));
-        if let Some(tests) = case.hidden.as_ref().filter(|_| play.failure.is_none()) {
-            play.failure = self.failure_of(tests, &checkout, &run, &setup.grants)?;
-        }
+        let play = eval::result(case.id.clone(), self.repeat, item, &run.state, seconds(&checkout, &run));
+        let Some(tests) = case.hidden.as_ref().filter(|_| play.failure.is_none()) else {
+            return self.played(play, &checkout).map(Some);
+        };
+        // The tests come into this repository only now that its agent has gone.
+        let commit = cases::with_tests(&checkout.db, run.tip, &self.source.db, tests)?;
+        self.bring_large_files(checkout.root(), commit.as_str())?;
+        let engine = self.engine(checkout.scratch(&self.setup.grants)?)?;
+        let act = Act::HiddenTests(Box::new((play, checkout.runnable_state(&run)?)), commit);
+        self.act = Some((checkout, engine, act));
+        Ok(None)
+    }
+
+    fn played(&self, play: Play, checkout: &Checkout) -> Result<Ending> {
         if play.failure.is_some() {
-            self.keep_evidence(&play, &checkout)?;
+            self.keep_evidence(&play, checkout)?;
         }
         Ok(Ending::Played(play))
     }
@@ -95,27 +184,42 @@ impl Stage<'_> {
         Ok(())
     }
 
+    /// The user's own solution may be in their checkout, in any other of their worktrees, or in a run's.
     fn engine(&self, mut repository: RunRepository) -> Result<Engine> {
-        let hidden = [&self.source.db.root, &self.source.db.common_dir].map(PathBuf::from);
-        let runs = worktrees::home(self.source)?.join(worktrees::FOLDER);
-        repository.on_stage = Some((self.lane, hidden.into_iter().chain([runs]).collect()));
-        (self.new_engine)(repository).inspect(|engine| (self.on_engine)(engine.halt_handle()))
+        let listed =
+            Git::new(self.source.root(), "list the worktrees").args(["worktree", "list", "--porcelain"]).run()?;
+        let others = listed.lines().filter_map(|line| line.strip_prefix("worktree ")).map(PathBuf::from);
+        let mut hidden = Vec::from_iter(others.filter(|other| !self.folder.starts_with(other)));
+        hidden.extend([&self.source.db.root, &self.source.db.common_dir].map(PathBuf::from));
+        hidden.push(worktrees::home(&self.source)?.join(worktrees::FOLDER));
+        repository.on_stage = Some((self.lane, hidden));
+        (self.new_engine)(repository)
     }
 
-    /// The tests come into this repository only now that its agent has gone.
-    fn failure_of(
-        &self,
-        tests: &HiddenTests,
-        checkout: &Checkout,
-        run: &Run,
-        grants: &Grants,
-    ) -> Result<Option<String>> {
-        let commit = cases::with_tests(&checkout.db, run.tip, &self.source.db, tests)?;
-        match self.engine(checkout.scratch(grants)?)?.baseline(&checkout.runnable_state(run)?, &commit) {
-            Err(EngineError::SetUp(run)) => Ok(Some(format!("with the hidden tests, the set-up {}", run.result()))),
-            Err(error) => Err(error),
-            Ok(baseline) => Ok(eval::hidden_failure(&baseline)),
+    /// Copies what Git LFS stores for the files of one commit, and for no later one.
+    fn bring_large_files(&self, root: &Utf8Path, commit: &str) -> std::result::Result<(), GitError> {
+        let (from, to) = (self.source.db.common_dir.join("lfs/objects"), root.join(".git/lfs/objects"));
+        if !from.exists() {
+            return Ok(());
         }
+        let args =
+            ["grep", "--no-color", "--no-line-number", "--no-column", "-hIE", "^oid sha256:[0-9a-f]{64}$", commit];
+        let pointers = Git::new(root, "look for large files").args(args).output()?.stdout;
+        for id in pointers.lines().filter_map(|line| line.strip_prefix("oid sha256:")) {
+            let folder = format!("{}/{}", &id[..2], &id[2..4]);
+            let (source, place) = (from.join(&folder).join(id), to.join(&folder).join(id));
+            if source.exists() && !place.exists() {
+                fs::create_dir_all(to.join(&folder)).and_then(|()| fs::copy(&source, &place)).on("copy", &source)?;
+            }
+        }
+        // The user may have installed Git LFS for that repository alone.
+        let config = self.source.db.repo.config_snapshot();
+        for key in ["clean", "smudge", "process", "required"].map(|name| format!("filter.lfs.{name}")) {
+            if let Some(value) = config.string(key.as_str()) {
+                Git::new(root, "set Git LFS up").args(["config", "--", &key, &value.to_string()]).run()?;
+            }
+        }
+        Ok(())
     }
 
     fn build(&self, case: &Case, grants: &Grants) -> std::result::Result<Checkout, GitError> {
@@ -131,6 +235,7 @@ impl Stage<'_> {
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", COMMITS_FETCHED];
         git().args(fetch).args([source.common_dir.as_str(), &format!("{REFS}{base}")]).run()?;
         git().args(["checkout", "--quiet", "-B", "main", base]).run()?;
+        self.bring_large_files(&root, base)?;
         git().args(["rm", "-r", "--quiet", "--ignore-unmatch", "--", paths::RECORD_DIR]).args(INSTRUCTIONS).run()?;
         self.copy(&root, self.source.instructions()?.iter())?;
         git().args(["add", "--all", "--force"]).run()?;

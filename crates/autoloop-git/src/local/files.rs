@@ -4,7 +4,6 @@ use std::fs::{self, File, TryLockError};
 use std::time::{Duration, Instant, SystemTime};
 
 use autoloop_core::Grants;
-use autoloop_core::state::Lane;
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
 
@@ -118,17 +117,6 @@ impl RunFiles {
     /// When an engine last showed a sign of life.
     pub fn heartbeat(&self) -> Option<SystemTime> {
         fs::metadata(self.path("heartbeat")).and_then(|file| file.modified()).ok()
-    }
-
-    /// What the engine last said that it was doing.
-    pub fn activity(&self) -> Option<String> {
-        fs::read_to_string(self.path("activity")).ok().filter(|line| !line.is_empty())
-    }
-
-    /// The same for one lane.
-    #[doc(hidden)]
-    pub fn activity_in(&self, lane: Lane) -> Option<String> {
-        fs::read_to_string(self.path(&format!("activity-{lane}"))).ok().filter(|line| !line.is_empty())
     }
 
     /// The end of what the latest gate has printed so far, as plain text. Secrets are not redacted.

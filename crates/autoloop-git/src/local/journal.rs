@@ -11,7 +11,7 @@ use super::files::{JOURNAL, RunFiles};
 use crate::error::{Context, Result, if_present};
 use crate::system::durable::{self, Sync};
 
-const COMPACT_ABOVE: usize = 64 * 1024;
+const COMPACT_ABOVE: usize = 512 * 1024;
 
 impl RunFiles {
     fn journal_bytes(&self) -> Result<Option<Vec<u8>>> {

@@ -1,5 +1,6 @@
 //! What a run keeps on this machine, under `autoloop/` in the git directory.
 
+pub(crate) mod events;
 pub(crate) mod files;
 mod handover;
 pub(crate) mod inbox;

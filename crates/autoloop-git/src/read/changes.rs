@@ -1,25 +1,25 @@
-//! What a run's commits change, and what its log says of each iteration.
+//! What a run's commits change.
 
 use std::collections::BTreeMap;
 
-use autoloop_core::morning::{self, LogEntry};
 use autoloop_core::ports::{CommitId, FileChange};
 use autoloop_core::report::ItemChange;
 use autoloop_core::state::ItemId;
-use autoloop_core::{Progress, paths, project};
+use autoloop_core::{paths, project};
 use gix::ObjectId;
 
 use super::runs::Run;
 use crate::checkout::Checkout;
 use crate::error::Result;
+use crate::store::diff;
 use crate::store::objects::{self, object_id};
 use crate::store::tree_files::TreeFiles;
-use crate::store::{diff, record};
 use crate::system::git::Git;
 
 impl Checkout {
     /// A patch of each commit of these items. With no items, one patch of the whole run, without its records.
-    #[doc(hidden)]
+    ///
+    /// With `is_summary`, it lists only the files, with their counts of lines.
     pub fn diff(&self, run: &Run, items: &[ItemId], is_summary: bool) -> Result<String> {
         let git = |verb| {
             let git = Git::new(self.root(), "make the diff").settings(["core.quotePath=false"]);
@@ -43,33 +43,9 @@ impl Checkout {
             .run()
     }
 
-    /// The run's iterations, oldest first, with those in flight. Given an item, only its own and its steps'.
-    #[doc(hidden)]
-    pub fn iterations(&self, run: &Run, item: Option<&ItemId>) -> Result<Vec<LogEntry>> {
-        let log = record::read(&self.db.repo, &run.state.branch, run.tip)?.map(|record| record.log).unwrap_or_default();
-        let mut entries = morning::log_entries(&run.state, &log);
-        let mut in_flight: Vec<_> = run.presence.in_flight().filter(|it| it.stage != Progress::SettingUp).collect();
-        in_flight.sort_by_key(|it| it.iteration);
-        entries.extend(in_flight.into_iter().map(|it| LogEntry {
-            iteration: it.iteration,
-            item: run.state.item(&it.item).map(|item| item.id.clone()),
-            outcome: Vec::new(),
-        }));
-        if let Some(chosen) = item.map(|id| run.with_steps(std::slice::from_ref(id))).transpose()? {
-            entries.retain(|entry| entry.item.as_ref().is_some_and(|id| chosen.contains(id)));
-        }
-        Ok(entries)
-    }
-
-    /// The files that one iteration's commit changes.
-    #[doc(hidden)]
-    pub fn landed_in(&self, run: &Run, entry: &LogEntry) -> Result<Vec<FileChange>> {
-        let commits = entry.item.as_ref().and_then(|id| run.state.item(id)).map_or(&[][..], |item| item.commits());
-        let is_its = |id: &ObjectId| {
-            objects::message(&self.db.repo, *id).is_ok_and(|it| morning::iteration_of(&it) == Some(entry.iteration))
-        };
-        let own = commits.iter().filter_map(|commit| self.with_parent(commit)).find(|[_, id]| is_its(id));
-        Ok(self.change_of(own)?.files)
+    /// The files that one commit changes.
+    pub fn changes_of(&self, commit: &CommitId) -> Result<Vec<FileChange>> {
+        Ok(self.change_of(self.with_parent(commit))?.files)
     }
 
     /// A commit's parent and the commit, if this clone has both.

@@ -2,6 +2,7 @@
 
 mod changes;
 mod credentials;
+pub(crate) mod events;
 mod fates;
 pub(crate) mod holding;
 mod report;

@@ -37,7 +37,7 @@ impl Run {
     }
 
     /// These items, and the steps that replaced them.
-    pub(crate) fn with_steps(&self, items: &[ItemId]) -> Result<BTreeSet<ItemId>> {
+    pub fn with_steps(&self, items: &[ItemId]) -> Result<BTreeSet<ItemId>> {
         self.state.with_steps(items).map_err(|item| GitError::NoItem { item, branch: self.state.branch.clone() })
     }
 }

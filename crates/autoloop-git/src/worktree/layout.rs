@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use autoloop_core::state::Lane;
+use autoloop_core::state::Slot;
 use camino::Utf8PathBuf;
 use gix::bstr::ByteSlice;
 
@@ -39,11 +39,14 @@ impl Layout {
         self.root.with_file_name(".git-view")
     }
 
-    /// A lane has a folder of its own inside this one's, and in it the same name.
-    pub(super) fn of_lane(&self, lane: Lane) -> Self {
-        let root = self.root.with_file_name(format!(".lane-{lane}")).join(self.root.file_name().unwrap_or_default());
-        let (git_dir, manifest) =
-            (format!("{}-{lane}", self.git_dir), self.manifest.with_file_name(format!("lane-{lane}.json")));
+    /// Another slot has a folder of its own inside this one's, and in it the same name.
+    pub(super) fn of_slot(&self, slot: Slot) -> Self {
+        let root = self.root.with_file_name(format!(".{slot}")).join(self.root.file_name().unwrap_or_default());
+        let git_dir = match slot.lane() {
+            Some(lane) => format!("{}-{lane}", self.git_dir),
+            None => format!("{}-{slot}", self.git_dir),
+        };
+        let manifest = self.manifest.with_file_name(format!("{slot}.json"));
         Self { root, git_dir: git_dir.into(), manifest, ..self.clone() }
     }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
 
-use autoloop_core::ports::LeftOut;
-use autoloop_core::state::Lane;
+use autoloop_core::ports::{Dependencies, LeftOut};
+use autoloop_core::state::Slot;
 use autoloop_core::text;
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
@@ -107,19 +107,21 @@ impl LinkedWorktree {
         self.layout.annex()
     }
 
-    pub(crate) fn layout_of(&self, lane: Lane) -> Layout {
-        self.layout.of_lane(lane)
+    pub(crate) fn layout_of(&self, slot: Slot) -> Layout {
+        self.layout.of_slot(slot)
     }
 
-    /// The lanes beside it of which anything exists.
-    pub(crate) fn built_lanes(&self) -> Vec<Lane> {
+    /// The slots beside it of which anything exists.
+    pub(crate) fn built_slots(&self) -> Vec<Slot> {
         let exists = |Layout { root, git_dir, .. }| root.exists() || git_dir.exists();
-        Lane::all().filter(|lane| exists(self.layout_of(*lane))).collect()
+        Slot::others().filter(|slot| exists(self.layout_of(*slot))).collect()
     }
 
     /// Gives memory back if it takes much, at the cost of a slower next look. Sixteen lanes would each hold a list of all files.
     pub(crate) fn rest(&mut self) {
-        self.known.take_if(|known| known.index.file.entries().len() > FILES_KEPT_IN_MIND);
+        if self.known.as_ref().is_some_and(|known| known.index.file.entries().len() > FILES_KEPT_IN_MIND) {
+            self.known = None;
+        }
     }
 
     /// Whether it holds anything that was built or installed.
@@ -155,6 +157,19 @@ impl LinkedWorktree {
 
     pub(crate) fn is_set_up(&self) -> bool {
         self.manifest.set_up
+    }
+
+    pub(crate) fn dependencies(&self) -> &Dependencies {
+        &self.manifest.dependencies
+    }
+
+    pub(crate) fn note_dependencies(&mut self, dependencies: &Dependencies) -> Result<()> {
+        self.manifest.dependencies = dependencies.clone();
+        self.manifest.save(&self.layout.manifest)
+    }
+
+    pub(crate) fn has_ignored_files(&self) -> bool {
+        self.has_ignored_files
     }
 
     pub(crate) fn is_lost(&self) -> bool {
@@ -204,7 +219,7 @@ impl LinkedWorktree {
 
     /// The next reset builds the worktree anew.
     pub(crate) fn discard(&mut self) -> Result<()> {
-        self.known = None;
+        (self.known, self.has_ignored_files) = (None, false);
         self.manifest = Manifest { root: self.root().to_owned(), discarded: true, ..Manifest::default() };
         self.manifest.save(&self.layout.manifest)
     }
@@ -397,10 +412,10 @@ impl LinkedWorktree {
         Ok(())
     }
 
-    /// Removes it, with its lanes.
+    /// Removes it, with the other slots.
     pub(crate) fn remove(&mut self) -> Result<()> {
-        for lane in self.built_lanes() {
-            Self::new(self.layout_of(lane)).remove_own()?;
+        for slot in self.built_slots() {
+            Self::new(self.layout_of(slot)).remove_own()?;
         }
         self.remove_own()
     }

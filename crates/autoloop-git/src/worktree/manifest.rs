@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use autoloop_core::ports::Dependencies;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,8 @@ use crate::system::durable::{self, Sync};
 pub(super) struct Manifest {
     pub(super) root: Utf8PathBuf,
     pub(super) set_up: bool,
+    #[serde(default)]
+    pub(super) dependencies: Dependencies,
     /// Files that are neither committed nor deleted: from `copy` or the set-up, or another user's.
     pub(super) local: BTreeSet<String>,
     /// The globs of `copy` that have been brought here.

@@ -40,8 +40,8 @@ impl Rescue<'_> {
                 kept.extend(self.edits(base, tree)?);
             }
         }
-        for lane in own.built_lanes() {
-            kept.extend(self.worktree(&mut LinkedWorktree::new(own.layout_of(lane)))?);
+        for slot in own.built_slots() {
+            kept.extend(self.worktree(&mut LinkedWorktree::new(own.layout_of(slot)))?);
         }
         kept.extend(self.worktree(own)?);
         Ok(kept)

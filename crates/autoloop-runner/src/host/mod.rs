@@ -22,6 +22,15 @@ pub(crate) fn memory() -> u64 {
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
 }
 
+/// How many of those bytes more programs could take.
+pub(crate) fn free_memory() -> u64 {
+    let Ok(mut system) = sysinfo::System::new() else { return 0 };
+    system.refresh_memory();
+    // A container's own figure counts its cache of files as taken.
+    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    system.available_memory().min(in_container.unwrap_or(u64::MAX))
+}
+
 /// How many bytes the files take that this machine keeps only in memory, such as those of a `tmpfs`.
 pub(crate) fn memory_in_files() -> u64 {
     let table = std::fs::read_to_string("/proc/meminfo").unwrap_or_default();

@@ -45,7 +45,9 @@ pub(crate) fn check_room() -> Result<(), TempFull> {
 fn recent_room() -> Result<(), TempFull> {
     static LAST: Mutex<Option<(Instant, Result<(), TempFull>)>> = Mutex::new(None);
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-    last.take_if(|(looked, _)| looked.elapsed() >= LOOK_EVERY);
+    if last.as_ref().is_some_and(|(looked, _)| looked.elapsed() >= LOOK_EVERY) {
+        *last = None;
+    }
     last.get_or_insert_with(|| (Instant::now(), check_room())).1.clone()
 }
 

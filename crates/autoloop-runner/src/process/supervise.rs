@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-use autoloop_core::ports::{Flow, Monitor};
+use autoloop_core::ports::{Flow, Monitor, Usage};
 
 use super::last_step::{self, LastStep};
 use super::output::{Output, Progress, Reader, Stream};
@@ -103,6 +103,8 @@ pub(crate) enum End {
 pub(crate) struct Finished {
     pub(crate) end: End,
     pub(crate) took: Duration,
+    /// What its processes took of the machine, where that can be told.
+    pub(crate) usage: Option<Usage>,
     /// The end of each stream.
     pub(crate) stdout: String,
     pub(crate) stderr: String,
@@ -198,12 +200,12 @@ pub(crate) fn supervise(launch: Launch, monitor: &mut dyn Monitor, reader: &mut 
         // Output keeps draining, so that a full pipe cannot block a clean exit.
         tree.end(first, root.keeper(), &mut |pause| _ = output.pump(pause, monitor));
     }
-    drop(root);
+    let usage = root.finish();
     let (mut stdout, stderr) = output.finish(monitor);
     if held_too_much {
         stdout.push_str("\nError: it was stopped for holding too much memory.");
     }
-    Ok(Finished { end, took, stdout, stderr })
+    Ok(Finished { end, took, usage, stdout, stderr })
 }
 
 /// Runs a short helper to its end and gives its exit code and output.

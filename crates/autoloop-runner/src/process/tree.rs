@@ -76,10 +76,10 @@ impl ProcessTree {
             let interrupt = first == StopSignal::Interrupt && waited < TERMINATE_AFTER;
             for member in members {
                 let is_first = signalled.insert((member, interrupt));
-                match () {
-                    () if waited >= KILL_AFTER => send(member, Signal::Kill),
-                    () if is_first => send(member, if interrupt { Signal::Interrupt } else { Signal::Term }),
-                    () => {}
+                if waited >= KILL_AFTER {
+                    send(member, Signal::Kill);
+                } else if is_first {
+                    send(member, if interrupt { Signal::Interrupt } else { Signal::Term });
                 }
             }
             let next_look = Instant::now() + (waited / 4).clamp(Duration::from_millis(2), Duration::from_millis(50));

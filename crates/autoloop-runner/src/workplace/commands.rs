@@ -28,9 +28,10 @@ impl Reader for Tally {
     }
 }
 
-/// `None` means that the monitor stopped it.
+/// `home` is the site of the run's services. `None` means that the monitor stopped it.
 pub(super) fn run(
     site: &Site,
+    home: &Site,
     enclosure: &Enclosure,
     job: &CommandJob,
     monitor: &mut dyn Monitor,
@@ -42,7 +43,7 @@ pub(super) fn run(
     let confinement = Confinement::of(job.posture, job.network, enclosure).map_err(PortError::new)?;
     let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
-    let measured = measure(site, confinement, job, scratch.path(), &mut watch);
+    let measured = measure(site, home, confinement, job, scratch.path(), &mut watch);
     if !measured.as_ref().is_ok_and(|run| run.as_ref().is_none_or(Measurement::passed)) {
         // A failure for lack of room says nothing of the tree.
         watch.finish().map_err(PortError::new)?;
@@ -163,6 +164,7 @@ pub fn measure_unfenced(script: &str, folder: &Path, timeout: std::time::Duratio
 
 fn measure(
     site: &Site,
+    home: &Site,
     confinement: Confinement<'_>,
     job: &CommandJob,
     scratch: &Path,
@@ -180,8 +182,9 @@ fn measure(
     let environment = environment_of(site, job, if is_trusted { Confinement::None } else { confinement }, scratch);
     let name = if job.is_without_change { format!("before-{}", job.purpose) } else { job.purpose.to_string() };
     let launch = environment.transcribed(command, name)?;
-    let mut services = Services::new(site, &job.services, &job.folders, confinement, monitor);
-    if let Err(failure) = services.ensure(Restart::AsDeclared)? {
+    let mut services = Services::new(home, &job.services, &job.folders, confinement, monitor).for_processes_of(site);
+    let restart = if site.slot == home.slot { Restart::AsDeclared } else { Restart::IfDead };
+    if let Err(failure) = services.ensure(restart)? {
         let mut unrun = Measurement::new(&job.command, Some(1), std::time::Duration::ZERO, failure);
         unrun.lacks_service = true;
         return Ok(Some(unrun));
@@ -217,6 +220,7 @@ fn measure(
     if let Some((network, moment)) = start.filter(|_| !measurement.passed()) {
         note_refusals(&mut measurement, &network.refused_since(moment));
     }
+    measurement.usage = finished.usage;
     measurement.changed_outside = watch.and_then(Watch::finish);
     measurement.strayed_to = bytecode.and_then(|bytecode| checkout_use::find(site, &job.command, &bytecode));
     Ok(Some(measurement))

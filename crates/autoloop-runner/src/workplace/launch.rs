@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, io};
 
 use autoloop_core::fence::{self, Allowed};
-use autoloop_core::ports::{RUN_MARKER, Site};
+use autoloop_core::ports::{RUN_MARKER, Site, Slot};
 use autoloop_core::project::Stack;
 use autoloop_core::state::{ItemId, Lane, Network, Posture};
 
@@ -101,7 +101,9 @@ impl Environment<'_> {
         command.current_dir(&site.worktree).env("PWD", &site.worktree).env(RUN_MARKER, &site.marker);
         command.env("AUTOLOOP_ITERATION", self.iteration.to_string()).env("GIT_TERMINAL_PROMPT", "0");
         command.env("AUTOLOOP_LANE", site.lane.map_or(0, Lane::number).to_string());
-        command.envs(site.lane.map(|_| ("TMPDIR", self.scratch)));
+        if site.lane.is_some() || site.slot != Slot::Main {
+            command.env("TMPDIR", self.scratch);
+        }
         command.envs(self.item.map(|item| ("AUTOLOOP_ITEM", item.as_str().replace('\0', ""))));
         let stacks = own_places::stacks(site, self.folders);
         if let Some(annex) = &site.annex {

@@ -107,7 +107,7 @@ fn supervise(
 
     let mut services = Services::new(home, &job.services, &job.folders, confinement, monitor).for_processes_of(site);
     // The agent runs even so: it may be its own last change that broke the service.
-    let restart = if site.worktree == home.worktree { Restart::IfDown } else { Restart::IfDead };
+    let restart = if site.slot == home.slot { Restart::IfDown } else { Restart::IfDead };
     let service_failure = services.ensure(restart)?.err();
     let watch = confinement.is_none().then(|| Watch::start(site));
     let start = confinement.enclosure().map(|network| (network, network.moment()));

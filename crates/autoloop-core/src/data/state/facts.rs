@@ -53,6 +53,8 @@ pub enum Purpose {
     FinalGate,
     /// To see whether the right code passes where the wrong versions of it will run.
     Control,
+    /// To take a measurement that an embedder has added.
+    Measure,
 }
 
 spelled_as_in_json!(Purpose);
@@ -71,6 +73,7 @@ impl Purpose {
             Self::Control => "tests in the throwaway sandbox",
             Self::Fix => "formatter",
             Self::FinalGate => "final gate",
+            Self::Measure => "measurement",
         }
     }
 }
@@ -118,6 +121,46 @@ pub struct Measurement {
     /// How the sandbox is to blame for its failure. Only a command that runs before any work is looked into.
     #[serde(skip)]
     pub obstacle: Option<Obstacle>,
+    /// What it took of the machine, where that can be measured.
+    #[serde(skip)]
+    pub usage: Option<Usage>,
+}
+
+/// Serialises a [`Measurement`] with the fields that STATE.json leaves out.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Measurement")]
+pub(crate) struct WholeMeasurement {
+    command: String,
+    exit_code: Option<i32>,
+    millis: u64,
+    output: String,
+    tests: Option<TestCounts>,
+    failed_tests: Vec<String>,
+    only_known_failures: bool,
+    passed_tests: Option<Vec<String>>,
+    highlights: String,
+    strayed_to: Option<String>,
+    lacks_service: bool,
+    changed_outside: Option<String>,
+    obstacle: Option<Obstacle>,
+    usage: Option<Usage>,
+}
+
+/// What all the processes of one command took of the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Their time on a processor.
+    pub processor: Duration,
+    /// The most memory that any one of them held, in bytes.
+    pub memory: u64,
+}
+
+impl Usage {
+    /// This much time on a processor, and this many bytes of memory.
+    pub fn new(processor: Duration, memory: u64) -> Self {
+        Self { processor, memory }
+    }
 }
 
 impl Measurement {
@@ -138,6 +181,7 @@ impl Measurement {
             lacks_service: false,
             changed_outside: None,
             obstacle: None,
+            usage: None,
         }
     }
 

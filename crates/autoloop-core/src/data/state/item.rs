@@ -150,9 +150,13 @@ impl Item {
     }
 
     /// Whether it is done, and a measurement speaks against that.
-    #[doc(hidden)]
     pub fn is_in_doubt(&self) -> bool {
         self.status == Status::Done && self.record.doubts.iter().any(|doubt| doubt.kind != DoubtKind::Untested)
+    }
+
+    /// Whether some of its work has landed, and has yet to be measured for its label.
+    pub fn is_unlabelled(&self) -> bool {
+        !self.record.unlabelled.is_empty()
     }
 
     pub(crate) fn check(&self) -> Option<&str> {
@@ -230,6 +234,9 @@ pub(crate) struct ItemRecord {
     /// What the measurements say against it.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) doubts: Vec<Doubt>,
+    /// Its commits whose evidence has yet to be measured, oldest first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) unlabelled: Vec<Unlabelled>,
     /// What its check did before any of its work had landed.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) check_before: Option<CheckBefore>,
@@ -304,6 +311,23 @@ pub(crate) struct Failure {
     /// The command that failed, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) step: Option<Purpose>,
+}
+
+/// A change that has landed ahead of the measurements that only label it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Unlabelled {
+    pub(crate) iteration: u32,
+    /// Its work commit, and the commit before that.
+    pub(crate) commit: CommitId,
+    pub(crate) parent: CommitId,
+    /// How long its session took, which bounds the time for its mutants.
+    pub(crate) session_millis: u64,
+    /// The tests that failed on it once, and then passed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) flaky_tests: Vec<String>,
+    /// The item has been opened again since, so this change can earn it doubts and no proof.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) is_superseded: bool,
 }
 
 /// An item's check on the tree that its work began from.

@@ -1,4 +1,4 @@
-//! Lanes: worktrees in which agents work side by side.
+//! The worktrees of a run, in which agents and gates work side by side.
 
 use std::fmt;
 
@@ -15,7 +15,6 @@ pub struct Lane(u8);
 
 impl Lane {
     /// Every lane that a run could have, in order.
-    #[doc(hidden)]
     pub fn all() -> impl Iterator<Item = Self> {
         (1..=MOST_LANES).map(Self)
     }
@@ -32,6 +31,45 @@ impl fmt::Display for Lane {
     }
 }
 
+/// One of a run's worktrees. It runs one process at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Slot {
+    /// The run's own worktree, which has its services. With one lane, everything runs here.
+    Main,
+    /// A worktree for agents.
+    Lane(Lane),
+    /// A further worktree for commands and reviewers, numbered from 1.
+    Gate(u8),
+}
+
+impl Slot {
+    /// Every slot that a run could have beside [`Slot::Main`].
+    pub fn others() -> impl Iterator<Item = Self> {
+        Lane::all().map(Self::Lane).chain((1..=MOST_LANES).map(Self::Gate))
+    }
+
+    /// Its lane, if it is one.
+    pub fn lane(self) -> Option<Lane> {
+        match self {
+            Self::Lane(lane) => Some(lane),
+            Self::Main | Self::Gate(_) => None,
+        }
+    }
+}
+
+/// As in `lane-2`. Folders and markers are named so.
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Main => f.write_str("main"),
+            Self::Lane(lane) => write!(f, "lane-{lane}"),
+            Self::Gate(number) => write!(f, "gate-{number}"),
+        }
+    }
+}
+
 /// Where the time of the iterations in lanes went, in milliseconds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -43,7 +81,8 @@ pub(crate) struct LaneTimes {
     pub(crate) conflicts: u32,
     /// The sessions of all lanes together.
     pub(crate) working: u64,
+    /// The commands that could refuse a change, all together.
     pub(crate) verifying: u64,
-    /// For how long at least one finished change was waiting for its turn.
+    /// For how long at least one of those was waiting for its turn.
     pub(crate) waiting: u64,
 }

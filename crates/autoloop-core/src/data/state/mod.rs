@@ -27,9 +27,11 @@ pub use facts::{Measurement, Proof};
 pub use file::{StateError, Strictness, validate};
 #[doc(hidden)]
 pub use follow_up::FollowUp;
-pub(crate) use item::{Block, BlockCause, CheckBefore, Consent, Failure, ItemRecord, Origin, WaitingChange};
+pub(crate) use item::{
+    Block, BlockCause, CheckBefore, Consent, Failure, ItemRecord, Origin, Unlabelled, WaitingChange,
+};
 pub use item::{Evidence, Item, ItemId, Status};
-pub use lanes::Lane;
+pub use lanes::{Lane, Slot};
 pub(crate) use lanes::{LaneTimes, MOST_LANES};
 pub(crate) use list::ListContext;
 pub use problem::Problem;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::flight::Flight;
-use crate::data::history::TreeId;
+use super::flight::{Candidate, Flight, Stage};
+use super::released;
 use crate::data::hosts::Refusal;
+use crate::data::json::is_default;
 use crate::data::session::UsageWindow;
-use crate::data::state::{ItemId, Lane, Runner};
+use crate::data::state::{CheckBefore, ItemId, Lane, Runner};
 use crate::data::vault::Vault;
 use crate::policy::schedule::gate_outage::GateOutage;
 use crate::policy::schedule::wait::Waits;
@@ -23,20 +23,17 @@ const SPANS_KEPT: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Entry {
-    /// The iteration that has the run's own worktree.
-    pub(crate) flight: Option<Flight>,
-    /// Those that are at work in a lane, or that wait for that worktree, in the order in which they got so far.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) lanes: Vec<Flight>,
-    /// The latest tree whose dependencies each lane is known to have.
+    /// Every iteration in flight. Those that are proposed stand in the order in which they may land.
+    pub(crate) flights: Vec<Flight>,
+    /// What the checks of unfinished items did before their first sessions.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) set_up_for: BTreeMap<Lane, TreeId>,
-    /// The tree for which the set-up last ran during a verification.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) verifier_set_up_for: Option<TreeId>,
-    /// When a change from a lane last had its turn.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) last_turn: Option<Timestamp>,
+    pub(crate) checks_before: BTreeMap<ItemId, CheckBefore>,
+    /// A gate has failed beside another and passed alone, so no two commands run at once any more.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) takes_turns: bool,
+    /// How often the engine has died while it measured labels, since it last wrote one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) deaths_in_labelling: u32,
     pub(crate) held: Option<Held>,
     pub(crate) waits: Waits,
     /// How full each runner's usage limits were after its last session.
@@ -92,33 +89,38 @@ impl Entry {
     pub(crate) fn last_of<'a>(lines: impl DoubleEndedIterator<Item = &'a str>) -> Option<Self> {
         lines.rev().find_map(|line| {
             let mut entry: serde_json::Map<_, _> = serde_json::from_str(line).ok()?;
-            entry.get_mut("flight").filter(|flight| flight.get("verifications").is_some()).map(give_stage);
+            released::upgrade(&mut entry);
             Self::deserialize(entry).ok()
         })
     }
 
-    /// Every iteration in flight.
-    pub(crate) fn flights(&self) -> impl Iterator<Item = &Flight> {
-        self.flight.iter().chain(&self.lanes)
+    pub(crate) fn flight(&self, iteration: u32) -> Option<&Flight> {
+        self.flights.iter().find(|flight| flight.iteration() == iteration)
     }
 
-    /// Gives the run's own worktree to the next change that waits for it. Bad news goes first, since it holds the lanes up.
-    pub(crate) fn give_turn(&mut self, now: Timestamp) {
-        let waiting = self.lanes.iter().enumerate().filter(|(_, flight)| self.flight.is_none() && flight.is_proposed());
-        let next = waiting.min_by_key(|(_, flight)| !flight.flying().proposal.is_some_and(|it| it.is_bad_sign()));
-        let Some(mut flight) = next.map(|(at, _)| at).map(|at| self.lanes.remove(at)) else { return };
-        if let Some(in_lane) = &mut flight.in_lane {
-            let uncounted = self.last_turn.replace(now).map_or(in_lane.since, |last| last.max(in_lane.since));
-            in_lane.waited = now.duration_since(uncounted).try_into().unwrap_or_default();
-            self.add_span(SpanKind::Queued, std::mem::replace(&mut in_lane.since, now).min(now), now);
+    pub(crate) fn flight_mut(&mut self, iteration: u32) -> Option<&mut Flight> {
+        self.flights.iter_mut().find(|flight| flight.iteration() == iteration)
+    }
+
+    /// Stores a flight in the place of its earlier stage, or else last.
+    pub(crate) fn put(&mut self, flight: Flight) {
+        match self.flight_mut(flight.iteration()) {
+            Some(earlier) => *earlier = flight,
+            None => self.flights.push(flight),
         }
-        self.flight = Some(flight);
     }
 
-    /// Stores a flight of a lane in place of its earlier stage.
-    pub(crate) fn put_in_lanes(&mut self, flight: Flight) {
-        self.lanes.retain(|other| other.assignment.iteration != flight.assignment.iteration);
-        self.lanes.push(flight);
+    pub(crate) fn end_flight(&mut self, iteration: u32) {
+        self.flights.retain(|flight| flight.iteration() != iteration);
+    }
+
+    /// Changes the candidate of a flight that has one.
+    pub(crate) fn change_candidate(&mut self, iteration: u32, change: impl FnOnce(&mut Candidate)) {
+        if let Some(Stage::Proposed(candidate) | Stage::Verifying(candidate)) =
+            self.flight_mut(iteration).map(|flight| &mut flight.stage)
+        {
+            change(candidate);
+        }
     }
 
     pub(crate) fn add_span(&mut self, kind: SpanKind, from: Timestamp, to: Timestamp) {
@@ -126,7 +128,9 @@ impl Entry {
     }
 
     pub(crate) fn add_span_in(&mut self, lane: Option<Lane>, kind: SpanKind, from: Timestamp, to: Timestamp) {
-        self.spans.extend((self.spans.len() < SPANS_KEPT).then_some(Span { kind, from, to, lane }));
+        if self.spans.len() < SPANS_KEPT {
+            self.spans.push(Span { kind, from, to, lane });
+        }
     }
 
     pub(crate) fn end_wait(&mut self, now: Timestamp) {
@@ -134,21 +138,4 @@ impl Entry {
             self.add_span(SpanKind::Wait, waiting.since, now);
         }
     }
-}
-
-/// The first release stored no stage, but a candidate and a count of the verifications that had begun.
-fn give_stage(flight: &mut Value) {
-    let begun = flight["verifications"].as_u64().unwrap_or(0);
-    let mut candidate = flight["candidate"].take();
-    if let Some(proposal) = candidate.get_mut("proposal").filter(|proposal| proposal["end"] == "stopped") {
-        proposal["interruption"] = json!(if proposal["engine_died"] == true { "death" } else { "stop" });
-    }
-    if let Some(candidate) = candidate.as_object_mut() {
-        candidate.insert("deaths".to_owned(), begun.saturating_sub(1).into());
-    }
-    flight["stage"] = match (candidate, begun) {
-        (Value::Null, _) => json!("working"),
-        (candidate, 0) => json!({"proposed": candidate}),
-        (candidate, _) => json!({"verifying": candidate}),
-    };
 }

@@ -1,14 +1,11 @@
 //! One iteration, as it is stored.
 
-use std::time::Duration;
-
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::data::history::{Commit, CommitId, TreeId};
 use crate::data::json::is_default;
 use crate::data::session::{AgentEnd, Role};
-use crate::data::state::{Lane, Review, State};
+use crate::data::state::{Lane, Review, Slot, State};
 use crate::policy::judge::attempt::{Allowance, Assignment, Flying, Proposal};
 use crate::ports::Snapshot;
 
@@ -24,20 +21,10 @@ pub(crate) struct Flight {
     pub(crate) revision: Option<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) allowance: Allowance,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) in_lane: Option<InLane>,
-}
-
-/// What only an iteration in a lane has.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct InLane {
-    /// It holds this until it is proposed.
-    pub(crate) lane: Lane,
-    /// When it began to wait for the verifier, and then when its turn came.
-    pub(crate) since: Timestamp,
-    /// The part of that wait in which no earlier change was waiting too.
-    pub(crate) waited: Duration,
+    /// Its agent's worktree, which it holds until it is proposed.
+    pub(crate) slot: Slot,
     /// Its runner was told to wait after it had begun.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) is_overtaken: bool,
 }
 
@@ -45,7 +32,7 @@ pub(crate) struct InLane {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stage {
-    /// Its lane is being made ready, and holds nobody's work.
+    /// Its worktree is being made ready, and holds nobody's work.
     Preparing,
     /// The agent is at work.
     Working,
@@ -67,30 +54,41 @@ pub(crate) struct Candidate {
     /// How often the engine has died while measuring it.
     #[serde(default)]
     pub(crate) deaths: u32,
-    /// What the reviewer made of this tree. It is paid for once.
+    /// What the reviewer made of it. It is paid for once.
     pub(crate) review: Option<Review>,
-    /// The tree that the agent left, if it has been merged with what landed meanwhile.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) unmerged: Option<TreeId>,
+    /// A reviewer has been asked, and has not said what it cost.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) is_being_reviewed: bool,
 }
 
 impl Flight {
-    pub(crate) fn new(assignment: Assignment, base: Commit, start: TreeId, stage: Stage) -> Self {
-        Self { assignment, base, start, stage, revision: None, allowance: Allowance::Rest, in_lane: None }
+    pub(crate) fn new(assignment: Assignment, slot: Slot, base: Commit, start: TreeId, stage: Stage) -> Self {
+        Self { assignment, base, start, stage, revision: None, allowance: Allowance::Rest, slot, is_overtaken: false }
+    }
+
+    pub(crate) fn iteration(&self) -> u32 {
+        self.assignment.iteration
     }
 
     pub(crate) fn lane(&self) -> Option<Lane> {
-        self.in_lane.map(|it| it.lane)
+        self.slot.lane()
     }
 
-    /// The lane that it keeps others from.
-    pub(crate) fn held_lane(&self) -> Option<Lane> {
-        self.lane().filter(|_| !self.is_proposed())
+    /// The slot that it keeps others from.
+    pub(crate) fn held_slot(&self) -> Option<Slot> {
+        if self.is_proposed() { None } else { Some(self.slot) }
+    }
+
+    pub(crate) fn candidate(&self) -> Option<&Candidate> {
+        match &self.stage {
+            Stage::Preparing | Stage::Working | Stage::Reported(_) => None,
+            Stage::Proposed(it) | Stage::Verifying(it) | Stage::Verified(it, _) => Some(it),
+        }
     }
 
     /// Whether its files are in git.
     pub(crate) fn is_proposed(&self) -> bool {
-        !matches!(self.stage, Stage::Preparing | Stage::Working | Stage::Reported(_))
+        self.candidate().is_some()
     }
 
     pub(crate) fn flying(&self) -> Flying<'_> {
@@ -125,11 +123,6 @@ impl Flight {
 
 impl Candidate {
     pub(crate) fn new(tree: TreeId, proposal: Proposal) -> Self {
-        Self { tree, proposal, deaths: 0, review: None, unmerged: None }
-    }
-
-    /// Another tree takes its place, which nobody has reviewed.
-    pub(crate) fn replace_tree(&mut self, tree: TreeId) {
-        (self.tree, self.review) = (tree, None);
+        Self { tree, proposal, deaths: 0, review: None, is_being_reviewed: false }
     }
 }

@@ -2,18 +2,19 @@
 
 mod entry;
 mod flight;
+mod released;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(super) use entry::{Entry, Held, Waiting};
-pub(super) use flight::{Candidate, Flight, InLane, Stage};
+pub(super) use flight::{Candidate, Flight, Stage};
 
 use super::error::Result;
 use super::shared::Shared;
 use crate::ports::LocalStore;
 
-/// Clones share one journal. The only way to change it also saves it.
+/// Clones share one journal. A change to it is saved at once.
 #[derive(Clone)]
 pub(super) struct Journal {
     store: Shared<dyn LocalStore>,
@@ -71,13 +72,13 @@ impl Journal {
         Ok(result)
     }
 
-    /// Stores the iteration in flight.
-    pub(super) fn set_flight(&self, flight: &Flight) -> Result<()> {
-        self.change(|entry| entry.flight = Some(flight.clone()))
+    /// A change that a death may lose. It is saved with the next other one.
+    pub(super) fn jot(&self, change: impl FnOnce(&mut Entry)) {
+        change(Rc::make_mut(&mut self.entry.borrow_mut()));
     }
 
-    pub(super) fn end_flight(&self) -> Result<()> {
-        self.change(|entry| entry.flight = None)
+    pub(super) fn put(&self, flight: Flight) -> Result<()> {
+        self.change(|entry| entry.put(flight))
     }
 
     /// Fails if the disk is full.

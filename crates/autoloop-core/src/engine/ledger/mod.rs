@@ -17,7 +17,7 @@ use crate::data::text;
 use crate::policy::settle::books::remember;
 use crate::policy::settle::evidence;
 use crate::ports::halt::HaltHandle;
-use crate::ports::{Advance, Branch, Clock, Record};
+use crate::ports::{Advance, Branch, Clock, Event, Record, StoredEvent};
 use crate::prose::{commit, log};
 
 /// The run at one tip of its branch.
@@ -35,6 +35,8 @@ pub(super) struct Account {
     pub(super) subject: String,
     /// The entry for the log.
     pub(super) log: String,
+    /// The events that the commit makes true, with no credential in them.
+    pub(super) events: Vec<Event>,
 }
 
 pub(super) struct Ledger {
@@ -49,7 +51,12 @@ pub(super) struct Ledger {
 
 impl Account {
     pub(super) fn new(subject: impl Into<String>, log: String) -> Self {
-        Self { subject: subject.into(), log }
+        Self { subject: subject.into(), log, events: Vec::new() }
+    }
+
+    pub(super) fn with_event(mut self, event: Event) -> Self {
+        self.events.push(event);
+        self
     }
 }
 
@@ -144,14 +151,13 @@ impl Ledger {
 
     /// Writes the record commit on `parent`, which is the run's tip or a work commit on it.
     /// The result is the run as it will be once the branch has [advanced](Self::advance).
-    pub(super) fn write(&self, mut run: Run, parent: &Commit, account: Account) -> Result<Run> {
+    pub(super) fn write(&self, mut run: Run, parent: &Commit, account: &Account) -> Result<Run> {
         self.reporter.learn(&run.state, &self.journal.entry().vault);
         self.add_doubts(&mut run.state)?;
         let mut notes = [self.journal.entry().doubts.clone(), self.reporter.notes()].concat();
         let adopted = std::mem::take(&mut run.record.later_commits);
         if adopted > 0 {
             self.journal.change(|entry| entry.floor_is_fresh = false)?;
-
             if !std::mem::take(&mut run.has_weighed_later_commits) {
                 evidence::unsettle(&mut run.state);
             }
@@ -167,36 +173,44 @@ impl Ledger {
         run.record.log += &self.reporter.redact(&log::with_notes(&account.log, &notes));
 
         let tree = self.branch.with(|branch| branch.with_record(&parent.tree, &run.record))?;
-        let message = commit::record(&run.state, &account.subject, &self.journal.entry().spans);
+        let at = self.clock.timestamp();
+        let events: Vec<_> = account.events.iter().map(|event| StoredEvent { at, event: event.clone() }).collect();
+        let message = commit::record(&run.state, &account.subject, &self.journal.entry().spans, &events);
         Ok(Run { tip: self.branch.with(|branch| branch.commit(&parent.id, &tree, &message))?, ..run })
     }
 
-    /// Moves the branch to a written record in one step. False means that it refused, and nothing changed.
-    pub(super) fn advance(&mut self, from: Option<&CommitId>, written: Run) -> Result<bool> {
-        let has_moved = self.move_branch(from, &written.tip.id)?;
-        if has_moved {
+    /// Moves the branch to a written record in one step, and tells of its events. If it refuses, nothing has changed.
+    pub(super) fn advance(&mut self, from: Option<&CommitId>, written: Run, account: &Account) -> Result<Advance> {
+        let advance = self.move_branch(from, &written.tip.id)?;
+        if advance == Advance::Moved {
             self.reporter.clear_notes();
             self.latest = Some(Rc::new(written));
             self.journal.change(|entry| {
-                entry.flight.take_if(|flight| flight.revision.is_some());
+                entry.flights.retain(|flight| flight.revision.is_none());
                 (entry.spans, entry.doubts, entry.refusals, entry.local_facts) = Default::default();
             })?;
+            account.events.iter().for_each(|event| self.reporter.tell(event));
         }
-        Ok(has_moved)
+        Ok(advance)
     }
 
-    pub(super) fn move_branch(&self, from: Option<&CommitId>, to: &CommitId) -> Result<bool> {
-        Ok(self.branch.with(|branch| branch.advance(from, to))? == Advance::Moved)
+    pub(super) fn move_branch(&self, from: Option<&CommitId>, to: &CommitId) -> Result<Advance> {
+        Ok(self.branch.with(|branch| branch.advance(from, to))?)
     }
 
-    /// Records a change to the state that comes with no work, and pushes. False means that the branch refused.
-    pub(super) fn publish(&mut self, run: Run, account: Account) -> Result<bool> {
+    /// Records a change to the state that comes with no work.
+    pub(super) fn record(&mut self, run: Run, account: &Account) -> Result<Advance> {
         let tip = run.tip.clone();
-        let has_moved = self.advance(Some(&tip.id), self.write(run, &tip, account)?)?;
-        if has_moved {
+        self.advance(Some(&tip.id), self.write(run, &tip, account)?, account)
+    }
+
+    /// The same, and pushes.
+    pub(super) fn publish(&mut self, run: Run, account: &Account) -> Result<Advance> {
+        let advance = self.record(run, account)?;
+        if advance == Advance::Moved {
             self.remote.push()?;
         }
-        Ok(has_moved)
+        Ok(advance)
     }
 
     fn tip(&self) -> Result<Option<Commit>> {

@@ -1,109 +1,174 @@
-//! The end of a run: the fresh clone, and the last log entry.
+//! The end of a run: the last labels, the fresh clone, and the last log entry.
 
+use super::open::{Closing, Open, TipTrial};
+use super::{audit, labels};
 use crate::data::alert::AlertKind;
+use crate::data::state::StopReason;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Measurement, StopReason};
-use crate::engine::error::{EngineError, Result};
+use crate::engine::error::{EngineError, Result, so_far};
+use crate::engine::jobs::{Rebuild, Urgency};
 use crate::engine::ledger::{Account, Run};
+use crate::engine::measure::Memo;
+use crate::engine::measure::baseline::{self, GateRun};
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
-use crate::engine::workshop::GateRun;
 use crate::policy::settle::{evidence, final_gate, lifecycle};
-use crate::ports::Event;
+use crate::ports::{Advance, Event};
 use crate::prose::log;
 use crate::prose::report::{Context, Report};
 
+/// A gate that kills the engine is not run for ever.
 const FRESH_CLONE_TRIES: u32 = 2;
 
-/// [`Step::Continued`] means that the run cannot end just now.
-pub(super) fn end(parts: &mut Parts, reason: StopReason, detail: Option<String>) -> Result<Step> {
-    if !parts.journal.entry().lanes.is_empty() {
-        parts.crew.hands().close(reason, detail);
-        return Ok(Step::Continued);
+/// Goes on towards the end, if the run is closing. Nothing may be in flight. `None` means that jobs come first.
+pub(super) fn advance(parts: &mut Parts, open: &mut Open, lanes: usize) -> Result<Option<Step>> {
+    let Some(reason) = open.closing.as_ref().map(|closing| closing.reason) else { return Ok(None) };
+    let run = parts.ledger.run()?;
+    let has_labels = !labels::due(parts, open, &run.state).is_empty();
+    let Some(Closing { fresh_clone: trial, .. }) = &mut open.closing else { return Ok(None) };
+    if let Some(stale) =
+        trial.as_ref().map(|trial| parts.trees.changed_work(&trial.tip.tree, &run.tip.tree)).transpose()?
+        && (stale || !lifecycle::may_measure(&run.state, reason))
+    {
+        give_try_back(parts, trial.take())?;
     }
-    parts.crew.hands().take_closing();
-    let mut run = Run::clone(&*parts.ledger.run()?);
-    parts.journal.change(|entry| entry.end_wait(parts.clock.timestamp()))?;
-    let tries = parts.journal.entry().fresh_clone_tries;
-    if run.record.later_commits > 0 {
-        evidence::unsettle(&mut run.state);
-        run.has_weighed_later_commits = true;
+    let mut weighed = Run::clone(&run);
+    if weighed.record.later_commits > 0 {
+        evidence::unsettle(&mut weighed.state);
+        weighed.has_weighed_later_commits = true;
     }
-    let is_fresh = lifecycle::needs_fresh_clone(&run.state, reason);
-    let is_wanted = evidence::needs_audit(&run.state) || final_gate::is_lacking(&run.state);
-    let is_due = is_fresh || (is_wanted && lifecycle::may_measure(&run.state, reason));
-    // A gate that is down would fail anywhere, and say nothing of the work.
-    if is_due && tries < FRESH_CLONE_TRIES && parts.journal.entry().gate_outage.is_none() {
-        parts.journal.change(|entry| entry.fresh_clone_tries += 1)?;
-        let verified = verify_tip(parts, &mut run, is_fresh);
-        // Only a death counts as a try.
-        parts.journal.change(|entry| entry.fresh_clone_tries = tries)?;
-        match verified {
-            Err(EngineError::Halted) if !parts.inbox.is_suspended() => {}
-            verified => verified?,
+    if trial.is_none() {
+        // A gate that is down would fail anywhere, and say nothing of the work.
+        let entry = parts.journal.entry();
+        let may_try =
+            entry.fresh_clone_tries < FRESH_CLONE_TRIES && entry.gate_outage.is_none() && !parts.inbox.must_stop_now();
+        let is_fresh = lifecycle::needs_fresh_clone(&weighed.state, reason);
+        let is_wanted = evidence::needs_audit(&weighed.state) || final_gate::is_lacking(&weighed.state);
+        let is_due = may_try && (is_fresh || (is_wanted && lifecycle::may_measure(&weighed.state, reason)));
+        // Other jobs may be using the services, which a fresh clone starts anew.
+        let may_overlap = is_fresh && run.state.settings.services.is_none();
+        if is_due && (may_overlap || (!has_labels && parts.jobs.is_idle())) {
+            *trial = Some(begin_trial(parts, &run, is_fresh)?);
         }
     }
-    // Work that arrived during the fresh clone is done tonight, too.
-    if reason == StopReason::QueueEmpty
-        && parts.inbox.requests()?.first().is_some_and(|(_, request)| request.changes_queue())
-    {
-        return Ok(Step::Continued);
+    let tried = match trial {
+        Some(trial) if trial.memo.is_waiting() => return Ok(None),
+        Some(TipTrial { tip, rebuild, memo }) => {
+            let runs = &mut parts.runs(&run.state, tip, None, Urgency::First, memo);
+            let tried = match rebuild {
+                Rebuild::Always => baseline::take(runs, *rebuild),
+                _ => baseline::prepare(runs, *rebuild).map(|()| None),
+            };
+            let Some(tried) = so_far(tried).transpose() else { return Ok(None) };
+            Some((tried, *rebuild))
+        }
+        None => None,
+    };
+    if has_labels || !parts.jobs.is_idle() {
+        return Ok(None);
     }
+    let verified = tried.map_or(Ok(()), |(tried, rebuild)| verify_tip(parts, &mut weighed, tried, rebuild, lanes));
+    let detail = open.closing.as_ref().and_then(|closing| closing.detail.clone());
+    give_try_back(parts, open.closing.as_mut().and_then(|closing| closing.fresh_clone.take()))?;
+    match verified {
+        Err(EngineError::Halted) if !parts.inbox.is_suspended() => {}
+        verified => verified?,
+    }
+    let step = end(parts, weighed, reason, detail)?;
+    if step != Step::Continued || reason == StopReason::QueueEmpty {
+        open.closing = None;
+    }
+    Ok(Some(step))
+}
+
+/// The run does not end after all, or not with this engine.
+pub(super) fn call_off(parts: &Parts, open: &mut Open) -> Result<()> {
+    give_try_back(parts, open.closing.take().and_then(|closing| closing.fresh_clone))
+}
+
+/// The night's gates may all have leaned on an ignored file that the branch does not hold.
+fn begin_trial(parts: &mut Parts, run: &Run, is_fresh: bool) -> Result<TipTrial> {
+    parts.journal.change(|entry| entry.fresh_clone_tries += 1)?;
+    if is_fresh {
+        parts.reporter.notice("Verifying the branch in a fresh clone.");
+        parts.jobs.sandbox.stop_services();
+    }
+    let rebuild = if is_fresh { Rebuild::Always } else { Rebuild::Never };
+    Ok(TipTrial { tip: run.tip.clone(), rebuild, memo: Memo::default() })
+}
+
+/// Only a death counts as a try.
+fn give_try_back(parts: &Parts, trial: Option<TipTrial>) -> Result<()> {
+    parts
+        .journal
+        .change(|entry| entry.fresh_clone_tries = entry.fresh_clone_tries.saturating_sub(trial.is_some().into()))
+}
+
+fn verify_tip(
+    parts: &mut Parts,
+    run: &mut Run,
+    tried: Result<Option<GateRun>>,
+    rebuild: Rebuild,
+    lanes: usize,
+) -> Result<()> {
+    let gate = match tried {
+        Err(EngineError::SetUp(set_up)) => {
+            lifecycle::fresh_clone_ran(&mut run.state, Purpose::Setup, *set_up, false);
+            return Ok(());
+        }
+        tried => tried?,
+    };
+    match &gate {
+        Some(GateRun { gate, was_flaky }) => {
+            lifecycle::fresh_clone_ran(&mut run.state, Purpose::Gate, gate.clone(), *was_flaky)
+        }
+        None if rebuild == Rebuild::Always => lifecycle::set_up_passed(&mut run.state),
+        None => {}
+    }
+    if run.state.record.fresh_clone_failure().is_some() {
+        return Ok(());
+    }
+    if evidence::needs_audit(&run.state) {
+        audit::audit(parts, run, gate.map(|tried| tried.gate), lanes)?;
+    }
+    if final_gate::is_lacking(&run.state) {
+        super::final_gate::verify(parts, run)?;
+    }
+    Ok(())
+}
+
+/// [`Step::Continued`] means that the run cannot end just now.
+fn end(parts: &mut Parts, mut run: Run, reason: StopReason, detail: Option<String>) -> Result<Step> {
     let now = parts.clock.moment();
-    if reason == StopReason::QueueEmpty
-        && parts.inbox.halt().is_none()
-        && let Some(did) = final_gate::plan_repair(&mut run.state, now.timestamp())
-    {
-        parts.reporter.note(&did);
-        let account = Account::new("plan a repair of the final gate", log::heading("Final gate", now));
-        return parts.ledger.publish(run, account).map(|_| Step::Continued);
+    parts.journal.change(|entry| entry.end_wait(now.timestamp()))?;
+    if reason == StopReason::QueueEmpty {
+        // Work that has just arrived is done tonight, too.
+        if parts.inbox.requests()?.first().is_some_and(|(_, request)| request.changes_queue()) {
+            return Ok(Step::Continued);
+        }
+        if parts.inbox.halt().is_none()
+            && let Some(did) = final_gate::plan_repair(&mut run.state, now.timestamp())
+        {
+            parts.reporter.note(&did);
+            let account = Account::new("plan a repair of the final gate", log::heading("Final gate", now));
+            return parts.ledger.publish(run, &account).map(|_| Step::Continued);
+        }
     }
-    parts.workshop.stop_services();
+    parts.jobs.sandbox.stop_services();
     parts.notebook.take_in(&run.state)?;
     let outage = || parts.journal.entry().waits.standing(&run.state).filter(|_| reason == StopReason::Deadline);
     let detail = detail.or_else(outage);
     lifecycle::end(&mut run.state, reason, detail, now);
     let report = report(parts, &mut run)?;
-    if !parts.ledger.publish(run, Account::new("end the run", log::closing(&report, now)))? {
+    let ended = Event::Ended { reason, headline: parts.reporter.redact(&report.headline) };
+    if parts.ledger.publish(run, &Account::new("end the run", log::closing(&report, now)).with_event(ended))?
+        != Advance::Moved
+    {
         return Ok(Step::Continued);
     }
-    parts.journal.change(|entry| entry.fresh_clone_tries = 0)?;
+    parts.journal.change(|entry| (entry.fresh_clone_tries, entry.deaths_in_labelling) = (0, 0))?;
     parts.reporter.alert(AlertKind::Ended, &report.branch, None, &report.headline);
-    parts.reporter.emit(&Event::Ended { reason, headline: parts.reporter.redact(&report.headline) });
     Ok(Step::Ended(reason))
-}
-
-fn verify_tip(parts: &mut Parts, run: &mut Run, is_fresh: bool) -> Result<()> {
-    let prepared =
-        if is_fresh { fresh_clone(parts, run) } else { parts.workshop.prepare(&run.state, &run.tip).map(|()| None) };
-    match prepared {
-        Ok(gate) if run.state.record.fresh_clone_failure().is_none() => {
-            if evidence::needs_audit(&run.state) {
-                parts.verifier.audit(&mut parts.workshop, run, gate)?;
-            }
-            if final_gate::is_lacking(&run.state) { super::final_gate::verify(parts, run) } else { Ok(()) }
-        }
-        Err(EngineError::SetUp(setup)) => {
-            lifecycle::fresh_clone_ran(&mut run.state, Purpose::Setup, *setup, false);
-            Ok(())
-        }
-        other => other.map(drop),
-    }
-}
-
-/// The night's gates may all have leaned on an ignored file that the branch does not hold.
-fn fresh_clone(parts: &mut Parts, run: &mut Run) -> Result<Option<Measurement>> {
-    parts.reporter.notice("Verifying the branch in a fresh clone.");
-    parts.workshop.stop_services();
-    parts.workshop.discard()?;
-    let tried = parts.workshop.run_gate(&run.state, &run.tip)?;
-    match &tried {
-        Some(GateRun { gate, was_flaky }) => {
-            lifecycle::fresh_clone_ran(&mut run.state, Purpose::Gate, gate.clone(), *was_flaky)
-        }
-        None => lifecycle::set_up_passed(&mut run.state),
-    }
-    Ok(tried.map(|tried| tried.gate))
 }
 
 fn report(parts: &Parts, run: &mut Run) -> Result<Report> {

@@ -1,46 +1,73 @@
 //! While the gate is red on the tip, no agent starts, and the tip is tried now and then.
 
-use super::{ending, waiting};
+use super::open::{Open, TipTrial};
+use super::waiting;
 use crate::data::state::StopReason;
-use crate::engine::error::{EngineError, Result};
+use crate::engine::error::{EngineError, Result, so_far};
+use crate::engine::jobs::{Rebuild, Urgency};
 use crate::engine::ledger::Run;
+use crate::engine::measure::{Memo, baseline};
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
 use crate::policy::schedule::gate_outage::{GateOutage, Move};
 
-pub(super) fn attend(parts: &mut Parts, run: &Run, outage: &GateOutage) -> Result<Step> {
-    let (reason, now) = (outage.reason.clone(), parts.clock.timestamp());
-    match outage.next(&run.state, now) {
-        Move::Wait(until) => waiting::wait(parts, &run.state, reason, Some(until)),
-        Move::GiveUp => {
-            // Whoever carries the run on has had a chance to mend it.
-            parts.journal.change(|entry| entry.gate_outage = Some(GateOutage::new(reason.clone(), now)))?;
-            ending::end(parts, StopReason::Unavailable, Some(reason))
+/// Tries the tip if that is due.
+pub(super) fn advance(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<()> {
+    let (entry, now) = (parts.journal.entry(), parts.clock.timestamp());
+    let may_try = !entry.paused && open.closing.is_none() && parts.inbox.halt().is_none();
+    let mut trial = match (open.outage_trial.take(), entry.gate_outage.as_ref().filter(|_| may_try)) {
+        (Some(trial), Some(_)) => trial,
+        (None, Some(outage)) if let Move::Try { rebuild } = outage.next(&run.state, now) => {
+            // The changes that wait are put aside first.
+            if entry.flights.iter().any(|flight| flight.is_proposed()) {
+                return Ok(());
+            }
+            // Agents are using the services, so do not restart them.
+            let rebuild = if rebuild && entry.flights.is_empty() { Rebuild::Always } else { Rebuild::Never };
+            if rebuild == Rebuild::Always {
+                parts.jobs.sandbox.stop_services();
+            }
+            TipTrial { tip: run.tip.clone(), rebuild, memo: Memo::default() }
         }
-        Move::Try { rebuild } => try_tip(parts, run, rebuild).map(|()| Step::Continued),
-    }
-}
-
-pub(super) fn try_tip(parts: &mut Parts, run: &Run, rebuild: bool) -> Result<()> {
-    if rebuild {
-        parts.workshop.stop_services();
-        parts.workshop.discard()?;
+        _ => return Ok(()),
+    };
+    if trial.memo.is_waiting() {
+        open.outage_trial = Some(trial);
+        return Ok(());
     }
     let mut state = run.state.clone();
     state.settings.gate_retries = Some(0);
-    let gate = match parts.workshop.run_gate(&state, &run.tip) {
-        Ok(tried) => Some(tried.map(|tried| tried.gate)).filter(|gate| gate.as_ref().is_none_or(|gate| gate.passed())),
-        Err(EngineError::SetUp(_)) => None,
-        Err(EngineError::Halted) => return Ok(()),
+    let runs = &mut parts.runs(&state, &trial.tip, None, Urgency::First, &mut trial.memo);
+    match so_far(baseline::take(runs, trial.rebuild)) {
+        Ok(None) => open.outage_trial = Some(trial),
+        Ok(Some(tried)) if tried.as_ref().is_none_or(|tried| tried.gate.passed()) => {
+            baseline::start_from(runs, tried.map(|tried| tried.gate).as_ref())?;
+            parts.reporter.note("The gate passes on the run's branch again, so the work goes on.");
+            parts.journal.change(|entry| entry.gate_outage = None)?;
+        }
+        Ok(Some(_)) | Err(EngineError::SetUp(_)) => {
+            let (now, was_rebuilt) = (parts.clock.timestamp(), trial.rebuild == Rebuild::Always);
+            parts
+                .journal
+                .change(|entry| entry.gate_outage.iter_mut().for_each(|it| it.is_still_down(now, was_rebuilt)))?;
+        }
+        Err(EngineError::Halted) => {}
         Err(error) => return Err(error),
-    };
-    let Some(gate) = gate else {
-        let now = parts.clock.timestamp();
-        return parts
-            .journal
-            .change(|entry| entry.gate_outage.iter_mut().for_each(|outage| outage.is_still_down(now, rebuild)));
-    };
-    parts.verifier.start_from(&mut parts.workshop, &run.state, &run.tip, gate.as_ref())?;
-    parts.reporter.note("The gate passes on the run's branch again, so the work goes on.");
-    parts.journal.change(|entry| entry.gate_outage = None)
+    }
+    Ok(())
+}
+
+/// Waits for the next try, or gives up.
+pub(super) fn wait(parts: &mut Parts, open: &mut Open, run: &Run, outage: &GateOutage) -> Result<Step> {
+    let (reason, now) = (outage.reason.clone(), parts.clock.timestamp());
+    match outage.next(&run.state, now) {
+        Move::Wait(until) => return waiting::wait(parts, &run.state, reason, Some(until)),
+        Move::GiveUp => {
+            // Whoever carries the run on has had a chance to mend it.
+            parts.journal.change(|entry| entry.gate_outage = Some(GateOutage::new(reason.clone(), now)))?;
+            open.close(StopReason::Unavailable, Some(reason));
+        }
+        Move::Try { .. } => {}
+    }
+    Ok(Step::Continued)
 }

@@ -1,157 +1,228 @@
-//! The steps of a run that has begun, in the order in which they are due.
+//! The loop of a run that has begun: take the news, ask the policy, start jobs, and publish.
 
+mod audit;
 mod ending;
 mod final_gate;
-mod flight;
 mod gate_outage;
-pub(super) mod requests;
+mod labels;
+mod line;
+mod open;
+mod record;
+mod recover;
+mod requests;
+mod sessions;
+mod starting;
 pub(super) mod waiting;
 
-pub(super) use flight::{Agents, recover};
+use std::time::Duration;
 
-use super::error::{EngineError, Result};
-use super::journal::Flight;
+pub(super) use open::Open;
+pub(super) use recover::recover;
+pub(super) use sessions::wind_down;
+
+use super::error::Result;
+use super::jobs::{Agents, LOOK_EVERY};
+use super::journal::{Flight, Stage};
 use super::ledger::{Relation, Run};
 use super::parts::Parts;
 use super::step::Step;
-use crate::data::session::Role;
-use crate::data::state::{Item, ItemId, Runner, StopReason, WaitingChange};
-use crate::data::text;
-use crate::policy::schedule::gate_outage::Move;
+use crate::data::state::StopReason;
+use crate::policy::judge::attempt::Interruption;
 use crate::policy::schedule::next::{Next, lacking_credential, next};
 use crate::policy::schedule::wait::Choice;
 
-/// Why the engine can do nothing at all just now.
-pub(super) fn standstill(parts: &mut Parts) -> Result<Option<Step>> {
+/// How much of the run a caller wants done.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Scope {
+    /// The user's requests, and no more than they need.
+    Requests,
+    /// All that is due short of starting an agent.
+    NoAgent,
+    /// The caller may leave after any iteration, so nothing is begun beside one.
+    OneAtATime,
+    Everything,
+}
+
+/// What one turn of the loop came to.
+pub(super) enum Turn {
+    Took(Step),
+    /// Jobs are under way, and the next turn has to wait for their news.
+    Busy,
+    /// All that is in the caller's scope is done.
+    Done,
+}
+
+pub(super) fn turn(parts: &mut Parts, open: &mut Open, scope: Scope) -> Result<Turn> {
     parts.inbox.heartbeat();
-    parts.crew.hands().catch_up()?;
+    sessions::collect(parts, open, Duration::ZERO, Interruption::Stop)?;
+    keep_trees(parts, open);
     if parts.inbox.is_suspended() {
-        return Ok(Some(Step::Suspended));
+        return suspend(parts, open).map(Turn::Took);
     }
     match parts.ledger.obstacle()? {
-        Some(obstacle) => waiting::wait_for_branch(parts, obstacle).map(Some),
-        None => parts.journal.change(|entry| entry.obstacle = None).map(|()| None),
+        Some(_) if parts.jobs.is_busy() => return Ok(Turn::Busy),
+        Some(obstacle) => return waiting::wait_for_branch(parts, obstacle).map(Turn::Took),
+        None => parts.journal.change(|entry| entry.obstacle = None)?,
+    }
+    if let Some(step) = requests::take(parts, open)? {
+        return Ok(Turn::Took(step));
+    }
+    let is_cancelled = parts.inbox.has_cancel()?;
+    if scope == Scope::Requests && !is_cancelled {
+        return Ok(Turn::Done);
+    }
+    let starts_agents = matches!(scope, Scope::OneAtATime | Scope::Everything);
+    let lanes = if scope == Scope::Everything { parts.ledger.run()?.state.settings.lanes() } else { 1 };
+    if let Some(step) = attend(parts, open, lanes)? {
+        return take_late_requests(parts, open, step).map(Turn::Took);
+    }
+
+    let run = parts.ledger.run()?;
+    let agents = agents(parts, open, &run, starts_agents, is_cancelled);
+    if starts_agents || open.closing.is_some() {
+        labels::advance(parts, open, &run, lanes)?;
+    }
+    if starts_agents {
+        gate_outage::advance(parts, open, &run)?;
+        starting::fill(parts, open, &run, lanes)?;
+    }
+    let ruled = line::advance(parts, open, &run, lanes, agents)?;
+    parts.jobs.start_waiting(lanes, agents)?;
+    keep_trees(parts, open);
+    if let Some(ruled) = ruled {
+        return record::record(parts, open, Run::clone(&run), ruled).map(Turn::Took);
+    }
+    if let Some(step) = labels::publish(parts, open, &run)? {
+        return Ok(Turn::Took(step));
+    }
+
+    let is_wanted = starts_agents || is_cancelled || open.closing.is_some() || !open.verifications.is_empty();
+    if parts.jobs.has_news() || (parts.jobs.is_busy() && is_wanted) {
+        Ok(Turn::Busy)
+    } else if starts_agents {
+        stand_by(parts, open, &run).map(Turn::Took)
+    } else {
+        Ok(Turn::Done)
     }
 }
 
-/// Does the first thing that is due before a new iteration. `None` means that nothing is.
-pub(super) fn attend(parts: &mut Parts, agents: Agents) -> Result<Option<Step>> {
-    if let Some(step) = requests::take(parts)? {
-        return Ok(Some(step));
+/// Waits at most `patience`, until a job has ended or the user has asked for something.
+pub(super) fn wait_for_news(parts: &mut Parts, open: &mut Open, patience: Duration) -> Result<()> {
+    if parts.jobs.take_news() {
+        return Ok(());
     }
-    let (before, entry) = (parts.ledger.run()?, parts.journal.entry());
-    if entry.flight.is_some() || entry.lanes.iter().any(Flight::is_proposed) {
-        let is_over = matches!(next(&before.state, parts.clock.timestamp()), Next::Stop(_));
-        let agents = match entry.paused {
-            false => agents,
-            true if is_over || parts.inbox.halt().is_some() => Agents::Refused,
-            true => Agents::Deferred,
-        };
-        return flight::conclude(parts, agents);
+    let asked = |parts: &Parts| parts.inbox.requests().map(|requests| (requests.len(), parts.inbox.halt()));
+    let (before, since) = (asked(parts)?, parts.clock.timestamp());
+    while !sessions::collect(parts, open, patience.min(LOOK_EVERY), Interruption::Stop)? && parts.jobs.is_busy() {
+        parts.inbox.heartbeat();
+        if asked(parts)? != before || parts.clock.timestamp().duration_since(since).unsigned_abs() >= patience {
+            break;
+        }
     }
-    let is_busy = parts.crew.hands().is_busy();
-    if is_busy && parts.crew.hands().is_closing() {
+    Ok(())
+}
+
+fn keep_trees(parts: &Parts, open: &Open) {
+    parts.trees.keep_alive([parts.jobs.trees(), open.trees()].concat());
+}
+
+fn agents(parts: &Parts, open: &Open, run: &Run, starts_agents: bool, is_cancelled: bool) -> Agents {
+    if parts.journal.entry().paused {
+        let is_over = matches!(next(&run.state, parts.clock.timestamp()), Next::Stop(_));
+        if is_over || is_cancelled || parts.inbox.halt().is_some() { Agents::Refused } else { Agents::Deferred }
+    } else if is_cancelled && !(starts_agents && open.has_started) {
+        // Only an engine that is at work lets its iterations finish.
+        Agents::Refused
+    } else if starts_agents {
+        Agents::Allowed
+    } else {
+        Agents::Deferred
+    }
+}
+
+/// Follows the remote, and ends the run if that is due. Changes that wait for their verdicts come first.
+fn attend(parts: &mut Parts, open: &mut Open, lanes: usize) -> Result<Option<Step>> {
+    let entry = parts.journal.entry();
+    if entry.flights.iter().any(Flight::is_proposed) {
         return Ok(None);
     }
-    let closing = parts.crew.hands().take_closing();
-    if let Some((reason, detail)) = closing {
-        return ending::end(parts, reason, detail).map(Some);
+    if open.closing.is_none() {
+        let before = parts.ledger.run()?;
+        match parts.ledger.remote.follow(&before.state)? {
+            Relation::InStep => {}
+            Relation::Behind => return Ok(Some(Step::Continued)),
+            Relation::Diverged(detail) => open.close(StopReason::Diverged, Some(detail)),
+        }
     }
-    match parts.ledger.remote.follow(&before.state)? {
-        Relation::InStep => {}
-        Relation::Behind => return Ok(Some(Step::Continued)),
-        Relation::Diverged(detail) => return ending::end(parts, StopReason::Diverged, Some(detail)).map(Some),
+    if !entry.flights.is_empty() {
+        return Ok(None);
     }
     let run = parts.ledger.run()?;
-    match (run.state.ending(), next(&run.state, parts.clock.timestamp())) {
-        _ if is_busy => Ok(None),
-        (Some(ending), _) => Ok(Some(Step::Ended(ending.reason))),
-        (None, Next::Stop(reason)) => ending::end(parts, reason, None).map(Some),
-        (None, Next::Assign(..)) if parts.inbox.is_suspended() => Ok(Some(Step::Suspended)),
-        (None, Next::Assign(..)) if parts.inbox.halt().is_some() => {
-            ending::end(parts, StopReason::Cancelled, None).map(Some)
-        }
-        (None, Next::Assign(..)) => Ok(None),
+    if let Some(ending) = run.state.ending() {
+        open.closing = None;
+        return Ok(Some(Step::Ended(ending.reason)));
     }
+    let next = next(&run.state, parts.clock.timestamp());
+    // Work that arrives during the fresh clone is done tonight, too.
+    if open.closing.as_ref().is_some_and(|it| it.reason == StopReason::QueueEmpty && next != Next::Stop(it.reason)) {
+        ending::call_off(parts, open)?;
+    }
+    match next {
+        Next::Stop(reason) => open.close(reason, None),
+        Next::Assign(..) if parts.inbox.is_suspended() => return Ok(Some(Step::Continued)),
+        Next::Assign(..) if parts.inbox.halt().is_some() => open.close(StopReason::Cancelled, None),
+        Next::Assign(..) => {}
+    }
+    ending::advance(parts, open, lanes)
 }
 
 /// A request that came during the last push must not be left behind by an engine that is about to go.
-pub(super) fn take_late_requests(parts: &mut Parts, step: Step) -> Result<Step> {
+fn take_late_requests(parts: &mut Parts, open: &mut Open, step: Step) -> Result<Step> {
     if !matches!(step, Step::Ended(_)) {
         return Ok(step);
     }
-    let is_settled = requests::take(parts)?.is_none();
+    let is_settled = requests::take(parts, open)?.is_none();
     Ok(if is_settled && parts.ledger.run()?.state.ending().is_some() { step } else { Step::Continued })
 }
 
-/// Spends the next iteration, or waits for the chance to.
-pub(super) fn go_on(parts: &mut Parts) -> Result<Step> {
-    let (run, now) = (parts.ledger.run()?, parts.clock.now());
-    if parts.crew.hands().is_busy() {
-        return beside_lanes(parts, &run);
-    }
-    let Next::Assign(item, role) = next(&run.state, now.timestamp()) else { return Ok(Step::Continued) };
-    parts.journal.change(|entry| entry.waits.follow_clock(now.timestamp(), now.timestamp()))?;
-    let entry = parts.journal.entry();
-    if entry.paused {
+/// Nothing runs and nothing could be started, so the run waits or gives up.
+fn stand_by(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<Step> {
+    let (entry, now) = (parts.journal.entry(), parts.clock.now());
+    if entry.paused && (open.closing.is_none() || !entry.flights.is_empty()) {
         return waiting::wait(parts, &run.state, "paused; `autoloop resume` carries on".to_owned(), None);
     }
-    if let Some(outage) = &entry.gate_outage {
-        return gate_outage::attend(parts, &run, outage);
-    }
-    match entry.waits.choose(&run.state, &now) {
-        _ if due(&run, &item, role).is_some() => iterate(parts, &run, item, role, Runner::Command),
-        Choice::Use(runner) => iterate(parts, &run, item, role, runner),
-        Choice::GiveUp(why) => ending::end(parts, StopReason::Unavailable, Some(why)),
-        Choice::Wait(wait) => waiting::wait(parts, &run.state, wait.reason.clone(), Some(wait.until)),
-    }
-}
-
-/// While agents are at work, there is nothing else to wait for.
-fn beside_lanes(parts: &mut Parts, run: &Run) -> Result<Step> {
-    let (entry, now) = (parts.journal.entry(), parts.clock.timestamp());
-    let may_try = !entry.paused && !parts.crew.hands().is_closing() && parts.inbox.halt().is_none();
-    if let Some(Move::Try { .. }) = entry.gate_outage.as_ref().filter(|_| may_try).map(|it| it.next(&run.state, now)) {
-        // Their services stay as they are.
-        gate_outage::try_tip(parts, run, false)?;
-    }
-    let mut hands = parts.crew.hands();
-    hands.fill(run)?;
-    if parts.journal.entry().lanes.iter().any(Flight::is_proposed) && entry.flight.is_none() {
+    if open.closing.is_some() || matches!(next(&run.state, now.timestamp()), Next::Stop(_)) {
         return Ok(Step::Continued);
     }
-    hands.wait().map(|()| Step::Continued)
+    if let Some(outage) = &entry.gate_outage {
+        return gate_outage::wait(parts, open, run, outage);
+    }
+    match (lacking_credential(&run.state), entry.waits.choose(&run.state, &now)) {
+        (Some(why), _) => open.close(StopReason::NeedsAttention, Some(why)),
+        (None, Choice::GiveUp(why)) => open.close(StopReason::Unavailable, Some(why)),
+        (None, Choice::Wait(wait)) => return waiting::wait(parts, &run.state, wait.reason.clone(), Some(wait.until)),
+        (None, Choice::Use(_)) => {}
+    }
+    Ok(Step::Continued)
 }
 
-fn iterate(parts: &mut Parts, run: &Run, item: ItemId, role: Role, runner: Runner) -> Result<Step> {
-    if let Some(why) = lacking_credential(&run.state) {
-        return ending::end(parts, StopReason::NeedsAttention, Some(why));
+/// The machine is going down. What needs no more jobs is recorded, and the next engine verifies the rest.
+fn suspend(parts: &mut Parts, open: &mut Open) -> Result<Step> {
+    sessions::stop(parts, open, Interruption::Stop)?;
+    for _ in 0..parts.journal.entry().flights.len() {
+        let run = parts.ledger.run()?;
+        let Some(ruled) = line::advance(parts, open, &run, 1, Agents::Deferred)? else { break };
+        keep_trees(parts, open);
+        record::record(parts, open, Run::clone(&run), ruled)?;
     }
-    match parts.workshop.prepare(&run.state, &run.tip) {
-        Err(EngineError::Halted) => return Ok(Step::Continued),
-        Err(error @ EngineError::SetUp(_)) => {
-            return ending::end(parts, StopReason::NeedsAttention, Some(text::one_line(&error.to_string(), 600)));
+    ending::call_off(parts, open)?;
+    *open = Open::default();
+    parts.journal.change(|entry| {
+        for flight in &mut entry.flights {
+            if let Stage::Verifying(candidate) = &flight.stage {
+                flight.stage = Stage::Proposed(candidate.clone());
+            }
         }
-        prepared => prepared?,
-    }
-    if !parts.crew.hands().lanes(&run.state)?.is_empty() {
-        // What moved while no agent was at work is the user's doing.
-        parts.ledger.moved_refs()?;
-        return parts.crew.hands().fill(run).map(|()| Step::Continued);
-    }
-    let proposed = match due(run, &item, role) {
-        Some((item, change)) => flight::resubmit(parts, run, item, change),
-        None => flight::work(parts, run, item, role, runner),
-    };
-    match proposed {
-        Err(EngineError::Halted) if parts.journal.entry().flight.is_none() => return Ok(Step::Continued),
-        proposed => proposed?,
-    }
-    Ok(flight::conclude(parts, Agents::Allowed)?.unwrap_or(Step::Continued))
-}
-
-/// The item's finished change, if that comes up in place of a session.
-fn due<'a>(run: &'a Run, item: &ItemId, role: Role) -> Option<(&'a Item, &'a WaitingChange)> {
-    let item = run.state.item(item).filter(|_| role == Role::Work)?;
-    Some((item, item.due_change()?))
+    })?;
+    Ok(Step::Suspended)
 }

@@ -1,7 +1,7 @@
 //! Carrying out the user's requests.
 
 use super::ending;
-use super::flight::{self, Agents};
+use super::open::Open;
 use crate::data::request::{Request, RequestId};
 use crate::data::state::{Amendment, StopReason};
 use crate::engine::error::Result;
@@ -10,10 +10,11 @@ use crate::engine::ledger::{Account, Run};
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
 use crate::policy::settle::{lifecycle, steer};
+use crate::ports::Advance;
 use crate::prose::log;
 
 /// What became of one request.
-enum Fate {
+enum Taken {
     Done,
     /// It waits for the iteration in flight, and so does every later change to the queue.
     Postponed,
@@ -23,73 +24,69 @@ enum Fate {
 
 /// Takes the requests in order. Each is acknowledged after its effect is durable, and doing one twice
 /// changes nothing, so a crash neither loses nor repeats any. `Some` means that there is more to do.
-pub(in crate::engine) fn take(parts: &mut Parts) -> Result<Option<Step>> {
+pub(super) fn take(parts: &mut Parts, open: &mut Open) -> Result<Option<Step>> {
     let mut is_queue_waiting = false;
     for (id, request) in parts.inbox.requests()? {
-        let fate = match &request {
-            // It stays in the inbox, where it keeps the lanes from being filled.
-            Request::Cancel | Request::CancelNow if has_lanes_to_finish(parts) => return Ok(None),
-            Request::Cancel | Request::CancelNow => cancel(parts)?,
-            Request::Pause => parts.journal.change(|entry| entry.paused = true).map(|()| Fate::Done)?,
-            Request::Resume(amendment) => resume(parts, amendment)?,
-            _ if is_queue_waiting => Fate::Postponed,
+        let taken = match &request {
+            Request::Cancel | Request::CancelNow => {
+                let run = parts.ledger.run()?;
+                if parts.journal.entry().flights.is_empty() && run.state.ending().is_some() {
+                    Taken::Done
+                } else {
+                    cancel(parts, open, &run);
+                    // It stays in the inbox until the run has ended, and keeps new iterations from starting.
+                    return Ok(None);
+                }
+            }
+            Request::Pause => parts.journal.change(|entry| entry.paused = true).map(|()| Taken::Done)?,
+            Request::Resume(amendment) => resume(parts, open, amendment)?,
+            _ if is_queue_waiting => Taken::Postponed,
             _ => change_queue(parts, &id, &request)?,
         };
-        match fate {
-            Fate::Done => parts.inbox.acknowledge(&id)?,
-            Fate::Postponed => is_queue_waiting = true,
-            Fate::After(step) => return Ok(Some(step)),
+        match taken {
+            Taken::Done => parts.inbox.acknowledge(&id)?,
+            Taken::Postponed => is_queue_waiting = true,
+            Taken::After(step) => return Ok(Some(step)),
         }
     }
     Ok(None)
 }
 
-/// Whether iterations that this engine began in lanes can still come to their verdicts.
-fn has_lanes_to_finish(parts: &Parts) -> bool {
-    let (hands, entry) = (parts.crew.hands(), parts.journal.entry());
-    hands.is_busy() || (hands.has_started() && !entry.paused && entry.flights().next().is_some())
-}
-
-fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<Fate> {
+fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<Taken> {
     let before = parts.ledger.run()?;
     if steer::has_applied(&before.state, id) {
-        return Ok(Fate::Done);
+        return Ok(Taken::Done);
     }
     let mut run = Run::clone(&before);
-    parts.workshop.allow(&run.state, request);
+    parts.jobs.sandbox.allow(&run.state, request);
     let did = steer::apply(&mut run.state, id, request);
     // The agent in flight has not seen an answer for its item, so its verdict must not close that item.
     let entry = parts.journal.entry();
-    let mut in_flight = entry.flights().filter(|it| it.stage != Stage::Preparing).map(|it| &it.assignment.item);
+    let mut in_flight = entry.flights.iter().filter(|it| it.stage != Stage::Preparing).map(|it| &it.assignment.item);
     if in_flight.any(|item| run.state.item(item) != before.state.item(item)) {
-        return Ok(Fate::Postponed);
+        return Ok(Taken::Postponed);
     }
     publish(parts, run, "apply a command of the user's", "From the user", &[did])
 }
 
-fn cancel(parts: &mut Parts) -> Result<Fate> {
-    if let Some(step) = flight::conclude(parts, Agents::Refused)? {
-        return Ok(Fate::After(step));
+fn cancel(parts: &Parts, open: &mut Open, run: &Run) {
+    if parts.journal.entry().flights.is_empty() {
+        let reason = if run.state.is_complete() { StopReason::QueueEmpty } else { StopReason::Cancelled };
+        open.close(reason, None);
+        if let Some(closing) = open.closing.as_mut().filter(|closing| closing.reason != reason) {
+            (closing.reason, closing.detail) = (reason, None);
+        }
     }
-    let run = parts.ledger.run()?;
-    if run.state.ending().is_some() {
-        return Ok(Fate::Done);
-    }
-    let reason = if run.state.is_complete() { StopReason::QueueEmpty } else { StopReason::Cancelled };
-    Ok(match ending::end(parts, reason, None)? {
-        Step::Ended(_) => Fate::Done,
-        step => Fate::After(step),
-    })
 }
 
-fn resume(parts: &mut Parts, amendment: &Amendment) -> Result<Fate> {
+fn resume(parts: &mut Parts, open: &mut Open, amendment: &Amendment) -> Result<Taken> {
     if parts.journal.change(|entry| std::mem::take(&mut entry.paused))? {
         parts.reporter.note("The user lifted the pause.");
     }
-    parts.crew.hands().take_closing();
+    ending::call_off(parts, open)?;
     let before = parts.ledger.run()?;
     if !parts.ledger.remote.rejoin(&before.state)? {
-        return Ok(Fate::After(Step::Continued));
+        return Ok(Taken::After(Step::Continued));
     }
     let mut run = Run::clone(&*parts.ledger.run()?);
     let changes_reserve = amendment.settings.reserve.is_some_and(|new| Some(new) != run.state.settings.reserve);
@@ -98,20 +95,20 @@ fn resume(parts: &mut Parts, amendment: &Amendment) -> Result<Fate> {
         parts.journal.change(|entry| (entry.waits, entry.windows) = Default::default())?;
     }
     match lifecycle::resume(&mut run.state, amendment) {
-        notes if notes.is_empty() => Ok(Fate::Done),
+        notes if notes.is_empty() => Ok(Taken::Done),
         notes => publish(parts, run, "carry the run on", "Carried on", &notes),
     }
 }
 
-fn publish(parts: &mut Parts, run: Run, subject: &str, heading: &str, notes: &[String]) -> Result<Fate> {
+fn publish(parts: &mut Parts, run: Run, subject: &str, heading: &str, notes: &[String]) -> Result<Taken> {
     // One that has not ended does this when it does.
     if run.state.ending().is_some() {
         parts.notebook.take_in(&run.state)?;
     }
     let entry = log::with_notes(&log::heading(heading, parts.clock.moment()), notes);
-    if !parts.ledger.publish(run, Account::new(subject, entry))? {
-        return Ok(Fate::After(Step::Continued));
+    if parts.ledger.publish(run, &Account::new(subject, entry))? != Advance::Moved {
+        return Ok(Taken::After(Step::Continued));
     }
     notes.iter().for_each(|note| parts.reporter.notice(note));
-    Ok(Fate::Done)
+    Ok(Taken::Done)
 }

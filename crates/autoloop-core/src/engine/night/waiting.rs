@@ -8,14 +8,13 @@ use crate::data::alert::AlertKind;
 use crate::data::state::State;
 use crate::data::time::Moment;
 use crate::engine::error::Result;
+use crate::engine::jobs::LOOK_EVERY;
 use crate::engine::journal::Waiting;
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
 use crate::policy::schedule::wait::{PATIENCE, WaitKind};
 use crate::ports::Event;
 
-/// How often a waiting engine looks at the clock and the inbox.
-const LOOK_EVERY: Duration = Duration::from_millis(250);
 const LONG_WAIT: SignedDuration = SignedDuration::from_mins(10);
 
 /// Waits until `until`, or for a request, but not past the deadline.
@@ -71,8 +70,7 @@ pub(in crate::engine) fn is_retry_delay(parts: &mut Parts, until: Timestamp) -> 
 pub(in crate::engine) fn sleep_until(parts: &Parts, until: Timestamp) -> Result<()> {
     // Requests stay pending only while the branch cannot move, or behind a flight that waits out a pause.
     let entry = parts.journal.entry();
-    let pending =
-        if entry.obstacle.is_some() || entry.flights().next().is_some() { parts.inbox.requests()?.len() } else { 0 };
+    let pending = if entry.obstacle.is_some() || !entry.flights.is_empty() { parts.inbox.requests()?.len() } else { 0 };
     let mut last_seen = parts.clock.timestamp();
     while last_seen < until && parts.inbox.halt().is_none() {
         parts.clock.with(|clock| clock.sleep(until.duration_since(last_seen).unsigned_abs().min(LOOK_EVERY)));

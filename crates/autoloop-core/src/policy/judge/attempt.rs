@@ -148,6 +148,11 @@ impl Proposal {
         Self { spend: Spend::unknown(), interruption: Some(cause), ..Self::default() }
     }
 
+    /// A session that failed in this way, and did nothing.
+    pub(crate) fn failed(how: String) -> Self {
+        Self { end: AgentEnd::Failed(how), ..Self::default() }
+    }
+
     /// What stands for a finished change that comes up for its verdict with no session.
     pub(crate) fn of_waiting(change: &WaitingChange) -> Self {
         Self { report: AgentReport::deserialize(&change.report).ok(), ..Self::default() }

@@ -1,5 +1,7 @@
 //! Tests that failed before the run, which the user has accepted.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::state::{Measurement, State};
 
 /// Whether the gate ran to its end, and says by name what failed.
@@ -7,18 +9,37 @@ pub(crate) fn can_be_accepted(state: &State, gate: &Measurement) -> bool {
     state.settings.accept_failing == Some(true) && is_explained(gate)
 }
 
-/// A run of `command`, which passes if that is the gate and nothing failed but what is known to.
-pub(crate) fn applied(state: &State, command: &str, run: Measurement) -> Measurement {
-    Measurement { only_known_failures: Some(command) == state.settings.gate() && are_all(state, &run), ..run }
+/// All that it takes to tell whether a run of the gate has only failed where it is known to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct KnownFailures {
+    gate: Option<String>,
+    tests: Vec<String>,
+    /// How many more tests failed at the start than were named.
+    unnamed: Option<usize>,
 }
 
-fn are_all(state: &State, gate: &Measurement) -> bool {
-    let record = &state.record;
-    // Two tests can have one name, so a new failure could hide behind a known one.
-    let unnamed = |run: &Measurement| (run.failures() as usize).saturating_sub(run.failed_tests.len());
-    is_explained(gate)
-        && gate.failed_tests.iter().all(|test| record.known_failures.contains(test))
-        && record.baseline.gate.as_ref().is_some_and(|start| unnamed(gate) <= unnamed(start))
+impl KnownFailures {
+    pub(crate) fn of(state: &State) -> Self {
+        Self {
+            gate: state.settings.gate().map(str::to_owned),
+            tests: state.record.known_failures.clone(),
+            unnamed: state.record.baseline.gate.as_ref().map(unnamed),
+        }
+    }
+
+    /// A run of `command`, which passes if that is the gate and nothing failed but what is known to.
+    pub(crate) fn applied(&self, command: &str, run: Measurement) -> Measurement {
+        // Two tests can have one name, so a new failure could hide behind a known one.
+        let only_known_failures = self.gate.as_deref() == Some(command)
+            && is_explained(&run)
+            && run.failed_tests.iter().all(|test| self.tests.contains(test))
+            && self.unnamed.is_some_and(|at_start| unnamed(&run) <= at_start);
+        Measurement { only_known_failures, ..run }
+    }
+}
+
+fn unnamed(run: &Measurement) -> usize {
+    (run.failures() as usize).saturating_sub(run.failed_tests.len())
 }
 
 /// The tests that failed in a run of the gate, and are not known to.

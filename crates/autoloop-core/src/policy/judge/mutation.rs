@@ -168,13 +168,16 @@ impl Search {
         self.targets.iter().filter(|target| !target.is_omission || self.found.catch.is_none()).count()
     }
 
-    pub(crate) fn finish(self) -> (Proof, Mutation) {
-        let proof = match () {
-            () if self.found.catch.is_some() => Proof::Proven,
-            () if !self.found.lived.is_empty() => Proof::ShowsNothing,
-            () if self.tried > 0 || !self.targets.is_empty() => Proof::Inconclusive,
-            () => Proof::Impossible,
+    pub(crate) fn result(&self) -> (Proof, Mutation) {
+        let proof = if self.found.catch.is_some() {
+            Proof::Proven
+        } else if !self.found.lived.is_empty() {
+            Proof::ShowsNothing
+        } else if self.tried > 0 || !self.targets.is_empty() {
+            Proof::Inconclusive
+        } else {
+            Proof::Impossible
         };
-        (proof, self.found)
+        (proof, self.found.clone())
     }
 }

@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::attempt::Interruption;
-use crate::data::json::spelled_as_in_json;
 use crate::data::session::Outage;
 use crate::data::state::counts::TestCounts;
 use crate::data::state::facts::Purpose;
@@ -102,43 +99,4 @@ pub(crate) enum FaultKind {
     Idle,
     /// Its work failed verification.
     Work,
-}
-
-/// What the engine made of an iteration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// The item is done.
-    Done,
-    /// A change landed, and the item needs more.
-    Progress,
-    /// The attempt failed, and there will be another.
-    Strike,
-    /// Tests still fail, and the next attempt goes on from these edits, at no strike.
-    Carried,
-    /// The item is blocked.
-    Blocked,
-    /// The attempt was cut short, through no fault of the agent's.
-    Interrupted,
-    /// A blocked item was planned anew.
-    Planned,
-    /// The autopilot looked for work.
-    Surveyed,
-    /// The agent gave up an item of the autopilot's as not worth it, at no strike.
-    Dropped,
-}
-
-spelled_as_in_json!(Verdict);
-
-impl Verdict {
-    /// As a person would say it.
-    #[doc(hidden)]
-    pub fn words(self) -> String {
-        match self {
-            Self::Strike => "failed".to_owned(),
-            Self::Carried => "unfinished".to_owned(),
-            other => other.to_string(),
-        }
-    }
 }

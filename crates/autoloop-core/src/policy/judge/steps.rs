@@ -1,6 +1,7 @@
 //! The steps of verification, in their order: what each needs measured, and when it has the last word.
 
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::Duration;
 
 use super::ruling::{CutOff, Fault, FaultKind, Ruling};
 use super::trial::{Probe, Trial};
@@ -15,6 +16,7 @@ pub(super) const REFUSALS_SHOWN: usize = 20;
 pub(crate) const MAX_DIFF_LINES: u32 = 400;
 /// A change that keeps taking the tip down with it, through some file that git ignores, is at fault after all.
 const MOST_EXCUSES: u32 = 3;
+const QUICK_BUILD: Duration = Duration::from_mins(1);
 const HOW_TO_ASK: &str =
     "leave it in, finish the rest and report `needs_decision`: the change then waits for the user's yes.";
 
@@ -27,14 +29,16 @@ pub(crate) enum Judgement {
 /// Each step lets the next one speak, or has the last word.
 type Step = ControlFlow<Judgement>;
 
-pub(super) struct Case<'a> {
+pub(super) struct Steps<'a> {
     pub(super) state: &'a State,
     pub(super) item: &'a Item,
     pub(super) trial: &'a Trial,
     pub(super) outcome: Option<Outcome>,
+    /// How long the session took.
+    pub(super) session: Duration,
 }
 
-impl Case<'_> {
+impl Steps<'_> {
     pub(super) fn claims_done(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Done | Outcome::NeedsDecision))
     }
@@ -45,11 +49,11 @@ impl Case<'_> {
         self.guards()?;
         self.restraint()?;
         self.circle()?;
-        if settings.set_up().is_some() && trial.needs_set_up {
+        // Before anything of the candidate is installed or built that would make the check pass.
+        self.take(Probe::CheckBefore, self.item.check().is_some())?;
+        if settings.set_up().is_some() && !trial.inspection.dependency_lists.is_empty() {
             self.must_pass(Probe::Setup, Purpose::Setup, trial.setup.as_ref())?;
         }
-        // Before the gate can build anything of the candidate that would make the check pass.
-        self.take(Probe::CheckBefore, self.item.check().is_some())?;
         self.take(Probe::Fix, settings.formatter().is_some() && trial.changed)?;
         // A repair cannot rest on the agent's word.
         if settings.gate().is_some() && (trial.changed || self.state.record.gate_is_red()) {
@@ -64,11 +68,26 @@ impl Case<'_> {
             self.must_pass(Probe::Check, Purpose::Check, trial.facts.check.as_ref())?;
         }
         let is_gated = trial.changed && trial.facts.gate.is_some();
-        self.take(Probe::OldGate, is_gated)?;
+        self.take(Probe::Added, trial.changed)?;
+        if let Some(refusal) = &trial.refusal {
+            strike(format!("a measurement refused the change: {}", text::one_line(refusal, 400)), refusal)?;
+        }
+        // The user is told the doubts of a change that is held.
+        self.take(Probe::Postponement, is_gated && to_ask.is_empty() && self.may_be_labelled_later())?;
+        self.take(Probe::OldGate, is_gated && !trial.is_unlabelled)?;
         self.take(Probe::Diff, trial.changed)?;
-        self.take(Probe::Mutants, is_gated && to_ask.is_empty())?;
+        self.take(Probe::Mutants, is_gated && !trial.is_unlabelled && to_ask.is_empty())?;
         self.review()?;
         if to_ask.is_empty() { Continue(()) } else { Break(Judgement::Rule(Ruling::Held(to_ask))) }
+    }
+
+    /// The labels of a change that mends a red gate depend on how things stood before it, which its landing changes.
+    fn may_be_labelled_later(&self) -> bool {
+        let record = &self.state.record;
+        let is_green =
+            record.known_failures.is_empty() && !record.gate_is_red() && !health::has_had_no_tests(self.state);
+        // An item's changes are labelled in their order.
+        (self.trial.may_land_unlabelled && is_green) || !self.item.record.unlabelled.is_empty()
     }
 
     fn has_consent(&self) -> bool {
@@ -159,12 +178,19 @@ impl Case<'_> {
         if let Some(tests) = self.carried(gate) {
             return Break(Judgement::Rule(Ruling::Carried(fault, tests)));
         }
+        self.take(Probe::Afresh, trial.is_soiled && (self.is_last_attempt() || self.is_quick_to_build()))?;
         self.world()?;
-        self.take(Probe::Unmerged, trial.is_merged)?;
+        self.take(Probe::Unmerged, true)?;
         if trial.passes_unmerged {
             return Break(Judgement::Rule(Ruling::Clash(fault)));
         }
         Break(Judgement::Rule(Ruling::Strike(fault)))
+    }
+
+    /// Whether a new worktree costs less than the session that a strike would.
+    fn is_quick_to_build(&self) -> bool {
+        let from_nothing = self.state.record.baseline.gate.as_ref().map_or(0, |gate| gate.millis);
+        Duration::from_millis(from_nothing) <= self.session.max(QUICK_BUILD)
     }
 
     /// Before a red gate costs the item its place, the tip has to show that the gate can still pass.
@@ -174,7 +200,8 @@ impl Case<'_> {
         // Such a change comes up only when the tip has just passed.
         let was_unjudged = self.item.record.waiting.as_ref().is_some_and(|change| change.is_unjudged);
         // In lanes, many items would pay for a gate that is down before one got to its last attempt.
-        let is_due = self.is_last_attempt() || self.has_consent() || self.state.settings.lanes() > 1;
+        let is_due =
+            self.is_last_attempt() || self.has_consent() || self.state.settings.lanes() > 1 || self.trial.is_soiled;
         let is_at_stake = is_due && self.outcome != Some(Outcome::NeedsDecision);
         if !is_at_stake || !has_been_green || was_unjudged || self.item.record.excuses >= MOST_EXCUSES {
             return Continue(());

@@ -2,7 +2,7 @@
 
 use super::attempt::{self, Interruption, Proposal};
 use super::ruling::{CutOff, Fault, FaultKind, Ruling};
-use super::steps::{Case, Judgement, REFUSALS_SHOWN};
+use super::steps::{Judgement, REFUSALS_SHOWN, Steps};
 use super::trial::Trial;
 use crate::data::agent_report::Outcome;
 use crate::data::session::{AgentEnd, Role};
@@ -10,9 +10,9 @@ use crate::data::state::{BlockCause, Item, Origin, State};
 use crate::reading::guard::Inspection;
 
 pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal, trial: &Trial) -> Judgement {
-    let case = Case { state, item, trial, outcome: proposal.outcome() };
-    let lands = if case.claims_done() { Ruling::Done } else { Ruling::Progress };
-    let verified = || case.verify().break_value().unwrap_or(Judgement::Rule(lands));
+    let steps = Steps { state, item, trial, outcome: proposal.outcome(), session: proposal.took };
+    let lands = if steps.claims_done() { Ruling::Done } else { Ruling::Progress };
+    let verified = || steps.verify().break_value().unwrap_or(Judgement::Rule(lands));
     match unverified_ruling(state, role, proposal, trial) {
         Some(Ruling::Dropped) if item.record.origin != Origin::Survey => {
             Judgement::Rule(Ruling::Blocked(BlockCause::Agent))

@@ -12,12 +12,18 @@ pub(crate) enum Probe {
     Setup,
     Fix,
     Gate,
+    /// The gate in another worktree, which has held no change of another item that did not land.
+    Afresh,
     /// The gate on the tip, whose tests someone else may have changed, and which may be red itself.
     Tip,
     /// The gate on the change as the agent left it, without what has landed since.
     Unmerged,
     CheckBefore,
     Check,
+    /// Those that an embedder has added.
+    Added,
+    /// Whether [`Probe::OldGate`] and [`Probe::Mutants`] are left until the change has landed.
+    Postponement,
     OldGate,
     Diff,
     Mutants,
@@ -31,8 +37,6 @@ pub(crate) struct Trial {
     pub(crate) inspection: Inspection,
     /// This session, on top of the edits that it was given, added tests and did nothing else.
     pub(crate) only_added_tests: bool,
-    /// It differs in a list of dependencies, or the worktree is new.
-    pub(crate) needs_set_up: bool,
     pub(crate) setup: Option<Measurement>,
     pub(crate) facts: Facts,
     /// How often the gate has rewritten tracked files.
@@ -45,9 +49,9 @@ pub(crate) struct Trial {
     pub(crate) floor_is_fresh: bool,
     /// The gate on the tip.
     pub(crate) tip: Option<Measurement>,
-    /// The change has been merged with what landed while it was made.
-    pub(crate) is_merged: bool,
-    /// The gate passed on it without that.
+    /// The gate last ran beside the ignored files of another item's change that did not land.
+    pub(crate) is_soiled: bool,
+    /// The gate passed on the change without what landed while it was made.
     pub(crate) passes_unmerged: bool,
     /// How the candidate's tests fall short of the tip's.
     pub(crate) loss: Option<ratchet::Loss>,
@@ -55,6 +59,12 @@ pub(crate) struct Trial {
     pub(crate) fingerprints: [String; 2],
     pub(crate) check_before: Option<CheckBefore>,
     pub(crate) doubts: Vec<Doubt>,
+    /// Why a measurement that an embedder has added refuses the change.
+    pub(crate) refusal: Option<String>,
+    /// Other jobs could use the time that its labels take.
+    pub(crate) may_land_unlabelled: bool,
+    /// Its labels are measured once it has landed.
+    pub(crate) is_unlabelled: bool,
     /// The probes that have been taken.
     pub(crate) taken: Vec<Probe>,
 }
@@ -95,6 +105,11 @@ impl Trial {
     /// The failure of a gate that went on to pass on the same tree.
     pub(crate) fn flake(&self) -> Option<&Measurement> {
         self.first_failure.as_ref().filter(|_| self.facts.gate.as_ref().is_some_and(Measurement::passed))
+    }
+
+    /// The tests that failed in that flake.
+    pub(crate) fn flaky_tests(&self) -> Vec<String> {
+        self.flake().map(|run| run.failed_tests.clone()).unwrap_or_default()
     }
 
     /// What the report should say of a change that lands, beyond its [`Doubt`]s.

@@ -14,6 +14,8 @@ use crate::reading::named_files::NamedFiles;
 const CONFLICTS: u32 = 2;
 /// Changes that wait grow stale, and have to be verified even after the deadline.
 const WAITING_PER_LANE: usize = 2;
+/// Changes that have landed have to be labelled even after the deadline too.
+pub(crate) const UNLABELLED_PER_LANE: usize = 4;
 
 /// An iteration to begin.
 #[derive(Debug, PartialEq)]

@@ -4,6 +4,7 @@ pub(crate) mod budget;
 pub(crate) mod gate_outage;
 pub(crate) mod lanes;
 mod lineage;
+pub(crate) mod machine;
 pub(crate) mod model;
 pub(crate) mod next;
 pub(crate) mod queue;

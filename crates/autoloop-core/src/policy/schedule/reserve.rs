@@ -1,6 +1,7 @@
 //! Leaving a share of the plan's usage limits to the user.
 
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::data::session::{Outage, UsageWindow};
 use crate::data::state::{Share, State};
@@ -9,7 +10,7 @@ use crate::data::state::{Share, State};
 const SAME_RESET: SignedDuration = SignedDuration::from_mins(10);
 
 /// What a run leaves of each usage window that outlasts it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Reserve {
     share: Share,
     deadline: Option<Timestamp>,

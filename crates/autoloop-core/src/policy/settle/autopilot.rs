@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::assent::{self, Assent};
 use super::{books, growth};
 use crate::data::agent_report::Candidate;
+use crate::data::event::Verdict;
 use crate::data::notebook::{Notebook, Topic};
 use crate::data::state::{Decision, Fate, Item, ItemId, Origin, Seen, State};
 use crate::policy::judge::attempt::{Assignment, Proposal};
-use crate::policy::judge::ruling::{Ruling, Verdict};
+use crate::policy::judge::ruling::Ruling;
 use crate::policy::schedule::next::SURVEY;
 use crate::policy::schedule::queue;
 

@@ -1,7 +1,7 @@
 //! What an item's label is, and what takes it away. It describes the work as that stands now.
 
 use crate::data::state::evidence::{Catch, Doubt, DoubtKind};
-use crate::data::state::{Evidence, Item, ItemRecord, Measurement, Proof, State, Status};
+use crate::data::state::{Evidence, Facts, Item, ItemRecord, Measurement, Proof, State, Status};
 use crate::data::text;
 use crate::policy::judge::mutation::Fate;
 use crate::policy::judge::trial::Trial;
@@ -22,16 +22,20 @@ pub(super) fn label(item: &mut Item) {
     let is_doubted = has(&[JudgeChanged, FittedToTests, Suppression, CheckFailed, FreshCloneFailed, BrokeFinalGate]);
     let is_gated = record.facts.gate.is_some() && !record.commits.is_empty();
     let is_noticed = is_caught || is_checked || has(&[CheckFailed, FreshCloneFailed]);
-    item.evidence = Some(match () {
-        () if is_caught && !is_doubted => Evidence::Proven,
-        () if is_checked => Evidence::Checked,
-        () if is_gated => Evidence::Gated,
-        () => Evidence::Claimed,
+    let is_measured = record.unlabelled.is_empty();
+    item.evidence = Some(if is_caught && !is_doubted && is_measured {
+        Evidence::Proven
+    } else if is_checked {
+        Evidence::Checked
+    } else if is_gated {
+        Evidence::Gated
+    } else {
+        Evidence::Claimed
     });
     record.doubts.retain(|doubt| doubt.kind != Untested);
     let why =
         record.facts.proof.map_or("No test was seen to notice this change.".to_owned(), |proof| proof.to_string());
-    record.doubts.extend((is_gated && !is_noticed).then(|| Doubt::new(Untested, why)));
+    record.doubts.extend((is_gated && is_measured && !is_noticed).then(|| Doubt::new(Untested, why)));
 }
 
 /// Takes in what was measured of a change that lands.
@@ -46,14 +50,42 @@ pub(super) fn land(record: &mut ItemRecord, trial: &Trial) {
     facts.gate = new.gate.as_ref().map(brief).or(facts.gate.take());
     facts.check = new.check.as_ref().map(brief);
     facts.review.clone_from(&new.review);
-    if trial.changed {
-        facts.mutation.lived.clone_from(&new.mutation.lived);
-        facts.mutation.catch = new.mutation.catch.clone().or(facts.mutation.catch.take());
-        facts.proof = facts.mutation.catch.as_ref().map(|_| Proof::Proven).or(new.proof);
+    if trial.changed && !trial.is_unlabelled {
+        take_proof(facts, new);
     }
-    keep_new(&mut facts.remarks, new.remarks.iter().cloned(), REMARKS_KEPT);
-    keep_new(&mut record.doubts, trial.doubts.iter().cloned(), DOUBTS_KEPT);
+    take_doubts(record, trial);
     record.check_before = trial.check_before.clone().or(record.check_before.take());
+}
+
+/// Takes in what was measured of the item's oldest change that had landed unlabelled, and gives its iteration.
+///
+/// `is_overtaken` says that the branch has gained other work since, which may have undone it.
+pub(crate) fn label_late(state: &mut State, at: usize, trial: &Trial, is_overtaken: bool) -> u32 {
+    state.record.audited = None;
+    let item = &mut state.queue[at];
+    let change = item.record.unlabelled.remove(0);
+    if !change.is_superseded {
+        take_proof(&mut item.record.facts, &trial.facts);
+    }
+    if let Some(catch) = &mut item.record.facts.mutation.catch {
+        catch.is_stale |= is_overtaken;
+    }
+    take_doubts(&mut item.record, trial);
+    if item.status == Status::Done {
+        label(item);
+    }
+    change.iteration
+}
+
+fn take_proof(facts: &mut Facts, new: &Facts) {
+    facts.mutation.lived.clone_from(&new.mutation.lived);
+    facts.mutation.catch = new.mutation.catch.clone().or(facts.mutation.catch.take());
+    facts.proof = facts.mutation.catch.as_ref().map(|_| Proof::Proven).or(new.proof);
+}
+
+fn take_doubts(record: &mut ItemRecord, trial: &Trial) {
+    keep_new(&mut record.facts.remarks, trial.facts.remarks.iter().cloned(), REMARKS_KEPT);
+    keep_new(&mut record.doubts, trial.doubts.iter().cloned(), DOUBTS_KEPT);
 }
 
 /// The first are kept, so that later steps cannot push a doubt out.
@@ -94,6 +126,7 @@ pub(super) fn forget(record: &mut ItemRecord) {
     (record.facts.proof, record.facts.check, record.facts.mutation) = Default::default();
     record.doubts.retain(|doubt| matches!(doubt.kind, JudgeChanged | FittedToTests | Suppression | BrokeFinalGate));
     record.trees.clear();
+    record.unlabelled.iter_mut().for_each(|change| change.is_superseded = true);
 }
 
 /// The check that has to pass once more at the end.

@@ -4,13 +4,14 @@ use super::books::{charge, remember};
 use super::growth::{self, Added, Plan};
 use super::{autopilot, evidence, hosts, stall, waiting};
 use crate::data::agent_report::{AgentReport, Outcome};
+use crate::data::event::Verdict;
 use crate::data::history::CommitId;
 use crate::data::session::Role;
-use crate::data::state::{Block, BlockCause, Decision, Failure, Item, Lane, State, Status};
+use crate::data::state::{Block, BlockCause, Decision, Failure, Item, Lane, State, Status, Unlabelled};
 use crate::data::text;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::policy::judge::ratchet;
-use crate::policy::judge::ruling::{Fault, FaultKind, Ruling, Verdict};
+use crate::policy::judge::ruling::{Fault, FaultKind, Ruling};
 use crate::policy::judge::trial::Trial;
 use crate::policy::schedule::queue;
 
@@ -23,6 +24,8 @@ pub(crate) struct Settlement<'a> {
     pub(crate) trial: &'a Trial,
     pub(crate) ruling: &'a Ruling,
     pub(crate) lane: Option<Lane>,
+    /// The last commit of the branch before it.
+    pub(crate) tip: CommitId,
     /// The work commit, when a change lands.
     pub(crate) commit: Option<CommitId>,
     /// The ref of the edits, when they do not.
@@ -191,6 +194,16 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
     record.failing = None;
     record.commits.extend(settlement.commit.clone());
     record.summary = report.summary.clone().or(record.summary.take());
+    if let Some(commit) = settlement.commit.clone().filter(|_| trial.is_unlabelled) {
+        record.unlabelled.push(Unlabelled {
+            iteration: settlement.assignment.iteration,
+            commit,
+            parent: settlement.tip.clone(),
+            session_millis: settlement.proposal.took.as_millis().try_into().unwrap_or(u64::MAX),
+            flaky_tests: trial.flaky_tests(),
+            is_superseded: false,
+        });
+    }
     evidence::land(record, trial);
     remember(&mut record.distrust, trial.warnings());
     remember(&mut record.distrust, report.distrust.iter().map(|doubt| format!("The agent says: {doubt}")));

@@ -1,11 +1,12 @@
 //! Telling an agent that fails on everything from items that are hard.
 
 use super::steer::reopen;
+use crate::data::event::Verdict;
 use crate::data::session::AgentEnd;
 use crate::data::state::{CommonFailure, ItemId, State, Status};
 use crate::data::text;
 use crate::policy::judge::attempt::Proposal;
-use crate::policy::judge::ruling::{FaultKind, Ruling, Verdict};
+use crate::policy::judge::ruling::{FaultKind, Ruling};
 use crate::policy::judge::trial::Trial;
 use crate::policy::schedule::queue;
 use crate::policy::schedule::wait::QUICK_FAILURE;

@@ -34,8 +34,13 @@ pub(super) fn of_list(state: &State) -> String {
     format!("{source} {}", prose.unwrap_or_default()).trim().to_owned()
 }
 
-/// The latest items that have had their turn, and the next that will.
-pub(super) fn of_queue(state: &State, own: &Item, rejected: &BTreeMap<ItemId, Option<String>>) -> String {
+/// The latest items that have had their turn, those that are `beside` this one, and the next that will have theirs.
+pub(super) fn of_queue(
+    state: &State,
+    own: &Item,
+    rejected: &BTreeMap<ItemId, Option<String>>,
+    beside: &[ItemId],
+) -> String {
     let others = || {
         state.queue.iter().filter(|item| item.id != own.id && !item.is_replaced() && !rejected.contains_key(&item.id))
     };
@@ -46,19 +51,31 @@ pub(super) fn of_queue(state: &State, own: &Item, rejected: &BTreeMap<ItemId, Op
     let is_past = |item: &&Item| item.status == Status::Blocked || item.evidence.is_some();
     let mut past: Vec<_> = others().rev().filter(is_past).take(ITEMS_SHOWN).map(row).collect();
     past.reverse();
-    let coming: Vec<_> = others().filter(|item| item.is_workable()).take(ITEMS_SHOWN).map(row).collect();
-    let more = others().filter(|item| item.is_workable()).count() - coming.len();
+    let title = |item: &Item| format!("{}: {}", item.id, one_line(&item.title, 120));
+    let at_work: Vec<_> = others().filter(|item| beside.contains(&item.id)).map(title).collect();
+    let is_coming = |item: &&Item| item.is_workable() && !beside.contains(&item.id);
+    let coming: Vec<_> = others().filter(is_coming).take(ITEMS_SHOWN).map(row).collect();
+    let more = others().filter(is_coming).count() - coming.len();
     let coming = [coming, Vec::from_iter((more > 0).then(|| format!("and {more} more")))].concat();
     let rejection = |item: &Item| {
         let reason = rejected.get(&item.id)?.as_deref().unwrap_or("no reason was given");
         Some(format!("{}, rejected: {} ({})", item.id, one_line(&item.title, 120), one_line(reason, 400)))
     };
     let rejected: Vec<_> = state.queue.iter().rev().filter_map(rejection).take(NOTES_SHOWN).collect();
-    [("Before yours; `git log` shows what landed:", past), ("The user rejected what landed of these. It is still in the files, and will be left out, so do not build on it:", rejected), ("Still to come, and for other sessions to do:", coming)]
-        .map(|(opening, rows)| paragraph(opening, &rows))
-        .concat()
-        .trim_end()
-        .to_owned()
+    let paragraphs = [
+        paragraph("Before yours; `git log` shows what landed:", &past),
+        paragraph(
+            "The user rejected what landed of these. It is still in the files, and will be left out, so do not build on it:",
+            &rejected,
+        ),
+        paragraph(
+            "Other sessions are doing these right now. Their changes are not in your files, and may land before yours. \
+             If one of them could make your work wrong or out of date, say so under `distrust`:",
+            &at_work,
+        ),
+        paragraph("Still to come, and for other sessions to do:", &coming),
+    ];
+    paragraphs.concat().trim_end().to_owned()
 }
 
 /// What this run has learned, and what the memory file holds.

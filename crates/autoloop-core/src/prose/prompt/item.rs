@@ -44,10 +44,12 @@ pub(crate) struct Surroundings {
     /// The project's files of instructions.
     pub(crate) instructions: Vec<&'static str>,
     pub(crate) lane: Option<Lane>,
+    /// The other items that are in flight.
+    pub(crate) beside: Vec<ItemId>,
 }
 
 pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around: &Surroundings) -> String {
-    let Surroundings { start, protected, log, memory, rejected, instructions, lane } = around;
+    let Surroundings { start, protected, log, memory, rejected, instructions, lane, beside } = around;
     let log = log.as_ref();
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
@@ -60,7 +62,7 @@ pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around
             failures(item, assignment.role)
                 + &log.map(|path| format!("The whole output is in {path}")).unwrap_or_default(),
         ),
-        ("The other items", context::of_queue(state, item, rejected)),
+        ("The other items", context::of_queue(state, item, rejected, beside)),
         ("What is known", context::of_memory(state, memory)),
         ("Where you are", context::of_place(state, instructions, *lane)),
         ("Limits", list(&state.limits)),

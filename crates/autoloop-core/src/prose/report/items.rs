@@ -101,6 +101,8 @@ fn doubts(item: &Item) -> Vec<Doubt> {
         let steps: Vec<_> = record.replaced_by.iter().map(ItemId::as_str).collect();
         format!("it failed as written, and the agent's plan replaced it with {}.", text::some_of(&steps, 10))
     });
-    let others = replaced.iter().chain(&record.distrust).map(|text| Doubt::new(DoubtKind::Other, text));
+    let unlabelled = (!record.unlabelled.is_empty()).then(|| evidence::UNLABELLED.to_owned());
+    let others =
+        replaced.iter().chain(&unlabelled).chain(&record.distrust).map(|text| Doubt::new(DoubtKind::Other, text));
     claimed.into_iter().chain(record.doubts.iter().cloned()).chain(others).collect()
 }

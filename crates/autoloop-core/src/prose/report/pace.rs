@@ -23,25 +23,22 @@ pub(super) fn pace(state: &State) -> Vec<String> {
 }
 
 fn advice(times: &LaneTimes, settings: &Settings) -> String {
-    // One change is verified at a time, so this many lanes keep the gate busy.
-    let enough = times.working.checked_div(times.verifying).unwrap_or(u64::MAX);
-    match () {
-        () if times.conflicts > 1 && times.conflicts * 5 >= times.iterations => format!(
+    // The lanes would have been at work for this long, had they all been busy.
+    let length = times.working / u64::from(times.lanes.max(1));
+    if times.conflicts > 1 && times.conflicts * 5 >= times.iterations {
+        format!(
             "{} ended in a conflict. Items that name their files, or that depend on each other, are not started together.",
             count(times.conflicts as usize, "iteration")
-        ),
-        () if enough <= times.lanes.into() => format!(
+        )
+    } else if times.waiting > length / 2 {
+        format!(
             "The gate set the pace, so more lanes would not help. A quicker gate would: move its slow part to \
              --final-verify{}.",
             if settings.proof == Some(false) { "" } else { ", or pass --no-proof" }
-        ),
-        () if usize::from(times.lanes) < settings.lanes() => {
-            "Some lanes were never used, for lack of independent items, of budget or of disk.".to_owned()
-        }
-        () if times.lanes >= crate::data::state::MOST_LANES => "The gate kept up with every lane.".to_owned(),
-        () => format!(
-            "The gate kept up, and would with --parallel {}.",
-            enough.min(crate::data::state::MOST_LANES.into())
-        ),
+        )
+    } else if usize::from(times.lanes) < settings.lanes() {
+        "Some lanes were never used, for lack of independent items, of budget or of disk.".to_owned()
+    } else {
+        "The gate kept up with every lane.".to_owned()
     }
 }

@@ -23,7 +23,7 @@ impl Branch for RunRepository {
     }
 
     fn tip(&mut self) -> PortResult<Option<Commit>> {
-        self.take_back_commits_of_lanes()?;
+        self.take_back_commits_of_agents()?;
         Ok(self.tip_id()?.map(|id| objects::commit(&self.checkout.db.repo, id)).transpose()?)
     }
 
@@ -38,6 +38,12 @@ impl Branch for RunRepository {
 
     fn changes(&mut self, from: &TreeId, to: &TreeId) -> PortResult<Vec<FileChange>> {
         Ok(diff::line_counts(&self.checkout.db.repo, object_id(from.as_str())?, object_id(to.as_str())?)?)
+    }
+
+    fn changed_paths(&mut self, from: &TreeId, to: &TreeId) -> PortResult<Vec<String>> {
+        let deltas = diff::deltas(&self.checkout.db.repo, object_id(from.as_str())?, object_id(to.as_str())?)?;
+        let paths: BTreeSet<_> = deltas.iter().filter(|it| !it.is_folder()).map(|it| it.path.to_string()).collect();
+        Ok(paths.into_iter().collect())
     }
 
     fn edits(&mut self, from: &TreeId, to: &TreeId, each: &mut dyn FnMut(&Edit)) -> PortResult<()> {
@@ -124,10 +130,14 @@ impl Branch for RunRepository {
         let moved = self.obstacle()?.is_none() && self.swap(from, to)?;
         self.is_new = was_new && !moved;
         if moved {
-            self.lanes.known_tip = Some(to);
+            self.slots.known_tip = Some(to);
             self.release_pins();
         }
         Ok(if moved { Advance::Moved } else { Advance::Refused })
+    }
+
+    fn still_needs(&mut self, trees: Vec<TreeId>) {
+        self.needed_trees = trees;
     }
 
     fn keep(&mut self, label: &str, commit: &CommitId) -> PortResult<String> {
@@ -235,7 +245,7 @@ impl Branch for RunRepository {
     }
 
     fn take_notices(&mut self) -> Vec<String> {
-        self.notices.drain(..).chain(self.worktree.take_notices()).chain(self.lanes.take_notices()).collect()
+        self.notices.drain(..).chain(self.worktree.take_notices()).chain(self.slots.take_notices()).collect()
     }
 }
 

@@ -4,15 +4,17 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::PathBuf;
 
+use autoloop_core::ports::TreeId;
 use autoloop_core::state::{Lane, State};
 use autoloop_core::{Grants, HaltHandle};
 use camino::Utf8PathBuf;
 use gix::ObjectId;
 
-use super::open_lanes::OpenLanes;
+use super::open_slots::OpenSlots;
 use super::other_refs;
 use crate::checkout::Checkout;
 use crate::error::{Context, Result};
+use crate::local::events::{EVENTS, EventFile};
 use crate::local::files::RunFiles;
 use crate::local::journal::JournalFile;
 use crate::store::objects::{self, object_id};
@@ -34,9 +36,12 @@ pub struct RunRepository {
     pub(super) files: RunFiles,
     pub(super) grants: Grants,
     pub(super) worktree: LinkedWorktree,
-    pub(super) lanes: OpenLanes,
+    pub(super) slots: OpenSlots,
     pub(super) pins: Pins,
+    /// Those that the engine is still measuring, and that the journal may not name.
+    pub(super) needed_trees: Vec<TreeId>,
     pub(super) journal: JournalFile,
+    pub(super) events: EventFile,
     pub(super) signs: bool,
     /// Whether this engine has pushed, so that the remote has all that the branch stood on then.
     pub(super) has_pushed: bool,
@@ -74,7 +79,9 @@ impl Checkout {
         let is_new = tip.map(|tip| record::newest(&db.repo, branch, tip)).transpose()?.flatten().is_none();
         let mut repository = RunRepository {
             worktree: worktrees::of_run(self, &files, grants)?,
-            lanes: OpenLanes::default(),
+            slots: OpenSlots::default(),
+            needed_trees: Vec::new(),
+            events: EventFile::default(),
             pins: Pins::of(files.name()),
             journal: JournalFile::default(),
             signs: commits::wants_signature(db) && !grants.unsigned,
@@ -102,7 +109,7 @@ impl Checkout {
             repository.recover_objects()?;
         }
         repository.worktree.mend(&db.repo, tip.or_else(|| refs::head_id(&db.repo)))?;
-        repository.mend_lanes(follows_death)?;
+        repository.mend_slots(follows_death)?;
         Ok(Some(repository))
     }
 }
@@ -134,7 +141,7 @@ impl RunRepository {
         for name in rescue.run(&mut self.worktree)? {
             self.notices.push(format!("An earlier run of this name had left work, which is kept at {name}."));
         }
-        for name in ["pushed", other_refs::SEEN, other_refs::STASH_SEEN] {
+        for name in ["pushed", EVENTS, other_refs::SEEN, other_refs::STASH_SEEN] {
             self.files.remove(name)?;
         }
         self.worktree.take_notices();
@@ -196,10 +203,12 @@ impl RunRepository {
             .try_for_each(room::check)
     }
 
-    /// Lets go of all that the journal does not name. What cannot go now goes the next time.
+    /// Lets go of all that is not needed any more. What cannot go now goes the next time.
     pub(super) fn release_pins(&mut self) {
-        let entries = self.journal.standing_entries(&self.files);
-        entries.and_then(|entries| self.pins.release_all_but(&self.checkout.db, &entries)).ok();
+        if let Ok(mut wanted) = self.journal.standing_entries(&self.files) {
+            wanted.extend(self.needed_trees.iter().flat_map(|tree| [" ", tree.as_str()]));
+            self.pins.release_all_but(&self.checkout.db, &wanted).ok();
+        }
     }
 
     fn has_ended(&self) -> bool {
@@ -214,11 +223,12 @@ impl RunRepository {
 
 impl Drop for RunRepository {
     fn drop(&mut self) {
+        self.needed_trees.clear();
         if !self.follows_death && !std::thread::panicking() {
             self.lock.set_len(0).ok();
         }
         if !self.is_new {
-            for worktree in self.lanes.open.values_mut().chain([&mut self.worktree]) {
+            for worktree in self.slots.open.values_mut().chain([&mut self.worktree]) {
                 // Without this note, more is kept than need be, and nothing is lost.
                 worktree.leave(&self.checkout.db.repo).ok();
             }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use autoloop_core::HaltHandle;
-use autoloop_core::ports::{DamagedJournal, LocalStore, PortResult, Request, RequestId};
-use autoloop_core::state::{ItemId, Lane, State};
+use autoloop_core::ports::{DamagedJournal, LocalStore, PortResult, Request, RequestId, StoredEvent};
+use autoloop_core::state::{ItemId, State};
 
 use super::handle::RunRepository;
 use crate::system::durable;
@@ -74,12 +74,8 @@ impl LocalStore for RunRepository {
         std::mem::take(&mut self.follows_death)
     }
 
-    fn show(&mut self, activity: &str) {
-        durable::overwrite(self.files.path("activity"), activity).ok();
-    }
-
-    fn show_in_lane(&mut self, lane: Lane, activity: &str) {
-        durable::overwrite(self.files.path(&format!("activity-{lane}")), activity).ok();
+    fn store_event(&mut self, event: &StoredEvent) {
+        self.events.append(&self.files, event).ok();
     }
 
     fn heartbeat(&mut self) {

@@ -3,10 +3,9 @@
 mod branch;
 mod git_settings;
 pub(crate) mod handle;
-mod lanes;
 mod local_store;
-mod open_lanes;
-
+mod open_slots;
 mod other_refs;
 mod site;
+mod slots;
 mod worktree;

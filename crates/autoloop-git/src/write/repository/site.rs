@@ -1,7 +1,7 @@
 //! Where the run's processes run.
 
 use autoloop_core::ports::{GitView, PortResult, Site, Sited};
-use autoloop_core::state::Lane;
+use autoloop_core::state::Slot;
 
 use super::git_settings;
 use super::handle::RunRepository;
@@ -33,16 +33,16 @@ impl Sited for RunRepository {
             site.lane = Some(*lane);
             site.private.extend(hidden.iter().cloned());
         }
-        let of_lane = |lane| {
-            let (layout, mut own) = (self.worktree.layout_of(lane), site.clone());
-            // Ending what one session left must not end the others.
-            (own.lane, own.marker) = (Some(lane), format!("{}:lane-{lane}", site.marker));
+        let of_slot = |slot: Slot| {
+            let (layout, mut own) = (self.worktree.layout_of(slot), site.clone());
+            // Ending what one job left must not end the others.
+            (own.slot, own.lane, own.marker) = (slot, slot.lane(), format!("{}:{slot}", site.marker));
             (own.git_config, own.annex) = (git_settings::including(db, &layout.annex()), Some(layout.annex().into()));
             own.git_view = Some(view_of(&layout));
             own.worktree = layout.root.into();
             own
         };
-        site.lanes = Lane::all().map(of_lane).collect();
+        site.others = Slot::others().map(of_slot).collect();
         Ok(site)
     }
 }

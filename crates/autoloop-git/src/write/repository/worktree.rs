@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use autoloop_core::ports::{Branch, CommitId, PortResult, Snapshot, TreeId, Worktree};
-use autoloop_core::state::Lane;
+use autoloop_core::ports::{Branch, CommitId, Dependencies, PortResult, Snapshot, TreeId, Worktree};
+use autoloop_core::state::Slot;
 use gix::ObjectId;
 
 use super::git_settings;
@@ -12,12 +12,12 @@ use crate::store::objects::{self, object_id, tree_id};
 use crate::worktree::scan::NewFiles;
 
 impl Worktree for RunRepository {
-    fn room_for_lanes(&mut self) -> PortResult<usize> {
-        Ok(self.count_room_for_lanes()?)
+    fn room_for_slots(&mut self) -> PortResult<usize> {
+        Ok(self.count_room_for_slots()?)
     }
 
-    fn in_lane(&mut self, lane: Lane, work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
-        self.with_worktree_of(lane, |repository| work(repository))?
+    fn in_slot(&mut self, slot: Slot, work: &mut dyn FnMut(&mut dyn Worktree) -> PortResult<()>) -> PortResult<()> {
+        self.with_worktree_of(slot, |repository| work(repository))?
     }
 
     fn reset(&mut self, head: &CommitId, tree: &TreeId) -> PortResult<()> {
@@ -48,6 +48,18 @@ impl Worktree for RunRepository {
 
     fn finish_set_up(&mut self) -> PortResult<()> {
         Ok(self.worktree.finish_set_up(&self.wait())?)
+    }
+
+    fn dependencies(&mut self) -> Dependencies {
+        self.worktree.dependencies().clone()
+    }
+
+    fn note_dependencies(&mut self, dependencies: &Dependencies) -> PortResult<()> {
+        Ok(self.worktree.note_dependencies(dependencies)?)
+    }
+
+    fn has_ignored_files(&mut self) -> bool {
+        self.worktree.has_ignored_files()
     }
 
     fn snapshot(&mut self, base: &TreeId) -> PortResult<Option<Snapshot>> {

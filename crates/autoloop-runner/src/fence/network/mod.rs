@@ -29,7 +29,7 @@ const PROXY_VARIABLES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https
     npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY GLOBAL_AGENT_HTTP_PROXY";
 const NO_PROXY_VARIABLES: [&str; 3] = ["NO_PROXY", "no_proxy", "npm_config_noproxy"];
 
-/// One engine's restricted network, made when it is first needed. Agents, gates and services share its loopback.
+/// A restricted network, made when it is first needed. The processes in it share its loopback.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Enclosure(Arc<Mutex<Option<Inside>>>);
 
@@ -99,12 +99,6 @@ impl Enclosure {
     pub(crate) fn refused_since(&self, moment: usize) -> Vec<Refusal> {
         let inside = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         inside.as_ref().map(|inside| inside.proxy.refused_since(moment)).unwrap_or_default()
-    }
-
-    /// Allows more hosts to all later processes.
-    pub(crate) fn allow(&self, hosts: &[String]) -> io::Result<()> {
-        let add = |allowed: &mut Allowed| hosts.iter().flat_map(|host| host.parse()).for_each(|rule| allowed.add(rule));
-        self.with(|inside| Ok(inside.proxy.allow(add))).map(drop)
     }
 
     /// Has each port on which this machine has a server count as refused when a process inside tries it.

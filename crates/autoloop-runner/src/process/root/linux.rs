@@ -14,6 +14,9 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::null_mut;
+use std::time::Duration;
+
+use autoloop_core::ports::Usage;
 
 use super::last_step::{self, LastStep};
 
@@ -60,6 +63,20 @@ impl RootProcess {
 
     pub(super) fn left_nothing(&self) -> bool {
         self.exit.is_some_and(|(_, alone)| alone)
+    }
+
+    /// Ends the tree, and tells what it took of the machine. The keeper has waited for all of it.
+    pub(super) fn finish(self) -> Option<Usage> {
+        self.lifeline.shutdown(std::net::Shutdown::Both).ok();
+        // SAFETY: both values outlive the call. With WNOWAIT the keeper stays to be reaped when this is dropped.
+        let used = unsafe {
+            let (mut ended, mut used): (libc::siginfo_t, libc::rusage) = (zeroed(), zeroed());
+            let flags = libc::WEXITED | libc::WNOWAIT;
+            (libc::syscall(libc::SYS_waitid, libc::P_PID, self.id(), &raw mut ended, flags, &raw mut used) == 0)
+                .then_some(used)?
+        };
+        let time = |it: libc::timeval| Duration::from_secs(it.tv_sec as u64) + Duration::from_micros(it.tv_usec as u64);
+        Some(Usage::new(time(used.ru_utime) + time(used.ru_stime), used.ru_maxrss as u64 * 1024))
     }
 }
 

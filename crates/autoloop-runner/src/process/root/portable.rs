@@ -3,6 +3,7 @@
 use std::io;
 use std::process::Command;
 
+use autoloop_core::ports::Usage;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::last_step::{self, LastStep};
@@ -46,6 +47,11 @@ impl RootProcess {
 
     pub(super) fn left_nothing(&self) -> bool {
         false
+    }
+
+    /// Ends the tree. What it took of the machine is not known here.
+    pub(super) fn finish(self) -> Option<Usage> {
+        None
     }
 }
 

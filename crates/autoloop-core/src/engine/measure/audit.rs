@@ -1,0 +1,44 @@
+//! At the end of a run: whether what was shown of a finished item still holds on the tip.
+
+use super::runs::Runs;
+use crate::data::state::evidence::Catch;
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Measurement, Slot};
+use crate::engine::error::Later;
+use crate::engine::jobs::{Job, Place};
+use crate::policy::judge::mutation::{self, Fate};
+
+/// The gate on the tip, which may have run there already.
+pub(in crate::engine) fn gate(runs: &mut Runs<'_>) -> Later<Measurement> {
+    runs.once(Job { place: Place::In(Slot::Main), ..runs.job(&runs.head.tree, runs.gate(Purpose::Gate)) })
+}
+
+/// An item's check, in the worktree that the fresh clone has made.
+pub(in crate::engine) fn check(runs: &mut Runs<'_>, check: &str) -> Later<Measurement> {
+    let (tip, build) = (&runs.head.tree, runs.state.settings.gate().map(|_| runs.gate(Purpose::Gate)));
+    let job = runs.job_beside(tip, &runs.as_given(check, tip)?.0, runs.command(Purpose::Check, Some(check)));
+    Ok(runs.run(Job { build, place: Place::In(Slot::Main), ..job })?.run)
+}
+
+/// The right code where the wrong versions will run, if it passes there.
+pub(in crate::engine) fn control(runs: &mut Runs<'_>) -> Later<Option<Measurement>> {
+    Ok(runs.control(&runs.head.tree.clone())?.ok())
+}
+
+/// What the tests on the tip make of the wrong version that they once caught.
+pub(in crate::engine) fn catch(
+    runs: &mut Runs<'_>,
+    catch: &Catch,
+    gate: &Measurement,
+    control: Option<&Measurement>,
+) -> Later<Fate> {
+    Ok(match (&catch.mutant, &catch.test, &gate.passed_tests) {
+        (Some(mutant), ..) if let Some(control) = control => {
+            let run = runs.try_mutant(&runs.head.tree.clone(), mutant, mutation::patience(runs.state, gate))?;
+            run.map_or(Fate::ShowsNothing, |run| mutation::fate(runs.state, control, &run))
+        }
+        (Some(_), ..) => Fate::ShowsNothing,
+        (None, Some(test), Some(passed)) if !passed.contains(test) => Fate::ShowsNothing,
+        (None, test, _) => Fate::Caught(test.clone()),
+    })
+}

@@ -1,0 +1,131 @@
+//! Taking in the end of a session, or of a job that came before one.
+
+use std::time::Duration;
+
+use super::open::{Errand, Open};
+use crate::data::state::{CheckBefore, ReviewVerdict, Settings, Slot, StopReason};
+use crate::data::text;
+use crate::engine::error::{EngineError, Result};
+use crate::engine::jobs::{LOOK_EVERY, Outcome, proposal_of};
+use crate::engine::journal::{Flight, Stage};
+use crate::engine::parts::Parts;
+use crate::policy::judge::attempt::{Interruption, Proposal};
+
+/// Waits at most `patience` for a process to end, and says whether any has. A session that was stopped counts as cut
+/// short by `cause`.
+pub(super) fn collect(parts: &mut Parts, open: &mut Open, mut patience: Duration, cause: Interruption) -> Result<bool> {
+    let mut has_ended = false;
+    loop {
+        let ended = parts.jobs.collect(std::mem::take(&mut patience))?;
+        for (iteration, errand) in Vec::from_iter(open.errands.extract_if(.., |_, errand| errand.ticket.has_ended())) {
+            let flight = parts.journal.entry().flight(iteration).cloned();
+            if let Some((flight, outcome)) = flight.zip(errand.ticket.take()) {
+                take_in(parts, open, flight, &errand, outcome, cause)?;
+            }
+        }
+        if ended.is_none() {
+            return Ok(has_ended);
+        }
+        has_ended = true;
+    }
+}
+
+/// Ends every process, and keeps what it can of each.
+pub(super) fn stop(parts: &mut Parts, open: &mut Open, cause: Interruption) -> Result<()> {
+    loop {
+        parts.jobs.stop_all();
+        collect(parts, open, LOOK_EVERY, cause)?;
+        if parts.jobs.is_idle() {
+            return Ok(());
+        }
+    }
+}
+
+/// The same after an error. The next takeover keeps the edits that this cannot.
+pub(in crate::engine) fn wind_down(parts: &mut Parts, open: &mut Open, cause: Interruption) {
+    // A write that failed may have been made all the same.
+    if parts.jobs.is_busy() && parts.journal.open().is_ok() {
+        stop(parts, open, cause).ok();
+    }
+    parts.jobs.abandon_all();
+    *open = Open::default();
+}
+
+fn take_in(
+    parts: &mut Parts,
+    open: &mut Open,
+    flight: Flight,
+    errand: &Errand,
+    outcome: Outcome,
+    cause: Interruption,
+) -> Result<()> {
+    if flight.stage == Stage::Preparing {
+        return prepared(parts, open, &flight, errand, outcome);
+    }
+    let (mut proposal, slot) = match outcome {
+        Outcome::Session { session, took, slot } => {
+            (proposal_of(session, took, parts.inbox.must_stop_now(), &errand.settings, &parts.reporter), Some(slot))
+        }
+        Outcome::SetUpFailed(run) => {
+            (Proposal::failed(format!("did not start, since the set-up {}", run.result())), None)
+        }
+        _ => (Proposal { interruption: Some(cause), ..Proposal::default() }, None),
+    };
+    proposal.interruption = proposal.interruption.map(|_| cause);
+    if flight.is_proposed() {
+        return reviewed(parts, &flight, &proposal, &errand.settings, slot);
+    }
+    // Before anything else can fail, since only this says what the session cost.
+    parts.journal.put(Flight { stage: Stage::Reported(proposal.clone()), ..flight.clone() })?;
+    propose(parts, flight, proposal)
+}
+
+fn prepared(parts: &mut Parts, open: &mut Open, flight: &Flight, errand: &Errand, outcome: Outcome) -> Result<()> {
+    let before = match (outcome, errand.check.clone()) {
+        (Outcome::Command(ran), Some(command)) => Some(CheckBefore { command, passed: ran.run.passed() }),
+        (Outcome::SetUpFailed(run), _) if flight.slot == Slot::Main && !parts.jobs.slots.is_set_up(Slot::Main)? => {
+            let error = EngineError::SetUp(Box::new(run));
+            open.close(StopReason::NeedsAttention, Some(text::one_line(&error.to_string(), 600)));
+            None
+        }
+        _ => None,
+    };
+    parts.journal.change(|entry| {
+        entry.end_flight(flight.iteration());
+        entry.checks_before.extend(before.map(|before| (flight.assignment.item.clone(), before)));
+    })
+}
+
+/// Takes the agent's files, which frees its slot, and puts the flight last in the line for the branch.
+pub(super) fn propose(parts: &Parts, flight: Flight, proposal: Proposal) -> Result<()> {
+    let snapshot = parts.jobs.slots.snapshot(flight.slot, &flight.start)?;
+    parts.journal.change(|entry| {
+        entry.end_flight(flight.iteration());
+        entry.put(flight.proposed(proposal, snapshot));
+    })
+}
+
+fn reviewed(
+    parts: &mut Parts,
+    flight: &Flight,
+    answer: &Proposal,
+    settings: &Settings,
+    slot: Option<Slot>,
+) -> Result<()> {
+    let review = answer.interruption.is_none().then(|| answer.as_review(settings));
+    // After a shutdown or an error, the next engine asks another reviewer.
+    let is_stopped = answer.interruption == Some(Interruption::Stop) && !parts.inbox.is_suspended();
+    parts.journal.change(|entry| {
+        entry.change_candidate(flight.iteration(), |candidate| {
+            candidate.proposal.spend += &answer.spend;
+            (candidate.review, candidate.is_being_reviewed) = (review.clone(), false);
+            if is_stopped {
+                candidate.proposal.interruption = Some(Interruption::Stop);
+            }
+        });
+    })?;
+    if let Some(review) = review.filter(|review| review.verdict == ReviewVerdict::Failed) {
+        parts.reporter.notice(&format!("The change is not reviewed, since the reviewer {}.", review.reasons));
+    }
+    slot.map_or(Ok(()), |slot| parts.jobs.slots.tidy(slot))
+}
