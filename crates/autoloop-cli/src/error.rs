@@ -7,6 +7,8 @@ use autoloop_git::GitError;
 use autoloop_runner::NotReady;
 use autoloop_runner::scheduler::{Parting, SchedulerError};
 
+use crate::hints;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Exit {
     Done,
@@ -31,18 +33,18 @@ impl From<Exit> for ExitCode {
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
-    #[error(transparent)]
+    #[error("{}", hints::git(.0))]
     Git(GitError),
-    #[error(transparent)]
+    #[error("{}", hints::launch(.0))]
     Launch(#[from] LaunchError),
-    #[error(transparent)]
+    #[error("{}", hints::engine(.0))]
     Engine(#[from] EngineError),
-    #[error(transparent)]
+    #[error("{}", .0.with_option())]
     Agent(#[from] NotReady),
     #[error(transparent)]
     Scheduler(#[from] SchedulerError),
     #[error(transparent)]
-    Forge(#[from] autoloop_runner::forge::ForgeError),
+    Forge(#[from] autoloop_core::ports::ForgeError),
     #[error(transparent)]
     Steer(#[from] autoloop_core::SteerError),
     #[error(transparent)]
@@ -93,6 +95,7 @@ impl From<GitError> for Error {
     fn from(error: GitError) -> Self {
         match error {
             GitError::Launch(error) => Self::Launch(error),
+            GitError::Forge(error) => Self::Forge(error),
             error => Self::Git(error),
         }
     }

@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod error;
 mod handover;
+mod hints;
 mod launch;
 mod local;
 mod select;

@@ -71,14 +71,20 @@ pub use ports::halt::{Halt, HaltHandle, WeakHaltHandle};
 pub use prose::{checkup, report};
 #[cfg(feature = "engine")]
 pub use reading::{guard, import, tests as counts};
-// For the sibling crates, which pin this one's exact version. Not part of the API.
+#[cfg(feature = "engine")]
+pub use {
+    data::{notebook, paths},
+    policy::{launch, tryout},
+    reading::project,
+};
+// Plumbing for the sibling crates, which pin this one's exact version. It is not part of the API.
 #[cfg(feature = "engine")]
 #[doc(hidden)]
 pub use {
-    data::{notebook, paths, text},
+    data::text,
+    policy::fence,
     policy::launch::branch::branch_name,
-    policy::{fence, launch, tryout},
-    reading::{instructions, limit, project},
+    reading::{instructions, limit, shell},
 };
 
 /// The published JSON Schemas, generated from the types.
@@ -88,29 +94,39 @@ pub mod schema {
     pub use crate::prose::schema::{agent_report, routines, structured_output};
 }
 
-/// What `accept`, `reject` and `pr` share. Not part of the API.
+/// Taking a run's work: what is on offer, what became of it, and its pull requests.
 #[cfg(feature = "engine")]
-#[doc(hidden)]
 pub mod morning {
-    pub use crate::data::fates::{Fates, Handover, Sent, Way};
-    pub use crate::data::forge::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
-    pub use crate::policy::launch::branch::branch_of_item;
-    pub use crate::policy::morning::branches::{Footing, Standing};
-    pub use crate::policy::morning::follow_up::{Conflict, Rework, redo, rework};
-    pub use crate::policy::morning::offer::{Offer, rejection, to_review};
-    pub use crate::policy::morning::side_by_side::{Versions, merge};
-    pub use crate::prose::picked::{ACCEPTED_TRAILER, iteration_of, picked_message};
-    pub use crate::prose::pull_request::{Description, Proposal, template};
-    pub use crate::prose::released_log::ReleasedLog;
+    pub use crate::data::fates::{Fates, Sent, Way};
+    pub use crate::data::forge::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread};
+    pub use crate::policy::morning::follow_up::{Conflict, Rework};
+    pub use crate::policy::morning::offer::{Offer, to_review};
+    // Plumbing for the sibling crates.
+    #[doc(hidden)]
+    pub use crate::{
+        data::fates::Handover,
+        data::forge::in_address,
+        policy::launch::branch::branch_of_item,
+        policy::morning::branches::{Footing, Standing},
+        policy::morning::follow_up::{redo, rework},
+        policy::morning::offer::rejection,
+        policy::morning::side_by_side::{Versions, merge},
+        prose::picked::{ACCEPTED_TRAILER, iteration_of, picked_message},
+        prose::pull_request::{Description, Proposal, template},
+        prose::released_log::ReleasedLog,
+    };
 }
 
-/// Cases, and playing them. Not part of the API.
+/// Items that are kept as cases, and the results of playing them.
 #[cfg(feature = "engine")]
-#[doc(hidden)]
 pub mod eval {
     pub use crate::data::eval::{Case, HiddenTests, Play, Round};
     pub use crate::policy::eval::book::{Book, Unfinished};
-    pub use crate::policy::eval::case::{health_with_tests, hidden_tests, work_of};
-    pub use crate::policy::eval::play::{BRANCH, Budget, Interruption, Setup, hidden_failure, interruption, result};
     pub use crate::prose::eval::Scoreboard;
+    // Plumbing for the sibling crates.
+    #[doc(hidden)]
+    pub use crate::policy::eval::{
+        case::{health_with_tests, hidden_tests, work_of},
+        play::{BRANCH, Budget, Interruption, Setup, hidden_failure, interruption, result},
+    };
 }

@@ -119,12 +119,12 @@ fn tried(entries: &[(&str, &str)]) -> (Tryout, Vec<String>) {
     world.shell(move |job, files| {
         seen.borrow_mut().push(job.command.clone());
         files.values_mut().filter(|_| job.command.contains("rewriter")).for_each(|text| text.push('!'));
-        match () {
-            () if job.command.contains("broken") => (127, "sh: 1: brokenlint: not found".to_owned()),
-            () if job.command.contains("test") && !job.command.contains("install") => {
-                (0, "ok 1 - one\nok 2 - two\n1..2\n".to_owned())
-            }
-            () => (0, String::new()),
+        if job.command.contains("broken") {
+            (127, "sh: 1: brokenlint: not found".to_owned())
+        } else if job.command.contains("test") && !job.command.contains("install") {
+            (0, "ok 1 - one\nok 2 - two\n1..2\n".to_owned())
+        } else {
+            (0, String::new())
         }
     });
     let tryout =

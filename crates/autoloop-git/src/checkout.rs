@@ -71,7 +71,6 @@ impl Checkout {
     }
 
     /// The folder that it was discovered from.
-    #[doc(hidden)]
     pub fn start(&self) -> Utf8PathBuf {
         self.db.root.iter().chain(self.start_folder.split_terminator('/')).collect()
     }
@@ -113,7 +112,6 @@ impl Checkout {
     }
 
     /// What a run would not see. This asks git, which also understands a sparse index.
-    #[doc(hidden)]
     pub fn local_changes(&self) -> Result<LocalChanges> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching"];
         let status = Git::new(&self.db.root, "read the status of the checkout")
@@ -132,13 +130,11 @@ impl Checkout {
     }
 
     /// The files of a commit.
-    #[doc(hidden)]
     pub fn files_of(&self, commit: &CommitId) -> Result<impl Files> {
         TreeFiles::of_commit(&self.db.repo, object_id(commit.as_str())?)
     }
 
     /// Whether HEAD has this file, which may then have been fetched and not written by the user.
-    #[doc(hidden)]
     pub fn is_committed(&self, path: &str) -> bool {
         // Where names ignore case, any spelling in the tree is this file on the disk.
         let within = |trees: Vec<gix::ObjectId>, name: &str| {
@@ -155,7 +151,6 @@ impl Checkout {
     }
 
     /// Whether a branch has this name, here or on a remote, or had it when it kept attempts.
-    #[doc(hidden)]
     pub fn is_name_taken(&self, branch: &str) -> bool {
         let remotes = self.db.remotes().into_iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
         let mut names = remotes.chain([format!("refs/heads/{branch}")]);
@@ -191,7 +186,6 @@ impl Checkout {
     }
 
     /// A remote's address, without any user name or password in it.
-    #[doc(hidden)]
     pub fn remote_address(&self, remote: &str) -> Option<String> {
         let config = self.db.repo.config_snapshot();
         let url = ["pushurl", "url"]
@@ -207,7 +201,6 @@ impl Checkout {
     }
 
     /// Whether any run of this repository has pushed to `remote`.
-    #[doc(hidden)]
     pub fn has_pushed_to(&self, remote: &str) -> bool {
         RunFiles::all(&self.db.common_dir)
             .filter(|files| files.pushed().is_some())
@@ -220,7 +213,6 @@ impl Checkout {
     }
 
     /// A folder in the git directory for what belongs to no run. A fenced agent cannot see it.
-    #[doc(hidden)]
     pub fn local_folder(&self) -> Utf8PathBuf {
         self.db.common_dir.join("autoloop/.checkout")
     }
@@ -230,7 +222,6 @@ impl Checkout {
     }
 
     /// When a file or HEAD last changed. Ignored files do not count.
-    #[doc(hidden)]
     pub fn last_touched(&self) -> Result<Option<std::time::SystemTime>> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
         let status = Git::new(&self.db.root, "read the status of the checkout").args(args).run()?;

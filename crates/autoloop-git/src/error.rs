@@ -4,8 +4,8 @@ use std::error::Error;
 use std::io;
 use std::path::Path;
 
-use autoloop_core::ports::{PortError, Stopped};
-use autoloop_core::state::StateError;
+use autoloop_core::ports::{ForgeError, PortError, Stopped};
+use autoloop_core::state::{ItemId, StateError};
 use autoloop_core::text;
 use camino::Utf8PathBuf;
 
@@ -20,7 +20,7 @@ pub enum GitError {
     #[error("the repository has no commits yet; make the first one with `git add -A && git commit`")]
     NoCommits,
     /// HEAD is not on a branch.
-    #[error("HEAD is detached, so there is no branch to start from; run `git switch BRANCH`, or pass --from HEAD")]
+    #[error("HEAD is detached, so there is no branch to start from; run `git switch BRANCH`")]
     DetachedHead,
     /// A merge, a rebase or the like is unfinished.
     #[error("a {0} is in progress; finish it, or end it with `git {0} {verb}`", verb = if *.0 == "bisect" { "reset" } else { "--abort" })]
@@ -52,8 +52,8 @@ pub enum GitError {
         /// What is wrong with it.
         source: StateError,
     },
-    /// A `--copy` pattern is wrong or matches nothing.
-    #[error("--copy `{}` {why}", text::one_line(.glob, 100))]
+    /// A pattern in [`Grants::copy`](autoloop_core::Grants::copy) is wrong or matches nothing.
+    #[error("the pattern of files to copy, `{}`, {why}", text::one_line(.glob, 100))]
     #[non_exhaustive]
     Copy {
         /// The pattern.
@@ -62,10 +62,10 @@ pub enum GitError {
         why: String,
     },
     /// Commits are to be signed, and cannot be without a person.
-    #[error("commit.gpgSign is set, but signing fails unattended ({0}); unlock the key in an agent, or pass --no-sign")]
+    #[error("commit.gpgSign is set, but signing fails unattended ({0}); unlock the key in an agent")]
     Signing(String),
     /// A push would fail, or would ask for a login.
-    #[error("the remote {remote} cannot be reached ({why}); give git a login that needs no prompt, or pass --no-push")]
+    #[error("the remote {remote} cannot be reached ({why}); give git a login that needs no prompt")]
     #[non_exhaustive]
     Unreachable {
         /// Its name.
@@ -74,40 +74,40 @@ pub enum GitError {
         why: String,
     },
     /// There is no room to write.
-    #[error("the disk that holds {0} is full; nothing is lost, so free some space and carry on with `autoloop run`")]
+    #[error("the disk that holds {0} is full; nothing is lost, so free some space")]
     DiskFull(Utf8PathBuf),
     /// A new run would silently lack the user's uncommitted changes.
-    #[error("tracked files have uncommitted changes: {}; commit or stash them, or pass --allow-dirty to run without them", text::some_of(.0, 10))]
+    #[error("tracked files have uncommitted changes: {}; commit or stash them", text::some_of(.0, 10))]
     Dirty(Vec<String>),
     /// There is no branch of this name.
     #[error("there is no branch `{}`, nor a tag or a commit of that name; `git branch --all` lists the branches", text::one_line(.0, 100))]
     NoBranch(String),
     /// The branch holds no run.
-    #[error("there is no run on `{}`, here or on a remote; `autoloop status` lists the runs", text::one_line(.0, 100))]
+    #[error("there is no run on `{}`, here or on a remote", text::one_line(.0, 100))]
     NoRun(String),
     /// The run has no grants here, so nothing may act for it.
-    #[error("{0} has never run on this machine; `autoloop run --run {0}` takes it over")]
+    #[error("{0} has never run on this machine")]
     Elsewhere(String),
     /// Another engine holds the run.
-    #[error("another engine is driving {0}; see `autoloop status`, or stop it with `autoloop cancel`")]
+    #[error("another engine is driving {0}")]
     Busy(String),
     /// An item's commits cannot be put on the current branch.
     #[error("item {item} cannot be accepted, because {why}; nothing was changed")]
     #[non_exhaustive]
     Unacceptable {
         /// Its id.
-        item: autoloop_core::state::ItemId,
+        item: ItemId,
         /// The conflict or the missing prerequisite, with the way out.
         why: String,
         /// The files that conflict, if that is the cause.
         conflicts: Vec<String>,
     },
     /// The run has no item of this id.
-    #[error("{branch} has no item `{item}`; `autoloop status` lists the items, and the other runs")]
+    #[error("{branch} has no item `{item}`")]
     #[non_exhaustive]
     NoItem {
         /// The id.
-        item: autoloop_core::state::ItemId,
+        item: ItemId,
         /// The run.
         branch: String,
     },
@@ -122,18 +122,72 @@ pub enum GitError {
         action: String,
         /// Why it failed.
         cause: String,
+        /// The error behind that, if there is one.
+        source: Option<Box<dyn Error + Send + Sync>>,
     },
     /// A long call gave up, because the engine was halted.
-    #[doc(hidden)]
     #[error("stopped on request")]
     Stopped,
+    /// What was asked for cannot be done as things stand.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The forge failed.
+    #[error(transparent)]
+    Forge(#[from] ForgeError),
+}
+
+/// Why something cannot be done with a run or its work. Nothing was changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The run has not ended.
+    #[error("could not clean {0}: it has not ended")]
+    NotEnded(String),
+    /// The item has no work to turn down.
+    #[error("could not reject item {0}: none of its work has landed")]
+    NothingLanded(ItemId),
+    /// The branch that was to be made is the one that is checked out.
+    #[error("`{}` is checked out, so it cannot be made anew", text::one_line(.0, 100))]
+    CheckedOut(String),
+    /// The run started from no branch, and no base was named.
+    #[error("the run started from no branch; name the one that the work is for")]
+    NoBase,
+    /// There is nowhere to push to.
+    #[error("could not push: there is no remote; add one")]
+    NoRemote,
+    /// The remote, which is the first, lacks the base, which is the second.
+    #[error("could not find the base: {0} has no branch {1}; push that first, or name another")]
+    BaseNotPushed(String, String),
+    /// The run was started from a pull request, and its work was to go elsewhere.
+    #[error("this run's work goes onto the pull request that it started from, and onto no other branch or base")]
+    HasPullRequest,
+    /// That pull request's branch no longer exists.
+    #[error("could not add to the pull request: its branch, {0}, is gone")]
+    PullRequestGone(String),
+    /// Someone has given the pull request another base.
+    #[error("{address} is now aimed at {}, and this would rebuild it on {old}", text::one_line(.new, 200))]
+    #[non_exhaustive]
+    AimedElsewhere {
+        /// Its address.
+        address: String,
+        /// Its base on the forge.
+        new: String,
+        /// The base that it would get.
+        old: String,
+    },
+    /// There is no case of this name.
+    #[error("there is no case `{0}`")]
+    NoCase(ItemId),
+    /// The eval has no case.
+    #[error("there is no case yet")]
+    NoCases,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, GitError>;
 
 impl GitError {
     pub(crate) fn failed(action: impl Into<String>, cause: impl Into<String>) -> Self {
-        Self::Failed { action: action.into(), cause: text::one_line(&cause.into(), 1000) }
+        Self::Failed { action: action.into(), cause: text::one_line(&cause.into(), 1000), source: None }
     }
 }
 
@@ -153,13 +207,13 @@ pub(crate) trait Context<T> {
     fn on(self, verb: &str, path: impl AsRef<Path>) -> Result<T>;
 }
 
-impl<T, E: Error + 'static> Context<T> for std::result::Result<T, E> {
+impl<T, E: Error + Send + Sync + 'static> Context<T> for std::result::Result<T, E> {
     fn context(self, action: &str) -> Result<T> {
-        self.map_err(|error| explain(action, &error))
+        self.map_err(|error| explain(action, error))
     }
 
     fn on(self, verb: &str, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|error| explain(&format!("{verb} {}", path.as_ref().display()), &error))
+        self.map_err(|error| explain(&format!("{verb} {}", path.as_ref().display()), error))
     }
 }
 
@@ -171,15 +225,15 @@ pub(crate) fn causes(error: &(dyn Error + 'static)) -> String {
     causes.join(": ")
 }
 
-fn explain(action: &str, error: &(dyn Error + 'static)) -> GitError {
-    let cause = causes(error);
-    if cause.contains("No space left on device") {
-        return GitError::failed(
-            action,
-            "the disk is full; nothing is lost, so free some space and carry on with `autoloop run`",
-        );
-    }
-    GitError::failed(action, cause)
+fn explain(action: &str, error: impl Error + Send + Sync + 'static) -> GitError {
+    let mut chain = std::iter::successors(Some::<&dyn Error>(&error), |error| (*error).source());
+    let is_full = |error: &io::Error| matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+    let cause = if chain.any(|error| error.downcast_ref().is_some_and(is_full)) {
+        "the disk is full; nothing is lost, so free some space and carry the run on".to_owned()
+    } else {
+        text::one_line(&causes(&error), 1000)
+    };
+    GitError::Failed { action: action.to_owned(), cause, source: Some(Box::new(error)) }
 }
 
 /// `None` for a file that is not there.

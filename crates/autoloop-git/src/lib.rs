@@ -40,17 +40,15 @@ mod system;
 mod worktree;
 mod write;
 
-#[doc(hidden)]
-pub use checkout::LocalChanges;
-pub use checkout::{Checkout, Head};
-pub use error::GitError;
-#[doc(hidden)]
-pub use eval::{Eval, Happening, NewEngine};
-pub use launch::{Preparation, Prepared};
+pub use checkout::{Checkout, Head, LocalChanges};
+pub use error::{GitError, Refusal};
+pub use eval::{Eval, Happening, NewEngine, RoundPlan};
+pub use launch::{Init, Preparation, Prepared};
 pub use local::files::RunFiles;
-#[doc(hidden)]
-pub use morning::outgoing::{Outgoing, Requests};
+pub use morning::gate::{GateError, Gated, Gates};
+pub use morning::outgoing::Outgoing;
 pub use morning::selection::{Acceptance, Selection};
+pub use morning::sending::{Delivery, Draft, Sending};
 pub use read::events::{Bookmark, Iteration};
 pub use read::runs::Run;
 pub use read::unpublished::Unpublished;

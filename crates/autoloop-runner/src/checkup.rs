@@ -46,11 +46,13 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
     let (settings, posture, runner) = (&state.settings, state.posture(), state.runner.unwrap_or(Runner::Command));
     let mut all = Vec::new();
     let has_agent = state.runner.is_some() || settings.command.is_some();
-    all.extend((thorough && !has_agent).then(|| Finding::new("agent", Level::Problem, NotReady::NoAgent)));
+    all.extend(
+        (thorough && !has_agent).then(|| Finding::new("agent", Level::Problem, NotReady::NoAgent.with_option())),
+    );
     for runner in state.runners().into_iter().filter(|_| thorough && has_agent) {
         let installed = readiness::check_agent(runner, posture, settings);
         let has_login = installed.is_ok() && agents::native(runner).is_some_and(|cli| cli.login.probe.is_some());
-        all.push(Finding::of("agent", installed.map(|()| version(runner))));
+        all.push(Finding::of("agent", installed.map(|()| version(runner)).map_err(|problem| problem.with_option())));
         all.extend(has_login.then(|| {
             let login = check_login_for(runner, posture, grants, Some(checkout));
             Finding::of("login", login.map(|()| format!("{runner} has a login or a key")))

@@ -33,7 +33,6 @@ mod agents;
 
 mod fence;
 
-#[doc(hidden)]
 pub mod forge;
 mod lists;
 mod narration;
@@ -46,23 +45,18 @@ mod workplace;
 
 mod checkup;
 
-pub use checkup::checkup;
+pub use checkup::{checkup, checkup_with_driver, quick_checkup};
 pub use fence::Fence;
 pub use host::awake::StayAwake;
 pub use host::clock::SystemClock;
-pub use lists::read_list;
+pub use lists::{list_from_command, read_list};
+pub use narration::Narration;
 pub use notify::Notifier;
 pub use readiness::{NotReady, check_agent, installed_runner, why_open_by_default};
 pub use routines::{Claim, RoutineError, Routines};
-pub use workplace::{Workplace, check_login, engine, engine_with};
+pub use workplace::{Workplace, check_login, check_login_for, engine, engine_with};
 // For the command line, which pins this crate's exact version. Not part of the API.
 #[doc(hidden)]
 pub use {
-    agents::prompt_histories,
-    checkup::{checkup_with_driver, quick_checkup},
-    host::disk_files::DiskFiles,
-    host::files::write_atomically,
-    lists::list_from_command,
-    narration::Narration,
-    workplace::{check_login_for, measure_unfenced},
+    agents::prompt_histories, host::disk_files::DiskFiles, host::files::write_atomically, workplace::measure_unfenced,
 };

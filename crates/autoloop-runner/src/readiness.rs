@@ -20,31 +20,31 @@ const FULL_ACCESS: &str = "--permission-mode unattended-full-access";
 #[non_exhaustive]
 pub enum NotReady {
     /// No known CLI is installed, and no other agent was named.
-    #[error("no agent is installed; run {}, or name your own with --command", install_any())]
+    #[error("no agent is installed; run {}", install_any())]
     NoAgent,
     /// The CLI is not on PATH.
     #[error("{}", not_installed(*.0))]
     NotInstalled(Runner),
     /// The `command` runner has no command.
-    #[error("--runner command needs --command, the shell command that is the agent")]
+    #[error("the command runner needs the shell command that is the agent")]
     NoCommand,
     /// The `acp` runner has no command.
-    #[error("the acp runner needs --command, the shell command that speaks the Agent Client Protocol")]
+    #[error("the acp runner needs the shell command that speaks the Agent Client Protocol")]
     NoAcpCommand,
     /// The agent's command names a program that does not exist.
-    #[error("the agent's command `{}` is not found; install it, or correct --command", text::one_line(.0, 200))]
+    #[error("the agent's command `{}` is not found; install it", text::one_line(.0, 200))]
     CommandNotFound(String),
     /// The contained posture cannot be had.
-    #[error("there is no sandbox to contain the agent: {0}; or accept the risk with {FULL_ACCESS}")]
+    #[error("there is no sandbox to contain the agent: {0}")]
     NoSandbox(String),
     /// The network is to be restricted, and that cannot be enforced.
-    #[error("the network cannot be restricted, so nothing was started ({0}); to go without, pass --network open")]
+    #[error("the network cannot be restricted, so nothing was started ({0})")]
     NoNetworkFence(String),
     /// Claude Code will not take full access as root.
     #[error("{}", root_refusal())]
     Root,
     /// The run has full access, and nobody on this machine has agreed to that.
-    #[error("full access has not been accepted on this machine; pass {FULL_ACCESS} or --yes")]
+    #[error("full access has not been accepted on this machine")]
     NoConsent,
     /// The temporary folder has no room for a session.
     #[error("{}", TempFull(.0.clone()))]
@@ -60,20 +60,37 @@ pub enum NotReady {
     },
 }
 
+impl NotReady {
+    /// Its text with the option that helps, for the report and for `doctor`.
+    pub fn with_option(&self) -> String {
+        let option = match self {
+            Self::NoAgent => ", or name your own with --command".to_owned(),
+            Self::NotInstalled(_) => ", or choose another --runner".to_owned(),
+            Self::NoCommand | Self::NoAcpCommand => "; give it with --command".to_owned(),
+            Self::CommandNotFound(_) => ", or correct --command".to_owned(),
+            Self::NoSandbox(_) => format!("; or accept the risk with {FULL_ACCESS}"),
+            Self::NoNetworkFence(_) => "; to go without, pass --network open".to_owned(),
+            Self::Root => "; or use --permission-mode workspace-contained".to_owned(),
+            Self::NoConsent => format!("; pass {FULL_ACCESS} or --yes"),
+            Self::TempFull(_) | Self::Login { .. } => String::new(),
+        };
+        format!("{self}{option}")
+    }
+}
+
 fn install_any() -> String {
     agents::natives().take(2).map(|cli| format!("`{}`", cli.install)).collect::<Vec<_>>().join(" or ")
 }
 
 fn not_installed(runner: Runner) -> String {
     let how = agents::native(runner).map(|cli| format!(" with `{}`", cli.install)).unwrap_or_default();
-    format!("`{runner}` is not on PATH; install it{how}, or choose another --runner")
+    format!("`{runner}` is not on PATH; install it{how}")
 }
 
 fn root_refusal() -> String {
     let refusals = agents::natives().filter_map(|cli| {
         Some(format!(
-            "{} refuses full access as root; run as another user, use --permission-mode workspace-contained, \
-             or set {}=1 if this machine is disposable",
+            "{} refuses full access as root; run as another user, or set {}=1 if this machine is disposable",
             cli.title, cli.refuses_root_without?
         ))
     });

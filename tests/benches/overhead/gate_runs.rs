@@ -4,10 +4,9 @@ use crate::measure::repository;
 
 const ITEMS: usize = 5;
 
-/// Each item adds a function of three lines and a test of it. `program` may be another release's binary.
-pub(crate) fn for_each_item(program: Option<String>) -> String {
-    let mut project = repository(1);
-    program.into_iter().for_each(|program| project.program = program.into());
+/// Each item adds a function of three lines and a test of it.
+pub(crate) fn for_each_item() -> String {
+    let project = repository(1);
     project.commit(&[("shop.py", ""), ("test_0.py", &test("0", "1", "1"))]);
     let code = r"\ndef f$n(x):\n    if x < 0:\n        return 0\n    return x * 2\n";
     let agent = format!(

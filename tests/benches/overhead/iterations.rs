@@ -1,6 +1,4 @@
-//! What an iteration costs, and how that grows.
-
-use autoloop_tests::project::Project;
+//! What an iteration costs.
 
 use crate::measure::{AGENT, CONTAINED, FULL_ACCESS, engine, iterations, median, repository, shell_loop};
 
@@ -38,43 +36,4 @@ pub(crate) fn sandbox() -> String {
     }
     let [outside, inside] = runs.map(|(.., times)| median(times));
     format!("{:.1} ms (an iteration takes {inside:.1} ms against {outside:.1} ms)", (inside - outside) / 2.0)
-}
-
-/// An old run and a young one take turns, over the fifty iterations around each mark.
-pub(crate) fn late_against_early() -> String {
-    let agent = format!(r#"wc -c > "$OUT/prompt"; {AGENT}"#);
-    let runs = [(repository(100), 975), (repository(100), 25)];
-    let mut times = [Vec::new(), Vec::new()];
-    for round in 0..=ROUNDS {
-        for ((project, first), times) in runs.iter().zip(&mut times) {
-            let taken = iterations(&mut engine(project, &agent, first + round * 10, &["Task", "--no-fresh-clone"]));
-            times.extend(taken.into_iter().filter(|_| round > 0));
-        }
-    }
-    let ([late, early], [long, short]) = (times.map(median), runs.map(|(project, _)| number(&project.out("prompt"))));
-    format!("time {:.2}× ({late:.1} ms against {early:.1} ms), prompt {:.2}×", late / early, long / short)
-}
-
-pub(crate) fn long_queue_against_short() -> String {
-    let agent = AGENT.replace("progress", "done");
-    let runs = [10_000, 1000].map(|items| {
-        let project = repository(100);
-        let queue = project.queue(&(0..items).map(|nth| format!("item-{nth}")).collect::<Vec<_>>());
-        (project, queue)
-    });
-    let mut times = [Vec::new(), Vec::new()];
-    for round in 1..=ROUNDS {
-        for ((project, queue), times) in runs.iter().zip(&mut times) {
-            times.extend(iterations(&mut engine(project, &agent, round * 10, &["--queue", queue])));
-        }
-    }
-    let size = |(project, _): (Project, _)| {
-        number(&project.sh(&format!("git cat-file -s {}:.claude/autonomous/STATE.json", project.branch())))
-    };
-    let ([long, short], [large, small]) = (times.map(median), runs.map(size));
-    format!("time {:.1}× ({long:.1} ms against {short:.1} ms), state file {:.1}×", long / short, large / small)
-}
-
-fn number(text: &str) -> f64 {
-    text.parse().unwrap()
 }

@@ -1,13 +1,15 @@
 //! What lanes gain, and what they cost.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use autoloop_tests::process::{Outcome, Running};
+use autoloop_tests::process::Running;
 use autoloop_tests::project::Project;
 
-use crate::measure::repository;
+use crate::measure::{CONTAINED, repository};
+use crate::resources::{megabytes, usage_of};
+
+const SESSION_SECONDS: f64 = 6.0;
 
 fn run(project: &Project, items: usize, lanes: usize, wait: &str, gate: &str) -> Command {
     let agent = format!(r#"{wait}; echo work > "$AUTOLOOP_ITEM"; echo '{{"outcome":"done"}}' > "$AUTOLOOP_REPORT""#);
@@ -19,37 +21,30 @@ fn run(project: &Project, items: usize, lanes: usize, wait: &str, gate: &str) ->
     )
 }
 
-/// From the command's start to its end.
-pub(crate) fn speed_up() -> String {
-    let [one, eight, sixteen] = [1, 8, 16].map(|lanes| {
-        let project = repository(100);
-        let (mut command, started) = (run(&project, 32, lanes, "sleep 3", "true"), Instant::now());
-        Outcome::of(&mut command).exits(0);
-        started.elapsed().as_secs_f64()
-    });
-    format!(
-        "8 lanes {:.1}×, 16 lanes {:.1}× ({eight:.1} s and {sixteen:.1} s against {one:.1} s)",
-        one / eight,
-        one / sixteen
-    )
-}
-
-/// With 16 lanes and such a gate, changes always wait. So the time from a verdict to the next turn is time lost.
-pub(crate) fn verifier_pauses() -> String {
+/// The share of the lanes' time in which an agent is at work, from the command's start to its end, in the sandbox.
+///
+/// Each item adds a function and a test of it. One test waits, so that Python's `unittest` takes about `gate_seconds`.
+pub(crate) fn share_at_work(lanes: usize, items: usize, gate_seconds: f64, args: &[&str]) -> String {
     let project = repository(100);
-    let mut child =
-        run(&project, 48, 16, "sleep 3", "sleep 0.3").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let (mut turns, mut verdicts) = (Vec::new(), Vec::new());
-    for line in BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap) {
-        turns.extend(line.contains("verification_started").then(Instant::now));
-        verdicts.extend(line.contains("iteration_finished").then(Instant::now));
-    }
-    child.wait().unwrap();
-    let gaps: Vec<_> =
-        verdicts.iter().zip(&turns[1..]).map(|(verdict, turn)| (*turn - *verdict).as_secs_f64()).collect();
-    let whole = (verdicts[verdicts.len() - 1] - turns[0]).as_secs_f64();
-    let longest = gaps.iter().copied().fold(0.0, f64::max);
-    format!("{:.1}% of the time, and at most {:.0} ms at once", 100.0 * gaps.iter().sum::<f64>() / whole, longest * 1e3)
+    let test =
+        |body: &str| format!("import unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n        {body}\n");
+    project.commit(&[("test_0.py", &test(&format!("import time; time.sleep({gate_seconds} - 0.1)")))]);
+    let agent = format!(
+        r#"n=$AUTOLOOP_ITEM; sleep {SESSION_SECONDS}; printf 'def f(x):\n    return x * 2\n' > shop$n.py
+        echo "{}" > test_$n.py; report done"#,
+        test("import shop$n; self.assertEqual(shop$n.f(3), 6)")
+    );
+    let (queue, count) = (project.queue(&Vec::from_iter((1..=items).map(|nth| nth.to_string()))), lanes.to_string());
+    let usual = ["--queue", queue, "--max", "999", "--parallel", &count, "--permission-mode", CONTAINED];
+    let mut command =
+        project.with_agent("run", &agent, &[&usual, &["--verify", "python3 -m unittest"][..], args].concat());
+    let started = Instant::now();
+    let peak = megabytes(&usage_of(&mut command));
+    let seconds = started.elapsed().as_secs_f64();
+    let statuses = project.statuses();
+    let [proven, gated] = ["=proven", "=gated"].map(|label| statuses.matches(label).count());
+    let share = 100.0 * items as f64 * SESSION_SECONDS / (lanes as f64 * seconds);
+    format!("{share:.0}% ({seconds:.1} s; {proven} proven and {gated} gated; peak memory {peak:.0} MB)")
 }
 
 /// The engine's own process, while sixteen agents sleep. It reads /proc, and so needs Linux.

@@ -6,13 +6,13 @@
 #[cfg(unix)]
 mod gate_runs;
 #[cfg(unix)]
+mod growth;
+#[cfg(unix)]
 mod iterations;
 #[cfg(unix)]
 mod lanes;
 #[cfg(unix)]
 mod measure;
-#[cfg(unix)]
-mod proxy;
 #[cfg(unix)]
 mod report;
 #[cfg(unix)]
@@ -25,20 +25,18 @@ const ROWS: &[Row] = &[
     ("time per iteration, 100 files", || iterations::against_shell(100, 60, measure::FULL_ACCESS)),
     ("what the sandbox adds to a process", iterations::sandbox),
     ("time per iteration, 20,000 files", || iterations::against_shell(20_000, 12, measure::FULL_ACCESS)),
-    ("time per iteration, 200,000 files", || iterations::against_shell(200_000, 6, measure::FULL_ACCESS)),
-    ("iteration 1,000 against iteration 50", iterations::late_against_early),
-    ("a queue of 10,000 items against one of 1,000", iterations::long_queue_against_short),
-    ("runs of the gate for each landed item", || gate_runs::for_each_item(None)),
-    ("runs of the gate for each landed item, with $EARLIER", || {
-        let earlier = std::env::var("EARLIER").ok();
-        earlier.map_or("set EARLIER to an earlier binary".to_owned(), |program| gate_runs::for_each_item(Some(program)))
+    ("runs of the gate for each landed item", gate_runs::for_each_item),
+    ("busy lanes: 8 lanes, 32 items, a gate of 0.2 s", || lanes::share_at_work(8, 32, 0.2, &[])),
+    ("busy lanes: 8 lanes, 32 items, a gate of 1.8 s, --no-proof", || {
+        lanes::share_at_work(8, 32, 1.8, &["--no-proof"])
     }),
-    ("lanes: 32 items of 3 s each, against one lane", lanes::speed_up),
-    ("lanes: the verifier between two changes, with a gate of a tenth of the agent's time", lanes::verifier_pauses),
+    ("busy lanes: 8 lanes, 200 items, a gate of 0.2 s", || lanes::share_at_work(8, 200, 0.2, &[])),
+    ("busy lanes: 16 lanes, 64 items, a gate of 0.2 s", || lanes::share_at_work(16, 64, 0.2, &[])),
+    ("growth: a change of 5,000 lines in 120 files", growth::large_change),
+    ("growth: a chain of 1,000 items against one of 100", growth::long_chain_against_short),
     ("lanes: the engine while 16 agents sleep, 100 files", || lanes::at_rest(100)),
     ("lanes: the engine while 16 agents sleep, 20,000 files", || lanes::at_rest(20_000)),
     ("the HTML report of 200 items and 50,000 changed lines", report::large_page),
-    ("a download of 200 MB through the proxy", proxy::download),
     ("peak memory", || resources::memory("true", 3)),
     ("peak memory, 1,000 iterations", || resources::memory("true", 1000)),
     ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero", 3)),

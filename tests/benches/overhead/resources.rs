@@ -1,4 +1,4 @@
-//! Memory, as the kernel counts it.
+//! Memory and the processor's time, as the kernel counts them.
 #![allow(unsafe_code)]
 
 use std::process::{Command, Stdio};
@@ -7,14 +7,23 @@ use crate::measure::{AGENT, engine, repository};
 
 /// The peak of a run whose agent first runs `noise`.
 pub(crate) fn memory(noise: &str, iterations: usize) -> String {
-    memory_with(noise, iterations, &[])
+    let project = repository(100);
+    let used = usage_of(&mut engine(&project, &format!("{noise}; {AGENT}"), iterations, &["Task"]));
+    format!("{:.1} MB", megabytes(&used))
 }
 
-pub(crate) fn memory_with(noise: &str, iterations: usize, args: &[&str]) -> String {
-    let project = repository(100);
-    let pid = spawn(&mut engine(&project, &format!("{noise}; {AGENT}"), iterations, &[&["Task"], args].concat()));
-    let unit = if cfg!(target_os = "macos") { 1e6 } else { 1e6 / 1024.0 };
-    format!("{:.1} MB", usage(pid).ru_maxrss as f64 / unit)
+pub(crate) fn megabytes(used: &libc::rusage) -> f64 {
+    used.ru_maxrss as f64 / if cfg!(target_os = "macos") { 1e6 } else { 1e6 / 1024.0 }
+}
+
+/// The processor's time for a command, with all that it starts.
+pub(crate) fn seconds_of(command: &mut Command) -> f64 {
+    let used = usage_of(command);
+    [used.ru_utime, used.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
+}
+
+pub(crate) fn usage_of(command: &mut Command) -> libc::rusage {
+    usage(spawn(command))
 }
 
 #[allow(clippy::zombie_processes, reason = "`usage` reaps it")]

@@ -26,7 +26,7 @@ fn an_error_that_calls_itself_a_success_lands_nothing() {
     let result = json!({"type": "result", "subtype": "success", "is_error": true, "result": "Prompt is too long"});
     run(&mut project, &line(&result), &["Task"]).exits(3);
     assert_eq!(project.landed(), "");
-    assert!(!project.sh("git log --all").contains("too long"));
+    assert!(!project.sh("git log --all --format=%s").contains("too long"));
 }
 
 #[test]

@@ -76,14 +76,14 @@ fn uncommitted(launch: &Launch, allow_dirty: bool) -> Result<Vec<Finding>> {
     Ok(if changed.is_empty() || allow_dirty {
         launch.plan.warnings.iter().map(|warning| Finding::new("checkout", Level::Warning, warning)).collect()
     } else {
-        vec![Finding::new("checkout", Level::Problem, GitError::Dirty(changed))]
+        vec![Finding::new("checkout", Level::Problem, Error::from(GitError::Dirty(changed)))]
     })
 }
 
 fn baseline(launch: &Launch) -> Result<Vec<Finding>> {
     let Some(parent) = launch.plan.parent() else { return Ok(Vec::new()) };
     if launch.plan.state.posture() == Posture::UnattendedFullAccess && !launch.plan.grants.full_access {
-        return Ok(vec![Finding::new("sandbox", Level::Problem, NotReady::NoConsent)]);
+        return Ok(vec![Finding::new("sandbox", Level::Problem, NotReady::NoConsent.with_option())]);
     }
     let (checkout, plan) = (&launch.checkout, &launch.plan);
     let mut findings = launch::rehearsal_engine(checkout, &plan.grants)?.checkup(&plan.state, parent)?;

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use autoloop_core::launch::{CONFIG_FILE, Options, Plan};
-use autoloop_core::ports::CommitId;
-use autoloop_core::project::Survey;
-use autoloop_core::state::State;
+use autoloop_core::EngineError;
+use autoloop_core::launch::{CONFIG_FILE, Options};
+use autoloop_core::state::Settings;
 use autoloop_core::tryout::Tryout;
-use autoloop_core::{Engine, EngineError};
+use autoloop_git::{Checkout, Init};
 use clap::Args;
 
 use crate::error::{Error, Exit, Result};
@@ -36,65 +35,62 @@ pub(crate) fn init(args: &InitArgs) -> Result {
         terminal::say("With no terminal to ask on, this only shows the file; --yes writes it.");
     }
     let earlier = checkout.config_text()?;
-    let mut launch = Launch::for_init(checkout, flags)?;
-    launch.confirm()?;
-    let Launch { checkout, plan, .. } = &launch;
-    let parent = plan.parent().ok_or_else(|| select::no_run(checkout))?;
-    let mut survey = checkout.survey(parent)?;
-    survey.overrule(&flags.settings());
+    let mut init = checkout.init(&launch::with_environment(flags)?)?;
+    init.plan.warnings.iter().for_each(|warning| terminal::warn(warning));
+    autoloop_runner::Fence::probe().gap().iter().for_each(|gap| terminal::warn(gap));
+    let launch = Launch::confirmed(&checkout, init.plan)?;
+    init.plan = launch.plan.clone();
 
-    let (mut engine, mut tryout) = try_out(&launch, parent, &survey)?;
+    let mut tryout = try_out(&checkout, &init)?;
     if !tryout.is_green() {
-        checkout.out_of_reach(plan)?.iter().for_each(|why| terminal::warn(why));
-        let Some(proposed) = ask_agent(&launch, &mut engine, parent, &tryout, flags)? else {
-            return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));
-        };
-        survey.take_proposal(&checkout.files_of(parent)?, &proposed);
-        launch::release(engine)?;
-        terminal::print("\nWith the agent's proposal:\n");
-        (engine, tryout) = try_out(&launch, parent, &survey)?;
-        if !tryout.is_green() {
-            return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));
+        checkout.out_of_reach(&init.plan)?.iter().for_each(|why| terminal::warn(why));
+        if let Some(proposed) = ask_agent(&launch, &init, &tryout, flags)? {
+            init.survey.take_proposal(&checkout.files_of(&init.commit)?, &proposed);
+            terminal::print("\nWith the agent's proposal:\n");
+            tryout = try_out(&checkout, &init)?;
         }
     }
-    launch::release(engine)?;
-    checkout.offer_spare(&with_commands(plan, &tryout), parent, &plan.grants);
-    write(&path, &tryout.config_over(&earlier, flags)?, flags)
+    if !tryout.is_green() {
+        return Err(Error::Refused(format!("no {CONFIG_FILE} was written")));
+    }
+    let config = tryout.config_over(&earlier, flags)?;
+    terminal::print(&format!("\n{CONFIG_FILE}:\n\n{}", autoloop_core::text::plain(&config)));
+    if !flags.yes && terminal::confirm(&format!("Write {CONFIG_FILE}?"), None) != Some(true) {
+        terminal::say("Nothing was written. `autoloop init --yes` writes it without asking.");
+        return Ok(Exit::WorkLeft);
+    }
+    checkout.write_config(&config)?;
+    terminal::say(&format!(
+        "Wrote {CONFIG_FILE}. Begin a night with `autoloop start \"TASK\"` or `autoloop start --queue FILE`."
+    ));
+    Ok(Exit::Done)
 }
 
 /// Tries the commands, and tries them again whenever the user allows what some of them lack in the sandbox.
-fn try_out(Launch { checkout, plan, .. }: &Launch, parent: &CommitId, survey: &Survey) -> Result<(Engine, Tryout)> {
+fn try_out(checkout: &Checkout, init: &Init) -> Result<Tryout> {
     loop {
-        let mut engine = launch::rehearsal_engine(checkout, &plan.grants)?;
-        let tryout = engine.try_out(&plan.state, parent, survey.clone())?;
+        let tryout = checkout.try_out(init, launch::attended)?;
         terminal::print(&tryout.account());
         let obstacles = tryout.obstacles();
         let needs = Vec::from_iter(BTreeSet::from_iter(obstacles.iter().flat_map(|(_, it)| it.needs()).cloned()));
-        match (launch::sandbox::offer(checkout, &needs, &engine.halt_handle())?, obstacles.first()) {
-            (Some(true), _) => launch::release(engine)?,
+        match (launch::sandbox::offer(checkout, &needs, None)?, obstacles.first()) {
+            (Some(true), _) => {}
             // No agent could propose a way round it.
             (None, Some((command, obstacle))) if !tryout.is_green() => {
                 let command = autoloop_core::text::one_line(command, 200);
                 return Err(Error::Refused(format!("`{command}` {obstacle}; {}", obstacle.remedy())));
             }
-            _ => return Ok((engine, tryout)),
+            _ => return Ok(tryout),
         }
     }
 }
 
 /// A session costs money, so `--yes` is a yes to it only for an agent that is named.
-fn ask_agent(
-    launch: &Launch,
-    engine: &mut Engine,
-    parent: &CommitId,
-    failed: &Tryout,
-    flags: &Options,
-) -> Result<Option<autoloop_core::state::Settings>> {
+fn ask_agent(launch: &Launch, init: &Init, failed: &Tryout, flags: &Options) -> Result<Option<Settings>> {
     let is_named = flags.runner.is_some() || flags.command.is_some();
     let Some(runner) = launch.plan.state.runner else { return Ok(None) };
     let question = format!("Let {runner} read the project and propose a gate? It is tried in the same way.");
-    let answer =
-        if flags.yes { is_named.then_some(true) } else { terminal::confirm(&question, Some(&engine.halt_handle())) };
+    let answer = if flags.yes { is_named.then_some(true) } else { terminal::confirm(&question, None) };
     if answer.is_none() {
         terminal::say(&format!("To let an agent propose one, run `autoloop init --yes --runner {runner}`."));
     }
@@ -102,27 +98,9 @@ fn ask_agent(
         return Ok(None);
     }
     launch.check()?;
-    match engine.propose_commands(&launch.plan.state, parent, failed) {
+    let mut engine = launch::scratch_engine(&launch.checkout, &init.plan.grants)?;
+    match engine.propose_commands(&init.plan.state, &init.commit, failed) {
         Err(EngineError::NoPlan(why)) => Err(Error::Refused(format!("the agent proposed no gate: {why}"))),
         proposed => Ok(Some(proposed?)),
     }
-}
-
-fn with_commands(plan: &Plan, tryout: &Tryout) -> State {
-    let mut state = plan.state.clone();
-    state.settings = tryout.settings().clone().or(state.settings);
-    state
-}
-
-fn write(path: &camino::Utf8Path, config: &str, flags: &Options) -> Result {
-    terminal::print(&format!("\n{CONFIG_FILE}:\n\n{}", autoloop_core::text::plain(config)));
-    if !flags.yes && terminal::confirm(&format!("Write {CONFIG_FILE}?"), None) != Some(true) {
-        terminal::say("Nothing was written. `autoloop init --yes` writes it without asking.");
-        return Ok(Exit::WorkLeft);
-    }
-    std::fs::write(path, config).map_err(|error| Error::file(path, format!("cannot be written ({error})")))?;
-    terminal::say(&format!(
-        "Wrote {CONFIG_FILE}. Begin a night with `autoloop start \"TASK\"` or `autoloop start --queue FILE`."
-    ));
-    Ok(Exit::Done)
 }

@@ -131,8 +131,13 @@ pub(crate) fn lanes(run: &Run, files: &RunFiles) -> Vec<String> {
     run.presence.in_flight().filter(|_| has_lanes).map(row).collect()
 }
 
-/// The command that made a request.
-pub(crate) fn command(request: &Request) -> &'static str {
+/// The commands that have yet to take effect.
+pub(crate) fn pending(run: &Run, files: &RunFiles) -> Vec<&'static str> {
+    let requests = files.requests().unwrap_or_default();
+    run.presence.is_pausing.then_some("pause").into_iter().chain(requests.iter().map(|(_, it)| command(it))).collect()
+}
+
+fn command(request: &Request) -> &'static str {
     match request {
         Request::Cancel | Request::CancelNow => "cancel",
         Request::Pause => "pause",
@@ -167,7 +172,7 @@ fn describe(checkout: &Checkout, run: &Run, armed: Option<&DriverJob>) -> Result
             .take(ITEMS_SHOWN)
             .map(|(number, decision)| format!("Decision {number}: {}", one_line(decision.question(), 200))),
     );
-    let waiting: Vec<_> = files.requests().unwrap_or_default().iter().map(|(_, request)| command(request)).collect();
+    let waiting = pending(run, &files);
     lines.extend(
         (!waiting.is_empty()).then(|| format!("Pending, after this iteration: {}", text::some_of(&waiting, 10))),
     );

@@ -3,10 +3,10 @@
 use autoloop_core::morning::Offer;
 use autoloop_core::state::{FollowUp, ItemId};
 use autoloop_core::text;
-use autoloop_git::{Acceptance, Checkout, GitError, Run, Selection};
+use autoloop_git::{Acceptance, Checkout, Run, Selection};
 use clap::Args;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::local::prepared;
 use crate::{select, terminal};
 
@@ -26,7 +26,7 @@ impl ChoiceArgs {
         let mut selection = self.of_any_item(checkout, run)?;
         selection.items = ids;
         if selection.items.is_empty() {
-            let Offer { items, left_out } = Offer::of(&run.state, &checkout.fates(run)?);
+            let Offer { items, left_out } = checkout.offer(run)?;
             left_out.iter().take(20).for_each(|sentence| terminal::say(sentence));
             if !left_out.is_empty() {
                 terminal::say("An item that you name is taken anyway.");
@@ -47,17 +47,6 @@ impl ChoiceArgs {
         let mut selection = Selection::default();
         (selection.squash, selection.leaves_conflicts) = (self.squash, self.redo_conflicts);
         Ok(selection)
-    }
-}
-
-/// Adds to a conflict what can be done about it.
-pub(crate) fn with_way_out(error: GitError) -> Error {
-    match &error {
-        GitError::Unacceptable { item, conflicts, .. } if !conflicts.is_empty() => Error::Refused(format!(
-            "{error}. With --redo-conflicts the other items go in, and the agent gets this one to make again. \
-             `autoloop reject {item}` does without it."
-        )),
-        _ => error.into(),
     }
 }
 

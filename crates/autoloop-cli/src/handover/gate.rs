@@ -1,9 +1,8 @@
 //! The gate and the final gate, on work that is about to be handed over.
 
-use autoloop_core::Engine;
-use autoloop_core::ports::CommitId;
-use autoloop_core::state::{GateHealth, Posture, State};
-use autoloop_git::{Checkout, Run};
+use autoloop_core::EngineError;
+use autoloop_core::ports::Purpose;
+use autoloop_git::{Checkout, GateError, Gates, Run};
 use clap::Args;
 
 use crate::error::{Error, Result};
@@ -20,78 +19,56 @@ pub(crate) struct GateArgs {
     final_verify: Option<String>,
 }
 
-pub(crate) struct Gates<'a> {
-    checkout: &'a Checkout,
-    run: &'a Run,
-    args: &'a GateArgs,
-    engine: Option<Engine>,
-}
-
-impl<'a> Gates<'a> {
-    pub(crate) fn new(checkout: &'a Checkout, run: &'a Run, args: &'a GateArgs) -> Self {
-        Self { checkout, run, args, engine: None }
+impl GateArgs {
+    /// Call [`GateArgs::ask_for_consent`] before they run.
+    pub(crate) fn gates(&self) -> Gates {
+        let mut gates = Gates::default();
+        (gates.verify, gates.final_verify, gates.has_consent) = (self.verify.clone(), self.final_verify.clone(), true);
+        gates
     }
 
-    pub(crate) fn commands(&self) -> Vec<String> {
-        let settings = self.with_flags(self.run.state.clone()).settings;
-        settings.gate().into_iter().chain(settings.final_gate()).map(str::to_owned).collect()
-    }
-
-    /// Fails unless all of them pass on `tip`, which `what` describes. Without `has_yes`, another machine's are shown first.
-    pub(crate) fn pass(&mut self, tip: &CommitId, what: &str, has_yes: bool) -> Result<()> {
-        if self.commands().is_empty() {
+    /// Shows the commands of a run from another machine, and asks before they are run here.
+    pub(crate) fn ask_for_consent(&self, checkout: &Checkout, run: &Run) -> Result<()> {
+        let gates = self.gates();
+        if gates.commands(run).is_empty() || !checkout.needs_consent(run) {
             return Ok(());
         }
-        let mut state = self.with_flags(self.checkout.runnable_state(self.run)?);
-        // No agent runs here, so a credential that only the agent needs may be missing.
-        (state.settings.command, state.settings.agent_args) = (None, None);
-        let engine = match self.engine.take() {
-            Some(engine) => engine,
-            None => self.agreed_engine(&state, has_yes)?,
+        launch::agree_to_commands(&gates.applied(run.state.clone()), "pass --yes to run its gate here")
+    }
+}
+
+/// Calls `gate` again whenever the user allows what a command lacks in the sandbox.
+pub(crate) fn until_settled<T>(checkout: &Checkout, gate: impl Fn() -> std::result::Result<T, GateError>) -> Result<T> {
+    loop {
+        let error = match gate() {
+            Ok(gated) => return Ok(gated),
+            Err(error) => error,
         };
-        let engine = self.engine.insert(engine);
-        let tried = engine.baseline(&state, tip);
-        if sandbox::settle(self.checkout, &tried, &engine.halt_handle(), Remedy::File)? == Verdict::TryAgain {
-            self.finish()?;
-            return self.pass(tip, what, has_yes);
-        }
-        let baseline = tried?;
-        let (name, run, other_cause) = match baseline.gate.filter(|_| baseline.health != GateHealth::Green) {
-            Some(gate) => ("gate", gate, ""),
-            None => match engine.final_gate(&state, tip)?.filter(|run| !run.passed()) {
-                Some(run) => {
-                    ("final gate", run, ", such as a repair, or fail without any; --final-verify \"\" does without it")
-                }
-                None => return Ok(()),
-            },
+        let settle = |name, run| sandbox::settle_run(checkout, name, run, None, Remedy::File);
+        let verdict = match &error {
+            GateError::Fails { run, .. } => settle("gate", run)?,
+            GateError::Engine(EngineError::SetUp(run)) => settle("set-up", run)?,
+            _ => Verdict::Stands,
         };
-        Err(Error::Refused(format!(
-            "with {what}, the {name} {}; nothing was changed. It may need another item too{other_cause}. Its output ended:\n{}",
-            run.summary(),
-            run.output
-        )))
-    }
-
-    /// Call this before the work is handed over, since Ctrl-C stops only the gates until then.
-    pub(crate) fn finish(&mut self) -> Result<()> {
-        self.engine.take().map_or(Ok(()), launch::release)
-    }
-
-    fn agreed_engine(&self, state: &State, has_yes: bool) -> Result<Engine> {
-        let grants = self.checkout.files(&state.branch).grants();
-        let is_agreed =
-            grants.as_ref().is_some_and(|it| it.full_access || state.posture() != Posture::UnattendedFullAccess);
-        if !is_agreed && !has_yes {
-            launch::agree_to_commands(&self.with_flags(self.run.state.clone()), "pass --yes to run its gate here")?;
+        if verdict == Verdict::Stands {
+            return Err(refusal(error));
         }
-        launch::scratch_engine(self.checkout, &grants.unwrap_or_default())
     }
+}
 
-    fn with_flags(&self, mut state: State) -> State {
-        let (GateArgs { verify, final_verify }, settings) = (self.args, &mut state.settings);
-        let none = verify.clone().filter(|gate| gate.trim().is_empty());
-        settings.verify = verify.clone().or(settings.verify.take());
-        settings.final_verify = final_verify.clone().or(none).or(settings.final_verify.take());
-        state
+fn refusal(error: GateError) -> Error {
+    match error {
+        GateError::Fails { purpose, ref run, .. } => {
+            let other_cause = match purpose {
+                Purpose::FinalGate => ", such as a repair, or fail without any; --final-verify \"\" does without it",
+                _ => "",
+            };
+            Error::Refused(format!(
+                "{error}. It may need another item too{other_cause}. Its output ended:\n{}",
+                run.output
+            ))
+        }
+        GateError::Engine(error) => error.into(),
+        _ => Error::Refused(error.to_string()),
     }
 }

@@ -3,5 +3,5 @@
 mod choice;
 mod gate;
 
-pub(crate) use choice::{ChoiceArgs, hand_back, listed, with_way_out};
-pub(crate) use gate::{GateArgs, Gates};
+pub(crate) use choice::{ChoiceArgs, hand_back, listed};
+pub(crate) use gate::{GateArgs, until_settled};

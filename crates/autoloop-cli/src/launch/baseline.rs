@@ -7,7 +7,7 @@ use autoloop_core::{Engine, EngineError, checkup, project, text};
 use autoloop_git::Checkout;
 
 use super::engines::{release, scratch_engine};
-use super::sandbox::{self, Remedy, Verdict};
+use super::sandbox::{self, Verdict};
 use crate::error::{Error, Result};
 use crate::terminal;
 
@@ -21,7 +21,7 @@ pub(super) fn measure(
     engine: &mut Engine,
 ) -> Result<Option<Baseline>> {
     let tried = engine.baseline(&plan.state, parent);
-    if sandbox::settle(checkout, &tried, &engine.halt_handle(), Remedy::Options)? == Verdict::TryAgain {
+    if sandbox::settle(checkout, &tried, &engine.halt_handle())? == Verdict::TryAgain {
         return Ok(None);
     }
     let baseline = tried?;
@@ -90,7 +90,7 @@ pub(super) fn try_sandbox(checkout: &Checkout, plan: &Plan) -> Result<()> {
     loop {
         let mut engine = scratch_engine(checkout, &plan.grants)?;
         let tried = engine.baseline(&state, &run.tip());
-        let verdict = sandbox::settle(checkout, &tried, &engine.halt_handle(), Remedy::Options)?;
+        let verdict = sandbox::settle(checkout, &tried, &engine.halt_handle())?;
         release(engine)?;
         if verdict == Verdict::Stands {
             return Ok(());

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::error::Result;
 
-pub(super) fn with_environment(flags: &Options) -> Result<Options> {
+pub(crate) fn with_environment(flags: &Options) -> Result<Options> {
     Ok(with_webhook(flags.clone()).with_paths(|path| Checkout::locate(".".as_ref(), path))?)
 }
 

@@ -12,6 +12,6 @@ mod steps;
 
 pub(crate) use consent::agree_to_commands;
 pub(crate) use driver::{begin, drivers, under_driver};
-pub(crate) use engines::{rehearsal_engine, release, scratch_engine};
-pub(crate) use flags::channels;
+pub(crate) use engines::{attended, rehearsal_engine, scratch_engine};
+pub(crate) use flags::{channels, with_environment};
 pub(crate) use steps::Launch;

@@ -33,7 +33,8 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         format!("to {remote} ({address}) after every iteration, unless that would publish commits of yours unasked")
     });
     let mut grants = plan.grants.clone();
-    checkout.allowed().iter().flatten().for_each(|need| grants.allow(need));
+    // The engine reports a file that cannot be read.
+    checkout.add_allowed(&mut grants).ok();
     let allowed: Vec<_> = grants.allowed().iter().map(Need::to_string).collect();
     let is_contained = state.posture() != Posture::UnattendedFullAccess;
     let strong = settings.plan_model.as_ref().map(|model| format!(", with {model} for plans and last attempts"));

@@ -29,14 +29,25 @@ pub(crate) fn settle(
     checkout: &Checkout,
     tried: &std::result::Result<Baseline, EngineError>,
     halt: &HaltHandle,
+) -> Result<Verdict> {
+    match tried {
+        Ok(baseline @ Baseline { gate: Some(gate), .. }) if baseline.obstacle().is_some() => {
+            settle_run(checkout, "gate", gate, Some(halt), Remedy::Options)
+        }
+        Err(EngineError::SetUp(set_up)) => settle_run(checkout, "set-up", set_up, Some(halt), Remedy::Options),
+        _ => Ok(Verdict::Stands),
+    }
+}
+
+/// The same for one command that has failed.
+pub(crate) fn settle_run(
+    checkout: &Checkout,
+    name: &str,
+    run: &Measurement,
+    halt: Option<&HaltHandle>,
     remedy: Remedy,
 ) -> Result<Verdict> {
-    let (name, run, obstacle): (_, &Measurement, _) = match tried {
-        Ok(baseline @ Baseline { gate: Some(gate), .. }) => ("gate", gate, baseline.obstacle()),
-        Err(EngineError::SetUp(set_up)) => ("set-up", set_up, set_up.obstacle.as_ref()),
-        _ => return Ok(Verdict::Stands),
-    };
-    let Some(obstacle) = obstacle else { return Ok(Verdict::Stands) };
+    let Some(obstacle) = &run.obstacle else { return Ok(Verdict::Stands) };
     run.excerpt(8).lines().for_each(|line| terminal::say(&format!("  | {line}")));
     terminal::say(&format!("The {name} {obstacle}."));
     match (offer(checkout, obstacle.needs(), halt)?, obstacle) {
@@ -54,14 +65,14 @@ pub(crate) fn settle(
 /// Asks one question, and remembers a yes. `None` if there was nothing or nobody to ask.
 ///
 /// `--yes` is no answer: it was given before these were named, and a committed gate can make them anything.
-pub(crate) fn offer(checkout: &Checkout, needs: &[Need], halt: &HaltHandle) -> Result<Option<bool>> {
+pub(crate) fn offer(checkout: &Checkout, needs: &[Need], halt: Option<&HaltHandle>) -> Result<Option<bool>> {
     let allowed = checkout.allowed()?;
     if needs.iter().all(|need| allowed.contains(need)) {
         return Ok(None);
     }
     let listed = text::one_line(&needs.iter().map(Need::to_string).collect::<Vec<_>>().join(" and "), 2000);
     let answer =
-        terminal::confirm(&format!("Let the agent and the commands {listed}, in this repository's runs?"), Some(halt));
+        terminal::confirm(&format!("Let the agent and the commands {listed}, in this repository's runs?"), halt);
     if answer == Some(true) {
         checkout.allow(needs)?;
         terminal::say(&format!("To take that back, edit or delete {}.", checkout.allowed_file()));

@@ -86,24 +86,10 @@ impl Launch {
         Ok(Self::of(checkout, plan, ask))
     }
 
-    /// A run with no commands yet, whose set-up is fenced since it comes from the project's files.
-    pub(crate) fn for_init(checkout: Checkout, flags: &Options) -> Result<Self> {
-        let none = || Some(String::new());
-        let flags = Options {
-            setup: none(),
-            fix: none(),
-            verify: none(),
-            final_verify: none(),
-            no_push: true,
-            ..flags.clone()
-        };
-        let ask = Ask { flags: Options { allow_dirty: true, ..with_environment(&flags)? }, ..Ask::default() };
-        let config = checkout.config()?;
-        let (_, mut plan) = checkout.plan_new(&ask, State::for_task("init").into(), config)?;
-        plan.grants.fenced_set_up = true;
-        let launch = Self::of(checkout, plan, ask);
-        launch.warn();
-        autoloop_runner::Fence::probe().gap().iter().for_each(|gap| terminal::warn(gap));
+    /// Puts the questions of a plan that a library call has made.
+    pub(crate) fn confirmed(checkout: &Checkout, plan: Plan) -> Result<Self> {
+        let mut launch = Self::of(checkout.clone(), plan, Ask::default());
+        launch.confirm()?;
         Ok(launch)
     }
 

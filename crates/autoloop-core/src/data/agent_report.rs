@@ -230,7 +230,6 @@ impl AgentReport {
 
 impl AgentReport {
     /// The text of the report with which a message ends, for an agent that has no structured output.
-    #[doc(hidden)]
     pub fn in_message(message: &str) -> Option<String> {
         let is_report = |object: &Value| object["outcome"].is_string() || object["candidates"].is_array();
         super::json::closing_object(message, is_report).map(|report| report.to_string())

@@ -100,7 +100,6 @@ impl Alert {
     }
 
     /// The content type and the body to post. An agent's words cannot mention anyone.
-    #[doc(hidden)]
     pub fn body(&self, format: WebhookFormat) -> (&'static str, String) {
         let words = format!("{}\n{}", self.title(), self.message);
         let body = match format {

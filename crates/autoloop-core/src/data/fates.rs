@@ -48,7 +48,6 @@ pub enum Fate {
 
 impl Fate {
     /// Whether the other items go on without it.
-    #[doc(hidden)]
     pub fn is_dropped(&self) -> bool {
         matches!(self, Self::Rejected { .. } | Self::LeftOut { .. } | Self::HandedBack | Self::Reverted { .. })
     }

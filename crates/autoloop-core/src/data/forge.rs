@@ -47,16 +47,17 @@ impl Hosted {
     /// The page on which a person opens a pull request, from `head` in the repository `source` into `base` here.
     pub fn page_to_open(&self, base: &str, source: &Self, head: &str) -> String {
         let (Self { host, path }, [base, head]) = (self, [base, head].map(in_address));
-        match () {
-            () if host.contains("gitlab") => format!(
+        if host.contains("gitlab") {
+            format!(
                 "https://{host}/{}/-/merge_requests/new?merge_request%5Bsource_branch%5D={head}&merge_request%5Btarget_branch%5D={base}",
                 source.path
-            ),
-            () if host == "bitbucket.org" => {
-                format!("https://{host}/{}/pull-requests/new?source={head}&dest={base}", source.path)
-            }
-            () if source.is(self) => format!("https://{host}/{path}/compare/{base}...{head}?expand=1"),
-            () => format!("https://{host}/{path}/compare/{base}...{}:{head}?expand=1", source.owner()),
+            )
+        } else if host == "bitbucket.org" {
+            format!("https://{host}/{}/pull-requests/new?source={head}&dest={base}", source.path)
+        } else if source.is(self) {
+            format!("https://{host}/{path}/compare/{base}...{head}?expand=1")
+        } else {
+            format!("https://{host}/{path}/compare/{base}...{}:{head}?expand=1", source.owner())
         }
     }
 }

@@ -37,7 +37,6 @@ impl Input {
     pub const LARGEST: u64 = 16 * 1024 * 1024;
 
     /// What to tell the user of the file `name`, if characters were replaced.
-    #[doc(hidden)]
     pub fn warning(&self, name: &str) -> Option<String> {
         self.is_lossy.then(|| format!("{name} is not valid UTF-8, so some characters were replaced; save it as UTF-8"))
     }

@@ -59,7 +59,7 @@ impl Request {
         matches!(self, Self::Cancel | Self::CancelNow)
     }
 
-    #[doc(hidden)]
+    /// Whether it is about the items, and not about whether the run goes on.
     pub fn changes_queue(&self) -> bool {
         matches!(
             self,

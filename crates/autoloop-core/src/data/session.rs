@@ -108,7 +108,6 @@ impl Outage {
     }
 
     /// A failure that may pass by itself, and may need a person.
-    #[doc(hidden)]
     pub fn doubtful(reason: &str) -> Self {
         Self { is_doubtful: true, ..Self::new(reason, None) }
     }

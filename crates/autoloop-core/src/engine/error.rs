@@ -18,7 +18,7 @@ pub enum EngineError {
     #[error("the run cannot start: {0}")]
     Until(#[from] crate::data::time::TimeError),
     /// The branch holds no run.
-    #[error("the branch holds no run; start one with `autoloop run \"TASK\"`")]
+    #[error("the branch holds no run")]
     NoRun,
     /// The branch cannot take a new run.
     #[error("the run cannot start: {0}")]
@@ -28,11 +28,11 @@ pub enum EngineError {
     SetUp(Box<Measurement>),
     /// The gate would judge the user's files and not the agent's.
     #[error(
-        "the gate runs {0} from your checkout, so it would never see the agent's work; use paths relative to the project, install with --setup and not by a link to the checkout, and for an editable install make an environment in the worktree, as in --setup \"python3 -m venv .venv && .venv/bin/pip install -e . pytest\" --verify \".venv/bin/pytest\""
+        "the gate runs {0} from your checkout, so it would never see the agent's work; use paths relative to the project, install in the set-up and not by a link to the checkout, and for an editable install make an environment in the worktree"
     )]
     GateStrays(String),
     /// The gate fails before any work, and the sandbox is or may be the cause.
-    #[error("the gate {0}; {remedy}", remedy = .0.remedy())]
+    #[error("the gate {0}")]
     Sandbox(Obstacle),
     /// A halt came before the run began.
     #[error("stopped before the run began")]
@@ -47,8 +47,8 @@ pub enum EngineError {
 
 fn set_up_failure(run: &Measurement) -> String {
     match &run.obstacle {
-        Some(obstacle) => format!("{obstacle}; {}", obstacle.remedy()),
-        None => format!("{}; fix it or give another with --setup", run.result()),
+        Some(obstacle) => obstacle.to_string(),
+        None => run.result(),
     }
 }
 

@@ -14,6 +14,8 @@ use crate::data::time::Moment;
 pub struct Presence {
     /// What the run is doing.
     pub phase: Phase,
+    /// It will be paused once the iterations in flight have ended.
+    pub is_pausing: bool,
     /// The item of the iteration in flight. Of several, it is the next to get its verdict, or else the oldest.
     pub working_on: Option<ItemId>,
     /// The iterations that have a worktree for their agent.
@@ -114,9 +116,10 @@ impl Presence {
         let wait = journal.waits.holding(state, now).err().filter(|_| flight.is_none());
         let obstacle = journal.obstacle.as_ref().map(|(reason, _)| reason.clone());
         let waiting_for = obstacle.or(wait.map(|wait| wait.reason.clone()));
+        let is_pausing = journal.paused && locked && !flights.is_empty() && journal.waiting.is_none();
         let phase = if state.ending().is_some() {
             Phase::Ended
-        } else if journal.paused {
+        } else if journal.paused && !is_pausing {
             Phase::Paused
         } else if !locked && !between_ticks {
             Phase::Interrupted
@@ -128,6 +131,7 @@ impl Presence {
         let waiting = phase == Phase::Waiting;
         Self {
             phase,
+            is_pausing,
             working_on: flight.map(|flight| flight.assignment.item.clone()),
             lanes,
             proposals,
@@ -140,7 +144,6 @@ impl Presence {
 
 impl State {
     /// This state with the credentials that the journal of this machine has for it, so that its commands can run.
-    #[doc(hidden)]
     pub fn with_credentials(&self, journal: Option<&str>) -> Result<Self, StateError> {
         Self::from_json(&last_entry(journal).vault.restore(&self.to_json()))
     }

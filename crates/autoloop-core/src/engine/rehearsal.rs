@@ -16,7 +16,10 @@ pub(super) fn checkup(parts: &mut Parts, state: &State, parent: &CommitId) -> Re
     match examine(parts, state, parent, &mut findings) {
         Ok(()) => {}
         Err(EngineError::Halted) => return Err(EngineError::Halted),
-        Err(error @ EngineError::SetUp(_)) => findings.push(Finding::new("set-up", Level::Problem, error)),
+        Err(ref error @ EngineError::SetUp(ref run)) => {
+            let remedy = run.obstacle.as_ref().map(|obstacle| format!("\nIt is the sandbox; {}.", obstacle.remedy()));
+            findings.push(Finding::new("set-up", Level::Problem, format!("{error}{}", remedy.unwrap_or_default())));
+        }
         Err(error) => findings.push(Finding::new("gate", Level::Problem, error)),
     }
     Ok(findings)

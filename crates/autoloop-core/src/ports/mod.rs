@@ -5,6 +5,7 @@
 mod clock;
 mod error;
 mod events;
+mod forge;
 pub(crate) mod halt;
 mod local;
 mod measure;
@@ -16,6 +17,7 @@ mod workers;
 pub use clock::Clock;
 pub use error::{PortError, PortResult};
 pub use events::Observer;
+pub use forge::{Branches, Forge, ForgeError};
 pub use halt::Stopped;
 pub use local::{DamagedJournal, LocalStore};
 pub use measure::{Conclusion, Measure, Version};

@@ -45,14 +45,12 @@ impl Finding {
     }
 
     /// All is well, or else the error is a problem.
-    #[doc(hidden)]
     pub fn of(topic: &'static str, result: Result<impl ToString, impl ToString>) -> Self {
         result.map_or_else(|error| Self::new(topic, Level::Problem, error), |fine| Self::new(topic, Level::Ok, fine))
     }
 }
 
 /// Whether this many free bytes will last a night.
-#[doc(hidden)]
 pub fn disk(free: u64) -> Finding {
     let room = format!("{:.1} GB free", free as f64 / 1e9);
     let level = match free {
@@ -92,7 +90,6 @@ pub(crate) fn other(purpose: Purpose, run: &Measurement) -> Finding {
 }
 
 /// The tests that failed by name, and the lines that show why.
-#[doc(hidden)]
 pub fn failure(run: &Measurement) -> String {
     let names = Some(&run.failed_tests).filter(|tests| !tests.is_empty());
     names.map(|tests| format!("Failing tests: {}\n", text::some_of(tests, 10))).unwrap_or_default()
@@ -100,7 +97,6 @@ pub fn failure(run: &Measurement) -> String {
 }
 
 /// A warning, if the gate's exit code is that of a command which only passes its output on.
-#[doc(hidden)]
 pub fn hidden_exit_code(state: &State) -> Option<&'static str> {
     state.settings.gate().is_some_and(shell::hides_exit_code).then_some(
         "the gate ends in a pipe, which hides the exit code of the command before it, so only a failed test is \

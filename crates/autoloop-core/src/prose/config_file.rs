@@ -41,7 +41,6 @@ impl Tryout {
     }
 
     /// As [`Tryout::config`], with the other settings of the `earlier` text and the `flags` that it was tried with.
-    #[doc(hidden)]
     pub fn config_over(&self, earlier: &str, flags: &Options) -> Result<String, LaunchError> {
         let mut rest: DocumentMut = earlier.parse().map_err(|error| LaunchError::file(CONFIG_FILE, error))?;
         let mut given = flags.to_keys();

@@ -138,11 +138,14 @@ impl Score {
         failures.sort();
         failures.dedup();
         Self {
-            status: match () {
-                () if played == 0 => Status::Unplayed,
-                () if passed == played => Status::Passed,
-                () if passed == 0 => Status::Failed,
-                () => Status::Mixed,
+            status: if played == 0 {
+                Status::Unplayed
+            } else if passed == played {
+                Status::Passed
+            } else if passed == 0 {
+                Status::Failed
+            } else {
+                Status::Mixed
             },
             passed,
             played,
@@ -193,13 +196,15 @@ fn compare(cases: &[Row]) -> Option<Comparison> {
     let (before, now, chance) = (rate(0), rate(1), chance(&pairs));
     let odds =
         if chance < 0.01 { "less than once".to_owned() } else { count((chance * 100.0).round() as usize, "time") };
-    let verdict = match () {
-        () if (before - now).abs() < 1e-9 => "That is no difference.".to_owned(),
-        () if chance > RARE => "That is within chance; a higher --repeats tells more.".to_owned(),
-        () => format!(
+    let verdict = if (before - now).abs() < 1e-9 {
+        "That is no difference.".to_owned()
+    } else if chance > RARE {
+        "That is within chance; a higher --repeats tells more.".to_owned()
+    } else {
+        format!(
             "That looks like {}, since chance alone gives such a difference {odds} in 100.",
             if now > before { "a real gain" } else { "a real loss" }
-        ),
+        )
     };
     let sentence = format!(
         "On {} played both times, {now:.0}% passed, against {before:.0}% before. {verdict}",

@@ -15,7 +15,6 @@ pub fn agent_report() -> Value {
 
 /// The agent's report as the structured output of agent CLIs takes it: no other keys, and no `$schema`. In the
 /// dialect that `is_strict`, every key is required, and an optional value is null.
-#[doc(hidden)]
 pub fn structured_output(role: Role, is_strict: bool) -> Value {
     let mut report = agent_report();
     let unused = [

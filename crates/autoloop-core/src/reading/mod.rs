@@ -8,7 +8,7 @@ pub mod instructions;
 pub mod limit;
 pub(crate) mod named_files;
 pub mod project;
-pub(crate) mod shell;
+pub mod shell;
 pub(crate) mod syntax;
 pub(crate) mod tasks;
 pub mod tests;

@@ -82,7 +82,7 @@ pub(crate) fn in_the_morning(witness: &Witness, world: &World, is_shown: bool) -
     }
     only_gated_work_lands(witness, &state, &history);
     claims_are_true(witness, &state, log);
-    limits_hold(witness, &state);
+    limits_hold(witness, &state, log);
     assert!(!witness.services_run, "the services outlived the run");
     if witness.has_remote
         && remote.last().is_none_or(|theirs| theirs.id != tip.id)
@@ -161,9 +161,10 @@ fn claims_are_true(witness: &Witness, state: &State, log: &str) {
     assert!(state.ending().unwrap().reason != StopReason::Diverged || witness.has_remote_commits);
 }
 
-fn limits_hold(witness: &Witness, state: &State) {
+fn limits_hold(witness: &Witness, state: &State, log: &str) {
     let (settings, spend) = (&state.settings, state.spend());
-    assert!(state.iteration <= settings.max.unwrap());
+    // A change with a yes lands whatever limit has been reached, since it needs no agent.
+    assert!(state.iteration <= settings.max.unwrap() || (witness.has_approved && log.contains("with no new session")));
     assert!(settings.budget_usd.is_none_or(|budget| spend.usd <= budget), "the budget was passed");
     if witness.lanes() > 1 {
         // Each kill may take the figures of every lane with it, but then the total is not given as exact.

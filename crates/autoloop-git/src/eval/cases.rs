@@ -2,7 +2,8 @@
 
 use autoloop_core::eval::{self, Case, HiddenTests};
 use autoloop_core::ports::{CommitId, Event};
-use autoloop_core::state::ItemId;
+use autoloop_core::state::{GateHealth, ItemId, Posture};
+use autoloop_core::{Engine, EngineError};
 use gix::ObjectId;
 
 use super::Eval;
@@ -10,7 +11,7 @@ use crate::error::{Context, GitError, Result};
 use crate::store::database::Database;
 use crate::store::objects::{self, commit_id, object_id};
 use crate::store::{commits, diff};
-use crate::{Checkout, Run};
+use crate::{Checkout, Run, RunRepository};
 
 impl Eval {
     /// A case of an item, which is not stored yet. `fix` names the commit in which a person did the work.
@@ -28,10 +29,23 @@ impl Eval {
         })
     }
 
-    /// A commit that is the case's base with its hidden tests, if it has any.
-    pub fn base_with_tests(&self, case: &Case) -> Result<Option<CommitId>> {
-        let db = &self.checkout.db;
-        case.hidden.as_ref().map(|tests| with_tests(db, object_id(case.base.as_str())?, db, tests)).transpose()
+    /// Runs the gate with the case's hidden tests and without its work. They show something only if it fails.
+    pub fn try_hidden_tests(
+        &self,
+        run: &Run,
+        case: &Case,
+        engine: impl FnOnce(RunRepository) -> std::result::Result<Engine, EngineError>,
+    ) -> std::result::Result<Option<GateHealth>, EngineError> {
+        let (Some(tests), db) = (&case.hidden, &self.checkout.db) else { return Ok(None) };
+        let commit = with_tests(db, object_id(case.base.as_str())?, db, tests)?;
+        let (mut work, mut grants) =
+            (case.work.clone(), self.checkout.files(&run.state.branch).grants().unwrap_or_default());
+        work.permission_mode = Some(if grants.full_access { run.state.posture() } else { Posture::WorkspaceContained });
+        grants.fenced_set_up = true;
+        let accepts_failing = work.settings.accept_failing.take() == Some(true);
+        let mut engine = engine(self.checkout.scratch(&grants)?)?;
+        let base = if accepts_failing { Some(engine.baseline(&work, &case.base)?) } else { None };
+        Ok(Some(eval::health_with_tests(base.as_ref(), &engine.baseline(&work, &commit)?)))
     }
 
     /// Keeps a case, in place of any other of its name.
@@ -41,6 +55,7 @@ impl Eval {
 
     /// Forgets a case, with its results.
     pub fn remove(&mut self, id: &ItemId) -> Result<()> {
+        self.case(id)?;
         self.change(|book| book.remove(id))
     }
 }

@@ -1,6 +1,7 @@
 //! Evals: items that are kept as cases, and played again in repositories of their own.
 
 mod cases;
+mod plan;
 mod round;
 mod stage;
 
@@ -10,6 +11,7 @@ use std::fs::{self, File};
 use autoloop_core::eval::Book;
 use autoloop_core::{Engine, EngineError};
 use camino::Utf8PathBuf;
+pub use plan::RoundPlan;
 pub use round::Happening;
 
 use crate::error::{Context, GitError, Result, if_present};
@@ -38,8 +40,7 @@ impl Checkout {
         self.local_folder().join("eval.json")
     }
 
-    /// The cases and results, as they are now.
-    #[doc(hidden)]
+    /// The cases and results of the eval, as they are now.
     pub fn eval_book(&self) -> Result<Book> {
         let path = self.book_file();
         let Some(bytes) = if_present(fs::read(&path)).on("read", &path)? else { return Ok(Book::default()) };
@@ -48,13 +49,11 @@ impl Checkout {
         })
     }
 
-    /// The same, to be changed.
-    #[doc(hidden)]
+    /// The eval, to be changed or played. Only one can be open at a time.
     pub fn eval(&self) -> Result<Eval> {
         let path = self.local_folder().join("eval.lock");
         let lock = fs::create_dir_all(self.local_folder()).and_then(|()| File::create(&path)).on("create", &path)?;
-        lock.try_lock()
-            .map_err(|_| GitError::failed("open the eval", "another `autoloop eval` is at work; wait for it"))?;
+        lock.try_lock().map_err(|_| GitError::failed("open the eval", "another eval is at work; wait for it"))?;
         Ok(Eval { book: self.eval_book()?, checkout: self.clone(), _lock: lock })
     }
 }

@@ -7,14 +7,14 @@ use std::time::Duration;
 use crate::system::remove::clear_away;
 use autoloop_core::HaltHandle;
 use autoloop_core::eval::{Budget, Case, Interruption, Play, Round, Setup, Unfinished};
-use autoloop_core::launch::Options;
 use autoloop_core::state::{ItemId, Lane, Spend};
+use autoloop_core::time::Moment;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
 use super::stage::{self, Ending, Stage};
-use super::{Eval, NewEngine};
-use crate::error::{Context, Result};
+use super::{Eval, NewEngine, RoundPlan};
+use crate::error::{Context, Refusal, Result};
 use crate::store::database::absolute;
 use crate::store::objects::digest;
 use crate::write::worktrees;
@@ -24,7 +24,14 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// What happens in a round.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Happening<'a> {
+    /// The round is a new one.
+    Started,
+    /// It is new, and an unfinished one with other options or instructions was dropped for it.
+    Replaced,
+    /// It is the unfinished one.
+    CarriedOn,
     /// A case begins, or goes on, in a lane.
     Began(&'a ItemId, Lane),
     /// It has come to its end.
@@ -34,36 +41,43 @@ pub enum Happening<'a> {
 }
 
 impl Eval {
-    /// Begins `round`, unless the unfinished one is the same and its conditions still hold. Says whether that goes on.
-    pub fn begin(&mut self, round: Round, flags: Options, setups: &[Setup], new_engine: NewEngine) -> Result<bool> {
-        let mut conditions: Vec<_> = setups.iter().map(Setup::conditions).collect();
+    /// Makes `plan` the unfinished round, unless that is the same and its conditions still hold.
+    fn begin(&mut self, plan: &RoundPlan, new_engine: NewEngine) -> Result<Happening<'static>> {
+        let (started_at, cases) =
+            (Moment::from(&jiff::ZonedDateTime::now()), plan.cases.iter().map(|(id, _)| id.clone()));
+        let round =
+            Round { started_at, agent: plan.agent(), cases: cases.collect(), repeats: plan.repeats, plays: Vec::new() };
+        let mut conditions: Vec<_> = plan.setups().iter().map(Setup::conditions).collect();
         for path in self.checkout.instructions()? {
             conditions
                 .push(format!("{path} {}", digest(fs::read(self.checkout.root().join(&path)).on("read", &path)?)));
         }
-        let wanted = Unfinished { round, flags, conditions: digest(conditions.join("\n")) };
+        let wanted = Unfinished { round, flags: plan.options.clone(), conditions: digest(conditions.join("\n")) };
+        let mut happening = Happening::CarriedOn;
         if !self.book.clone().begin(wanted.clone()) {
+            happening = if self.book.unfinished.is_some() { Happening::Replaced } else { Happening::Started };
             // First, so that no kill can leave the old plays to the new round.
             self.change(|book| book.unfinished = None)?;
             self.strike_stages(new_engine)?;
             clear_away(self.checkout.failed_plays())?;
         }
-        self.change(|book| book.begin(wanted))
+        self.change(|book| book.begin(wanted))?;
+        Ok(happening)
     }
 
-    /// Plays what is left of the round that has begun, and gives it as it then stands. `setups` follow its cases.
+    /// Plays what is left of the round, and gives it as it then stands.
     ///
     /// Any halt leaves the round to be carried on.
     pub fn play(
         &mut self,
-        setups: &[Setup],
-        lanes: usize,
+        plan: &RoundPlan,
         new_engine: NewEngine,
         halt: &HaltHandle,
         mut tell: impl FnMut(Happening<'_>),
-    ) -> Result<Option<Round>> {
-        let Some(round) = self.book.unfinished.as_ref().map(|it| it.round.clone()) else { return Ok(None) };
-        let (stages, setups) = (self.stages()?, BTreeMap::from_iter(round.cases.iter().zip(setups)));
+    ) -> Result<Round> {
+        tell(self.begin(plan, new_engine)?);
+        let (round, lanes) = (self.unfinished_round()?, plan.lanes());
+        let (stages, setups) = (self.stages()?, BTreeMap::from_iter(round.cases.iter().zip(plan.setups())));
         let budget = setups.values().next().map(|setup| Budget::of(&setup.state.settings)).unwrap_or_default();
         let (mut left, mut playing) = (VecDeque::from(round.left()), BTreeMap::new());
         let folder_of = |case: &Case, repeat| stages.join(format!("{}-{repeat}", digest(json!(case).to_string())));
@@ -128,12 +142,16 @@ impl Eval {
         if let Some(error) = failure {
             return Err(error);
         }
-        let round = self.book.unfinished.as_ref().map(|it| it.round.clone());
+        let round = self.unfinished_round()?;
         self.change(|book| book.finish())?;
         if self.book.unfinished.is_none() {
             self.strike_stages(new_engine)?;
         }
         Ok(round)
+    }
+
+    fn unfinished_round(&self) -> Result<Round> {
+        Ok(self.book.unfinished.as_ref().ok_or(Refusal::NoCases)?.round.clone())
     }
 
     fn file(&mut self, play: Play, folder: &Utf8Path, new_engine: NewEngine) -> Result<()> {

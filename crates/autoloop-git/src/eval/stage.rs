@@ -286,7 +286,6 @@ fn seconds(checkout: &Checkout, run: &Run) -> f64 {
 
 impl Checkout {
     /// The folder that holds the change and the transcripts of each play that failed in the latest eval.
-    #[doc(hidden)]
     pub fn failed_plays(&self) -> Utf8PathBuf {
         self.db.common_dir.join("autoloop/.checkout/failed-plays")
     }

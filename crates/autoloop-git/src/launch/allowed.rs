@@ -38,7 +38,7 @@ impl Checkout {
     }
 
     /// Adds all that is allowed to `grants`.
-    pub(crate) fn add_allowed(&self, grants: &mut Grants) -> Result<()> {
+    pub fn add_allowed(&self, grants: &mut Grants) -> Result<()> {
         self.allowed().map(|needs| needs.iter().for_each(|need| grants.allow(need)))
     }
 }

@@ -16,7 +16,6 @@ const USER_CONFIG_FILE: &str = "autoloop/config.toml";
 
 impl Checkout {
     /// The config file at the top of the checkout, on top of the user's own.
-    #[doc(hidden)]
     pub fn config(&self) -> Result<Config> {
         let of_project = self.read_config(CONFIG_FILE, self.is_committed(CONFIG_FILE))?;
         let folders = etcetera::choose_base_strategy().ok();
@@ -28,7 +27,6 @@ impl Checkout {
     }
 
     /// The text of the project's config file, which is empty if there is none.
-    #[doc(hidden)]
     pub fn config_text(&self) -> Result<String> {
         Ok(self.read_input(CONFIG_FILE, Input::read)?.map(|input| input.text).unwrap_or_default())
     }

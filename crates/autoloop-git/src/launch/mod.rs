@@ -3,10 +3,12 @@
 mod allowed;
 pub(crate) mod base;
 mod files;
+mod init;
 mod open;
 mod place;
 mod plan;
 mod prepare;
 mod suspects;
 
+pub use init::Init;
 pub use prepare::{Preparation, Prepared};

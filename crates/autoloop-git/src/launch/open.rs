@@ -44,7 +44,6 @@ impl Checkout {
     }
 
     /// Takes the lock of a planned run, and leaves the plan's amendment for its engine.
-    #[doc(hidden)]
     pub fn lock_for(&self, plan: &Plan) -> Result<Option<RunRepository>, GitError> {
         let mut repository = self.lock(&plan.state.branch, &plan.grants)?;
         if let (Some(repository), Start::New(parent)) = (&mut repository, &plan.start) {
@@ -68,7 +67,6 @@ impl Checkout {
     }
 
     /// As [`scratch`](Self::scratch), but a worktree in which anything was built stays; see [`offer_spare`](Self::offer_spare).
-    #[doc(hidden)]
     pub fn rehearsal(&self, grants: &Grants) -> Result<RunRepository, GitError> {
         self.clean_spare()?;
         let mut repository = self.scratch(grants)?;

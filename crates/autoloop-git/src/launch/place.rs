@@ -58,7 +58,6 @@ impl Checkout {
     }
 
     /// What the project's files in a commit say of how it is judged, seen from the folder that the user stands in.
-    #[doc(hidden)]
     pub fn survey(&self, commit: &CommitId) -> Result<Survey> {
         Ok(project::survey(&self.files_of(commit)?, &self.start_folder))
     }

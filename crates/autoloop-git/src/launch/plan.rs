@@ -11,7 +11,6 @@ use crate::{Checkout, Run};
 
 impl Checkout {
     /// What `ask` comes to, among `runs`. `config` is called only if the config matters.
-    #[doc(hidden)]
     pub fn plan(&self, ask: &Ask, runs: Vec<Run>, config: impl FnOnce() -> Result<Config>) -> Result<Plan> {
         let runs = runs.into_iter().map(|run| self.known(run)).collect::<Result<Vec<_>>>()?;
         let is_program = matches!(ask.caller, Caller::Program(_));
@@ -31,7 +30,6 @@ impl Checkout {
     }
 
     /// A new run of `work`, whatever runs there are, and the commit that it starts from.
-    #[doc(hidden)]
     pub fn plan_new(&self, ask: &Ask, work: Work, config: Config) -> Result<(CommitId, Plan)> {
         let (mut state, placement) = launch::configure(ask, &work, &config, &ZonedDateTime::now())?;
         if state.follow_up.is_some() {
@@ -47,7 +45,6 @@ impl Checkout {
     }
 
     /// A path that the user wrote, as an absolute one. It has to exist.
-    #[doc(hidden)]
     pub fn locate(from: &std::path::Path, path: &str) -> std::io::Result<String> {
         let in_home = std::path::Path::new(path)
             .strip_prefix("~")
@@ -63,7 +60,8 @@ impl Checkout {
     }
 
     fn known(&self, run: Run) -> Result<KnownRun> {
-        let (files, is_paused) = (self.files(&run.state.branch), run.presence.phase == Phase::Paused);
+        let (files, is_paused) =
+            (self.files(&run.state.branch), run.presence.phase == Phase::Paused || run.presence.is_pausing);
         let state = self.as_asked(&run).with_requests(files.requests()?);
         Ok(KnownRun { state, is_paused, is_driven: files.is_locked(), grants: files.grants() })
     }

@@ -8,7 +8,6 @@ use crate::error::Result;
 
 impl Checkout {
     /// The dependencies outside the repository that no worktree can be given.
-    #[doc(hidden)]
     pub fn out_of_reach(&self, plan: &Plan) -> Result<Vec<String>> {
         let named = plan.parent().map(|parent| self.files_of(parent).map(|files| project::neighbours(&files)));
         let paths = named.transpose()?.unwrap_or_default().into_iter();
@@ -24,7 +23,6 @@ impl Checkout {
     }
 
     /// What to look at before an agent is sent to repair the gate.
-    #[doc(hidden)]
     pub fn suspects(&self, plan: &Plan) -> Result<Vec<String>> {
         let guess = match plan.guessed {
             Guessed::Nothing => None,

@@ -51,7 +51,6 @@ impl RunFiles {
     }
 
     /// The folder of these files.
-    #[doc(hidden)]
     pub fn directory(&self) -> &Utf8Path {
         &self.directory
     }
@@ -67,7 +66,6 @@ impl RunFiles {
     }
 
     /// A name for the run that is safe in paths, refs and job names, and unique on this machine.
-    #[doc(hidden)]
     pub fn unique_name(&self) -> String {
         format!("{}-{}", self.name(), digest(self.directory.as_str()))
     }

@@ -2,13 +2,15 @@
 
 use autoloop_core::state::{Item, ItemId};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use autoloop_core::report::Fate;
 
+use super::gate::Gated;
 use super::pick::{Picker, Place};
 use super::selection::{Acceptance, Destination, Selection};
 use crate::checkout::Checkout;
-use crate::error::{GitError, Result};
+use crate::error::{GitError, Refusal, Result};
 use crate::read::runs::Run;
 use crate::store::objects::{commit_id, object_id};
 use crate::store::refs;
@@ -17,6 +19,7 @@ use crate::system::git::Git;
 impl Checkout {
     /// Cherry-picks the selection in memory: onto the current branch's tip, or for the new branch that it names.
     pub fn pick(&self, run: &Run, selection: &Selection) -> Result<Acceptance> {
+        let run = &Arc::new(run.clone());
         if let Some(branch) = &selection.onto {
             return self.pick_for(branch, run, selection);
         }
@@ -30,7 +33,7 @@ impl Checkout {
         Picker::new(self, run, selection)?.onto(onto, &BTreeSet::new(), Destination::Checkout)
     }
 
-    fn pick_for(&self, branch: &str, run: &Run, selection: &Selection) -> Result<Acceptance> {
+    fn pick_for(&self, branch: &str, run: &Arc<Run>, selection: &Selection) -> Result<Acceptance> {
         self.check_branch_name(branch)?;
         let base = self.base_named(base_name(run, selection)?)?;
         let selection = Selection { base: Some(base.branch.clone()), ..selection.clone() };
@@ -39,23 +42,21 @@ impl Checkout {
         let is_followed_up = run.state.follow_up.as_ref().is_some_and(|follow_up| follow_up.from == branch);
         let is_earlier =
             self.files(&run.state.branch).handover()?.accepted_on.contains(branch) && base.branch != branch;
-        let why = match was {
-            _ if self.is_checked_out(branch)? => {
-                "it is checked out; there, `autoloop accept` without --onto adds to it"
-            }
-            Some(tip) if !(is_followed_up || is_earlier || picker.base_of(tip).is_some()) => "it exists already",
-            _ => {
-                let mut acceptance = picker.onto_branch(branch, object_id(base.commit.as_str())?, was, Place::Here)?;
-                acceptance.warnings.extend(self.lag(&base, "--base")?);
-                return Ok(acceptance);
-            }
-        };
-        Err(GitError::BranchName { name: branch.to_owned(), why: why.to_owned() })
+        if self.is_checked_out(branch)? {
+            return Err(Refusal::CheckedOut(branch.to_owned()).into());
+        }
+        if was.is_some_and(|tip| !(is_followed_up || is_earlier || picker.base_of(tip).is_some())) {
+            return Err(GitError::BranchName { name: branch.to_owned(), why: "it exists already".to_owned() });
+        }
+        let mut acceptance = picker.onto_branch(branch, object_id(base.commit.as_str())?, was, Place::Here)?;
+        acceptance.warnings.extend(self.lag(&base, "--base")?);
+        Ok(acceptance)
     }
 
     /// Moves the branch to the picked commits. If it is the current one, its files move too, and git refuses if that
     /// would overwrite a local change.
-    pub fn accept(&self, acceptance: &Acceptance) -> Result<()> {
+    pub fn accept(&self, gated: &Gated<'_, Acceptance>) -> Result<()> {
+        let acceptance = gated.work();
         let Acceptance { onto, tip, run, .. } = acceptance;
         let moved =
             || GitError::failed("accept the work", "the branch moved meanwhile; nothing was changed, so try again");
@@ -143,7 +144,5 @@ impl Checkout {
 }
 
 pub(super) fn base_name<'a>(run: &'a Run, selection: &'a Selection) -> Result<&'a str> {
-    let remedy = "name the branch that the work is for with --base";
-    let name = selection.base.as_deref().or(run.state.parent_branch.as_deref());
-    name.ok_or(GitError::Unsupported { what: "a run that started from no branch", remedy })
+    Ok(selection.base.as_deref().or(run.state.parent_branch.as_deref()).ok_or(Refusal::NoBase)?)
 }

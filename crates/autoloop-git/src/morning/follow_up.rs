@@ -12,7 +12,6 @@ use crate::read::runs::Run;
 
 impl Checkout {
     /// A run that makes the changes again which `acceptance` left out.
-    #[doc(hidden)]
     pub fn redo(&self, Acceptance { run, conflicts, .. }: &Acceptance, follow_up: FollowUp) -> Result<State> {
         let with_diff =
             |it: &morning::Conflict| Ok((it.clone(), self.diff(run, std::slice::from_ref(&it.item), false)?));
@@ -20,7 +19,6 @@ impl Checkout {
     }
 
     /// Notes that the run from [`Checkout::redo`] is prepared, so that its items are offered no more.
-    #[doc(hidden)]
     pub fn note_handed_back(&self, Acceptance { run, conflicts, .. }: &Acceptance) -> Result<()> {
         let items = conflicts.iter().filter_map(|conflict| run.state.item(&conflict.item));
         self.files(&run.state.branch)
@@ -28,7 +26,6 @@ impl Checkout {
     }
 
     /// The repository on a forge that pull requests from here would change, if its address shows one.
-    #[doc(hidden)]
     pub fn hosted(&self, runs: &[Run]) -> Option<Hosted> {
         let branch =
             runs.first().and_then(|run| run.state.parent_branch.clone()).or_else(|| Some(self.head().ok()?.branch));
@@ -38,7 +35,6 @@ impl Checkout {
     }
 
     /// A run on a pull request's branch, for its feedback. `runs` are this repository's, latest first.
-    #[doc(hidden)]
     pub fn rework(&self, runs: &[Run], pull: &PullRequest, feedback: &Feedback, trusted: &[String]) -> Result<Rework> {
         let refuse = |why: String| GitError::failed(format!("fetch the branch of pull request {}", pull.number), why);
         let repository =

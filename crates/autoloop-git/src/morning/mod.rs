@@ -2,8 +2,10 @@
 
 mod accept;
 mod follow_up;
+pub(crate) mod gate;
 pub(crate) mod outgoing;
 mod pick;
 mod reject;
 pub(crate) mod selection;
 mod send;
+pub(crate) mod sending;

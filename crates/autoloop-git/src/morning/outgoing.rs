@@ -1,32 +1,27 @@
 //! The branches that pull requests would be made of. Making them changes nothing but what is known of the remotes.
 
+use std::sync::Arc;
+
 use autoloop_core::morning::{self, Handover, Hosted, Sent, Way};
+use autoloop_core::ports::Branches;
 use autoloop_core::report::ItemChange;
-use autoloop_core::state::{Item, ItemId};
+use autoloop_core::state::{FollowUp, Item, ItemId};
 use gix::ObjectId;
 
 use super::accept::base_name;
 use super::pick::{Picker, Place};
 use super::selection::{Acceptance, Destination, Selection};
 use crate::checkout::Checkout;
-use crate::error::{GitError, Result};
+use crate::error::{GitError, Refusal, Result};
 use crate::launch::base::Upstream;
 use crate::read::runs::Run;
 use crate::store::objects::{commit_id, object_id};
 use crate::store::refs;
 use crate::store::remote::{self, Fetch};
 
-/// How many pull requests the work becomes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Requests {
-    /// One for all of it.
-    One,
-    /// One for each item.
-    Each,
-}
-
 /// One branch, ready to be pushed for review.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Outgoing {
     /// Its name, its tip, and the commits that the remote lacks.
     pub acceptance: Acceptance,
@@ -66,8 +61,26 @@ impl Outgoing {
     }
 
     /// Whether exactly these commands are known to have passed on it.
-    pub fn has_passed(&self, gates: &[String]) -> bool {
+    pub(super) fn has_passed(&self, gates: &[String]) -> bool {
         self.last.gated.as_ref().is_some_and(|(tip, passed)| *tip == self.acceptance.tip && passed == gates)
+    }
+
+    /// Where a run has to start that makes the conflicting work again. It joins the pull request, if there is one.
+    pub fn follow_up(&self) -> FollowUp {
+        if self.items.is_empty() && !self.is_pushed() {
+            return FollowUp { from: format!("{}/{}", self.base_remote, self.base), pull_request_into: None };
+        }
+        FollowUp { from: format!("{}/{}", self.remote, self.branch()), pull_request_into: Some(self.base.clone()) }
+    }
+
+    /// The forge's page on which a person can open its pull request.
+    pub fn page_to_open(&self) -> Option<String> {
+        Some(self.target.as_ref()?.page_to_open(&self.base, self.source.as_ref()?, self.branch()))
+    }
+
+    pub(super) fn branches(&self) -> Branches<'_> {
+        let fork = self.source.as_ref().filter(|source| self.target.as_ref().is_some_and(|target| !target.is(source)));
+        Branches { head: self.branch(), fork, base: &self.base }
     }
 
     pub(super) fn was(&self) -> Option<ObjectId> {
@@ -85,44 +98,29 @@ struct Base {
 }
 
 impl Checkout {
-    /// `given`, completed from how the run's work was last sent.
-    #[doc(hidden)]
-    pub fn way_to_send(&self, run: &Run, given: Way) -> Result<Way> {
-        Ok(self.files(&run.state.branch).handover()?.way(given))
-    }
-
     /// The branches for a selection, each after the one that it is stacked on.
-    #[doc(hidden)]
-    pub fn outgoing(&self, run: &Run, selection: &Selection, requests: Requests) -> Result<Vec<Outgoing>> {
+    pub(super) fn outgoing(&self, run: &Arc<Run>, selection: &Selection, way: &Way) -> Result<Vec<Outgoing>> {
+        let (onto, base) = (way.onto.clone(), way.base.clone());
+        let selection = &Selection { onto, base, squash: way.squash, ..selection.clone() };
         if let Some((own, base)) = self.pull_request_of(run)? {
-            if requests == Requests::Each || selection.onto.is_some() || selection.base.is_some() {
-                let remedy = "leave those out, since this run's work goes onto the pull request that it started from";
-                return Err(GitError::Unsupported { what: "--each, --onto or --base for this run", remedy });
+            if way.each || way.onto.is_some() || way.base.is_some() {
+                return Err(Refusal::HasPullRequest.into());
             }
             return Ok(vec![self.one_outgoing(run, selection, &own, &base)?]);
         }
         let name = base_name(run, selection)?;
-        let no_remote = || {
-            GitError::failed(
-                "push",
-                "there is no remote; add one, or make a local branch with `autoloop accept --onto`",
-            )
-        };
-        let remote = self.push_remote(name).ok_or_else(no_remote)?;
+        let remote = self.push_remote(name).ok_or(Refusal::NoRemote)?;
         let upstream =
             self.upstream(name).unwrap_or_else(|| Upstream { remote: remote.clone(), branch: name.to_owned() });
-        let floor = self.remote_tip(&upstream)?.ok_or_else(|| {
-            let why = format!(
-                "{} has no branch {}; push that first, or name another with --base",
-                upstream.remote, upstream.branch
-            );
-            GitError::failed("find the base", why)
-        })?;
+        let Some(floor) = self.remote_tip(&upstream)? else {
+            return Err(Refusal::BaseNotPushed(upstream.remote, upstream.branch).into());
+        };
         let base = Base { remote: upstream.remote, branch: upstream.branch, floor };
         let own = Upstream { remote, branch: selection.onto.clone().unwrap_or_else(|| default_branch(run)) };
-        match requests {
-            Requests::One => Ok(vec![self.one_outgoing(run, selection, &own, &base)?]),
-            Requests::Each => self.stack(run, selection, &own, &base),
+        if way.each {
+            self.stack(run, selection, &own, &base)
+        } else {
+            Ok(vec![self.one_outgoing(run, selection, &own, &base)?])
         }
     }
 
@@ -133,12 +131,7 @@ impl Checkout {
         else {
             return Ok(None);
         };
-        let gone = || {
-            GitError::failed(
-                "add to the pull request",
-                format!("its branch, {from}, is gone; `autoloop accept` takes the work"),
-            )
-        };
+        let gone = || Refusal::PullRequestGone(from.clone());
         let own = self.upstream(from).ok_or_else(gone)?;
         let floor = self.remote_tip(&own)?.and(run.base()).ok_or_else(gone)?;
         let remote = self.upstream(into).map_or_else(|| own.remote.clone(), |upstream| upstream.remote);
@@ -146,7 +139,7 @@ impl Checkout {
     }
 
     /// An item goes on top of the last one that it depends on, or that it conflicts without.
-    fn stack(&self, run: &Run, selection: &Selection, prefix: &Upstream, base: &Base) -> Result<Vec<Outgoing>> {
+    fn stack(&self, run: &Arc<Run>, selection: &Selection, prefix: &Upstream, base: &Base) -> Result<Vec<Outgoing>> {
         let (picker, mut stack) = (Picker::new(self, run, selection)?, Vec::<(&Item, Outgoing)>::new());
         let merged = self.work_in(run, &commit_id(base.floor))?;
         for item in picker.selected().into_iter().filter(|item| !item.commits().iter().all(|it| merged.contains(it))) {
@@ -182,7 +175,7 @@ impl Checkout {
         Ok(stack.into_iter().map(|(_, outgoing)| outgoing).collect())
     }
 
-    fn one_outgoing(&self, run: &Run, selection: &Selection, own: &Upstream, base: &Base) -> Result<Outgoing> {
+    fn one_outgoing(&self, run: &Arc<Run>, selection: &Selection, own: &Upstream, base: &Base) -> Result<Outgoing> {
         self.check_branch_name(&own.branch)?;
         let selection = Selection { base: Some(format!("{}/{}", base.remote, base.branch)), ..selection.clone() };
         let (picker, was) = (Picker::new(self, run, &selection)?, self.remote_tip(own)?);

@@ -39,7 +39,7 @@ pub(super) enum Place {
 /// Picks a selection of one run.
 pub(super) struct Picker<'a> {
     checkout: &'a Checkout,
-    run: &'a Run,
+    run: &'a Arc<Run>,
     selection: &'a Selection,
     handover: Arc<Handover>,
     secrets: OnceCell<Secrets>,
@@ -51,7 +51,7 @@ pub(super) struct Picker<'a> {
 }
 
 impl<'a> Picker<'a> {
-    pub(super) fn new(checkout: &'a Checkout, run: &'a Run, selection: &'a Selection) -> Result<Self> {
+    pub(super) fn new(checkout: &'a Checkout, run: &'a Arc<Run>, selection: &'a Selection) -> Result<Self> {
         let owners = run.state.queue.iter().flat_map(|item| item.commits().iter().map(move |commit| (commit, item)));
         let (owners, mut work): (BTreeMap<_, _>, _) = (owners.collect(), Vec::new());
         for commit in checkout.own_commits(run) {
@@ -65,9 +65,8 @@ impl<'a> Picker<'a> {
             (checkout.files(&run.state.branch).handover()?, BTreeSet::new(), BTreeSet::new());
         for id in &selection.items {
             let steps = run.state.with_steps(std::slice::from_ref(id));
-            let steps = steps.map_err(|_| {
-                refuse(id, format!("the run has no such item; this is {}, and --run picks another", run.state.branch))
-            })?;
+            let steps =
+                steps.map_err(|_| refuse(id, format!("the run has no such item; this is {}", run.state.branch)))?;
             if !work.iter().any(|work| steps.contains(&work.item.id)) {
                 return Err(refuse(id, "none of its work has landed on the run's branch".to_owned()));
             }
@@ -164,7 +163,7 @@ impl<'a> Picker<'a> {
             let result = self.check_prerequisites(&taken, &passed_over);
             match result.and_then(|()| self.write(&mut picks, &named, &taken, &passed_over)) {
                 Ok((tip, items)) => {
-                    let (run, picks, tip) = (Arc::new(self.run.clone()), Arc::new(picks), commit_id(tip));
+                    let (run, picks, tip) = (self.run.clone(), Arc::new(picks), commit_id(tip));
                     return Ok(Acceptance {
                         onto,
                         tip,

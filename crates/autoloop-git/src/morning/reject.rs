@@ -6,7 +6,7 @@ use autoloop_core::report::Fate;
 use autoloop_core::state::{ItemId, Status};
 
 use crate::checkout::Checkout;
-use crate::error::{GitError, Result};
+use crate::error::{GitError, Refusal, Result};
 use crate::read::runs::Run;
 
 impl Checkout {
@@ -22,7 +22,7 @@ impl Checkout {
         let items: Vec<_> = state.queue.iter().filter(|item| steps.contains(&item.id)).collect();
         let refuse = |why: String| Err(GitError::failed(format!("reject item {item}"), why));
         if items.iter().all(|item| item.commits().is_empty() && item.status != Status::Done) {
-            return refuse("none of its work has landed; `autoloop skip` sets it aside".to_owned());
+            return Err(Refusal::NothingLanded(item.clone()).into());
         }
         let branch = self.head().map(|head| head.branch).unwrap_or_default();
         let is_here = |id: &ItemId| matches!(fates.get(id), Some(Fate::Accepted { branch: its }) if *its == branch);

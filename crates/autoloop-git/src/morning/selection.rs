@@ -26,13 +26,14 @@ pub struct Selection {
     /// What that branch starts from. By default it is the branch that the run started from, as it is now.
     pub base: Option<String>,
     /// Whether an item that conflicts is left out, and listed, in place of failing.
-    #[doc(hidden)]
     pub leaves_conflicts: bool,
     /// The user did not name `items` one by one, so work that they rejected or reverted stays out.
     pub keeps_decisions: bool,
+    /// Whether each item gets a pull request of its own, stacked where they depend on each other.
+    pub each: bool,
 }
 
-/// Cherry-picked commits that no branch holds yet. Run the gate on the tip, then [`Checkout::accept`](crate::Checkout::accept).
+/// Cherry-picked commits that no branch holds yet. [`Checkout::gate`](crate::Checkout::gate) is the next step.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Acceptance {
@@ -43,7 +44,6 @@ pub struct Acceptance {
     /// The item of each, in order. Work that the branch has already is left out.
     pub items: Vec<ItemId>,
     /// The items that were left out for a conflict.
-    #[doc(hidden)]
     pub conflicts: Vec<Conflict>,
     /// What the user should know first.
     pub warnings: Vec<String>,

@@ -16,8 +16,7 @@ use crate::store::remote::{self, Sending};
 
 impl Checkout {
     /// Pushes a branch on which `gates` have passed, and keeps a local one of that name unless that would lose work.
-    #[doc(hidden)]
-    pub fn send(&self, outgoing: &Outgoing, way: &Way, gates: &[String]) -> Result<()> {
+    pub(super) fn push_for_review(&self, outgoing: &Outgoing, way: &Way, gates: &[String]) -> Result<()> {
         let (acceptance, branch) = (&outgoing.acceptance, outgoing.branch());
         let (tip, files) = (object_id(acceptance.tip.as_str())?, self.files(&acceptance.run.state.branch));
         self.check_still_wanted(acceptance, &outgoing.items)?;
@@ -76,7 +75,6 @@ impl Checkout {
     }
 
     /// Whether the branch had only this run's commits when it was last seen, so that `pr` could make it anew.
-    #[doc(hidden)]
     pub fn has_only_work_of(&self, run: &Run, branch: &str) -> Result<bool> {
         let own_tips = self.files(&run.state.branch).handover()?.own_tips;
         let seen = self.db.remotes().into_iter().map(|remote| Upstream { remote, branch: branch.to_owned() });
@@ -85,14 +83,12 @@ impl Checkout {
     }
 
     /// The arguments of the `pr` that takes rejected work off `branch`. `None` if it has nothing else.
-    #[doc(hidden)]
     pub fn resending(&self, run: &Run, branch: &str) -> Result<Option<Vec<String>>> {
         Ok(self.files(&run.state.branch).handover()?.resending(&run.state, &self.fates(run)?, branch))
     }
 
     /// Notes the address of the branch's pull request, and the title that autoloop gave it.
-    #[doc(hidden)]
-    pub fn note_sent(&self, outgoing: &Outgoing, pull_request: Option<(&str, &str)>) -> Result<()> {
+    pub(super) fn note_sent(&self, outgoing: &Outgoing, pull_request: Option<(&str, &str)>) -> Result<()> {
         let (state, branch) = (&outgoing.acceptance.run.state, outgoing.branch());
 
         self.files(&state.branch).change_handover(|handover| {

@@ -3,7 +3,7 @@
 use crate::store::objects::commit_id;
 use std::collections::BTreeSet;
 
-use autoloop_core::morning::Fates;
+use autoloop_core::morning::{Fates, Offer};
 use autoloop_core::ports::CommitId;
 use autoloop_core::report::{Fate, Holding};
 use autoloop_core::state::Item;
@@ -20,8 +20,12 @@ impl Checkout {
         Ok(run.state.queue.iter().filter(|item| !item.commits().iter().all(|it| present.contains(it))).collect())
     }
 
+    /// The finished items that the user has not rejected, and why each other item is not among them.
+    pub fn offer(&self, run: &Run) -> Result<Offer> {
+        Ok(Offer::of(&run.state, &self.fates(run)?))
+    }
+
     /// What the user has done with each item's work.
-    #[doc(hidden)]
     pub fn fates(&self, run: &Run) -> Result<Fates> {
         let handover = self.files(&run.state.branch).handover()?;
         let noted = |item: &Item| Some((item.id.clone(), handover.fate(item)?.clone()));

@@ -54,7 +54,6 @@ impl Checkout {
 
     /// The one account that every view gives. What the user has asked for counts before an engine has taken it,
     /// and the item in flight is in progress.
-    #[doc(hidden)]
     pub fn state_now(&self, run: &Run) -> Result<State> {
         let requests = self.files(&run.state.branch).requests()?;
         let mut state = run.state.clone().with_requests(requests.into_iter().filter(|(_, it)| it.changes_queue()));
@@ -65,7 +64,6 @@ impl Checkout {
     }
 
     /// What decides which commands can be named for this run.
-    #[doc(hidden)]
     pub fn surroundings(&self, run: &Run) -> Result<Surroundings> {
         let prepared = std::fs::read_to_string(self.root().join(STATE_FILE)).ok();
         let is_its_own =

@@ -76,7 +76,6 @@ impl Checkout {
     }
 
     /// Makes a local branch for a run that only a remote has. False if no remote has one.
-    #[doc(hidden)]
     pub fn fetch_run(&self, branch: &str) -> Result<bool> {
         self.check_branch_name(branch)?;
         let name = format!("refs/heads/{branch}");
@@ -98,7 +97,6 @@ impl Checkout {
     }
 
     /// A remote that had more of the run than this clone, when it was last fetched.
-    #[doc(hidden)]
     pub fn remote_ahead(&self, run: &Run) -> Option<String> {
         let base = run.base();
         self.db.remotes().into_iter().find(|remote| {
@@ -151,7 +149,6 @@ impl Checkout {
     }
 
     /// The commits on the run's branch that someone else made, oldest first.
-    #[doc(hidden)]
     pub fn adopted_commits(&self, run: &Run) -> Result<Vec<CommitId>> {
         let work: BTreeSet<_> = run.state.queue.iter().flat_map(|item| item.commits()).collect();
         let mut adopted = Vec::new();

@@ -140,10 +140,12 @@ impl RemoteBranch<'_> {
         let Some(theirs) = theirs else { return Ok((Standing::Current, None)) };
         let contains = |tip, commit| contains(self.db, tip, commit);
         let id = CommitId::new(theirs.to_string());
-        Ok(match () {
-            () if contains(ours, theirs)? => (Standing::Current, Some(theirs)),
-            () if contains(theirs, ours)? => (Standing::Behind(id), Some(theirs)),
-            () => (Standing::Diverged(id), None),
+        Ok(if contains(ours, theirs)? {
+            (Standing::Current, Some(theirs))
+        } else if contains(theirs, ours)? {
+            (Standing::Behind(id), Some(theirs))
+        } else {
+            (Standing::Diverged(id), None)
         })
     }
 }

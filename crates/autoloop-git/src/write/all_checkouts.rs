@@ -10,7 +10,6 @@ use crate::error::Result;
 
 impl Checkout {
     /// Every repository with a run that has not been cleaned. One that has moved or is gone is passed over.
-    #[doc(hidden)]
     pub fn all() -> Result<Vec<Self>> {
         let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let git_dir = |worktree: PathBuf| {

@@ -28,20 +28,20 @@ impl Checkout {
         };
         let signing = match self.check_grants(grants) {
             Err(error @ GitError::Copy { .. }) => Finding::new("ignored", Level::Problem, error),
-            result => Finding::of("signing", result.map(|()| "commits need no prompt")),
+            Err(error) => Finding::new("signing", Level::Problem, format!("{error}, or pass --no-sign")),
+            Ok(()) => Finding::new("signing", Level::Ok, "commits need no prompt"),
         };
         let push = match &grants.remote {
             None => Finding::new("push", Level::Ok, "the branch stays on this machine"),
-            Some(remote) => Finding::of(
-                "push",
-                self.check_push(remote, branch).map(|()| format!("{remote} takes a push with no prompt")),
-            ),
+            Some(remote) => match self.check_push(remote, branch) {
+                Err(error) => Finding::new("push", Level::Problem, format!("{error}, or pass --no-push")),
+                Ok(()) => Finding::new("push", Level::Ok, format!("{remote} takes a push with no prompt")),
+            },
         };
         Ok(vec![self.check_disk(), ignored, signing, push])
     }
 
     /// The room on the fuller of the disks that hold the repository and the worktrees.
-    #[doc(hidden)]
     pub fn check_disk(&self) -> Finding {
         let free = |path: &std::path::Path| fs4::available_space(path).on("measure the disk of", path);
         let least = worktrees::home(self).and_then(|home| {
@@ -52,7 +52,6 @@ impl Checkout {
     }
 
     /// The checkout's ignored files that a worktree would not have.
-    #[doc(hidden)]
     pub fn lacking_files(&self, grants: &Grants) -> Result<Vec<String>> {
         let mut lacking = self.local_changes()?.ignored;
         lacking.retain(|path| !grants.copy.contains(path));
@@ -60,7 +59,6 @@ impl Checkout {
     }
 
     /// Finds a signer that needs a passphrase, and a `copy` pattern that matches nothing.
-    #[doc(hidden)]
     pub fn check_grants(&self, grants: &Grants) -> Result<()> {
         copy::files_to_copy(self.root(), &grants.copy)?;
         if commits::wants_signature(&self.db) && !grants.unsigned {
@@ -77,7 +75,6 @@ impl Checkout {
     }
 
     /// Whether `branch` could be pushed to `remote` without a prompt.
-    #[doc(hidden)]
     pub fn check_push(&self, remote: &str, branch: &str) -> Result<()> {
         let tip = refs::read(&self.db.repo, &format!("refs/heads/{branch}"))?.map_or_else(|| self.head_id(), Ok)?;
         let (files, wait) = (self.files(branch), &Wait::default());

@@ -8,7 +8,7 @@ use autoloop_core::Grants;
 use super::rescue::Rescue;
 use super::worktrees;
 use crate::checkout::Checkout;
-use crate::error::{GitError, Result};
+use crate::error::{GitError, Refusal, Result};
 use crate::local::files::RunFiles;
 use crate::store::picks;
 use crate::store::pins::Pins;
@@ -31,7 +31,7 @@ impl Checkout {
         let (_lock, mut worktree) = self.idle_worktree(&files)?.ok_or_else(|| GitError::Busy(branch.to_owned()))?;
         // Until then the worktree may hold the only copy of an interrupted iteration's edits.
         if self.run(branch)?.is_some_and(|run| run.state.ending().is_none()) {
-            return Err(GitError::failed(format!("clean {branch}"), "it has not ended; `autoloop cancel` ends it"));
+            return Err(Refusal::NotEnded(branch.to_owned()).into());
         }
         let had_any = worktree.root().exists() || files.transcripts().exists();
         // These go first, since keeping work needs some room and the disk may be full.
@@ -42,7 +42,6 @@ impl Checkout {
     }
 
     /// The folders of removed worktrees that are still there, because another user's files are in them.
-    #[doc(hidden)]
     pub fn undeletable(&self) -> Result<Vec<PathBuf>> {
         let mut folders = remove::undeletable(&worktrees::home(self)?.join(worktrees::FOLDER));
         folders.extend(remove::undeletable(self.db.common_dir.join("worktrees").as_ref()));

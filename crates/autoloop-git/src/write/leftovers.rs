@@ -13,7 +13,6 @@ use crate::system::wait::Wait;
 
 impl Checkout {
     /// Whether the checkout still has the uncommitted file that this run was started from.
-    #[doc(hidden)]
     pub fn has_prepared_file_of(&self, run: &Run) -> bool {
         let prepared =
             std::fs::read_to_string(self.root().join(STATE_FILE)).ok().and_then(|it| State::from_json(&it).ok());
@@ -22,7 +21,6 @@ impl Checkout {
     }
 
     /// Removes the prepared file, and its folders if that leaves them empty.
-    #[doc(hidden)]
     pub fn remove_prepared_file(&self) -> Result<()> {
         let path = self.writable(STATE_FILE)?;
         remove(&path)?;
@@ -31,14 +29,12 @@ impl Checkout {
     }
 
     /// The remote to which this machine has pushed the run's branch.
-    #[doc(hidden)]
     pub fn pushed_to(&self, run: &Run) -> Option<String> {
         let files = self.files(&run.state.branch);
         files.pushed().and(files.grants()?.remote)
     }
 
     /// Deletes the run's branch there, unless it has gained commits since.
-    #[doc(hidden)]
     pub fn delete_pushed(&self, run: &Run) -> Result<()> {
         let (branch, files) = (&run.state.branch, self.files(&run.state.branch));
         let Some((remote, tip)) = self.pushed_to(run).zip(files.pushed()) else { return Ok(()) };

@@ -11,7 +11,6 @@ use crate::error::{GitError, Result};
 
 impl Checkout {
     /// What the repository remembers, once it has forgotten the work that no longer waits for the user.
-    #[doc(hidden)]
     pub fn memory(&self) -> Result<Notebook> {
         let (file, mut waiting) = (self.memory_file(), BTreeMap::new());
         let mut is_settled = |branch: &str, item: &str| {

@@ -98,7 +98,6 @@ fn fits(checkout: &Checkout, wanted: &Recipe) -> Option<bool> {
 
 impl Checkout {
     /// Says what the worktree that a [rehearsal](Self::rehearsal) has left was set up for, so that such a run takes it.
-    #[doc(hidden)]
     pub fn offer_spare(&self, state: &State, commit: &CommitId, grants: &Grants) {
         let recipe = serde_json::json!(Recipe::new(state, commit, grants)).to_string();
         // Without it, or with no worktree to describe, the run builds its own.
@@ -106,7 +105,6 @@ impl Checkout {
     }
 
     /// Removes that worktree, and says whether there was one.
-    #[doc(hidden)]
     pub fn clean_spare(&self) -> Result<bool> {
         discard(self)
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use autoloop_core::morning::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
+use autoloop_core::ports::{Branches, Forge, ForgeError};
 use serde_json::{Value, json};
 
-use super::program::{ForgeError, Program, Result, entries, if_found, place, words};
-use super::service::{Branches, Forge};
+use super::program::{Program, Result, entries, if_found, place, words};
 
 const FIELDS: &str =
     "number,url,title,body,state,isDraft,headRefName,baseRefName,isCrossRepository,headRepository,headRepositoryOwner";

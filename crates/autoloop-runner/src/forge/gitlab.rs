@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use autoloop_core::morning::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
+use autoloop_core::ports::{Branches, Forge};
 use serde_json::{Value, json};
 
 use super::program::{Program, Result, entries, if_found, place, words};
-use super::service::{Branches, Forge};
 
 /// GitLab knows a draft by this start of its title.
 const DRAFT: &str = "Draft: ";

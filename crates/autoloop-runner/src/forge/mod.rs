@@ -3,14 +3,12 @@
 mod github;
 mod gitlab;
 mod program;
-mod service;
 
 use std::path::Path;
 
 use autoloop_core::morning::Hosted;
-pub use program::ForgeError;
+use autoloop_core::ports::{Forge, ForgeError};
 use program::Program;
-pub use service::{Branches, Forge};
 
 /// The forge that has `repository`, for commands that run in `checkout`.
 ///

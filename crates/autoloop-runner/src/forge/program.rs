@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use autoloop_core::ports::ForgeError;
 use autoloop_core::text;
 use serde_json::Value;
 
@@ -11,39 +12,7 @@ use crate::process::{self, End, Launch};
 
 const TIMEOUT: Duration = Duration::from_mins(2);
 
-/// A forge that could not be used.
-#[derive(Debug, thiserror::Error)]
-pub enum ForgeError {
-    /// Its program is missing.
-    #[error("`{0}` is not installed")]
-    NotInstalled(&'static str),
-    /// The program has no login for any of the repository's remotes.
-    #[error("`gh` knows none of this repository's remotes; for a GitHub server of your own, run `gh auth login`")]
-    UnknownHost,
-    /// The login is missing or has run out.
-    #[error("`{program}` is not logged in ({said}); run `{program} auth login`")]
-    Login {
-        /// The program.
-        program: &'static str,
-        /// Its words.
-        said: String,
-    },
-    /// The forge has no such thing, or does not show it to this user.
-    #[error("`{0}` found nothing: {1}")]
-    NotFound(&'static str, String),
-    /// Anything else, such as a forge that is down.
-    #[error("`{0}` failed: {1}")]
-    Failed(&'static str, String),
-}
-
 pub(super) type Result<T> = std::result::Result<T, ForgeError>;
-
-impl ForgeError {
-    /// Whether there is no forge to talk to, as opposed to one that fails.
-    pub fn is_absence(&self) -> bool {
-        matches!(self, Self::NotInstalled(_) | Self::UnknownHost)
-    }
-}
 
 pub(super) struct Program {
     name: &'static str,

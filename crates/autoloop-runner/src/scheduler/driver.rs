@@ -16,7 +16,7 @@ use crate::process;
 #[non_exhaustive]
 pub enum SchedulerError {
     /// This machine does not have the driver.
-    #[error("the {driver} driver cannot be used here: {why}; choose another --driver, such as detached")]
+    #[error("the {driver} driver cannot be used here: {why}; choose another, such as detached")]
     #[non_exhaustive]
     Unavailable {
         /// The driver.
@@ -25,7 +25,7 @@ pub enum SchedulerError {
         why: &'static str,
     },
     /// The driver's format cannot hold a path or an argument.
-    #[error("{} holds a character that a {driver} job cannot; rename it or use --driver detached", text::one_line(&format!("{value:?}"), 200))]
+    #[error("{} holds a character that a {driver} job cannot; rename it or use the detached driver", text::one_line(&format!("{value:?}"), 200))]
     #[non_exhaustive]
     Unwritable {
         /// The driver.

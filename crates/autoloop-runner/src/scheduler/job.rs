@@ -39,7 +39,6 @@ pub fn carried_environment() -> BTreeMap<String, String> {
 }
 
 /// The names of the variables that reach this run's agents from this process, and not from a job.
-#[doc(hidden)]
 pub fn variables_left_behind(state: &State) -> Vec<String> {
     let profiles = state.runners().into_iter().flat_map(|runner| started_by(runner, state.settings.command.as_deref()));
     let carried = carried_environment();

@@ -20,5 +20,4 @@ pub use fleet::Fleet;
 pub use job::{Job, carried_environment, variables_left_behind};
 pub use watchdog::{Parting, Watchdog};
 
-#[doc(hidden)]
 pub use crate::process::spawn_detached;

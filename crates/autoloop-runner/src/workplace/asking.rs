@@ -9,6 +9,7 @@ use std::process::Command;
 use autoloop_core::counts::Tally;
 use autoloop_core::ports::{CommandJob, Purpose};
 use autoloop_core::project::{STACKS, TestRunner};
+use autoloop_core::shell::{self, Statement, Word};
 
 use crate::process;
 
@@ -64,41 +65,44 @@ pub(super) fn collect(scratch: &Path, tally: &mut Tally) {
 
 /// For the runners that heed no variable. Each flag goes where its runner takes it.
 fn with_flags(command: &str, stops_early: bool) -> String {
-    let mut asked = command.to_owned();
-    let runners = STACKS.iter().flat_map(|stack| stack.runners).filter(|runner| !runner.names.is_empty());
-    for &TestRunner { words, names, stops: stop, .. } in runners {
-        for (at, _) in asked.clone().rmatch_indices(words) {
-            let (before, after) = (&asked[..at], &asked[at + words.len()..]);
-            // Inside quotes it is text, unless a shell is given it to run; and there a flag can have no quotes.
-            let is_run = opening_quote(before).is_none_or(|at| before[..at].ends_with("c ") && !names.contains('"'));
-            if is_run
-                && !before.ends_with(char::is_alphanumeric)
-                && after.chars().next().is_none_or(|c| " ;&|)\n".contains(c))
-            {
-                let place = at + words.len() + opening(after);
-                asked.insert_str(place, &[names, if stops_early { stop } else { "" }].concat());
-            }
-        }
-    }
+    let (mut asked, mut additions) = (command.to_owned(), flags_for(command, stops_early));
+    additions.sort();
+    additions.iter().rev().for_each(|(place, flags)| asked.insert_str(*place, flags));
     asked
 }
 
-/// Where the quote begins that is still open at the end of `text`.
-fn opening_quote(text: &str) -> Option<usize> {
-    let quotes = text.match_indices(['"', '\'']);
-    quotes.fold(None, |open, (at, quote)| match open {
-        None => Some(at),
-        Some(start) => Some(start).filter(|start| !text[*start..].starts_with(quote)),
-    })
+/// The flags to add, each with its place in `command`.
+fn flags_for(command: &str, stops_early: bool) -> Vec<(usize, String)> {
+    let mut additions = Vec::new();
+    for Statement { words, .. } in shell::parse(command) {
+        for runner in STACKS.iter().flat_map(|stack| stack.runners).filter(|runner| !runner.names.is_empty()) {
+            if let Some(last) = last_fixed_word(&words, runner) {
+                additions.push((last.span.end, [runner.names, if stops_early { runner.stops } else { "" }].concat()));
+            }
+        }
+        // A shell may be given it to run, and in those quotes a flag can have none of its own.
+        for pair in words.windows(2).filter(|pair| pair[0].text.starts_with('-') && pair[0].text.ends_with('c')) {
+            let Word { text, span } = &pair[1];
+            if command.get(span.start + 1..span.end - 1) == Some(text) {
+                let inner = flags_for(text, stops_early).into_iter().filter(|(_, flags)| !flags.contains('"'));
+                additions.extend(inner.map(|(place, flags)| (span.start + 1 + place, flags)));
+            }
+        }
+    }
+    additions
 }
 
-/// The length of the arguments that have to come first: Go's `-C DIR`, and unittest's `discover`.
-fn opening(args: &str) -> usize {
-    let Some(folder) = args.strip_prefix(" -C ").or(args.strip_prefix(" -C=")) else {
-        return if args.starts_with(" discover") { " discover".len() } else { 0 };
+/// The last word of the runner's call that has to come before any flag, as Go's `-C DIR` and unittest's `discover` do.
+fn last_fixed_word<'a>(words: &'a [Word], runner: &TestRunner) -> Option<&'a Word> {
+    let call: Vec<_> = runner.words.split(' ').collect();
+    let is_call = |some: &[Word]| some.iter().zip(&call).all(|(word, it)| word.text.rsplit('/').next() == Some(it));
+    let last = words.windows(call.len()).position(is_call)? + call.len() - 1;
+    let fixed = match words.get(last + 1).map(|word| word.text.as_str()) {
+        Some("-C") => 2,
+        Some(next) if next == "discover" || next.starts_with("-C=") => 1,
+        _ => 0,
     };
-    let mut ends = folder.match_indices([' ', ';', '&', '|', ')', '\n']).map(|(at, _)| at);
-    " -C ".len() + ends.find(|at| opening_quote(&folder[..*at]).is_none()).unwrap_or(folder.len())
+    words.get(last + fixed)
 }
 
 #[cfg(test)]

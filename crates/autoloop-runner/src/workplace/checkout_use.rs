@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use autoloop_core::ports::Site;
+use autoloop_core::shell;
 
 /// Something in the user's checkout that the gate went to, or imported.
 pub(super) fn find(site: &Site, command: &str, bytecode: &Path) -> Option<String> {
     let checkout = site.checkout.as_ref().filter(|checkout| !site.worktree.starts_with(checkout))?;
     let name = checkout.to_string_lossy();
-    let goes_there = command.match_indices(&*name).any(|(at, _)| {
-        let (before, after) = (command[..at].trim_end_matches(['"', '\'', ' ', '=']), &command[at + name.len()..]);
-        let is_whole = !after.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
-        is_whole && ["cd", " -C", "--manifest-path", "--prefix", "PYTHONPATH"].iter().any(|word| before.ends_with(word))
+    let goes_there = shell::parse(command).iter().any(|statement| {
+        let words: Vec<_> = statement.words.iter().flat_map(|word| word.text.splitn(2, '=')).collect();
+        let leads = ["cd", "-C", "--manifest-path", "--prefix", "PYTHONPATH"];
+        words
+            .windows(2)
+            .any(|pair| leads.contains(&pair[0]) && std::env::split_paths(pair[1]).any(|it| it.starts_with(checkout)))
     });
     let mirror = bytecode.join(
         checkout.components().filter(|part| matches!(part, std::path::Component::Normal(_))).collect::<PathBuf>(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use autoloop_core::ports::{CommandJob, Site};
-use autoloop_core::{Need, fence};
+use autoloop_core::{Need, fence, shell};
 
 use crate::fence::{Bounds, Fence, dropped_variables, holds_the_users_files};
 use crate::host::files::read_text;
@@ -26,7 +26,8 @@ impl<'a> Clues<'a> {
         let services = job.services.iter().flat_map(|service| [service.command.as_str(), &service.ready]);
         let mut commands = services.chain([job.command.as_str()]).collect::<Vec<_>>().join("\n");
         let is_script = |word: &&str| fence::is_script_name(word) && !word.starts_with(['/', '~']);
-        for name in job.command.split_whitespace().filter(is_script).chain(PROJECT_SETTINGS) {
+        let words: Vec<_> = shell::parse(&job.command).into_iter().flat_map(|statement| statement.words).collect();
+        for name in words.iter().map(|word| word.text.as_str()).filter(is_script).chain(PROJECT_SETTINGS) {
             commands.extend(["\n".to_owned(), read_text(&site.worktree.join(name)).unwrap_or_default()]);
         }
         let own_home = bounds.own_home().map(|home| home.display().to_string());

@@ -34,7 +34,7 @@ pub(super) fn run(
     let confinement = match check_allowed(site, job).and_then(|()| Confinement::of(job.posture, job.network, enclosure))
     {
         Ok(confinement) => confinement,
-        Err(problem) => return Ok(session_with(AgentEnd::NeedsAttention(problem.to_string()))),
+        Err(problem) => return Ok(session_with(AgentEnd::NeedsAttention(problem.with_option()))),
     };
     let not_started = |error| PortError::new(format!("could not start the agent: {error}"));
     let mut watch = RoomWatch::start(monitor);

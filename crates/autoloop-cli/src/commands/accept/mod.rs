@@ -8,8 +8,8 @@ use autoloop_git::{Acceptance, Checkout, Run};
 use clap::Args;
 
 use crate::error::{Exit, Result};
-use crate::handover::{self, ChoiceArgs, GateArgs, Gates};
-use crate::{select, terminal};
+use crate::handover::{self, ChoiceArgs, GateArgs};
+use crate::{launch, select, terminal};
 
 #[derive(Args)]
 pub(crate) struct AcceptArgs {
@@ -54,7 +54,7 @@ pub(crate) fn accept(branch: Option<&str>, args: AcceptArgs) -> Result {
         return Ok(Exit::Done);
     };
     (selection.through, selection.onto, selection.base) = (args.through, args.onto.clone(), args.base.clone());
-    let acceptance = checkout.pick(&run, &selection).map_err(handover::with_way_out)?;
+    let acceptance = checkout.pick(&run, &selection)?;
     acceptance.warnings.iter().for_each(|warning| terminal::warn(warning));
     let mut from = acceptance.onto.branch.clone();
     if !acceptance.items.is_empty() {
@@ -73,15 +73,19 @@ fn land(checkout: &Checkout, run: &Run, acceptance: &Acceptance, args: &AcceptAr
     for item in taken().filter(|item| item.is_in_doubt()) {
         terminal::warn(&format!("item {} is in doubt; `autoloop report` says why", item.id));
     }
+    for item in taken().filter(|item| item.is_unlabelled()) {
+        terminal::warn(&format!("the evidence of item {} has yet to be measured, and may show a doubt", item.id));
+    }
     let ids =
         taken().map(|item| format!("{}{}", item.id, if item.status == Status::Done { "" } else { " (unfinished)" }));
     let (ids, onto) = (text::some_of(&Vec::from_iter(ids), 20), &acceptance.onto.branch);
-    let mut gates = Gates::new(checkout, run, &args.gate);
-    gates.pass(&acceptance.tip, &format!("item {ids} on {onto}"), args.yes)?;
-    gates.finish()?;
-    checkout.accept(acceptance)?;
+    if !args.yes {
+        args.gate.ask_for_consent(checkout, run)?;
+    }
+    let gates = args.gate.gates();
+    checkout.accept(&handover::until_settled(checkout, || checkout.gate(acceptance, &gates, launch::attended))?)?;
     let gate = ["No gate was run", "The gate passed on the result", "The gate and the final gate passed on the result"];
-    let (commits, gate) = (text::count(acceptance.items.len(), "commit"), gate[gates.commands().len().min(2)]);
+    let (commits, gate) = (text::count(acceptance.items.len(), "commit"), gate[gates.commands(run).len().min(2)]);
     terminal::print(&format!("Accepted {ids}: {commits} on {onto}, now at {}. {gate}.", acceptance.tip));
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! `eval add`.
 
-use autoloop_core::eval::{self, Case};
-use autoloop_core::state::{GateHealth, Posture};
+use autoloop_core::eval::Case;
+use autoloop_core::state::GateHealth;
 use autoloop_core::text::{self, one_line};
 use autoloop_git::{Checkout, Eval, Run};
 use clap::Args;
@@ -36,7 +36,7 @@ pub(super) fn add(checkout: &Checkout, branch: Option<&str>, args: AddArgs) -> R
     if checkout.files(&run.state.branch).grants().is_none() && !args.yes {
         launch::agree_to_commands(&case.work, "pass --yes to let `autoloop eval` run them here")?;
     }
-    try_hidden_tests(checkout, &eval, &run, &case)?;
+    try_hidden_tests(&eval, &run, &case)?;
     let (id, title) = (case.id.clone(), one_line(case.title(), 200));
     let judge = match (&case.hidden, case.work.queue.iter().any(|item| item.check.is_some())) {
         (Some(hidden), _) => format!("Its hidden check is {}.", one_line(&text::some_of(&hidden.paths, 5), 400)),
@@ -52,18 +52,13 @@ pub(super) fn add(checkout: &Checkout, branch: Option<&str>, args: AddArgs) -> R
 }
 
 /// Tests that pass before the work would show nothing.
-fn try_hidden_tests(checkout: &Checkout, eval: &Eval, run: &Run, case: &Case) -> Result<()> {
-    let Some(commit) = eval.base_with_tests(case)? else { return Ok(()) };
-    let (mut work, mut grants) = (case.work.clone(), checkout.files(&run.state.branch).grants().unwrap_or_default());
-    work.permission_mode = Some(if grants.full_access { run.state.posture() } else { Posture::WorkspaceContained });
-    grants.fenced_set_up = true;
-    terminal::say("Trying the hidden tests without the work, where they should fail.");
-    let accepts_failing = work.settings.accept_failing.take() == Some(true);
-    let mut engine = launch::scratch_engine(checkout, &grants)?;
-    let base = accepts_failing.then(|| engine.baseline(&work, &case.base)).transpose()?;
-    match eval::health_with_tests(base.as_ref(), &engine.baseline(&work, &commit)?) {
-        GateHealth::Absent => Err(Error::Refused("the run had no gate, so nothing would run those tests".into())),
-        GateHealth::Green => Err(Error::Refused(
+fn try_hidden_tests(eval: &Eval, run: &Run, case: &Case) -> Result<()> {
+    if case.hidden.is_some() {
+        terminal::say("Trying the hidden tests without the work, where they should fail.");
+    }
+    match eval.try_hidden_tests(run, case, launch::attended)? {
+        Some(GateHealth::Absent) => Err(Error::Refused("the run had no gate, so nothing would run those tests".into())),
+        Some(GateHealth::Green) => Err(Error::Refused(
             "the gate passes with those tests before any work, so they would show nothing; name another commit".into(),
         )),
         _ => Ok(()),

@@ -1,18 +1,12 @@
-//! Naming a case, and `eval list`.
+//! `eval list`.
 
 use autoloop_core::eval::{Book, Case, Scoreboard};
-use autoloop_core::state::ItemId;
 use autoloop_core::text::{count, one_line};
+use autoloop_git::Refusal;
 use serde_json::json;
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::terminal;
-
-pub(super) const NO_CASES: &str = "there is no case yet; `autoloop eval add ID` keeps an item of a run as one";
-
-pub(super) fn known<'a>(book: &'a Book, id: &ItemId) -> Result<&'a Case> {
-    book.case(id).ok_or_else(|| Error::Refused(format!("there is no case `{id}`; `autoloop eval list` lists them")))
-}
 
 pub(super) fn list(book: &Book, is_json: bool) {
     let boards: Vec<_> = book.rounds.iter().map(|round| Scoreboard::new(round, &[])).collect();
@@ -22,7 +16,7 @@ pub(super) fn list(book: &Book, is_json: bool) {
         return terminal::print_json(&json!({"cases": Vec::from_iter(book.cases.iter().map(row))}));
     }
     if book.cases.is_empty() {
-        terminal::print(&format!("Nothing to list: {NO_CASES}."));
+        terminal::print(&format!("Nothing to list: {}.", Error::Git(Refusal::NoCases.into())));
     }
     for case in &book.cases {
         let hidden = case.hidden.as_ref().map(|it| format!(", with the tests of {}", it.commit)).unwrap_or_default();

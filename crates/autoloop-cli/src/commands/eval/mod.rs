@@ -35,9 +35,8 @@ pub(crate) fn eval(branch: Option<&str>, command: EvalCommand) -> Result {
         EvalCommand::Run(args) => return run::run(&checkout, *args),
         EvalCommand::List { json } => cases::list(&checkout.eval_book()?, json),
         EvalCommand::Remove { id } => {
-            let mut eval = checkout.eval()?;
-            let id = cases::known(eval.book(), &id.into())?.id.clone();
-            eval.remove(&id)?;
+            let id = autoloop_core::state::ItemId::from(id);
+            checkout.eval()?.remove(&id)?;
             terminal::print(&format!("Removed the case {id}."));
         }
     }

@@ -111,11 +111,11 @@ fn edit(checkout: &Checkout, add: impl FnOnce(&mut Map<String, Value>)) -> Resul
     if hooks.is_empty() && before.get("hooks") != Some(&json!({})) {
         settings.shift_remove("hooks");
     }
-    match () {
-        () if settings == before => Ok(()),
-        () if settings.is_empty() && !path.is_symlink() => {
-            fs::remove_file(&path).map_err(|error| Error::file(SETTINGS, error))
-        }
-        () => store::write(&path, &format!("{:#}\n", Value::from(settings))),
+    if settings == before {
+        Ok(())
+    } else if settings.is_empty() && !path.is_symlink() {
+        fs::remove_file(&path).map_err(|error| Error::file(SETTINGS, error))
+    } else {
+        store::write(&path, &format!("{:#}\n", Value::from(settings)))
     }
 }

@@ -1,18 +1,16 @@
 //! `pr`: a run's work as a draft pull request. Only a person runs it.
 
 mod rework;
-mod sending;
+mod showing;
 
-use autoloop_core::morning::Way;
-use autoloop_core::ports::RUN_MARKER;
-use autoloop_core::state::FollowUp;
-use autoloop_git::{Checkout, Outgoing, Requests};
+use autoloop_core::ports::{ForgeError, RUN_MARKER};
+use autoloop_git::Checkout;
+use autoloop_runner::forge;
 use clap::Args;
-use sending::Sending;
 
 use crate::error::{Error, Exit, Result};
-use crate::handover::{self, ChoiceArgs, GateArgs, Gates};
-use crate::{select, terminal};
+use crate::handover::{self, ChoiceArgs, GateArgs};
+use crate::{launch, select, terminal};
 
 #[derive(Args)]
 pub(crate) struct PrArgs {
@@ -73,24 +71,22 @@ fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {
         terminal::print("Nothing to send: no item is done with a change that you have not rejected.");
         return Ok(Exit::Done);
     };
-    let given = Way { onto: args.onto.clone(), base: args.base.clone(), each: args.each, squash: selection.squash };
-    let way = checkout.way_to_send(&run, given)?;
-    (selection.onto, selection.base, selection.squash) = (way.onto.clone(), way.base.clone(), way.squash);
-    let requests = if way.each { Requests::Each } else { Requests::One };
-    let all = checkout.outgoing(&run, &selection, requests).map_err(handover::with_way_out)?;
-    let mut gates = Gates::new(checkout, &run, &args.gate);
-    let commands = gates.commands();
-    let sending = Sending::new(checkout, &run, all.iter().filter(|it| !it.items.is_empty()), &commands, args.dry_run)?;
-    sending.show();
-    let conflicts = Vec::from_iter(all.iter().flat_map(|it| &it.acceptance.conflicts).map(|it| it.item.clone()));
+    (selection.onto, selection.base, selection.each) = (args.onto.clone(), args.base.clone(), args.each);
+    // A dry run asks no forge.
+    let sending = checkout.sending(&run, &selection, &args.gate.gates(), |root, repository| {
+        if args.dry_run { Err(ForgeError::UnknownHost) } else { forge::of(root, repository) }
+    })?;
+    showing::show(&sending);
+    let conflicts =
+        Vec::from_iter(sending.branches().iter().flat_map(|it| &it.acceptance.conflicts).map(|it| it.item.clone()));
     if !conflicts.is_empty() {
         terminal::say(&format!("Left out for a conflict: {}.", handover::listed(&conflicts)));
     }
     if args.dry_run {
         return Ok(Exit::Done);
     }
-    if sending.has_news() && !args.yes {
-        match terminal::confirm(&sending.question(), None) {
+    if sending.drafts().iter().any(|draft| draft.is_news()) && !args.yes {
+        match terminal::confirm(&showing::question(&sending), None) {
             Some(true) => {}
             Some(false) => return Err(Error::Refused("nothing was sent".into())),
             None => {
@@ -100,25 +96,15 @@ fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {
             }
         }
     }
-    for outgoing in all.iter().filter(|it| !it.items.is_empty() && !it.has_passed(&commands)) {
-        let what = format!("item {} on {}", handover::listed(&outgoing.items), outgoing.base);
-        gates.pass(&outgoing.acceptance.tip, &what, args.yes)?;
+    if sending.needs_gate() && !args.yes {
+        args.gate.ask_for_consent(checkout, &run)?;
     }
-    gates.finish()?;
-    sending.send(&way, &commands)?;
-    all.iter().try_for_each(|outgoing| handover::hand_back(checkout, &outgoing.acceptance, follow_up(outgoing)))?;
+    let gated = handover::until_settled(checkout, || checkout.gate_sending(&sending, launch::attended))?;
+    checkout.send(&gated, showing::tell)?;
+    for outgoing in sending.branches() {
+        handover::hand_back(checkout, &outgoing.acceptance, outgoing.follow_up())?;
+    }
     Ok(Exit::Done)
-}
-
-/// The work that is made again joins the pull request, if there is one.
-fn follow_up(outgoing: &Outgoing) -> FollowUp {
-    if outgoing.items.is_empty() && !outgoing.is_pushed() {
-        return FollowUp { from: format!("{}/{}", outgoing.base_remote, outgoing.base), pull_request_into: None };
-    }
-    FollowUp {
-        from: format!("{}/{}", outgoing.remote, outgoing.branch()),
-        pull_request_into: Some(outgoing.base.clone()),
-    }
 }
 
 /// Every step can be repeated, so a remote or a forge that fails only calls for the same command.

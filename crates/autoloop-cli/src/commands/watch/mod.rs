@@ -98,7 +98,11 @@ fn press(checkout: &Checkout, view: &mut View, key: KeyEvent) -> bool {
         (Mode::Watching(_), KeyCode::Char('c')) => (Mode::Cancelling, None),
         (Mode::Watching(_), KeyCode::Char('p')) => (
             Mode::default(),
-            Some(if phase == Phase::Paused { Request::Resume(Box::default()) } else { Request::Pause }),
+            Some(if phase == Phase::Paused || view.run.presence.is_pausing {
+                Request::Resume(Box::default())
+            } else {
+                Request::Pause
+            }),
         ),
         (Mode::Watching(_), code) => {
             view.scroll += isize::from(code == KeyCode::Down) - isize::from(code == KeyCode::Up);

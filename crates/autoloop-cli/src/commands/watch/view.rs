@@ -156,7 +156,7 @@ impl View {
     }
 
     fn last_line(&self, width: usize) -> String {
-        let waiting = self.files.requests().unwrap_or_default().pop().map(|(_, request)| status::command(&request));
+        let waiting = status::pending(&self.run, &self.files).pop();
         match &self.mode {
             Mode::Typing(entry, typed) => {
                 let label = match entry {
@@ -169,7 +169,11 @@ impl View {
             Mode::Cancelling => "Cancel the run?  y after this iteration   ! at once   any other key: no".to_owned(),
             Mode::Watching(message) if !message.is_empty() => one_line(message, 300),
             Mode::Watching(_) => {
-                let pause = if self.run.presence.phase == Phase::Paused { "resume" } else { "pause" };
+                let pause = if self.run.presence.phase == Phase::Paused || self.run.presence.is_pausing {
+                    "resume"
+                } else {
+                    "pause"
+                };
                 let reply = if self.run.state.open_decisions().next().is_some() { "r reply  " } else { "" };
                 format!(
                     "{reply}p {pause}  c cancel  a add  ↑↓ scroll  q leave{}",

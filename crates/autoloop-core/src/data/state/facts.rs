@@ -61,7 +61,6 @@ spelled_as_in_json!(Purpose);
 
 impl Purpose {
     /// As a person would say it.
-    #[doc(hidden)]
     pub fn words(self) -> &'static str {
         match self {
             Self::Setup => "set-up",
@@ -98,7 +97,6 @@ pub struct Measurement {
     pub(crate) failed_tests: Vec<String>,
     /// Every test that failed did so before the run too, and the user accepts that.
     #[serde(default, skip_serializing_if = "is_default")]
-    #[doc(hidden)]
     pub only_known_failures: bool,
     /// The names of the tests that passed, if the runner gave them all.
     #[serde(skip)]
@@ -108,15 +106,12 @@ pub struct Measurement {
     pub(crate) highlights: String,
     /// Code in the user's checkout that it ran in place of the worktree's. Only the baseline looks.
     #[serde(skip)]
-    #[doc(hidden)]
     pub strayed_to: Option<String>,
     /// Whether the command never ran, because a service did not start. The output says why.
     #[serde(skip)]
-    #[doc(hidden)]
     pub lacks_service: bool,
     /// What of the user's changed while it ran outside the fence.
     #[serde(skip)]
-    #[doc(hidden)]
     pub changed_outside: Option<String>,
     /// How the sandbox is to blame for its failure. Only a command that runs before any work is looked into.
     #[serde(skip)]
@@ -191,7 +186,6 @@ impl Measurement {
     }
 
     /// About that many lines of the output, which show best why it failed.
-    #[doc(hidden)]
     pub fn excerpt(&self, lines: usize) -> String {
         let first: Vec<_> = self.highlights.lines().take(lines).collect();
         if first.is_empty() { crate::data::text::last_lines(&self.output, lines) } else { first.join("\n") }

@@ -25,7 +25,6 @@ pub use decision::Decision;
 pub(crate) use facts::{Facts, Review, ReviewVerdict};
 pub use facts::{Measurement, Proof};
 pub use file::{StateError, Strictness, validate};
-#[doc(hidden)]
 pub use follow_up::FollowUp;
 pub(crate) use item::{
     Block, BlockCause, CheckBefore, Consent, Failure, ItemRecord, Origin, Unlabelled, WaitingChange,

@@ -31,7 +31,6 @@ pub struct State {
     pub(crate) list_context: ListContext,
     /// Set when the run answers a review, or makes again what conflicted.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[doc(hidden)]
     pub follow_up: Option<FollowUp>,
     /// The agent that does the work.
     #[serde(flatten, with = "runner::Worker")]
@@ -144,7 +143,6 @@ impl State {
     }
 
     /// Every runner that the run may use: its own, the fallback and the reviewer's.
-    #[doc(hidden)]
     pub fn runners(&self) -> std::collections::BTreeSet<Runner> {
         [Some(self.runner.unwrap_or(Runner::Command)), self.settings.fallback, self.settings.review_runner]
             .into_iter()

@@ -32,7 +32,6 @@ spelled_as_in_json!(Runner);
 
 impl Runner {
     /// Whether it is the user's own shell command.
-    #[doc(hidden)]
     pub fn is_users_command(self) -> bool {
         matches!(self, Self::Command | Self::Acp)
     }

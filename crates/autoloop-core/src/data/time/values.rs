@@ -44,7 +44,6 @@ impl Moment {
     }
 
     /// Weekday and wall-clock time, such as `Sat 07:00`.
-    #[doc(hidden)]
     pub fn clock(self) -> String {
         self.offset.to_datetime(self.timestamp).strftime("%a %H:%M").to_string()
     }
@@ -55,7 +54,6 @@ impl Moment {
     }
 
     /// `instant` as a clock in the zone of `here` shows it.
-    #[doc(hidden)]
     pub fn seen_from(instant: Timestamp, here: &ZonedDateTime) -> Self {
         Self::from(&instant.to_zoned_datetime(here.time_zone().clone()))
     }
@@ -189,7 +187,6 @@ macro_rules! stored_as_text {
 stored_as_text!(Moment, Period);
 
 /// A length of time for reading: `42s`, `7m 05s`, `3h 20m`.
-#[doc(hidden)]
 pub fn rough(length: SignedDuration) -> String {
     match length.as_secs().max(0) {
         seconds @ ..60 => format!("{seconds}s"),

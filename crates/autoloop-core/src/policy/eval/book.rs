@@ -85,14 +85,12 @@ impl Book {
 
 impl Options {
     /// Takes out the commands that would judge a case in another way than its own, and says whether there were any.
-    #[doc(hidden)]
     pub fn drop_judges(&mut self) -> bool {
         let judges = [&mut self.verify, &mut self.setup, &mut self.fix, &mut self.final_verify, &mut self.check];
         judges.into_iter().filter_map(Option::take).count() > 0
     }
 
     /// If these flags only say how far and how fast to go, the `earlier` ones with that changed.
-    #[doc(hidden)]
     pub fn carrying_on(&self, earlier: &Self) -> Option<Self> {
         let Self { parallel, budget_usd, budget_tokens, ref until, yes, .. } = *self;
         let bare = Self { parallel, budget_usd, budget_tokens, until: until.clone(), yes, ..Self::default() };

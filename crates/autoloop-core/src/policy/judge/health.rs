@@ -54,7 +54,6 @@ pub(crate) fn is_worth_a_retry(state: &State, gate: &Measurement, failures: u32)
 
 impl Measurement {
     /// Whether the command's first word is not on PATH, which no change to the project repairs.
-    #[doc(hidden)]
     pub fn lacks_its_program(&self) -> bool {
         let program = self.command.split_whitespace().next().filter(|word| !word.contains('/'));
         let is_named = |program| {

@@ -49,11 +49,14 @@ pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> F
     };
     let test = known_failures::others(state, wrong).into_iter().find_map(as_passed);
     let is_unnamed = wrong.failed_tests.is_empty() && wrong.failures() > right.failures();
-    match () {
-        () if wrong.passed() && wrong.tests.is_some_and(|tests| tests.ran() > 0 && !tests.broken) => Fate::Lived,
-        () if wrong.exit_code.is_none() || MISSING_NAME.is_match(&wrong.highlights) => Fate::ShowsNothing,
-        () if test.is_some() || is_unnamed => Fate::Caught(test),
-        () => Fate::ShowsNothing,
+    if wrong.passed() && wrong.tests.is_some_and(|tests| tests.ran() > 0 && !tests.broken) {
+        Fate::Lived
+    } else if wrong.exit_code.is_none() || MISSING_NAME.is_match(&wrong.highlights) {
+        Fate::ShowsNothing
+    } else if test.is_some() || is_unnamed {
+        Fate::Caught(test)
+    } else {
+        Fate::ShowsNothing
     }
 }
 

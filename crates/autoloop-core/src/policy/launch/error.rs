@@ -21,32 +21,35 @@ pub enum LaunchError {
         problem: String,
     },
     /// The deadline cannot be read, or is over.
-    #[error("--until {0}")]
+    #[error("the deadline {0}")]
     Until(#[from] TimeError),
-    // The rest arise only on the command line.
-    #[doc(hidden)]
+    /// The work that was to be added does not fit the run.
     #[error(transparent)]
     Steer(#[from] SteerError),
-    #[doc(hidden)]
+    /// No work was given, and there is no run to carry on.
     #[error("there is no run in this repository")]
     NoRun,
-    #[doc(hidden)]
-    #[error("the last run, {0}, has nothing left to work on; see `autoloop report`, or give a task or --queue FILE")]
+    /// No work was given, and the run on this branch is finished.
+    #[error("the last run, {0}, has nothing left to work on")]
     NothingLeft(String),
-    #[doc(hidden)]
-    #[error("several runs have not ended: {}; pick one with --run BRANCH", text::some_of(.0, 10))]
+    /// Any of these runs could be meant.
+    #[error("several runs have not ended: {}", text::some_of(.0, 10))]
     Several(Vec<String>),
-    #[doc(hidden)]
-    #[error("the prepared run exists on a remote; carry it on with `autoloop run --run {0}`")]
+    /// The prepared run has begun elsewhere, on this branch.
+    #[error("the prepared run exists on a remote, as {0}")]
     OnRemote(String),
     /// The run has ended, and would end again at once.
-    #[doc(hidden)]
     #[error("{why}")]
-    Spent { why: String, is_complete: bool },
+    Spent {
+        /// The limit that it has reached, and the remedy.
+        why: String,
+        /// Whether all of its items are done.
+        is_complete: bool,
+    },
 }
 
 impl LaunchError {
-    #[doc(hidden)]
+    /// The error for a file that cannot be used.
     pub fn file(path: impl ToString, problem: impl ToString) -> Self {
         Self::File { path: path.to_string(), problem: problem.to_string() }
     }

@@ -33,7 +33,9 @@ pub struct Placement {
 pub fn configure(ask: &Ask, work: &Work, config: &Config, now: &ZonedDateTime) -> Result<(State, Placement)> {
     let (flags, config, mut state) = (&ask.flags, &config.options, work.state.clone());
     // A file that came with the project does not open what the user has closed.
-    state.settings.network.take_if(|network| work.is_committed && *network == Network::Open);
+    if work.is_committed && state.settings.network == Some(Network::Open) {
+        state.settings.network = None;
+    }
     state.settings = flags.settings().or(state.settings).or(config.settings());
     state.permission_mode = flags.permission_mode.or(state.permission_mode).or(config.permission_mode);
     let takes_command = state.runner.or(config.runner).filter(|it| it.is_users_command() && flags.command.is_some());

@@ -44,7 +44,9 @@ impl Options {
         grants.trust_project |= self.trust_project;
         grants.fenced_set_up |= self.fence_setup;
         grants.unsigned |= self.no_sign;
-        grants.remote.take_if(|_| self.no_push);
+        if self.no_push {
+            grants.remote = None;
+        }
         Ok(())
     }
 

@@ -23,13 +23,10 @@ impl Offer {
             None if !is_finished(state, item) => Some("it is not finished".to_owned()),
             _ => None,
         };
-        let stuck: Vec<_> = with_work().filter(|item| obstacle(item).is_some()).map(|item| &item.id).collect();
+        let stuck = state.dependents(with_work().filter(|item| obstacle(item).is_some()).map(|item| &item.id));
         let mut offer = Self::default();
         for item in with_work() {
-            let needs = || {
-                let prerequisites = (!stuck.is_empty()).then(|| state.prerequisites(&item.id))?;
-                stuck.iter().find(|id| prerequisites.contains(id)).map(|id| format!("it depends on item {id}"))
-            };
+            let needs = || stuck.get(&item.id).map(|id| format!("it depends on item {id}"));
             match obstacle(item).or_else(|| needs().filter(|_| !fates.contains_key(&item.id))) {
                 Some(why) => offer.left_out.push(format!("Item {} is left out, because {why}.", item.id)),
                 None if is_finished(state, item) => offer.items.push(item.id.clone()),
@@ -43,14 +40,13 @@ impl Offer {
 /// The fates that a rejection gives: to the item, to the steps that replaced it, and to the work that depends on those.
 pub fn rejection<'a>(state: &'a State, fates: &Fates, item: &ItemId, reason: Option<&str>) -> Vec<(&'a Item, Fate)> {
     let own = state.with_steps_of(std::slice::from_ref(item));
-    let fate = |other: &'a Item| match () {
-        () if own.contains(&other.id) => Some((other, Fate::Rejected { reason: reason.map(str::to_owned) })),
-        () if other.commits().is_empty() || fates.get(&other.id).is_some_and(Fate::is_dropped) => None,
-        () => state
-            .prerequisites(&other.id)
-            .intersection(&own)
-            .next()
-            .map(|id| (other, Fate::LeftOut { needs: id.clone() })),
+    let dependents = state.dependents(&own);
+    let fate = |other: &'a Item| {
+        if own.contains(&other.id) {
+            return Some((other, Fate::Rejected { reason: reason.map(str::to_owned) }));
+        }
+        let has_work = !other.commits().is_empty() && !fates.get(&other.id).is_some_and(Fate::is_dropped);
+        dependents.get(&other.id).filter(|_| has_work).map(|id| (other, Fate::LeftOut { needs: (*id).clone() }))
     };
     state.queue.iter().filter_map(fate).collect()
 }

@@ -198,7 +198,6 @@ impl Routine {
     }
 
     /// Notes that a firing found nothing to do, and so began no run.
-    #[doc(hidden)]
     pub fn rest(&mut self, why: &str) {
         self.history.branch = None;
         self.conclude(RoutineStatus::Completed, why.to_owned());

@@ -30,10 +30,12 @@ pub(crate) fn next(state: &State, now: Timestamp) -> Next {
     let plan = || queue::to_replan(state).next().filter(|_| may_replan).map(|item| (item.id.clone(), Role::Plan));
     let survey = || wants_survey(state).then(|| (SURVEY.into(), Role::Survey));
     let Some((item, role)) = work.or_else(plan).or_else(survey) else {
-        return Next::Stop(match () {
-            () if state.record.agents_own_failure().is_some() => StopReason::Stalled,
-            () if queue::awaits_repair(state) => StopReason::GateRed,
-            () => StopReason::QueueEmpty,
+        return Next::Stop(if state.record.agents_own_failure().is_some() {
+            StopReason::Stalled
+        } else if queue::awaits_repair(state) {
+            StopReason::GateRed
+        } else {
+            StopReason::QueueEmpty
         });
     };
     if time_is_up {

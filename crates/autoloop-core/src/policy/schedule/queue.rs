@@ -80,7 +80,6 @@ impl State {
     }
 
     /// Whether the run ended for want of work, and has been given some since.
-    #[doc(hidden)]
     pub fn has_new_work(&self) -> bool {
         self.ending().is_some_and(|ending| ending.reason == StopReason::QueueEmpty) && pick(self).is_some()
     }

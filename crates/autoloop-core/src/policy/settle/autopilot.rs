@@ -37,11 +37,14 @@ fn rank<'a>(state: &State, memory: &Notebook, candidates: &'a [Candidate]) -> Ve
     let mut known: Vec<_> = titles.map(|title| gist(title)).chain(earlier.map(|note| gist(note.work().0))).collect();
     let decide = |candidate: &'a Candidate| {
         let words = gist(&candidate.title);
-        let fate = match () {
-            () if known.iter().any(|other| is_same(other, &words)) => Fate::Repeat,
-            () if support(candidate).iter().filter(|score| **score <= WEAK).count() >= 2 => Fate::Dropped,
-            () if candidate.flag_first => Fate::Proposed,
-            () => Fate::Queued,
+        let fate = if known.iter().any(|other| is_same(other, &words)) {
+            Fate::Repeat
+        } else if support(candidate).iter().filter(|score| **score <= WEAK).count() >= 2 {
+            Fate::Dropped
+        } else if candidate.flag_first {
+            Fate::Proposed
+        } else {
+            Fate::Queued
         };
         known.push(words);
         Ranked { candidate, score: score(candidate), fate }

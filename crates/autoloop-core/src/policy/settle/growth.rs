@@ -55,7 +55,9 @@ pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem], plan: Op
         }
         let source = &state.queue[parent];
         let mut item = step(free_id(state, &format!("{}.", source.id.as_str())), new);
-        added.unchecked.extend(item.check.take_if(|_| !is_breakdown).map(|_| item.id.to_string()));
+        if !is_breakdown && item.check.take().is_some() {
+            added.unchecked.push(item.id.to_string());
+        }
         item.list_section.clone_from(&source.list_section);
         ids[nth] = Some(item.id.clone());
         item.record

@@ -62,7 +62,6 @@ impl State {
     }
 
     /// This state as it will be once an engine has taken the requests that wait for it.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_requests(mut self, waiting: impl IntoIterator<Item = (RequestId, Request)>) -> Self {
         for (id, request) in waiting {

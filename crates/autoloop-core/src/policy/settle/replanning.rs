@@ -7,7 +7,6 @@ const FEEDBACK: &str = "What should change in the plan?";
 
 impl State {
     /// Keeps the user's wish for a plan as a decision, so that planner and workers both see it. False if it is there.
-    #[doc(hidden)]
     pub fn add_feedback(&mut self, wish: &str) -> bool {
         let mut decision = Decision::new(FEEDBACK);
         decision.set_answer(wish);
@@ -17,7 +16,6 @@ impl State {
     }
 
     /// The goal of this plan as work for a planner, who is shown the plan and its decisions.
-    #[doc(hidden)]
     pub fn to_plan_again(&self) -> State {
         let mut work = State::for_task(self.goal.as_deref().unwrap_or_default());
         let details = format!(

@@ -97,7 +97,6 @@ impl State {
     }
 
     /// The blocked items that a retry could help. One that has asked a question needs the answer.
-    #[doc(hidden)]
     pub fn retriable(&self) -> Vec<ItemId> {
         let is_stuck = |item: &&Item| item.status == Status::Blocked && item.is_left() && !self.awaits_answer(item);
         self.queue.iter().filter(is_stuck).map(|item| item.id.clone()).collect()

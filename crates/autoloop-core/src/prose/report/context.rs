@@ -25,13 +25,10 @@ pub struct Context {
     /// The diff of each work commit. Only the HTML page uses them.
     pub diffs: BTreeMap<CommitId, String>,
     /// What each item changed.
-    #[doc(hidden)]
     pub item_changes: BTreeMap<ItemId, ItemChange>,
     /// What the user has done with each item's work.
-    #[doc(hidden)]
     pub fates: Fates,
     /// What decides which commands the report can name.
-    #[doc(hidden)]
     pub surroundings: Surroundings,
 }
 

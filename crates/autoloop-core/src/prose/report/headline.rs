@@ -115,7 +115,6 @@ fn why(state: &State, ending: &Ending) -> String {
 
 impl State {
     /// When the run stops, in words: "at Sat 07:00, after 20 iterations, or when the queue is empty".
-    #[doc(hidden)]
     pub fn stop_conditions(&self) -> String {
         let mut settings = self.settings.clone();
         settings.resolve(self.stop_at.is_some());

@@ -24,7 +24,6 @@ pub use page::html;
 pub use sections::{Changed, Landed, Open, Proven, Report};
 pub use timeline::{Span, SpanKind};
 
-#[doc(hidden)]
 pub use {
     context::{ItemChange, Surroundings},
     headline::progress,
@@ -33,5 +32,6 @@ pub use {
 
 pub use crate::data::fates::Fate;
 pub use crate::data::state::evidence::{Doubt, DoubtKind};
+// For `autoloop-git`, which pins this crate's exact version.
 #[doc(hidden)]
 pub use crate::policy::morning::holding::{ForeignCommit, Holding, LineChange, Unit};

@@ -23,7 +23,6 @@ impl Report {
     }
 
     /// What [`Report::to_text`] says of one item.
-    #[doc(hidden)]
     pub fn item_to_text(&self, id: &ItemId) -> String {
         self.point_of(id).as_ref().map(in_text).unwrap_or_default()
     }

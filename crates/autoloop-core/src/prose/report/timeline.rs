@@ -43,7 +43,6 @@ crate::data::json::spelled_as_in_json!(SpanKind);
 
 impl Span {
     /// The spans in the message of a record commit.
-    #[doc(hidden)]
     pub fn in_message(message: &str) -> impl Iterator<Item = Self> {
         message.lines().filter_map(|line| {
             let mut words = line.strip_prefix(TRAILER)?.split(' ');

@@ -15,9 +15,7 @@ use std::collections::BTreeSet;
 use draft::{Draft, name_items};
 use entry::{Entries, Source};
 pub use error::ImportError;
-#[doc(hidden)]
 pub use notes::overnight_notes;
-#[doc(hidden)]
 pub use plan::{read_plan, write_plan};
 
 use crate::data::state::{ItemId, Problem, State};
@@ -46,7 +44,6 @@ enum Layout {
 
 impl Imported {
     /// Makes each `check:` line of a list that a person wrote its item's check, for that person to approve.
-    #[doc(hidden)]
     pub fn take_checks(&mut self) {
         if self.layout != Layout::Records {
             plan::take_checks(&mut self.state.queue, &mut self.notes);
@@ -54,7 +51,6 @@ impl Imported {
     }
 
     /// Whether any text, an error message too, would have been read this way.
-    #[doc(hidden)]
     pub fn is_bare_lines(&self) -> bool {
         self.layout == Layout::BareLines
     }
@@ -75,7 +71,6 @@ pub fn read(text: &str) -> Result<Imported, ImportError> {
 }
 
 /// Reads files that are one task each, given as names and texts. A file that is none is named in a note.
-#[doc(hidden)]
 pub fn read_folder(mut files: Vec<(String, String)>) -> Result<Imported, ImportError> {
     // So that task-10 comes after task-9.
     let numbers = |name: &str| {
@@ -99,7 +94,6 @@ pub fn read_folder(mut files: Vec<(String, String)>) -> Result<Imported, ImportE
 }
 
 /// As [`read`]. Of a Task Master file with several lists, the one called `current_tag` is read.
-#[doc(hidden)]
 pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, ImportError> {
     let (mut notes, mut layout) = (Vec::new(), Layout::Records);
     let (state, drafts) = match markdown::task(text) {

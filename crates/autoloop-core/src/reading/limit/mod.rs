@@ -90,10 +90,14 @@ pub fn classify(
         let rest: Vec<_> = lines[..=at].iter().rev().copied().collect();
         return Some(Trouble::UsageLimit(Outage::new(lines[at], reset::find(&rest.join(" "), now, find_zone))));
     }
-    let in_words = lines.iter().find_map(|line| match () {
-        () if LOGIN.is_match(line) => Some(Trouble::Login(text::one_line(line, 200))),
-        () if TRANSIENT.is_match(line) => Some(Trouble::Transient(Outage::new(line, None))),
-        () => None,
+    let in_words = lines.iter().find_map(|line| {
+        if LOGIN.is_match(line) {
+            Some(Trouble::Login(text::one_line(line, 200)))
+        } else if TRANSIENT.is_match(line) {
+            Some(Trouble::Transient(Outage::new(line, None)))
+        } else {
+            None
+        }
     });
     in_words.or_else(|| closing_error(&output))
 }

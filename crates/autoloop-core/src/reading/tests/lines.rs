@@ -269,8 +269,9 @@ fn tap_result(line: &str) -> Option<TestCounts> {
     let rest =
         rest.strip_prefix("ok").filter(|rest| rest.is_empty() || (rest.starts_with(' ') && !rest.starts_with("  ")))?;
     let directive = rest.rsplit_once(" # ").map(|(_, directive)| directive.to_ascii_lowercase()).unwrap_or_default();
-    Some(match () {
-        () if directive.starts_with("skip") || directive.starts_with("todo") => TestCounts::new(0, 0, 1),
-        () => TestCounts::new(passed.into(), (!passed).into(), 0),
+    Some(if directive.starts_with("skip") || directive.starts_with("todo") {
+        TestCounts::new(0, 0, 1)
+    } else {
+        TestCounts::new(passed.into(), (!passed).into(), 0)
     })
 }

@@ -42,7 +42,6 @@ impl Tally {
     }
 
     /// Takes the names in RSpec's JSON report.
-    #[doc(hidden)]
     pub fn feed_rspec(&mut self, json: impl std::io::BufRead) {
         rspec::read(json, &mut self.names.found);
     }

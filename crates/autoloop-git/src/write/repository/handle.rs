@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use autoloop_core::ports::TreeId;
 use autoloop_core::state::{Lane, State};
-use autoloop_core::{Grants, HaltHandle};
+use autoloop_core::{Engine, EngineError, Grants, HaltHandle};
 use camino::Utf8PathBuf;
 use gix::ObjectId;
 
@@ -219,6 +219,16 @@ impl RunRepository {
             .and_then(|tip| record::read(&self.checkout.db.repo, &self.branch, tip).ok()?);
         record.and_then(|record| State::from_json(&record.state).ok()).is_some_and(|state| state.ending().is_some())
     }
+}
+
+/// Lets go of `engine` once `work` is done with it. A halt that came too late to stop that work is an error all the same.
+pub(crate) fn with_engine<T, E: From<EngineError>>(
+    mut engine: Engine,
+    work: impl FnOnce(&mut Engine) -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
+    let (halt, result) = (engine.halt_handle(), work(&mut engine));
+    drop(engine);
+    if halt.get().is_some() { Err(EngineError::Halted.into()) } else { result }
 }
 
 impl Drop for RunRepository {

@@ -46,19 +46,17 @@ impl Form {
         };
         let is_article =
             lines.iter().any(|line| line.heading().is_some()) && outer.iter().all(|line| line.text.ends_with('.'));
-        match () {
-            () if any(&CHECKBOX)
-                || any(&NEAR_MISS)
-                || written().any(|line| line.code == Code::No && json::is_json(line.text)) =>
-            {
-                Self::Checkbox
-            }
-            () if any(&NUMBER) => Self::Number,
-            () if outer.iter().filter(|line| BULLET.is_match(line.text)).count() * 2 > outer.len() => Self::Bullet,
-            () if outer.len() > 1 && outer.iter().all(is_bare) && !outer.windows(2).any(is_wrapped) && !is_article => {
-                Self::Bare
-            }
-            () => Self::Checkbox,
+        if any(&CHECKBOX) || any(&NEAR_MISS) || written().any(|line| line.code == Code::No && json::is_json(line.text))
+        {
+            Self::Checkbox
+        } else if any(&NUMBER) {
+            Self::Number
+        } else if outer.iter().filter(|line| BULLET.is_match(line.text)).count() * 2 > outer.len() {
+            Self::Bullet
+        } else if outer.len() > 1 && outer.iter().all(is_bare) && !outer.windows(2).any(is_wrapped) && !is_article {
+            Self::Bare
+        } else {
+            Self::Checkbox
         }
     }
 

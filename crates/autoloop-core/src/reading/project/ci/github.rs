@@ -111,15 +111,18 @@ fn refusal(name: &str, workflow: &Value, job: &Value, values: &Values) -> Option
 fn step_commands(levels: [&Value; 3], mut values: Values) -> Result<Vec<Command>, String> {
     let [step, ..] = levels;
     let condition = scalar(&step["if"]).unwrap_or_default();
-    match () {
-        () if has_secret(step) => return Err(SECRET.to_owned()),
-        () if step["continue-on-error"] == true => return Err(MAY_FAIL.to_owned()),
-        () if is_occasional(&step["if"]) => return Err(OCCASIONAL.to_owned()),
-        () if step["run"].is_string() && step["name"].as_str().is_some_and(is_outward_name) => {
-            return Err(OUTWARD.to_owned());
-        }
-        () if !condition.contains('!') && is_other_system(&condition) => return Err("it is for another system".into()),
-        () => add_variables(&step["env"], &mut values),
+    if has_secret(step) {
+        return Err(SECRET.to_owned());
+    } else if step["continue-on-error"] == true {
+        return Err(MAY_FAIL.to_owned());
+    } else if is_occasional(&step["if"]) {
+        return Err(OCCASIONAL.to_owned());
+    } else if step["run"].is_string() && step["name"].as_str().is_some_and(is_outward_name) {
+        return Err(OUTWARD.to_owned());
+    } else if !condition.contains('!') && is_other_system(&condition) {
+        return Err("it is for another system".into());
+    } else {
+        add_variables(&step["env"], &mut values)
     }
     let script = match step["uses"].as_str() {
         Some(action) => of_action(action.split('@').next().unwrap_or(action), &step["with"])?,

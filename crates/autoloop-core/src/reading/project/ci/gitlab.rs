@@ -82,14 +82,16 @@ fn refusal<'a>(name: &str, key: &impl Fn(&str) -> &'a Value) -> Option<&'static 
     let has = |names: &[&str]| names.iter().any(|name| !key(name).is_null());
     let excludes = |list: &str, admits: fn(&Value) -> bool| has(&[list]) && !one_or_many(key(list)).iter().any(admits);
     let is_for_changes = |only: &Value| only.as_str().is_none_or(|it| fits("merge_requests branches pushes", it));
-    Some(match () {
-        () if is_outward || name == "pages" || has(&["environment", "release", "trigger"]) => OUTWARD,
-        () if has(&["secrets", "id_tokens"]) => SECRET,
-        () if key("when") == "manual" || excludes("only", is_for_changes) || excludes("rules", admits_changes) => {
-            OCCASIONAL
-        }
-        () if key("allow_failure") == true => MAY_FAIL,
-        () => return None,
+    Some(if is_outward || name == "pages" || has(&["environment", "release", "trigger"]) {
+        OUTWARD
+    } else if has(&["secrets", "id_tokens"]) {
+        SECRET
+    } else if key("when") == "manual" || excludes("only", is_for_changes) || excludes("rules", admits_changes) {
+        OCCASIONAL
+    } else if key("allow_failure") == true {
+        MAY_FAIL
+    } else {
+        return None;
     })
 }
 

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use super::job::{Command, SECRET};
 use crate::data::text::pattern;
 use crate::reading::files::fits;
-use crate::reading::shell::{join, split_unquoted};
+use crate::reading::shell::{chained, join, parse};
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)"));
 const CONTROL: &str = "if for while until case function { pushd";
@@ -18,15 +18,14 @@ const COSMETIC: &str = "*COLOR *COLORS *_FORMAT *_INCREMENTAL *_BACKTRACE CI PIP
 pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, String> {
     let (mut now, mut commands) = (base.clone(), Vec::new());
     let script = script.replace("\r\n", "\n").replace("\\\n", " ");
-    let lines = script.lines().map(|line| split_unquoted(line, " #")[0].trim());
-    for line in lines.filter(|line| !line.starts_with('#')).flat_map(|line| split_unquoted(line, " && ")) {
+    for line in chained(&script) {
         let text = fill(line, &now)?.split_whitespace().collect::<Vec<_>>().join(" ");
-        let words = shell_words::split(&text).ok().filter(|_| !text.contains("<<"));
-        match words.ok_or("it is a shell program, and not a list of commands")?.as_slice() {
+        let words: Vec<_> = parse(&text).into_iter().flat_map(|it| it.words).map(|word| word.text).collect();
+        if line.contains('\n') || text.contains("<<") || words.first().is_some_and(|first| fits(CONTROL, first)) {
+            return Err("it is a shell program, and not a list of commands".into());
+        }
+        match words.as_slice() {
             [] => {}
-            [first, ..] if fits(CONTROL, first) => {
-                return Err("it is a shell program, and not a list of commands".into());
-            }
             [first, ..] if fits("set echo", first) => {}
             [first, folder] if first == "cd" => now.folder = join(&now.folder, folder),
             [first, settings @ ..] if first == "export" => {

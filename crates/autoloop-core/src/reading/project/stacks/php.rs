@@ -12,11 +12,14 @@ pub(super) const STACK: Stack = Stack {
     recipe: |folder| {
         let manifest = syntax::json(&folder.read("composer.json").unwrap_or_default());
         let manifest = manifest.map_err(|why| ("composer.json", why))?;
-        let test = match () {
-            () if !manifest["scripts"]["test"].is_null() => "composer test",
-            () if !manifest["require-dev"]["pestphp/pest"].is_null() => "vendor/bin/pest",
-            () if folder.has("phpunit.xml* phpunit.dist.xml") => "vendor/bin/phpunit",
-            () => return Ok(Recipe::default()),
+        let test = if !manifest["scripts"]["test"].is_null() {
+            "composer test"
+        } else if !manifest["require-dev"]["pestphp/pest"].is_null() {
+            "vendor/bin/pest"
+        } else if folder.has("phpunit.xml* phpunit.dist.xml") {
+            "vendor/bin/phpunit"
+        } else {
+            return Ok(Recipe::default());
         };
         Ok(Recipe::testing(test)
             .after("composer install --no-interaction")

@@ -13,11 +13,14 @@ pub(super) const STACK: Stack = Stack {
     caches: "$BUNDLE_USER_CACHE/ ~/.bundle/cache/ $GEM_SPEC_CACHE/ $XDG_CACHE_HOME/rubocop_cache/",
     installs: "$GEM_HOME/gems",
     recipe: |folder| {
-        let test = match () {
-            () if folder.has("spec/ .rspec") => "bundle exec rspec",
-            () if folder.read("bin/rails").is_some() => "bin/rails test",
-            () if folder.has("Rakefile") && folder.has("test/") => "bundle exec rake test",
-            () => return Ok(Recipe::default()),
+        let test = if folder.has("spec/ .rspec") {
+            "bundle exec rspec"
+        } else if folder.read("bin/rails").is_some() {
+            "bin/rails test"
+        } else if folder.has("Rakefile") && folder.has("test/") {
+            "bundle exec rake test"
+        } else {
+            return Ok(Recipe::default());
         };
         let (has_rubocop, has_standard) = (folder.has(".rubocop.yml"), folder.has(".standard.yml"));
         Ok(Recipe::testing(test)

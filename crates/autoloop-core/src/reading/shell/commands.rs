@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-const SEPARATORS: [char; 6] = [';', '&', '|', '(', ')', '\n'];
+use super::parser::{Operator, SUBSTITUTION, Statement, parse};
+
 const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "pwsh", "powershell", "source", "."];
 const INTERPRETERS: [&str; 8] = ["python", "node", "ruby", "perl", "php", "tsx", "ts-node", "lua"];
 const WRAPPERS: [&str; 14] =
@@ -25,20 +26,19 @@ pub(crate) enum Callee {
 
 pub(crate) fn callees(command: &str, folder: &str) -> Vec<Callee> {
     let (mut folder, mut found) = (folder.to_owned(), Vec::new());
-    let (mut outer, mut separator) = (Vec::new(), None);
-    for part in command.split_inclusive(SEPARATORS) {
+    let mut outer = Vec::new();
+    for statement in parse(command) {
         // A `cd` in brackets ends with them.
-        match std::mem::replace(&mut separator, part.chars().next_back()) {
-            Some('(') => outer.push(folder.clone()),
-            Some(')') => folder = outer.pop().unwrap_or(folder),
-            _ => {}
+        if let Some(left) = outer.drain(statement.depth.min(outer.len())..).next() {
+            folder = left;
         }
-        let part = part.trim_end_matches(SEPARATORS);
-        let words = words_of(part);
+        outer.resize(statement.depth, folder.clone());
         let is_prelude = |word: &&str| {
-            WRAPPERS.contains(word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            let is_option = word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+            WRAPPERS.contains(word) || word.contains('=') || is_option || *word == SUBSTITUTION
         };
-        let words: Vec<_> = words.iter().map(|word| word.trim_start_matches('@')).skip_while(is_prelude).collect();
+        let words = statement.words.iter().map(|word| word.text.trim_start_matches('@'));
+        let words: Vec<_> = words.skip_while(is_prelude).collect();
         let Some((program, args)) = words.split_first() else { continue };
         let name = program.rsplit('/').next().unwrap_or(program);
         let moved_at = args.iter().position(|arg| ["-C", "--prefix", "--cwd", "--dir"].contains(arg)).map(|at| at + 1);
@@ -100,47 +100,40 @@ pub(crate) fn is_checker(path: &str) -> bool {
 /// Whether a failure can hide behind a pipe, whose exit code is that of its last command.
 pub(crate) fn hides_exit_code(command: &str) -> bool {
     const PASS_THROUGH: [&str; 10] = ["tee", "tail", "head", "cat", "sed", "sort", "uniq", "cut", "tr", "ts"];
-    let statements = command.replace("||", ";");
-    let mut last_stages =
-        statements.split([';', '\n']).flat_map(|it| it.split("&&")).filter_map(|it| it.rsplit_once('|'));
-    !command.contains("pipefail")
-        && last_stages.any(|(_, last)| last.split_whitespace().next().is_some_and(|word| PASS_THROUGH.contains(&word)))
+    let statements = parse(command);
+    let is_last_stage = |pair: &[Statement]| {
+        let passes_through = pair[1].words.first().is_some_and(|word| PASS_THROUGH.contains(&word.text.as_str()));
+        pair[0].end == Operator::Pipe && pair[1].end != Operator::Pipe && passes_through
+    };
+    !command.contains("pipefail") && statements.windows(2).any(is_last_stage)
 }
 
 /// Whether it ends in something like `|| true`.
 pub(crate) fn cannot_fail(command: &str) -> bool {
-    let last = command.rsplit_once("||").map(|(_, last)| last.trim());
-    last.is_some_and(|last| ["true", ":", "exit 0"].contains(&last) || last.starts_with("echo "))
+    let statements = parse(command.trim_end());
+    let mut outermost = statements.iter().rev().filter(|statement| statement.depth == 0);
+    let Some((last, before)) = outermost.next().zip(outermost.next()) else { return false };
+    let words: Vec<_> = last.words.iter().map(|word| word.text.as_str()).collect();
+    before.end == Operator::Or && matches!(words[..], ["true" | ":"] | ["exit", "0"] | ["echo", ..])
 }
 
-/// A separator within quotes leaves a part whose quotes do not pair up.
-fn words_of(part: &str) -> Vec<String> {
-    let unbalanced = || part.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
-    shell_words::split(part).unwrap_or_else(|_| unbalanced())
-}
-
-/// As `split`, but not within quotes. There is always a first part.
-pub(crate) fn split_unquoted<'a>(line: &'a str, separator: &str) -> Vec<&'a str> {
-    let (mut parts, mut start, mut quote) = (Vec::new(), 0, None);
-    for (at, c) in line.char_indices() {
-        match quote {
-            Some(open) => quote = quote.filter(|_| c != open),
-            None if c == '"' || c == '\'' => quote = Some(c),
-            None if at >= start && line[at..].starts_with(separator) => {
-                parts.push(&line[start..at]);
-                start = at + separator.len();
-            }
-            None => {}
+/// The commands that line breaks and `&&` keep apart, without their comments.
+pub(crate) fn chained(script: &str) -> Vec<&str> {
+    let (mut commands, mut start) = (Vec::new(), None);
+    for statement in parse(script).into_iter().filter(|statement| statement.depth == 0) {
+        let from = *start.get_or_insert(statement.span.start);
+        if matches!(statement.end, Operator::And | Operator::Line) {
+            commands.push(script[from..statement.span.end].trim());
+            start = None;
         }
     }
-    parts.push(&line[start..]);
-    parts
+    commands
 }
 
 /// Each simple command's words, without the variables that are set in front of it.
-pub(crate) fn statements(command: &str) -> impl Iterator<Item = Vec<String>> {
-    let words = |part| words_of(part).into_iter().skip_while(|word| word.contains('='));
-    command.split(SEPARATORS).map(move |part| words(part).collect::<Vec<_>>()).filter(|words| !words.is_empty())
+pub(crate) fn statements(command: &str) -> impl Iterator<Item = Vec<String>> + use<> {
+    let words = |it: Statement| it.words.into_iter().map(|word| word.text).skip_while(|word| word.contains('='));
+    parse(command).into_iter().map(move |it| Vec::from_iter(words(it))).filter(|words| !words.is_empty())
 }
 
 /// The command as it is run in a folder, from the top of the repository.

@@ -1,0 +1,63 @@
+//! What autoloop asks of a forge, such as GitHub.
+
+use crate::data::forge::{Feedback, Hosted, PullRequest};
+
+/// A forge that could not be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ForgeError {
+    /// Its program is missing.
+    #[error("`{0}` is not installed")]
+    NotInstalled(&'static str),
+    /// The program has no login for any of the repository's remotes.
+    #[error("`gh` knows none of this repository's remotes; for a GitHub server of your own, run `gh auth login`")]
+    UnknownHost,
+    /// The login is missing or has run out.
+    #[error("`{program}` is not logged in ({said}); run `{program} auth login`")]
+    Login {
+        /// The program.
+        program: &'static str,
+        /// Its words.
+        said: String,
+    },
+    /// The forge has no such thing, or does not show it to this user.
+    #[error("`{0}` found nothing: {1}")]
+    NotFound(&'static str, String),
+    /// Anything else, such as a forge that is down.
+    #[error("`{0}` failed: {1}")]
+    Failed(&'static str, String),
+}
+
+type Result<T> = std::result::Result<T, ForgeError>;
+
+impl ForgeError {
+    /// Whether there is no forge to talk to, as opposed to one that fails.
+    pub fn is_absence(&self) -> bool {
+        matches!(self, Self::NotInstalled(_) | Self::UnknownHost)
+    }
+}
+
+/// The two ends of a pull request.
+#[derive(Clone, Copy, Debug)]
+pub struct Branches<'a> {
+    /// The branch that is proposed.
+    pub head: &'a str,
+    /// The repository that has it, if that is a fork.
+    pub fork: Option<&'a Hosted>,
+    /// The branch that it would change.
+    pub base: &'a str,
+}
+
+/// One repository on a forge.
+pub trait Forge {
+    /// The open pull request of a branch.
+    fn find(&self, branches: Branches<'_>) -> Result<Option<PullRequest>>;
+    /// The pull request of this number.
+    fn view(&self, number: u64) -> Result<PullRequest>;
+    /// Opens a draft, and gives its address.
+    fn open(&self, branches: Branches<'_>, title: &str, body: &str) -> Result<String>;
+    /// Gives a pull request the title, text and base of `wanted`.
+    fn update(&self, wanted: &PullRequest) -> Result<()>;
+    /// Its unresolved comments and failed checks.
+    fn feedback(&self, pull: &PullRequest) -> Result<Feedback>;
+}
