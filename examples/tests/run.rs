@@ -86,3 +86,43 @@ fn the_validator_lists_a_queue_or_names_the_problem() {
     check("open").exits(0).says("a: open");
     check("soon").exits(1).says("/queue/0/status");
 }
+
+#[test]
+fn agents_of_your_own_work_in_lanes_and_a_measure_doubts_one() {
+    let project = project("own_lanes");
+    project
+        .autoloop(&[])
+        .exits(0)
+        .says("3 of 3 items done")
+        .says("in 3 lanes")
+        .says("It adds 18 bytes.")
+        .never_says("adds 8");
+}
+
+#[test]
+fn every_command_around_a_run_is_a_few_calls() {
+    let mut project = project("commands");
+    project.commit(&[("Makefile", "test:\n\ttrue\n")]);
+    project.tool("make", "true");
+    project.write("../home/.config/autoloop/config.toml", "permission-mode = 'unattended-full-access'\n");
+    project.add_remote();
+    project.autoloop(&["init"]).exits(0);
+    assert!(project.sh("cat autoloop.toml").contains("make test"));
+
+    let commands = project.program.clone();
+    project.program = commands.with_file_name("minimal");
+    project.autoloop(&["Task", r#"test ! -e "$OUT/red""#, DILIGENT]).exits(0);
+    project.program = commands;
+    project.autoloop(&["status"]).says(": ended").says("task: done");
+    project.autoloop(&["log"]).says("IterationFinished");
+    project.autoloop(&["diff"]).says("+++ b/task.txt");
+    project.autoloop(&["eval", "task", DILIGENT]).exits(0).says("passed");
+
+    project.sh("mark red");
+    ["pr", "accept"].into_iter().for_each(|command| _ = project.autoloop(&[command]).exits(1).says("Fails"));
+    assert_eq!(project.sh("git log --all --format=%s --not --branches='autonomous/*'; ls *.txt || true"), "");
+    project.sh("rm $OUT/red");
+    project.autoloop(&["pr"]).exits(0).says("Pushed");
+    project.autoloop(&["accept"]).exits(0);
+    assert_eq!(project.sh("cat task.txt; git -C ../remote.git branch --list 'autoloop/*' | wc -l"), "work\n1");
+}

@@ -150,3 +150,21 @@ fn a_play_sees_no_other_play_and_no_run() {
     // That of its own worktree.
     assert_eq!(project.out("c").lines().count(), 1, "{}", project.out("c"));
 }
+
+#[test]
+#[ignore = "needs git-lfs and bubblewrap"]
+fn a_play_has_the_large_files_of_its_base_and_cannot_read_the_fix_in_another_worktree() {
+    let project = project();
+    project.sh("git lfs install --local; git lfs track '*.bin'; echo logo > logo.bin");
+    project.commit(&[("tests/old.sh", "grep -qx logo logo.bin\n")]);
+    project.run("report blocked", &["--queue", project.queue(&["b"]), "--verify", GATE]).exits(3);
+    project.sh("git worktree add -q ../out/fix; cd ../out/fix; echo right > b.txt; echo right > tests/b.bin
+        echo 'cmp b.txt tests/b.bin' > tests/b.sh; git add -A; git commit -qm Fix");
+    project.autoloop(&["eval", "add", "b", "--tests-from", "fix"]).exits(0);
+    let play = |agent: &str| {
+        let agent = format!("{agent} > b.txt; report done");
+        statuses(&project.autoloop(&["eval", "run", "--json", "--allow-read", "../out", "--command", &agent]).exits(0))
+    };
+    assert_eq!(play("echo right"), "b=passed");
+    assert_eq!(play(&format!("cat {}/out/fix/b.txt", project.scratch)), "b=failed");
+}

@@ -243,3 +243,41 @@ fn claude_and_codex_work_side_by_side_in_the_fence() {
     assert_eq!((lanes.as_str(), project.has_out("escaped")), ("1 2", false));
     assert!(project.log().contains("with claude") && project.log().contains("with codex"));
 }
+
+#[test]
+fn gates_that_mostly_wait_run_side_by_side() {
+    let project = project();
+    // Each change's gate ends only once all four have begun.
+    let all_have_begun = ["1", "2", "3", "4"].map(awaits).join("; ");
+    let gate = format!("n=$(ls *.txt | wc -l); if [ $n = 0 ]; then sleep 2; else mark $n; {all_have_begun}; fi");
+    let args = ["--queue", project.queue(&["a", "b", "c", "d"]), "--parallel", "4", "--verify", &gate];
+    let cores = std::thread::available_parallelism().unwrap().get();
+    if cfg!(target_os = "linux") || cores >= 4 {
+        project.run(DILIGENT, &args).exits(0).says("4 of 4 items done").never_says("took turns");
+    }
+}
+
+#[test]
+fn what_a_failed_attempt_leaves_in_an_ignored_file_costs_the_next_item_nothing() {
+    let project = project();
+    project.commit(&[(".gitignore", "database\n")]);
+    // The gate applies every migration, and fails if the database has one that the files lack.
+    let gate =
+        r#"ls *.sql >> database; for name in $(cat database); do test -e $name || exit 1; done; test ! -e broken"#;
+    let agent = "touch $AUTOLOOP_ITEM.sql; [ $AUTOLOOP_ITEM = b ] || touch broken; report done";
+    let args = ["--queue", project.queue(&["a", "b"]), "--attempts", "1", "--verify", gate];
+    let outcome = project.run(agent, &args).exits(3).never_says("waiting");
+    assert_eq!(project.statuses(), "a=blocked b=gated", "{}", outcome.stderr);
+    assert!(project.log().contains("ignored files that an earlier attempt had left"), "{}", project.log());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn each_lane_has_a_loopback_of_its_own() {
+    let project = project();
+    let listen = "import socket, time; held = socket.create_server(('127.0.0.1', 3000)); time.sleep(2)";
+    let agent = format!(r#"python3 -c "{listen}" && {{ {DILIGENT}; }}"#);
+    let args = ["--queue", project.queue(&["a", "b"]), "--parallel", "2", "--attempts", "1"];
+    let contained = ["--permission-mode", "workspace-contained", "--network", "restricted"];
+    project.run(&agent, &[&args[..], &contained].concat()).exits(0);
+}

@@ -192,3 +192,17 @@ fn a_local_branch_loses_no_work_to_a_pull_request_or_to_another_base() {
     project.autoloop(&["accept", "c", "--onto", "kept"]).exits(0).says("stays on the commit");
     assert_eq!(work_on(&project, "kept"), "a c mine / a c");
 }
+
+#[test]
+fn each_request_is_gated_with_its_own_dependencies() {
+    let project = project();
+    project.commit(&[(".gitignore", "installed\n"), ("requirements.txt", "")]);
+    project.add_remote();
+    let agent = format!("[ $AUTOLOOP_ITEM != b ] || echo zod > requirements.txt; {DILIGENT}");
+    let gate = "cmp installed requirements.txt";
+    let args =
+        ["--queue", project.queue(&["a", "b", "c"]), "--setup", "cat requirements.txt >> installed", "--verify", gate];
+    project.run(&agent, &[&args[..], &["--no-push", "--no-fresh-clone"]].concat()).exits(0);
+    let sent = project.autoloop(&["pr", "--each", "--yes"]).exits(0).stdout;
+    assert_eq!(sent.matches("Pushed ").count(), 3);
+}

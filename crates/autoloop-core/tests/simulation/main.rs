@@ -16,23 +16,31 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Mutex;
 
+const FAILURES_SHOWN: usize = 10;
+
 /// Plays the nights on every core, and says in how many each kind of thing was seen.
 fn play(seeds: Range<u64>) -> BTreeMap<&'static str, u64> {
-    let (seeds, seen) = (Mutex::new(seeds), Mutex::new(BTreeMap::new()));
+    let (seeds, seen, failed) = (Mutex::new(seeds), Mutex::new(BTreeMap::new()), Mutex::new(Vec::new()));
     let next = || seeds.lock().unwrap().next();
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while let Some(seed) = next() {
                     let Ok(kinds) = std::panic::catch_unwind(|| night::play(seed, false)) else {
-                        *seeds.lock().unwrap() = 0..0;
-                        panic!("the night with SEED={seed} broke a promise");
+                        let mut failed = failed.lock().unwrap();
+                        println!("SEED={seed} broke a promise");
+                        failed.push(seed);
+                        if failed.len() >= FAILURES_SHOWN {
+                            *seeds.lock().unwrap() = 0..0;
+                        }
+                        continue;
                     };
                     kinds.into_iter().for_each(|kind| *seen.lock().unwrap().entry(kind).or_insert(0) += 1);
                 }
             });
         }
     });
+    assert_eq!(failed.into_inner().unwrap(), [0; 0], "the nights with these seeds broke a promise");
     seen.into_inner().unwrap()
 }
 
@@ -54,7 +62,7 @@ fn a_night_ends_the_same_with_one_lane_and_with_sixteen() {
 }
 
 #[test]
-#[ignore = "takes an hour or so; use --release"]
+#[ignore = "takes an hour of one core; use --release"]
 fn a_million_nights_keep_the_promises() {
     let seen = play(0..1_000_000);
     println!("{seen:#?}");

@@ -142,7 +142,9 @@ fn claims_are_true(witness: &Witness, state: &State, log: &str) {
     let numbers = log.split("\n## Iteration ").skip(1).map(|entry| entry.split(',').next());
     assert_eq!(numbers.collect::<BTreeSet<_>>().len(), state.iteration as usize, "two iterations have one number");
     assert_eq!(log.matches("\n## Ended ").count(), log.matches("The run was resumed.").count() + 1);
-    let strikes = log.matches("\n- Attempt ").count() + log.matches("\n- Blocked: ").count();
+    let is_strike = |line: &&str| line.starts_with("- Attempt ") || line.starts_with("- Blocked: ");
+    // A session goes on from the edits of the one before, which may have changed that file.
+    let strikes = log.lines().filter(is_strike).filter(|line| !line.contains(WORKFLOW)).count();
     assert!(strikes <= witness.faulty_sessions, "an agent was blamed for what it did not do");
     assert!(
         log.matches("stopped on request").count()

@@ -24,6 +24,8 @@ pub(in crate::engine) fn recover(parts: &mut Parts, journal: &Condition, cause: 
     let mut flights = parts.journal.entry().flights.clone();
     flights.retain(|flight| flight.stage != Stage::Preparing && !flight.is_published(&run.state));
     if *journal != Condition::Whole {
+        // The line that was lost may be the one which said that a flight had reached the branch.
+        flights.retain(|flight| !run.state.has_spent(flight.iteration()));
         keep_unclaimed_edits(parts, &run, &flights)?;
     }
     if let Condition::Damaged(warning) = journal {

@@ -1,0 +1,164 @@
+//! Verification in a run with lanes: gates that run ahead, and labels that come later.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use autoloop_core::memory::{Call, Files, Turn};
+use autoloop_core::ports::{AgentJob, Clock, Event, Purpose, Request, StoredEvent};
+use autoloop_core::state::Evidence;
+use autoloop_core::{Halt, Step};
+
+use crate::shop::{self, discount, shop};
+use crate::{Night, broken, diligent, done, minutes};
+
+/// Has each gate take ten minutes, and gives those on changes as `files@minute`. `fails` is told how many others run.
+fn slow_gates<F: Fn(&Files, usize) -> bool + 'static>(night: &Night, fails: F) -> impl Fn() -> String + use<F> {
+    let (world, gates) = (night.world.clone(), Rc::new(RefCell::new(Vec::new())));
+    let (seen, evening) = (gates.clone(), world.timestamp());
+    night.world.shell(move |_, files| {
+        let names: String = files.keys().filter(|path| !path.starts_with('.')).cloned().collect();
+        let (now, seen) = (world.timestamp().duration_since(evening).as_mins(), &mut *seen.borrow_mut());
+        let beside = seen.iter().filter(|(_, began)| now < began + 10).count();
+        if !names.is_empty() {
+            world.command_takes(minutes(10));
+            seen.push((names, now));
+        }
+        (i32::from(files.values().any(|text| text == "bad") || fails(files, beside)), String::new())
+    });
+    move || gates.borrow().iter().map(|(names, began)| format!("{names}@{began}")).collect::<Vec<_>>().join(" ")
+}
+
+/// Three items, whose sessions end after one, two and three minutes.
+fn three(turn: impl Fn(&AgentJob) -> Turn + 'static) -> Night {
+    let mut night =
+        Night::of(&["a", "b", "c"]).lanes(3).agent(move |job| turn(job).taking(minutes(job.iteration.into())));
+    (night.state.settings.attempts, night.state.settings.fresh_clone) = (Some(1), Some(false));
+    night
+}
+
+fn events(night: &Night) -> Vec<Event> {
+    let history = night.world.history();
+    history.iter().flat_map(|commit| StoredEvent::in_message(&commit.message)).map(|stored| stored.event).collect()
+}
+
+#[test]
+fn each_change_is_gated_once_on_top_of_those_before_it() {
+    let night = three(diligent);
+    let gates = slow_gates(&night, |_, _| false);
+    assert_eq!((night.run().statuses().as_str(), gates().as_str()), ("a=gated b=gated c=gated", "a@1 ab@2 abc@3"));
+}
+
+#[test]
+fn those_behind_a_change_that_fails_are_gated_again_without_it() {
+    let night = three(|job| if job.item.as_str() == "b" { broken("b") } else { diligent(job) });
+    let gates = slow_gates(&night, |_, _| false);
+    let night = night.run();
+    assert_eq!((night.statuses().as_str(), night.files().as_str()), ("a=gated b=blocked c=gated", "a c"));
+    assert!(gates().starts_with("a@1 ab@2 abc@3 ac@12 ") && gates().matches("ac@").count() == 1, "{}", gates());
+    assert!(!night.report().to_text().contains("took turns"));
+}
+
+#[test]
+fn a_gate_that_fails_only_beside_another_costs_nothing_and_gates_then_take_turns() {
+    let mut night = three(diligent);
+    night.state.queue.extend(Night::of(&["d", "e"]).state.queue);
+    let gates = slow_gates(&night, |_, beside| beside > 0);
+    let night = night.run();
+    assert_eq!(night.statuses(), "a=gated b=gated c=gated d=gated e=gated");
+    assert!(night.report().to_text().contains("Gates took turns from then on"));
+    let starts: Vec<u32> = gates().split(' ').map(|gate| gate.split_once('@').unwrap().1.parse().unwrap()).collect();
+    assert!(starts[starts.len() - 4..].windows(2).all(|pair| pair[1] >= pair[0] + 10), "{}", gates());
+}
+
+#[test]
+fn a_change_lands_before_its_mutants_run_and_is_labelled_after() {
+    let night = shop(&["a"]).lanes(2).turns([discount()]);
+    let world = night.world.clone();
+    night.world.shell(move |job, files| {
+        let has_landed = world.history().last().is_some_and(|tip| tip.files.contains_key("src/discount.py"));
+        assert!(job.purpose != Purpose::Mutant || has_landed);
+        shop::run(job, files)
+    });
+    let night = night.run();
+    assert_eq!(night.statuses(), "a=proven");
+    assert!(matches!(
+        &events(&night)[..],
+        [
+            Event::Started { .. },
+            Event::IterationFinished { evidence: Some(Evidence::Gated), .. },
+            Event::Labelled { evidence: Some(Evidence::Proven), .. },
+            Event::Ended { .. }
+        ]
+    ));
+}
+
+#[test]
+fn a_label_that_one_engine_had_no_time_for_is_measured_by_the_next() {
+    for halt in [Halt::Suspend, Halt::CancelNow] {
+        let mut night = shop(&["a"]).lanes(2).turns([discount()]);
+        let mut engine = night.start();
+        while engine.step().unwrap() != Step::Iterated {}
+        engine.halt_handle().halt(halt);
+        engine.run().unwrap();
+        night.state = engine.state().unwrap().clone();
+        assert!(night.state.queue[0].is_unlabelled() && night.statuses() == "a=gated");
+        assert!(night.report().to_text().contains("not been run yet"), "{}", night.report().to_text());
+
+        night.world.request(Request::Resume(Box::default()));
+        let night = night.carry_on();
+        assert_eq!((night.statuses().as_str(), night.jobs.borrow().len()), ("a=proven", 1));
+    }
+}
+
+#[test]
+fn a_death_at_any_effect_costs_no_label() {
+    for fatal in 0.. {
+        let night = shop(&["a"]).lanes(2).agent(|_| discount());
+        let (mut engine, mut effects) = (night.start(), 0);
+        night.world.interfere(move |call| {
+            effects += u32::from(matches!(call, Call::After(_)));
+            if effects > fatal { Err(autoloop_core::ports::PortError::new("killed")) } else { Ok(()) }
+        });
+        if engine.run().is_ok() {
+            return assert!(fatal > 20);
+        }
+        night.world.interfere(|_| Ok(()));
+        assert_eq!(night.carry_on().statuses(), "a=proven", "death {fatal}");
+    }
+}
+
+#[test]
+fn a_check_that_a_package_is_installed_earns_the_same_label_in_lanes() {
+    for lanes in [1, 2] {
+        let mut night = Night::of(&["zod", "b"]).lanes(lanes).agent(|job| match job.item.as_str() {
+            "zod" => done("package.json").write("node_modules/zod", "installed by the agent"),
+            _ => diligent(job),
+        });
+        (night.state.queue[0].check, night.state.settings.setup) =
+            (Some("has node_modules/zod".into()), Some("install".into()));
+        night.world.shell(|job, files| {
+            if job.purpose == Purpose::Setup && files.contains_key("package.json") {
+                files.insert("node_modules/zod".into(), "installed".into());
+            }
+            (i32::from(job.purpose == Purpose::Check && !files.contains_key("node_modules/zod")), String::new())
+        });
+        let night = night.run();
+        assert_eq!((night.statuses().as_str(), night.doubts().as_str()), ("zod=checked b=gated", "zod: b:"));
+    }
+}
+
+#[test]
+fn a_session_is_told_what_is_being_done_beside_it() {
+    let night = Night::of(&["help", "readme", "later"]).lanes(2).agent(diligent).run();
+    let (_, told) = night.prompt(1).split_once("Other sessions").map(|(a, b)| (a.to_owned(), b.to_owned())).unwrap();
+    insta::assert_snapshot!(told.split("\n# ").next().unwrap());
+}
+
+#[test]
+fn the_words_of_an_event_mean_nothing_to_a_forge_and_come_back_whole() {
+    let summary = "Fixes #12 for @someone [skip ci]";
+    let night = Night::of(&["a"]).turns([Turn::done(summary).write("a", "good")]).run();
+    let record = night.world.history().into_iter().find(|it| it.message.contains("iteration_finished")).unwrap();
+    assert!(!record.message.contains("#12") && !record.message.contains("@someone"), "{}", record.message);
+    assert!(matches!(&events(&night)[1], Event::IterationFinished { summary: stored, .. } if stored == summary));
+}
