@@ -45,7 +45,7 @@ pub(crate) enum Error {
     Scheduler(#[from] SchedulerError),
     #[error(transparent)]
     Forge(#[from] autoloop_core::ports::ForgeError),
-    #[error(transparent)]
+    #[error("{}", hints::steer(.0))]
     Steer(#[from] autoloop_core::SteerError),
     #[error(transparent)]
     Routine(#[from] autoloop_runner::RoutineError),

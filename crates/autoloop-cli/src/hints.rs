@@ -1,6 +1,6 @@
 //! The flag or the command that helps with an error of the libraries, which name neither.
 
-use autoloop_core::{EngineError, LaunchError};
+use autoloop_core::{EngineError, LaunchError, SteerError};
 use autoloop_git::{GitError, Refusal};
 use autoloop_runner::NotReady;
 
@@ -45,12 +45,25 @@ fn of_refusal(refusal: &Refusal) -> String {
 
 pub(crate) fn launch(error: &LaunchError) -> String {
     match error {
+        LaunchError::Steer(error) => steer(error),
         LaunchError::Until(cause) => format!("--until {cause}"),
         LaunchError::NothingLeft(_) => format!("{error}; see `autoloop report`, or give a task or --queue FILE"),
         LaunchError::Several(_) => format!("{error}; pick one with --run BRANCH"),
         LaunchError::OnRemote(branch) => format!("{error}; carry it on with `autoloop run --run {branch}`"),
         _ => error.to_string(),
     }
+}
+
+pub(crate) fn steer(error: &SteerError) -> String {
+    let hint = match error {
+        SteerError::NoItem(_) => "; `autoloop status` lists the ids",
+        SteerError::NoAddressee(_) => "; `autoloop report` lists both, and --run picks another run",
+        SteerError::NotBlocked(..) => "; `autoloop answer` tells its agent more",
+        SteerError::Done(_) => "; `autoloop reject` turns its work down",
+        SteerError::Repair(_) => "; change the gate with --verify, or pass --accept-failing",
+        _ => "",
+    };
+    format!("{error}{hint}")
 }
 
 pub(crate) fn engine(error: &EngineError) -> String {

@@ -65,7 +65,7 @@ fn a_missing_agent_is_found_before_any_branch_is_cut() {
     project
         .autoloop(&["run", "Task", "--runner", "command", FULL_ACCESS[0], FULL_ACCESS[1]])
         .exits(1)
-        .says("needs --command");
+        .says("give it with --command");
     project.run("my-agent --go", &["Task"]).exits(1).says("`my-agent` is not found");
     project.set("PATH", path);
     assert_eq!(traces(&project), before);

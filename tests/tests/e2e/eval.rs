@@ -87,7 +87,7 @@ fn it_goes_on_after_a_kill_and_plays_nothing_twice() {
     );
     let eval = launch(&project, &agent, &[]);
     let agent = project.pid("agent");
-    project.autoloop(&["eval", "run"]).exits(1).says("another `autoloop eval` is at work");
+    project.autoloop(&["eval", "run"]).exits(1).says("another eval is at work");
     eval.kill();
     let outcome = project.autoloop(&["eval", "run", "--json"]).exits(0).says("Going on with the unfinished eval");
     assert_eq!(

@@ -50,8 +50,8 @@ fn following_gives_the_same_events_although_an_engine_died_in_mid_line() {
     let agent = format!(r#"mark second; until [ -e "$OUT/go" ]; do sleep 0.02; done; {DILIGENT}"#);
     let second = project.launch(&agent, &["Task"]);
     project.out("second");
-    let mut follower = project.spawn(&["log", "--json", "--follow"]);
-    follower.wait_until_it_says(r#""iteration":2"#);
+    let follower = project.spawn(&["log", "--json", "--follow"]);
+    autoloop_tests::process::wait_for("the second iteration", || follower.stdout().contains(r#""iteration":2"#));
     project.sh("mark go");
     second.finish().exits(0);
     let all = project.autoloop(&["log", "--json"]).says("Recovered iteration 1").stdout;

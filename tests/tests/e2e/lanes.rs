@@ -48,7 +48,7 @@ fn each_lane_has_its_own_places_and_is_shown() {
         (project.landed(), project.sh("sort -u $OUT/set-ups | xargs")),
         ("a.txt b.txt c.txt d.txt".into(), "0 1 2 3".into())
     );
-    project.autoloop(&["report", "--format", "html"]).says("Lane 3: ").says("Waiting for the gate: 4 changes");
+    project.autoloop(&["report", "--format", "html"]).says("Lane 3: ");
     assert!(project.sh("git for-each-ref refs/autoloop").is_empty() && worktrees(&project) >= 4);
     project.autoloop(&["clean"]).exits(0);
     assert_eq!((worktrees(&project), project.sh("find ~/.local -name built")), (0, String::new()));

@@ -28,7 +28,7 @@ use std::time::Duration;
 pub use error::EngineError;
 use jiff::Timestamp;
 use journal::Condition;
-use night::{Open, Scope, Turn, waiting};
+use night::{Scope, Turn, Underway, waiting};
 use parts::Parts;
 pub use presence::{InFlight, Presence, Progress};
 use start::Measuring;
@@ -55,7 +55,7 @@ const ASK_EVERY: Duration = Duration::from_secs(2);
 /// the repository's lock sees to that.
 pub struct Engine {
     parts: Parts,
-    open: Open,
+    underway: Underway,
     takeover: Takeover,
     /// The baseline that [`Engine::poll_baseline`] has begun.
     measuring: Option<Measuring>,
@@ -77,7 +77,7 @@ impl Engine {
         clock: impl Clock + 'static,
     ) -> Self {
         let parts = Parts::new(repository, agent, commands, clock);
-        Self { parts, open: Open::default(), takeover: Takeover::NotBegun, measuring: None }
+        Self { parts, underway: Underway::default(), takeover: Takeover::NotBegun, measuring: None }
     }
 
     /// Adds an observer.
@@ -104,7 +104,7 @@ impl Engine {
     /// Has `workers` run every session and command, so that they can run side by side in a run with lanes.
     #[must_use]
     pub fn with_workers(mut self, workers: impl Workers + 'static) -> Self {
-        self.parts.jobs.hire(Box::new(workers));
+        self.parts.jobs.use_workers(Box::new(workers));
         self
     }
 
@@ -301,15 +301,15 @@ impl Engine {
     /// One turn of the loop, and then at most `patience` of waiting for news. After an error, nothing in memory is trusted.
     fn turn(&mut self, scope: Scope, patience: Duration) -> Result<Turn, EngineError> {
         let turned = self.take_over().and_then(|()| {
-            let turn = night::turn(&mut self.parts, &mut self.open, scope)?;
+            let turn = night::turn(&mut self.parts, &mut self.underway, scope)?;
             if let Turn::Busy = turn {
-                night::wait_for_news(&mut self.parts, &mut self.open, patience)?;
+                night::wait_for_news(&mut self.parts, &mut self.underway, patience)?;
             }
             Ok(turn)
         });
         turned.or_else(|error| {
             let cause = if let EngineError::Halted = error { Interruption::Stop } else { Interruption::Failure };
-            night::wind_down(&mut self.parts, &mut self.open, cause);
+            night::wind_down(&mut self.parts, &mut self.underway, cause);
             self.takeover = Takeover::NotBegun;
             self.parts.ledger.remote.forget();
             if let EngineError::Halted = error { Ok(Turn::Took(Step::Suspended)) } else { Err(error) }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::world::World;
 use crate::data::session::{AgentEnd, Session};
 use crate::data::state::Slot;
-use crate::ports::{Clock, Machine, News, PortResult, Task, TaskEnd, Workers};
+use crate::ports::{Clock, Machine, News, PortResult, Task, TaskEnd, Usage, Workers};
 
 const LONGEST_SLEEP: Duration = Duration::from_mins(10);
 const CORES: usize = 8;
@@ -24,7 +24,9 @@ impl Workers for WorldWorkers {
         world.store().swap_desk(slot);
         let played = match task {
             Task::Command(job) => world.effect("command", || {
-                let run = world.run_command(&job);
+                let mut run = world.run_command(&job);
+                // Each command fills one core.
+                run.usage = Some(Usage::new(Duration::from_millis(run.millis.max(1)), 0));
                 (Duration::from_millis(run.millis), TaskEnd::Command(run))
             }),
             Task::Session(job) => world.effect("agent", || {

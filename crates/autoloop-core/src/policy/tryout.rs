@@ -28,12 +28,12 @@ pub(crate) struct Tried {
     pub(crate) step: Step,
     /// Of the step, or of what it needs if that failed.
     pub(crate) run: Measurement,
-    pub(crate) fate: Fate,
+    pub(crate) fate: StepFate,
 }
 
 /// Where a step that was tried goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum StepFate {
     SetUp,
     Formatter,
     Gate,
@@ -65,7 +65,7 @@ impl Tryout {
 
 impl Tried {
     pub(crate) fn passed(&self) -> bool {
-        !matches!(self.fate, Fate::Failed | Fate::Rewrites)
+        !matches!(self.fate, StepFate::Failed | StepFate::Rewrites)
     }
 }
 
@@ -84,25 +84,29 @@ pub(crate) fn try_steps<E>(
             if !installed.contains(&need) {
                 let (run, _) = run(Purpose::Setup, &need)?;
                 if !run.passed() {
-                    tried.push(Tried { step, run, fate: Fate::Failed });
+                    tried.push(Tried { step, run, fate: StepFate::Failed });
                     continue 'steps;
                 }
                 installed.insert(need);
             }
         }
         let (purpose, fate) = match step.kind {
-            Kind::SetUp => (Purpose::Setup, Fate::SetUp),
-            Kind::Fix => (Purpose::Fix, Fate::Formatter),
-            Kind::Further => (Purpose::Gate, Fate::FinalGate),
-            _ => (Purpose::Gate, Fate::Gate),
+            Kind::SetUp => (Purpose::Setup, StepFate::SetUp),
+            Kind::Fix => (Purpose::Fix, StepFate::Formatter),
+            Kind::Further => (Purpose::Gate, StepFate::FinalGate),
+            _ => (Purpose::Gate, StepFate::Gate),
         };
         let (run, has_rewritten) = run(purpose, &step.command)?;
         let fate = match fate {
-            _ if !run.passed() && (step.kind != Kind::Test || health(&run) == GateHealth::Red) => Fate::Failed,
-            Fate::Formatter | Fate::Gate | Fate::FinalGate if has_rewritten && step.authority != Authority::Given => {
-                Fate::Rewrites
+            _ if !run.passed() && (step.kind != Kind::Test || health(&run) == GateHealth::Red) => StepFate::Failed,
+            StepFate::Formatter | StepFate::Gate | StepFate::FinalGate
+                if has_rewritten && step.authority != Authority::Given =>
+            {
+                StepFate::Rewrites
             }
-            Fate::Gate if run.millis > SLOW_MILLIS && !matches!(step.kind, Kind::Build | Kind::Test) => Fate::FinalGate,
+            StepFate::Gate if run.millis > SLOW_MILLIS && !matches!(step.kind, Kind::Build | Kind::Test) => {
+                StepFate::FinalGate
+            }
             fate => fate,
         };
         tried.push(Tried { step, run, fate });
@@ -157,7 +161,7 @@ fn choose_tests(tried: &mut [Tried]) {
             counts.insert(count(run));
         } else {
             let is_wanted = step.authority < Authority::Convention && run.exit_code == Some(0);
-            *fate = if is_wanted { Fate::FinalGate } else { Fate::Needless };
+            *fate = if is_wanted { StepFate::FinalGate } else { StepFate::Needless };
         }
     }
 }
@@ -167,20 +171,20 @@ pub(crate) fn settings(tried: &[Tried]) -> Settings {
     let of = |fate| tried.iter().filter(move |it| it.fate == fate);
     let commands = |fate| of(fate).map(|it| it.step.command.clone());
     let mut needs = Vec::new();
-    for need in tried.iter().filter(|it| it.passed() && it.fate != Fate::Needless).flat_map(|it| &it.step.needs) {
+    for need in tried.iter().filter(|it| it.passed() && it.fate != StepFate::Needless).flat_map(|it| &it.step.needs) {
         needs.extend((!needs.contains(need)).then(|| need.clone()));
     }
     // Tests come before lints, which would stop a wrong version of a change before any test had seen it. But what
     // follows tests that fail, or that find nothing to run, never runs.
-    let mut gate: Vec<_> = of(Fate::Gate).collect();
+    let mut gate: Vec<_> = of(StepFate::Gate).collect();
     gate.sort_by_key(|it| it.run.exit_code != Some(0));
     let has_tests = gate.iter().any(|it| it.step.kind == Kind::Test);
     Settings {
-        setup: chain(commands(Fate::SetUp).chain(needs)),
-        fix: chain(commands(Fate::Formatter)),
+        setup: chain(commands(StepFate::SetUp).chain(needs)),
+        fix: chain(commands(StepFate::Formatter)),
         accept_failing: gate.iter().any(|it| it.run.only_known_failures).then_some(true),
         verify: chain(gate.into_iter().map(|it| it.step.command.clone())).filter(|_| has_tests),
-        final_verify: chain(commands(Fate::FinalGate)),
+        final_verify: chain(commands(StepFate::FinalGate)),
         ..Settings::default()
     }
 }

@@ -6,7 +6,7 @@ use super::checkup::failure;
 use crate::data::state::{GateHealth, Measurement};
 use crate::data::text::{self, one_line};
 use crate::policy::judge::health::health;
-use crate::policy::tryout::{Fate, Tried, Tryout};
+use crate::policy::tryout::{StepFate, Tried, Tryout};
 use crate::reading::project::{Authority, Kind, Omission, lacking_name};
 
 const COMMAND_CHARS: usize = 200;
@@ -72,10 +72,9 @@ impl Tryout {
         let mut gaps: Vec<_> = lacking
             .map(|it| format!("It lacks `{}`, which {}.", one_line(&it.step.command, COMMAND_CHARS), cause(it)))
             .collect();
-        let has_lint = self
-            .tried
-            .iter()
-            .any(|it| it.fate == Fate::Gate && (it.step.kind > Kind::Test || it.step.authority == Authority::Given));
+        let has_lint = self.tried.iter().any(|it| {
+            it.fate == StepFate::Gate && (it.step.kind > Kind::Test || it.step.authority == Authority::Given)
+        });
         gaps.extend((!has_lint).then(|| "It has no lint of its own.".to_owned()));
         gaps.extend(match health(gate) {
             GateHealth::Empty => Some("It finds no tests yet, so the first change has to bring one.".to_owned()),
@@ -90,12 +89,12 @@ impl Tryout {
 
 fn row(tried: &Tried) -> String {
     let place = match tried.fate {
-        Fate::SetUp => "set-up",
-        Fate::Formatter => "formatter",
-        Fate::Gate => "gate",
-        Fate::FinalGate => "final gate",
-        Fate::Needless => "not needed",
-        Fate::Failed | Fate::Rewrites => "left out",
+        StepFate::SetUp => "set-up",
+        StepFate::Formatter => "formatter",
+        StepFate::Gate => "gate",
+        StepFate::FinalGate => "final gate",
+        StepFate::Needless => "not needed",
+        StepFate::Failed | StepFate::Rewrites => "left out",
     };
     let (command, source) = (one_line(&tried.step.command, COMMAND_CHARS), one_line(&tried.step.source, 200));
     let result = if tried.passed() { tried.run.summary() } else { cause(tried) };
@@ -113,11 +112,11 @@ fn cause(Tried { step, run, fate }: &Tried) -> String {
     };
     match lacking_name(&run.output) {
         _ if let Some(obstacle) = &run.obstacle => format!("{obstacle} ({})", obstacle.remedy()),
-        _ if *fate == Fate::Rewrites && step.kind == Kind::Fix => {
+        _ if *fate == StepFate::Rewrites && step.kind == Kind::Fix => {
             "rewrites your committed files, so the project does not seem to follow it; set `fix` to use it anyway"
                 .to_owned()
         }
-        _ if *fate == Fate::Rewrites => "changes tracked files as they are committed".to_owned(),
+        _ if *fate == StepFate::Rewrites => "changes tracked files as they are committed".to_owned(),
         _ if run.failures() > 0 => run.summary(),
         Some(name) => format!("needs `{name}`, and that is not installed"),
         None if run.command != step.command && step.needs.contains(&run.command) => {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use autoloop_core::memory::{Call, Files, Turn};
-use autoloop_core::ports::{AgentJob, Clock, Event, Purpose, Request, StoredEvent};
+use autoloop_core::ports::{AgentJob, Clock, Event, Purpose, Request, Role, StoredEvent};
 use autoloop_core::state::Evidence;
 use autoloop_core::{Halt, Step};
 
@@ -54,7 +54,8 @@ fn those_behind_a_change_that_fails_are_gated_again_without_it() {
     let gates = slow_gates(&night, |_, _| false);
     let night = night.run();
     assert_eq!((night.statuses().as_str(), night.files().as_str()), ("a=gated b=blocked c=gated", "a c"));
-    assert!(gates().starts_with("a@1 ab@2 abc@3 ac@12 ") && gates().matches("ac@").count() == 1, "{}", gates());
+    // It fails alone too, the tip is green, and it fails without the other change.
+    assert_eq!(gates(), "a@1 ab@2 abc@3 ab@13 a@23 ac@23 b@33");
     assert!(!night.report().to_text().contains("took turns"));
 }
 
@@ -143,7 +144,7 @@ fn a_check_that_a_package_is_installed_earns_the_same_label_in_lanes() {
             (i32::from(job.purpose == Purpose::Check && !files.contains_key("node_modules/zod")), String::new())
         });
         let night = night.run();
-        assert_eq!((night.statuses().as_str(), night.doubts().as_str()), ("zod=checked b=gated", "zod: b:"));
+        assert_eq!((night.statuses().as_str(), night.doubts().as_str()), ("zod=checked b=gated", "zod: b:untested"));
     }
 }
 
@@ -161,4 +162,72 @@ fn the_words_of_an_event_mean_nothing_to_a_forge_and_come_back_whole() {
     let record = night.world.history().into_iter().find(|it| it.message.contains("iteration_finished")).unwrap();
     assert!(!record.message.contains("#12") && !record.message.contains("@someone"), "{}", record.message);
     assert!(matches!(&events(&night)[1], Event::IterationFinished { summary: stored, .. } if stored == summary));
+}
+
+#[test]
+fn a_label_is_not_lost_to_a_database_that_a_later_change_has_migrated() {
+    let night = shop(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
+        "a" => discount().write("migrations/a", "a"),
+        _ => Turn::done("Migrate").write("migrations/b", "b"),
+    });
+    night.world.shell(|job, files| {
+        if files.contains_key("node_modules/database") && !files.contains_key("migrations/b") {
+            return (1, "unknown migration".into());
+        }
+        if files.contains_key("migrations/b") && !job.is_throwaway {
+            files.insert("node_modules/database".into(), "b".into());
+        }
+        shop::run(job, files)
+    });
+    let night = night.run();
+    assert_eq!((night.statuses().as_str(), night.doubts().as_str()), ("a=proven b=gated", "a: b:untested"));
+}
+
+#[test]
+fn a_test_that_has_failed_beside_another_gate_proves_nothing() {
+    let night = shop(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
+        "a" => diligent(job),
+        _ => discount().taking(minutes(1)),
+    });
+    let (world, mut has_failed) = (night.world.clone(), false);
+    night.world.shell(move |job, files| {
+        world.command_takes(minutes(5));
+        if files.contains_key("tests/discount") && !std::mem::replace(&mut has_failed, true) {
+            return (1, "=== RUN   discount\n--- FAIL: discount (0.00s)\n".into());
+        }
+        shop::run(job, files)
+    });
+    let night = night.run();
+    assert!(night.report().to_text().contains("Gates took turns"));
+    assert_eq!(night.statuses(), "a=gated b=gated");
+}
+
+#[test]
+fn a_reviewer_is_shown_only_its_own_change_and_what_the_old_judge_says() {
+    let mut night = shop(&["a", "b"]).lanes(2).agent(|job| match (job.role, job.item.as_str()) {
+        (Role::Review, _) => Turn::done("Sound").taking(minutes(30)),
+        (_, "a") => discount(),
+        _ => {
+            let turn = Turn::done("Raise it").write("src/shop.py", "def total():\n    return 900\n");
+            turn.write("tests/shop", "total: return 900\n").taking(minutes(1))
+        }
+    });
+    night.state.settings.review = Some(true);
+    let night = night.run();
+    let jobs = night.jobs.borrow();
+    let review = jobs.iter().find(|job| job.role == Role::Review && job.item.as_str() == "b").unwrap();
+    assert!(review.prompt.contains("as they were") && !review.prompt.contains("1800"), "{}", review.prompt);
+}
+
+#[test]
+fn labels_are_pushed_before_the_run_waits() {
+    let mut night = shop(&["a", "b"]).lanes(2).turns([discount()]);
+    night.state.queue[1].depends_on = vec!["a".into()];
+    night.world.connect_remote(true);
+    let (mut engine, world) = (night.start(), night.world.clone());
+    while engine.step().unwrap() != Step::Iterated {}
+    world.request(Request::Pause);
+    while !matches!(engine.step().unwrap(), Step::Waiting { .. }) {}
+    assert_eq!(engine.state().unwrap().queue[0].evidence, Some(Evidence::Proven));
+    assert_eq!(world.remote_history().len(), world.history().len());
 }

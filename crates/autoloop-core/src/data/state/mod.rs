@@ -42,6 +42,6 @@ pub use service::Service;
 pub use settings::{Amendment, Network, Posture, Settings};
 pub use share::{Share, ShareError};
 pub use spend::{Spend, Tokens};
-pub(crate) use survey::{Fate, Seen, Surveys};
+pub(crate) use survey::{IdeaFate, Seen, Surveys};
 
 pub use crate::data::paths::STATE_FILE;

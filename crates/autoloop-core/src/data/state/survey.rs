@@ -21,7 +21,7 @@ pub(crate) struct Seen {
     /// What it is.
     pub(crate) title: String,
     /// What became of it.
-    pub(crate) fate: Fate,
+    pub(crate) fate: IdeaFate,
     /// For a proposal, its number among the decisions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) decision: Option<u32>,
@@ -30,11 +30,11 @@ pub(crate) struct Seen {
 /// What the ranking does with a candidate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Fate {
+pub(crate) enum IdeaFate {
     Queued,
     Proposed,
     Dropped,
     Repeat,
 }
 
-spelled_as_in_json!(Fate);
+spelled_as_in_json!(IdeaFate);

@@ -46,6 +46,8 @@ pub(in crate::engine) enum Rebuild {
     Never,
     /// A set-up adds what is missing, and may leave what is no longer wanted.
     ForOtherDependencies,
+    /// Unless its last gate was on the job's basis.
+    ForOtherFiles,
     Always,
 }
 
@@ -72,7 +74,7 @@ pub(in crate::engine) struct Ran {
     pub(in crate::engine) run: Measurement,
     /// The tracked files as it left them.
     pub(in crate::engine) left: Snapshot,
-    /// It ran in the run's own worktree, with no other command or reviewer beside it.
+    /// It had no other command or reviewer beside it, and no other copy could do better.
     pub(in crate::engine) was_alone: bool,
 }
 

@@ -47,7 +47,7 @@ pub(super) struct Jobs {
     running: BTreeMap<Slot, Running>,
     /// A job has ended with no process, and whoever ordered it has yet to look.
     has_news: bool,
-    /// What the gate took of the machine when it last ran alone.
+    /// What the gate took of the machine when it last passed alone. Until that is known, commands take turns.
     load: Option<Load>,
     /// Since when a change has been waiting for a slot, and how long such waits took before.
     queued_since: Option<Timestamp>,
@@ -99,8 +99,8 @@ struct Order {
 /// An order that has a slot.
 struct Running {
     order: Order,
-    /// What the slot's process is. `None` while a session waits until agents are allowed.
-    stage: Option<Stage>,
+    /// Which of its processes is running. `None` while a session waits until agents are allowed.
+    process: Option<Process>,
     since: Timestamp,
     has_set_up: bool,
     has_built: bool,
@@ -109,7 +109,7 @@ struct Running {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum Process {
     SetUp,
     Build,
     Task,
@@ -184,7 +184,7 @@ impl Jobs {
         }
     }
 
-    pub(super) fn hire(&mut self, workers: Box<dyn Workers>) {
+    pub(super) fn use_workers(&mut self, workers: Box<dyn Workers>) {
         (self.workers, self.has_other_slots) = (workers, true);
     }
 
@@ -205,7 +205,7 @@ impl Jobs {
 
     /// Whether any process is running.
     pub(super) fn is_busy(&self) -> bool {
-        self.running.values().any(|running| running.stage.is_some())
+        self.running.values().any(|running| running.process.is_some())
     }
 
     /// Has the engine take its next turn without waiting.

@@ -1,6 +1,6 @@
 //! Which waiting job gets which slot.
 
-use super::{Agents, Job, Jobs, Order, Outcome, Place, Stage, Urgency};
+use super::{Agents, Job, Jobs, Order, Outcome, Place, Process, Urgency};
 use crate::data::state::{Lane, Slot};
 use crate::engine::error::Result;
 use crate::prose::report::SpanKind;
@@ -28,7 +28,7 @@ impl Jobs {
     /// Starts every job that can start now, in a run of so many lanes.
     pub(in crate::engine) fn start_waiting(&mut self, lanes: usize, agents: Agents) -> Result<()> {
         self.waiting.retain(Order::is_wanted);
-        self.running.retain(|_, running| running.stage.is_some() || running.order.is_wanted());
+        self.running.retain(|_, running| running.process.is_some() || running.order.is_wanted());
         if self.is_idle() {
             self.end_queueing();
             return Ok(());
@@ -37,7 +37,8 @@ impl Jobs {
             self.stop_all();
             return Ok(());
         }
-        let held_back = Vec::from_iter(self.running.iter().filter(|(_, it)| it.stage.is_none()).map(|(slot, _)| *slot));
+        let held_back =
+            Vec::from_iter(self.running.iter().filter(|(_, it)| it.process.is_none()).map(|(slot, _)| *slot));
         for slot in held_back {
             self.go_on(slot, agents)?;
         }
@@ -79,7 +80,8 @@ impl Jobs {
             }
         }
         // A reviewer mostly waits for its model.
-        let commands = others.iter().filter(|it| it.stage == Some(Stage::SetUp) || !it.order.job.is_session()).count();
+        let commands =
+            others.iter().filter(|it| it.process == Some(Process::SetUp) || !it.order.job.is_session()).count();
         if commands > 0
             && !job.is_session()
             && !self.load.is_some_and(|it| it.fits(commands + 1, self.workers.machine()))
@@ -101,7 +103,7 @@ impl Jobs {
     /// Has every process end soon, and starts no job that waits.
     pub(in crate::engine) fn stop_all(&mut self) {
         self.workers.stop_all();
-        let held_back = self.running.extract_if(.., |_, running| running.stage.is_none()).map(|(_, it)| it.order);
+        let held_back = self.running.extract_if(.., |_, running| running.process.is_none()).map(|(_, it)| it.order);
         for order in self.waiting.drain(..).chain(held_back) {
             order.end(Outcome::Stopped);
             self.has_news = true;

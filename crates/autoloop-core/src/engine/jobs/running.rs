@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::presentable::presentable;
-use super::{Agents, Jobs, LOOK_EVERY, Order, Outcome, Place, Progress, Ran, Rebuild, Running, Stage};
+use super::{Agents, Jobs, LOOK_EVERY, Order, Outcome, Place, Process, Progress, Ran, Rebuild, Running};
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Measurement, Slot};
 use crate::data::text;
@@ -16,13 +16,13 @@ use crate::prose::report::SpanKind;
 const ACTIONS_AT_ONCE: usize = 500;
 
 impl Running {
-    /// The command of its present stage.
+    /// The command that is running, if its process is one.
     fn command(&self) -> Option<&CommandJob> {
         let job = &self.order.job;
-        match self.stage? {
-            Stage::SetUp => job.set_up.as_ref(),
-            Stage::Build => job.build.as_ref(),
-            Stage::Task => job.command(),
+        match self.process? {
+            Process::SetUp => job.set_up.as_ref(),
+            Process::Build => job.build.as_ref(),
+            Process::Task => job.command(),
         }
     }
 }
@@ -35,6 +35,7 @@ impl Jobs {
             Rebuild::ForOtherDependencies => {
                 self.slots.is_set_up(slot)? && !self.slots.has_dependencies_of(slot, &job.head, &job.basis)?
             }
+            Rebuild::ForOtherFiles => !self.slots.is_built_for(slot, &job.basis)?,
             Rebuild::Always => true,
         };
         if is_rebuilt {
@@ -46,7 +47,7 @@ impl Jobs {
         }
         let since = self.clock.timestamp();
         self.running
-            .insert(slot, Running { order, stage: None, since, has_set_up: false, has_built: false, has_company });
+            .insert(slot, Running { order, process: None, since, has_set_up: false, has_built: false, has_company });
         self.go_on(slot, agents)
     }
 
@@ -55,14 +56,14 @@ impl Jobs {
         let Some(mut running) = self.running.remove(&slot).filter(|running| running.order.is_wanted()) else {
             return Ok(());
         };
-        let stage = self.next_stage(slot, &running)?;
+        let process = self.next_process(slot, &running)?;
         let job = &running.order.job;
-        if stage == Stage::Task && job.is_session() && agents != Agents::Allowed {
-            self.running.insert(slot, Running { stage: None, ..running });
+        if process == Process::Task && job.is_session() && agents != Agents::Allowed {
+            self.running.insert(slot, Running { process: None, ..running });
             return Ok(());
         }
-        self.slots.fill(slot, &job.head, if stage == Stage::Task { &job.tree } else { &job.basis })?;
-        (running.stage, running.since) = (Some(stage), self.clock.timestamp());
+        self.slots.fill(slot, &job.head, if process == Process::Task { &job.tree } else { &job.basis })?;
+        (running.process, running.since) = (Some(process), self.clock.timestamp());
         let (job, about) = (&running.order.job, running.order.job.about());
         let task = match running.command() {
             Some(command) => {
@@ -84,7 +85,7 @@ impl Jobs {
             },
         };
         self.slots.hand_over(slot, about.map(|(item, _)| item));
-        if stage == Stage::Task {
+        if process == Process::Task {
             running.order.tell(Progress::Started);
         }
         self.workers.start(slot, task)?;
@@ -92,22 +93,22 @@ impl Jobs {
         Ok(())
     }
 
-    fn next_stage(&mut self, slot: Slot, running: &Running) -> Result<Stage> {
+    fn next_process(&mut self, slot: Slot, running: &Running) -> Result<Process> {
         let job = &running.order.job;
         // Only a worktree that has been filled can tell whether it was lost.
         self.slots.fill(slot, &job.head, &job.tree)?;
         let is_set_up_itself = job.command().is_some_and(|command| command.purpose == Purpose::Setup);
         if !running.has_set_up && !is_set_up_itself {
             match job.set_up {
-                Some(_) if !self.slots.has_dependencies_of(slot, &job.head, &job.basis)? => return Ok(Stage::SetUp),
+                Some(_) if !self.slots.has_dependencies_of(slot, &job.head, &job.basis)? => return Ok(Process::SetUp),
                 None if !self.slots.is_set_up(slot)? => self.slots.finish_set_up(slot, &job.basis)?,
                 _ => {}
             }
         }
         if job.build.is_some() && !running.has_built && !self.slots.is_built_for(slot, &job.basis)? {
-            return Ok(Stage::Build);
+            return Ok(Process::Build);
         }
-        Ok(Stage::Task)
+        Ok(Process::Task)
     }
 
     /// Waits at most `patience` for a process to end, and takes that in. Gives its slot.
@@ -161,7 +162,7 @@ impl Jobs {
             TaskEnd::Command(run) => self.take_in(slot, &running, run)?,
             TaskEnd::Stopped => None,
         };
-        let tree = if running.stage == Some(Stage::Task) { &job.tree } else { &job.basis };
+        let tree = if running.process == Some(Process::Task) { &job.tree } else { &job.basis };
         let is_set_up = running.command().is_some_and(|command| command.purpose == Purpose::Setup)
             && run.as_ref().is_some_and(Measurement::passed);
         if is_set_up {
@@ -173,21 +174,21 @@ impl Jobs {
             self.slots.fill(slot, &job.head, &job.basis)?;
             self.slots.hand_over(slot, None);
         }
-        match (running.stage, run) {
+        match (running.process, run) {
             (_, None) => running.order.end(Outcome::Stopped),
-            (Some(Stage::Task), Some(run)) => {
+            (Some(Process::Task), Some(run)) => {
                 if is_set_up && left.tree != *tree {
                     // It has written a lock file, say, and that tree takes the place of the one that it was given.
                     self.slots.note(slot, Dependencies::Of(left.tree.clone()))?;
                 }
-                let was_alone = slot == Slot::Main && !running.has_company;
+                let was_alone = matches!(job.place, Place::AloneIn(_)) || (slot == Slot::Main && !running.has_company);
                 running.order.end(Outcome::Command(Ran { run, left, was_alone }));
             }
-            (Some(Stage::SetUp), Some(run)) if !run.passed() => self.set_up_failed(slot, running.order, run),
-            (stage, Some(_)) => {
-                running.has_set_up |= stage == Some(Stage::SetUp);
-                running.has_built |= stage == Some(Stage::Build);
-                self.running.insert(slot, Running { stage: None, ..running });
+            (Some(Process::SetUp), Some(run)) if !run.passed() => self.set_up_failed(slot, running.order, run),
+            (process, Some(_)) => {
+                running.has_set_up |= process == Some(Process::SetUp);
+                running.has_built |= process == Some(Process::Build);
+                self.running.insert(slot, Running { process: None, ..running });
             }
         }
         Ok(())
@@ -210,10 +211,11 @@ impl Jobs {
             self.journal.check_room()?;
         }
         if matches!(command.purpose, Purpose::Gate | Purpose::OldGate) {
-            let tree = if running.stage == Some(Stage::Task) { &job.tree } else { &job.basis };
+            let tree = if running.process == Some(Process::Task) { &job.tree } else { &job.basis };
             self.slots.note_build(slot, Some(tree), run.passed());
-            if !running.has_company && !run.lacks_service {
-                self.load = Some(Load::of(&run));
+            // One that fails may have stopped before its heaviest step.
+            if !running.has_company && run.passed() {
+                self.load = Load::of(&run);
             }
         }
         let (item, iteration) = job.about().unzip();

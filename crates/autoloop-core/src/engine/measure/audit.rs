@@ -6,7 +6,7 @@ use crate::data::state::facts::Purpose;
 use crate::data::state::{Measurement, Slot};
 use crate::engine::error::Later;
 use crate::engine::jobs::{Job, Place};
-use crate::policy::judge::mutation::{self, Fate};
+use crate::policy::judge::mutation::{self, MutantFate};
 
 /// The gate on the tip, which may have run there already.
 pub(in crate::engine) fn gate(runs: &mut Runs<'_>) -> Later<Measurement> {
@@ -31,14 +31,14 @@ pub(in crate::engine) fn catch(
     catch: &Catch,
     gate: &Measurement,
     control: Option<&Measurement>,
-) -> Later<Fate> {
+) -> Later<MutantFate> {
     Ok(match (&catch.mutant, &catch.test, &gate.passed_tests) {
         (Some(mutant), ..) if let Some(control) = control => {
             let run = runs.try_mutant(&runs.head.tree.clone(), mutant, mutation::patience(runs.state, gate))?;
-            run.map_or(Fate::ShowsNothing, |run| mutation::fate(runs.state, control, &run))
+            run.map_or(MutantFate::ShowsNothing, |run| mutation::fate(runs.state, control, &run))
         }
-        (Some(_), ..) => Fate::ShowsNothing,
-        (None, Some(test), Some(passed)) if !passed.contains(test) => Fate::ShowsNothing,
-        (None, test, _) => Fate::Caught(test.clone()),
+        (Some(_), ..) => MutantFate::ShowsNothing,
+        (None, Some(test), Some(passed)) if !passed.contains(test) => MutantFate::ShowsNothing,
+        (None, test, _) => MutantFate::Caught(test.clone()),
     })
 }

@@ -1,16 +1,18 @@
 //! One change under measurement.
 
-use super::mutants::Hunt;
 use super::runs::{Judged, Runs};
 use crate::data::globs::Globs;
 use crate::data::history::{Commit, TreeId};
-use crate::data::state::Item;
+use crate::data::state::evidence::Mutant;
+use crate::data::state::facts::Purpose;
+use crate::data::state::{Item, Measurement};
 use crate::engine::error::{Later, Result};
 use crate::engine::jobs::{Job, Ran, Urgency};
 use crate::policy::judge::attempt::Proposal;
+use crate::policy::judge::mutation::Search;
 use crate::policy::judge::trial::Trial;
 use crate::ports::Snapshot;
-use crate::reading::guard::{Inspection, Inspector, Rules};
+use crate::reading::guard::{Inspection, Inspector, Protection, Rules};
 
 pub(in crate::engine) struct Case {
     pub(in crate::engine) item: Item,
@@ -26,20 +28,32 @@ pub(in crate::engine) struct Case {
     pub(in crate::engine) trial: Trial,
     /// The last command that it has to pass has failed, and may yet be run again.
     pub(in crate::engine) is_failing: bool,
-    pub(super) hunt: Option<Hunt>,
+    pub(super) mutants: Option<MutantProgress>,
+}
+
+/// How far the mutants have come. They are many jobs, so that measurement goes on from here and not from its start.
+pub(super) struct MutantProgress {
+    pub(super) search: Search,
+    /// The changed files that cannot be read as code.
+    pub(super) unread: Vec<String>,
+    /// The gate on the right code.
+    pub(super) gate: Measurement,
+    pub(super) has_control: bool,
+    pub(super) in_hand: Option<Mutant>,
 }
 
 impl Case {
     pub(in crate::engine) fn new(item: Item, base: Commit, tree: TreeId, proposal: Proposal) -> Self {
         let (start, trial) = (base.tree.clone(), Trial::default());
-        Self { item, base, start, tree, unmerged: None, proposal, trial, is_failing: false, hunt: None }
+        Self { item, base, start, tree, unmerged: None, proposal, trial, is_failing: false, mutants: None }
     }
 
     /// Adds to the trial all that can be told without running anything.
     pub(in crate::engine) fn inspect(&mut self, runs: &mut Runs<'_>) -> Result<()> {
         let (trees, trial) = (runs.trees, &mut self.trial);
         trial.changed = self.tree != self.base.tree;
-        trial.fingerprints = [trees.fingerprint(&self.base.tree)?, trees.fingerprint(&self.tree)?];
+        trial.base_fingerprint = trees.fingerprint(&self.base.tree)?;
+        trial.fingerprint = trees.fingerprint(&self.tree)?;
         if !trial.changed {
             trial.inspection = Inspection::default();
             return Ok(());
@@ -56,8 +70,9 @@ impl Case {
         trial.only_added_tests = if self.start == self.base.tree {
             trial.inspection.only_adds_tests()
         } else {
-            let (protection, allowed) = Default::default();
-            read(&self.start, Rules { protection, allowed, secrets, guards: &mut [] })?.only_adds_tests()
+            let rules =
+                Rules { protection: Protection::default(), allowed: Globs::default(), secrets, guards: &mut [] };
+            read(&self.start, rules)?.only_adds_tests()
         };
         Ok(())
     }
@@ -67,7 +82,7 @@ impl Case {
         let earlier = job.command().map(|command| runs.recall(&self.tree, command)).transpose()?.flatten();
         if let Some(run) = earlier.filter(|run| run.passed()) {
             let ran = Ran { run, left: Snapshot::new(self.tree.clone(), Vec::new()), was_alone: true };
-            return Ok(Judged { ran, is_repeated: false });
+            return Ok(Judged { ran, in_company: None });
         }
         // The changes behind this one need not wait for its second run.
         let first = runs.run(job.clone())?;
@@ -76,6 +91,16 @@ impl Case {
         self.is_failing = !judged.ran.run.passed();
         self.proposal.note_left_out(&judged.ran.left.left_out);
         Ok(judged)
+    }
+
+    /// A change that has landed passed its gate a while ago. Since then a database may have gone away, or have been
+    /// migrated by a later change.
+    pub(super) fn see_if_still_green(&mut self, runs: &mut Runs<'_>) -> Later<()> {
+        if runs.urgency == Urgency::Label {
+            let job = runs.job(&self.tree, runs.gate(Purpose::Gate)).without_change();
+            self.is_failing = !runs.judge(job)?.ran.run.passed();
+        }
+        Ok(())
     }
 
     /// Takes a tree that a command rewrote in the place of its own. It is inspected again.

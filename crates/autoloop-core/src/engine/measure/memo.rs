@@ -13,6 +13,8 @@ use crate::engine::jobs::{Job, Jobs, Outcome, Ticket, Urgency};
 pub(in crate::engine) struct Memo {
     answers: Vec<Answer>,
     question: Option<(Job, Ticket)>,
+    /// Its jobs run in a copy that holds no ignored files of other changes.
+    pub(in crate::engine) wants_clean_copy: bool,
 }
 
 struct Answer {

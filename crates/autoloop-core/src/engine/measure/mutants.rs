@@ -3,30 +3,19 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::case::Case;
+use super::case::{Case, MutantProgress};
 use super::runs::Runs;
-use crate::data::state::evidence::{Catch, Mutant};
+use crate::data::state::evidence::Catch;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Measurement, Proof, State};
 use crate::data::text;
 use crate::engine::error::{Later, Result};
 use crate::policy::judge::health;
-use crate::policy::judge::mutation::{self, Fate, Search};
+use crate::policy::judge::mutation::{self, MutantFate, Search};
 use crate::reading::code::mutants::{self, Block};
 
 /// Reading a file as code takes time, and there are never mutants enough for more files than this.
 const FILES_READ: usize = 30;
-
-/// How far the measurement has come. It has many jobs, so it goes on from here and not from its start.
-pub(super) struct Hunt {
-    search: Search,
-    /// The changed files that cannot be read as code.
-    unread: Vec<String>,
-    /// The gate on the right code.
-    gate: Measurement,
-    has_control: bool,
-    in_hand: Option<Mutant>,
-}
 
 pub(super) fn is_wanted(case: &Case, state: &State) -> bool {
     state.settings.proof != Some(false) && counts_tests(case) && !case.trial.inspection.product.is_empty()
@@ -47,24 +36,24 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
             .push("The gate counts no tests, so the change was not made wrong to try them.".to_owned());
         return Ok(());
     }
-    let mut hunt = match case.hunt.take() {
-        Some(hunt) => hunt,
+    let mut progress = match case.mutants.take() {
+        Some(progress) => progress,
         None => {
             let (blocks, unread) = blocks(case, runs)?;
             let usual = Duration::from_millis(gate.millis);
             let at_least = if runs.state.settings.proof == Some(true) { usual * 3 } else { Duration::ZERO };
             let search = Search::new(blocks, mutation::budget(case.proposal.took).max(at_least));
-            Hunt { search, unread, gate: gate.clone(), has_control: false, in_hand: None }
+            MutantProgress { search, unread, gate: gate.clone(), has_control: false, in_hand: None }
         }
     };
-    let hunted = hunt.go_on(case, runs);
-    if hunted.is_err() {
-        case.hunt = Some(hunt);
+    let measured = progress.go_on(case, runs);
+    if measured.is_err() {
+        case.mutants = Some(progress);
     }
-    hunted
+    measured
 }
 
-impl Hunt {
+impl MutantProgress {
     fn go_on(&mut self, case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
         if self.search.untried() > 0 && !self.control(case, runs)? {
             return Ok(());
@@ -91,11 +80,11 @@ impl Hunt {
             proof = Proof::Inconclusive;
             if is_worth_taking_out(case, runs.state, &self.gate) && self.control(case, runs)? {
                 match self.take_out(case, runs, &undone)? {
-                    Fate::Caught(test) => {
+                    MutantFate::Caught(test) => {
                         (proof, found.catch) = (Proof::Proven, Some(Catch { test, mutant: None, is_stale: false }))
                     }
-                    Fate::Lived => proof = Proof::ShowsNothing,
-                    Fate::ShowsNothing => {}
+                    MutantFate::Lived => proof = Proof::ShowsNothing,
+                    MutantFate::ShowsNothing => {}
                 }
             }
         }
@@ -119,6 +108,7 @@ impl Hunt {
                 self.has_control = true;
             }
             Err(why) => {
+                case.see_if_still_green(runs)?;
                 case.trial.facts.proof = Some(Proof::Inconclusive);
                 case.trial.facts.remarks.push(format!("No wrong version of it was run, because {why}."));
             }
@@ -132,15 +122,15 @@ impl Hunt {
         while let Some(mutant) = self.in_hand.clone().or_else(|| self.search.next(usual)) {
             self.in_hand = Some(mutant.clone());
             let timeout = mutation::patience(runs.state, &self.gate).min(self.search.time_left() + usual);
-            let mut try_it = || -> Later<(Fate, Duration)> {
+            let mut try_it = || -> Later<(MutantFate, Duration)> {
                 let Some(run) = runs.try_mutant(&case.tree, &mutant, timeout)? else {
-                    return Ok((Fate::ShowsNothing, Duration::ZERO));
+                    return Ok((MutantFate::ShowsNothing, Duration::ZERO));
                 };
                 Ok((mutation::fate(runs.state, &self.gate, &run), Duration::from_millis(run.millis)))
             };
             let (mut fate, took) = try_it()?;
             // The catch that earns the label must not be a test that failed by chance.
-            if matches!(fate, Fate::Caught(_)) && !self.search.has_catch() {
+            if matches!(fate, MutantFate::Caught(_)) && !self.search.has_catch() {
                 (fate, _) = try_it()?;
             }
             self.search.ran(fate, took);
@@ -153,7 +143,7 @@ impl Hunt {
     /// Where there are no mutants to try, a new test that fails without these files' changes is proof too.
     ///
     /// The test may be there to show that the old code does harm, so that code is held as closely as a mutant.
-    fn take_out(&self, case: &Case, runs: &mut Runs<'_>, paths: &[String]) -> Later<Fate> {
+    fn take_out(&self, case: &Case, runs: &mut Runs<'_>, paths: &[String]) -> Later<MutantFate> {
         let tree = runs.trees.overlay(&case.tree, &case.base.tree, paths)?;
         let ran = runs.run(runs.job_beside(&case.tree, &tree, runs.throwaway_gate(Purpose::Proof)))?;
         Ok(mutation::fate(runs.state, &self.gate, &ran.run))

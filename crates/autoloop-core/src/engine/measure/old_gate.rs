@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 
 use super::case::Case;
-use super::runs::{ALONE, Runs};
+use super::runs::Runs;
 use crate::data::history::TreeId;
 use crate::data::state::State;
 use crate::data::state::facts::Purpose;
 use crate::engine::error::{Later, Result};
-use crate::engine::jobs::{Job, Urgency};
 use crate::policy::judge::known_failures::{self, KnownFailures};
 use crate::policy::judge::{doubts, health};
 use crate::reading::guard::old_judge::Share;
@@ -38,10 +37,8 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     if !run.passed() && has_new_tests && known_failures::others(&state, &run).is_empty() {
         run = runs.once(runs.job_beside(&case.tree, &tree(case, runs, true)?, gate.clone()))?;
     }
-    // The change passed its gate a while ago, and a database may have gone away since.
-    if !run.passed() && runs.urgency == Urgency::Label {
-        let job = Job { place: ALONE, ..runs.job(&case.tree, runs.gate(Purpose::Gate)).without_change() };
-        case.is_failing = !runs.run(job)?.run.passed();
+    if !run.passed() {
+        case.see_if_still_green(runs)?;
     }
     let run = KnownFailures::of(&state).applied(&gate.command, run);
     case.trial.doubts.extend(doubts::of_old_gate(&state, &run, &case.trial.inspection));

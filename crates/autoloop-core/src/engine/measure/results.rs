@@ -22,7 +22,7 @@ pub(super) struct Key {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct Stored {
     key: Key,
     #[serde(with = "WholeMeasurement")]
     run: Measurement,
@@ -31,7 +31,7 @@ struct Entry {
 pub(in crate::engine) struct Results {
     store: Shared<dyn LocalStore>,
     /// Oldest first. `None` until they have been read.
-    entries: Option<Vec<Entry>>,
+    entries: Option<Vec<Stored>>,
 }
 
 impl Key {
@@ -46,7 +46,7 @@ impl Results {
         Self { store, entries: None }
     }
 
-    fn entries(&mut self) -> &mut Vec<Entry> {
+    fn entries(&mut self) -> &mut Vec<Stored> {
         let stored = || serde_json::from_str(&self.store.with(|store| store.read_results())?).ok();
         self.entries.get_or_insert_with(|| stored().unwrap_or_default())
     }
@@ -65,7 +65,7 @@ impl Results {
         }
         let is_worth_storing = run.tests.is_some() || run.millis >= WORTH_STORING_MILLIS;
         entries.retain(|entry| entry.key != key);
-        entries.push(Entry { key, run: run.clone() });
+        entries.push(Stored { key, run: run.clone() });
         entries.drain(..entries.len().saturating_sub(RESULTS_KEPT));
         if is_worth_storing {
             let text = serde_json::to_string(entries).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use super::runs::Runs;
+use crate::data::history::TreeId;
 use crate::data::paths::{self, Part};
 use crate::data::session::Role;
 use crate::engine::error::Result;
@@ -23,17 +24,23 @@ pub(in crate::engine) fn job(case: &Case, runs: &Runs<'_>, flight: &Flight) -> R
     }
     let runner = state.settings.review_runner.unwrap_or(flight.assignment.runner);
     let assignment = Assignment { role: Role::Review, runner, ..flight.assignment.clone() };
-    let prompt = prompt::review(state, &case.item, &assignment, &case.proposal, &case.trial, &diff(case, runs)?);
+    // The changes before it in line may never land, and are not its agent's to answer for.
+    let (base, tree) = match &case.unmerged {
+        Some(own) => (&flight.base, own),
+        None => (&case.base, &case.tree),
+    };
+    let diff = diff(&base.tree, tree, runs)?;
+    let prompt = prompt::review(state, &case.item, &assignment, &case.proposal, &case.trial, &diff);
     let mut session = agent_job(state, &case.item, &assignment, prompt, &pending);
     session.budget_usd = flight.allowance.for_session(state).or(session.budget_usd);
     session.model = state.settings.review_model.clone().or(session.model);
     runs.reporter.action(&format!("{runner} is reviewing the change"), None, runs.at);
-    Ok(Some(Job::on(state, &case.base, &case.tree, runs.at).with_session(session)))
+    Ok(Some(Job::on(state, base, tree, runs.at).with_session(session)))
 }
 
-fn diff(case: &Case, runs: &Runs<'_>) -> Result<String> {
+fn diff(from: &TreeId, to: &TreeId, runs: &Runs<'_>) -> Result<String> {
     let mut diff = String::new();
-    runs.trees.edits(&case.base.tree, &case.tree, |edit| {
+    runs.trees.edits(from, to, |edit| {
         let is_shown = !paths::is_lockfile(&edit.path) && paths::part(&edit.path) != Part::Record;
         match is_shown.then(|| edit.diff()).filter(|more| diff.len() + more.len() < DIFF_BYTES) {
             Some(more) => diff += &more,

@@ -10,7 +10,7 @@ use crate::data::state::facts::Purpose;
 use crate::data::state::{Measurement, Slot, State};
 use crate::data::text;
 use crate::engine::error::{EngineError, Later, NotYet, Result};
-use crate::engine::jobs::{About, Job, Jobs, Outcome, Place, Ran, Urgency, command_job};
+use crate::engine::jobs::{About, Job, Jobs, Outcome, Place, Ran, Rebuild, Urgency, command_job};
 use crate::engine::journal::Journal;
 use crate::engine::reporter::Reporter;
 use crate::engine::trees::Trees;
@@ -21,6 +21,8 @@ use crate::reading::code::mutants;
 use crate::reading::guard::{CheckFiles, Edit, Guard, old_judge};
 
 pub(in crate::engine) const ALONE: Place = Place::AloneIn(Slot::Main);
+/// Where jobs run when the main worktree is in doubt. A set-up that fails there costs nothing.
+pub(super) const CLEAN_COPY: Slot = Slot::Gate(1);
 
 pub(in crate::engine) struct Runs<'a> {
     pub(in crate::engine) state: &'a State,
@@ -47,8 +49,8 @@ pub(in crate::engine) struct Additions {
 /// A command whose failure would count, and how it got there.
 pub(super) struct Judged {
     pub(super) ran: Ran,
-    /// It failed beside other jobs, and this is its second run.
-    pub(super) is_repeated: bool,
+    /// Its first run, if that failed beside other jobs.
+    pub(super) in_company: Option<Measurement>,
 }
 
 impl Runs<'_> {
@@ -75,11 +77,23 @@ impl Runs<'_> {
     }
 
     /// A change that runs ahead may yet be verified on other files, so it keeps no other job waiting.
-    pub(in crate::engine) fn ask(&mut self, job: Job) -> Later<Outcome> {
+    pub(in crate::engine) fn ask(&mut self, mut job: Job) -> Later<Outcome> {
+        if self.memo.wants_clean_copy && self.has_clean_copy()? {
+            (job.place, job.rebuild) = (Place::AloneIn(CLEAN_COPY), Rebuild::ForOtherFiles);
+            if job.is_throwaway() {
+                job.build = Some(self.gate(Purpose::Gate));
+            }
+        }
         if self.urgency == Urgency::Ahead && (job.place != Place::Any || job.is_throwaway()) {
             return Err(NotYet::Pending);
         }
         self.memo.ask(self.jobs, job, self.urgency)
+    }
+
+    /// Services run only from the main worktree.
+    pub(super) fn has_clean_copy(&mut self) -> Result<bool> {
+        let has_room = self.jobs.room()?.unwrap_or(0) > 0 && !self.jobs.slots.is_retired(CLEAN_COPY);
+        Ok(has_room && self.gate(Purpose::Gate).services.is_empty())
     }
 
     /// Runs a command. One whose set-up fails has failed.
@@ -107,9 +121,9 @@ impl Runs<'_> {
 
     /// The second half of [`Runs::judge`], given the job's first run.
     pub(super) fn confirm(&mut self, job: Job, first: Ran) -> Later<Judged> {
-        let mut judged = Judged { ran: first, is_repeated: false };
-        if !judged.ran.run.passed() && !judged.ran.was_alone && !matches!(job.place, Place::AloneIn(_)) {
-            judged = Judged { ran: self.run(Job { place: ALONE, ..job.clone() })?, is_repeated: true };
+        let mut judged = Judged { ran: first, in_company: None };
+        if !judged.ran.run.passed() && !judged.ran.was_alone {
+            judged = Judged { ran: self.run(Job { place: ALONE, ..job.clone() })?, in_company: Some(judged.ran.run) };
             if judged.ran.run.passed()
                 && !self.journal.change(|entry| std::mem::replace(&mut entry.takes_turns, true))?
             {

@@ -1,6 +1,6 @@
 //! The end of a run: the last labels, the fresh clone, and the last log entry.
 
-use super::open::{Closing, Open, TipTrial};
+use super::underway::{Closing, TipTrial, Underway};
 use super::{audit, labels};
 use crate::data::alert::AlertKind;
 use crate::data::state::StopReason;
@@ -21,11 +21,11 @@ use crate::prose::report::{Context, Report};
 const FRESH_CLONE_TRIES: u32 = 2;
 
 /// Goes on towards the end, if the run is closing. Nothing may be in flight. `None` means that jobs come first.
-pub(super) fn advance(parts: &mut Parts, open: &mut Open, lanes: usize) -> Result<Option<Step>> {
-    let Some(reason) = open.closing.as_ref().map(|closing| closing.reason) else { return Ok(None) };
+pub(super) fn advance(parts: &mut Parts, underway: &mut Underway, lanes: usize) -> Result<Option<Step>> {
+    let Some(reason) = underway.closing.as_ref().map(|closing| closing.reason) else { return Ok(None) };
     let run = parts.ledger.run()?;
-    let has_labels = !labels::due(parts, open, &run.state).is_empty();
-    let Some(Closing { fresh_clone: trial, .. }) = &mut open.closing else { return Ok(None) };
+    let has_labels = !labels::due(parts, underway, &run.state).is_empty();
+    let Some(Closing { fresh_clone: trial, .. }) = &mut underway.closing else { return Ok(None) };
     if let Some(stale) =
         trial.as_ref().map(|trial| parts.trees.changed_work(&trial.tip.tree, &run.tip.tree)).transpose()?
         && (stale || !lifecycle::may_measure(&run.state, reason))
@@ -68,22 +68,22 @@ pub(super) fn advance(parts: &mut Parts, open: &mut Open, lanes: usize) -> Resul
         return Ok(None);
     }
     let verified = tried.map_or(Ok(()), |(tried, rebuild)| verify_tip(parts, &mut weighed, tried, rebuild, lanes));
-    let detail = open.closing.as_ref().and_then(|closing| closing.detail.clone());
-    give_try_back(parts, open.closing.as_mut().and_then(|closing| closing.fresh_clone.take()))?;
+    let detail = underway.closing.as_ref().and_then(|closing| closing.detail.clone());
+    give_try_back(parts, underway.closing.as_mut().and_then(|closing| closing.fresh_clone.take()))?;
     match verified {
         Err(EngineError::Halted) if !parts.inbox.is_suspended() => {}
         verified => verified?,
     }
     let step = end(parts, weighed, reason, detail)?;
     if step != Step::Continued || reason == StopReason::QueueEmpty {
-        open.closing = None;
+        underway.closing = None;
     }
     Ok(Some(step))
 }
 
 /// The run does not end after all, or not with this engine.
-pub(super) fn call_off(parts: &Parts, open: &mut Open) -> Result<()> {
-    give_try_back(parts, open.closing.take().and_then(|closing| closing.fresh_clone))
+pub(super) fn call_off(parts: &Parts, underway: &mut Underway) -> Result<()> {
+    give_try_back(parts, underway.closing.take().and_then(|closing| closing.fresh_clone))
 }
 
 /// The night's gates may all have leaned on an ignored file that the branch does not hold.

@@ -1,6 +1,6 @@
 //! While the gate is red on the tip, no agent starts, and the tip is tried now and then.
 
-use super::open::{Open, TipTrial};
+use super::underway::{TipTrial, Underway};
 use super::waiting;
 use crate::data::state::StopReason;
 use crate::engine::error::{EngineError, Result, so_far};
@@ -12,10 +12,10 @@ use crate::engine::step::Step;
 use crate::policy::schedule::gate_outage::{GateOutage, Move};
 
 /// Tries the tip if that is due.
-pub(super) fn advance(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<()> {
+pub(super) fn advance(parts: &mut Parts, underway: &mut Underway, run: &Run) -> Result<()> {
     let (entry, now) = (parts.journal.entry(), parts.clock.timestamp());
-    let may_try = !entry.paused && open.closing.is_none() && parts.inbox.halt().is_none();
-    let mut trial = match (open.outage_trial.take(), entry.gate_outage.as_ref().filter(|_| may_try)) {
+    let may_try = !entry.paused && underway.closing.is_none() && parts.inbox.halt().is_none();
+    let mut trial = match (underway.outage_trial.take(), entry.gate_outage.as_ref().filter(|_| may_try)) {
         (Some(trial), Some(_)) => trial,
         (None, Some(outage)) if let Move::Try { rebuild } = outage.next(&run.state, now) => {
             // The changes that wait are put aside first.
@@ -32,14 +32,14 @@ pub(super) fn advance(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<(
         _ => return Ok(()),
     };
     if trial.memo.is_waiting() {
-        open.outage_trial = Some(trial);
+        underway.outage_trial = Some(trial);
         return Ok(());
     }
     let mut state = run.state.clone();
     state.settings.gate_retries = Some(0);
     let runs = &mut parts.runs(&state, &trial.tip, None, Urgency::First, &mut trial.memo);
     match so_far(baseline::take(runs, trial.rebuild)) {
-        Ok(None) => open.outage_trial = Some(trial),
+        Ok(None) => underway.outage_trial = Some(trial),
         Ok(Some(tried)) if tried.as_ref().is_none_or(|tried| tried.gate.passed()) => {
             baseline::start_from(runs, tried.map(|tried| tried.gate).as_ref())?;
             parts.reporter.note("The gate passes on the run's branch again, so the work goes on.");
@@ -58,14 +58,14 @@ pub(super) fn advance(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<(
 }
 
 /// Waits for the next try, or gives up.
-pub(super) fn wait(parts: &mut Parts, open: &mut Open, run: &Run, outage: &GateOutage) -> Result<Step> {
+pub(super) fn wait(parts: &mut Parts, underway: &mut Underway, run: &Run, outage: &GateOutage) -> Result<Step> {
     let (reason, now) = (outage.reason.clone(), parts.clock.timestamp());
     match outage.next(&run.state, now) {
         Move::Wait(until) => return waiting::wait(parts, &run.state, reason, Some(until)),
         Move::GiveUp => {
             // Whoever carries the run on has had a chance to mend it.
             parts.journal.change(|entry| entry.gate_outage = Some(GateOutage::new(reason.clone(), now)))?;
-            open.close(StopReason::Unavailable, Some(reason));
+            underway.close(StopReason::Unavailable, Some(reason));
         }
         Move::Try { .. } => {}
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::open::{Labelling, Open};
+use super::underway::{Labelling, Underway};
 use crate::data::state::evidence::{Doubt, DoubtKind};
 use crate::data::state::{Item, Measurement, State, StopReason, Unlabelled};
 use crate::engine::error::{EngineError, Result, so_far};
@@ -23,32 +23,32 @@ use crate::prose::log;
 pub(super) const MOST_DEATHS: u32 = 3;
 
 /// Whether so many changes wait for their labels that no new iteration should start.
-pub(super) fn are_behind(open: &Open, state: &State, lanes: usize) -> bool {
+pub(super) fn are_behind(underway: &Underway, state: &State, lanes: usize) -> bool {
     let unlabelled = || state.queue.iter().map(|item| item.record.unlabelled.len()).sum::<usize>();
-    !open.labellings.is_empty() && unlabelled() > UNLABELLED_PER_LANE * lanes
+    !underway.labellings.is_empty() && unlabelled() > UNLABELLED_PER_LANE * lanes
 }
 
 /// The oldest unlabelled change of each item, if it can be measured now.
-pub(super) fn due<'a>(parts: &Parts, open: &Open, state: &'a State) -> Vec<(&'a Item, &'a Unlabelled)> {
+pub(super) fn due<'a>(parts: &Parts, underway: &Underway, state: &'a State) -> Vec<(&'a Item, &'a Unlabelled)> {
     let is_rested = |change: &Unlabelled| {
-        open.closing.is_some() || open.failed_labellings.get(&change.commit) != Some(&state.iteration)
+        underway.closing.is_some() || underway.failed_labellings.get(&change.commit) != Some(&state.iteration)
     };
     let oldest = state.queue.iter().filter_map(|item| Some((item, item.record.unlabelled.first()?)));
     let mut due: Vec<_> = oldest.filter(|(_, change)| is_rested(change)).collect();
-    if !due.is_empty() && !may_measure(parts, open, state) {
+    if !due.is_empty() && !may_measure(parts, underway, state) {
         due.clear();
     }
     due.sort_by_key(|(_, change)| change.iteration);
     due
 }
 
-fn may_measure(parts: &Parts, open: &Open, state: &State) -> bool {
+fn may_measure(parts: &Parts, underway: &Underway, state: &State) -> bool {
     let entry = parts.journal.entry();
-    let has_time = match open.closing.as_ref().map(|closing| closing.reason) {
+    let has_time = match underway.closing.as_ref().map(|closing| closing.reason) {
         None => entry.deaths_in_labelling < MOST_DEATHS,
         Some(StopReason::Diverged) => false,
         // Only an engine that is at work lets its iterations finish.
-        Some(StopReason::Cancelled) if !open.has_started => false,
+        Some(StopReason::Cancelled) if !underway.has_started => false,
         Some(_) => entry.deaths_in_labelling < 2 * MOST_DEATHS,
     };
     let is_verifying_alone = entry.flights.iter().filter_map(|it| it.candidate()).any(|it| it.deaths > 0);
@@ -57,17 +57,18 @@ fn may_measure(parts: &Parts, open: &Open, state: &State) -> bool {
 }
 
 /// Takes the oldest labels as far as they can go now, in a run of so many lanes.
-pub(super) fn advance(parts: &mut Parts, open: &mut Open, run: &Run, lanes: usize) -> Result<()> {
-    let mut due = due(parts, open, &run.state);
+pub(super) fn advance(parts: &mut Parts, underway: &mut Underway, run: &Run, lanes: usize) -> Result<()> {
+    let mut due = due(parts, underway, &run.state);
     // One that has begun is finished first.
-    due.sort_by_key(|(_, change)| !open.labellings.contains_key(&change.commit));
-    let mut earlier = std::mem::take(&mut open.labellings);
+    due.sort_by_key(|(_, change)| !underway.labellings.contains_key(&change.commit));
+    let mut earlier = std::mem::take(&mut underway.labellings);
     for (item, change) in due.into_iter().take(lanes + 1) {
         let mut labelling = match earlier.remove(&change.commit) {
             Some(labelling) => labelling,
             None => begin(parts, run, item, change)?,
         };
         let Labelling { case, memo, is_finished } = &mut labelling;
+        memo.wants_clean_copy = underway.failed_labellings.contains_key(&change.commit);
         if !*is_finished && !memo.is_waiting() {
             let (head, at) = (case.base.clone(), Some((&item.id, change.iteration)));
             match so_far(measure::label(case, &mut parts.runs(&run.state, &head, at, Urgency::Label, memo))) {
@@ -76,13 +77,13 @@ pub(super) fn advance(parts: &mut Parts, open: &mut Open, run: &Run, lanes: usiz
             }
         }
         if case.is_failing {
-            if open.failed_labellings.insert(change.commit.clone(), run.state.iteration).is_none() {
+            if underway.failed_labellings.insert(change.commit.clone(), run.state.iteration).is_none() {
                 parts.jobs.look_again();
                 continue;
             }
             give_up(case, "its gate no longer passed by then");
         }
-        open.labellings.insert(change.commit.clone(), labelling);
+        underway.labellings.insert(change.commit.clone(), labelling);
     }
     Ok(())
 }
@@ -111,16 +112,16 @@ fn give_up(case: &mut Case, why: &str) {
     case.trial.doubts = vec![Doubt::new(DoubtKind::Other, doubt)];
 }
 
-/// Records the labels that are known. They are pushed with the next record.
-pub(super) fn publish(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<Option<Step>> {
-    if !open.labellings.values().any(|labelling| labelling.is_finished) {
+/// Records the labels that are known. They are pushed with the next record, or before the run waits.
+pub(super) fn publish(parts: &mut Parts, underway: &mut Underway, run: &Run) -> Result<Option<Step>> {
+    if !underway.labellings.values().any(|labelling| labelling.is_finished) {
         return Ok(None);
     }
     let (mut run, now) = (run.clone(), parts.clock.moment());
     let (mut account, tip) = (Account::new("record evidence", String::new()), parts.trees.fingerprint(&run.tip.tree)?);
-    for Labelling { case, .. } in open.labellings.values().filter(|labelling| labelling.is_finished) {
+    for Labelling { case, .. } in underway.labellings.values().filter(|labelling| labelling.is_finished) {
         let Some(at) = run.state.position(&case.item.id) else { continue };
-        let iteration = evidence::label_late(&mut run.state, at, &case.trial, case.trial.fingerprints[1] != tip);
+        let iteration = evidence::label_late(&mut run.state, at, &case.trial, case.trial.fingerprint != tip);
         let item = &run.state.queue[at];
         let label = item.evidence.map(|evidence| format!("The item is {evidence}."));
         let details = parts.reporter.presentable(label.into_iter().chain(log::measured(item, &case.trial)));
@@ -129,7 +130,8 @@ pub(super) fn publish(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<O
     }
     parts.journal.jot(|entry| entry.deaths_in_labelling = 0);
     if parts.ledger.record(run, &account)? == Advance::Moved {
-        open.labellings.retain(|_, labelling| !labelling.is_finished);
+        underway.labellings.retain(|_, labelling| !labelling.is_finished);
+        underway.has_labels_to_push = true;
     }
     Ok(Some(Step::Continued))
 }

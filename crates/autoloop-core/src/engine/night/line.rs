@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::open::{Errand, Open, Verification};
+use super::underway::{Awaited, Underway, Verification};
 use crate::data::history::Commit;
 use crate::data::session::Role;
 use crate::data::state::{Consent, Item, Measurement, Review, ReviewVerdict, State};
@@ -38,7 +38,7 @@ pub(super) struct Ruled {
 }
 
 /// What the next change in line is verified on.
-struct Footing {
+struct Beneath {
     onto: Commit,
     fingerprint: String,
     /// The gate on it, once that has passed ahead of the branch.
@@ -49,26 +49,26 @@ struct Footing {
 /// Takes every change as far as it can go now, in a run of so many lanes. Gives the first if that has its ruling.
 pub(super) fn advance(
     parts: &mut Parts,
-    open: &mut Open,
+    underway: &mut Underway,
     run: &Run,
     lanes: usize,
     agents: Agents,
 ) -> Result<Option<Ruled>> {
-    let line = line(parts, open, &run.state, agents)?;
-    open.verifications.retain(|iteration, _| line.iter().any(|(flight, _)| flight.iteration() == *iteration));
+    let line = line(parts, underway, &run.state, agents)?;
+    underway.verifications.retain(|iteration, _| line.iter().any(|(flight, _)| flight.iteration() == *iteration));
     let Some((first, candidate)) = line.first() else { return Ok(None) };
     if !is_wanted(&run.state, first) {
         let (flight, candidate, trial) = (first.clone(), candidate.clone(), Trial::default());
         let ruled = Ruled { flight, candidate, trial, ruling: None, verifying: Duration::ZERO };
-        return Ok(if awaits_reviewer(parts, open, first)? { None } else { Some(ruled) });
+        return Ok(if awaits_reviewer(parts, underway, first)? { None } else { Some(ruled) });
     }
     let fingerprint = parts.trees.fingerprint(&run.tip.tree)?;
-    let mut footing = Footing { onto: run.tip.clone(), fingerprint, gate: None, urgency: Urgency::First };
+    let mut beneath = Beneath { onto: run.tip.clone(), fingerprint, gate: None, urgency: Urgency::First };
     let mut ruled = None;
     for (nth, (flight, candidate)) in line.iter().enumerate() {
-        let earlier = open.verifications.remove(&flight.iteration());
-        let mut verification = renew(parts, run, earlier, (flight, candidate), &footing, lanes)?;
-        verify(parts, open, run, (flight, candidate), &mut verification, &footing)?;
+        let earlier = underway.verifications.remove(&flight.iteration());
+        let mut verification = renew(parts, run, earlier, (flight, candidate), &beneath, lanes)?;
+        verify(parts, underway, run, (flight, candidate), &mut verification, &beneath)?;
         let Verification { case, judgement, .. } = &verification;
         let may_land = match judgement {
             Some(Judgement::Rule(ruling)) => ruling.lands(),
@@ -76,19 +76,19 @@ pub(super) fn advance(
         };
         if nth == 0
             && let Some(Judgement::Rule(ruling)) = judgement
-            && !awaits_reviewer(parts, open, flight)?
+            && !awaits_reviewer(parts, underway, flight)?
         {
             ruled = Some(conclude(parts, run, (flight, candidate), &verification, ruling)?);
         }
         if may_land && case.trial.changed {
-            footing.onto = Commit::new(run.tip.id.clone(), case.tree.clone());
-            footing.fingerprint.clone_from(&case.trial.fingerprints[1]);
-            footing.gate = case.trial.facts.gate.clone().filter(Measurement::passed);
+            beneath.onto = Commit::new(run.tip.id.clone(), case.tree.clone());
+            beneath.fingerprint.clone_from(&case.trial.fingerprint);
+            beneath.gate = case.trial.facts.gate.clone().filter(Measurement::passed);
         }
-        footing.urgency = Urgency::Ahead;
+        beneath.urgency = Urgency::Ahead;
         let may_be_rewritten =
             matches!(judgement, Some(Judgement::Probe(Probe::CheckBefore | Probe::Setup | Probe::Fix)));
-        open.verifications.insert(flight.iteration(), verification);
+        underway.verifications.insert(flight.iteration(), verification);
         // After a death it is verified alone, so that a second one is not put down to the wrong change.
         if lanes == 1 || may_be_rewritten || candidate.deaths > 0 || (ruled.is_some() && !may_land) {
             break;
@@ -98,7 +98,7 @@ pub(super) fn advance(
 }
 
 /// The proposed flights. Those that no gate could help go first, since their news may hold the lanes up.
-fn line(parts: &Parts, open: &mut Open, state: &State, agents: Agents) -> Result<Vec<(Flight, Candidate)>> {
+fn line(parts: &Parts, underway: &mut Underway, state: &State, agents: Agents) -> Result<Vec<(Flight, Candidate)>> {
     let (entry, mut line) = (parts.journal.entry(), Vec::new());
     if !entry.flights.iter().any(Flight::is_proposed) {
         return Ok(line);
@@ -110,7 +110,7 @@ fn line(parts: &Parts, open: &mut Open, state: &State, agents: Agents) -> Result
         let has_consent = state.item(item).is_some_and(|item| item.consent() == Some(Consent::Given));
         let is_unreviewed =
             state.settings.review == Some(true) && role == Role::Work && !has_consent && candidate.review.is_none();
-        let lacks_reviewer = is_unreviewed && agents != Agents::Allowed && !awaits_reviewer(parts, open, flight)?;
+        let lacks_reviewer = is_unreviewed && agents != Agents::Allowed && !awaits_reviewer(parts, underway, flight)?;
         if steer::will_skip(state, &requests, item) || (lacks_reviewer && agents == Agents::Refused) {
             candidate.proposal.interruption = Some(Interruption::Stop);
         }
@@ -132,12 +132,12 @@ fn is_wanted(state: &State, flight: &Flight) -> bool {
 }
 
 /// Whether its reviewer is at work, whose cost has to be waited for. One that has not started is called off.
-fn awaits_reviewer(parts: &Parts, open: &mut Open, flight: &Flight) -> Result<bool> {
-    match open.errands.get(&flight.iteration()) {
+fn awaits_reviewer(parts: &Parts, underway: &mut Underway, flight: &Flight) -> Result<bool> {
+    match underway.awaited.get(&flight.iteration()) {
         None => Ok(false),
-        Some(errand) if errand.ticket.has_started() => Ok(true),
+        Some(awaited) if awaited.ticket.has_started() => Ok(true),
         Some(_) => {
-            open.errands.remove(&flight.iteration());
+            underway.awaited.remove(&flight.iteration());
             parts
                 .journal
                 .change(|entry| entry.change_candidate(flight.iteration(), |it| it.is_being_reviewed = false))?;
@@ -146,27 +146,27 @@ fn awaits_reviewer(parts: &Parts, open: &mut Open, flight: &Flight) -> Result<bo
     }
 }
 
-/// The flight's verification as far as it still holds on `footing`.
+/// The flight's verification as far as it still holds on `beneath`.
 fn renew(
     parts: &mut Parts,
     run: &Run,
     earlier: Option<Verification>,
     (flight, candidate): (&Flight, &Candidate),
-    footing: &Footing,
+    beneath: &Beneath,
     lanes: usize,
 ) -> Result<Verification> {
-    let (state, urgency) = (&run.state, footing.urgency);
+    let (state, urgency) = (&run.state, beneath.urgency);
     let (onto, mut memo) =
-        match earlier.filter(|it| it.fingerprint == footing.fingerprint && it.settings == state.settings) {
+        match earlier.filter(|it| it.fingerprint == beneath.fingerprint && it.settings == state.settings) {
             Some(earlier) if earlier.urgency == urgency => return Ok(earlier),
             Some(earlier) => (earlier.onto, earlier.memo),
-            None => (footing.onto.clone(), Memo::default()),
+            None => (beneath.onto.clone(), Memo::default()),
         };
     memo.restart();
     let item = item_of(state, &flight.assignment.item, flight.assignment.role)?;
     let mut case = Case::new(item, flight.base.clone(), candidate.tree.clone(), candidate.proposal.clone());
     case.start = flight.start.clone();
-    if parts.trees.fingerprint(&flight.base.tree)? != footing.fingerprint {
+    if parts.trees.fingerprint(&flight.base.tree)? != beneath.fingerprint {
         let gained = parts.trees.changed_paths(&flight.base.tree, &onto.tree)?;
         if urgency == Urgency::First {
             case.proposal.landed_meanwhile = Some(parts.trees.landed(state, &flight.base, &run.tip, &gained)?);
@@ -183,7 +183,7 @@ fn renew(
     measure::open(&mut case, &mut parts.runs(state, &onto, at, urgency, &mut memo))?;
     case.trial.floor_is_fresh = parts.journal.entry().floor_is_fresh && run.record.later_commits == 0;
     case.trial.may_land_unlabelled = !parts.jobs.lanes(lanes)?.is_empty();
-    let (fingerprint, settings) = (footing.fingerprint.clone(), state.settings.clone());
+    let (fingerprint, settings) = (beneath.fingerprint.clone(), state.settings.clone());
     Ok(Verification { onto, fingerprint, settings, urgency, case, memo, judgement: None })
 }
 
@@ -200,11 +200,11 @@ fn move_base(parts: &Parts, case: &mut Case, to: &Commit, gained: &[String]) -> 
 /// Asks the judge, and orders the job that it wants next.
 fn verify(
     parts: &mut Parts,
-    open: &mut Open,
+    underway: &mut Underway,
     run: &Run,
     (flight, candidate): (&Flight, &Candidate),
     verification: &mut Verification,
-    footing: &Footing,
+    beneath: &Beneath,
 ) -> Result<()> {
     let Verification { case, memo, judgement, urgency, .. } = verification;
     let (state, iteration, role) = (&run.state, flight.iteration(), flight.assignment.role);
@@ -213,7 +213,7 @@ fn verify(
     if candidate.review.is_some() {
         case.trial.facts.review.clone_from(&candidate.review);
     }
-    if let Some(gate) = footing.gate.as_ref().filter(|_| case.trial.tip.is_none()) {
+    if let Some(gate) = beneath.gate.as_ref().filter(|_| case.trial.tip.is_none()) {
         case.trial.tip_ran(gate.clone());
     }
     if let Some(outage) =
@@ -234,7 +234,7 @@ fn verify(
             judged => judged,
         };
         match judged {
-            Ok(Judgement::Probe(Probe::Review)) if !open.errands.contains_key(&iteration) => {
+            Ok(Judgement::Probe(Probe::Review)) if !underway.awaited.contains_key(&iteration) => {
                 review = review::job(case, runs, flight)?;
                 if review.is_some() {
                     break Some(Judgement::Probe(Probe::Review));
@@ -264,7 +264,7 @@ fn verify(
     }
     if let Some(job) = review {
         let ticket = parts.jobs.order(job, *urgency);
-        open.errands.insert(iteration, Errand { ticket, settings: state.settings.clone(), check: None });
+        underway.awaited.insert(iteration, Awaited { ticket, settings: state.settings.clone(), check: None });
     }
     Ok(())
 }
@@ -279,7 +279,7 @@ fn conclude(
 ) -> Result<Ruled> {
     let mut moved = Case::new(case.item.clone(), case.base.clone(), case.tree.clone(), case.proposal.clone());
     moved.start = case.start.clone();
-    if case.trial.fingerprints[0] == *fingerprint {
+    if case.trial.base_fingerprint == *fingerprint {
         let records = parts.trees.changed_paths(&case.base.tree, &run.tip.tree)?;
         if !records.is_empty() {
             moved.tree = parts.trees.overlay(&case.tree, &run.tip.tree, &records)?;

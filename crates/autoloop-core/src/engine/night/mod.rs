@@ -6,19 +6,19 @@ mod final_gate;
 mod gate_outage;
 mod labels;
 mod line;
-mod open;
 mod record;
 mod recover;
 mod requests;
 mod sessions;
 mod starting;
+mod underway;
 pub(super) mod waiting;
 
 use std::time::Duration;
 
-pub(super) use open::Open;
 pub(super) use recover::recover;
 pub(super) use sessions::wind_down;
+pub(super) use underway::Underway;
 
 use super::error::Result;
 use super::jobs::{Agents, LOOK_EVERY};
@@ -52,19 +52,19 @@ pub(super) enum Turn {
     Done,
 }
 
-pub(super) fn turn(parts: &mut Parts, open: &mut Open, scope: Scope) -> Result<Turn> {
+pub(super) fn turn(parts: &mut Parts, underway: &mut Underway, scope: Scope) -> Result<Turn> {
     parts.inbox.heartbeat();
-    sessions::collect(parts, open, Duration::ZERO, Interruption::Stop)?;
-    keep_trees(parts, open);
+    sessions::collect(parts, underway, Duration::ZERO, Interruption::Stop)?;
+    keep_trees(parts, underway);
     if parts.inbox.is_suspended() {
-        return suspend(parts, open).map(Turn::Took);
+        return suspend(parts, underway).map(Turn::Took);
     }
     match parts.ledger.obstacle()? {
         Some(_) if parts.jobs.is_busy() => return Ok(Turn::Busy),
         Some(obstacle) => return waiting::wait_for_branch(parts, obstacle).map(Turn::Took),
         None => parts.journal.change(|entry| entry.obstacle = None)?,
     }
-    if let Some(step) = requests::take(parts, open)? {
+    if let Some(step) = requests::take(parts, underway)? {
         return Ok(Turn::Took(step));
     }
     let is_cancelled = parts.inbox.has_cancel()?;
@@ -73,47 +73,47 @@ pub(super) fn turn(parts: &mut Parts, open: &mut Open, scope: Scope) -> Result<T
     }
     let starts_agents = matches!(scope, Scope::OneAtATime | Scope::Everything);
     let lanes = if scope == Scope::Everything { parts.ledger.run()?.state.settings.lanes() } else { 1 };
-    if let Some(step) = attend(parts, open, lanes)? {
-        return take_late_requests(parts, open, step).map(Turn::Took);
+    if let Some(step) = attend(parts, underway, lanes)? {
+        return take_late_requests(parts, underway, step).map(Turn::Took);
     }
 
     let run = parts.ledger.run()?;
-    let agents = agents(parts, open, &run, starts_agents, is_cancelled);
-    if starts_agents || open.closing.is_some() {
-        labels::advance(parts, open, &run, lanes)?;
+    let agents = agents(parts, underway, &run, starts_agents, is_cancelled);
+    if starts_agents || underway.closing.is_some() {
+        labels::advance(parts, underway, &run, lanes)?;
     }
     if starts_agents {
-        gate_outage::advance(parts, open, &run)?;
-        starting::fill(parts, open, &run, lanes)?;
+        gate_outage::advance(parts, underway, &run)?;
+        starting::fill(parts, underway, &run, lanes)?;
     }
-    let ruled = line::advance(parts, open, &run, lanes, agents)?;
+    let ruled = line::advance(parts, underway, &run, lanes, agents)?;
     parts.jobs.start_waiting(lanes, agents)?;
-    keep_trees(parts, open);
+    keep_trees(parts, underway);
     if let Some(ruled) = ruled {
-        return record::record(parts, open, Run::clone(&run), ruled).map(Turn::Took);
+        return record::record(parts, underway, Run::clone(&run), ruled).map(Turn::Took);
     }
-    if let Some(step) = labels::publish(parts, open, &run)? {
+    if let Some(step) = labels::publish(parts, underway, &run)? {
         return Ok(Turn::Took(step));
     }
 
-    let is_wanted = starts_agents || is_cancelled || open.closing.is_some() || !open.verifications.is_empty();
+    let is_wanted = starts_agents || is_cancelled || underway.closing.is_some() || !underway.verifications.is_empty();
     if parts.jobs.has_news() || (parts.jobs.is_busy() && is_wanted) {
         Ok(Turn::Busy)
     } else if starts_agents {
-        stand_by(parts, open, &run).map(Turn::Took)
+        stand_by(parts, underway, &run).map(Turn::Took)
     } else {
         Ok(Turn::Done)
     }
 }
 
 /// Waits at most `patience`, until a job has ended or the user has asked for something.
-pub(super) fn wait_for_news(parts: &mut Parts, open: &mut Open, patience: Duration) -> Result<()> {
+pub(super) fn wait_for_news(parts: &mut Parts, underway: &mut Underway, patience: Duration) -> Result<()> {
     if parts.jobs.take_news() {
         return Ok(());
     }
     let asked = |parts: &Parts| parts.inbox.requests().map(|requests| (requests.len(), parts.inbox.halt()));
     let (before, since) = (asked(parts)?, parts.clock.timestamp());
-    while !sessions::collect(parts, open, patience.min(LOOK_EVERY), Interruption::Stop)? && parts.jobs.is_busy() {
+    while !sessions::collect(parts, underway, patience.min(LOOK_EVERY), Interruption::Stop)? && parts.jobs.is_busy() {
         parts.inbox.heartbeat();
         if asked(parts)? != before || parts.clock.timestamp().duration_since(since).unsigned_abs() >= patience {
             break;
@@ -122,15 +122,15 @@ pub(super) fn wait_for_news(parts: &mut Parts, open: &mut Open, patience: Durati
     Ok(())
 }
 
-fn keep_trees(parts: &Parts, open: &Open) {
-    parts.trees.keep_alive([parts.jobs.trees(), open.trees()].concat());
+fn keep_trees(parts: &Parts, underway: &Underway) {
+    parts.trees.keep_alive([parts.jobs.trees(), underway.trees()].concat());
 }
 
-fn agents(parts: &Parts, open: &Open, run: &Run, starts_agents: bool, is_cancelled: bool) -> Agents {
+fn agents(parts: &Parts, underway: &Underway, run: &Run, starts_agents: bool, is_cancelled: bool) -> Agents {
     if parts.journal.entry().paused {
         let is_over = matches!(next(&run.state, parts.clock.timestamp()), Next::Stop(_));
         if is_over || is_cancelled || parts.inbox.halt().is_some() { Agents::Refused } else { Agents::Deferred }
-    } else if is_cancelled && !(starts_agents && open.has_started) {
+    } else if is_cancelled && !(starts_agents && underway.has_started) {
         // Only an engine that is at work lets its iterations finish.
         Agents::Refused
     } else if starts_agents {
@@ -141,17 +141,17 @@ fn agents(parts: &Parts, open: &Open, run: &Run, starts_agents: bool, is_cancell
 }
 
 /// Follows the remote, and ends the run if that is due. Changes that wait for their verdicts come first.
-fn attend(parts: &mut Parts, open: &mut Open, lanes: usize) -> Result<Option<Step>> {
+fn attend(parts: &mut Parts, underway: &mut Underway, lanes: usize) -> Result<Option<Step>> {
     let entry = parts.journal.entry();
     if entry.flights.iter().any(Flight::is_proposed) {
         return Ok(None);
     }
-    if open.closing.is_none() {
+    if underway.closing.is_none() {
         let before = parts.ledger.run()?;
         match parts.ledger.remote.follow(&before.state)? {
             Relation::InStep => {}
             Relation::Behind => return Ok(Some(Step::Continued)),
-            Relation::Diverged(detail) => open.close(StopReason::Diverged, Some(detail)),
+            Relation::Diverged(detail) => underway.close(StopReason::Diverged, Some(detail)),
         }
     }
     if !entry.flights.is_empty() {
@@ -159,47 +159,51 @@ fn attend(parts: &mut Parts, open: &mut Open, lanes: usize) -> Result<Option<Ste
     }
     let run = parts.ledger.run()?;
     if let Some(ending) = run.state.ending() {
-        open.closing = None;
+        underway.closing = None;
         return Ok(Some(Step::Ended(ending.reason)));
     }
     let next = next(&run.state, parts.clock.timestamp());
     // Work that arrives during the fresh clone is done tonight, too.
-    if open.closing.as_ref().is_some_and(|it| it.reason == StopReason::QueueEmpty && next != Next::Stop(it.reason)) {
-        ending::call_off(parts, open)?;
+    if underway.closing.as_ref().is_some_and(|it| it.reason == StopReason::QueueEmpty && next != Next::Stop(it.reason))
+    {
+        ending::call_off(parts, underway)?;
     }
     match next {
-        Next::Stop(reason) => open.close(reason, None),
+        Next::Stop(reason) => underway.close(reason, None),
         Next::Assign(..) if parts.inbox.is_suspended() => return Ok(Some(Step::Continued)),
-        Next::Assign(..) if parts.inbox.halt().is_some() => open.close(StopReason::Cancelled, None),
+        Next::Assign(..) if parts.inbox.halt().is_some() => underway.close(StopReason::Cancelled, None),
         Next::Assign(..) => {}
     }
-    ending::advance(parts, open, lanes)
+    ending::advance(parts, underway, lanes)
 }
 
 /// A request that came during the last push must not be left behind by an engine that is about to go.
-fn take_late_requests(parts: &mut Parts, open: &mut Open, step: Step) -> Result<Step> {
+fn take_late_requests(parts: &mut Parts, underway: &mut Underway, step: Step) -> Result<Step> {
     if !matches!(step, Step::Ended(_)) {
         return Ok(step);
     }
-    let is_settled = requests::take(parts, open)?.is_none();
+    let is_settled = requests::take(parts, underway)?.is_none();
     Ok(if is_settled && parts.ledger.run()?.state.ending().is_some() { step } else { Step::Continued })
 }
 
 /// Nothing runs and nothing could be started, so the run waits or gives up.
-fn stand_by(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<Step> {
+fn stand_by(parts: &mut Parts, underway: &mut Underway, run: &Run) -> Result<Step> {
+    if std::mem::take(&mut underway.has_labels_to_push) {
+        return parts.ledger.remote.push().map(|()| Step::Continued);
+    }
     let (entry, now) = (parts.journal.entry(), parts.clock.now());
-    if entry.paused && (open.closing.is_none() || !entry.flights.is_empty()) {
+    if entry.paused && (underway.closing.is_none() || !entry.flights.is_empty()) {
         return waiting::wait(parts, &run.state, "paused; `autoloop resume` carries on".to_owned(), None);
     }
-    if open.closing.is_some() || matches!(next(&run.state, now.timestamp()), Next::Stop(_)) {
+    if underway.closing.is_some() || matches!(next(&run.state, now.timestamp()), Next::Stop(_)) {
         return Ok(Step::Continued);
     }
     if let Some(outage) = &entry.gate_outage {
-        return gate_outage::wait(parts, open, run, outage);
+        return gate_outage::wait(parts, underway, run, outage);
     }
     match (lacking_credential(&run.state), entry.waits.choose(&run.state, &now)) {
-        (Some(why), _) => open.close(StopReason::NeedsAttention, Some(why)),
-        (None, Choice::GiveUp(why)) => open.close(StopReason::Unavailable, Some(why)),
+        (Some(why), _) => underway.close(StopReason::NeedsAttention, Some(why)),
+        (None, Choice::GiveUp(why)) => underway.close(StopReason::Unavailable, Some(why)),
         (None, Choice::Wait(wait)) => return waiting::wait(parts, &run.state, wait.reason.clone(), Some(wait.until)),
         (None, Choice::Use(_)) => {}
     }
@@ -207,16 +211,16 @@ fn stand_by(parts: &mut Parts, open: &mut Open, run: &Run) -> Result<Step> {
 }
 
 /// The machine is going down. What needs no more jobs is recorded, and the next engine verifies the rest.
-fn suspend(parts: &mut Parts, open: &mut Open) -> Result<Step> {
-    sessions::stop(parts, open, Interruption::Stop)?;
+fn suspend(parts: &mut Parts, underway: &mut Underway) -> Result<Step> {
+    sessions::stop(parts, underway, Interruption::Stop)?;
     for _ in 0..parts.journal.entry().flights.len() {
         let run = parts.ledger.run()?;
-        let Some(ruled) = line::advance(parts, open, &run, 1, Agents::Deferred)? else { break };
-        keep_trees(parts, open);
-        record::record(parts, open, Run::clone(&run), ruled)?;
+        let Some(ruled) = line::advance(parts, underway, &run, 1, Agents::Deferred)? else { break };
+        keep_trees(parts, underway);
+        record::record(parts, underway, Run::clone(&run), ruled)?;
     }
-    ending::call_off(parts, open)?;
-    *open = Open::default();
+    ending::call_off(parts, underway)?;
+    *underway = Underway::default();
     parts.journal.change(|entry| {
         for flight in &mut entry.flights {
             if let Stage::Verifying(candidate) = &flight.stage {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::line::Ruled;
-use super::open::Open;
+use super::underway::Underway;
 use crate::data::alert::AlertKind;
 use crate::data::event::Verdict;
 use crate::data::history::{Commit, CommitId};
@@ -26,7 +26,7 @@ use crate::ports::{Advance, Event};
 use crate::prose::{commit, log};
 
 /// An iteration that the state holds, and the branch does not yet.
-struct Outcome {
+struct Recorded {
     /// The work commit, or else the tip.
     parent: Commit,
     log: String,
@@ -38,10 +38,10 @@ struct Outcome {
     questions: Vec<String>,
 }
 
-pub(super) fn record(parts: &mut Parts, open: &mut Open, mut run: Run, ruled: Ruled) -> Result<Step> {
+pub(super) fn record(parts: &mut Parts, underway: &mut Underway, mut run: Run, ruled: Ruled) -> Result<Step> {
     let Ruled { flight, mut candidate, trial, ruling, verifying } = ruled;
     let (assignment, iteration) = (&flight.assignment, flight.iteration());
-    open.verifications.remove(&iteration);
+    underway.verifications.remove(&iteration);
     let Some(ruling) = &ruling else { return abandon(parts, run, &flight, &candidate) };
     let moved = text::some_of(&parts.ledger.moved_refs()?, 10);
     if !moved.is_empty() {
@@ -59,7 +59,7 @@ pub(super) fn record(parts: &mut Parts, open: &mut Open, mut run: Run, ruled: Ru
         None => keep(parts, &flight, &candidate)?,
     };
     if let Ruling::CutOff(why) = ruling {
-        return record_cut_off(parts, open, run, (&flight, &candidate), kept, why);
+        return record_cut_off(parts, underway, run, (&flight, &candidate), kept, why);
     }
     let (lane, tip) = (flight.lane(), run.tip.id.clone());
     let settlement = Settlement { assignment, proposal, trial, ruling, lane, tip, commit: None, kept };
@@ -72,7 +72,7 @@ pub(super) fn record(parts: &mut Parts, open: &mut Open, mut run: Run, ruled: Ru
     if let Some(lane) = lane {
         books::time_lane(&mut run.state, lane, (proposal, ruling), parts.jobs.take_queued(), verifying);
     }
-    let Outcome { parent, log, verdict, summary, details, evidence, commit, questions } = match at {
+    let Recorded { parent, log, verdict, summary, details, evidence, commit, questions } = match at {
         Some(at) => settle_item(parts, &mut run, at, &candidate, settlement)?,
         None => settle_survey(parts, &mut run, &settlement),
     };
@@ -147,7 +147,7 @@ fn settle_item(
     at: usize,
     candidate: &Candidate,
     mut settlement: Settlement<'_>,
-) -> Result<Outcome> {
+) -> Result<Recorded> {
     let mut parent = run.tip.clone();
     if settlement.ruling.lands() && settlement.trial.changed {
         parent = parts.ledger.commit(&run.tip, &candidate.tree, &commit::work(&run.state.queue[at], &settlement))?;
@@ -156,7 +156,7 @@ fn settle_item(
     let settled = settle(&mut run.state, at, &settlement);
     let now = parts.clock.moment();
     let details = log::iteration_details(&run.state, at, &settlement, &settled, now);
-    Ok(Outcome {
+    Ok(Recorded {
         parent,
         log: log::iteration(&run.state.queue[at], &settlement, settled.verdict, &details, now),
         details,
@@ -168,7 +168,7 @@ fn settle_item(
     })
 }
 
-fn settle_survey(parts: &Parts, run: &mut Run, settlement: &Settlement<'_>) -> Outcome {
+fn settle_survey(parts: &Parts, run: &mut Run, settlement: &Settlement<'_>) -> Recorded {
     let Settlement { assignment, proposal, ruling, .. } = *settlement;
     let asked_before = run.state.decisions_for_user.len();
     let ranking = autopilot::settle_survey(&mut run.state, &parts.notebook.read(), assignment, proposal, ruling);
@@ -177,13 +177,13 @@ fn settle_survey(parts: &Parts, run: &mut Run, settlement: &Settlement<'_>) -> O
     let log = log::entry(&format!("Iteration {}, survey", assignment.iteration), &details, parts.clock.moment());
     let questions =
         run.state.decisions_for_user[asked_before..].iter().map(|asked| asked.question().to_owned()).collect();
-    Outcome { parent: run.tip.clone(), log, verdict, summary, details, evidence: None, commit: None, questions }
+    Recorded { parent: run.tip.clone(), log, verdict, summary, details, evidence: None, commit: None, questions }
 }
 
 /// Spends no iteration, and commits only if there is a cost or a strike given back to record.
 fn record_cut_off(
     parts: &mut Parts,
-    open: &mut Open,
+    underway: &mut Underway,
     mut run: Run,
     (flight, candidate): (&Flight, &Candidate),
     kept: Option<String>,
@@ -236,7 +236,7 @@ fn record_cut_off(
         parts.ledger.remote.push()?;
     }
     if let Some((reason, detail)) = stop {
-        open.close(reason, detail);
+        underway.close(reason, detail);
     }
     Ok(Step::Continued)
 }

@@ -1,7 +1,7 @@
 //! Carrying out the user's requests.
 
 use super::ending;
-use super::open::Open;
+use super::underway::Underway;
 use crate::data::request::{Request, RequestId};
 use crate::data::state::{Amendment, StopReason};
 use crate::engine::error::Result;
@@ -24,7 +24,7 @@ enum Taken {
 
 /// Takes the requests in order. Each is acknowledged after its effect is durable, and doing one twice
 /// changes nothing, so a crash neither loses nor repeats any. `Some` means that there is more to do.
-pub(super) fn take(parts: &mut Parts, open: &mut Open) -> Result<Option<Step>> {
+pub(super) fn take(parts: &mut Parts, underway: &mut Underway) -> Result<Option<Step>> {
     let mut is_queue_waiting = false;
     for (id, request) in parts.inbox.requests()? {
         let taken = match &request {
@@ -33,13 +33,13 @@ pub(super) fn take(parts: &mut Parts, open: &mut Open) -> Result<Option<Step>> {
                 if parts.journal.entry().flights.is_empty() && run.state.ending().is_some() {
                     Taken::Done
                 } else {
-                    cancel(parts, open, &run);
+                    cancel(parts, underway, &run);
                     // It stays in the inbox until the run has ended, and keeps new iterations from starting.
                     return Ok(None);
                 }
             }
             Request::Pause => parts.journal.change(|entry| entry.paused = true).map(|()| Taken::Done)?,
-            Request::Resume(amendment) => resume(parts, open, amendment)?,
+            Request::Resume(amendment) => resume(parts, underway, amendment)?,
             _ if is_queue_waiting => Taken::Postponed,
             _ => change_queue(parts, &id, &request)?,
         };
@@ -69,21 +69,21 @@ fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<
     publish(parts, run, "apply a command of the user's", "From the user", &[did])
 }
 
-fn cancel(parts: &Parts, open: &mut Open, run: &Run) {
+fn cancel(parts: &Parts, underway: &mut Underway, run: &Run) {
     if parts.journal.entry().flights.is_empty() {
         let reason = if run.state.is_complete() { StopReason::QueueEmpty } else { StopReason::Cancelled };
-        open.close(reason, None);
-        if let Some(closing) = open.closing.as_mut().filter(|closing| closing.reason != reason) {
+        underway.close(reason, None);
+        if let Some(closing) = underway.closing.as_mut().filter(|closing| closing.reason != reason) {
             (closing.reason, closing.detail) = (reason, None);
         }
     }
 }
 
-fn resume(parts: &mut Parts, open: &mut Open, amendment: &Amendment) -> Result<Taken> {
+fn resume(parts: &mut Parts, underway: &mut Underway, amendment: &Amendment) -> Result<Taken> {
     if parts.journal.change(|entry| std::mem::take(&mut entry.paused))? {
         parts.reporter.note("The user lifted the pause.");
     }
-    ending::call_off(parts, open)?;
+    ending::call_off(parts, underway)?;
     let before = parts.ledger.run()?;
     if !parts.ledger.remote.rejoin(&before.state)? {
         return Ok(Taken::After(Step::Continued));

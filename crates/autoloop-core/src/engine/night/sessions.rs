@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::open::{Errand, Open};
+use super::underway::{Awaited, Underway};
 use crate::data::state::{CheckBefore, ReviewVerdict, Settings, Slot, StopReason};
 use crate::data::text;
 use crate::engine::error::{EngineError, Result};
@@ -13,14 +13,21 @@ use crate::policy::judge::attempt::{Interruption, Proposal};
 
 /// Waits at most `patience` for a process to end, and says whether any has. A session that was stopped counts as cut
 /// short by `cause`.
-pub(super) fn collect(parts: &mut Parts, open: &mut Open, mut patience: Duration, cause: Interruption) -> Result<bool> {
+pub(super) fn collect(
+    parts: &mut Parts,
+    underway: &mut Underway,
+    mut patience: Duration,
+    cause: Interruption,
+) -> Result<bool> {
     let mut has_ended = false;
     loop {
         let ended = parts.jobs.collect(std::mem::take(&mut patience))?;
-        for (iteration, errand) in Vec::from_iter(open.errands.extract_if(.., |_, errand| errand.ticket.has_ended())) {
+        for (iteration, awaited) in
+            Vec::from_iter(underway.awaited.extract_if(.., |_, awaited| awaited.ticket.has_ended()))
+        {
             let flight = parts.journal.entry().flight(iteration).cloned();
-            if let Some((flight, outcome)) = flight.zip(errand.ticket.take()) {
-                take_in(parts, open, flight, &errand, outcome, cause)?;
+            if let Some((flight, outcome)) = flight.zip(awaited.ticket.take()) {
+                take_in(parts, underway, flight, &awaited, outcome, cause)?;
             }
         }
         if ended.is_none() {
@@ -31,10 +38,10 @@ pub(super) fn collect(parts: &mut Parts, open: &mut Open, mut patience: Duration
 }
 
 /// Ends every process, and keeps what it can of each.
-pub(super) fn stop(parts: &mut Parts, open: &mut Open, cause: Interruption) -> Result<()> {
+pub(super) fn stop(parts: &mut Parts, underway: &mut Underway, cause: Interruption) -> Result<()> {
     loop {
         parts.jobs.stop_all();
-        collect(parts, open, LOOK_EVERY, cause)?;
+        collect(parts, underway, LOOK_EVERY, cause)?;
         if parts.jobs.is_idle() {
             return Ok(());
         }
@@ -42,29 +49,29 @@ pub(super) fn stop(parts: &mut Parts, open: &mut Open, cause: Interruption) -> R
 }
 
 /// The same after an error. The next takeover keeps the edits that this cannot.
-pub(in crate::engine) fn wind_down(parts: &mut Parts, open: &mut Open, cause: Interruption) {
+pub(in crate::engine) fn wind_down(parts: &mut Parts, underway: &mut Underway, cause: Interruption) {
     // A write that failed may have been made all the same.
     if parts.jobs.is_busy() && parts.journal.open().is_ok() {
-        stop(parts, open, cause).ok();
+        stop(parts, underway, cause).ok();
     }
     parts.jobs.abandon_all();
-    *open = Open::default();
+    *underway = Underway::default();
 }
 
 fn take_in(
     parts: &mut Parts,
-    open: &mut Open,
+    underway: &mut Underway,
     flight: Flight,
-    errand: &Errand,
+    awaited: &Awaited,
     outcome: Outcome,
     cause: Interruption,
 ) -> Result<()> {
     if flight.stage == Stage::Preparing {
-        return prepared(parts, open, &flight, errand, outcome);
+        return prepared(parts, underway, &flight, awaited, outcome);
     }
     let (mut proposal, slot) = match outcome {
         Outcome::Session { session, took, slot } => {
-            (proposal_of(session, took, parts.inbox.must_stop_now(), &errand.settings, &parts.reporter), Some(slot))
+            (proposal_of(session, took, parts.inbox.must_stop_now(), &awaited.settings, &parts.reporter), Some(slot))
         }
         Outcome::SetUpFailed(run) => {
             (Proposal::failed(format!("did not start, since the set-up {}", run.result())), None)
@@ -73,19 +80,25 @@ fn take_in(
     };
     proposal.interruption = proposal.interruption.map(|_| cause);
     if flight.is_proposed() {
-        return reviewed(parts, &flight, &proposal, &errand.settings, slot);
+        return reviewed(parts, &flight, &proposal, &awaited.settings, slot);
     }
     // Before anything else can fail, since only this says what the session cost.
     parts.journal.put(Flight { stage: Stage::Reported(proposal.clone()), ..flight.clone() })?;
     propose(parts, flight, proposal)
 }
 
-fn prepared(parts: &mut Parts, open: &mut Open, flight: &Flight, errand: &Errand, outcome: Outcome) -> Result<()> {
-    let before = match (outcome, errand.check.clone()) {
+fn prepared(
+    parts: &mut Parts,
+    underway: &mut Underway,
+    flight: &Flight,
+    awaited: &Awaited,
+    outcome: Outcome,
+) -> Result<()> {
+    let before = match (outcome, awaited.check.clone()) {
         (Outcome::Command(ran), Some(command)) => Some(CheckBefore { command, passed: ran.run.passed() }),
         (Outcome::SetUpFailed(run), _) if flight.slot == Slot::Main && !parts.jobs.slots.is_set_up(Slot::Main)? => {
             let error = EngineError::SetUp(Box::new(run));
-            open.close(StopReason::NeedsAttention, Some(text::one_line(&error.to_string(), 600)));
+            underway.close(StopReason::NeedsAttention, Some(text::one_line(&error.to_string(), 600)));
             None
         }
         _ => None,

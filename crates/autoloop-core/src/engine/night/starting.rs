@@ -1,7 +1,7 @@
 //! Giving free slots their next iterations.
 
 use super::labels;
-use super::open::{Errand, Open};
+use super::underway::{Awaited, Underway};
 use crate::data::history::TreeId;
 use crate::data::request::Request;
 use crate::data::session::Role;
@@ -19,17 +19,18 @@ use crate::policy::schedule::lanes::{Order, next_beside};
 use crate::policy::schedule::next::lacking_credential;
 
 /// Begins as many iterations as the schedule allows, in a run of so many lanes.
-pub(super) fn fill(parts: &mut Parts, open: &mut Open, run: &Run, lanes: usize) -> Result<()> {
+pub(super) fn fill(parts: &mut Parts, underway: &mut Underway, run: &Run, lanes: usize) -> Result<()> {
     let (state, entry) = (&run.state, parts.journal.entry());
-    let is_held = entry.paused || entry.gate_outage.is_some() || parts.inbox.halt().is_some() || open.closing.is_some();
+    let is_held =
+        entry.paused || entry.gate_outage.is_some() || parts.inbox.halt().is_some() || underway.closing.is_some();
     if is_held
         || state.ending().is_some()
         || lacking_credential(state).is_some()
-        || labels::are_behind(open, state, lanes)
+        || labels::are_behind(underway, state, lanes)
     {
         return Ok(());
     }
-    let (slots, requests) = (slots(parts, open, lanes)?, parts.inbox.requests()?);
+    let (slots, requests) = (slots(parts, underway, lanes)?, parts.inbox.requests()?);
     let holds_all = |request: &Request| request.cancels() || matches!(request, Request::Pause | Request::Resume(_));
     if slots.is_empty() || requests.iter().any(|(_, request)| holds_all(request)) {
         return Ok(());
@@ -66,25 +67,25 @@ pub(super) fn fill(parts: &mut Parts, open: &mut Open, run: &Run, lanes: usize) 
             parts.ledger.moved_refs()?;
         }
         parts.journal.jot(|entry| entry.end_wait(now));
-        open.has_started = true;
+        underway.has_started = true;
         if let Some(change) = due {
             let flight = Flight { allowance, ..parts.briefing.resubmitted(run, &item, change, assignment)? };
             parts.journal.put(flight.clone())?;
             parts.briefing.announce(state, &item, &flight);
         } else {
             let flight = Flight::new(assignment, **slot, run.tip.clone(), run.tip.tree.clone(), Stage::Preparing);
-            begin(parts, open, run, &item, Flight { allowance, ..flight })?;
+            begin(parts, underway, run, &item, Flight { allowance, ..flight })?;
         }
     }
 }
 
 /// The slots that agents may work in now.
-fn slots(parts: &mut Parts, open: &mut Open, wanted: usize) -> Result<Vec<Slot>> {
+fn slots(parts: &mut Parts, underway: &mut Underway, wanted: usize) -> Result<Vec<Slot>> {
     if wanted > 1
-        && !open.has_told_room
+        && !underway.has_told_room
         && let Some(room) = parts.jobs.room()?
     {
-        open.has_told_room = true;
+        underway.has_told_room = true;
         if room < wanted {
             let lanes = text::count(room.max(1), "lane");
             parts.reporter.note(&format!("There is room for only {lanes} of the {wanted} that were asked for."));
@@ -106,7 +107,7 @@ fn runner(parts: &Parts, state: &State, entry: &Entry) -> Option<Runner> {
 /// Starts the flight's session, or else a job that has to come before it.
 ///
 /// The flight ends with such a job, since the tip and the queue may have moved on by then.
-fn begin(parts: &mut Parts, open: &mut Open, run: &Run, item: &Item, mut flight: Flight) -> Result<()> {
+fn begin(parts: &mut Parts, underway: &mut Underway, run: &Run, item: &Item, mut flight: Flight) -> Result<()> {
     let (state, slot, role) = (&run.state, flight.slot, flight.assignment.role);
     if slot != Slot::Main {
         // From here on, even a journal that has lost its last line does not take this lane's files for an agent's.
@@ -134,7 +135,7 @@ fn begin(parts: &mut Parts, open: &mut Open, run: &Run, item: &Item, mut flight:
         parts.briefing.announce(state, item, &flight);
     }
     let ticket = parts.jobs.start_in(slot, job)?;
-    open.errands.insert(flight.iteration(), Errand { ticket, settings: state.settings.clone(), check });
+    underway.awaited.insert(flight.iteration(), Awaited { ticket, settings: state.settings.clone(), check });
     Ok(())
 }
 

@@ -22,7 +22,7 @@ const LIVED_KEPT: usize = 20;
 
 /// What the tests made of a wrong version.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum MutantFate {
     /// By this test, if the runner names it.
     Caught(Option<String>),
     Lived,
@@ -30,7 +30,7 @@ pub(crate) enum Fate {
     ShowsNothing,
 }
 
-pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> Fate {
+pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> MutantFate {
     static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| {
         text::pattern(concat!(
             r"\b(?:Name|Import|ModuleNotFound|UnboundLocal|Reference|Syntax)Error\b|is not a (?:function|constructor)",
@@ -50,13 +50,13 @@ pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> F
     let test = known_failures::others(state, wrong).into_iter().find_map(as_passed);
     let is_unnamed = wrong.failed_tests.is_empty() && wrong.failures() > right.failures();
     if wrong.passed() && wrong.tests.is_some_and(|tests| tests.ran() > 0 && !tests.broken) {
-        Fate::Lived
+        MutantFate::Lived
     } else if wrong.exit_code.is_none() || MISSING_NAME.is_match(&wrong.highlights) {
-        Fate::ShowsNothing
+        MutantFate::ShowsNothing
     } else if test.is_some() || is_unnamed {
-        Fate::Caught(test)
+        MutantFate::Caught(test)
     } else {
-        Fate::ShowsNothing
+        MutantFate::ShowsNothing
     }
 }
 
@@ -90,6 +90,7 @@ struct Target {
     is_omission: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Search {
     targets: VecDeque<Target>,
     /// Other mutants of lines whose first one lived. That one may have meant the same as the line.
@@ -117,8 +118,7 @@ impl Search {
         }
         ranked.sort_by_key(|(rank, target)| (*rank, target.is_omission));
         let targets = ranked.into_iter().map(|(_, target)| target).collect();
-        let (second_chances, in_hand, blocks_that_lived, tried, found) = Default::default();
-        Self { targets, second_chances, in_hand, blocks_that_lived, tried, time_left: time, found }
+        Self { targets, time_left: time, ..Self::default() }
     }
 
     /// The mutant to try now, if a run that takes `expected` still fits.
@@ -144,18 +144,18 @@ impl Search {
     }
 
     /// Takes in what came of the mutant that [`Search::next`] gave.
-    pub(crate) fn ran(&mut self, fate: Fate, took: Duration) {
+    pub(crate) fn ran(&mut self, fate: MutantFate, took: Duration) {
         let Some((mutant, target)) = self.in_hand.take().and_then(|mut it| Some((it.mutants.pop_front()?, it))) else {
             return;
         };
         (self.tried, self.time_left) = (self.tried + 1, self.time_left.saturating_sub(took));
         let is_same_line = |other: &Mutant| (&other.path, other.line) == (&mutant.path, mutant.line);
-        let rest = Some(target).filter(|target| !target.mutants.is_empty() || fate == Fate::Lived);
+        let rest = Some(target).filter(|target| !target.mutants.is_empty() || fate == MutantFate::Lived);
         match (fate, rest) {
-            (Fate::Caught(test), _) => {
+            (MutantFate::Caught(test), _) => {
                 self.found.catch.get_or_insert(Catch { test, mutant: Some(mutant), is_stale: false });
             }
-            (Fate::Lived, Some(rest)) => {
+            (MutantFate::Lived, Some(rest)) => {
                 self.blocks_that_lived.extend((!rest.is_omission).then_some(rest.block));
                 if self.found.lived.len() < LIVED_KEPT && !self.found.lived.iter().any(is_same_line) {
                     self.found.lived.push(mutant);

@@ -74,7 +74,8 @@ impl Steps<'_> {
         }
         // The user is told the doubts of a change that is held.
         self.take(Probe::Postponement, is_gated && to_ask.is_empty() && self.may_be_labelled_later())?;
-        self.take(Probe::OldGate, is_gated && !trial.is_unlabelled)?;
+        // A reviewer is told what the old judge says, and may refuse the change for it.
+        self.take(Probe::OldGate, is_gated && (!trial.is_unlabelled || settings.review == Some(true)))?;
         self.take(Probe::Diff, trial.changed)?;
         self.take(Probe::Mutants, is_gated && !trial.is_unlabelled && to_ask.is_empty())?;
         self.review()?;
@@ -153,8 +154,7 @@ impl Steps<'_> {
     }
 
     fn circle(&self) -> Step {
-        let [_, candidate] = &self.trial.fingerprints;
-        if !self.trial.changed || !self.item.record.trees.contains(candidate) {
+        if !self.trial.changed || !self.item.record.trees.contains(&self.trial.fingerprint) {
             return Continue(());
         }
         let advice = "Undoing an earlier step is no progress. Take a new step, or report `blocked` and say why.";
@@ -178,7 +178,7 @@ impl Steps<'_> {
         if let Some(tests) = self.carried(gate) {
             return Break(Judgement::Rule(Ruling::Carried(fault, tests)));
         }
-        self.take(Probe::Afresh, trial.is_soiled && (self.is_last_attempt() || self.is_quick_to_build()))?;
+        self.take(Probe::Afresh, trial.met_leftovers && (self.is_last_attempt() || self.is_quick_to_build()))?;
         self.world()?;
         self.take(Probe::Unmerged, true)?;
         if trial.passes_unmerged {
@@ -201,7 +201,7 @@ impl Steps<'_> {
         let was_unjudged = self.item.record.waiting.as_ref().is_some_and(|change| change.is_unjudged);
         // In lanes, many items would pay for a gate that is down before one got to its last attempt.
         let is_due =
-            self.is_last_attempt() || self.has_consent() || self.state.settings.lanes() > 1 || self.trial.is_soiled;
+            self.is_last_attempt() || self.has_consent() || self.state.settings.lanes() > 1 || self.trial.met_leftovers;
         let is_at_stake = is_due && self.outcome != Some(Outcome::NeedsDecision);
         if !is_at_stake || !has_been_green || was_unjudged || self.item.record.excuses >= MOST_EXCUSES {
             return Continue(());

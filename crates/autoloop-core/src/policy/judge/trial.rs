@@ -50,13 +50,14 @@ pub(crate) struct Trial {
     /// The gate on the tip.
     pub(crate) tip: Option<Measurement>,
     /// The gate last ran beside the ignored files of another item's change that did not land.
-    pub(crate) is_soiled: bool,
+    pub(crate) met_leftovers: bool,
     /// The gate passed on the change without what landed while it was made.
     pub(crate) passes_unmerged: bool,
     /// How the candidate's tests fall short of the tip's.
     pub(crate) loss: Option<ratchet::Loss>,
-    /// The fingerprints of the tip and of the candidate.
-    pub(crate) fingerprints: [String; 2],
+    /// These tell the files of the tip and of the candidate from any others.
+    pub(crate) base_fingerprint: String,
+    pub(crate) fingerprint: String,
     pub(crate) check_before: Option<CheckBefore>,
     pub(crate) doubts: Vec<Doubt>,
     /// Why a measurement that an embedder has added refuses the change.

@@ -28,14 +28,9 @@ pub(crate) struct Load {
 
 impl Load {
     /// `gate` must have run alone. Beside others it waits for a core, and would seem to need less.
-    pub(crate) fn of(gate: &Measurement) -> Self {
-        match gate.usage {
-            Some(usage) => {
-                let cores = usage.processor.as_secs_f64() * 1000.0 / gate.millis.max(1) as f64;
-                Self { cores, memory: usage.memory }
-            }
-            None => Self { cores: 1.0, memory: 0 },
-        }
+    pub(crate) fn of(gate: &Measurement) -> Option<Self> {
+        let usage = gate.usage?;
+        Some(Self { cores: usage.processor.as_secs_f64() * 1000.0 / gate.millis.max(1) as f64, memory: usage.memory })
     }
 
     /// Whether the machine can take this many such commands at once.
@@ -58,12 +53,14 @@ mod tests {
         let at_once = |usage: Option<(u64, u64)>| {
             let mut gate = Measurement::new("gate", Some(0), Duration::from_millis(1000), "");
             gate.usage = usage.map(|(millis, memory)| Usage::new(Duration::from_millis(millis), memory));
-            (1..=99).take_while(|commands| Load::of(&gate).fits(*commands, Machine::new(4, 1000))).count()
+            (1..=99)
+                .take_while(|commands| Load::of(&gate).is_some_and(|load| load.fits(*commands, Machine::new(4, 1000))))
+                .count()
         };
         assert_eq!(at_once(Some((100, 1))), 40, "it mostly waits");
         assert_eq!(at_once(Some((1020, 1))), 4, "it fills one core");
         assert_eq!(at_once(Some((3900, 1))), 1, "it fills them all");
         assert_eq!(at_once(Some((100, 400))), 2, "it is large");
-        assert_eq!(at_once(None), 4, "nothing is known of it");
+        assert_eq!(at_once(None), 0, "nothing is known of it");
     }
 }

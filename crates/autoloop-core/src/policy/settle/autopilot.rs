@@ -7,7 +7,7 @@ use super::{books, growth};
 use crate::data::agent_report::Candidate;
 use crate::data::event::Verdict;
 use crate::data::notebook::{Notebook, Topic};
-use crate::data::state::{Decision, Fate, Item, ItemId, Origin, Seen, State};
+use crate::data::state::{Decision, IdeaFate, Item, ItemId, Origin, Seen, State};
 use crate::policy::judge::attempt::{Assignment, Proposal};
 use crate::policy::judge::ruling::Ruling;
 use crate::policy::schedule::next::SURVEY;
@@ -22,7 +22,7 @@ const FILLERS: [&str; 10] = ["a", "an", "the", "to", "for", "of", "in", "on", "a
 pub(crate) struct Ranked<'a> {
     pub(crate) candidate: &'a Candidate,
     pub(crate) score: u32,
-    pub(crate) fate: Fate,
+    pub(crate) fate: IdeaFate,
 }
 
 /// Best first. The score is leverage times the sum of the other three, and ties keep the agent's order.
@@ -38,20 +38,20 @@ fn rank<'a>(state: &State, memory: &Notebook, candidates: &'a [Candidate]) -> Ve
     let decide = |candidate: &'a Candidate| {
         let words = gist(&candidate.title);
         let fate = if known.iter().any(|other| is_same(other, &words)) {
-            Fate::Repeat
+            IdeaFate::Repeat
         } else if support(candidate).iter().filter(|score| **score <= WEAK).count() >= 2 {
-            Fate::Dropped
+            IdeaFate::Dropped
         } else if candidate.flag_first {
-            Fate::Proposed
+            IdeaFate::Proposed
         } else {
-            Fate::Queued
+            IdeaFate::Queued
         };
         known.push(words);
         Ranked { candidate, score: score(candidate), fate }
     };
     let mut room = ITEMS_PER_SURVEY + 1;
     let fits = |ranked: &Ranked<'_>| {
-        room -= usize::from(ranked.fate == Fate::Queued);
+        room -= usize::from(ranked.fate == IdeaFate::Queued);
         room > 0
     };
     sorted.into_iter().map(decide).take_while(fits).collect()
@@ -85,7 +85,10 @@ pub(crate) fn survey_verdict(proposal: &Proposal, ruling: &Ruling, ranking: &[Ra
         Ruling::Interrupted(cause) => (Verdict::Interrupted, cause.to_string()),
         Ruling::Strike(fault) => (Verdict::Strike, fault.reason.clone()),
         _ if proposal.report.is_none() => (Verdict::Strike, "the agent gave no report".to_owned()),
-        _ => (Verdict::Surveyed, [Fate::Queued, Fate::Proposed, Fate::Dropped, Fate::Repeat].map(tally).join(", ")),
+        _ => (
+            Verdict::Surveyed,
+            [IdeaFate::Queued, IdeaFate::Proposed, IdeaFate::Dropped, IdeaFate::Repeat].map(tally).join(", "),
+        ),
     }
 }
 
@@ -111,9 +114,9 @@ pub(crate) fn settle_survey<'a>(
         let Candidate { title, why, risk, .. } = candidate;
         let seen = |decision| Seen { title: title.clone(), fate: *fate, decision };
         match fate {
-            Fate::Queued => drop(queue_item(state, title, why.clone())),
-            Fate::Dropped => state.record.surveys.seen.push(seen(None)),
-            Fate::Proposed => {
+            IdeaFate::Queued => drop(queue_item(state, title, why.clone())),
+            IdeaFate::Dropped => state.record.surveys.seen.push(seen(None)),
+            IdeaFate::Proposed => {
                 let [why, risk] = [why, risk].map(|text| text.as_deref().unwrap_or("not said").trim_end_matches('.'));
                 state.decisions_for_user.push(Decision::new(format!(
                     "Proposal: {}. Why: {why}. Risk: {risk}.",
@@ -121,10 +124,10 @@ pub(crate) fn settle_survey<'a>(
                 )));
                 state.record.surveys.seen.push(seen(state.decisions_for_user.len().try_into().ok()));
             }
-            Fate::Repeat => {}
+            IdeaFate::Repeat => {}
         }
     }
-    let found_work = ranking.iter().any(|ranked| ranked.fate == Fate::Queued);
+    let found_work = ranking.iter().any(|ranked| ranked.fate == IdeaFate::Queued);
     state.record.surveys.empty = if found_work { 0 } else { state.record.surveys.empty + 1 };
     queue::point_at_next(state);
     ranking

@@ -3,7 +3,7 @@
 use crate::data::state::evidence::{Catch, Doubt, DoubtKind};
 use crate::data::state::{Evidence, Facts, Item, ItemRecord, Measurement, Proof, State, Status};
 use crate::data::text;
-use crate::policy::judge::mutation::Fate;
+use crate::policy::judge::mutation::MutantFate;
 use crate::policy::judge::trial::Trial;
 use crate::reading::guard::old_judge::Share;
 
@@ -108,7 +108,7 @@ pub(super) fn follow(state: &mut State, trial: &Trial) {
             inspection.sources.iter().any(|edit| edit.path == mutant.path && mutant.apply(edit.new_text()).is_none())
         });
         if is_rewritten {
-            tried_again(item, &Fate::ShowsNothing);
+            tried_again(item, &MutantFate::ShowsNothing);
         }
     }
 }
@@ -160,17 +160,17 @@ pub(crate) fn checked_again(item: &mut Item, run: &Measurement) {
 }
 
 /// Records what the tests on the tip made of the wrong version that they once caught.
-pub(crate) fn tried_again(item: &mut Item, fate: &Fate) {
+pub(crate) fn tried_again(item: &mut Item, fate: &MutantFate) {
     let facts = &mut item.record.facts;
     let Some(catch) = facts.mutation.catch.take() else { return };
     match fate {
-        Fate::Caught(test) => facts.mutation.catch = Some(Catch { test: test.clone(), is_stale: false, ..catch }),
-        Fate::Lived | Fate::ShowsNothing => {
-            facts.proof = (*fate == Fate::Lived).then_some(Proof::ShowsNothing);
+        MutantFate::Caught(test) => facts.mutation.catch = Some(Catch { test: test.clone(), is_stale: false, ..catch }),
+        MutantFate::Lived | MutantFate::ShowsNothing => {
+            facts.proof = (*fate == MutantFate::Lived).then_some(Proof::ShowsNothing);
             facts
                 .remarks
                 .push("A test held this change when it landed, and later changes have taken that away.".to_owned());
-            facts.mutation.lived.extend(catch.mutant.filter(|_| *fate == Fate::Lived));
+            facts.mutation.lived.extend(catch.mutant.filter(|_| *fate == MutantFate::Lived));
         }
     }
     if item.status == Status::Done {

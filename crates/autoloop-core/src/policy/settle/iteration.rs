@@ -209,7 +209,7 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
     remember(&mut record.distrust, report.distrust.iter().map(|doubt| format!("The agent says: {doubt}")));
     let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));
     if *settlement.ruling == Ruling::Progress {
-        remember(&mut record.trees, trial.fingerprints.clone());
+        remember(&mut record.trees, [trial.base_fingerprint.clone(), trial.fingerprint.clone()]);
         return (Verdict::Progress, summary);
     }
     (record.handoff, record.next_action, record.trees, record.waiting) = Default::default();

@@ -14,26 +14,22 @@ const ANSWERS_KEPT: usize = 10;
 #[non_exhaustive]
 pub enum SteerError {
     /// No item has this id.
-    #[error("there is no item `{0}`; `autoloop status` lists the ids")]
+    #[error("there is no item `{0}`")]
     NoItem(ItemId),
     /// No item or decision goes by this name.
-    #[error(
-        "`{0}` is neither an item's id nor a decision's number; `autoloop report` lists both, and --run picks another run"
-    )]
+    #[error("`{0}` is neither an item's id nor a decision's number")]
     NoAddressee(ItemId),
     /// The id of a new item is in use.
     #[error("there is an item `{0}` already; choose another id")]
     Taken(ItemId),
     /// The item has nothing to retry.
-    #[error("item {0} is {1}, so the run will work on it as it is; `autoloop answer` tells its agent more")]
+    #[error("item {0} is {1}, so the run will work on it as it is")]
     NotBlocked(ItemId, Status),
     /// The item is done, so there is nothing to skip.
-    #[error("item {0} is done; `autoloop reject` turns its work down")]
+    #[error("item {0} is done")]
     Done(ItemId),
     /// Nothing can land while the gate fails, so its repair cannot be skipped.
-    #[error(
-        "item {0} repairs the gate, without which nothing can land; change the gate with --verify, or pass --accept-failing"
-    )]
+    #[error("item {0} repairs the gate, without which nothing can land")]
     Repair(ItemId),
     /// Other items have taken this one's place.
     #[error("item {0} was replaced by {1}; name one of those")]

@@ -16,7 +16,7 @@ use crate::data::time::rough;
 const TRACKS: [(SpanKind, &str, &str); 5] = [
     (SpanKind::Work, "The agent", "session"),
     (SpanKind::Gate, "Tests and checks", "run"),
-    (SpanKind::Queued, "Waiting for the gate", "change"),
+    (SpanKind::Queued, "Waiting for the gate", "time"),
     (SpanKind::Wait, "Waiting", "time"),
     (SpanKind::Death, "Interrupted", "time"),
 ];
@@ -25,7 +25,7 @@ const TRACKS: [(SpanKind, &str, &str); 5] = [
 #[template(path = "report.html")]
 struct Page<'a> {
     report: &'a Report,
-    sections: Vec<(&'static str, Vec<Entry<'a>>)>,
+    sections: Vec<(&'static str, Vec<ItemOnPage<'a>>)>,
     legend: &'static str,
     tracks: Vec<Track>,
     /// The clock at the timeline's start, middle and end.
@@ -45,7 +45,7 @@ struct Bar {
     tip: String,
 }
 
-struct Entry<'a> {
+struct ItemOnPage<'a> {
     point: Point<'a>,
     card: Option<Card<'a>>,
 }
@@ -70,7 +70,7 @@ pub fn html(state: &State, context: &Context) -> String {
     for section in report.outline() {
         let entries = section.points.into_iter().map(|point| {
             let item = point.item.and_then(|said| items.get(&said.id));
-            Entry { card: item.map(|item| card(item, weight(state, item) / dearest, context)), point }
+            ItemOnPage { card: item.map(|item| card(item, weight(state, item) / dearest, context)), point }
         });
         sections.push((section.title, entries.collect()));
     }

@@ -101,11 +101,20 @@ pub(crate) fn is_checker(path: &str) -> bool {
 pub(crate) fn hides_exit_code(command: &str) -> bool {
     const PASS_THROUGH: [&str; 10] = ["tee", "tail", "head", "cat", "sed", "sort", "uniq", "cut", "tr", "ts"];
     let statements = parse(command);
-    let is_last_stage = |pair: &[Statement]| {
-        let passes_through = pair[1].words.first().is_some_and(|word| PASS_THROUGH.contains(&word.text.as_str()));
-        pair[0].end == Operator::Pipe && pair[1].end != Operator::Pipe && passes_through
+    let hides = |(at, statement): (usize, &Statement)| {
+        let words = Vec::from_iter(statement.words.iter().map(|word| word.text.as_str()));
+        if let [shell, "-c" | "-ec" | "-lc", script, ..] = words[..]
+            && SHELLS.contains(&shell)
+        {
+            return hides_exit_code(script);
+        }
+        let before = statements[..at].iter().rev().find(|before| before.depth <= statement.depth);
+        let passes_through = words.first().is_some_and(|word| PASS_THROUGH.contains(word));
+        passes_through
+            && statement.end != Operator::Pipe
+            && before.is_some_and(|before| before.end == Operator::Pipe && before.depth == statement.depth)
     };
-    !command.contains("pipefail") && statements.windows(2).any(is_last_stage)
+    !command.contains("pipefail") && statements.iter().enumerate().any(hides)
 }
 
 /// Whether it ends in something like `|| true`.
@@ -185,4 +194,18 @@ pub(crate) fn chainable(command: &str) -> String {
     let is_plain = !command.contains([';', '\n', '#']) && !command.contains("||") && !command.starts_with("cd ");
     let end = if command.contains('#') { "\n" } else { "" };
     if is_plain { command.to_owned() } else { format!("({command}{end})") }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pipe_hides_an_exit_code_wherever_it_ends_in_a_filter() {
+        for gate in ["make | tee log", "go test $(go list ./...) | tee log", r#"sh -c "pytest | tail""#, "(a; b) | cat"]
+        {
+            assert!(super::hides_exit_code(gate), "{gate}");
+        }
+        for gate in ["make | tee log | grep ok", "set -o pipefail; make | tee log", "echo 'a | tee'", "a || cat log"] {
+            assert!(!super::hides_exit_code(gate), "{gate}");
+        }
+    }
 }

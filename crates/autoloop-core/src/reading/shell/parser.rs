@@ -68,9 +68,9 @@ pub fn parse(text: &str) -> Vec<Statement> {
 struct Parser<'a> {
     text: &'a str,
     at: usize,
-    open: Open,
+    open: Unfinished,
     /// What was being read when each substitution began.
-    outer: Vec<Open>,
+    outer: Vec<Unfinished>,
     /// The words that end the here-documents of this line.
     documents: Vec<String>,
     statements: Vec<Statement>,
@@ -78,7 +78,7 @@ struct Parser<'a> {
 
 /// A statement that is being read.
 #[derive(Default)]
-struct Open {
+struct Unfinished {
     statement: Statement,
     word: Option<Word>,
     is_quoted: bool,
@@ -198,7 +198,7 @@ impl Parser<'_> {
         self.add(SUBSTITUTION, length);
         let statement =
             Statement { span: self.at..self.at, depth: self.open.statement.depth + 1, ..Statement::default() };
-        let inner = Open { statement, is_in_backticks: length == 1, ..Open::default() };
+        let inner = Unfinished { statement, is_in_backticks: length == 1, ..Unfinished::default() };
         self.outer.push(std::mem::replace(&mut self.open, inner));
     }
 

@@ -9,7 +9,7 @@ use crate::data::state::counts::TestCounts;
 const ACCOUNT_BYTES: usize = 4000;
 
 #[derive(Default)]
-struct Case {
+struct TestCase {
     name: String,
     counts: TestCounts,
     /// The text of its failure.
@@ -18,8 +18,8 @@ struct Case {
 
 pub(super) fn read(xml: impl std::io::BufRead, names: &mut Names, highlights: &mut highlights::Reader) -> TestCounts {
     let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(xml), Vec::new());
-    let (mut sum, mut case, mut is_broken) = (TestCounts::default(), Case::default(), false);
-    let mut close = |case: Case| {
+    let (mut sum, mut case, mut is_broken) = (TestCounts::default(), TestCase::default(), false);
+    let mut close = |case: TestCase| {
         sum += case.counts;
         if case.counts.failed > 0 {
             names.add(Outcome::Failed, &case.name);
@@ -34,7 +34,7 @@ pub(super) fn read(xml: impl std::io::BufRead, names: &mut Names, highlights: &m
                 "testcase" => {
                     let name = ["classname", "name"].iter().filter_map(|key| attribute(&tag, key));
                     let (name, counts) = (name.collect::<Vec<_>>().join("::"), TestCounts::new(1, 0, 0));
-                    close(std::mem::replace(&mut case, Case { name, counts, account: String::new() }));
+                    close(std::mem::replace(&mut case, TestCase { name, counts, account: String::new() }));
                 }
                 "error" if tag.contains("collection failure") => case.counts = TestCounts::BROKEN,
                 "failure" | "error" => {

@@ -9,9 +9,9 @@ use crate::engine::measure::{Case, Memo};
 use crate::policy::judge::steps::Judgement;
 
 #[derive(Default)]
-pub(in crate::engine) struct Open {
+pub(in crate::engine) struct Underway {
     /// By iteration, the job that prepares its slot, or the session of its agent or its reviewer.
-    pub(super) errands: BTreeMap<u32, Errand>,
+    pub(super) awaited: BTreeMap<u32, Awaited>,
     /// By iteration.
     pub(super) verifications: BTreeMap<u32, Verification>,
     /// By work commit.
@@ -21,13 +21,14 @@ pub(in crate::engine) struct Open {
     /// The gate on the tip, while it is down.
     pub(super) outage_trial: Option<TipTrial>,
     pub(super) closing: Option<Closing>,
+    pub(super) has_labels_to_push: bool,
     /// Whether this engine has begun an iteration.
     pub(super) has_started: bool,
     /// Whether it has found out how many lanes there is room for.
     pub(super) has_told_room: bool,
 }
 
-pub(super) struct Errand {
+pub(super) struct Awaited {
     pub(super) ticket: Ticket,
     /// The run's settings when it was ordered.
     pub(super) settings: Settings,
@@ -69,7 +70,7 @@ pub(super) struct Closing {
     pub(super) fresh_clone: Option<TipTrial>,
 }
 
-impl Open {
+impl Underway {
     /// The first reason stands.
     pub(super) fn close(&mut self, reason: StopReason, detail: Option<String>) {
         self.closing.get_or_insert(Closing { reason, detail, fresh_clone: None });
