@@ -231,3 +231,26 @@ fn labels_are_pushed_before_the_run_waits() {
     assert_eq!(engine.state().unwrap().queue[0].evidence, Some(Evidence::Proven));
     assert_eq!(world.remote_history().len(), world.history().len());
 }
+
+#[test]
+fn a_long_night_tries_its_catches_again_in_few_runs_and_finds_the_one_that_is_lost() {
+    let ids = Vec::from_iter((0..37).map(|nth| format!("n{nth}")));
+    let mut night = shop(&Vec::from_iter(ids.iter().map(String::as_str))).agent(|job| match job.item.as_str() {
+        // The test of one item comes to hold the line of its neighbour instead.
+        "n36" => Turn::done("Loosen").write("tests/n7", "n7: return \"the n8\"\n"),
+        id => Turn::done(id)
+            .write(&format!("src/{id}.py"), &format!("def {id}():\n    return \"the {id}\"\n"))
+            .write(&format!("tests/{id}"), &format!("{id}: return \"the {id}\"\n")),
+    });
+    night.state.settings.max = Some(99);
+    let at_the_end = Rc::new(RefCell::new(0));
+    let runs = at_the_end.clone();
+    night.world.shell(move |job, files| {
+        let is_loosened = files.get("tests/n7").is_some_and(|test| test.contains("n8"));
+        *runs.borrow_mut() += usize::from(job.purpose == Purpose::Mutant && is_loosened);
+        shop::run(job, files)
+    });
+    let statuses = night.run().statuses();
+    assert_eq!(Vec::from_iter(statuses.split(' ').filter(|it| !it.ends_with("=proven"))), ["n7=gated", "n36=gated"]);
+    assert_eq!(*at_the_end.borrow(), 6 + 6 + 1);
+}

@@ -1,7 +1,7 @@
 //! At the end of a run: whether what was shown of a finished item still holds on the tip.
 
 use super::runs::Runs;
-use crate::data::state::evidence::Catch;
+use crate::data::state::evidence::{Catch, Mutant};
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Measurement, Slot};
 use crate::engine::error::Later;
@@ -25,6 +25,15 @@ pub(in crate::engine) fn control(runs: &mut Runs<'_>) -> Later<Option<Measuremen
     Ok(runs.control(&runs.head.tree.clone())?.ok())
 }
 
+/// The gate on the tip with these lines made wrong, unless one of them is gone.
+pub(in crate::engine) fn with_mutants(
+    runs: &mut Runs<'_>,
+    mutants: &[&Mutant],
+    gate: &Measurement,
+) -> Later<Option<Measurement>> {
+    runs.try_mutants(&runs.head.tree.clone(), mutants, mutation::patience(runs.state, gate))
+}
+
 /// What the tests on the tip make of the wrong version that they once caught.
 pub(in crate::engine) fn catch(
     runs: &mut Runs<'_>,
@@ -34,7 +43,7 @@ pub(in crate::engine) fn catch(
 ) -> Later<MutantFate> {
     Ok(match (&catch.mutant, &catch.test, &gate.passed_tests) {
         (Some(mutant), ..) if let Some(control) = control => {
-            let run = runs.try_mutant(&runs.head.tree.clone(), mutant, mutation::patience(runs.state, gate))?;
+            let run = with_mutants(runs, &[mutant], gate)?;
             run.map_or(MutantFate::ShowsNothing, |run| mutation::fate(runs.state, control, &run))
         }
         (Some(_), ..) => MutantFate::ShowsNothing,

@@ -123,7 +123,7 @@ impl MutantProgress {
             self.in_hand = Some(mutant.clone());
             let timeout = mutation::patience(runs.state, &self.gate).min(self.search.time_left() + usual);
             let mut try_it = || -> Later<(MutantFate, Duration)> {
-                let Some(run) = runs.try_mutant(&case.tree, &mutant, timeout)? else {
+                let Some(run) = runs.try_mutants(&case.tree, &[&mutant], timeout)? else {
                     return Ok((MutantFate::ShowsNothing, Duration::ZERO));
                 };
                 Ok((mutation::fate(runs.state, &self.gate, &run), Duration::from_millis(run.millis)))

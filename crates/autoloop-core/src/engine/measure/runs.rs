@@ -183,24 +183,33 @@ impl Runs<'_> {
         Ok(mutation::as_control(self.judge(self.job(tree, self.throwaway_gate(Purpose::Control)))?.ran.run))
     }
 
-    /// The gate on `tree` with a mutant in it. `None` if the mutant has no place there.
+    /// The gate on `tree` with these mutants in it. `None` if one has no place there.
     ///
     /// Such a tree is only ever checked out: nothing here can commit it.
-    pub(super) fn try_mutant(
+    pub(super) fn try_mutants(
         &mut self,
         tree: &TreeId,
-        mutant: &Mutant,
+        mutants: &[&Mutant],
         timeout: Duration,
     ) -> Later<Option<Measurement>> {
-        let text = self.trees.file(tree, &mutant.path)?.and_then(|file| mutants::marked(mutant, &file, tree));
-        let Some(wrong) = text.map_or(Ok(None), |text| self.trees.with_file(tree, &mutant.path, &text))? else {
-            return Ok(None);
+        let mut wrong = tree.clone();
+        for mutant in mutants {
+            let text = self.trees.file(&wrong, &mutant.path)?.and_then(|file| mutants::marked(mutant, &file, tree));
+            match text.map_or(Ok(None), |text| self.trees.with_file(&wrong, &mutant.path, &text))? {
+                Some(tree) => wrong = tree,
+                None => return Ok(None),
+            }
+        }
+        let (action, focus) = match mutants {
+            // A runner that stops at the first failure would stop at a known one.
+            [mutant] => {
+                (format!("at {mutant}"), self.state.record.known_failures.is_empty().then(|| mutant.path.clone()))
+            }
+            _ => (format!("{} lines are made wrong at once", mutants.len()), None),
         };
-        // A runner that stops at the first failure would stop at a known one.
-        let focus = self.state.record.known_failures.is_empty().then(|| mutant.path.clone());
         let gate = self.throwaway_gate(Purpose::Mutant);
         let job = self.job_beside(tree, &wrong, CommandJob { timeout: timeout.min(gate.timeout), focus, ..gate });
-        Ok(Some(self.announce(&format!("testing the tests: at {mutant}"), |runs| runs.run(job))?.run))
+        Ok(Some(self.announce(&format!("testing the tests: {action}"), |runs| runs.run(job))?.run))
     }
 
     /// `tree`, with the programs and tests of a check as the user gave them; and the paths in which that differs.

@@ -9,4 +9,5 @@ pub(crate) mod ratchet;
 pub(crate) mod ruling;
 pub(crate) mod steps;
 pub(crate) mod table;
+pub(crate) mod together;
 pub(crate) mod trial;

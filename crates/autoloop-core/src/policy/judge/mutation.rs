@@ -31,13 +31,22 @@ pub(crate) enum MutantFate {
 }
 
 pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> MutantFate {
-    static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| {
-        text::pattern(concat!(
-            r"\b(?:Name|Import|ModuleNotFound|UnboundLocal|Reference|Syntax)Error\b|is not a (?:function|constructor)",
-            r"|(?:module|type object) '.*' has no attribute|unexpected keyword argument|(?:command|: \S+:) not found",
-            r"|'[^N].*' object has no attribute|NoMethodError|undefined (?:function|method)|No such file|ENOENT",
-        ))
-    });
+    let test = noticing(state, right, wrong).into_iter().next();
+    let is_unnamed = wrong.failed_tests.is_empty() && wrong.failures() > right.failures();
+    if wrong.passed() && wrong.tests.is_some_and(|tests| tests.ran() > 0 && !tests.broken) {
+        MutantFate::Lived
+    } else if test.is_some() || (is_unnamed && !shows_nothing(wrong)) {
+        MutantFate::Caught(test)
+    } else {
+        MutantFate::ShowsNothing
+    }
+}
+
+/// The tests that pass on the right code and fail on the wrong, for more than a missing name.
+pub(super) fn noticing(state: &State, right: &Measurement, wrong: &Measurement) -> Vec<String> {
+    if shows_nothing(wrong) {
+        return Vec::new();
+    }
     // Some runners put what went wrong after the name.
     let as_passed = |test: &String| match &right.passed_tests {
         Some(passed) => passed
@@ -47,17 +56,18 @@ pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> M
             .cloned(),
         None => Some(test.clone()),
     };
-    let test = known_failures::others(state, wrong).into_iter().find_map(as_passed);
-    let is_unnamed = wrong.failed_tests.is_empty() && wrong.failures() > right.failures();
-    if wrong.passed() && wrong.tests.is_some_and(|tests| tests.ran() > 0 && !tests.broken) {
-        MutantFate::Lived
-    } else if wrong.exit_code.is_none() || MISSING_NAME.is_match(&wrong.highlights) {
-        MutantFate::ShowsNothing
-    } else if test.is_some() || is_unnamed {
-        MutantFate::Caught(test)
-    } else {
-        MutantFate::ShowsNothing
-    }
+    known_failures::others(state, wrong).into_iter().filter_map(as_passed).collect()
+}
+
+fn shows_nothing(wrong: &Measurement) -> bool {
+    static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| {
+        text::pattern(concat!(
+            r"\b(?:Name|Import|ModuleNotFound|UnboundLocal|Reference|Syntax)Error\b|is not a (?:function|constructor)",
+            r"|(?:module|type object) '.*' has no attribute|unexpected keyword argument|(?:command|: \S+:) not found",
+            r"|'[^N].*' object has no attribute|NoMethodError|undefined (?:function|method)|No such file|ENOENT",
+        ))
+    });
+    wrong.exit_code.is_none() || MISSING_NAME.is_match(&wrong.highlights)
 }
 
 /// A test that fails on a wrong version shows something only if it passes on the right one, in the same sandbox.
