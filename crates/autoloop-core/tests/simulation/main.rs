@@ -62,7 +62,7 @@ fn a_night_ends_the_same_with_one_lane_and_with_sixteen() {
 }
 
 #[test]
-#[ignore = "takes an hour of one core; use --release"]
+#[ignore = "takes over an hour of one core; use --release"]
 fn a_million_nights_keep_the_promises() {
     let seen = play(0..1_000_000);
     println!("{seen:#?}");
