@@ -31,6 +31,17 @@ fn the_watchdog_restarts_an_engine_that_the_agent_kills_and_leaves_at_the_end() 
 }
 
 #[test]
+fn following_the_events_goes_on_across_a_restart() {
+    let project = project();
+    let agent = format!(r#"[ -e "$OUT/engine" ] || {{ mark engine {ENGINE}; sleep 300; }}; {DILIGENT}"#);
+    start(&project, &agent, &["Task", "--driver", "detached"]).exits(0);
+    let follower = project.spawn(&["log", "--json", "--follow"]);
+    wait_for("the first iteration", || follower.stdout().contains("iteration_started"));
+    signal(project.pid("engine"), libc::SIGKILL);
+    follower.finish().exits(0).says(r#""cause":"crash""#).says(r#""event":"ended""#);
+}
+
+#[test]
 fn an_engine_whose_heartbeat_has_stopped_is_replaced() {
     let project = project();
     let agent = format!(r#"[ -e "$OUT/engine" ] || {{ mark engine {ENGINE}; sleep 300; }}; {DILIGENT}"#);

@@ -46,6 +46,7 @@ fn following_gives_the_same_events_although_an_engine_died_in_mid_line() {
     let first = project.launch("mark first; sleep 300", &["Task"]);
     project.out("first");
     first.kill();
+    project.autoloop(&["log", "--json", "--follow"]).exits(1).says("its engine is dead");
     project.sh(r#"printf '{"at":"20' >> "$(ls .git/autoloop/*/transcripts/events.jsonl)""#);
     let agent = format!(r#"mark second; until [ -e "$OUT/go" ]; do sleep 0.02; done; {DILIGENT}"#);
     let second = project.launch(&agent, &["Task"]);

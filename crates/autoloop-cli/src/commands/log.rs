@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use autoloop_core::Phase;
 use autoloop_core::state::{Item, ItemId, Status};
 use autoloop_core::text::{self, one_line};
 use autoloop_git::{Bookmark, Checkout, Iteration, Run};
 use autoloop_runner::Narration;
 use clap::Args;
 
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
+use crate::local::job::DriverJob;
 use crate::{select, terminal};
 
 const REFRESH: Duration = Duration::from_millis(300);
@@ -87,16 +89,25 @@ fn events(checkout: &Checkout, mut run: Run, item: Option<&ItemId>, follows: boo
             }
         }
         if !goes_on || terminal::has_no_reader() {
-            return Ok(Exit::Done);
+            break;
         }
         std::thread::sleep(REFRESH);
         run = checkout.find_run(&run.state.branch)?;
     }
+    if follows && checkout.find_run(&run.state.branch)?.presence.phase == Phase::Interrupted {
+        return Err(Error::Refused(
+            "the run has not ended, but its engine is dead; `autoloop run` carries it on".into(),
+        ));
+    }
+    Ok(Exit::Done)
 }
 
 fn is_at_work(checkout: &Checkout, run: &Run, item: Option<&ItemId>) -> bool {
     let is_open = |item: &Item| matches!(item.status, Status::Open | Status::InProgress) || item.is_unlabelled();
-    let is_running = checkout.files(&run.state.branch).is_locked() && run.state.ending().is_none();
+    let files = checkout.files(&run.state.branch);
+    // A watchdog starts another engine in the place of one that has died.
+    let is_driven = files.is_locked() || DriverJob::read(files.directory()).is_some_and(|job| job.is_watched());
+    let is_running = is_driven && run.state.ending().is_none();
     is_running && item.is_none_or(|id| run.state.item(id).is_some_and(is_open))
 }
 

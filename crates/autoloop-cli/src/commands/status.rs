@@ -114,7 +114,8 @@ pub(crate) fn phase(run: &Run, armed: Option<&DriverJob>) -> String {
     }
 }
 
-/// One line for each lane that is at work, and for each change on its way through the gate. None without lanes.
+/// One line for each lane that is at work, and for each change on its way through the gate, and one for the labels
+/// that are owed. None without lanes.
 pub(crate) fn lanes(run: &Run, files: &RunFiles) -> Vec<String> {
     let activities = files.activities();
     let row = |it: &InFlight| {
@@ -128,7 +129,13 @@ pub(crate) fn lanes(run: &Run, files: &RunFiles) -> Vec<String> {
         format!("{place:<8} {}", one_line(&format!("item {} (iteration {}){activity}", it.item, it.iteration), 300))
     };
     let has_lanes = run.presence.in_flight().any(|it| it.lane.is_some()) && files.is_locked();
-    run.presence.in_flight().filter(|_| has_lanes).map(row).collect()
+    let mut rows = Vec::from_iter(run.presence.in_flight().filter(|_| has_lanes).map(row));
+    let unlabelled = run.state.queue.iter().filter(|item| item.is_unlabelled()).map(|item| format!("item {}", item.id));
+    let unlabelled = text::some_of(&Vec::from_iter(unlabelled), 10);
+    if !unlabelled.is_empty() {
+        rows.push(format!("Evidence is still to be measured for {unlabelled}"));
+    }
+    rows
 }
 
 /// The commands that have yet to take effect.

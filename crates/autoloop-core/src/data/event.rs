@@ -101,6 +101,9 @@ pub enum Event {
         item: ItemId,
         /// What the engine made of it.
         verdict: Verdict,
+        /// Why it was interrupted, if it was.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cause: Option<Setback>,
         /// What landed, or why nothing did.
         summary: String,
         /// The evidence, if the item is now done. An [`Event::Labelled`] may follow with more.
@@ -169,6 +172,7 @@ impl Event {
         match self {
             Self::IterationStarted { runner, .. } => Some(format!("{runner} is starting")),
             Self::Action { text, .. } => Some(text.clone()),
+            Self::VerificationStarted { .. } => Some("its change is being verified".to_owned()),
             Self::CommandStarted { purpose, command, .. } => {
                 Some(format!("{} `{}`", purpose.words(), text::one_line(command, 160)))
             }
@@ -217,6 +221,21 @@ pub enum Verdict {
 }
 
 spelled_as_in_json!(Verdict);
+
+/// Why an iteration has the verdict [`Verdict::Interrupted`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Setback {
+    /// The user or a signal stopped it.
+    Stop,
+    /// The engine died, or stopped on an error.
+    Crash,
+    /// Its edits cannot be merged with what landed meanwhile.
+    Conflict,
+    /// Its change passes the gate alone, and fails with what landed meanwhile.
+    Clash,
+}
 
 impl Verdict {
     /// As a person would say it.

@@ -114,11 +114,24 @@ impl Trees {
         self.0.with(|branch| branch.still_needs(trees));
     }
 
-    /// What the branch gained from `base` to `tip`, which changed `paths`, in words.
+    /// Which commits from `base` to `tip` changed these `paths`, in words.
     pub(super) fn landed(&self, state: &State, base: &Commit, tip: &Commit, paths: &[String]) -> Result<String> {
-        let commits = self.0.with(|branch| branch.commits_between(&base.id, &tip.id))?;
         let files: Vec<_> = paths.iter().filter(|path| paths::part(path) != Part::Record).cloned().collect();
-        Ok(prompt::landed(state, commits.get(1..).unwrap_or_default(), &files))
+        let (wanted, mut commits) = (BTreeSet::from_iter(&files), Vec::new());
+        for pair in self.0.with(|branch| branch.commits_between(&base.id, &tip.id))?.windows(2) {
+            if self.changed_paths(&pair[0].tree, &pair[1].tree)?.iter().any(|path| wanted.contains(path)) {
+                commits.push(pair[1].clone());
+            }
+        }
+        Ok(prompt::landed(state, &commits, &files))
+    }
+
+    /// Those of the paths `gained` that a conflicting change from `base` to `tree` has touched too.
+    pub(super) fn contested(&self, base: &TreeId, tree: &TreeId, gained: &[String]) -> Result<Vec<String>> {
+        let own = BTreeSet::from_iter(self.changed_paths(base, tree)?);
+        let both = Vec::from_iter(gained.iter().filter(|path| own.contains(*path)).cloned());
+        // A file can also conflict with a folder.
+        Ok(if both.is_empty() { gained.to_vec() } else { both })
     }
 
     /// Read from the run's base, so that a script which the agent was asked to write stays its own.

@@ -27,7 +27,7 @@ pub use site::{GitView, RUN_MARKER, Site, Sited};
 pub use workers::{News, Task, TaskEnd, Workers};
 
 // The data that these traits pass.
-pub use crate::data::event::{Event, StoredEvent, Verdict};
+pub use crate::data::event::{Event, Setback, StoredEvent, Verdict};
 pub use crate::data::history::{Commit, CommitId, FileChange, LeftOut, RECORD_TRAILER, TreeId};
 pub use crate::data::request::{Addressee, Request, RequestId};
 pub use crate::data::session::{AgentEnd, Outage, Role, Session, UsageWindow};

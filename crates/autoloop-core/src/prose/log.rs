@@ -8,6 +8,7 @@ use crate::data::state::{BlockCause, GateHealth, Item, State, Status};
 use crate::data::text;
 use crate::data::time::{Moment, rough};
 use crate::policy::judge::attempt::{Assignment, Proposal};
+use crate::policy::judge::health;
 use crate::policy::judge::ruling::Ruling;
 use crate::policy::judge::trial::Trial;
 use crate::policy::settle::autopilot::Ranked;
@@ -117,7 +118,11 @@ pub(crate) fn iteration_details(
     lines.extend(
         passed.map(|(name, run)| format!("The {name} `{}` {}.", text::one_line(&run.command, 200), run.summary())),
     );
-    lines.extend(trial.flake().map(|run| format!("The gate is flaky: it first {} on the same tree.", run.summary())));
+    lines.extend(
+        trial
+            .flake()
+            .map(|run| format!("The gate is {}: it first {} on the same tree.", health::flaky(state), run.summary())),
+    );
     if ruling.lands() {
         let review = trial.facts.review.iter().map(ToString::to_string);
         for fact in measured(item, trial).into_iter().chain(review).chain(trial.warnings()) {

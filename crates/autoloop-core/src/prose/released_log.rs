@@ -45,6 +45,7 @@ impl<'a> ReleasedLog<'a> {
                 let known = self.state.item(&item);
                 let is_last = |known: &&Item| known.commits().last() == Some(parent);
                 Event::IterationFinished {
+                    cause: None,
                     iteration,
                     item,
                     verdict: verdict.parse().ok()?,

@@ -70,7 +70,7 @@ fn a_conflict_costs_no_attempt_and_after_the_second_the_item_runs_alone() {
 fn green_alone_and_red_together_is_a_clash_and_costs_no_attempt() {
     let mut night = Night::of(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
         "a" => done("a").taking(minutes(1)),
-        _ if job.prompt.contains("passes alone, but together with item a (Add a)") => done("fits").delete("b"),
+        _ if job.prompt.contains("once it was merged with item a (Add a)") => done("fits").delete("b"),
         _ => done("b").taking(minutes(2)),
     });
     (night.state.settings.attempts, night.state.settings.fix) = (Some(1), Some("format".into()));

@@ -1,11 +1,13 @@
 //! Verification in a run with lanes: gates that run ahead, and labels that come later.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use autoloop_core::launch::flags_to_carry_on;
 use autoloop_core::memory::{Call, Files, Turn};
-use autoloop_core::ports::{AgentJob, Clock, Event, Purpose, Request, Role, StoredEvent};
-use autoloop_core::state::Evidence;
+use autoloop_core::ports::{AgentJob, Clock, Event, Purpose, Request, Role, Setback, StoredEvent};
+use autoloop_core::state::{Evidence, Network};
 use autoloop_core::{Halt, Step};
 
 use crate::shop::{self, discount, shop};
@@ -104,6 +106,8 @@ fn a_label_that_one_engine_had_no_time_for_is_measured_by_the_next() {
         night.state = engine.state().unwrap().clone();
         assert!(night.state.queue[0].is_unlabelled() && night.statuses() == "a=gated");
         assert!(night.report().to_text().contains("not been run yet"), "{}", night.report().to_text());
+        assert!(night.state.is_unfinished() && !night.report().headline.contains("queue is empty"));
+        assert_eq!(flags_to_carry_on(&night.state, night.world.timestamp()).as_deref(), Some(""));
 
         night.world.request(Request::Resume(Box::default()));
         let night = night.carry_on();
@@ -253,4 +257,61 @@ fn a_long_night_tries_its_catches_again_in_few_runs_and_finds_the_one_that_is_lo
     let statuses = night.run().statuses();
     assert_eq!(Vec::from_iter(statuses.split(' ').filter(|it| !it.ends_with("=proven"))), ["n7=gated", "n36=gated"]);
     assert_eq!(*at_the_end.borrow(), 6 + 6 + 1);
+}
+
+#[test]
+fn a_port_that_another_lanes_agent_holds_costs_no_attempt() {
+    for (network, statuses, starts_of_items) in [
+        (Network::Open, "a=gated b=gated c=gated d=gated", "a@0 b@0 c@1 d@30"),
+        // Here each lane has a loopback of its own, so the change itself is at fault.
+        (Network::Restricted, "a=blocked b=gated c=gated d=gated", "a@0 b@0 c@1 d@11"),
+    ] {
+        let lengths = BTreeMap::from([("a", 1), ("b", 30), ("c", 10), ("d", 30)]);
+        let (mut night, starts) = Night::of(&["a", "b", "c", "d"])
+            .lanes(2)
+            .timed(move |job| diligent(job).taking(minutes(lengths[job.item.as_str()])));
+        (night.state.settings.attempts, night.state.settings.network) = (Some(1), Some(network));
+        let (world, until) = (night.world.clone(), night.world.timestamp() + minutes(30));
+        night.world.shell(move |_, files| match files.contains_key("a") && world.timestamp() < until {
+            true => (1, "Error: listen EADDRINUSE: address already in use :::3000".into()),
+            false => (0, String::new()),
+        });
+        assert_eq!((night.run().statuses().as_str(), starts().as_str()), (statuses, starts_of_items));
+    }
+}
+
+#[test]
+fn a_conflict_names_only_what_it_is_with_and_its_event_says_so() {
+    let night = three(|job| match job.item.as_str() {
+        "b" => diligent(job),
+        item => diligent(job).write("shared", item),
+    });
+    let said = events(&night.run()).into_iter().find_map(|event| match event {
+        Event::IterationFinished { cause: Some(cause), summary, .. } => Some((cause, summary)),
+        _ => None,
+    });
+    assert_eq!(said, Some((Setback::Conflict, "its edits conflict with item a (Add a), which changed shared".into())));
+}
+
+#[test]
+fn other_work_is_not_suspected_of_a_failure_that_the_change_has_alone() {
+    let night = three(|job| if job.item.as_str() == "c" { broken("c") } else { diligent(job) });
+    let _gates = slow_gates(&night, |_, _| false);
+    let night = night.run();
+    assert_eq!(night.statuses(), "a=gated b=gated c=blocked");
+    assert!(!night.state.to_json().contains("may be the cause"));
+}
+
+#[test]
+fn the_time_of_a_change_that_waited_for_the_gate_is_counted() {
+    let night = three(diligent);
+    let (world, until) = (night.world.clone(), night.world.timestamp() + minutes(20));
+    night.world.commands(move |_, _| !(until - minutes(19)..until).contains(&world.timestamp()));
+    let night = night.run();
+    assert!(night.log().contains("This was the change that had waited"));
+    assert!(
+        night.report().to_text().contains("Agents worked for 6m 00s in all, in 3 lanes"),
+        "{}",
+        night.report().to_text()
+    );
 }

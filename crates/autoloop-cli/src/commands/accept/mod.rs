@@ -74,7 +74,10 @@ fn land(checkout: &Checkout, run: &Run, acceptance: &Acceptance, args: &AcceptAr
         terminal::warn(&format!("item {} is in doubt; `autoloop report` says why", item.id));
     }
     for item in taken().filter(|item| item.is_unlabelled()) {
-        terminal::warn(&format!("the evidence of item {} has yet to be measured, and may show a doubt", item.id));
+        terminal::warn(&format!(
+            "the evidence of item {} has yet to be measured, and may show a doubt; carrying the run on measures it",
+            item.id
+        ));
     }
     let ids =
         taken().map(|item| format!("{}{}", item.id, if item.status == Status::Done { "" } else { " (unfinished)" }));

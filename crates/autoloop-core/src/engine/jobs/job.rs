@@ -38,6 +38,8 @@ pub(in crate::engine) enum Place {
     In(Slot),
     /// In this slot, while nothing runs outside the lanes.
     AloneIn(Slot),
+    /// In the main slot, while nothing else runs at all. No agent starts while it waits.
+    Quiet,
 }
 
 /// When a job's worktree is built anew, with no ignored file left.

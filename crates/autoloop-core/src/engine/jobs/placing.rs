@@ -50,7 +50,11 @@ impl Jobs {
                 Some(slot) => self.begin(slot, order, agents)?,
                 None => {
                     // Nothing overtakes it, so the slots run dry and its turn comes.
-                    is_held_up |= matches!(order.job.place, Place::AloneIn(_));
+                    is_held_up |= match order.job.place {
+                        Place::AloneIn(_) => true,
+                        Place::Quiet => !self.has_busy_lane(),
+                        Place::Any | Place::In(_) => false,
+                    };
                     self.waiting.push(order);
                 }
             }
@@ -71,10 +75,12 @@ impl Jobs {
         let place = match job.place {
             Place::Any if takes_turns => Place::AloneIn(Slot::Main),
             Place::Any if needs_services => Place::In(Slot::Main),
+            Place::Quiet if self.has_busy_lane() => return None,
+            Place::Quiet => Place::AloneIn(Slot::Main),
             place => place,
         };
         if !others.is_empty() {
-            let is_alone = |place| takes_turns || matches!(place, Place::AloneIn(_));
+            let is_alone = |place| takes_turns || matches!(place, Place::AloneIn(_) | Place::Quiet);
             if is_alone(place) || others.iter().any(|other| is_alone(other.order.job.place)) {
                 return None;
             }
@@ -98,6 +104,16 @@ impl Jobs {
             return usable.min_by_key(|slot| *slot == Slot::Main);
         }
         usable.min_by_key(|slot| (self.slots.built_for(*slot) != Some(&job.basis), !self.slots.is_warm(*slot)))
+    }
+
+    fn has_busy_lane(&self) -> bool {
+        self.running.iter().any(|(slot, running)| slot.lane().is_some() && running.process.is_some())
+    }
+
+    /// Whether a job needs the lanes to stand still.
+    pub(in crate::engine) fn wants_quiet(&self) -> bool {
+        let mut orders = self.waiting.iter().chain(self.running.values().map(|running| &running.order));
+        orders.any(|order| order.job.place == Place::Quiet && order.is_wanted())
     }
 
     /// Has every process end soon, and starts no job that waits.

@@ -181,7 +181,8 @@ impl Jobs {
                     // It has written a lock file, say, and that tree takes the place of the one that it was given.
                     self.slots.note(slot, Dependencies::Of(left.tree.clone()))?;
                 }
-                let was_alone = matches!(job.place, Place::AloneIn(_)) || (slot == Slot::Main && !running.has_company);
+                let was_alone = matches!(job.place, Place::AloneIn(_) | Place::Quiet)
+                    || (slot == Slot::Main && !running.has_company);
                 running.order.end(Outcome::Command(Ran { run, left, was_alone }));
             }
             (Some(Process::SetUp), Some(run)) if !run.passed() => self.set_up_failed(slot, running.order, run),
@@ -235,7 +236,7 @@ impl Jobs {
         self.slots.retire(slot);
         match order.job.place {
             Place::Any => self.waiting.insert(0, order),
-            Place::In(_) | Place::AloneIn(_) => order.end(Outcome::SetUpFailed(run)),
+            Place::In(_) | Place::AloneIn(_) | Place::Quiet => order.end(Outcome::SetUpFailed(run)),
         }
     }
 }

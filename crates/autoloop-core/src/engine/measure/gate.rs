@@ -6,6 +6,7 @@ use crate::data::state::facts::Purpose;
 use crate::data::state::{ItemId, Slot};
 use crate::engine::error::Later;
 use crate::engine::jobs::{Job, Outcome, Place, Rebuild};
+use crate::policy::judge::health;
 
 pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     let place = if case.trial.gate_failures > 0 { ALONE } else { Place::Any };
@@ -16,6 +17,7 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     }
     if !ran.run.passed() {
         case.trial.met_leftovers = runs.jobs.slots.may_have_files_of(Slot::Main, &not_landed(case, runs))?;
+        case.trial.may_be_disturbed = health::may_be_disturbed(runs.state, &ran.run, runs.journal.entry().takes_turns);
     }
     let has_rewritten = ran.left.tree != case.tree;
     case.trial.gate_ran(ran.run, has_rewritten);
@@ -43,6 +45,20 @@ pub(super) fn afresh(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
         let note = "The gate failed on ignored files that an earlier attempt had left, so the worktree was built anew.";
         case.proposal.notes.push(note.to_owned());
         (case.is_failing, case.trial.gate_failures, case.trial.first_failure) = (false, 0, None);
+        case.trial.gate_ran(ran.run, false);
+    }
+    Ok(())
+}
+
+/// The gate once more, when every agent has finished its session.
+pub(super) fn quiet(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
+    let gate = runs.gate(Purpose::Gate);
+    let job = Job { place: Place::Quiet, ..runs.job(&case.tree, gate.clone()) };
+    let ran = runs.announce("trying the gate once no agent is at work", |runs| runs.run(job))?;
+    if ran.run.passed() && ran.left.tree == case.tree {
+        runs.remember(&case.tree, &gate, &ran.run)?;
+        runs.take_turns(&ran.run)?;
+        case.is_failing = false;
         case.trial.gate_ran(ran.run, false);
     }
     Ok(())

@@ -74,6 +74,7 @@ fn take(probe: Probe, case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
         Probe::Fix => fix::take(case, runs)?,
         Probe::Gate => gate::take(case, runs)?,
         Probe::Afresh => gate::afresh(case, runs)?,
+        Probe::Quiet => gate::quiet(case, runs)?,
         Probe::Tip => tip::take(case, runs)?,
         Probe::Unmerged => unmerged::take(case, runs)?,
         Probe::Check => check::take(case, runs)?,

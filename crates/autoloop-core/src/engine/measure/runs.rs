@@ -124,14 +124,8 @@ impl Runs<'_> {
         let mut judged = Judged { ran: first, in_company: None };
         if !judged.ran.run.passed() && !judged.ran.was_alone {
             judged = Judged { ran: self.run(Job { place: ALONE, ..job.clone() })?, in_company: Some(judged.ran.run) };
-            if judged.ran.run.passed()
-                && !self.journal.change(|entry| std::mem::replace(&mut entry.takes_turns, true))?
-            {
-                self.reporter.warn(&format!(
-                    "`{}` failed beside another command or in another copy, and then passed alone. It may be flaky, or \
-                     need a port or a database to itself. Gates took turns from then on.",
-                    text::one_line(&judged.ran.run.command, 200)
-                ));
+            if judged.ran.run.passed() {
+                self.take_turns(&judged.ran.run)?;
             }
         }
         let is_lasting = |it: &&CommandJob| !matches!(it.purpose, Purpose::Setup | Purpose::Fix) && !it.is_throwaway;
@@ -142,6 +136,18 @@ impl Runs<'_> {
             self.remember(&job.tree, command, &judged.ran.run)?;
         }
         Ok(judged)
+    }
+
+    /// A command that failed in company has `passed` alone, so from now on commands run one at a time.
+    pub(super) fn take_turns(&self, passed: &Measurement) -> Result<()> {
+        if !self.journal.change(|entry| std::mem::replace(&mut entry.takes_turns, true))? {
+            self.reporter.warn(&format!(
+                "`{}` failed beside other work or in another copy, and then passed alone. It may be flaky, or need a \
+                 port or a database to itself. Gates took turns from then on.",
+                text::one_line(&passed.command, 200)
+            ));
+        }
+        Ok(())
     }
 
     /// What the command did on this tree before, or else does now.

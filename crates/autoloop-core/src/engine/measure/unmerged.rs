@@ -13,6 +13,6 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     }
     let job = Job { place: ALONE, ..runs.job(&tree, runs.gate(Purpose::Gate)).without_change() };
     let run = runs.announce("trying the gate without what has landed meanwhile", |runs| runs.once(job))?;
-    case.trial.passes_unmerged = run.passed();
+    case.trial.passes_unmerged = Some(run.passed());
     Ok(())
 }

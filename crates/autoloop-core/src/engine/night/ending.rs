@@ -158,6 +158,8 @@ fn end(parts: &mut Parts, mut run: Run, reason: StopReason, detail: Option<Strin
     parts.notebook.take_in(&run.state)?;
     let outage = || parts.journal.entry().waits.standing(&run.state).filter(|_| reason == StopReason::Deadline);
     let detail = detail.or_else(outage);
+    let is_cut_short = reason == StopReason::QueueEmpty && run.state.owes_labels() && parts.inbox.must_stop_now();
+    let reason = if is_cut_short { StopReason::Cancelled } else { reason };
     lifecycle::end(&mut run.state, reason, detail, now);
     let report = report(parts, &mut run)?;
     let ended = Event::Ended { reason, headline: parts.reporter.redact(&report.headline) };

@@ -168,15 +168,19 @@ fn renew(
     case.start = flight.start.clone();
     if parts.trees.fingerprint(&flight.base.tree)? != beneath.fingerprint {
         let gained = parts.trees.changed_paths(&flight.base.tree, &onto.tree)?;
-        if urgency == Urgency::First {
-            case.proposal.landed_meanwhile = Some(parts.trees.landed(state, &flight.base, &run.tip, &gained)?);
-        }
-        match parts.trees.merge_change(&flight.base, &case.tree, &onto.tree)? {
+        let suspects = match parts.trees.merge_change(&flight.base, &case.tree, &onto.tree)? {
             Some(merged) => {
                 case.unmerged = Some(std::mem::replace(&mut case.tree, merged));
                 move_base(parts, &mut case, &onto, &gained)?;
+                gained
             }
-            None => _ = case.proposal.interruption.get_or_insert(Interruption::Conflict),
+            None => {
+                case.proposal.interruption.get_or_insert(Interruption::Conflict);
+                parts.trees.contested(&flight.base.tree, &case.tree, &gained)?
+            }
+        };
+        if urgency == Urgency::First {
+            case.proposal.landed_meanwhile = Some(parts.trees.landed(state, &flight.base, &run.tip, &suspects)?);
         }
     }
     let at = Some((&flight.assignment.item, flight.iteration()));

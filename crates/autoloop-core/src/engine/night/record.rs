@@ -58,6 +58,7 @@ pub(super) fn record(parts: &mut Parts, underway: &mut Underway, mut run: Run, r
         Some(earlier) => Some(earlier),
         None => keep(parts, &flight, &candidate)?,
     };
+    books::time_lane(&mut run.state, flight.lane(), (proposal, ruling), parts.jobs.take_queued(), verifying);
     if let Ruling::CutOff(why) = ruling {
         return record_cut_off(parts, underway, run, (&flight, &candidate), kept, why);
     }
@@ -69,9 +70,6 @@ pub(super) fn record(parts: &mut Parts, underway: &mut Underway, mut run: Run, r
             rest_runner(entry, &flight, proposal, now, |waits| rest::after_iteration(waits, &settlement, now));
         })?;
     }
-    if let Some(lane) = lane {
-        books::time_lane(&mut run.state, lane, (proposal, ruling), parts.jobs.take_queued(), verifying);
-    }
     let Recorded { parent, log, verdict, summary, details, evidence, commit, questions } = match at {
         Some(at) => settle_item(parts, &mut run, at, &candidate, settlement)?,
         None => settle_survey(parts, &mut run, &settlement),
@@ -82,7 +80,9 @@ pub(super) fn record(parts: &mut Parts, underway: &mut Underway, mut run: Run, r
         alerts.insert(0, (AlertKind::Blocked, format!("Item {item} is blocked: {summary}")));
     }
     let (details, spend) = (parts.reporter.presentable(details), run.state.spend().clone());
-    let finished = Event::IterationFinished { iteration, item, verdict, summary, evidence, commit, spend, details };
+    let cause = ruling.setback();
+    let finished =
+        Event::IterationFinished { iteration, item, verdict, cause, summary, evidence, commit, spend, details };
     let account = Account::new(format!("record iteration {iteration} ({verdict})"), log).with_event(finished);
     proposal.notes.iter().for_each(|note| parts.reporter.notice(note));
     if publish(parts, run, &parent, &account, (&flight, &candidate))? != Advance::Moved {

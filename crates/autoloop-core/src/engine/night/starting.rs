@@ -26,6 +26,7 @@ pub(super) fn fill(parts: &mut Parts, underway: &mut Underway, run: &Run, lanes:
     if is_held
         || state.ending().is_some()
         || lacking_credential(state).is_some()
+        || parts.jobs.wants_quiet()
         || labels::are_behind(underway, state, lanes)
     {
         return Ok(());

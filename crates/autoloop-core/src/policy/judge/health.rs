@@ -1,6 +1,6 @@
 //! What a run of the gate says of the gate itself.
 
-use crate::data::state::{GateHealth, Measurement, State};
+use crate::data::state::{GateHealth, Measurement, Network, Posture, State};
 use crate::data::text;
 
 const SLOW_MILLIS: u64 = 5 * 60 * 1000;
@@ -50,6 +50,24 @@ pub(crate) fn is_slow(state: &State, gate: &Measurement) -> bool {
 pub(crate) fn is_worth_a_retry(state: &State, gate: &Measurement, failures: u32) -> bool {
     let could_be_flaky = gate.exit_code.is_some() && gate.tests.is_none_or(|tests| !tests.broken);
     could_be_flaky && failures <= state.settings.gate_retries.unwrap_or((!is_slow(state, gate)).into())
+}
+
+/// What is known of a gate that has failed and then passed on the same files.
+pub(crate) fn flaky(state: &State) -> &'static str {
+    if state.settings.lanes() > 1 { "flaky, or cannot run beside other work" } else { "flaky" }
+}
+
+/// Whether a gate may have failed only because the agents of other lanes were running the tests too.
+///
+/// Finding that out has every lane run dry, so it takes a sign: a port that is taken, or gates that `collide`.
+pub(crate) fn may_be_disturbed(state: &State, gate: &Measurement, collide: bool) -> bool {
+    const PORT_TAKEN: [&str; 3] = ["address already in use", "eaddrinuse", "only one usage of each socket address"];
+    let settings = &state.settings;
+    let is_apart = state.posture() == Posture::WorkspaceContained
+        && settings.network == Some(Network::Restricted)
+        && settings.services.is_none();
+    let said = format!("{}{}", gate.highlights, gate.output).to_lowercase();
+    settings.lanes() > 1 && !is_apart && (collide || PORT_TAKEN.iter().any(|words| said.contains(words)))
 }
 
 impl Measurement {

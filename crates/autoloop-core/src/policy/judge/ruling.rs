@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::attempt::Interruption;
+use crate::data::event::Setback;
 use crate::data::session::Outage;
 use crate::data::state::counts::TestCounts;
 use crate::data::state::facts::Purpose;
@@ -32,6 +33,16 @@ pub(crate) enum Ruling {
 }
 
 impl Ruling {
+    pub(crate) fn setback(&self) -> Option<Setback> {
+        match self {
+            Self::Interrupted(Interruption::Stop) => Some(Setback::Stop),
+            Self::Interrupted(Interruption::Death | Interruption::Failure) => Some(Setback::Crash),
+            Self::Interrupted(Interruption::Conflict) => Some(Setback::Conflict),
+            Self::Clash(_) => Some(Setback::Clash),
+            _ => None,
+        }
+    }
+
     pub(crate) fn lands(&self) -> bool {
         matches!(self, Self::Done | Self::Progress)
     }

@@ -179,9 +179,10 @@ impl Steps<'_> {
             return Break(Judgement::Rule(Ruling::Carried(fault, tests)));
         }
         self.take(Probe::Afresh, trial.met_leftovers && (self.is_last_attempt() || self.is_quick_to_build()))?;
+        self.take(Probe::Quiet, trial.may_be_disturbed)?;
         self.world()?;
         self.take(Probe::Unmerged, true)?;
-        if trial.passes_unmerged {
+        if trial.passes_unmerged == Some(true) {
             return Break(Judgement::Rule(Ruling::Clash(fault)));
         }
         Break(Judgement::Rule(Ruling::Strike(fault)))

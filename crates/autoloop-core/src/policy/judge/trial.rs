@@ -14,6 +14,8 @@ pub(crate) enum Probe {
     Gate,
     /// The gate in another worktree, which has held no change of another item that did not land.
     Afresh,
+    /// The gate while no agent is at work, since one may be running the same tests.
+    Quiet,
     /// The gate on the tip, whose tests someone else may have changed, and which may be red itself.
     Tip,
     /// The gate on the change as the agent left it, without what has landed since.
@@ -51,8 +53,10 @@ pub(crate) struct Trial {
     pub(crate) tip: Option<Measurement>,
     /// The gate last ran beside the ignored files of another item's change that did not land.
     pub(crate) met_leftovers: bool,
-    /// The gate passed on the change without what landed while it was made.
-    pub(crate) passes_unmerged: bool,
+    /// The gate last failed where the agents of other lanes may have disturbed it.
+    pub(crate) may_be_disturbed: bool,
+    /// Whether the gate passed on the change without what landed while it was made, if that was tried.
+    pub(crate) passes_unmerged: Option<bool>,
     /// How the candidate's tests fall short of the tip's.
     pub(crate) loss: Option<ratchet::Loss>,
     /// These tell the files of the tip and of the candidate from any others.

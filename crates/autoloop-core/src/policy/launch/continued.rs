@@ -201,6 +201,7 @@ pub(super) fn would_stop(state: &State, amendment: &Amendment, now: Timestamp) -
     let mut resumed = state.clone();
     lifecycle::resume(&mut resumed, amendment);
     match next(&resumed, now) {
+        Next::Stop(StopReason::QueueEmpty) if resumed.owes_labels() => None,
         Next::Stop(reason) => Some(reason),
         Next::Assign(..) => None,
     }

@@ -76,7 +76,14 @@ pub(crate) fn point_at_next(state: &mut State) {
 impl State {
     /// Whether carrying the run on could get more done.
     pub fn is_unfinished(&self) -> bool {
-        self.ending().is_none_or(|ending| ending.reason != StopReason::QueueEmpty) || self.has_new_work()
+        let has_work =
+            self.ending().is_none_or(|ending| ending.reason != StopReason::QueueEmpty) || self.has_new_work();
+        has_work || self.owes_labels()
+    }
+
+    /// Whether some change has landed, and has yet to be measured for its label.
+    pub(crate) fn owes_labels(&self) -> bool {
+        self.queue.iter().any(Item::is_unlabelled)
     }
 
     /// Whether the run ended for want of work, and has been given some since.

@@ -18,17 +18,21 @@ pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) 
     }
 }
 
-/// Books the time of an iteration in a lane.
+/// Books the time of an iteration in a run with lanes. A change that had waited is verified with no lane.
 pub(crate) fn time_lane(
     state: &mut State,
-    lane: Lane,
+    lane: Option<Lane>,
     (proposal, ruling): (&Proposal, &Ruling),
     waited: Duration,
     verifying: Duration,
 ) {
     let times = &mut state.record.lane_times;
+    if let Some(lane) = lane {
+        (times.lanes, times.iterations) = (times.lanes.max(lane.number()), times.iterations + 1);
+    } else if times.iterations == 0 {
+        return;
+    }
     let add = |total: &mut u64, more: Duration| *total = total.saturating_add(more.as_millis().try_into().unwrap_or(0));
-    (times.lanes, times.iterations) = (times.lanes.max(lane.number()), times.iterations + 1);
     times.conflicts += u32::from(ruling.is_conflict());
     add(&mut times.working, proposal.took);
     add(&mut times.waiting, waited);

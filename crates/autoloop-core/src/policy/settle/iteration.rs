@@ -10,6 +10,7 @@ use crate::data::session::Role;
 use crate::data::state::{Block, BlockCause, Decision, Failure, Item, Lane, State, Status, Unlabelled};
 use crate::data::text;
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
+use crate::policy::judge::health;
 use crate::policy::judge::ratchet;
 use crate::policy::judge::ruling::{Fault, FaultKind, Ruling};
 use crate::policy::judge::trial::Trial;
@@ -52,7 +53,8 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     state.record.tests = trial.facts.gate.as_ref().filter(|_| ruling.lands()).map_or(trial.floor, ratchet::floor);
     let flake = trial.flake().map(|run| {
         format!(
-            "The gate is flaky: in iteration {} it {}, and then passed on the same tree.",
+            "The gate is {}: in iteration {} it {}, and then passed on the same tree.",
+            health::flaky(state),
             assignment.iteration,
             run.summary()
         )
@@ -107,7 +109,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         }
         Ruling::Clash(fault) => {
             let landed = proposal.landed_meanwhile.as_deref().unwrap_or_default();
-            let reason = format!("the change passes alone, but together with {landed}, {}", fault.reason);
+            let reason = format!("the change passes alone, but {} once it was merged with {landed}", fault.reason);
             note_failure(item, &Fault { reason: reason.clone(), ..fault.clone() }, settlement);
             (Verdict::Interrupted, reason)
         }
@@ -220,7 +222,7 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
 
 fn note_failure(item: &mut Item, fault: &Fault, settlement: &Settlement<'_>) {
     let is_new = fault.step.is_some() && item.record.failures.last().is_none_or(|last| last.reason != fault.reason);
-    let is_in_doubt = is_new && !settlement.trial.passes_unmerged;
+    let is_in_doubt = is_new && settlement.trial.passes_unmerged.is_none();
     let meanwhile = settlement.proposal.landed_meanwhile.as_ref().filter(|_| is_in_doubt).map(|landed| {
         format!("\nThis ran on the change merged with what landed while it was made, which may be the cause: {landed}.")
     });
