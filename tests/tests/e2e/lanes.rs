@@ -66,6 +66,23 @@ fn an_agent_starts_while_anothers_gate_runs() {
 }
 
 #[test]
+fn a_reviewer_does_not_see_the_changes_that_wait_before_its_own() {
+    let project = project();
+    let agent = format!(
+        r#"case $AUTOLOOP_ROLE.$AUTOLOOP_ITEM in
+            review.a) mark reviewing; {}; report done;;
+            review.b) mark seen *.txt; report done;;
+            work.a) {DILIGENT};;
+            work.b) {}; {DILIGENT};;
+        esac"#,
+        awaits("seen"),
+        awaits("reviewing")
+    );
+    project.run(&agent, &["--queue", project.queue(&["a", "b"]), "--parallel", "2", "--review"]).exits(0);
+    assert_eq!((project.out("seen").trim(), project.landed().as_str()), ("b.txt", "a.txt b.txt"));
+}
+
+#[test]
 fn a_conflict_goes_back_to_an_agent_and_a_changelog_is_none() {
     let project = project();
     project.commit(&[("CHANGELOG.md", "# Changes\n"), ("price.sh", "price=1\n")]);

@@ -174,7 +174,13 @@ fn a_label_is_not_lost_to_a_database_that_a_later_change_has_migrated() {
         "a" => discount().write("migrations/a", "a"),
         _ => Turn::done("Migrate").write("migrations/b", "b"),
     });
-    night.world.shell(|job, files| {
+    let (world, mut has_failed) = (night.world.clone(), false);
+    night.world.shell(move |job, files| {
+        world.command_takes(minutes(1));
+        // After this gates take turns, so all of them meet the same database.
+        if files.contains_key("migrations/b") && !std::mem::replace(&mut has_failed, true) {
+            return (1, "the database is locked".into());
+        }
         if files.contains_key("node_modules/database") && !files.contains_key("migrations/b") {
             return (1, "unknown migration".into());
         }
@@ -207,7 +213,7 @@ fn a_test_that_has_failed_beside_another_gate_proves_nothing() {
 }
 
 #[test]
-fn a_reviewer_is_shown_only_its_own_change_and_what_the_old_judge_says() {
+fn a_reviewer_in_a_run_with_lanes_is_told_what_the_old_judge_says() {
     let mut night = shop(&["a", "b"]).lanes(2).agent(|job| match (job.role, job.item.as_str()) {
         (Role::Review, _) => Turn::done("Sound").taking(minutes(30)),
         (_, "a") => discount(),
@@ -220,7 +226,7 @@ fn a_reviewer_is_shown_only_its_own_change_and_what_the_old_judge_says() {
     let night = night.run();
     let jobs = night.jobs.borrow();
     let review = jobs.iter().find(|job| job.role == Role::Review && job.item.as_str() == "b").unwrap();
-    assert!(review.prompt.contains("as they were") && !review.prompt.contains("1800"), "{}", review.prompt);
+    assert!(review.prompt.contains("as they were"), "{}", review.prompt);
 }
 
 #[test]
