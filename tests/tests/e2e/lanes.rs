@@ -275,6 +275,28 @@ fn gates_that_mostly_wait_run_side_by_side() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_label_is_not_lost_to_a_database_that_a_later_change_has_migrated() {
+    let project = project();
+    project.commit(&[(".gitignore", "database\n"), ("test_a.py", "x = 0\n")]);
+    // The first gate mostly waits, so the next two run side by side. After the one failure they take turns,
+    // so the old judge of a comes to where the gate of b has been.
+    let gate = format!(
+        r#"if [ -e b.py ]; then [ -e "$OUT/failed" ] || {{ mark failed; exit 1; }}; touch database
+        elif [ -e a.py ]; then mark gate; {}; [ ! -e database ]; else sleep 2; fi"#,
+        awaits("failed")
+    );
+    let agent = format!(
+        "[ $AUTOLOOP_ITEM = a ] || {}; echo 'x = 1' > $AUTOLOOP_ITEM.py; echo pass >> test_$AUTOLOOP_ITEM.py; report done",
+        awaits("gate")
+    );
+    project.run(&agent, &["--queue", project.queue(&["a", "b"]), "--parallel", "2", "--verify", &gate]).exits(0);
+    let report = project.autoloop(&["report", "--format", "json"]).json();
+    let doubts = report["items"][0]["doubts"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(doubts.iter().map(|doubt| doubt["kind"].as_str().unwrap())), ["untested"]);
+}
+
+#[test]
 fn what_a_failed_attempt_leaves_in_an_ignored_file_costs_the_next_item_nothing() {
     let project = project();
     project.commit(&[(".gitignore", "database\n")]);

@@ -169,31 +169,6 @@ fn the_words_of_an_event_mean_nothing_to_a_forge_and_come_back_whole() {
 }
 
 #[test]
-fn a_label_is_not_lost_to_a_database_that_a_later_change_has_migrated() {
-    let night = shop(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
-        "a" => discount().write("migrations/a", "a"),
-        _ => Turn::done("Migrate").write("migrations/b", "b"),
-    });
-    let (world, mut has_failed) = (night.world.clone(), false);
-    night.world.shell(move |job, files| {
-        world.command_takes(minutes(1));
-        // After this gates take turns, so all of them meet the same database.
-        if files.contains_key("migrations/b") && !std::mem::replace(&mut has_failed, true) {
-            return (1, "the database is locked".into());
-        }
-        if files.contains_key("node_modules/database") && !files.contains_key("migrations/b") {
-            return (1, "unknown migration".into());
-        }
-        if files.contains_key("migrations/b") && !job.is_throwaway {
-            files.insert("node_modules/database".into(), "b".into());
-        }
-        shop::run(job, files)
-    });
-    let night = night.run();
-    assert_eq!((night.statuses().as_str(), night.doubts().as_str()), ("a=proven b=gated", "a: b:untested"));
-}
-
-#[test]
 fn a_test_that_has_failed_beside_another_gate_proves_nothing() {
     let night = shop(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
         "a" => diligent(job),
