@@ -17,6 +17,8 @@ pub(in crate::engine) struct Slots {
     room: Option<usize>,
     /// Those whose set-up failed.
     retired: BTreeSet<Slot>,
+    /// How often the main worktree has lost its ignored files.
+    pub(in crate::engine) main_discards: u32,
 }
 
 /// What this engine has seen of one worktree.
@@ -37,7 +39,7 @@ struct Known {
 
 impl Slots {
     pub(super) fn new(worktrees: Shared<dyn Worktree>, trees: Trees) -> Self {
-        Self { worktrees, trees, known: BTreeMap::new(), room: None, retired: BTreeSet::new() }
+        Self { worktrees, trees, known: BTreeMap::new(), room: None, retired: BTreeSet::new(), main_discards: 0 }
     }
 
     /// `None` if the repository has no such slot.
@@ -90,6 +92,7 @@ impl Slots {
     /// Has the worktree built anew, as a clone would be.
     pub(in crate::engine) fn discard(&mut self, slot: Slot) -> Result<()> {
         self.known.remove(&slot);
+        self.main_discards += u32::from(slot == Slot::Main);
         self.with(slot, |worktree| worktree.discard())
     }
 

@@ -3,11 +3,11 @@
 use super::runs::{Judged, Runs};
 use crate::data::globs::Globs;
 use crate::data::history::{Commit, TreeId};
-use crate::data::state::evidence::Mutant;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Item, Measurement};
+use crate::data::state::{Slot, evidence::Mutant};
 use crate::engine::error::{Later, Result};
-use crate::engine::jobs::{Job, Ran, Urgency};
+use crate::engine::jobs::{Job, Place, Ran, Urgency};
 use crate::policy::judge::attempt::Proposal;
 use crate::policy::judge::mutation::Search;
 use crate::policy::judge::trial::Trial;
@@ -95,10 +95,15 @@ impl Case {
 
     /// A change that has landed passed its gate a while ago. Since then a database may have gone away, or have been
     /// migrated by a later change.
+    ///
+    /// A failure counts once it is seen in the main worktree, so only a pass among the same ignored files clears that.
     pub(super) fn see_if_still_green(&mut self, runs: &mut Runs<'_>) -> Later<()> {
         if runs.urgency == Urgency::Label {
             let job = runs.job(&self.tree, runs.gate(Purpose::Gate)).without_change();
-            self.is_failing = !runs.judge(job)?.ran.run.passed();
+            let has_passed = runs.judge(Job { place: Place::In(Slot::Main), ..job })?.ran.run.passed();
+            let is_same_worktree = runs.memo.main_discards == Some(runs.jobs.slots.main_discards);
+            let is_clean = runs.memo.wants_clean_copy && runs.has_clean_copy()?;
+            self.is_failing = !has_passed || !(is_same_worktree || is_clean);
         }
         Ok(())
     }

@@ -15,6 +15,8 @@ pub(in crate::engine) struct Memo {
     question: Option<(Job, Ticket)>,
     /// Its jobs run in a copy that holds no ignored files of other changes.
     pub(in crate::engine) wants_clean_copy: bool,
+    /// How often the main worktree had been discarded when it first asked for a job.
+    pub(super) main_discards: Option<u32>,
 }
 
 struct Answer {
@@ -40,6 +42,7 @@ impl Memo {
     }
 
     pub(super) fn ask(&mut self, jobs: &mut Jobs, job: Job, urgency: Urgency) -> Later<Outcome> {
+        self.main_discards.get_or_insert(jobs.slots.main_discards);
         if let Some(outcome) = self.question.as_ref().and_then(|(_, ticket)| ticket.take())
             && let Some((job, _)) = self.question.take()
         {
