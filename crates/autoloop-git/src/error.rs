@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 
 use autoloop_core::ports::{ForgeError, PortError, Stopped};
@@ -184,6 +185,10 @@ pub enum Refusal {
 }
 
 pub(crate) type Result<T> = std::result::Result<T, GitError>;
+
+// Its source is only ever read, so a panic cannot leave it half changed.
+impl UnwindSafe for GitError {}
+impl RefUnwindSafe for GitError {}
 
 impl GitError {
     pub(crate) fn failed(action: impl Into<String>, cause: impl Into<String>) -> Self {
