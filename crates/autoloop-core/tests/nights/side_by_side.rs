@@ -296,3 +296,20 @@ fn the_time_of_a_change_that_waited_for_the_gate_is_counted() {
         night.report().to_text()
     );
 }
+
+#[test]
+fn a_cancel_ends_a_run_whose_queue_is_done_and_whose_autopilot_would_look_for_more() {
+    let mut night = Night::of(&["a"]).agent(diligent);
+    night.state.settings.autopilot = Some(String::new());
+    let mut engine = night.start();
+    while engine.step().unwrap() != Step::Iterated {}
+    night.world.request(Request::Cancel);
+    let mut calls = 0;
+    night.world.interfere(move |_| {
+        calls += 1;
+        assert!(calls < 10_000, "the run does not end");
+        Ok(())
+    });
+    engine.run().unwrap();
+    assert!(engine.state().unwrap().ending().is_some() && night.jobs.borrow().len() == 1);
+}

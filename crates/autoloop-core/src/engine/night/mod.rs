@@ -163,8 +163,9 @@ fn attend(parts: &mut Parts, underway: &mut Underway, lanes: usize) -> Result<Op
         return Ok(Some(Step::Ended(ending.reason)));
     }
     let next = next(&run.state, parts.clock.timestamp());
-    // Work that arrives during the fresh clone is done tonight, too.
+    // Work that arrives during the fresh clone is done tonight, too. After a cancel there is none, not even a survey.
     if underway.closing.as_ref().is_some_and(|it| it.reason == StopReason::QueueEmpty && next != Next::Stop(it.reason))
+        && !parts.inbox.has_cancel()?
     {
         ending::call_off(parts, underway)?;
     }
