@@ -3,9 +3,9 @@
 use super::runs::{Judged, Runs};
 use crate::data::globs::Globs;
 use crate::data::history::{Commit, TreeId};
+use crate::data::state::evidence::Mutant;
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, Measurement};
-use crate::data::state::{Slot, evidence::Mutant};
+use crate::data::state::{Item, Measurement, Slot};
 use crate::engine::error::{Later, Result};
 use crate::engine::jobs::{Job, Place, Ran, Urgency};
 use crate::policy::judge::attempt::Proposal;

@@ -31,7 +31,7 @@ pub(crate) enum MutantFate {
 }
 
 pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> MutantFate {
-    let test = noticing(state, right, wrong).into_iter().next();
+    let test = noticing(state, right, wrong).next();
     let is_unnamed = wrong.failed_tests.is_empty() && wrong.failures() > right.failures();
     if wrong.passed() && wrong.tests.is_some_and(|tests| tests.ran() > 0 && !tests.broken) {
         MutantFate::Lived
@@ -43,10 +43,8 @@ pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> M
 }
 
 /// The tests that pass on the right code and fail on the wrong, for more than a missing name.
-pub(super) fn noticing(state: &State, right: &Measurement, wrong: &Measurement) -> Vec<String> {
-    if shows_nothing(wrong) {
-        return Vec::new();
-    }
+pub(super) fn noticing(state: &State, right: &Measurement, wrong: &Measurement) -> impl Iterator<Item = String> {
+    let failed = if shows_nothing(wrong) { Vec::new() } else { known_failures::others(state, wrong) };
     // Some runners put what went wrong after the name.
     let as_passed = |test: &String| match &right.passed_tests {
         Some(passed) => passed
@@ -56,7 +54,7 @@ pub(super) fn noticing(state: &State, right: &Measurement, wrong: &Measurement) 
             .cloned(),
         None => Some(test.clone()),
     };
-    known_failures::others(state, wrong).into_iter().filter_map(as_passed).collect()
+    failed.into_iter().filter_map(as_passed)
 }
 
 fn shows_nothing(wrong: &Measurement) -> bool {

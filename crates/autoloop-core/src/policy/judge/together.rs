@@ -32,7 +32,7 @@ pub(crate) struct Seen {
 impl Seen {
     /// `wrong` is the gate with the group's mutants, if it could run.
     pub(crate) fn new(state: &State, group: &Group, right: &Measurement, wrong: Option<Measurement>) -> Self {
-        let failed = wrong.as_ref().map(|wrong| mutation::noticing(state, right, wrong)).unwrap_or_default();
+        let failed = wrong.iter().flat_map(|wrong| mutation::noticing(state, right, wrong)).collect();
         Self { group: group.clone(), failed, passed: wrong.and_then(|wrong| wrong.passed_tests).unwrap_or_default() }
     }
 }
