@@ -114,8 +114,7 @@ pub(crate) fn phase(run: &Run, armed: Option<&DriverJob>) -> String {
     }
 }
 
-/// One line for each lane that is at work, and for each change on its way through the gate, and one for the labels
-/// that are owed. None without lanes.
+/// One line for each lane that is at work, and for each change on its way through the gate. None without lanes.
 pub(crate) fn lanes(run: &Run, files: &RunFiles) -> Vec<String> {
     let activities = files.activities();
     let row = |it: &InFlight| {
@@ -129,13 +128,14 @@ pub(crate) fn lanes(run: &Run, files: &RunFiles) -> Vec<String> {
         format!("{place:<8} {}", one_line(&format!("item {} (iteration {}){activity}", it.item, it.iteration), 300))
     };
     let has_lanes = run.presence.in_flight().any(|it| it.lane.is_some()) && files.is_locked();
-    let mut rows = Vec::from_iter(run.presence.in_flight().filter(|_| has_lanes).map(row));
+    run.presence.in_flight().filter(|_| has_lanes).map(row).collect()
+}
+
+/// Names the items whose labels are owed, if there are any.
+pub(crate) fn owed_labels(run: &Run) -> Option<String> {
     let unlabelled = run.state.queue.iter().filter(|item| item.is_unlabelled()).map(|item| format!("item {}", item.id));
     let unlabelled = text::some_of(&Vec::from_iter(unlabelled), 10);
-    if !unlabelled.is_empty() {
-        rows.push(format!("Evidence is still to be measured for {unlabelled}"));
-    }
-    rows
+    (!unlabelled.is_empty()).then(|| format!("Evidence is still to be measured for {unlabelled}"))
 }
 
 /// The commands that have yet to take effect.
@@ -171,6 +171,7 @@ fn describe(checkout: &Checkout, run: &Run, armed: Option<&DriverJob>) -> Result
         ));
     }
     lines.extend(lanes(run, &files));
+    lines.extend(owed_labels(run));
     lines.extend(armed.map(|armed| format!("Driver: {}, which logs to {}", armed.driver, armed.log())));
     lines.extend(run.presence.push_failure.iter().map(|why| format!("Not pushed: {why}")));
     lines.extend(

@@ -233,7 +233,7 @@ pub enum Setback {
     Crash,
     /// Its edits cannot be merged with what landed meanwhile.
     Conflict,
-    /// Its change passes the gate alone, and fails with what landed meanwhile.
+    /// Its change passes alone, and fails with what landed meanwhile.
     Clash,
 }
 

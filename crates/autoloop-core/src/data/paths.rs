@@ -1,5 +1,7 @@
 //! What a path in a repository is. Paths are relative to its root and use `/`.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 /// The folder of the two record files.
@@ -139,6 +141,13 @@ pub(crate) fn part(path: &str) -> Part {
     }
 }
 
+/// Whether `path` is one of `others`, lies in one, or is the folder of one. A file can conflict with a folder.
+pub(crate) fn overlaps(path: &str, others: &BTreeSet<String>) -> bool {
+    let as_folder = format!("{path}/");
+    let holds_one = others.range(as_folder.clone()..).next().is_some_and(|other| other.starts_with(&as_folder));
+    holds_one || as_folder.match_indices('/').any(|(end, _)| others.contains(&as_folder[..end]))
+}
+
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -155,6 +164,13 @@ mod tests {
         assert_eq!(root("src/old.pyc"), Some("src/old.pyc"));
         assert_eq!(root("src/target/x86.rs"), None);
         assert_eq!(root("docs/node_modules.md"), None);
+    }
+
+    #[test]
+    fn a_path_overlaps_with_its_folders_and_its_files() {
+        let others = BTreeSet::from(["a", "b-c", "b/c/d"].map(String::from));
+        let overlapping = ["a", "a/x", "ab", "b", "b/c", "b/x", "b/c/d/e", "c"].map(|path| overlaps(path, &others));
+        assert_eq!(overlapping, [true, true, false, true, true, false, true, false]);
     }
 
     #[test]

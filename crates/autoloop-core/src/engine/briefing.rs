@@ -13,7 +13,7 @@ use crate::data::history::{Commit, TreeId};
 use crate::data::session::Role;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Item, ItemId, Slot, Spend, State, WaitingChange};
-use crate::data::text;
+use crate::data::{paths, text};
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
 use crate::ports::{AgentJob, Event};
 use crate::prose::prompt::{self, Start, Surroundings};
@@ -53,19 +53,18 @@ impl Briefing {
     /// The agent gets a diff of the files that both changed, so no marker of a conflict is ever in a worktree.
     fn around_conflict(&self, run: &Run, parent: &Commit, edited: &TreeId) -> Result<(Start, TreeId)> {
         let gained = self.trees.changed_paths(&parent.tree, &run.tip.tree)?;
-        let is_inside = |path: &str, folder: &str| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
-        let is_shared =
-            |path: &str| gained.iter().any(|other| other == path || is_inside(other, path) || is_inside(path, other));
+        let contested = self.trees.contested(&parent.tree, edited, &gained)?;
+        let theirs = BTreeSet::from_iter(gained);
         let (mut files, mut own, mut diff) = (BTreeSet::new(), Vec::new(), String::new());
         self.trees.edits(&parent.tree, edited, |edit| {
-            if is_shared(&edit.path) {
+            if paths::overlaps(&edit.path, &theirs) {
                 files.insert(edit.path.clone());
                 diff.extend((diff.len() < CONFLICT_CHARS).then(|| edit.diff()));
             } else {
                 own.push(edit.path.clone());
             }
         })?;
-        let landed = self.trees.landed(&run.state, parent, &run.tip, &gained)?;
+        let landed = self.trees.landed(&run.state, parent, &run.tip, &contested)?;
         let diff = self.reporter.redact(&text::head(&diff, CONFLICT_CHARS));
         let start = Start::Conflict { files: files.into_iter().collect(), diff, landed };
         Ok((start, self.trees.overlay(&run.tip.tree, edited, &own)?))

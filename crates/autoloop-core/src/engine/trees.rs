@@ -129,8 +129,8 @@ impl Trees {
     /// Those of the paths `gained` that a conflicting change from `base` to `tree` has touched too.
     pub(super) fn contested(&self, base: &TreeId, tree: &TreeId, gained: &[String]) -> Result<Vec<String>> {
         let own = BTreeSet::from_iter(self.changed_paths(base, tree)?);
-        let both = Vec::from_iter(gained.iter().filter(|path| own.contains(*path)).cloned());
-        // A file can also conflict with a folder.
+        let both = Vec::from_iter(gained.iter().filter(|path| paths::overlaps(path, &own)).cloned());
+        // A conflict over a file that was moved has no path in common.
         Ok(if both.is_empty() { gained.to_vec() } else { both })
     }
 

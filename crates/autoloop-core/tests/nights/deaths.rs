@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
-use autoloop_core::memory::{Files, Turn};
+use autoloop_core::memory::{Call, Files, Turn};
 use autoloop_core::paths::{RECORD_DIR, STATE_FILE};
 use autoloop_core::ports::{AgentEnd, AgentJob, Branch, Outage, Role};
 use autoloop_core::state::{self, Evidence, Status, Strictness, Tokens};
@@ -98,4 +98,15 @@ fn a_death_before_and_after_every_effect() {
     for instant in 1..=instants {
         play(instant);
     }
+}
+
+#[test]
+fn a_damaged_journal_does_not_have_a_cut_off_session_paid_for_twice() {
+    let limit = Turn::ending(AgentEnd::Unavailable(Outage::new("limit", None))).costing(1.0, Tokens::default());
+    let night = Night::of(&["a"]).turns([limit, done("a")]);
+    let mut engine = night.start();
+    night.die_at(Call::After("advance"));
+    engine.run().unwrap_err();
+    night.world.damage_journal();
+    assert_eq!(night.carry_on().state.spend().usd, 1.0);
 }

@@ -88,6 +88,25 @@ fn green_alone_and_red_together_is_a_clash_and_costs_no_attempt() {
 }
 
 #[test]
+fn a_check_or_a_set_up_that_fails_only_together_with_other_work_costs_no_attempt() {
+    for step in [Purpose::Check, Purpose::Setup] {
+        let mut night = Night::of(&["a", "b"]).lanes(2).agent(|job| match job.item.as_str() {
+            "a" => done("a").taking(minutes(1)),
+            _ if job.prompt.contains("once it was merged with item a") => done("fits").delete("package.json"),
+            _ => done("package.json").taking(minutes(2)),
+        });
+        (night.state.settings.attempts, night.state.settings.setup) = (Some(1), Some("install".into()));
+        night.state.queue[1].check = Some("check".into());
+        night.world.shell(move |job, files| {
+            let clashes = files.contains_key("a") && files.contains_key("package.json");
+            (i32::from(job.purpose == step && clashes), String::new())
+        });
+        let night = night.run();
+        assert_eq!((night.order().as_str(), night.files().as_str()), ("a b b", "a fits"), "{step}");
+    }
+}
+
+#[test]
 fn a_change_that_is_red_alone_too_has_failed() {
     let mut night = Night::of(&["a", "b"]).lanes(2).agent(|job| slow(job).taking(minutes(job.iteration.into())));
     night.state.settings.attempts = Some(1);

@@ -47,7 +47,9 @@ fn a_measure_gives_a_fact_a_doubt_or_a_refusal() {
         assert_eq!(night.statuses(), "x=gated xx=gated xxx=blocked notes=gated");
         assert_eq!(night.state.queue.iter().map(Item::is_in_doubt).collect::<Vec<_>>(), [false, true, false, false]);
         assert!(night.log().contains("It grows by one byte."));
-        assert!(night.jobs.borrow().iter().any(|job| job.prompt.contains("It grows by 3 bytes")));
+        let jobs = night.jobs.borrow();
+        let last_attempt = jobs.iter().rfind(|job| job.item.as_str() == "xxx").unwrap();
+        assert!(last_attempt.prompt.contains("It grows by 3 bytes"));
     }
 }
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use autoloop_core::launch::flags_to_carry_on;
 use autoloop_core::memory::{Call, Files, Turn};
 use autoloop_core::ports::{AgentJob, Clock, Event, Purpose, Request, Role, Setback, StoredEvent};
+use autoloop_core::report::{self, Context, Span};
 use autoloop_core::state::{Evidence, Network};
 use autoloop_core::{Halt, Step};
 
@@ -272,6 +273,26 @@ fn a_conflict_names_only_what_it_is_with_and_its_event_says_so() {
         _ => None,
     });
     assert_eq!(said, Some((Setback::Conflict, "its edits conflict with item a (Add a), which changed shared".into())));
+}
+
+#[test]
+fn the_session_after_a_conflict_is_told_only_what_that_was_with() {
+    let night = three(|job| match job.item.as_str() {
+        "b" => diligent(job),
+        item => diligent(job).write("shared", item),
+    });
+    let prompt = night.run().prompt(3);
+    assert!(prompt.contains("item a (Add a), which changed shared") && !prompt.contains("item b (Add b),"), "{prompt}");
+}
+
+#[test]
+fn the_timeline_shows_when_a_change_waited_for_a_slot() {
+    let night = three(diligent);
+    let _gates = slow_gates(&night, |_, beside| beside > 0);
+    let night = night.run();
+    let mut context = Context::default();
+    context.timeline.extend(night.world.history().iter().flat_map(|commit| Span::in_message(&commit.message)));
+    assert!(report::html(&night.state, &context).contains("Waiting for the gate: 1 time"));
 }
 
 #[test]

@@ -16,7 +16,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Mutex;
 
-const FAILURES_SHOWN: usize = 10;
+const FAILURES_SHOWN: usize = 50;
+const PROGRESS_EVERY: u64 = 50_000;
 
 /// Plays the nights on every core, and says in how many each kind of thing was seen.
 fn play(seeds: Range<u64>) -> BTreeMap<&'static str, u64> {
@@ -26,6 +27,9 @@ fn play(seeds: Range<u64>) -> BTreeMap<&'static str, u64> {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while let Some(seed) = next() {
+                    if seed > 0 && seed % PROGRESS_EVERY == 0 {
+                        println!("At seed {seed}.");
+                    }
                     let Ok(kinds) = std::panic::catch_unwind(|| night::play(seed, false)) else {
                         let mut failed = failed.lock().unwrap();
                         println!("SEED={seed} broke a promise");
@@ -64,7 +68,7 @@ fn a_night_ends_the_same_with_one_lane_and_with_sixteen() {
 #[test]
 #[ignore = "takes over an hour of one core; use --release"]
 fn a_million_nights_keep_the_promises() {
-    let seen = play(0..1_000_000);
+    let seen = play(seed()..seed() + 1_000_000);
     println!("{seen:#?}");
     assert_eq!(seen.len(), promises::SIGNS.len());
 }
@@ -72,6 +76,10 @@ fn a_million_nights_keep_the_promises() {
 #[test]
 #[ignore = "for looking into a failure"]
 fn one_night() {
-    #[allow(clippy::disallowed_methods)]
-    night::play(std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap()), true);
+    night::play(seed(), true);
+}
+
+#[allow(clippy::disallowed_methods, reason = "whoever looks into a night names it")]
+fn seed() -> u64 {
+    std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap())
 }

@@ -13,6 +13,9 @@ use crate::cast::CONTESTED;
 use crate::settings::one_in;
 use crate::witness::Witness;
 
+/// A night makes a few thousand. This catches a loop inside one step of the engine.
+const MOST_CALLS: u32 = 500_000;
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Injected {
     #[error("the engine was killed")]
@@ -25,6 +28,8 @@ pub(crate) fn arrange(world: &World, witness: &Rc<RefCell<Witness>>) {
     let (machine, seen) = (world.clone(), witness.clone());
     world.interfere(move |call| {
         let witness = &mut *seen.borrow_mut();
+        witness.calls += 1;
+        assert!(witness.calls < MOST_CALLS, "the run does not end");
         if witness.is_dead {
             return Err(PortError::new(Injected::Death));
         }
@@ -73,7 +78,13 @@ fn befall(witness: &mut Witness, world: &World, call: Call) -> PortResult<()> {
             witness.stops += 1;
             world.signal(if witness.rng.bool() { Halt::Cancel } else { Halt::CancelNow });
         }
-        10 => world.set_clock_back(Duration::from_mins(witness.rng.u64(1..120))),
+        10 => {
+            // A gate that has ended does not run again.
+            if witness.gate_ends_at <= world.timestamp() {
+                witness.gate_ends_at = jiff::Timestamp::MIN;
+            }
+            world.set_clock_back(Duration::from_mins(witness.rng.u64(1..120)));
+        }
         11 if witness.has_remote => world.connect_remote(witness.rng.bool()),
         12 if witness.has_remote => {
             let path = format!("elsewhere-{}", witness.mishaps_left);

@@ -38,6 +38,8 @@ pub(crate) struct Witness {
     /// The kinds of trouble that no log tells of.
     pub(crate) signs: BTreeSet<&'static str>,
 
+    /// Of any port.
+    pub(crate) calls: u32,
     pub(crate) sessions: u32,
     /// Sessions that deserve a strike.
     pub(crate) faulty_sessions: usize,

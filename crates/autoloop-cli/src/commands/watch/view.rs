@@ -61,7 +61,10 @@ impl View {
             usize::from(area.height).saturating_sub(if matches!(self.mode, Mode::Typing(..)) { 8 } else { 14 }).max(3);
         let asked =
             if decisions.is_empty() { 0 } else { decisions.iter().map(height).sum::<usize>().min(most) as u16 + 1 };
-        let lanes = status::lanes(&self.run, &self.files);
+        let mut lanes = status::lanes(&self.run, &self.files);
+        if !lanes.is_empty() {
+            lanes.extend(status::owed_labels(&self.run));
+        }
         let doing = (lanes.len() as u16 + 1).min(area.height.saturating_sub(asked + 8)).max(3);
         let rows =
             (state.queue.len().clamp(1, 200) as u16 + 1).min(area.height.saturating_sub(asked + doing + 10).max(4));

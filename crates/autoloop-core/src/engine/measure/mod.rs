@@ -76,7 +76,7 @@ fn take(probe: Probe, case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
         Probe::Afresh => gate::afresh(case, runs)?,
         Probe::Quiet => gate::quiet(case, runs)?,
         Probe::Tip => tip::take(case, runs)?,
-        Probe::Unmerged => unmerged::take(case, runs)?,
+        Probe::Unmerged(step) => unmerged::take(step, case, runs)?,
         Probe::Check => check::take(case, runs)?,
         Probe::Added => added::take(case, runs)?,
         Probe::Postponement => {

@@ -166,9 +166,10 @@ fn renew(
     let item = item_of(state, &flight.assignment.item, flight.assignment.role)?;
     let mut case = Case::new(item, flight.base.clone(), candidate.tree.clone(), candidate.proposal.clone());
     case.start = flight.start.clone();
+    let mut suspects = Vec::new();
     if parts.trees.fingerprint(&flight.base.tree)? != beneath.fingerprint {
         let gained = parts.trees.changed_paths(&flight.base.tree, &onto.tree)?;
-        let suspects = match parts.trees.merge_change(&flight.base, &case.tree, &onto.tree)? {
+        suspects = match parts.trees.merge_change(&flight.base, &case.tree, &onto.tree)? {
             Some(merged) => {
                 case.unmerged = Some(std::mem::replace(&mut case.tree, merged));
                 move_base(parts, &mut case, &onto, &gained)?;
@@ -179,16 +180,13 @@ fn renew(
                 parts.trees.contested(&flight.base.tree, &case.tree, &gained)?
             }
         };
-        if urgency == Urgency::First {
-            case.proposal.landed_meanwhile = Some(parts.trees.landed(state, &flight.base, &run.tip, &suspects)?);
-        }
     }
     let at = Some((&flight.assignment.item, flight.iteration()));
     measure::open(&mut case, &mut parts.runs(state, &onto, at, urgency, &mut memo))?;
     case.trial.floor_is_fresh = parts.journal.entry().floor_is_fresh && run.record.later_commits == 0;
     case.trial.may_land_unlabelled = !parts.jobs.lanes(lanes)?.is_empty();
     let (fingerprint, settings) = (beneath.fingerprint.clone(), state.settings.clone());
-    Ok(Verification { onto, fingerprint, settings, urgency, case, memo, judgement: None })
+    Ok(Verification { onto, fingerprint, settings, urgency, case, suspects, memo, judgement: None })
 }
 
 fn move_base(parts: &Parts, case: &mut Case, to: &Commit, gained: &[String]) -> Result<()> {
@@ -278,7 +276,7 @@ fn conclude(
     parts: &Parts,
     run: &Run,
     (flight, candidate): (&Flight, &Candidate),
-    Verification { case, memo, fingerprint, .. }: &Verification,
+    Verification { case, suspects, memo, fingerprint, .. }: &Verification,
     ruling: &Ruling,
 ) -> Result<Ruled> {
     let mut moved = Case::new(case.item.clone(), case.base.clone(), case.tree.clone(), case.proposal.clone());
@@ -290,7 +288,10 @@ fn conclude(
         }
         move_base(parts, &mut moved, &run.tip, &records)?;
     }
-    let Case { base, start, tree, proposal, .. } = moved;
+    let Case { base, start, tree, mut proposal, .. } = moved;
+    if !ruling.lands() && !suspects.is_empty() {
+        proposal.landed_meanwhile = Some(parts.trees.landed(&run.state, &flight.base, &run.tip, suspects)?);
+    }
     Ok(Ruled {
         flight: Flight { base, start, ..flight.clone() },
         candidate: Candidate { tree, proposal, is_being_reviewed: false, ..candidate.clone() },

@@ -73,7 +73,7 @@ pub(super) fn turn(parts: &mut Parts, underway: &mut Underway, scope: Scope) -> 
     }
     let starts_agents = matches!(scope, Scope::OneAtATime | Scope::Everything);
     let lanes = if scope == Scope::Everything { parts.ledger.run()?.state.settings.lanes() } else { 1 };
-    if let Some(step) = attend(parts, underway, lanes)? {
+    if let Some(step) = attend(parts, underway, lanes, is_cancelled)? {
         return take_late_requests(parts, underway, step).map(Turn::Took);
     }
 
@@ -141,12 +141,12 @@ fn agents(parts: &Parts, underway: &Underway, run: &Run, starts_agents: bool, is
 }
 
 /// Follows the remote, and ends the run if that is due. Changes that wait for their verdicts come first.
-fn attend(parts: &mut Parts, underway: &mut Underway, lanes: usize) -> Result<Option<Step>> {
+fn attend(parts: &mut Parts, underway: &mut Underway, lanes: usize, is_cancelled: bool) -> Result<Option<Step>> {
     let entry = parts.journal.entry();
     if entry.flights.iter().any(Flight::is_proposed) {
         return Ok(None);
     }
-    if underway.closing.is_none() {
+    if underway.closing.is_none() && !(is_cancelled && entry.flights.is_empty()) {
         let before = parts.ledger.run()?;
         match parts.ledger.remote.follow(&before.state)? {
             Relation::InStep => {}
@@ -162,10 +162,13 @@ fn attend(parts: &mut Parts, underway: &mut Underway, lanes: usize) -> Result<Op
         underway.closing = None;
         return Ok(Some(Step::Ended(ending.reason)));
     }
+    if is_cancelled {
+        underway.close_instead(if run.state.is_complete() { StopReason::QueueEmpty } else { StopReason::Cancelled });
+        return ending::advance(parts, underway, lanes);
+    }
     let next = next(&run.state, parts.clock.timestamp());
-    // Work that arrives during the fresh clone is done tonight, too. After a cancel there is none, not even a survey.
+    // Work that arrives during the fresh clone is done tonight, too.
     if underway.closing.as_ref().is_some_and(|it| it.reason == StopReason::QueueEmpty && next != Next::Stop(it.reason))
-        && !parts.inbox.has_cancel()?
     {
         ending::call_off(parts, underway)?;
     }

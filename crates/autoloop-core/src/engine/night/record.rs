@@ -267,6 +267,10 @@ fn publish(
     (flight, candidate): (&Flight, &Candidate),
 ) -> Result<Advance> {
     let (from, revision) = (run.tip.id.clone(), Some(run.state.record.revision));
+    if !run.state.has_spent(flight.iteration()) {
+        // The state will not tell that it holds this cost, so two entries do, in case the last is damaged.
+        parts.journal.change(|entry| entry.flight_mut(flight.iteration()).map(|it| it.revision = revision))?;
+    }
     let written = parts.ledger.write(run, parent, account)?;
     let stage = Stage::Verified(candidate.clone(), written.tip.id.clone());
     parts.journal.put(Flight { stage, revision, ..flight.clone() })?;

@@ -3,7 +3,7 @@
 use super::ending;
 use super::underway::Underway;
 use crate::data::request::{Request, RequestId};
-use crate::data::state::{Amendment, StopReason};
+use crate::data::state::Amendment;
 use crate::engine::error::Result;
 use crate::engine::journal::Stage;
 use crate::engine::ledger::{Account, Run};
@@ -28,16 +28,9 @@ pub(super) fn take(parts: &mut Parts, underway: &mut Underway) -> Result<Option<
     let mut is_queue_waiting = false;
     for (id, request) in parts.inbox.requests()? {
         let taken = match &request {
-            Request::Cancel | Request::CancelNow => {
-                let run = parts.ledger.run()?;
-                if parts.journal.entry().flights.is_empty() && run.state.ending().is_some() {
-                    Taken::Done
-                } else {
-                    cancel(parts, underway, &run);
-                    // It stays in the inbox until the run has ended, and keeps new iterations from starting.
-                    return Ok(None);
-                }
-            }
+            Request::Cancel | Request::CancelNow if has_ended(parts)? => Taken::Done,
+            // It stays in the inbox until the run has ended, and keeps new iterations from starting.
+            Request::Cancel | Request::CancelNow => return Ok(None),
             Request::Pause => parts.journal.change(|entry| entry.paused = true).map(|()| Taken::Done)?,
             Request::Resume(amendment) => resume(parts, underway, amendment)?,
             _ if is_queue_waiting => Taken::Postponed,
@@ -69,14 +62,8 @@ fn change_queue(parts: &mut Parts, id: &RequestId, request: &Request) -> Result<
     publish(parts, run, "apply a command of the user's", "From the user", &[did])
 }
 
-fn cancel(parts: &Parts, underway: &mut Underway, run: &Run) {
-    if parts.journal.entry().flights.is_empty() {
-        let reason = if run.state.is_complete() { StopReason::QueueEmpty } else { StopReason::Cancelled };
-        underway.close(reason, None);
-        if let Some(closing) = underway.closing.as_mut().filter(|closing| closing.reason != reason) {
-            (closing.reason, closing.detail) = (reason, None);
-        }
-    }
+fn has_ended(parts: &mut Parts) -> Result<bool> {
+    Ok(parts.journal.entry().flights.is_empty() && parts.ledger.run()?.state.ending().is_some())
 }
 
 fn resume(parts: &mut Parts, underway: &mut Underway, amendment: &Amendment) -> Result<Taken> {

@@ -44,6 +44,8 @@ pub(super) struct Verification {
     pub(super) settings: Settings,
     pub(super) urgency: Urgency,
     pub(super) case: Case,
+    /// The paths that other work has changed since its agent began, and that may be why it fails.
+    pub(super) suspects: Vec<String>,
     pub(super) memo: Memo,
     /// What the judge last said.
     pub(super) judgement: Option<Judgement>,
@@ -74,6 +76,14 @@ impl Underway {
     /// The first reason stands.
     pub(super) fn close(&mut self, reason: StopReason, detail: Option<String>) {
         self.closing.get_or_insert(Closing { reason, detail, fresh_clone: None });
+    }
+
+    /// This reason stands, whatever came first.
+    pub(super) fn close_instead(&mut self, reason: StopReason) {
+        if self.closing.as_ref().is_none_or(|closing| closing.reason != reason) {
+            let fresh_clone = self.closing.take().and_then(|closing| closing.fresh_clone);
+            self.closing = Some(Closing { reason, detail: None, fresh_clone });
+        }
     }
 
     /// The trees that its measurements are yet to use.

@@ -19,7 +19,7 @@ pub(crate) enum Ruling {
     Strike(Fault),
     /// The gate fails with these tests, on the way to green.
     Carried(Fault, TestCounts),
-    /// The gate passes on the change alone, and fails on it together with what landed while it was made.
+    /// The set-up, the gate or the check passes on the change alone, and fails on it together with what landed while it was made.
     Clash(Fault),
     Blocked(BlockCause),
     /// The change is verified, but for doing these things, which only the user can allow.

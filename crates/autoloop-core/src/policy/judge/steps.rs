@@ -181,8 +181,13 @@ impl Steps<'_> {
         self.take(Probe::Afresh, trial.met_leftovers && (self.is_last_attempt() || self.is_quick_to_build()))?;
         self.take(Probe::Quiet, trial.may_be_disturbed)?;
         self.world()?;
-        self.take(Probe::Unmerged, true)?;
-        if trial.passes_unmerged == Some(true) {
+        self.blame(Purpose::Gate, fault)
+    }
+
+    /// A command has failed, which is the agent's fault unless it passes on the files that the agent had.
+    fn blame(&self, step: Purpose, fault: Fault) -> Step {
+        self.take(Probe::Unmerged(step), true)?;
+        if self.trial.passes_unmerged == Some(true) {
             return Break(Judgement::Rule(Ruling::Clash(fault)));
         }
         Break(Judgement::Rule(Ruling::Strike(fault)))
@@ -262,7 +267,7 @@ impl Steps<'_> {
         match run {
             None => Break(Judgement::Probe(probe)),
             Some(run) if run.passed() => Continue(()),
-            Some(run) => Break(Judgement::Rule(Ruling::Strike(Fault::of_command(step, run, &[])))),
+            Some(run) => self.blame(step, Fault::of_command(step, run, &[])),
         }
     }
 }

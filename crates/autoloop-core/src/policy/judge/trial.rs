@@ -3,6 +3,7 @@
 use super::ratchet;
 use crate::data::state::counts::TestCounts;
 use crate::data::state::evidence::Doubt;
+use crate::data::state::facts::Purpose;
 use crate::data::state::{CheckBefore, Facts, Measurement, ReviewVerdict, State};
 use crate::reading::guard::Inspection;
 
@@ -18,8 +19,8 @@ pub(crate) enum Probe {
     Quiet,
     /// The gate on the tip, whose tests someone else may have changed, and which may be red itself.
     Tip,
-    /// The gate on the change as the agent left it, without what has landed since.
-    Unmerged,
+    /// The command that failed, on the change as the agent left it, without what has landed since.
+    Unmerged(Purpose),
     CheckBefore,
     Check,
     /// Those that an embedder has added.
@@ -55,7 +56,7 @@ pub(crate) struct Trial {
     pub(crate) met_leftovers: bool,
     /// The gate last failed where the agents of other lanes may have disturbed it.
     pub(crate) may_be_disturbed: bool,
-    /// Whether the gate passed on the change without what landed while it was made, if that was tried.
+    /// Whether the command that failed passed on the change without what landed while it was made, if that was tried.
     pub(crate) passes_unmerged: Option<bool>,
     /// How the candidate's tests fall short of the tip's.
     pub(crate) loss: Option<ratchet::Loss>,
