@@ -1,7 +1,11 @@
 //! A change that only the user can allow is verified, held, and asked about once.
 
+use autoloop_core::Step;
 use autoloop_core::memory::Turn;
+use autoloop_core::ports::{Addressee, Request};
+use autoloop_core::state::StopReason;
 
+use crate::minutes;
 use crate::shop::{discount, shop};
 
 const WORKFLOW: &str = ".github/workflows/ci.yml";
@@ -31,6 +35,19 @@ fn a_yes_lands_the_held_change_with_no_session_whatever_limit_has_been_reached()
         assert_eq!((night.statuses().as_str(), night.jobs.borrow().len()), (statuses, sessions as usize));
         assert!(runs.borrow()[0].1.contains_key("theirs") && night.report().decisions.is_empty());
     }
+}
+
+#[test]
+fn a_paused_run_ends_at_its_deadline_although_a_change_has_its_yes() {
+    let mut night = shop(&["a"]).until(2).agent(|_| discount().write(WORKFLOW, "on: push"));
+    night.state.settings.attempts = Some(1);
+    let mut engine = night.start();
+    assert_eq!(engine.step().unwrap(), Step::Iterated);
+    night.world.request(Request::Pause);
+    night.world.request(Request::Answer { to: Addressee::Item("a".into()), text: "yes".into() });
+    assert!(matches!(engine.step().unwrap(), Step::Waiting { .. }));
+    night.world.pass(minutes(120));
+    assert_eq!(engine.step().unwrap(), Step::Ended(StopReason::Deadline));
 }
 
 #[test]

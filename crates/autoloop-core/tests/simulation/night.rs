@@ -100,8 +100,7 @@ impl Night {
             }
         }
         loop {
-            self.steps += 1;
-            assert!(self.steps < MOST_STEPS, "the run does not end");
+            self.count_step();
             let ticks = self.roll(4);
             match if ticks { engine.tick() } else { engine.step() } {
                 Ok(Step::Ended(_)) => return true,
@@ -149,8 +148,7 @@ impl Night {
 
     /// With no engine alive, the journal may come to harm, and the person may give a command.
     fn between_engines(&mut self) {
-        self.steps += 1;
-        assert!(self.steps < MOST_STEPS, "the run does not end");
+        self.count_step();
         self.world.check_out_branch(false);
         if self.world.history().is_empty() {
             return;
@@ -171,6 +169,11 @@ impl Night {
                 self.survives(&error);
             }
         }
+    }
+
+    fn count_step(&mut self) {
+        self.steps += 1;
+        assert!(self.steps < MOST_STEPS, "the run does not end: {:?} {}", self.world.inbox(), self.world.journal());
     }
 
     fn roll(&self, times: u32) -> bool {

@@ -28,7 +28,7 @@ use super::parts::Parts;
 use super::step::Step;
 use crate::data::state::StopReason;
 use crate::policy::judge::attempt::Interruption;
-use crate::policy::schedule::next::{Next, lacking_credential, next};
+use crate::policy::schedule::next::{Next, lacking_credential, next, next_in_pause};
 use crate::policy::schedule::wait::Choice;
 
 /// How much of the run a caller wants done.
@@ -128,7 +128,7 @@ fn keep_trees(parts: &Parts, underway: &Underway) {
 
 fn agents(parts: &Parts, underway: &Underway, run: &Run, starts_agents: bool, is_cancelled: bool) -> Agents {
     if parts.journal.entry().paused {
-        let is_over = matches!(next(&run.state, parts.clock.timestamp()), Next::Stop(_));
+        let is_over = matches!(next_in_pause(&run.state, parts.clock.timestamp()), Next::Stop(_));
         if is_over || is_cancelled || parts.inbox.halt().is_some() { Agents::Refused } else { Agents::Deferred }
     } else if is_cancelled && !(starts_agents && underway.has_started) {
         // Only an engine that is at work lets its iterations finish.
@@ -166,7 +166,8 @@ fn attend(parts: &mut Parts, underway: &mut Underway, lanes: usize, is_cancelled
         underway.close_instead(if run.state.is_complete() { StopReason::QueueEmpty } else { StopReason::Cancelled });
         return ending::advance(parts, underway, lanes);
     }
-    let next = next(&run.state, parts.clock.timestamp());
+    let now = parts.clock.timestamp();
+    let next = if entry.paused { next_in_pause(&run.state, now) } else { next(&run.state, now) };
     // Work that arrives during the fresh clone is done tonight, too.
     if underway.closing.as_ref().is_some_and(|it| it.reason == StopReason::QueueEmpty && next != Next::Stop(it.reason))
     {

@@ -24,7 +24,7 @@ pub(crate) fn next(state: &State, now: Timestamp) -> Next {
     if let Some(item) = state.queue.iter().find(|item| is_agreed(item)) {
         return Next::Assign(item.id.clone(), Role::Work);
     }
-    let time_is_up = state.stop_at.is_some_and(|stop| now >= stop.timestamp());
+    let time_is_up = is_time_up(state, now);
     let may_replan = state.stop_at.is_some() && !time_is_up && limit_reached(state).is_none();
     let work = queue::pick(state).map(|item| (item.id.clone(), role_for(state, item)));
     let plan = || queue::to_replan(state).next().filter(|_| may_replan).map(|item| (item.id.clone(), Role::Plan));
@@ -45,6 +45,18 @@ pub(crate) fn next(state: &State, now: Timestamp) -> Next {
         return Next::Stop(StopReason::Stalled);
     }
     limit_reached(state).map_or(Next::Assign(item, role), Next::Stop)
+}
+
+/// Not even a change with a yes lands in a pause, so it does not keep the run beyond its deadline.
+pub(crate) fn next_in_pause(state: &State, now: Timestamp) -> Next {
+    match next(state, now) {
+        Next::Assign(..) if is_time_up(state, now) => Next::Stop(StopReason::Deadline),
+        next => next,
+    }
+}
+
+fn is_time_up(state: &State, now: Timestamp) -> bool {
+    state.stop_at.is_some_and(|stop| now >= stop.timestamp())
 }
 
 /// Whether its change has the user's yes, and only has to land.
