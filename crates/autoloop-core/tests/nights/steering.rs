@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use autoloop_core::memory::{Call, Turn};
-use autoloop_core::ports::{Addressee, Request, Role};
+use autoloop_core::ports::{Addressee, Branch, Request, Role};
 use autoloop_core::state::{Item, StopReason};
 use autoloop_core::{SteerError, Step};
 
@@ -207,4 +207,24 @@ fn a_skip_holds_wherever_the_engine_had_died() {
         skips += 1;
     }
     assert!(skips > 20);
+}
+
+#[test]
+fn a_commit_that_a_person_makes_while_the_run_catches_up_with_the_remote_is_not_lost() {
+    for moment in 0..20 {
+        let night = Night::of(&["a"]).agent(diligent);
+        night.world.connect_remote(true);
+        night.start();
+        Branch::push(&mut night.world.clone()).unwrap();
+        assert!(night.world.commit_on_remote("theirs", "good"));
+        let (world, mut calls) = (night.world.clone(), 0);
+        night.world.interfere(move |_| {
+            if calls == moment {
+                world.commit_file("mine", "good");
+            }
+            calls += 1;
+            Ok(())
+        });
+        assert!(night.carry_on().files().contains("mine"), "at call {moment}");
+    }
 }

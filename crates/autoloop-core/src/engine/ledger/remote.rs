@@ -68,10 +68,14 @@ impl Remote {
         if std::mem::replace(&mut self.is_compared, true) {
             return Ok(Relation::InStep);
         }
-        match if state.ending().is_some() { Standing::Current } else { self.standing()? } {
+        if state.ending().is_some() {
+            return self.push().map(|()| Relation::InStep);
+        }
+        let (ours, standing) = self.compare()?;
+        match standing {
             Standing::Current | Standing::Unknown(_) => self.push().map(|()| Relation::InStep),
             Standing::Behind(theirs) => {
-                Ok(if self.adopt(state, &theirs)? { Relation::InStep } else { Relation::Behind })
+                Ok(if self.adopt(state, ours, &theirs)? { Relation::InStep } else { Relation::Behind })
             }
             Standing::Diverged(_) => self.part_ways().map(Relation::Diverged),
         }
@@ -81,9 +85,10 @@ impl Remote {
     /// for diverging. False means that the branch refused to move.
     pub(in crate::engine) fn rejoin(&mut self, state: &State) -> Result<bool> {
         let has_diverged = self.journal.entry().diverged.is_some();
-        match self.standing()? {
-            Standing::Behind(theirs) => self.adopt(state, &theirs),
-            Standing::Diverged(theirs) if has_diverged => self.adopt(state, &theirs),
+        let (ours, standing) = self.compare()?;
+        match standing {
+            Standing::Behind(theirs) => self.adopt(state, ours, &theirs),
+            Standing::Diverged(theirs) if has_diverged => self.adopt(state, ours, &theirs),
             Standing::Current => self.journal.change(|entry| entry.diverged = None).map(|()| true),
             Standing::Unknown(why) if has_diverged => Err(EngineError::CannotStart(format!(
                 "the branch has diverged and the remote cannot be reached ({why}); try again when it can"
@@ -107,9 +112,9 @@ impl Remote {
         ))
     }
 
-    fn adopt(&mut self, state: &State, theirs: &CommitId) -> Result<bool> {
+    fn adopt(&mut self, state: &State, compared: CommitId, theirs: &CommitId) -> Result<bool> {
         // The tip may have moved since the divergence was found.
-        let ours = if self.journal.entry().diverged.is_some() { self.keep_tip()?.0 } else { self.tip()? };
+        let ours = if self.journal.entry().diverged.is_some() { self.keep_tip()?.0 } else { compared };
         // Revisions and counts on the remote's side say nothing about this machine's notes.
         self.journal.change(|entry| {
             (entry.held, entry.floor_is_fresh) = (None, false);
@@ -134,7 +139,8 @@ impl Remote {
         Ok(self.branch.with(|branch| branch.tip())?.ok_or(EngineError::NoRun)?.id)
     }
 
-    fn standing(&self) -> Result<Standing> {
-        Ok(self.branch.with(|branch| branch.standing())?)
+    /// The tip is read first, so that a commit which a person makes meanwhile is not taken for compared and left behind.
+    fn compare(&self) -> Result<(CommitId, Standing)> {
+        Ok((self.tip()?, self.branch.with(|branch| branch.standing())?))
     }
 }
