@@ -55,6 +55,7 @@ pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
                 witness.signs.insert(promises::GATE_AHEAD);
             }
             if is_beside_another && witness.gates_collide {
+                witness.faulty_sessions += usize::from(witness.has_mistimed_gate);
                 return (1, "the port is taken".to_owned());
             }
         }
