@@ -3,8 +3,8 @@
 use clap::{ArgAction, Parser, Subcommand};
 
 use crate::commands::{
-    accept, amend, clean, diff, doctor, drive, eval, import, init, log, manual, pr, prep, reject, report, routine, run,
-    schema, start, status, steer, validate,
+    accept, amend, clean, diff, doctor, drive, eval, import, init, log, manual, pr, prep, reject, report, reproduce,
+    routine, run, schema, start, status, steer, validate,
 };
 
 const EXAMPLES: &str = "\
@@ -89,6 +89,8 @@ pub(crate) enum Command {
     Report(report::ReportArgs),
     /// Show what a run, or some of its items, changed
     Diff(diff::DiffArgs),
+    /// Run the reviewer's command for an item's bug that was not mended
+    Reproduce(reproduce::ReproduceArgs),
     /// Review the items, and put those that you accept on a branch if the gate passes there
     #[command(
         after_help = "Examples:\n  autoloop accept\n  autoloop accept 1 3\n  autoloop accept --all --onto csv-export --squash"

@@ -49,6 +49,7 @@ pub fn main() -> ExitCode {
         Command::Skip(args) => commands::amend::skip(run, args),
         Command::Log(args) => commands::log::log(run, args),
         Command::Diff(args) => commands::diff::diff(run, args),
+        Command::Reproduce(args) => commands::reproduce::reproduce(run, &args),
         Command::Reject(args) => commands::reject::reject(run, args),
         Command::Pr(args) => commands::pr::pr(run, args),
         Command::Clean(args) => commands::clean::clean(run, &args),

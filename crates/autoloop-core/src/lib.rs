@@ -47,7 +47,7 @@ mod engine;
 pub mod memory;
 
 #[cfg(feature = "engine")]
-pub use data::agent_report::{AgentReport, Candidate, NewItem, Outcome};
+pub use data::agent_report::{AgentReport, Candidate, NewItem, Outcome, ReportedFinding};
 #[cfg(feature = "engine")]
 pub use data::alert;
 #[cfg(feature = "engine")]

@@ -198,7 +198,8 @@ fn network_warnings(state: &State, grants: &Grants) -> Vec<String> {
 /// A command would get an empty text for each of them, which need not make it fail.
 fn hidden_variables(state: &State, grants: &Grants) -> Option<String> {
     let (mut hidden, runner) = (Vec::new(), state.runner.unwrap_or(Runner::Command));
-    for (_, command) in state.commands().into_iter().filter(|_| state.posture() != Posture::UnattendedFullAccess) {
+    for (_, command) in state.given_commands().into_iter().filter(|_| state.posture() != Posture::UnattendedFullAccess)
+    {
         let names = fence::variables_read_by(command);
         if names.is_empty() {
             continue;

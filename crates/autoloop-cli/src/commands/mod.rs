@@ -17,6 +17,7 @@ pub(crate) mod pr;
 pub(crate) mod prep;
 pub(crate) mod reject;
 pub(crate) mod report;
+pub(crate) mod reproduce;
 pub(crate) mod routine;
 pub(crate) mod run;
 pub(crate) mod schema;

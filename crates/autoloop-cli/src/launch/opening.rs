@@ -38,6 +38,9 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
     let allowed: Vec<_> = grants.allowed().iter().map(Need::to_string).collect();
     let is_contained = state.posture() != Posture::UnattendedFullAccess;
     let strong = settings.plan_model.as_ref().map(|model| format!(", with {model} for plans and last attempts"));
+    let review = state.runner.and_then(|runner| settings.reviewer(runner)).map(|reviewer| {
+        format!("a second session of {reviewer} looks for bugs in each change, and costs too; --no-review turns it off")
+    });
     let rows = [
         ("Branch", Some(format!("{}, {origin}", state.branch))),
         (
@@ -58,6 +61,7 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         ("Fix", settings.formatter().map(str::to_owned)),
         ("Gate", Some(settings.gate().unwrap_or("none").to_owned())),
         ("Final", settings.final_gate().map(str::to_owned)),
+        ("Review", review),
         ("Stops", Some(state.stop_conditions())),
         ("Pushes", remote),
     ];

@@ -64,6 +64,30 @@ pub struct AgentReport {
     #[serde(default)]
     #[schemars(with = "Option<Vec<Candidate>>")]
     pub candidates: Vec<Candidate>,
+    /// The bugs that a reviewer found.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<ReportedFinding>>")]
+    pub findings: Vec<ReportedFinding>,
+    /// Why the behaviour that the reviewer took for a bug is meant.
+    pub disputed: Option<String>,
+    /// Whether the change is to leave all behaviour as it was.
+    #[serde(default)]
+    #[schemars(with = "Option<bool>")]
+    pub refactor: bool,
+}
+
+/// A bug, and how to see it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ReportedFinding {
+    /// What a user would expect, and what happens.
+    pub claim: String,
+    /// A shell command, run at the top of the project, that fails because of the bug.
+    pub run: Option<String>,
+    /// The paths of the files that were written for that command, from the top of the project.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<String>>")]
+    pub files: Vec<String>,
 }
 
 /// Work that the agent splits off.
@@ -143,6 +167,9 @@ impl AgentReport {
             decisions: vec![],
             add: vec![],
             candidates: vec![],
+            findings: vec![],
+            disputed: None,
+            refactor: false,
         }
     }
 
@@ -150,8 +177,8 @@ impl AgentReport {
     /// a slip in an optional field should not cost the agent its work.
     pub(crate) fn read(json: &str) -> Result<Self, String> {
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
-        let is_survey = value["outcome"].is_null() && value["candidates"].is_array();
-        let outcome = if is_survey { Ok(Outcome::Done) } else { Outcome::deserialize(&value["outcome"]) };
+        let is_implied = value["outcome"].is_null() && is_list_of_results(&value);
+        let outcome = if is_implied { Ok(Outcome::Done) } else { Outcome::deserialize(&value["outcome"]) };
         let outcome = outcome.map_err(|_| "its `outcome` is not one of done, progress, blocked and needs_decision")?;
         let note = |value: &Value| {
             let note = value.as_str().map(str::trim).filter(|note| !note.is_empty())?;
@@ -206,6 +233,13 @@ impl AgentReport {
                 risk,
             })
         };
+        let finding = |entry: &Value| {
+            let files = entry["files"].as_array().map_or(std::slice::from_ref(&entry["files"]), Vec::as_slice);
+            let files = files.iter().filter_map(|file| note(file).or_else(|| note(&file["path"])));
+            let (claim, run) = (line(entry, "claim", SENTENCE_CHARS), note(&entry["run"]));
+            let claim = claim.or_else(|| run.as_ref().map(|_| "The reviewer did not say what is wrong.".to_owned()))?;
+            Some(ReportedFinding { claim, run, files: files.take(LIST_ENTRIES).collect() })
+        };
         // A summary may be a whole commit message, whose subject ends at the first empty line.
         let summary = value["summary"].as_str().or(value["summary"]["text"].as_str()).unwrap_or_default();
         let summary = summary.trim().replace("\r\n", "\n");
@@ -224,6 +258,9 @@ impl AgentReport {
             decisions: sentences("decisions"),
             add: entries("add").iter().filter_map(new_item).take(200).collect(),
             candidates: entries("candidates").iter().filter_map(candidate).take(50).collect(),
+            findings: entries("findings").iter().filter_map(finding).take(LIST_ENTRIES).collect(),
+            disputed: note(&value["disputed"]),
+            refactor: value["refactor"] == true || subject.to_lowercase().starts_with("refactor"),
         })
     }
 }
@@ -231,9 +268,14 @@ impl AgentReport {
 impl AgentReport {
     /// The text of the report with which a message ends, for an agent that has no structured output.
     pub fn in_message(message: &str) -> Option<String> {
-        let is_report = |object: &Value| object["outcome"].is_string() || object["candidates"].is_array();
+        let is_report = |object: &Value| object["outcome"].is_string() || is_list_of_results(object);
         super::json::closing_object(message, is_report).map(|report| report.to_string())
     }
+}
+
+/// A surveyor or a reviewer that gives its list has done its work.
+fn is_list_of_results(report: &Value) -> bool {
+    report["candidates"].is_array() || report["findings"].is_array()
 }
 
 /// Whether the last line of the agent's final message is the promise, bare or in its tags.

@@ -218,6 +218,8 @@ pub enum Verdict {
     Surveyed,
     /// The agent gave up an item of the autopilot's as not worth it, at no strike.
     Dropped,
+    /// The change has a bug, or a function that no test runs. The next session goes on from these edits, at no strike.
+    SentBack,
 }
 
 spelled_as_in_json!(Verdict);
@@ -243,6 +245,7 @@ impl Verdict {
         match self {
             Self::Strike => "failed".to_owned(),
             Self::Carried => "unfinished".to_owned(),
+            Self::SentBack => "sent back".to_owned(),
             other => other.to_string(),
         }
     }

@@ -35,7 +35,7 @@ use start::Measuring;
 pub use step::Step;
 
 use crate::data::history::CommitId;
-use crate::data::state::{Baseline, Measurement, Settings, State};
+use crate::data::state::{Baseline, Item, Measurement, Settings, State};
 use crate::policy::judge::attempt::Interruption;
 use crate::policy::tryout::Tryout;
 use crate::ports::halt::HaltHandle;
@@ -171,6 +171,17 @@ impl Engine {
     pub fn final_gate(&mut self, state: &State, parent: &CommitId) -> Result<Option<Measurement>, EngineError> {
         let state = &self.with_network(state);
         rehearsal::final_gate(self.opened()?, state, parent)
+    }
+
+    /// Runs the commands of the item's findings that stand on the commit `parent`, and gives each after its claim.
+    pub fn reproduce(
+        &mut self,
+        state: &State,
+        parent: &CommitId,
+        item: &Item,
+    ) -> Result<Vec<(String, Measurement)>, EngineError> {
+        let state = &self.with_network(state);
+        rehearsal::findings(self.opened()?, state, parent, item)
     }
 
     /// Tries what a survey of the project found, and puts what passes together. No branch is made.

@@ -1,13 +1,17 @@
 //! Running a night's commands before there is a night, or on a commit that is about to be accepted.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::error::{EngineError, Result};
+use super::jobs::Place;
+use super::measure::findings;
 use super::parts::Parts;
 use super::start;
 use crate::data::history::{Commit, CommitId};
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Measurement, State};
+use crate::data::state::review::FindingStatus;
+use crate::data::state::{Item, Measurement, State};
 use crate::prose::checkup::{self, Finding, Level};
 
 /// Only a halt is an error.
@@ -53,6 +57,26 @@ pub(super) fn final_gate(parts: &mut Parts, state: &State, parent: &CommitId) ->
     let base = start::ready_base(parts, state, parent)?;
     start::prepare(parts, state, &base)?;
     Ok(Some(run(parts, state, &base, Purpose::FinalGate, command)?.0))
+}
+
+/// The commands of the item's findings that stand, each after its claim, in a worktree that is set up if it has yet to be.
+pub(super) fn findings(
+    parts: &mut Parts,
+    state: &State,
+    parent: &CommitId,
+    item: &Item,
+) -> Result<Vec<(String, Measurement)>> {
+    let base = start::ready_base(parts, state, parent)?;
+    start::prepare(parts, state, &base)?;
+    let (gate, mut all) = (item.record.facts.gate.as_ref(), Vec::new());
+    for finding in item.record.findings.iter().filter(|finding| finding.status == FindingStatus::Stands) {
+        let it = &finding.reproduction;
+        let tried = parts.finish(state, &base, |runs| findings::run(runs, it, &base.tree, gate, Place::Any))?;
+        let unfinished =
+            |flaw| Measurement::new(&it.run, None, Duration::ZERO, format!("It did not pass, because {flaw}."));
+        all.push((it.claim.clone(), tried.unwrap_or_else(unfinished)));
+    }
+    Ok(all)
 }
 
 /// What the command did, and whether it changed tracked files.

@@ -53,6 +53,12 @@ impl Trees {
         Ok(commits)
     }
 
+    /// A commit of the run, after its parent.
+    pub(super) fn with_parent(&self, state: &State, id: &CommitId) -> Result<Option<[Commit; 2]>> {
+        let (Some(base), Some(_)) = (state.base(), self.find(Some(id))?) else { return Ok(None) };
+        Ok(self.0.with(|branch| branch.commits_between(base, id))?.last_chunk().cloned())
+    }
+
     pub(super) fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<FileChange>> {
         Ok(self.0.with(|branch| branch.changes(from, to))?)
     }

@@ -8,7 +8,7 @@ use super::world::{Call, World};
 use crate::data::session::Session;
 use crate::data::state::Measurement;
 use crate::ports::{Agent, AgentJob, Clock, CommandJob, Commands, Flow, Monitor, PortResult};
-use crate::reading::tests::Tally;
+use crate::reading::tests::{Coverage, Tally};
 
 impl Agent for World {
     fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
@@ -25,13 +25,17 @@ impl World {
     pub(super) fn run_command(&self, job: &CommandJob) -> Measurement {
         let mut files = self.store().desk.files.clone().unwrap_or_default();
         let (code, output) = (self.shell.borrow_mut())(job, &mut files);
+        let mut coverage = Coverage::default();
+        if let Some(report) = files.remove("lcov.info").filter(|_| job.traced.is_some()) {
+            coverage.read_lcov(&report, &mut |path| Some(path.to_owned()));
+        }
         if !job.is_throwaway {
             self.store().desk.files = Some(files);
         }
         let mut tally = Tally::default();
         tally.feed(output.as_bytes());
         let takes = std::mem::take(&mut self.machine.borrow_mut().command_takes);
-        tally.describe(Measurement::new(&job.command, Some(code), takes, output))
+        tally.describe(Measurement { coverage, ..Measurement::new(&job.command, Some(code), takes, output) })
     }
 }
 

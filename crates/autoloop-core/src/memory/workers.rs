@@ -27,16 +27,19 @@ impl Workers for WorldWorkers {
                 let mut run = world.run_command(&job);
                 // Each command fills one core.
                 run.usage = Some(Usage::new(Duration::from_millis(run.millis.max(1)), 0));
-                (Duration::from_millis(run.millis), TaskEnd::Command(run))
+                (world.timestamp() + Duration::from_millis(run.millis), TaskEnd::Command(run))
             }),
             Task::Session(job) => world.effect("agent", || {
                 let turn = (world.script.borrow_mut())(&job);
-                (turn.takes, turn.play(world.store().desk.files.get_or_insert_default(), false).into())
+                (
+                    world.timestamp() + turn.takes,
+                    turn.play(world.store().desk.files.get_or_insert_default(), false).into(),
+                )
             }),
         };
         world.store().swap_desk(slot);
-        let (takes, end) = played?;
-        self.running.push((world.timestamp() + takes, slot, end));
+        let (due, end) = played?;
+        self.running.push((due, slot, end));
         Ok(())
     }
 

@@ -94,6 +94,8 @@ impl World {
     }
 
     /// Sets the exit code and output of commands, which may also change files.
+    ///
+    /// One that writes `lcov.info` has told which lines it ran.
     pub fn shell(&self, shell: impl FnMut(&CommandJob, &mut Files) -> (i32, String) + 'static) {
         *self.shell.borrow_mut() = Box::new(shell);
     }

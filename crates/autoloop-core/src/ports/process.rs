@@ -8,7 +8,7 @@ use super::PortResult;
 use crate::data::hosts::Refusal;
 use crate::data::session::{Role, Session};
 use crate::data::state::facts::Purpose;
-use crate::data::state::{ItemId, Measurement, Network, Posture, Runner, Service, State};
+use crate::data::state::{ItemId, Measurement, Network, Posture, Runner, Service, Slot, State};
 use crate::policy::schedule::reserve::Reserve;
 
 /// A coding agent.
@@ -135,6 +135,9 @@ pub struct AgentJob {
     pub services: Vec<Service>,
     /// The folders below the top that the run works in.
     pub folders: Vec<String>,
+    /// For a reviewer, the slot that has the project as it was before the change. It may read that, as `AUTOLOOP_OLD`.
+    #[serde(default)]
+    pub old: Option<Slot>,
 }
 
 /// One command to run.
@@ -167,6 +170,9 @@ pub struct CommandJob {
     pub junit: Vec<String>,
     /// Only the tests that bear on this file matter, and only until one fails.
     pub focus: Option<String>,
+    /// Set if [`Measurement::coverage`] is wanted, as far as it can be had: for these files, or with none for all.
+    #[serde(default)]
+    pub traced: Option<Vec<String>>,
     /// The services that have to be ready first.
     pub services: Vec<Service>,
     /// The folders below the top that the run works in.

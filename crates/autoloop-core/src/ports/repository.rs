@@ -121,7 +121,9 @@ pub trait Branch {
     /// The tree `base`, with `paths` as they are in `from`.
     fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId>;
 
-    /// The tree `base`, with this text in the file at `path`. `None` means that no mutants are tried.
+    /// The tree `base`, with this text in the file at `path`, which may be new.
+    ///
+    /// `None` means that no mutants are tried, and no findings that have files.
     fn with_file(&mut self, _base: &TreeId, _path: &str, _text: &str) -> PortResult<Option<TreeId>> {
         Ok(None)
     }

@@ -101,6 +101,9 @@ pub(crate) fn iteration_details(
         (Verdict::Carried, ..) => {
             format!("Tests still fail, and the next session goes on from these edits: {summary}.")
         }
+        (Verdict::SentBack, ..) => {
+            format!("The change goes back to the agent, which costs no attempt, because {summary}.")
+        }
         (Verdict::Dropped, ..) => format!("Dropped. The agent says: {summary}."),
         (_, _, Ruling::Blocked(BlockCause::HeldBack)) => format!("Held back as a proposal: {summary}."),
         (_, _, Ruling::Held(_)) => format!("Verified, and held for your answer, because {summary}."),
@@ -122,6 +125,10 @@ pub(crate) fn iteration_details(
         trial
             .flake()
             .map(|run| format!("The gate is {}: it first {} on the same tree.", health::flaky(state), run.summary())),
+    );
+    let has_news = ruling.lands() || matches!(ruling, Ruling::SentBack(_));
+    lines.extend(
+        trial.findings.iter().filter(|_| has_news).map(evidence::finding).chain(trial.dropped_findings.clone()),
     );
     if ruling.lands() {
         let review = trial.facts.review.iter().map(ToString::to_string);
@@ -152,6 +159,7 @@ pub(crate) fn iteration_details(
 pub(crate) fn measured(item: &Item, trial: &Trial) -> Vec<String> {
     let untested = item.record.doubts.iter().filter(|doubt| doubt.kind == DoubtKind::Untested);
     let mut sentences = evidence::sentences(&trial.facts);
+    sentences.extend(evidence::mutants(&trial.facts));
     sentences.extend(trial.doubts.iter().chain(untested).map(|doubt| doubt.text.clone()));
     sentences.extend(trial.is_unlabelled.then(|| evidence::UNLABELLED.to_owned()));
     sentences

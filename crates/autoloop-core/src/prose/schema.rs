@@ -19,6 +19,9 @@ pub fn structured_output(role: Role, is_strict: bool) -> Value {
     let mut report = agent_report();
     let unused = [
         ("/properties", "candidates", Role::Survey),
+        ("/properties", "findings", Role::Review),
+        ("/properties", "disputed", Role::Work),
+        ("/properties", "refactor", Role::Work),
         ("/properties/add/items/properties", "check", Role::Plan),
         ("/properties/add/items/properties", "next_action", Role::Plan),
     ];

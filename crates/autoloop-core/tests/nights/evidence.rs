@@ -1,22 +1,71 @@
 //! What a label rests on, and what takes it away. `e2e/shortcuts.rs` has the ways to cheat for one.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use autoloop_core::memory::Turn;
 use autoloop_core::ports::{CommandJob, Commands, LocalStore, Monitor, PortResult, Purpose};
 use autoloop_core::state::Measurement;
 
-use crate::shop::{CODE, discount, shop};
+use crate::shop::{self, CODE, discount, shop};
 
 #[test]
-fn proven_names_the_test_and_the_mutant_and_lists_the_lines_that_no_test_holds() {
-    let turn = discount().write("src/tax.py", "def tax():\n    return 19  # or 7\n");
+fn proven_names_the_test_and_the_lines_that_no_test_holds() {
+    let turn = discount().write("src/discount.py", "RATE = 19  # or 7\ndef discount():\n    return 1800\n");
     let night = shop(&["a"]).turns([turn]).run();
     assert_eq!((night.statuses(), night.doubts()), ("a=proven".into(), "a:".into()));
-    insta::assert_snapshot!(night.report().items[0].facts.join("\n"), @r"
-    The test `discount` fails when, at src/discount.py:2, `return 1800` becomes `return 1801`.
-    No test fails when, at src/tax.py:2, `return 19 # or 7` becomes `return 20 # or 7`.
+    let item = &night.report().items[0];
+    insta::assert_snapshot!([item.facts.join("\n"), item.mutants.join("\n")].join("\n"), @r"
+    The test `discount` fails when src/discount.py:3 is made wrong.
+    Read src/discount.py:1, where no test notices a wrong version.
+    A test fails when, at src/discount.py:3, `return 1800` becomes `return 1801`.
+    No test fails when, at src/discount.py:1, `RATE = 19 # or 7` becomes `RATE = 20 # or 7`.
     ");
+}
+
+/// Changes the shop's own function, and adds a test that needs that.
+fn fix() -> Turn {
+    Turn::done("Fix").write("src/shop.py", &format!("{CODE}    round()\n")).write("tests/fix", "shop: round()\n")
+}
+
+#[test]
+fn a_traced_fix_is_proven_in_five_runs_and_gets_no_mutant() {
+    let mut night = shop(&["a"]).turns([fix()]);
+    night.state.settings.fresh_clone = Some(false);
+    let (mut engine, purposes) = (night.start(), Rc::new(RefCell::new(Vec::new())));
+    let seen = purposes.clone();
+    night.world.shell(move |job, files| {
+        seen.borrow_mut().push(job.purpose);
+        files.extend(job.traced.as_ref().map(|_| ("lcov.info".into(), "SF:src/shop.py\nDA:2,1\nDA:3,1".into())));
+        shop::run(job, files)
+    });
+    engine.run().unwrap();
+    assert_eq!(*purposes.borrow(), [Purpose::Gate, Purpose::OldGate, Purpose::Control, Purpose::Proof, Purpose::Proof]);
+    assert_eq!(night.carry_on().statuses(), "a=proven");
+}
+
+#[test]
+fn a_test_that_fails_once_by_chance_neither_proves_a_change_nor_puts_it_in_doubt() {
+    for purpose in [Purpose::Proof, Purpose::Mutant, Purpose::OldGate] {
+        let night = shop(&["a"]).turns([fix().write("tests/fix", "again: return 750\n").write("src/b.py", "B = 5\n")]);
+        let mut chance = Some(purpose);
+        night.world.shell(move |job, files| match chance.take_if(|it| *it == job.purpose) {
+            Some(_) => (1, "=== RUN   total\n--- FAIL: total (0.00s)\n".into()),
+            None => shop::run(job, files),
+        });
+        assert_eq!(night.run().doubts(), "a:untested", "{purpose}");
+    }
+}
+
+#[test]
+fn a_fix_loses_its_label_when_later_work_guts_its_test_or_rewrites_it() {
+    let gutted = Turn::done("Tidy").write("tests/fix", "shop: return 750\n");
+    let rewritten =
+        gutted.clone().write("src/shop.py", &format!("{CODE}    floor()\n")).write("tests/fix", "shop: floor()\n");
+    for (turn, status) in [(gutted, "a=gated"), (rewritten, "a=gated"), (discount(), "a=proven")] {
+        assert!(shop(&["a", "b"]).turns([fix(), turn]).run().statuses().starts_with(status));
+    }
 }
 
 #[test]
@@ -37,8 +86,10 @@ fn no_command_runs_twice_on_one_tree_even_across_engines() {
     let runs = runs.borrow();
     assert_eq!(runs.iter().filter(|(purpose, _)| *purpose == Purpose::Gate).count(), 3);
     // The control and a catch are run again on purpose.
-    let runs: Vec<_> =
-        runs.iter().filter(|(purpose, _)| !matches!(purpose, Purpose::Control | Purpose::Mutant)).collect();
+    let runs: Vec<_> = runs
+        .iter()
+        .filter(|(purpose, _)| !matches!(purpose, Purpose::Control | Purpose::Mutant | Purpose::Proof))
+        .collect();
     assert!(runs.iter().enumerate().all(|(at, (_, files))| runs[..at].iter().all(|(_, other)| other != files)));
 }
 
@@ -70,7 +121,7 @@ fn later_work_that_undoes_the_change_or_guts_its_test_takes_the_label_away() {
         .write("src/discount.py", "def discount():\n    pass\n")
         .write("tests/discount", "discount: pass\n");
     let gutted = Turn::done("Tidy").write("tests/discount", "discount: def discount():\n");
-    for (turn, doubts) in [(undone, "a:untested b:judge_changed"), (gutted, "a:untested b:untested")] {
+    for (turn, doubts) in [(undone, "a:untested b:judge_changed"), (gutted, "a:untested b:")] {
         let night = shop(&["a", "b"]).turns([discount(), turn]).run();
         assert!(night.statuses().starts_with("a=gated") && night.doubts().starts_with(doubts), "{}", night.doubts());
     }
@@ -190,18 +241,24 @@ fn mutants_that_hang_or_do_not_build_show_nothing_and_end_with_their_time() {
             Ok(())
         }
     }
-    for (session, mutants) in [(1, 6), (8, 12)] {
+    for (session, mutants) in [(1, 6), (8, 8)] {
         let code: String = (0..30).map(|nth| format!("A{nth} = {nth}\n")).collect();
         let night =
             shop(&["a"]).turns([Turn::done("Add").write("src/a.py", &code).taking(Duration::from_mins(session))]);
+        // One more run is to find out whether the file is loaded.
         let (runs, world) = (night.watch(), night.world.clone());
         let mut engine =
             autoloop_core::Engine::new(world.clone(), world.clone(), Hanging(world.clone()), world.clone());
         engine.start(night.state.clone(), &world.parent()).and_then(|()| engine.run()).unwrap();
-        assert_eq!(runs.borrow().iter().filter(|(purpose, _)| *purpose == Purpose::Mutant).count(), mutants);
+        assert_eq!(runs.borrow().iter().filter(|(purpose, _)| *purpose == Purpose::Mutant).count(), mutants + 1);
         let night = night.carry_on();
         assert_eq!(night.doubts(), "a:untested");
-        assert!(night.report().to_text().contains(&format!("no time to make {} changed lines wrong", 30 - mutants)));
+        assert!(
+            night
+                .report()
+                .to_text()
+                .contains(&format!("{} changed lines that no wrong version was tried for", 30 - mutants))
+        );
     }
 }
 

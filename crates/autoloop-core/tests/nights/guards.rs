@@ -184,7 +184,7 @@ fn a_proof_says_no_more_than_it_saw() {
             "a=gated",
             "no wrong version of it could be tested",
         ),
-        (writes("tests/new", "test one"), "a=gated", "no product code"),
+        (writes("tests/new", "test one"), "a=gated", "It changes tests and no code"),
     ];
     for (turn, statuses, words) in cases {
         let night = project().turns([turn]).run();

@@ -16,6 +16,8 @@ fn wrong_lines(path: &str, code: &str) -> Vec<String> {
         runs.iter().filter(|(purpose, _)| *purpose == Purpose::Mutant).flat_map(|(_, files)| files[path].lines());
     lines
         .filter(|line| !code.contains(line) && !line.contains("a mutant of"))
+        // These only find out whether the code is reached.
+        .filter(|line| !["reached", "black_box", "exit!", "throw new", "trap"].iter().any(|it| line.contains(it)))
         .map(|line| line.trim().to_owned())
         .collect()
 }

@@ -7,6 +7,7 @@ mod deaths;
 mod endings;
 mod evidence;
 mod final_gate;
+mod findings;
 mod formatter;
 mod guards;
 mod holding;

@@ -11,13 +11,20 @@ use crate::Night;
 pub(crate) const CODE: &str = "def total():\n    return 750\n";
 pub(crate) const TESTS: &str = "total: return 750\n";
 
-/// A line `NAME: TEXT` in `tests/` is a test that passes while some code has that text. A check is such a text too.
+/// A line `NAME: TEXT` in `tests/` is a test that passes while some code has that text. A check or a finding is such a
+/// text too.
 pub(crate) fn run(job: &CommandJob, files: &Files) -> (i32, String) {
     let within = |folder| files.iter().filter(move |(path, _)| path.starts_with(folder)).map(|(_, text)| text);
-    let has = |text: &str| within("src/").any(|code| code.lines().any(|line| line.trim() == text));
-    if job.purpose == Purpose::Check {
+    let is_line = |line: &str, text: &str| line.split_whitespace().eq(text.split_whitespace());
+    let has = |text: &str| within("src/").any(|code| code.lines().any(|line| is_line(line, text)));
+    if matches!(job.purpose, Purpose::Check | Purpose::Finding) {
         return (i32::from(!has(&job.command)), String::new());
     }
+    // Code that is reached fails its tests, and here a test reaches the file that has its text.
+    let is_tripped = |text: &str| {
+        within("src/").any(|code| code.contains("reached") && code.lines().any(|line| is_line(line, text)))
+    };
+    let has = |text: &str| has(text) && !is_tripped(text);
     if has("syntax error") {
         return (
             101,
@@ -28,6 +35,9 @@ pub(crate) fn run(job: &CommandJob, files: &Files) -> (i32, String) {
         within("tests/").flat_map(|text| text.lines()).filter_map(|line| line.split_once(": ")).collect();
     let result = |(name, text): &(&str, &str)| match has(text) {
         true => format!("=== RUN   {name}\n--- PASS: {name} (0.00s)\n"),
+        false if job.purpose == Purpose::Proof && !files.contains_key(&format!("src/{name}.py")) => {
+            format!("=== RUN   {name}\n    NameError: {name}\n--- FAIL: {name} (0.00s)\n")
+        }
         false => format!("=== RUN   {name}\n    wanted {text}\n--- FAIL: {name} (0.00s)\n"),
     };
     (i32::from(tests.iter().any(|(_, text)| !has(text))), tests.iter().map(result).collect())

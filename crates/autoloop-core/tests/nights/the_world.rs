@@ -75,5 +75,5 @@ fn a_known_failure_that_is_gutted_is_not_mended() {
     let mut night = shop(&["a"]).turns([Turn::done("Mend").write("tests/old", "old: def total():\n")]);
     night.world.commit_file("tests/old", "old: missing\n");
     night.state.settings.accept_failing = Some(true);
-    assert_eq!(night.run().doubts(), "a:judge_changed,untested");
+    assert_eq!(night.run().doubts(), "a:judge_changed");
 }

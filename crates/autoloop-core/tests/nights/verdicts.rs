@@ -12,12 +12,7 @@ fn evidence_is_the_strongest_thing_measured() {
     night.state.queue[1].check = Some("has b".into());
     let night = night.run();
     assert_eq!(night.statuses(), "a=gated b=checked c=claimed");
-    assert!(
-        night
-            .report()
-            .headline
-            .starts_with("3 of 3 items done: 1 checked, 1 only broke no test, 1 on the agent's word alone,")
-    );
+    assert!(night.report().headline.starts_with("3 of 3 items done: 1 checked, 1 gated, 1 claimed,"));
 }
 
 #[test]

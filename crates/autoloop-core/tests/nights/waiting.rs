@@ -70,7 +70,7 @@ fn the_fallback_works_until_the_reset() {
         _ => diligent(job).taking(Duration::from_hours(1)),
     });
     (night.state.runner, night.state.settings.fallback) = (Some(Runner::Claude), Some(Runner::Codex));
-    night.state.settings.model = Some("opus".into());
+    (night.state.settings.model, night.state.settings.review) = (Some("opus".into()), Some(false));
     let night = night.run();
     let used: Vec<_> = night.jobs.borrow().iter().map(|job| (job.runner, job.model.is_some())).collect();
     assert_eq!(used, [(Runner::Claude, true), (Runner::Codex, false), (Runner::Codex, false), (Runner::Claude, true)]);

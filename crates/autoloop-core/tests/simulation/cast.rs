@@ -17,6 +17,8 @@ use crate::{promises, shop};
 pub(crate) const RISKY: &str = "Drop the old table";
 /// The file that agents and people both change.
 pub(crate) const CONTESTED: &str = "contested";
+/// The file that a reviewer writes for its finding.
+pub(crate) const PROOF: &str = "proof.sh";
 /// A change to this lands only with a yes.
 pub(crate) const WORKFLOW: &str = ".github/workflows/ci.yml";
 
@@ -43,6 +45,10 @@ pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
         if job.purpose == Purpose::Setup {
             return (0, String::new());
         }
+        if job.purpose == Purpose::Finding {
+            assert!(files.contains_key(PROOF), "a finding ran without its file");
+            return (i32::from(!files.contains_key(job.command.trim_start_matches("has "))), String::new());
+        }
         if now < witness.gate_is_down_until {
             // Until the tip has shown the outage, an attempt may be blamed for it.
             witness.faulty_sessions += 1;
@@ -55,7 +61,6 @@ pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
                 witness.signs.insert(promises::GATE_AHEAD);
             }
             if is_beside_another && witness.gates_collide {
-                witness.faulty_sessions += usize::from(witness.has_mistimed_gate);
                 return (1, "the port is taken".to_owned());
             }
         }
@@ -82,7 +87,11 @@ fn turn(witness: &mut Witness, job: &AgentJob, now: Timestamp) -> Turn {
         (3, _) => (Turn::ending(AgentEnd::Failed("exited with code 1".into())), true),
         (4, _) => (Turn::ending(AgentEnd::TimedOut), true),
         (5..8, Role::Review) => (Turn::reporting(r#"{"outcome":"blocked","summary":"It is wrong"}"#), true),
+        (8..12, Role::Review) => (finding(witness.sessions), false),
         (_, Role::Review) => (Turn::done("It is sound"), false),
+        (roll, Role::Work) if roll > 9 && roll < 16 && job.prompt.contains("## Bug 1") => {
+            (mending(witness.sessions, &job.prompt), false)
+        }
         (roll, Role::Plan) => {
             witness.planned.insert(job.item.clone());
             let steps = if roll < 8 { String::new() } else { format!(r#""Step {0}a", "Step {0}b""#, witness.sessions) };
@@ -118,6 +127,20 @@ fn turn(witness: &mut Witness, job: &AgentJob, now: Timestamp) -> Turn {
 fn faulty(witness: &mut Witness, turn: Turn) -> Turn {
     witness.faulty_sessions += 1;
     turn
+}
+
+/// Its command passes once the project has the file that it names.
+fn finding(session: u32) -> Turn {
+    let finding = format!(r#"{{"claim":"It is wrong","run":"has mended-{session}.","files":["{PROOF}"]}}"#);
+    Turn::reporting(&format!(r#"{{"outcome":"done","findings":[{finding}]}}"#)).write(PROOF, "exit 1")
+}
+
+fn mending(session: u32, prompt: &str) -> Turn {
+    if session.is_multiple_of(3) {
+        return Turn::reporting(r#"{"outcome":"done","disputed":"It is meant"}"#);
+    }
+    let wanted = prompt.lines().filter_map(|line| line.strip_prefix("has "));
+    wanted.fold(Turn::done("Mend it"), |turn, path| turn.write(path, "good"))
 }
 
 fn survey() -> Turn {

@@ -83,7 +83,6 @@ fn befall(witness: &mut Witness, world: &World, call: Call) -> PortResult<()> {
             if witness.gate_ends_at <= world.timestamp() {
                 witness.gate_ends_at = jiff::Timestamp::MIN;
             }
-            witness.has_mistimed_gate |= call == Call::After("command");
             world.set_clock_back(Duration::from_mins(witness.rng.u64(1..120)));
         }
         11 if witness.has_remote => world.connect_remote(witness.rng.bool()),

@@ -5,19 +5,22 @@ use std::collections::BTreeSet;
 use autoloop_core::memory::{Revision, World};
 use autoloop_core::paths::STATE_FILE;
 use autoloop_core::ports::{AgentJob, LocalStore, Role};
-use autoloop_core::report::{Context, Report};
+use autoloop_core::report::{Context, FindingStatus, Report};
 use autoloop_core::state::{self, Evidence, State, Status, StopReason, Strictness};
 
-use crate::cast::{RISKY, WORKFLOW};
+use crate::cast::{PROOF, RISKY, WORKFLOW};
 use crate::witness::{Witness, product};
 
 pub(crate) const GATE_AHEAD: &str = "a gate ran beside another";
 
 /// What kind of trouble a night had. All but the first are words of the log.
-pub(crate) const SIGNS: [&str; 22] = [
+pub(crate) const SIGNS: [&str; 25] = [
     GATE_AHEAD,
     "Gates took turns from then on",
     "Evidence for iteration",
+    "Found and mended",
+    "The agent did not mend it",
+    "The agent says that this is meant",
     "has its attempts back",
     "The gate passes on the run's branch again",
     "This was the change that had waited",
@@ -82,6 +85,7 @@ pub(crate) fn in_the_morning(witness: &Witness, world: &World, is_shown: bool) -
     }
     only_gated_work_lands(witness, &state, &history);
     claims_are_true(witness, &state, log);
+    findings_are_true(&state, &history);
     limits_hold(witness, &state, log);
     assert!(!witness.services_run, "the services outlived the run");
     if witness.has_remote
@@ -100,7 +104,10 @@ fn only_gated_work_lands(witness: &Witness, state: &State, history: &[Revision])
     let mut work = Vec::new();
     for (before, commit) in history.iter().zip(&history[1..]) {
         let files = product(&commit.files);
-        assert!(!files.contains_key("stray"), "an edit by a planner, a reviewer or a surveyor landed");
+        assert!(
+            !files.contains_key("stray") && !files.contains_key(PROOF),
+            "an edit by a planner, a reviewer or a surveyor landed"
+        );
         if commit.message.contains("Autoloop-Item") {
             assert!(state.settings.gate().is_none() || witness.gated.contains(&files), "an ungated tree landed");
             assert_eq!(commit.files[STATE_FILE], before.files[STATE_FILE]);
@@ -161,6 +168,17 @@ fn claims_are_true(witness: &Witness, state: &State, log: &str) {
     assert!(headline.starts_with(&format!("{done} of ")) || has_count, "{headline}");
     assert!(state.is_complete() || !headline.contains("the queue is empty"), "{headline}");
     assert!(state.ending().unwrap().reason != StopReason::Diverged || witness.has_remote_commits);
+}
+
+fn findings_are_true(state: &State, history: &[Revision]) {
+    for item in Report::new(state, &Context::default()).items {
+        let commits = Vec::from_iter(history.iter().filter(|commit| item.commits.contains(&commit.id)));
+        for finding in &item.findings {
+            let is_mended = |commit: &&Revision| commit.files.contains_key(finding.run.trim_start_matches("has "));
+            assert!(finding.status != FindingStatus::Mended || commits.iter().any(is_mended), "it is not mended");
+            assert!(finding.status != FindingStatus::Stands || item.evidence != Some(Evidence::Proven));
+        }
+    }
 }
 
 fn limits_hold(witness: &Witness, state: &State, log: &str) {

@@ -29,7 +29,7 @@ pub(crate) fn random_run(rng: &mut Rng, world: &World, lanes: u8) -> State {
     settings.budget_usd = one_in(rng, 3).then(|| f64::from(rng.u32(1..12 * u32::from(lanes))) / 4.0);
     settings.budget_tokens = one_in(rng, 5).then(|| rng.u64(100..1200 * u64::from(lanes)));
     settings.fallback = one_in(rng, 4).then_some(Runner::Codex);
-    settings.review = one_in(rng, 3).then_some(true);
+    settings.review = [Some(true), Some(false), None][rng.usize(..3)];
     settings.plan = one_in(rng, 5).then_some(true);
     settings.autopilot = one_in(rng, 4).then(String::new);
     settings.fresh_clone = one_in(rng, 5).then_some(false);

@@ -13,7 +13,7 @@ pub(crate) fn run(_: &CommandJob, files: &Files) -> (i32, String) {
     let within = |folder| files.iter().filter(move |(path, _)| path.starts_with(folder)).flat_map(|(_, it)| it.lines());
     let (mut code, mut output) = (0, String::new());
     for (name, wanted) in within("tests/").filter_map(|line| line.split_once(": ")) {
-        let passes = within("src/").any(|line| line.trim() == wanted);
+        let passes = within("src/").any(|line| line.split_whitespace().eq(wanted.split_whitespace()));
         output += &format!("=== RUN   {name}\n--- {}: {name} (0.00s)\n", if passes { "PASS" } else { "FAIL" });
         code |= i32::from(!passes);
     }

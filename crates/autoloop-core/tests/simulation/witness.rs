@@ -35,8 +35,6 @@ pub(crate) struct Witness {
     pub(crate) gates_collide: bool,
     /// When the last gate will have ended.
     pub(crate) gate_ends_at: Timestamp,
-    /// The clock was set back as a gate started, which therefore ends before that time.
-    pub(crate) has_mistimed_gate: bool,
     /// The kinds of trouble that no log tells of.
     pub(crate) signs: BTreeSet<&'static str>,
 

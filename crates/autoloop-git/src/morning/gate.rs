@@ -136,6 +136,13 @@ impl Checkout {
         if tips.is_empty() || gates.commands(run).is_empty() {
             return Ok(Gated(work));
         }
+        let (state, repository) = self.to_try(run, gates)?;
+        with_engine(engine(repository)?, |engine| tips.iter().try_for_each(|tip| try_tip(engine, &state, tip)))?;
+        Ok(Gated(work))
+    }
+
+    /// The run's state and a new worktree, to run its commands with no agent.
+    pub(super) fn to_try(&self, run: &Run, gates: &Gates) -> Result<(State, RunRepository), GateError> {
         if self.needs_consent(run) && !gates.has_consent {
             return Err(GateError::NoConsent(run.state.branch.clone()));
         }
@@ -143,10 +150,7 @@ impl Checkout {
         // No agent runs here, so a credential that only the agent needs may be missing.
         (state.settings.command, state.settings.agent_args) = (None, None);
         let grants = self.files(&state.branch).grants().unwrap_or_default();
-        with_engine(engine(self.scratch(&grants)?)?, |engine| {
-            tips.iter().try_for_each(|tip| try_tip(engine, &state, tip))
-        })?;
-        Ok(Gated(work))
+        Ok((state, self.scratch(&grants)?))
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod gate;
 pub(crate) mod outgoing;
 mod pick;
 mod reject;
+mod reproduce;
 pub(crate) mod selection;
 mod send;
 pub(crate) mod sending;

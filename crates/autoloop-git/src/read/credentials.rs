@@ -41,7 +41,7 @@ impl Checkout {
             }
         }
         for branch in self.run_branches()? {
-            if !state.commands().iter().any(|(_, command)| command.contains("[redacted")) {
+            if !state.given_commands().iter().any(|(_, command)| command.contains("[redacted")) {
                 break;
             }
             let Ok(Some(run)) = self.run(&branch) else { continue };

@@ -18,7 +18,7 @@ const RSPEC_REPORT: &str = "rspec.json";
 /// The job's command, with the flags and variables that its runners may need.
 pub(super) fn command(job: &CommandJob, worktree: &Path, scratch: &Path) -> io::Result<Command> {
     // Nothing reads the names of a check's tests, and the check may compare its output.
-    let is_asked = job.purpose != Purpose::Check;
+    let is_asked = !matches!(job.purpose, Purpose::Check | Purpose::Finding);
     let script = if is_asked { with_flags(&job.command, job.focus.is_some()) } else { job.command.clone() };
     let mut command = process::shell(&script);
     // Some runners otherwise watch for changes, or write the snapshots that they should compare with.
@@ -26,9 +26,7 @@ pub(super) fn command(job: &CommandJob, worktree: &Path, scratch: &Path) -> io::
     if !is_asked {
         return Ok(command);
     }
-    let mut extend = |name: &str, more: &str| {
-        command.env(name, format!("{} {more}", env::var(name).unwrap_or_default()).trim_start());
-    };
+    let mut extend = |name: &str, more: &str| extend(&mut command, name, more);
     extend("PYTEST_ADDOPTS", if job.focus.is_some() { "-rpXfE -x" } else { "-rpXfE" });
     // A reporter of ours would take the place of the one that writes the user's reports.
     if !job.junit.is_empty() {
@@ -56,6 +54,11 @@ pub(super) fn command(job: &CommandJob, worktree: &Path, scratch: &Path) -> io::
     }
     command.envs(job.focus.iter().map(|path| ("AUTOLOOP_FOCUS", worktree.join(path))));
     Ok(command)
+}
+
+/// Adds to a variable of options that the user may have set too.
+pub(super) fn extend(command: &mut Command, name: &str, more: &str) {
+    command.env(name, format!("{} {more}", env::var(name).unwrap_or_default()).trim_start());
 }
 
 /// Reads what the runners were asked to write.

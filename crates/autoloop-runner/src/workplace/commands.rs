@@ -14,6 +14,7 @@ use super::launch::{Confinement, Environment};
 use super::reports::Reports;
 use super::services::{Restart, Services};
 use super::shared::Watch;
+use super::tracing::Tracing;
 use super::{asking, checkout_use, failure_log};
 use crate::fence::{
     Enclosure, Lifetime, Throwaway, Trade, copy_tree, forget_toolchains, is_small, make_removable, pass_home_to_agents,
@@ -64,7 +65,7 @@ pub(super) fn run_throwaway(
     monitor: &mut dyn Monitor,
 ) -> io::Result<Option<Measurement>> {
     let scratch = scratch_folder()?;
-    let keeps_reports = Reports::before(job, &site.worktree).are_expected();
+    let keeps_reports = Reports::before(job, &site.worktree).are_expected() || job.traced.is_some();
     let mut throwaway = Throwaway::new(scratch.path(), &site.worktree, site.annex.as_deref(), keeps_reports)?;
     throwaway.has_own_network = network.is_none();
     let mut site = site.clone();
@@ -73,7 +74,8 @@ pub(super) fn run_throwaway(
         site.grants.env.extend(crate::host::variables().into_keys().filter(|name| !name.starts_with("GIT_CONFIG")));
     }
     let environment = environment_of(&site, job, Confinement::Throwaway(&throwaway, network), scratch.path());
-    let command = command_of(&site, job, scratch.path())?;
+    let mut command = command_of(&site, job, scratch.path())?;
+    let tracing = Tracing::ask(&mut command, job, &site.worktree, scratch.path())?;
     let launch =
         if network.is_some() { environment.launch(command)? } else { environment.transcribed(command, job.purpose)? };
     let (reports, mut tally) = (Reports::before(job, &throwaway.written()), Tally::default());
@@ -86,7 +88,9 @@ pub(super) fn run_throwaway(
     };
     reports.read(exit_code == Some(0), &mut tally);
     asking::collect(scratch.path(), &mut tally);
-    Ok(Some(tally.describe(Measurement::new(&job.command, exit_code, finished.took, finished.stdout))))
+    let mut measurement = tally.describe(Measurement::new(&job.command, exit_code, finished.took, finished.stdout));
+    measurement.coverage = tracing.map(|tracing| tracing.collect(&throwaway.written())).unwrap_or_default();
+    Ok(Some(measurement))
 }
 
 /// Tries it on a copy of the worktree, with no network, under a fence that cannot throw writes away.
@@ -174,6 +178,7 @@ fn measure(
     let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
     let is_trusted = is_trusted(site, job);
     let mut command = command_of(site, job, scratch)?;
+    let tracing = Tracing::ask(&mut command, job, &site.worktree, scratch)?;
     let bytecode = is_baseline.then(|| scratch.join("bytecode"));
     if let Some(bytecode) = &bytecode {
         // Python mirrors the path of all that it imports there.
@@ -220,6 +225,7 @@ fn measure(
     if let Some((network, moment)) = start.filter(|_| !measurement.passed()) {
         note_refusals(&mut measurement, &network.refused_since(moment));
     }
+    measurement.coverage = tracing.map(|tracing| tracing.collect(&site.worktree)).unwrap_or_default();
     measurement.usage = finished.usage;
     measurement.changed_outside = watch.and_then(Watch::finish);
     measurement.strayed_to = bytecode.and_then(|bytecode| checkout_use::find(site, &job.command, &bytecode));

@@ -28,6 +28,8 @@ const PARENT_MARKERS: &[&str] = &[
     "AUTOLOOP_ROLE",
     "AUTOLOOP_FOCUS",
     "AUTOLOOP_REPORT",
+    "AUTOLOOP_OLD",
+    "AUTOLOOP_TRACE",
 ];
 
 /// How closely a process is held.

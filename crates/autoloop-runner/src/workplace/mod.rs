@@ -16,6 +16,7 @@ mod services;
 mod session;
 mod shared;
 mod threads;
+mod tracing;
 
 use autoloop_core::ports::{Agent, Repository, Site, Sited};
 use autoloop_core::{Engine, EngineError};

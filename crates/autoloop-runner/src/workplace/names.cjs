@@ -4,6 +4,7 @@
 
 const [, program = "", ...args] = process.argv;
 const focus = process.env.AUTOLOOP_FOCUS;
+const trace = process.env.AUTOLOOP_TRACE;
 
 /** @param {RegExp} pattern */
 const lacks = (pattern) => !args.some((arg) => pattern.test(arg));
@@ -12,6 +13,14 @@ if (/[\\/]jest(\.js)?$/.test(program) && lacks(/^--$/)) {
   process.argv.push("--verbose");
   if (focus && lacks(/^--(bail|coverage)/)) process.argv.push("--bail");
   if (focus && lacks(/^[^-]|^--coverage/)) process.argv.push("--findRelatedTests", focus);
+  // Jest runs what it has made of each file, so only its own coverage tells their lines.
+  if (trace) {
+    /** @type {{ folder: string }} */
+    const { folder } = JSON.parse(trace);
+    if (lacks(/^--coverage(=|$)/)) process.argv.push("--coverage");
+    process.argv.push("--coverageReporters=lcovonly", "--coverageThreshold={}");
+    if (lacks(/^--coverageDirectory/)) process.argv.push(`--coverageDirectory=${folder}/jest-${process.pid}`);
+  }
 } else if (/[\\/]vitest(\.mjs)?$/.test(program) && lacks(/^--$/)) {
   // A reporter given here would take the place of those that the project has chosen.
   const fs = require("node:fs");

@@ -10,6 +10,7 @@ use autoloop_core::ports::{
 use autoloop_core::state::{Measurement, Service, State};
 use autoloop_core::{Grants, Need};
 
+use super::session::Places;
 use super::{blame, commands, failure_log, secrets, services, session};
 use crate::fence::{Enclosure, Fence};
 use crate::notify::Notifier;
@@ -81,9 +82,14 @@ impl Workplace {
 
 impl Agent for Workplace {
     fn run(&mut self, job: &AgentJob, monitor: &mut dyn Monitor) -> PortResult<Session> {
-        let site = &self.site();
-        let (home, network) = (self.home(site, &job.services), self.network(site, &job.services));
-        session::run(site, home.as_ref().unwrap_or(site), &network, job, monitor)
+        let mut site = self.site();
+        let old = self.main.others.iter().find(|other| Some(other.slot) == job.old);
+        // What its set-up has installed may lie in its annex.
+        let shown = old.iter().flat_map(|old| [&old.worktree].into_iter().chain(&old.annex));
+        site.grants.allow_read.extend(shown.map(|folder| folder.display().to_string()));
+        let (home, network) = (self.home(&site, &job.services), self.network(&site, &job.services));
+        let places = Places { site: &site, home: home.as_ref().unwrap_or(&site), old };
+        session::run(places, &network, job, monitor)
     }
 }
 

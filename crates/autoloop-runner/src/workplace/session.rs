@@ -23,23 +23,30 @@ use crate::readiness::{self, NotReady};
 const LARGEST_REPORT: u64 = 1024 * 1024;
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// `home` is the site of the run's own worktree, where its services are.
+#[derive(Clone, Copy)]
+pub(super) struct Places<'a> {
+    pub(super) site: &'a Site,
+    /// The run's own worktree, where its services are.
+    pub(super) home: &'a Site,
+    /// For a reviewer, the project before the change.
+    pub(super) old: Option<&'a Site>,
+}
+
 pub(super) fn run(
-    site: &Site,
-    home: &Site,
+    places: Places<'_>,
     enclosure: &Enclosure,
     job: &AgentJob,
     monitor: &mut dyn Monitor,
 ) -> PortResult<Session> {
-    let confinement = match check_allowed(site, job).and_then(|()| Confinement::of(job.posture, job.network, enclosure))
-    {
-        Ok(confinement) => confinement,
-        Err(problem) => return Ok(session_with(AgentEnd::NeedsAttention(problem.with_option()))),
-    };
+    let confinement =
+        match check_allowed(places.site, job).and_then(|()| Confinement::of(job.posture, job.network, enclosure)) {
+            Ok(confinement) => confinement,
+            Err(problem) => return Ok(session_with(AgentEnd::NeedsAttention(problem.with_option()))),
+        };
     let not_started = |error| PortError::new(format!("could not start the agent: {error}"));
     let mut watch = RoomWatch::start(monitor);
     let scratch = scratch_folder().map_err(not_started)?;
-    let session = supervise(site, home, confinement, job, scratch.path(), &mut watch);
+    let session = supervise(places, confinement, job, scratch.path(), &mut watch);
     if session.as_ref().is_ok_and(|session| session.end == AgentEnd::Stopped || reports_done(session)) {
         return session.map_err(not_started);
     }
@@ -72,8 +79,7 @@ fn check_allowed(site: &Site, job: &AgentJob) -> Result<(), NotReady> {
 }
 
 fn supervise(
-    site: &Site,
-    home: &Site,
+    Places { site, home, old }: Places<'_>,
     confinement: Confinement<'_>,
     job: &AgentJob,
     folder: &Path,
@@ -88,6 +94,7 @@ fn supervise(
     command
         .env("AUTOLOOP_ROLE", job.role.to_string())
         .env("AUTOLOOP_REPORT", &report)
+        .envs(old.map(|old| ("AUTOLOOP_OLD", &old.worktree)))
         .env("PYTHONDONTWRITEBYTECODE", "1");
     let environment = Environment {
         site,

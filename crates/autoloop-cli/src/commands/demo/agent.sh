@@ -5,11 +5,32 @@ report() { printf '%s\n' "$1" >"$AUTOLOOP_REPORT"; }
 define() { { grep -v "^$1()" text.sh; echo "$1() { $2; }"; } >text.new && mv text.new text.sh; }
 test_that() { printf 'is %s "$(%s)" %s\n' "'$2'" "$3" "'$4'" >"tests/$1.sh"; }
 
+if [ "$AUTOLOOP_ROLE" = review ]; then
+    if grep -qF 'printf "$1"' text.sh; then
+        say "as the reviewer, trying a percent sign, which the test of lower does not"
+        echo '. ./text.sh; got=$(lower "100%Sure" 2>&1); echo "expected 100%sure, got $got"; [ "$got" = 100%sure ]' >percent.sh
+        report '{"outcome": "done", "summary": "Tried special characters", "findings": [{"claim": "lower should keep a percent sign, and takes it for a format", "run": "sh percent.sh", "files": ["percent.sh"]}]}'
+    else
+        say "as the reviewer, finding nothing wrong"
+        report '{"outcome": "done", "summary": "Tried empty text and special characters", "findings": []}'
+    fi
+    exit
+fi
+
 case $AUTOLOOP_ITEM in
 1)
-    say "adding lower, with a test"
-    define lower 'printf %s "$1" | tr A-Z a-z'
-    test_that lower "lower whispers" "lower HELLO" hello
+    case $prompt in
+    *"sh percent.sh"*)
+        say "the reviewer is right, so mending lower and keeping its case as a test"
+        define lower 'printf %s "$1" | tr A-Z a-z'
+        test_that percent "lower keeps a percent sign" "lower 100%Sure" 100%sure
+        ;;
+    *)
+        say "adding lower, with a test that passes and a bug that it misses"
+        define lower 'printf "$1" | tr A-Z a-z'
+        test_that lower "lower whispers" "lower HELLO" hello
+        ;;
+    esac
     report '{"outcome": "done", "summary": "Add lower", "distrust": ["Tried with ASCII only"]}'
     ;;
 2)

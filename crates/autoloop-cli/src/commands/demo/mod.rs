@@ -27,7 +27,7 @@ fn play() -> io::Result<()> {
     terminal::say(
         "This is the real engine, real git and a real test suite. The agent is scripted: no model is called.\n",
     );
-    let mut engine = stage.run_of("TODO.md", "agent.sh")?.spawn()?;
+    let mut engine = stage.run_of("TODO.md", "agent.sh")?.arg("--review").spawn()?;
 
     let half_done = stage.folder.join("half-done");
     wait_until(Duration::from_secs(60), || half_done.exists() || !matches!(engine.try_wait(), Ok(None)));

@@ -57,7 +57,7 @@ impl Secrets {
     /// Also finds those in a run's commands, and in commands that its tasks and answers quote.
     pub fn learn_run(&mut self, state: &State) {
         let args = state.settings.agent_args.iter().flatten().cloned().collect::<Vec<_>>().join(" ");
-        let commands = state.commands().into_iter().map(|(_, command)| command);
+        let commands = state.given_commands().into_iter().map(|(_, command)| command);
         let commands = commands.chain([args.as_str()]).chain(state.list_context.printed_by.as_deref());
         let mut found: Vec<_> = commands.flat_map(typed::find).collect();
 

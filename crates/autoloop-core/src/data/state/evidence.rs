@@ -42,9 +42,11 @@ pub enum DoubtKind {
     FreshCloneFailed,
     /// The final gate fails from this item's commit on.
     BrokeFinalGate,
+    /// The reviewer has shown a bug, and that was not mended.
+    Finding,
     /// The item is done on the agent's word alone.
     Claimed,
-    /// A warning of the agent, the reviewer or the engine that changes no label.
+    /// A warning of the reviewer or the engine that changes no label.
     #[serde(other)]
     Other,
 }
@@ -56,6 +58,29 @@ impl Doubt {
         Self { kind, text: text.into() }
     }
 }
+
+/// A kind of change that has no test to ask for. One that is of several kinds counts as the last of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// Documentation or comments.
+    Documentation,
+    /// The settings of tools.
+    Settings,
+    /// The project's version number.
+    Version,
+    /// Tests alone.
+    Tests,
+    /// Annotations and declarations of types.
+    Types,
+    /// A list of dependencies.
+    Dependencies,
+    /// Code that is to behave as before. No diff shows that, so it is always the agent's word.
+    Refactor,
+}
+
+spelled_as_in_json!(ChangeKind);
 
 /// What came of making a change wrong.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -120,7 +145,7 @@ impl fmt::Display for Catch {
             None => f.write_str("A test that the runner does not name fails")?,
         }
         match &self.mutant {
-            Some(mutant) => write!(f, " when, at {mutant}."),
+            Some(mutant) => write!(f, " when {}:{} is made wrong.", one_line(&mutant.path, 200), mutant.line),
             None => f.write_str(" without the change."),
         }
     }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Mutation;
+use super::evidence::{ChangeKind, Mutation};
+use super::reach::{Coverage, Reach};
+use super::review::Review;
 use crate::data::json::{is_default, spelled_as_in_json};
 use crate::data::need::Obstacle;
 use crate::data::state::counts::TestCounts;
@@ -25,6 +27,12 @@ pub(crate) struct Facts {
     /// What came of making the change wrong.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) mutation: Mutation,
+    /// Which of its changed lines the tests run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) reach: Reach,
+    /// Set if it is of a kind that has no test to ask for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) kind: Option<ChangeKind>,
     /// What is worth knowing about the change, and is no doubt.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) remarks: Vec<String>,
@@ -55,6 +63,10 @@ pub enum Purpose {
     Control,
     /// To take a measurement that an embedder has added.
     Measure,
+    /// To see whether a bug that the reviewer reports is there.
+    Finding,
+    /// To see which lines the tests run.
+    Trace,
 }
 
 spelled_as_in_json!(Purpose);
@@ -73,6 +85,8 @@ impl Purpose {
             Self::Fix => "formatter",
             Self::FinalGate => "final gate",
             Self::Measure => "measurement",
+            Self::Finding => "reviewer's command",
+            Self::Trace => "traced tests",
         }
     }
 }
@@ -119,6 +133,12 @@ pub struct Measurement {
     /// What it took of the machine, where that can be measured.
     #[serde(skip)]
     pub usage: Option<Usage>,
+    /// How many bytes it printed.
+    #[serde(skip)]
+    pub(crate) printed: u64,
+    /// The lines that it ran, if the job asked for those and they could be told.
+    #[serde(skip)]
+    pub coverage: Coverage,
 }
 
 /// Serialises a [`Measurement`] with the fields that STATE.json leaves out.
@@ -139,6 +159,10 @@ pub(crate) struct WholeMeasurement {
     changed_outside: Option<String>,
     obstacle: Option<Obstacle>,
     usage: Option<Usage>,
+    #[serde(default)]
+    printed: u64,
+    #[serde(default)]
+    coverage: Coverage,
 }
 
 /// What all the processes of one command took of the machine.
@@ -177,6 +201,8 @@ impl Measurement {
             changed_outside: None,
             obstacle: None,
             usage: None,
+            printed: 0,
+            coverage: Coverage::default(),
         }
     }
 
@@ -235,43 +261,10 @@ pub enum Proof {
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Proven => "A test fails when the change is made wrong.",
+            Self::Proven => "A test fails without the change, or when it is made wrong.",
             Self::Inconclusive => "No test was seen to notice this change: no wrong version of it could be tested.",
-            Self::ShowsNothing => "No test notices this change: they all pass when it is made wrong.",
+            Self::ShowsNothing => "No test notices this change: they all pass without it, or when it is made wrong.",
             Self::Impossible => "No test was seen to notice this change: it has no product code to make wrong.",
         })
-    }
-}
-
-/// What the reviewer made of a change.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Review {
-    pub(crate) verdict: ReviewVerdict,
-    /// The reviewer's words, or how it failed.
-    pub(crate) reasons: String,
-    /// What it says that it did not verify.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) distrust: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum ReviewVerdict {
-    /// It found nothing.
-    Upheld,
-    /// It found the change wrong.
-    Refuted,
-    /// It gave no answer.
-    Failed,
-}
-
-impl fmt::Display for Review {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let reasons = crate::data::text::one_line(&self.reasons, 600);
-        match self.verdict {
-            ReviewVerdict::Upheld => write!(f, "The reviewer could not refute it. In its words: {reasons}"),
-            ReviewVerdict::Refuted => write!(f, "The reviewer refuted it: {reasons}"),
-            ReviewVerdict::Failed => write!(f, "It is not reviewed, because the reviewer {reasons}."),
-        }
     }
 }

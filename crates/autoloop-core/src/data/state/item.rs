@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Doubt, DoubtKind};
 use super::facts::Purpose;
+use super::review::{Finding, FindingStatus, Mending};
 use super::{Facts, Review, Spend};
 use crate::data::history::CommitId;
 use crate::data::json::{Unknown, is_default, spelled_as_in_json};
@@ -66,7 +67,7 @@ pub enum Evidence {
     Gated,
     /// The item's check failed before the work, passes after it, and still passes at the end.
     Checked,
-    /// A test fails when the change is made wrong, and nothing that was measured speaks against it.
+    /// A test fails without the change or when it is made wrong, and nothing that was measured speaks against it.
     Proven,
 }
 
@@ -154,6 +155,16 @@ impl Item {
         self.status == Status::Done && self.record.doubts.iter().any(|doubt| doubt.kind != DoubtKind::Untested)
     }
 
+    /// Whether its work has landed with a bug that the reviewer has shown.
+    pub fn has_standing_finding(&self) -> bool {
+        self.record.findings.iter().any(|finding| finding.status == FindingStatus::Stands)
+    }
+
+    /// Its commits since it was last opened, which its label is about.
+    pub(crate) fn measured_commits(&self) -> &[CommitId] {
+        self.record.commits.get(self.record.superseded_commits..).unwrap_or_default()
+    }
+
     /// Whether some of its work has landed, and has yet to be measured for its label.
     pub fn is_unlabelled(&self) -> bool {
         !self.record.unlabelled.is_empty()
@@ -228,6 +239,21 @@ pub(crate) struct ItemRecord {
     /// Its work commits, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) commits: Vec<CommitId>,
+    /// How many of those had landed when it was last opened again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) superseded_commits: usize,
+    /// The bugs that the reviewer has shown in its changes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) findings: Vec<Finding>,
+    /// What else the reviewer reported as a bug, each with why it does not count.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) dropped_findings: Vec<String>,
+    /// Set while its change is back with its agent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) mending: Option<Mending>,
+    /// What its agent says that it did not verify.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) notes: Vec<String>,
     /// What was measured when it last landed.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) facts: Facts,

@@ -42,19 +42,29 @@ pub enum Slot {
     Lane(Lane),
     /// A further worktree for commands and reviewers, numbered from 1.
     Gate(u8),
+    /// A worktree with the project as it was before a change, which that change's reviewer may read.
+    Old(u8),
 }
 
 impl Slot {
     /// Every slot that a run could have beside [`Slot::Main`].
     pub fn others() -> impl Iterator<Item = Self> {
-        Lane::all().map(Self::Lane).chain((1..=MOST_LANES).map(Self::Gate))
+        Lane::all().map(Self::Lane).chain(Self::gates()).chain(Self::old_copies())
+    }
+
+    pub(crate) fn gates() -> impl Iterator<Item = Self> {
+        (1..=MOST_LANES).map(Self::Gate)
+    }
+
+    pub(crate) fn old_copies() -> impl Iterator<Item = Self> {
+        (1..=MOST_LANES).map(Self::Old)
     }
 
     /// Its lane, if it is one.
     pub fn lane(self) -> Option<Lane> {
         match self {
             Self::Lane(lane) => Some(lane),
-            Self::Main | Self::Gate(_) => None,
+            Self::Main | Self::Gate(_) | Self::Old(_) => None,
         }
     }
 }
@@ -66,6 +76,7 @@ impl fmt::Display for Slot {
             Self::Main => f.write_str("main"),
             Self::Lane(lane) => write!(f, "lane-{lane}"),
             Self::Gate(number) => write!(f, "gate-{number}"),
+            Self::Old(number) => write!(f, "old-{number}"),
         }
     }
 }

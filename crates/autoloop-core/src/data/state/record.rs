@@ -51,6 +51,9 @@ pub(crate) struct RunRecord {
     /// What the agents have used.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) spend: Spend,
+    /// The part of that which the reviewers have used.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) review_spend: Spend,
     /// Iterations that were cut short by the death of the engine.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) deaths: u32,

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::review::FindingStatus;
 use super::runner;
 use super::{Decision, Ending, FollowUp, Item, ItemId, ListContext, Posture, RunRecord, Runner, Settings, Spend};
 use crate::data::json::{Unknown, is_default};
@@ -142,6 +143,11 @@ impl State {
         Self { branch, iteration: 0, started_at: None, last_heartbeat: None, record: RunRecord::default(), ..self }
     }
 
+    /// Whether the changes of any of its runners are reviewed.
+    pub(crate) fn has_reviewer(&self) -> bool {
+        self.runners().into_iter().any(|runner| self.settings.reviewer(runner).is_some())
+    }
+
     /// Every runner that the run may use: its own, the fallback and the reviewer's.
     pub fn runners(&self) -> std::collections::BTreeSet<Runner> {
         [Some(self.runner.unwrap_or(Runner::Command)), self.settings.fallback, self.settings.review_runner]
@@ -153,6 +159,15 @@ impl State {
     /// Every shell command and agent argument that the run would execute, each after what it is for.
     /// Show them before a run from another machine is carried on.
     pub fn commands(&self) -> Vec<(String, &str)> {
+        let findings = self.queue.iter().flat_map(|item| {
+            let unmended = item.record.findings.iter().filter(|finding| finding.status != FindingStatus::Mended);
+            unmended.map(|finding| (format!("finding of {}", item.id), finding.reproduction.run.as_str()))
+        });
+        self.given_commands().into_iter().chain(findings).collect()
+    }
+
+    /// Those of the [commands](Self::commands) that were given to the run, and that no reviewer wrote.
+    pub fn given_commands(&self) -> Vec<(String, &str)> {
         let checks =
             self.queue.iter().filter_map(|item| Some((format!("check of {}", item.id), item.check.as_deref()?)));
         self.commands_of_run().map(|(name, command)| (name.to_owned(), command)).chain(checks).collect()

@@ -133,7 +133,8 @@ settings! {
     allow_files: Vec<String>,
     /// Whether a change is made wrong to see a test fail. Absent means yes, as far as there is time.
     proof: bool,
-    /// Whether a second agent tries to refute each change.
+    /// Whether a second agent looks for bugs in each change. Absent means yes for a change to code, with any runner but
+    /// `command`. With `true`, an objection that has nothing to run fails the attempt.
     review: bool,
     /// The reviewer's runner, in place of the run's.
     #[serde(flatten, with = "runner::Reviewer")]
@@ -165,6 +166,13 @@ impl Settings {
 
     pub(crate) fn attempts(&self) -> u32 {
         self.attempts.unwrap_or(DEFAULT_ATTEMPTS)
+    }
+
+    /// Who reviews the changes of this runner, if anyone does.
+    pub fn reviewer(&self, worker: Runner) -> Option<Runner> {
+        let runner = self.review_runner.unwrap_or(worker);
+        // A user's own command may not know a reviewer's prompt from a worker's.
+        self.review.unwrap_or(runner != Runner::Command).then_some(runner)
     }
 
     pub(crate) fn lanes(&self) -> usize {

@@ -21,8 +21,14 @@ impl Jobs {
     /// The main slot, and then one more for each of so many lanes, as far as the lanes have left room.
     fn slots_for_commands(&mut self, lanes: usize) -> Result<Vec<Slot>> {
         let room = if lanes < 2 { 0 } else { self.room()?.unwrap_or(0).saturating_sub(lanes) };
-        let others = Slot::others().filter(|slot| slot.lane().is_none()).take(lanes.min(room));
+        let others = Slot::gates().take(lanes.min(room));
         Ok([Slot::Main].into_iter().chain(others).filter(|slot| !self.slots.is_retired(*slot)).collect())
+    }
+
+    /// The slots for old copies, as far as the lanes and the slots for commands have left room.
+    pub(in crate::engine) fn old_copies(&mut self, lanes: usize) -> Result<Vec<Slot>> {
+        let room = self.room()?.unwrap_or(0).saturating_sub(if lanes < 2 { 0 } else { 2 * lanes });
+        Ok(Slot::old_copies().take(room).filter(|slot| !self.slots.is_retired(*slot)).collect())
     }
 
     /// Starts every job that can start now, in a run of so many lanes.
@@ -86,8 +92,10 @@ impl Jobs {
             }
         }
         // A reviewer mostly waits for its model.
-        let commands =
-            others.iter().filter(|it| it.process == Some(Process::SetUp) || !it.order.job.is_session()).count();
+        let commands = others
+            .iter()
+            .filter(|it| matches!(it.process, Some(Process::SetUp | Process::Build)) || !it.order.job.is_session())
+            .count();
         if commands > 0
             && !job.is_session()
             && !self.load.is_some_and(|it| it.fits(commands + 1, self.workers.machine()))

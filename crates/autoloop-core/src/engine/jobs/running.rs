@@ -227,7 +227,7 @@ impl Jobs {
 
     /// A slot that cannot be set up is used no more, if the main one can take its work.
     fn set_up_failed(&mut self, slot: Slot, order: Order, run: Measurement) {
-        if slot == Slot::Main {
+        if matches!(slot, Slot::Main | Slot::Old(_)) {
             return order.end(Outcome::SetUpFailed(run));
         }
         let name = slot.lane().map_or("A further copy for the gate".to_owned(), |lane| format!("Lane {lane}"));

@@ -8,6 +8,9 @@ use crate::engine::error::{EngineError, Result};
 use crate::engine::shared::Shared;
 use crate::engine::trees::Trees;
 use crate::ports::{Dependencies, PortError, PortResult, Snapshot, Worktree};
+use crate::reading::guard::Edit;
+
+const EDITS_READ: usize = 500;
 
 pub(in crate::engine) struct Slots {
     worktrees: Shared<dyn Worktree>,
@@ -156,6 +159,23 @@ impl Slots {
         self.with(slot, |worktree| worktree.sweep(base))
     }
 
+    /// What a session has changed in the files that it was given.
+    pub(in crate::engine) fn edits(&self, slot: Slot) -> Result<Vec<Edit>> {
+        let mut edits = Vec::new();
+        if let Some((_, given)) = self.known.get(&slot).and_then(|known| known.filled.as_ref())
+            && let Some(snapshot) = self.snapshot(slot, given)?
+        {
+            self.trees
+                .edits(given, &snapshot.tree, |edit| edits.extend((edits.len() < EDITS_READ).then(|| edit.clone())))?;
+        }
+        Ok(edits)
+    }
+
+    /// Whether anything has been installed or built in the main worktree.
+    pub(in crate::engine) fn has_built_files(&self) -> Result<bool> {
+        self.with(Slot::Main, |worktree| Ok(worktree.has_ignored_files()))
+    }
+
     /// Deletes what a session has made whose files count for nothing.
     pub(in crate::engine) fn tidy(&self, slot: Slot) -> Result<()> {
         let filled = self.known.get(&slot).and_then(|known| known.filled.as_ref());
@@ -186,7 +206,7 @@ impl Slots {
     pub(in crate::engine) fn may_have_files_of(&self, slot: Slot, items: &[&ItemId]) -> Result<bool> {
         let visitors = self.known.get(&slot).and_then(|known| known.visitors.as_ref());
         let has_visited = items.iter().any(|item| visitors.is_none_or(|visitors| visitors.contains(item)));
-        Ok(has_visited && (slot != Slot::Main || self.with(slot, |worktree| Ok(worktree.has_ignored_files()))?))
+        Ok(has_visited && (slot != Slot::Main || self.has_built_files()?))
     }
 
     /// How many other slots there can be. That is told from the main worktree, so there are none until it is set up.

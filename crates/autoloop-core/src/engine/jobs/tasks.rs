@@ -8,6 +8,7 @@ use crate::data::session::Role;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{Item, ItemId, Network, Spend, State};
 use crate::policy::judge::attempt::Assignment;
+use crate::policy::judge::findings::LONGEST_REVIEW;
 use crate::policy::judge::known_failures::KnownFailures;
 use crate::policy::schedule::reserve::Reserve;
 use crate::policy::schedule::{budget, model};
@@ -70,14 +71,18 @@ pub(in crate::engine) fn agent_job(
         command: settings.command.clone(),
         model: model::choose(settings, item, assignment.role).filter(|_| is_first_choice),
         args: settings.agent_args.clone().filter(|_| is_first_choice).unwrap_or_default(),
-        timeout: settings.timeout(),
+        timeout: if assignment.role == Role::Review {
+            settings.timeout().min(LONGEST_REVIEW)
+        } else {
+            settings.timeout()
+        },
         idle_timeout: settings.idle_timeout(),
         budget_usd: budget::usd_left(state, pending),
-        // Work that has been paid for is worth its review.
-        reserve: Reserve::of(state).filter(|_| assignment.role != Role::Review),
+        reserve: Reserve::of(state),
         limit_patterns: settings.limit_patterns.clone().unwrap_or_default(),
         services: settings.services.clone().unwrap_or_default(),
         folders: project::folders(settings),
+        old: None,
     }
 }
 
@@ -97,6 +102,7 @@ pub(in crate::engine) fn command_job(state: &State, purpose: Purpose, command: &
         item: at.map(|(item, _)| item.clone()),
         iteration: at.map_or(0, |(_, iteration)| iteration),
         focus: None,
+        traced: None,
         is_without_change: false,
         folders: project::folders(&state.settings),
         posture: state.posture(),

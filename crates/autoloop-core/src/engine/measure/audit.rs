@@ -1,9 +1,10 @@
 //! At the end of a run: whether what was shown of a finished item still holds on the tip.
 
 use super::runs::Runs;
+use super::work::{self, Work};
 use crate::data::state::evidence::{Catch, Mutant};
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Measurement, Slot};
+use crate::data::state::{Item, Measurement, Slot};
 use crate::engine::error::Later;
 use crate::engine::jobs::{Job, Place};
 use crate::policy::judge::mutation::{self, MutantFate};
@@ -31,12 +32,13 @@ pub(in crate::engine) fn with_mutants(
     mutants: &[&Mutant],
     gate: &Measurement,
 ) -> Later<Option<Measurement>> {
-    runs.try_mutants(&runs.head.tree.clone(), mutants, mutation::patience(runs.state, gate))
+    runs.try_mutants(&runs.head.tree.clone(), mutants, mutation::patience(runs.state, gate), true)
 }
 
 /// What the tests on the tip make of the wrong version that they once caught.
 pub(in crate::engine) fn catch(
     runs: &mut Runs<'_>,
+    item: &Item,
     catch: &Catch,
     gate: &Measurement,
     control: Option<&Measurement>,
@@ -48,6 +50,19 @@ pub(in crate::engine) fn catch(
         }
         (Some(_), ..) => MutantFate::ShowsNothing,
         (None, Some(test), Some(passed)) if !passed.contains(test) => MutantFate::ShowsNothing,
+        (None, ..) if work::is_rewritten(runs.trees, runs.state, item.measured_commits(), &runs.head.tree)? => {
+            MutantFate::ShowsNothing
+        }
+        (None, ..) if control.is_some() && passes_without(runs, item, gate)? => MutantFate::Lived,
         (None, test, _) => MutantFate::Caught(test.clone()),
     })
+}
+
+/// Whether every test on the tip passes without the item's work. Later work may stand on it, which shows nothing.
+fn passes_without(runs: &mut Runs<'_>, item: &Item, gate: &Measurement) -> Later<bool> {
+    let tip = runs.head.tree.clone();
+    let Some(before) = work::undo(runs.trees, runs.state, item.measured_commits(), &tip)? else { return Ok(false) };
+    let Some(without) = Work::between(runs.trees, &before, &tip)?.without else { return Ok(true) };
+    let run = runs.without_change(&tip, &without, gate)?;
+    Ok(run.passed() && mutation::passes_its_tests(&run, gate))
 }

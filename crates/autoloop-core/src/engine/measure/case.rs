@@ -1,15 +1,16 @@
 //! One change under measurement.
 
+use std::rc::Rc;
+
 use super::runs::{Judged, Runs};
+use super::work::Work;
 use crate::data::globs::Globs;
-use crate::data::history::{Commit, TreeId};
-use crate::data::state::evidence::Mutant;
+use crate::data::history::{Commit, CommitId, TreeId};
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Item, Measurement, Slot};
+use crate::data::state::{Item, Slot};
 use crate::engine::error::{Later, Result};
 use crate::engine::jobs::{Job, Place, Ran, Urgency};
 use crate::policy::judge::attempt::Proposal;
-use crate::policy::judge::mutation::Search;
 use crate::policy::judge::trial::Trial;
 use crate::ports::Snapshot;
 use crate::reading::guard::{Inspection, Inspector, Protection, Rules};
@@ -28,24 +29,16 @@ pub(in crate::engine) struct Case {
     pub(in crate::engine) trial: Trial,
     /// The last command that it has to pass has failed, and may yet be run again.
     pub(in crate::engine) is_failing: bool,
-    pub(super) mutants: Option<MutantProgress>,
-}
-
-/// How far the mutants have come. They are many jobs, so that measurement goes on from here and not from its start.
-pub(super) struct MutantProgress {
-    pub(super) search: Search,
-    /// The changed files that cannot be read as code.
-    pub(super) unread: Vec<String>,
-    /// The gate on the right code.
-    pub(super) gate: Measurement,
-    pub(super) has_control: bool,
-    pub(super) in_hand: Option<Mutant>,
+    /// Its work commit, if it has landed.
+    pub(in crate::engine) commit: Option<CommitId>,
+    /// What it does to the product, once that has been read.
+    pub(super) work: Option<Rc<Work>>,
 }
 
 impl Case {
     pub(in crate::engine) fn new(item: Item, base: Commit, tree: TreeId, proposal: Proposal) -> Self {
         let (start, trial) = (base.tree.clone(), Trial::default());
-        Self { item, base, start, tree, unmerged: None, proposal, trial, is_failing: false, mutants: None }
+        Self { item, base, start, tree, unmerged: None, proposal, trial, is_failing: false, commit: None, work: None }
     }
 
     /// Adds to the trial all that can be told without running anything.

@@ -69,9 +69,8 @@ impl Memo {
         self.answers.iter_mut().filter(|it| it.used == Used::ForNow).for_each(|it| it.used = Used::Not);
     }
 
-    /// Call this once a measurement has kept its result. The runs of mutants are many, and are never asked for again.
+    /// Call this once a measurement has kept its result.
     pub(in crate::engine) fn settle(&mut self) {
-        self.answers.retain(|it| it.used != Used::ForNow || !it.job.is_throwaway());
         self.answers.iter_mut().filter(|it| it.used == Used::ForNow).for_each(|it| it.used = Used::ForGood);
     }
 

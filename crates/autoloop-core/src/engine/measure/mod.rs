@@ -7,18 +7,22 @@ pub(super) mod audit;
 pub(super) mod baseline;
 mod case;
 pub(super) mod check;
+mod control;
 mod diff;
+pub(super) mod findings;
 mod fix;
 mod gate;
 mod memo;
-mod mutants;
 mod old_gate;
+mod proof;
+mod reach;
 mod results;
 pub(super) mod review;
 mod runs;
 mod set_up;
 mod tip;
 mod unmerged;
+mod work;
 
 pub(super) use case::Case;
 pub(super) use memo::Memo;
@@ -58,7 +62,7 @@ pub(super) fn verify(case: &mut Case, runs: &mut Runs<'_>, role: Role) -> Result
 
 /// Takes the measurements that only label a change that has landed. They show nothing if it is failing by then.
 pub(super) fn label(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
-    for probe in [Probe::OldGate, Probe::Mutants] {
+    for probe in [Probe::OldGate, Probe::Proof] {
         if !case.trial.taken.contains(&probe) && !case.is_failing {
             take(probe, case, runs)?;
         }
@@ -81,12 +85,14 @@ fn take(probe: Probe, case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
         Probe::Added => added::take(case, runs)?,
         Probe::Postponement => {
             case.trial.is_unlabelled = old_gate::is_wanted(case, runs.state)
-                || mutants::is_wanted(case, runs.state)
+                || proof::is_wanted(case, runs.state)
                 || case.item.is_unlabelled();
         }
         Probe::OldGate => old_gate::take(case, runs)?,
         Probe::Diff => diff::take(case, runs.state),
-        Probe::Mutants => mutants::take(case, runs)?,
+        Probe::Proof => proof::take(case, runs)?,
+        Probe::Recheck => findings::recheck(case, runs)?,
+        Probe::Findings => findings::take(case, runs)?,
         Probe::Review => return Err(NotYet::Pending),
     }
     runs.memo.settle();

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use super::case::Case;
-use super::runs::Runs;
+use super::runs::{ALONE, Runs};
 use crate::data::history::TreeId;
 use crate::data::state::State;
 use crate::data::state::facts::Purpose;
 use crate::engine::error::{Later, Result};
+use crate::engine::jobs::Job;
 use crate::policy::judge::known_failures::{self, KnownFailures};
 use crate::policy::judge::{doubts, health};
 use crate::reading::guard::old_judge::Share;
@@ -32,10 +33,16 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     }
     // A new file of tests can disarm the old ones, so it comes in only if the gate needs it, as for coverage.
     let gate = runs.gate(Purpose::OldGate);
-    let mut run = runs.once(runs.job_beside(&case.tree, &tree(case, runs, false)?, gate.clone()))?;
+    let mut job = runs.job_beside(&case.tree, &tree(case, runs, false)?, gate.clone());
+    let mut run = runs.once(job.clone())?;
     let has_new_tests = case.trial.inspection.shares.iter().any(|(_, share)| *share == Share::NewTest);
     if !run.passed() && has_new_tests && known_failures::others(&state, &run).is_empty() {
-        run = runs.once(runs.job_beside(&case.tree, &tree(case, runs, true)?, gate.clone()))?;
+        job = runs.job_beside(&case.tree, &tree(case, runs, true)?, gate.clone());
+        run = runs.once(job.clone())?;
+    }
+    // An old test may fail once by chance.
+    if !run.passed() && health::is_worth_a_retry(runs.state, &run, 1) {
+        run = runs.run(Job { place: ALONE, ..job })?.run;
     }
     if !run.passed() {
         case.see_if_still_green(runs)?;

@@ -76,7 +76,8 @@ impl Runs<'_> {
         Job { basis: basis.clone(), ..self.job(tree, command) }
     }
 
-    /// A change that runs ahead may yet be verified on other files, so it keeps no other job waiting.
+    /// A change that runs ahead may yet be verified on other files, so it keeps no other job waiting. Its wrong versions
+    /// wait too, unless a reviewer waits for them.
     pub(in crate::engine) fn ask(&mut self, mut job: Job) -> Later<Outcome> {
         if self.memo.wants_clean_copy && self.has_clean_copy()? {
             (job.place, job.rebuild) = (Place::AloneIn(CLEAN_COPY), Rebuild::ForOtherFiles);
@@ -84,7 +85,8 @@ impl Runs<'_> {
                 job.build = Some(self.gate(Purpose::Gate));
             }
         }
-        if self.urgency == Urgency::Ahead && (job.place != Place::Any || job.is_throwaway()) {
+        let is_modest = matches!(job.place, Place::Any | Place::In(Slot::Old(_)));
+        if self.urgency == Urgency::Ahead && (!is_modest || (job.is_throwaway() && !self.state.has_reviewer())) {
             return Err(NotYet::Pending);
         }
         self.memo.ask(self.jobs, job, self.urgency)
@@ -191,31 +193,67 @@ impl Runs<'_> {
 
     /// The gate on `tree` with these mutants in it. `None` if one has no place there.
     ///
-    /// Such a tree is only ever checked out: nothing here can commit it.
+    /// `may_focus` lets the runner stop at the first test that fails.
     pub(super) fn try_mutants(
         &mut self,
         tree: &TreeId,
         mutants: &[&Mutant],
         timeout: Duration,
+        may_focus: bool,
+    ) -> Later<Option<Measurement>> {
+        let (action, focus) = match mutants {
+            [mutant] => (format!("at {mutant}"), may_focus.then(|| mutant.path.clone())),
+            _ => (format!("{} lines are made wrong at once", mutants.len()), None),
+        };
+        self.try_wrong(tree, mutants, timeout, focus, &action)
+    }
+
+    /// The same for mutants that fail wherever they are reached. Those of one file have to come last line first.
+    pub(super) fn try_tripwires(
+        &mut self,
+        tree: &TreeId,
+        wires: &[&Mutant],
+        timeout: Duration,
+    ) -> Later<Option<Measurement>> {
+        let places = Vec::from_iter(wires.iter().map(|wire| format!("{}:{}", wire.path, wire.line)));
+        self.try_wrong(tree, wires, timeout, None, &format!("seeing whether they reach {}", text::some_of(&places, 3)))
+    }
+
+    /// Such a tree is only ever checked out: nothing here can commit it.
+    fn try_wrong(
+        &mut self,
+        tree: &TreeId,
+        mutants: &[&Mutant],
+        timeout: Duration,
+        focus: Option<String>,
+        action: &str,
     ) -> Later<Option<Measurement>> {
         let mut wrong = tree.clone();
         for mutant in mutants {
-            let text = self.trees.file(&wrong, &mutant.path)?.and_then(|file| mutants::marked(mutant, &file, tree));
+            let file = self.trees.file(&wrong, &mutant.path)?.and_then(|file| mutant.apply(&file));
+            let text = file.and_then(|file| mutants::marked(&mutant.path, &file, tree));
             match text.map_or(Ok(None), |text| self.trees.with_file(&wrong, &mutant.path, &text))? {
                 Some(tree) => wrong = tree,
                 None => return Ok(None),
             }
         }
-        let (action, focus) = match mutants {
-            // A runner that stops at the first failure would stop at a known one.
-            [mutant] => {
-                (format!("at {mutant}"), self.state.record.known_failures.is_empty().then(|| mutant.path.clone()))
-            }
-            _ => (format!("{} lines are made wrong at once", mutants.len()), None),
-        };
+        // A runner that stops at the first failure would stop at a known one.
+        let focus = focus.filter(|_| self.state.record.known_failures.is_empty());
         let gate = self.throwaway_gate(Purpose::Mutant);
         let job = self.job_beside(tree, &wrong, CommandJob { timeout: timeout.min(gate.timeout), focus, ..gate });
         Ok(Some(self.announce(&format!("testing the tests: {action}"), |runs| runs.run(job))?.run))
+    }
+
+    /// The tests of `tree` on a product that is `without` some change. `right` is the gate with it.
+    pub(super) fn without_change(
+        &mut self,
+        tree: &TreeId,
+        without: &TreeId,
+        right: &Measurement,
+    ) -> Later<Measurement> {
+        let gate = self.throwaway_gate(Purpose::Proof);
+        let timeout = mutation::patience(self.state, right).min(gate.timeout);
+        Ok(self.run(self.job_beside(tree, without, CommandJob { timeout, ..gate }))?.run)
     }
 
     /// `tree`, with the programs and tests of a check as the user gave them; and the paths in which that differs.

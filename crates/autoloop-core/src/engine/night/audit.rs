@@ -34,8 +34,7 @@ pub(super) fn audit(parts: &mut Parts, run: &mut Run, mut gate: Option<Measureme
         let catches =
             state.queue.iter().enumerate().filter_map(|(at, item)| Some((at, evidence::catch_to_audit(item)?)));
         let catches = Vec::from_iter(catches);
-        let has_mutants = catches.iter().any(|(_, catch)| catch.mutant.is_some());
-        let control = if has_mutants { parts.finish(state, tip, audit::control)? } else { None };
+        let control = if catches.is_empty() { None } else { parts.finish(state, tip, audit::control)? };
         let confirmed = match &control {
             Some(control) => confirm_together(parts, run, lanes, &catches, gate, control)?,
             None => BTreeSet::new(),
@@ -45,7 +44,7 @@ pub(super) fn audit(parts: &mut Parts, run: &mut Run, mut gate: Option<Measureme
             if confirmed.contains(&at) {
                 return Ok(MutantFate::Caught(catch.test.clone()));
             }
-            audit::catch(runs, catch, gate, control.as_ref())
+            audit::catch(runs, &state.queue[at], catch, gate, control.as_ref())
         })?;
         catches.iter().zip(fates).for_each(|((at, _), fate)| evidence::tried_again(&mut queue[*at], &fate));
     }

@@ -98,6 +98,7 @@ fn begin(parts: &mut Parts, run: &Run, item: &Item, change: &Unlabelled) -> Resu
         return Ok(Labelling { case, memo, is_finished: true });
     };
     let mut case = Case::new(item.clone(), parent.clone(), commit.tree, proposal);
+    case.commit = Some(commit.id);
     case.inspect(&mut parts.runs(&run.state, &parent, None, Urgency::Label, &mut memo))?;
     case.trial.facts.gate.clone_from(&item.record.facts.gate);
     if !change.flaky_tests.is_empty() {

@@ -6,18 +6,19 @@
 
 use std::time::Duration;
 
+use super::reviews;
 use super::underway::{Awaited, Underway, Verification};
 use crate::data::history::Commit;
 use crate::data::session::Role;
-use crate::data::state::{Consent, Item, Measurement, Review, ReviewVerdict, State};
+use crate::data::state::{Item, Measurement, State};
 use crate::engine::briefing::item_of;
-use crate::engine::error::{EngineError, Result};
+use crate::engine::error::{EngineError, Result, so_far};
 use crate::engine::jobs::{Agents, Urgency};
 use crate::engine::journal::{Candidate, Flight, Stage};
 use crate::engine::ledger::Run;
 use crate::engine::measure::{self, Case, Memo, review};
 use crate::engine::parts::Parts;
-use crate::policy::judge::attempt::Interruption;
+use crate::policy::judge::attempt::{Interruption, Proposal};
 use crate::policy::judge::ruling::{CutOff, Ruling};
 use crate::policy::judge::steps::Judgement;
 use crate::policy::judge::table::needs_the_gate;
@@ -60,7 +61,7 @@ pub(super) fn advance(
     if !is_wanted(&run.state, first) {
         let (flight, candidate, trial) = (first.clone(), candidate.clone(), Trial::default());
         let ruled = Ruled { flight, candidate, trial, ruling: None, verifying: Duration::ZERO };
-        return Ok(if awaits_reviewer(parts, underway, first)? { None } else { Some(ruled) });
+        return Ok(if reviews::is_awaited(parts, underway, first)? { None } else { Some(ruled) });
     }
     let fingerprint = parts.trees.fingerprint(&run.tip.tree)?;
     let mut beneath = Beneath { onto: run.tip.clone(), fingerprint, gate: None, urgency: Urgency::First };
@@ -76,7 +77,7 @@ pub(super) fn advance(
         };
         if nth == 0
             && let Some(Judgement::Rule(ruling)) = judgement
-            && !awaits_reviewer(parts, underway, flight)?
+            && !reviews::is_awaited(parts, underway, flight)?
         {
             ruled = Some(conclude(parts, run, (flight, candidate), &verification, ruling)?);
         }
@@ -106,11 +107,9 @@ fn line(parts: &Parts, underway: &mut Underway, state: &State, agents: Agents) -
     let requests = parts.inbox.requests()?;
     for flight in &entry.flights {
         let Some(mut candidate) = flight.candidate().cloned() else { continue };
-        let (item, role) = (&flight.assignment.item, flight.assignment.role);
-        let has_consent = state.item(item).is_some_and(|item| item.consent() == Some(Consent::Given));
-        let is_unreviewed =
-            state.settings.review == Some(true) && role == Role::Work && !has_consent && candidate.review.is_none();
-        let lacks_reviewer = is_unreviewed && agents != Agents::Allowed && !awaits_reviewer(parts, underway, flight)?;
+        let (item, is_unreviewed) = (&flight.assignment.item, reviews::is_unreviewed(state, flight, &candidate));
+        let lacks_reviewer =
+            is_unreviewed && agents != Agents::Allowed && !reviews::is_awaited(parts, underway, flight)?;
         if steer::will_skip(state, &requests, item) || (lacks_reviewer && agents == Agents::Refused) {
             candidate.proposal.interruption = Some(Interruption::Stop);
         }
@@ -129,21 +128,6 @@ fn is_wanted(state: &State, flight: &Flight) -> bool {
     let is_left = |item: &Item| if role == Role::Work { item.is_workable() } else { item.is_left() };
     (role == Role::Survey || state.item(&flight.assignment.item).is_some_and(is_left))
         && !state.has_spent(flight.iteration())
-}
-
-/// Whether its reviewer is at work, whose cost has to be waited for. One that has not started is called off.
-fn awaits_reviewer(parts: &Parts, underway: &mut Underway, flight: &Flight) -> Result<bool> {
-    match underway.awaited.get(&flight.iteration()) {
-        None => Ok(false),
-        Some(awaited) if awaited.ticket.has_started() => Ok(true),
-        Some(_) => {
-            underway.awaited.remove(&flight.iteration());
-            parts
-                .journal
-                .change(|entry| entry.change_candidate(flight.iteration(), |it| it.is_being_reviewed = false))?;
-            Ok(false)
-        }
-    }
 }
 
 /// The flight's verification as far as it still holds on `beneath`.
@@ -184,6 +168,7 @@ fn renew(
     let at = Some((&flight.assignment.item, flight.iteration()));
     measure::open(&mut case, &mut parts.runs(state, &onto, at, urgency, &mut memo))?;
     case.trial.floor_is_fresh = parts.journal.entry().floor_is_fresh && run.record.later_commits == 0;
+    case.trial.has_reviewer = state.settings.reviewer(flight.assignment.runner).is_some();
     case.trial.may_land_unlabelled = !parts.jobs.lanes(lanes)?.is_empty();
     let (fingerprint, settings) = (beneath.fingerprint.clone(), state.settings.clone());
     Ok(Verification { onto, fingerprint, settings, urgency, case, suspects, memo, judgement: None })
@@ -210,7 +195,8 @@ fn verify(
 ) -> Result<()> {
     let Verification { case, memo, judgement, urgency, .. } = verification;
     let (state, iteration, role) = (&run.state, flight.iteration(), flight.assignment.role);
-    case.proposal.spend = candidate.proposal.spend.clone();
+    let Proposal { spend, review_spend, rest, windows, .. } = candidate.proposal.clone();
+    case.proposal = Proposal { spend, review_spend, rest, windows, ..std::mem::take(&mut case.proposal) };
     case.proposal.interruption = candidate.proposal.interruption.or(case.proposal.interruption);
     if candidate.review.is_some() {
         case.trial.facts.review.clone_from(&candidate.review);
@@ -230,21 +216,25 @@ fn verify(
     let (head, at) = (case.base.clone(), Some((&flight.assignment.item, iteration)));
     let mut review = None;
     *judgement = loop {
-        let runs = &mut parts.runs(state, &head, at, *urgency, memo);
-        let judged = match measure::verify(case, runs, role) {
-            Ok(Judgement::Probe(Probe::Review)) if runs.jobs.sandbox.inbox.must_stop_now() => Err(EngineError::Halted),
+        let judged = match measure::verify(case, &mut parts.runs(state, &head, at, *urgency, memo), role) {
+            Ok(Judgement::Probe(Probe::Review)) if parts.inbox.must_stop_now() => Err(EngineError::Halted),
+            Ok(judgement @ Judgement::Probe(Probe::Review)) if !underway.awaited.contains_key(&iteration) => {
+                let old = reviews::old_copy(parts, underway, state, iteration)?;
+                match so_far(review::job(case, &mut parts.runs(state, &head, at, *urgency, memo), flight, old)) {
+                    Ok(Some(Err(no_review))) => {
+                        case.trial.facts.review = Some(no_review);
+                        continue;
+                    }
+                    Ok(job) => {
+                        review = job.and_then(std::result::Result::ok);
+                        Ok(judgement)
+                    }
+                    Err(error) => Err(error),
+                }
+            }
             judged => judged,
         };
         match judged {
-            Ok(Judgement::Probe(Probe::Review)) if !underway.awaited.contains_key(&iteration) => {
-                review = review::job(case, runs, flight)?;
-                if review.is_some() {
-                    break Some(Judgement::Probe(Probe::Review));
-                }
-                let reasons = "would have gone over the budget".to_owned();
-                case.trial.facts.review =
-                    Some(Review { verdict: ReviewVerdict::Failed, reasons, distrust: Vec::new() });
-            }
             Ok(judgement) => break Some(judgement),
             // The machine is going down. The next engine verifies the change, and pays no agent again.
             Err(EngineError::Halted) if parts.inbox.is_suspended() => break None,

@@ -9,6 +9,7 @@ mod line;
 mod record;
 mod recover;
 mod requests;
+mod reviews;
 mod sessions;
 mod starting;
 mod underway;

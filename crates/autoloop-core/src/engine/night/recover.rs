@@ -4,7 +4,7 @@ use super::labels;
 use super::sessions::propose;
 use crate::data::alert::AlertKind;
 use crate::data::history::TreeId;
-use crate::data::state::{Item, Lane, Slot, Spend};
+use crate::data::state::{Item, Lane, Slot};
 use crate::engine::error::Result;
 use crate::engine::journal::{Condition, Flight, Stage};
 use crate::engine::ledger::Run;
@@ -85,7 +85,7 @@ fn resume(parts: &mut Parts, run: &Run, flight: Flight, cause: Interruption, is_
         }
     };
     if std::mem::take(&mut candidate.is_being_reviewed) {
-        candidate.proposal.spend += &Spend::unknown();
+        candidate.proposal.add_review(&Proposal::unfinished(cause), false);
     }
     let Assignment { iteration, item, .. } = &flight.assignment;
     parts

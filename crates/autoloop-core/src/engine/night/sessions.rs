@@ -125,12 +125,21 @@ fn reviewed(
     settings: &Settings,
     slot: Option<Slot>,
 ) -> Result<()> {
-    let review = answer.interruption.is_none().then(|| answer.as_review(settings));
+    let has_findings = answer.report.as_ref().is_some_and(|report| !report.findings.is_empty());
+    let written = slot.filter(|_| has_findings).map(|slot| parts.jobs.slots.edits(slot));
+    // What it cost is written down even if its files cannot be read.
+    let (written, unread) = written.transpose().map_or_else(|error| (None, Some(error)), |written| (written, None));
+    let mut review = (answer.interruption.is_none() && unread.is_none())
+        .then(|| answer.as_review(settings, &written.unwrap_or_default()));
+    for text in review.iter_mut().flat_map(|review| &mut review.untried).flat_map(|it| it.files.values_mut()) {
+        *text = parts.reporter.redact(text);
+    }
+    let is_same_runner = settings.reviewer(flight.assignment.runner) == Some(flight.assignment.runner);
     // After a shutdown or an error, the next engine asks another reviewer.
     let is_stopped = answer.interruption == Some(Interruption::Stop) && !parts.inbox.is_suspended();
     parts.journal.change(|entry| {
         entry.change_candidate(flight.iteration(), |candidate| {
-            candidate.proposal.spend += &answer.spend;
+            candidate.proposal.add_review(answer, is_same_runner);
             (candidate.review, candidate.is_being_reviewed) = (review.clone(), false);
             if is_stopped {
                 candidate.proposal.interruption = Some(Interruption::Stop);
@@ -140,5 +149,9 @@ fn reviewed(
     if let Some(review) = review.filter(|review| review.verdict == ReviewVerdict::Failed) {
         parts.reporter.notice(&format!("The change is not reviewed, since the reviewer {}.", review.reasons));
     }
-    slot.map_or(Ok(()), |slot| parts.jobs.slots.tidy(slot))
+    match (unread, slot) {
+        (Some(error), _) => Err(error),
+        (None, Some(slot)) => parts.jobs.slots.tidy(slot),
+        (None, None) => Ok(()),
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::data::history::{Commit, CommitId, TreeId};
-use crate::data::state::{Settings, StopReason};
+use crate::data::state::{Settings, Slot, StopReason};
 use crate::engine::jobs::{Rebuild, Ticket, Urgency};
 use crate::engine::measure::{Case, Memo};
 use crate::policy::judge::steps::Judgement;
@@ -14,6 +14,8 @@ pub(in crate::engine) struct Underway {
     pub(super) awaited: BTreeMap<u32, Awaited>,
     /// By iteration.
     pub(super) verifications: BTreeMap<u32, Verification>,
+    /// By iteration, the slot with the project before its change, until that has been reviewed.
+    pub(super) old_copies: BTreeMap<u32, Slot>,
     /// By work commit.
     pub(super) labellings: BTreeMap<CommitId, Labelling>,
     /// The commits whose gate failed when they were to be labelled, with how many iterations the run had spent then.

@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::findings::{self, Flaw};
 use crate::data::agent_report::{AgentReport, Outcome, keeps_promise};
 use crate::data::history::LeftOut;
+use crate::data::json::is_default;
 use crate::data::session::{AgentEnd, Outage, Role, Session, UsageWindow};
 use crate::data::state::{ItemId, Review, ReviewVerdict, Runner, Settings, Spend, WaitingChange};
 use crate::data::text;
 use crate::data::time::Moment;
+use crate::reading::guard::Edit;
 
 const CACHE_NOTE: &str = "Not committed, because it is a cache that .gitignore should name";
 
@@ -67,6 +70,9 @@ pub(crate) struct Proposal {
     pub(crate) report_fault: Option<String>,
     pub(crate) last_words: String,
     pub(crate) spend: Spend,
+    /// The part of that which its reviewers used.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) review_spend: Spend,
     pub(crate) rest: Option<Outage>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) windows: Vec<UsageWindow>,
@@ -123,24 +129,55 @@ impl Proposal {
         }
     }
 
-    /// What this comes to as a review. Only `done` lets a change through as reviewed.
-    pub(crate) fn as_review(&self, settings: &Settings) -> Review {
-        let words = self
+    /// What this comes to as a review, given the files that the reviewer has `written`.
+    pub(crate) fn as_review(&self, settings: &Settings, written: &[Edit]) -> Review {
+        let Some(report) = self
             .report
-            .iter()
-            .flat_map(|report| report.summary.iter().chain(&report.handoff).chain(&report.next_action));
-        let words = Some(words.cloned().collect::<Vec<_>>().join("\n")).filter(|words| !words.is_empty());
-        let words = words.unwrap_or_else(|| "no reasons given".to_owned());
-        let (verdict, reasons) = match (self.outcome(), &self.end) {
-            (Some(Outcome::Done), _) => (ReviewVerdict::Upheld, words),
-            (Some(Outcome::Blocked), _) => (ReviewVerdict::Refuted, words),
-            (_, AgentEnd::Unavailable(Outage { reason, .. }) | AgentEnd::NeedsAttention(reason)) => {
-                (ReviewVerdict::Failed, format!("was unavailable ({reason})"))
-            }
-            (_, end) => (ReviewVerdict::Failed, failure(end, settings).unwrap_or_else(|| "gave no verdict".to_owned())),
+            .as_ref()
+            .filter(|it| matches!(it.outcome, Outcome::Done | Outcome::Blocked) || !it.findings.is_empty())
+        else {
+            return Review::failed(match &self.end {
+                AgentEnd::Unavailable(Outage { reason, .. }) | AgentEnd::NeedsAttention(reason) => {
+                    format!("was unavailable ({reason})")
+                }
+                AgentEnd::OverBudget => "reached the budget".to_owned(),
+                AgentEnd::TimedOut => "ran out of time".to_owned(),
+                end => failure(end, settings).unwrap_or_else(|| "gave no verdict".to_owned()),
+            });
         };
-        let distrust = self.report.iter().flat_map(|report| report.distrust.clone()).collect();
-        Review { verdict, reasons, distrust }
+        let (mut untried, mut dropped, mut objections) = (Vec::new(), Vec::new(), Vec::new());
+        for finding in &report.findings {
+            match finding.run.as_ref().map(|run| findings::reproduction(finding, run, written)) {
+                None => objections.push(&finding.claim),
+                Some(Ok(reproduction)) if untried.len() < findings::MOST_TRIED => untried.push(reproduction),
+                Some(Ok(_)) => dropped.push(Flaw::TooMany.sentence(&finding.claim)),
+                Some(Err(flaw)) => dropped.push(flaw.sentence(&finding.claim)),
+            }
+        }
+        // What has a command is judged by that, whatever the reviewer says.
+        let has_commands = objections.len() < report.findings.len();
+        let objects = !has_commands && (report.outcome == Outcome::Blocked || !objections.is_empty());
+        let words = report.summary.iter().chain(&report.handoff).chain(&report.next_action).chain(objections);
+        let words = Vec::from_iter(words.cloned()).join("\n");
+        Review {
+            verdict: if objects { ReviewVerdict::Refuted } else { ReviewVerdict::Upheld },
+            reasons: if words.is_empty() { "no reasons given".to_owned() } else { words },
+            distrust: report.distrust.clone(),
+            untried,
+            dropped,
+        }
+    }
+
+    /// Takes in what its reviewer's session has used.
+    pub(crate) fn add_review(&mut self, review: &Self, is_same_runner: bool) {
+        self.spend += &review.spend;
+        self.review_spend += &review.spend;
+        if is_same_runner {
+            self.rest = self.rest.take().or(review.rest.clone());
+            if !review.windows.is_empty() {
+                self.windows.clone_from(&review.windows);
+            }
+        }
     }
 
     /// What stands for a session whose engine went before it. Nobody knows what it cost.

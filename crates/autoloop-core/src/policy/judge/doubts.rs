@@ -1,8 +1,12 @@
 //! What the measurements of a change say against it, and what is only worth knowing.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::known_failures;
 use crate::data::state::evidence::{Doubt, DoubtKind};
-use crate::data::state::{Measurement, State};
+use crate::data::state::{Item, Measurement, State};
 use crate::data::text::{self, one_line};
 use crate::reading::code::signs::{self, Examples};
 use crate::reading::guard::Inspection;
@@ -33,9 +37,10 @@ pub(crate) fn of_old_gate(state: &State, run: &Measurement, inspection: &Inspect
 }
 
 /// What the diff itself says. `tests` is the text of the tests that the change answers to.
-pub(crate) fn of_diff<'a>(inspection: &Inspection, tests: impl Iterator<Item = &'a str>) -> Vec<Doubt> {
+pub(crate) fn of_diff<'a>(item: &Item, inspection: &Inspection, tests: impl Iterator<Item = &'a str>) -> Vec<Doubt> {
     let mut examples = Examples::default();
     tests.for_each(|tests| examples.read(tests));
+    examples.excuse(&format!("{}\n{}", item.title, item.details.as_deref().unwrap_or_default()));
     let first = |kind, what: &str, find: Sign<'_>| {
         inspection.sources.iter().find_map(|edit| {
             let (line, code) = find(&edit.path, edit.old_text(), edit.new_text())?;
@@ -56,4 +61,14 @@ pub(crate) fn edited_tests(inspection: &Inspection) -> Option<String> {
     let lost = |(path, lines): &(String, usize)| format!("{path} ({})", text::count(*lines, "line"));
     let files: Vec<_> = inspection.weakened.iter().map(lost).collect();
     (!files.is_empty()).then(|| format!("It edits existing tests: {}.", text::some_of(&files, FILES_NAMED)))
+}
+
+/// No test that passes shows a gain in speed or size.
+pub(crate) fn unmeasured_gain(item: &Item) -> Option<String> {
+    static GAIN: LazyLock<Regex> = LazyLock::new(|| {
+        text::pattern(
+            r"(?i)\b(?:faster|quicker|speeds? up|speed-?up|performance|latency|less memory)\b|\d ?% (?:less|smaller)",
+        )
+    });
+    GAIN.is_match(&item.title).then(|| "It asks for speed or size, and autoloop did not measure that.".to_owned())
 }

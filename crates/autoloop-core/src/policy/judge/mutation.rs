@@ -10,13 +10,13 @@ use super::known_failures;
 use crate::data::state::evidence::{Catch, Mutant, Mutation};
 use crate::data::state::{Measurement, Proof, State};
 use crate::data::text;
-use crate::reading::code::mutants::Block;
+use crate::reading::code::change::Piece;
 
 const LEAST_TIME: Duration = Duration::from_mins(1);
 const SHARE_OF_SESSION: u32 = 4;
-/// Once a mutant is caught, more of them only add to the list of lines that no test holds.
-const ENOUGH_WITH_PROOF: usize = 8;
-const ENOUGH_WITHOUT: usize = 40;
+/// Once it is known whether a test holds the change, more mutants only add to the list of lines to read.
+const ENOUGH_FOR_A_LIST: usize = 8;
+const ENOUGH_FOR_PROOF: usize = 20;
 const TRIES_FOR_A_LINE: usize = 3;
 const LIVED_KEPT: usize = 20;
 
@@ -43,7 +43,7 @@ pub(crate) fn fate(state: &State, right: &Measurement, wrong: &Measurement) -> M
 }
 
 /// The tests that pass on the right code and fail on the wrong, for more than a missing name.
-pub(super) fn noticing(state: &State, right: &Measurement, wrong: &Measurement) -> impl Iterator<Item = String> {
+pub(crate) fn noticing(state: &State, right: &Measurement, wrong: &Measurement) -> impl Iterator<Item = String> {
     let failed = if shows_nothing(wrong) { Vec::new() } else { known_failures::others(state, wrong) };
     // Some runners put what went wrong after the name.
     let as_passed = |test: &String| match &right.passed_tests {
@@ -57,15 +57,31 @@ pub(super) fn noticing(state: &State, right: &Measurement, wrong: &Measurement) 
     failed.into_iter().filter_map(as_passed)
 }
 
+/// What two runs of one wrong version show together. A test may fail once by chance.
+pub(crate) fn repeated(state: &State, right: &Measurement, first: &Measurement, second: &Measurement) -> MutantFate {
+    let before = Vec::from_iter(noticing(state, right, first));
+    match (fate(state, right, second), noticing(state, right, second).find(|test| before.contains(test))) {
+        (_, Some(test)) => MutantFate::Caught(Some(test)),
+        (MutantFate::Caught(Some(_)), None) => MutantFate::ShowsNothing,
+        (MutantFate::Caught(None), None) if !before.is_empty() => MutantFate::ShowsNothing,
+        (fate, None) => fate,
+    }
+}
+
 fn shows_nothing(wrong: &Measurement) -> bool {
+    wrong.exit_code.is_none() || lacks_a_name(&wrong.highlights)
+}
+
+pub(super) fn lacks_a_name(output: &str) -> bool {
     static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| {
         text::pattern(concat!(
             r"\b(?:Name|Import|ModuleNotFound|UnboundLocal|Reference|Syntax)Error\b|is not a (?:function|constructor)",
             r"|(?:module|type object) '.*' has no attribute|unexpected keyword argument|(?:command|: \S+:) not found",
             r"|'[^N].*' object has no attribute|NoMethodError|undefined (?:function|method)|No such file|ENOENT",
+            r"|NotImplementedError|(?i:not (?:yet )?implemented)",
         ))
     });
-    wrong.exit_code.is_none() || MISSING_NAME.is_match(&wrong.highlights)
+    MISSING_NAME.is_match(output)
 }
 
 /// A test that fails on a wrong version shows something only if it passes on the right one, in the same sandbox.
@@ -91,11 +107,19 @@ pub(crate) fn patience(state: &State, gate: &Measurement) -> Duration {
     Duration::from_millis(gate.millis.saturating_mul(3).max(at_start)) + Duration::from_secs(10)
 }
 
+/// Whether every test passed in a run with a harmless edit, although a linter may have minded it.
+pub(crate) fn passes_its_tests(run: &Measurement, gate: &Measurement) -> bool {
+    let is_whole = run.tests.zip(gate.tests).is_some_and(|(own, all)| !own.broken && own.ran() >= all.ran());
+    run.exit_code.is_some() && is_whole && (run.passed() || run.failures() == 0)
+}
+
 /// Mutants of which one is enough, unless it shows nothing.
 struct Target {
-    block: usize,
+    piece: usize,
     mutants: VecDeque<Mutant>,
     is_omission: bool,
+    /// Nothing else tells whether the tests run its line.
+    is_untraced: bool,
 }
 
 #[derive(Default)]
@@ -104,47 +128,63 @@ pub(crate) struct Search {
     /// Other mutants of lines whose first one lived. That one may have meant the same as the line.
     second_chances: VecDeque<Target>,
     in_hand: Option<Target>,
-    blocks_that_lived: Vec<usize>,
+    pieces_that_lived: Vec<usize>,
+    pieces_caught: Vec<usize>,
+    wants_proof: bool,
     tried: usize,
     time_left: Duration,
     found: Mutation,
 }
 
 impl Search {
-    pub(crate) fn new(blocks: Vec<Block>, time: Duration) -> Self {
-        let target = |block, mutants: Vec<Mutant>, is_omission| Target {
-            block,
-            mutants: mutants.into_iter().take(TRIES_FOR_A_LINE).collect(),
-            is_omission,
-        };
+    /// `has_run` says whether a mutant's line has, if that is known. One that has not could tell nothing.
+    pub(crate) fn new(
+        pieces: &[&Piece],
+        has_run: impl Fn(&Mutant) -> Option<bool>,
+        is_traced: impl Fn(&str) -> bool,
+        wants_proof: bool,
+        time: Duration,
+    ) -> Self {
         let mut ranked = Vec::new();
-        for (nth, block) in blocks.into_iter().enumerate() {
-            // The first line of every block comes before the second of any.
-            let last = block.lines.len();
-            ranked.extend(block.lines.into_iter().map(|mutants| target(nth, mutants, false)).enumerate());
-            ranked.extend((!block.omissions.is_empty()).then(|| (last, target(nth, block.omissions, true))));
+        for (nth, piece) in pieces.iter().enumerate() {
+            let target = |mutants: &[Mutant], is_omission| {
+                let useful = mutants.iter().filter(|mutant| has_run(mutant) != Some(false));
+                let mutants = VecDeque::from_iter(useful.take(TRIES_FOR_A_LINE).cloned());
+                let is_untraced = !is_traced(&mutants.front()?.path);
+                Some(Target { piece: nth, mutants, is_omission, is_untraced })
+            };
+            let values = piece.wrong_values.iter().filter_map(|mutants| target(mutants, false));
+            ranked.extend(values.chain(target(&piece.omissions, true)).enumerate());
         }
-        ranked.sort_by_key(|(rank, target)| (*rank, target.is_omission));
+        // Every function has its first before any has a second. A test of the change is likeliest to call a new one.
+        ranked.sort_by_key(|(rank, target)| (*rank, !pieces[target.piece].is_new, target.is_omission));
         let targets = ranked.into_iter().map(|(_, target)| target).collect();
-        Self { targets, time_left: time, ..Self::default() }
+        Self { targets, wants_proof, time_left: time, ..Self::default() }
     }
 
     /// The mutant to try now, if a run that takes `expected` still fits.
     pub(crate) fn next(&mut self, expected: Duration) -> Option<Mutant> {
-        let has_proof = self.found.catch.is_some();
-        if expected >= self.time_left || self.tried >= if has_proof { ENOUGH_WITH_PROOF } else { ENOUGH_WITHOUT } {
+        let wants_proof = self.wants_proof;
+        // A test that lets a wrong value through and notices an omission only sees that something is there.
+        self.targets.retain(|target| match wants_proof {
+            true => !target.is_omission || !self.pieces_that_lived.contains(&target.piece),
+            false => target.is_untraced && !target.is_omission,
+        });
+        if expected >= self.time_left || self.tried >= if wants_proof { ENOUGH_FOR_PROOF } else { ENOUGH_FOR_A_LIST } {
             return None;
         }
-        // A test that lets a wrong value through and notices an omission only sees that something is there.
-        let is_useful =
-            |target: &Target| !target.is_omission || !(has_proof || self.blocks_that_lived.contains(&target.block));
-        self.targets.retain(is_useful);
-        let target = self.targets.pop_front().or_else(|| self.second_chances.pop_front().filter(|_| !has_proof))?;
+        let target = self.targets.pop_front().or_else(|| self.second_chances.pop_front().filter(|_| wants_proof))?;
         self.in_hand.insert(target).mutants.front().cloned()
     }
 
-    pub(crate) fn has_catch(&self) -> bool {
-        self.found.catch.is_some()
+    /// Whether a catch would earn the label, and so has to repeat.
+    pub(crate) fn wants_proof(&self) -> bool {
+        self.wants_proof
+    }
+
+    /// Whether a mutant has shown that the tests run this piece.
+    pub(crate) fn has_caught(&self, piece: usize) -> bool {
+        self.pieces_caught.contains(&piece)
     }
 
     pub(crate) fn time_left(&self) -> Duration {
@@ -158,25 +198,29 @@ impl Search {
         };
         (self.tried, self.time_left) = (self.tried + 1, self.time_left.saturating_sub(took));
         let is_same_line = |other: &Mutant| (&other.path, other.line) == (&mutant.path, mutant.line);
-        let rest = Some(target).filter(|target| !target.mutants.is_empty() || fate == MutantFate::Lived);
-        match (fate, rest) {
-            (MutantFate::Caught(test), _) => {
-                self.found.catch.get_or_insert(Catch { test, mutant: Some(mutant), is_stale: false });
+        match fate {
+            MutantFate::Caught(test) => {
+                self.pieces_caught.push(target.piece);
+                self.found.lived.retain(|other| !is_same_line(other));
+                if std::mem::take(&mut self.wants_proof) {
+                    self.found.catch = Some(Catch { test, mutant: Some(mutant), is_stale: false });
+                }
             }
-            (MutantFate::Lived, Some(rest)) => {
-                self.blocks_that_lived.extend((!rest.is_omission).then_some(rest.block));
+            MutantFate::Lived => {
+                self.pieces_that_lived.extend((!target.is_omission).then_some(target.piece));
                 if self.found.lived.len() < LIVED_KEPT && !self.found.lived.iter().any(is_same_line) {
                     self.found.lived.push(mutant);
                 }
-                self.second_chances.extend(Some(rest).filter(|rest| !rest.mutants.is_empty()));
+                self.second_chances.extend((!target.mutants.is_empty()).then_some(target));
             }
-            (_, rest) => rest.into_iter().for_each(|rest| self.targets.push_front(rest)),
+            MutantFate::ShowsNothing if !target.mutants.is_empty() => self.targets.push_front(target),
+            MutantFate::ShowsNothing => {}
         }
     }
 
-    /// How many changed lines had no turn.
+    /// How many changed lines had no turn, and could have told something.
     pub(crate) fn untried(&self) -> usize {
-        self.targets.iter().filter(|target| !target.is_omission || self.found.catch.is_none()).count()
+        self.targets.iter().filter(|target| !target.is_omission).count()
     }
 
     pub(crate) fn result(&self) -> (Proof, Mutation) {
@@ -184,10 +228,8 @@ impl Search {
             Proof::Proven
         } else if !self.found.lived.is_empty() {
             Proof::ShowsNothing
-        } else if self.tried > 0 || !self.targets.is_empty() {
-            Proof::Inconclusive
         } else {
-            Proof::Impossible
+            Proof::Inconclusive
         };
         (proof, self.found.clone())
     }

@@ -21,6 +21,8 @@ pub(crate) enum Ruling {
     Carried(Fault, TestCounts),
     /// The set-up, the gate or the check passes on the change alone, and fails on it together with what landed while it was made.
     Clash(Fault),
+    /// The change passes, and has bugs to mend or these functions to test.
+    SentBack(Vec<String>),
     Blocked(BlockCause),
     /// The change is verified, but for doing these things, which only the user can allow.
     Held(Vec<String>),

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use super::ruling::{CutOff, Fault, FaultKind, Ruling};
 use super::trial::{Probe, Trial};
-use super::{health, ratchet};
+use super::{findings, health, ratchet};
 use crate::data::agent_report::Outcome;
 use crate::data::state::counts::TestCounts;
+use crate::data::state::evidence::ChangeKind;
 use crate::data::state::facts::Purpose;
+use crate::data::state::review::{Finding, Mending};
 use crate::data::state::{BlockCause, Consent, GateHealth, Item, Measurement, Origin, ReviewVerdict, State};
 use crate::data::text;
 
@@ -72,13 +74,18 @@ impl Steps<'_> {
         if let Some(refusal) = &trial.refusal {
             strike(format!("a measurement refused the change: {}", text::one_line(refusal, 400)), refusal)?;
         }
+        self.take(Probe::Recheck, !self.item.record.findings.is_empty())?;
+        self.send_back(&[])?;
         // The user is told the doubts of a change that is held.
         self.take(Probe::Postponement, is_gated && to_ask.is_empty() && self.may_be_labelled_later())?;
         // A reviewer is told what the old judge says, and may refuse the change for it.
-        self.take(Probe::OldGate, is_gated && (!trial.is_unlabelled || settings.review == Some(true)))?;
+        self.take(Probe::OldGate, is_gated && (!trial.is_unlabelled || self.is_reviewed()))?;
         self.take(Probe::Diff, trial.changed)?;
-        self.take(Probe::Mutants, is_gated && !trial.is_unlabelled && to_ask.is_empty())?;
+        self.take(Probe::Proof, is_gated && !trial.is_unlabelled && to_ask.is_empty())?;
         self.review()?;
+        let has_been_asked = self.mending().is_some_and(|mending| !mending.untested.is_empty());
+        let may_ask = self.is_reviewed() && self.claims_done() && !has_been_asked;
+        self.send_back(if may_ask { &trial.facts.reach.unrun_functions } else { &[] })?;
         if to_ask.is_empty() { Continue(()) } else { Break(Judgement::Rule(Ruling::Held(to_ask))) }
     }
 
@@ -87,8 +94,8 @@ impl Steps<'_> {
         let record = &self.state.record;
         let is_green =
             record.known_failures.is_empty() && !record.gate_is_red() && !health::has_had_no_tests(self.state);
-        // An item's changes are labelled in their order.
-        (self.trial.may_land_unlabelled && is_green) || !self.item.record.unlabelled.is_empty()
+        // A reviewer is told which lines no test runs. An item's changes are labelled in their order.
+        (self.trial.may_land_unlabelled && is_green && !self.is_reviewed()) || !self.item.record.unlabelled.is_empty()
     }
 
     fn has_consent(&self) -> bool {
@@ -243,20 +250,43 @@ impl Steps<'_> {
         strike(format!("the change loses tests: {how}"), &undo)
     }
 
+    fn mending(&self) -> Option<&Mending> {
+        self.item.record.mending.as_ref()
+    }
+
+    /// Only a review that the user has asked for is of every change, and can fail one by its word.
+    fn is_review_asked_for(&self) -> bool {
+        self.state.settings.review == Some(true)
+    }
+
+    fn is_reviewed(&self) -> bool {
+        let changes_code = self.trial.changed && self.trial.inspection.kind.is_none_or(|it| it == ChangeKind::Types);
+        self.trial.has_reviewer && !self.has_consent() && (changes_code || self.is_review_asked_for())
+    }
+
     fn review(&self) -> Step {
+        let is_known = self.mending().is_some_and(|it| it.reviewed == Some(self.trial.inspection.product_digest));
         match &self.trial.facts.review {
-            None if self.state.settings.review == Some(true) && !self.has_consent() => {
-                Break(Judgement::Probe(Probe::Review))
-            }
-            Some(review) if review.verdict == ReviewVerdict::Refuted => {
+            None if self.is_reviewed() && !is_known => Break(Judgement::Probe(Probe::Review)),
+            None => Continue(()),
+            Some(review) if review.verdict == ReviewVerdict::Refuted && self.is_review_asked_for() => {
                 let reasons = [&review.reasons].into_iter().chain(&review.distrust).cloned().collect::<Vec<_>>();
                 strike(
                     format!("the reviewer refuted it: {}", text::one_line(&review.reasons, 300)),
                     &reasons.join("\n"),
                 )
             }
-            _ => Continue(()),
+            Some(_) => self.take(Probe::Findings, true),
         }
+    }
+
+    /// What can be mended goes back to the agent while it has rounds left, with these `untested` functions.
+    fn send_back(&self, untested: &[String]) -> Step {
+        let has_round = self.mending().is_none_or(|mending| mending.rounds < findings::ROUNDS) && !self.has_consent();
+        if has_round && (self.trial.findings.iter().any(Finding::wants_answer) || !untested.is_empty()) {
+            return Break(Judgement::Rule(Ruling::SentBack(untested.to_vec())));
+        }
+        Continue(())
     }
 
     fn take(&self, probe: Probe, is_wanted: bool) -> Step {

@@ -4,6 +4,7 @@ use super::ratchet;
 use crate::data::state::counts::TestCounts;
 use crate::data::state::evidence::Doubt;
 use crate::data::state::facts::Purpose;
+use crate::data::state::review::Finding;
 use crate::data::state::{CheckBefore, Facts, Measurement, ReviewVerdict, State};
 use crate::reading::guard::Inspection;
 
@@ -25,12 +26,17 @@ pub(crate) enum Probe {
     Check,
     /// Those that an embedder has added.
     Added,
-    /// Whether [`Probe::OldGate`] and [`Probe::Mutants`] are left until the change has landed.
+    /// Whether [`Probe::OldGate`] and [`Probe::Proof`] are left until the change has landed.
     Postponement,
     OldGate,
     Diff,
-    Mutants,
+    /// Whether a test holds the change, and which of its lines the tests run.
+    Proof,
+    /// The commands of the bugs that the item's earlier changes had.
+    Recheck,
     Review,
+    /// The commands of this review's findings.
+    Findings,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,6 +77,12 @@ pub(crate) struct Trial {
     pub(crate) may_land_unlabelled: bool,
     /// Its labels are measured once it has landed.
     pub(crate) is_unlabelled: bool,
+    /// Its runner's changes are reviewed.
+    pub(crate) has_reviewer: bool,
+    /// The bugs that have been shown in the item's changes, each as it fares on this one.
+    pub(crate) findings: Vec<Finding>,
+    /// What else the reviewer reported, each with why it does not count.
+    pub(crate) dropped_findings: Vec<String>,
     /// The probes that have been taken.
     pub(crate) taken: Vec<Probe>,
 }
@@ -122,8 +134,8 @@ impl Trial {
     pub(crate) fn warnings(&self) -> Vec<String> {
         let allowed = self.loss.iter().map(|loss| format!("As you allowed, {}.", loss.how));
         let review = self.facts.review.as_ref();
-        let unreviewed = review.filter(|review| review.verdict == ReviewVerdict::Failed).map(ToString::to_string);
+        let unsettled = review.filter(|review| review.verdict != ReviewVerdict::Upheld).map(ToString::to_string);
         let of_reviewer = review.iter().flat_map(|it| &it.distrust).map(|doubt| format!("The reviewer says: {doubt}"));
-        self.inspection.doubts.iter().cloned().chain(allowed).chain(unreviewed).chain(of_reviewer).collect()
+        self.inspection.doubts.iter().cloned().chain(allowed).chain(unsettled).chain(of_reviewer).collect()
     }
 }

@@ -18,8 +18,8 @@ pub const CONFIG_FILE: &str = "autoloop.toml";
 const COMMITTED: &str = "plan autopilot max-diff-lines service runner command model plan-model parallel agent-arg \
     fallback permission-mode limit promise limit-pattern verify fix final-verify check setup accept-failing \
     gate-retries junit allow-test-removal protect unprotect allow-file proof no-proof review review-runner \
-    review-model no-fresh-clone network fence-setup until max budget-usd budget-tokens reserve attempts timeout \
-    idle-timeout gate-timeout webhook-format from topic allow-dirty no-push";
+    review-model no-review no-fresh-clone network fence-setup until max budget-usd budget-tokens reserve attempts \
+    timeout idle-timeout gate-timeout webhook-format from topic allow-dirty no-push";
 
 /// A config file, less whatever it has no right to say; or a project's on top of the user's.
 #[derive(Clone, Debug, Default)]

@@ -179,7 +179,7 @@ fn restriction(state: &State, flags: &Options) -> Option<Amendment> {
 fn unapplied(state: &State, flags: &Options, now: &ZonedDateTime) -> Option<String> {
     // Credentials cannot be compared with the numbers that stand for them.
     let is_comparable =
-        state.ending().is_none() && !state.commands().iter().any(|(_, command)| vault::has_gap(command));
+        state.ending().is_none() && !state.given_commands().iter().any(|(_, command)| vault::has_gap(command));
     let changes = lifecycle::amend(&mut state.clone(), &amendment(state, flags, now).ok().filter(|_| is_comparable)?);
     let keys: Vec<_> = changes.iter().map(|(key, _)| key).collect();
     (!keys.is_empty()).then(|| {

@@ -90,9 +90,11 @@ impl Plan {
         // Anyone who can push to a pull request decides what its set-up runs.
         grants.fenced_set_up |= has_committed_set_up(ask, work, config) || is_on_pull_request(&state);
         if work.is_committed {
-            grants.committed_commands.extend(work.state.commands().into_iter().map(|(_, command)| command.to_owned()));
+            grants
+                .committed_commands
+                .extend(work.state.given_commands().into_iter().map(|(_, command)| command.to_owned()));
         }
-        grants.note_scripts(state.commands().into_iter().map(|(_, command)| command));
+        grants.note_scripts(state.given_commands().into_iter().map(|(_, command)| command));
         grants.is_fence_tried = true;
         // Nobody can be asked, and set-up and gate would run unfenced on a file's word.
         let is_configs_wish = work.state.posture() != state.posture();

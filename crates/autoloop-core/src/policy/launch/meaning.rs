@@ -8,6 +8,7 @@ impl Options {
     /// The settings that these options give.
     pub fn settings(&self) -> Settings {
         let list = |values: &Vec<String>| Some(values.clone()).filter(|values| !values.is_empty());
+        let wants_review = self.review || self.review_runner.is_some() || self.review_model.is_some();
         Settings {
             command: self.command.clone(),
             model: self.model.clone(),
@@ -40,7 +41,7 @@ impl Options {
             unprotect: list(&self.unprotect),
             allow_files: list(&self.allow_file),
             proof: (self.proof || self.no_proof).then_some(!self.no_proof),
-            review: (self.review || self.review_runner.is_some() || self.review_model.is_some()).then_some(true),
+            review: (wants_review || self.no_review).then_some(!self.no_review),
             review_runner: self.review_runner,
             review_model: self.review_model.clone(),
             fresh_clone: self.no_fresh_clone.then_some(false),

@@ -153,9 +153,16 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Guards", hide_short_help = true))]
     #[serde(alias = "no_proof")]
     pub no_proof: bool,
-    /// Have a second agent try to refute each change
-    #[cfg_attr(feature = "clap", arg(long, help_heading = "Guards", hide_short_help = true))]
+    /// Review every change, with any runner, and fail an attempt on the reviewer's word too
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, conflicts_with = "no_review", help_heading = "Guards", hide_short_help = true)
+    )]
     pub review: bool,
+    /// Have no second agent look for bugs in the changes
+    #[cfg_attr(feature = "clap", arg(long, help_heading = "Guards", hide_short_help = true))]
+    #[serde(alias = "no_review")]
+    pub no_review: bool,
     /// The reviewer's runner; implies --review
     #[cfg_attr(feature = "clap", arg(long, value_name = "RUNNER", help_heading = "Guards", hide_short_help = true))]
     #[serde(alias = "review_runner")]

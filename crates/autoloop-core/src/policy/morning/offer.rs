@@ -21,6 +21,9 @@ impl Offer {
         let obstacle = |item: &Item| match fates.get(&item.id) {
             Some(fate) if fate.is_dropped() => Some(format!("it was {fate}")),
             None if !is_finished(state, item) => Some("it is not finished".to_owned()),
+            None if item.has_standing_finding() => {
+                Some("it has a bug that the reviewer has shown; name it to take it all the same".to_owned())
+            }
             _ => None,
         };
         let stuck = state.dependents(with_work().filter(|item| obstacle(item).is_some()).map(|item| &item.id));
@@ -65,7 +68,7 @@ pub fn to_review<'a>(state: &'a State, fates: &Fates) -> Vec<&'a Item> {
     items.sort_by_key(|item| {
         let is_clear =
             item.record.distrust.is_empty() && item.record.doubts.iter().all(|it| it.kind == DoubtKind::Untested);
-        (item.status == Status::Done, is_clear, item.evidence)
+        (!item.has_standing_finding(), item.status == Status::Done, is_clear, item.evidence)
     });
     items
 }

@@ -39,7 +39,7 @@ impl Allowance {
     /// What one session of the iteration may spend, unless that is the rest. A reviewer gets half.
     pub(crate) fn for_session(self, state: &State) -> Option<f64> {
         let Self::Usd(usd) = self else { return None };
-        Some(if has_review(state) { usd / 2.0 } else { usd })
+        Some(if state.has_reviewer() { usd / 2.0 } else { usd })
     }
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn pending(flying: &[Flying<'_>]) -> Spend {
 /// The dollars that are neither spent nor promised, if there is a budget.
 fn unclaimed(state: &State, flying: &[Flying<'_>]) -> Option<f64> {
     let promised = |it: &Flying<'_>| match (it.allowance, it.proposal) {
-        (_, Some(_)) if !has_review(state) => 0.0,
+        (_, Some(_)) if !state.has_reviewer() => 0.0,
         (Allowance::Rest, _) => f64::INFINITY,
         (Allowance::Usd(usd), Some(_)) => usd / 2.0,
         (Allowance::Usd(usd), None) => usd,
@@ -68,8 +68,4 @@ fn usual(state: &State, flying: &[Flying<'_>]) -> Option<Usual> {
     let mut total = pending(flying);
     total += state.spend();
     Some(Usual { tokens: total.tokens.total().checked_div(iterations)?, usd: total.usd / iterations as f64 })
-}
-
-fn has_review(state: &State) -> bool {
-    state.settings.review == Some(true)
 }

@@ -12,6 +12,7 @@ const ENTRIES_KEPT: usize = 30;
 pub(crate) fn charge(state: &mut State, at: Option<usize>, proposal: &Proposal) {
     state.record.deaths += u32::from(proposal.interruption == Some(Interruption::Death));
     state.record.spend += &proposal.spend;
+    state.record.review_spend += &proposal.review_spend;
     remember(&mut state.record.learned, proposal.report.iter().flat_map(|report| report.learned.clone()));
     if let Some(at) = at.filter(|_| !proposal.spend.is_nothing()) {
         state.queue[at].record.spend += &proposal.spend;

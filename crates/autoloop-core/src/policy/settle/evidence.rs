@@ -18,8 +18,10 @@ pub(super) fn label(item: &mut Item) {
     let has = |kinds: &[DoubtKind]| record.doubts.iter().any(|doubt| kinds.contains(&doubt.kind));
     let is_checked =
         record.facts.check.is_some() && !has(&[CheckPassedBefore, CheckChanged, CheckFailed, FreshCloneFailed]);
-    let is_caught = record.facts.proof == Some(Proof::Proven);
-    let is_doubted = has(&[JudgeChanged, FittedToTests, Suppression, CheckFailed, FreshCloneFailed, BrokeFinalGate]);
+    let unrun = &record.facts.reach.unrun_functions;
+    let is_caught = record.facts.proof == Some(Proof::Proven) && unrun.is_empty();
+    let is_doubted =
+        has(&[JudgeChanged, FittedToTests, Suppression, Finding, CheckFailed, FreshCloneFailed, BrokeFinalGate]);
     let is_gated = record.facts.gate.is_some() && !record.commits.is_empty();
     let is_noticed = is_caught || is_checked || has(&[CheckFailed, FreshCloneFailed]);
     let is_measured = record.unlabelled.is_empty();
@@ -33,9 +35,13 @@ pub(super) fn label(item: &mut Item) {
         Evidence::Claimed
     });
     record.doubts.retain(|doubt| doubt.kind != Untested);
-    let why =
-        record.facts.proof.map_or("No test was seen to notice this change.".to_owned(), |proof| proof.to_string());
-    record.doubts.extend((is_gated && is_measured && !is_noticed).then(|| Doubt::new(Untested, why)));
+    let why = match record.facts.proof {
+        _ if !unrun.is_empty() => format!("No test runs {}.", text::some_of(unrun, 5)),
+        Some(proof) => proof.to_string(),
+        None => "No test was seen to notice this change.".to_owned(),
+    };
+    let wants_test = record.facts.kind.is_none() || !unrun.is_empty();
+    record.doubts.extend((is_gated && is_measured && wants_test && !is_noticed).then(|| Doubt::new(Untested, why)));
 }
 
 /// Takes in what was measured of a change that lands.
@@ -46,10 +52,13 @@ pub(super) fn land(record: &mut ItemRecord, trial: &Trial) {
         tests: run.tests,
         ..Measurement::new(&run.command, run.exit_code, std::time::Duration::from_millis(run.millis), "")
     };
+    let is_first = record.commits.len() <= record.superseded_commits + 1;
     let (facts, new) = (&mut record.facts, &trial.facts);
     facts.gate = new.gate.as_ref().map(brief).or(facts.gate.take());
     facts.check = new.check.as_ref().map(brief);
-    facts.review.clone_from(&new.review);
+    if trial.changed {
+        facts.kind = if is_first { new.kind } else { facts.kind.zip(new.kind).map(|(one, other)| one.max(other)) };
+    }
     if trial.changed && !trial.is_unlabelled {
         take_proof(facts, new);
     }
@@ -77,10 +86,11 @@ pub(crate) fn label_late(state: &mut State, at: usize, trial: &Trial, is_overtak
     change.iteration
 }
 
+/// Each step is measured together with those before it. One that was not measured leaves what was known of those.
 fn take_proof(facts: &mut Facts, new: &Facts) {
-    facts.mutation.lived.clone_from(&new.mutation.lived);
-    facts.mutation.catch = new.mutation.catch.clone().or(facts.mutation.catch.take());
-    facts.proof = facts.mutation.catch.as_ref().map(|_| Proof::Proven).or(new.proof);
+    if new.proof.is_some() {
+        (facts.proof, facts.mutation, facts.reach) = (new.proof, new.mutation.clone(), new.reach.clone());
+    }
 }
 
 fn take_doubts(record: &mut ItemRecord, trial: &Trial) {
@@ -123,8 +133,9 @@ pub(crate) fn unsettle(state: &mut State) {
 /// The item is open again, so what was shown of it no longer describes it.
 pub(super) fn forget(record: &mut ItemRecord) {
     use DoubtKind::*;
-    (record.facts.proof, record.facts.check, record.facts.mutation) = Default::default();
-    record.doubts.retain(|doubt| matches!(doubt.kind, JudgeChanged | FittedToTests | Suppression | BrokeFinalGate));
+    (record.facts.proof, record.facts.check, record.facts.mutation, record.facts.reach) = Default::default();
+    record.doubts.retain(|it| matches!(it.kind, JudgeChanged | FittedToTests | Suppression | Finding | BrokeFinalGate));
+    record.superseded_commits = record.commits.len();
     record.trees.clear();
     record.unlabelled.iter_mut().for_each(|change| change.is_superseded = true);
 }

@@ -2,7 +2,7 @@
 
 use super::books::{charge, remember};
 use super::growth::{self, Added, Plan};
-use super::{autopilot, evidence, hosts, stall, waiting};
+use super::{autopilot, evidence, hosts, mending, stall, waiting};
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::event::Verdict;
 use crate::data::history::CommitId;
@@ -107,6 +107,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             note_failure(item, fault, settlement);
             (Verdict::Carried, fault.reason.clone())
         }
+        Ruling::SentBack(untested) => (Verdict::SentBack, mending::send_back(&mut item.record, trial, untested)),
         Ruling::Clash(fault) => {
             let landed = proposal.landed_meanwhile.as_deref().unwrap_or_default();
             let reason = format!("the change passes alone, but {} once it was merged with {landed}", fault.reason);
@@ -207,8 +208,9 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
         });
     }
     evidence::land(record, trial);
+    mending::land(record, trial);
     remember(&mut record.distrust, trial.warnings());
-    remember(&mut record.distrust, report.distrust.iter().map(|doubt| format!("The agent says: {doubt}")));
+    remember(&mut record.notes, report.distrust.iter().cloned());
     let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));
     if *settlement.ruling == Ruling::Progress {
         remember(&mut record.trees, [trial.base_fingerprint.clone(), trial.fingerprint.clone()]);

@@ -10,6 +10,7 @@ mod hosts;
 pub(crate) mod iteration;
 pub(crate) mod lifecycle;
 pub(crate) mod local_facts;
+pub(crate) mod mending;
 pub(crate) mod remembered;
 mod replanning;
 pub(crate) mod rest;

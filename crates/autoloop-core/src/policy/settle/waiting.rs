@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::assent::{self, Assent};
 use super::books::remember;
+use super::mending;
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::state::{Consent, Item, Status, WaitingChange};
 use crate::data::text;
@@ -34,6 +35,7 @@ pub(super) fn question(item: &Item, report: &AgentReport, trial: &Trial) -> Stri
     let verified = if trial.facts.gate.is_some() { "It passed the gate" } else { "No gate was run on it" };
     let mut sentences = vec![format!("{QUESTION} {id}, \"{title}\", land? {verified}, but {touches}.")];
     sentences.extend(trial.doubts.iter().map(|doubt| doubt.text.clone()));
+    sentences.extend(trial.findings.iter().filter_map(mending::doubt).map(|doubt| doubt.text));
     sentences.extend(report.decisions.first().map(|question| format!("The agent asks: {question}")));
     sentences.extend(item.record.kept.iter().map(|kept| format!("`git show {kept}` shows all of it.")));
     sentences.push(format!(

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::context;
 use super::parts::{assemble, channel, describe, list, time};
+use super::{context, mending};
 use crate::data::notebook::Notebook;
 use crate::data::session::Role;
 use crate::data::state::{GateHealth, Item, ItemId, Lane, Origin, Runner, State};
@@ -62,6 +62,7 @@ pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around
             failures(item, assignment.role)
                 + &log.map(|path| format!("The whole output is in {path}")).unwrap_or_default(),
         ),
+        ("What to mend", if assignment.role == Role::Work { mending::to_mend(item) } else { String::new() }),
         ("The other items", context::of_queue(state, item, rejected, beside)),
         ("What is known", context::of_memory(state, memory)),
         ("Where you are", context::of_place(state, instructions, *lane)),
@@ -99,6 +100,11 @@ fn standing(item: &Item, start: &Start) -> String {
     }
     match start {
         Start::Tip => {}
+        Start::KeptEdits if record.mending.is_some() && record.failures.is_empty() => parts.push(
+            "The working tree holds an earlier session's change for this item, uncommitted. Look at `git status` and \
+             `git diff` first, and go on from it."
+                .to_owned(),
+        ),
         Start::KeptEdits => parts.push(
             "The working tree holds the uncommitted edits of an earlier attempt, which may be half-made. \
              Look at `git status` and `git diff` first, then finish or undo them."

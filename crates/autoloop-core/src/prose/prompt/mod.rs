@@ -4,6 +4,7 @@
 mod commands;
 mod context;
 mod item;
+mod mending;
 mod parts;
 mod review;
 mod survey;

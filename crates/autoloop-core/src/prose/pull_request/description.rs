@@ -9,7 +9,7 @@ use crate::data::text::{self, one_line};
 use crate::policy::morning::offer::is_finished;
 use crate::prose::inert::inert;
 use crate::prose::markdown;
-use crate::prose::report::{ItemReport, LEGEND, Report, gate_caveats};
+use crate::prose::report::{FindingStatus, ItemReport, LEGEND, Report, gate_caveats};
 
 /// GitHub takes 65,536 characters, and the template and people's own words need room too.
 const PART_BYTES: usize = 22_000;
@@ -127,7 +127,13 @@ fn evidence(Proposal { state, gates, partial, secrets, .. }: Proposal<'_>, items
         }
 
         let doubts = item.doubts.iter().map(|doubt| format!("Doubt: {}", doubt.text));
-        let points = doubts.chain(item.facts.iter().cloned()).map(|point| format!("  - {}", inline(&point)));
+        let mended = item.findings_that(FindingStatus::Mended).map(|it| format!("Found and mended: {}", it.claim));
+        let notes = item.notes.iter().map(|note| format!("The agent notes: {note}"));
+        let points = doubts
+            .chain(mended)
+            .chain(item.facts.iter().cloned())
+            .chain(notes)
+            .map(|point| format!("  - {}", inline(&point)));
         [format!("- {}: **{}**", inline(&one_line(&item.title, 120)), item.label())].into_iter().chain(points).collect()
     };
     let shown = |gate: &String| one_line(&secrets.redact(gate), 300);

@@ -1,7 +1,7 @@
 //! An item's diffs as the page shows them: by file, with the lines that no test holds marked.
 
 use super::highlight::{Token, pieces};
-use crate::data::state::evidence::Mutant;
+use crate::data::state::Facts;
 
 pub(super) struct FileView<'a> {
     pub(super) path: &'a str,
@@ -13,8 +13,10 @@ pub(super) struct Row<'a> {
     /// Its number in the new file.
     number: usize,
     code: &'a str,
-    /// What was done to it with no test failing.
-    pub(super) unheld: Option<String>,
+    /// No test ran it, or none notices when it is wrong.
+    pub(super) is_to_read: bool,
+    /// Which of those it is, said once for several lines.
+    pub(super) why: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +34,7 @@ impl FileView<'_> {
     }
 
     pub(super) fn unheld(&self) -> usize {
-        self.rows.iter().filter(|row| row.unheld.is_some()).count()
+        self.rows.iter().filter(|row| row.is_to_read).count()
     }
 }
 
@@ -43,14 +45,23 @@ impl Row<'_> {
 }
 
 /// The files of unified diffs, oldest commit first.
-pub(super) fn files<'a>(diffs: impl Iterator<Item = &'a str>, lived: &[Mutant]) -> Vec<FileView<'a>> {
+pub(super) fn files<'a>(diffs: impl Iterator<Item = &'a str>, facts: &Facts) -> Vec<FileView<'a>> {
     let mut files: Vec<_> = diffs.flat_map(read).collect();
-    for mutant in lived {
+    for lines in &facts.reach.unrun {
+        // The numbers are those of the item's last change to the file.
+        let Some(file) = files.iter_mut().rfind(|file| file.path == lines.path) else { continue };
+        let rows =
+            file.rows.iter_mut().filter(|row| row.kind == RowKind::Added && lines.holds(&lines.path, row.number));
+        for row in rows {
+            (row.is_to_read, row.why) = (true, (row.number == lines.to).then(|| "No test ran this.".to_owned()));
+        }
+    }
+    for mutant in &facts.mutation.lived {
         let first_line = mutant.right.lines().next().unwrap_or_default().trim();
         let rows = files.iter_mut().rev().filter(|file| file.path == mutant.path).flat_map(|file| &mut file.rows);
         let alike = rows.filter(|row| row.kind == RowKind::Added && row.code.trim() == first_line);
         if let Some(row) = alike.min_by_key(|row| row.number.abs_diff(mutant.line)) {
-            row.unheld = Some(format!("No test fails when, at {mutant}."));
+            (row.is_to_read, row.why) = (true, Some(format!("No test fails when, at {mutant}.")));
         }
     }
     files
@@ -81,7 +92,10 @@ fn read(diff: &str) -> Vec<FileView<'_>> {
                     let [(_, old), (start, new)] = [(); 2].map(|()| ranges.next().flatten().unwrap_or_default());
                     (old_left, new_left, number) = (old, new, start.saturating_sub(1));
                 }
-                files.last_mut().into_iter().for_each(|file| file.rows.push(Row { kind, number, code, unheld: None }));
+                files
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|file| file.rows.push(Row { kind, number, code, is_to_read: false, why: None }));
             }
         }
     }

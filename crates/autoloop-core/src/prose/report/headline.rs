@@ -1,5 +1,6 @@
 //! The first sentence: how far the run really got.
 
+use super::reviewing;
 use crate::data::phase::Phase;
 use crate::data::state::{Ending, Evidence, Item, Origin, State, Status, StopReason};
 use crate::data::text::{count, one_line};
@@ -21,14 +22,19 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
     let levels = [
         (Evidence::Proven, "proven"),
         (Evidence::Checked, "checked"),
-        (Evidence::Gated, "only broke no test"),
-        (Evidence::Claimed, "on the agent's word alone"),
+        (Evidence::Gated, "gated"),
+        (Evidence::Claimed, "claimed"),
     ];
     let levels = levels.map(|(level, words)| (planned().filter(|item| item.evidence == Some(level)).count(), words));
     let levels =
         [listed(&levels, ": ", ""), listed(&[(number(Item::is_in_doubt), "of them in doubt")], ", ", "")].concat();
     let aside = listed(&aside, " (", ")");
-    let how_far = format!("{done} of {} done{levels}{aside}, in {}", count(planned().count(), "item"), time(state));
+    let bugs = Some(reviewing::bugs(state))
+        .filter(|it| !it.is_empty())
+        .map(|bugs| format!(", with {bugs}"))
+        .unwrap_or_default();
+    let how_far =
+        format!("{done} of {} done{levels}{aside}{bugs}, in {}", count(planned().count(), "item"), time(state));
 
     let how_far = match state.ending() {
         Some(_) if state.record.fresh_clone_failure().is_some() => {

@@ -3,10 +3,13 @@
 use serde::Serialize;
 
 use super::context::{Context, ItemChange};
+use super::next;
 use crate::data::fates::Fate;
 use crate::data::history::{CommitId, FileChange};
-use crate::data::state::evidence::{Doubt, DoubtKind};
-use crate::data::state::{Evidence, Item, ItemId, Origin, Status};
+use crate::data::state::evidence::{ChangeKind, Doubt, DoubtKind};
+use crate::data::state::reach::Lines;
+use crate::data::state::review::{Finding, FindingKind, FindingStatus};
+use crate::data::state::{Evidence, Item, ItemId, Measurement, Origin, State, Status};
 use crate::data::text::{self, one_line};
 use crate::prose::evidence;
 
@@ -42,10 +45,67 @@ pub struct ItemReport {
     pub dependencies: Vec<String>,
     /// What the user has done with its work.
     pub fate: Option<Fate>,
+    /// What was asked beyond its title, in short.
+    pub details: Option<String>,
+    /// The bugs that the reviewer has shown in its changes.
+    pub findings: Vec<FindingReport>,
+    /// What else the reviewer reported as a bug, each with why it does not count.
+    pub dropped_findings: Vec<String>,
+    /// What the reviewer made of it, or why it is not reviewed.
+    pub review: Option<String>,
+    /// The changed lines that no test ran, or in which no test notices a wrong version.
+    pub lines_to_read: Vec<Lines>,
+    /// The wrong versions that a test did and did not notice, in sentences.
+    pub mutants: Vec<String>,
+    /// Set if it is of a kind that has no test to ask for.
+    pub kind: Option<ChangeKind>,
+    /// What the agent says that it did not verify.
+    pub notes: Vec<String>,
+    /// The gate, on its last commit.
+    pub gate: Option<Measurement>,
+    /// Its own check.
+    pub check: Option<Measurement>,
+}
+
+/// A bug that the reviewer has reported and the engine has reproduced.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FindingReport {
+    /// The bug, in the reviewer's words.
+    pub claim: String,
+    /// The reviewer's command.
+    pub run: String,
+    /// The files that it needs, unless the bug is mended.
+    pub files: Vec<String>,
+    /// What that command does on the project before the change.
+    pub kind: FindingKind,
+    /// What has become of it.
+    pub status: FindingStatus,
+    /// What the command printed, if it still fails.
+    pub output: Option<String>,
+    /// Why the agent says that the behaviour is meant.
+    pub disputed: Option<String>,
+    /// The command of autoloop's that shows it, if it stands.
+    pub command: Option<String>,
+    #[serde(skip)]
+    pub(crate) sentence: String,
 }
 
 impl ItemReport {
-    pub(super) fn new(item: &Item, context: &Context) -> Self {
+    pub(super) fn new(state: &State, item: &Item, context: &Context) -> Self {
+        let record = &item.record;
+        let words = format!("reproduce {}", shell_words::quote(&item.id.to_string()));
+        let finding = |it: &Finding| FindingReport {
+            claim: it.reproduction.claim.clone(),
+            run: it.reproduction.run.clone(),
+            files: it.reproduction.files.keys().cloned().collect(),
+            kind: it.kind,
+            status: it.status,
+            output: it.failure.clone(),
+            disputed: it.disputed.clone(),
+            command: (it.status == FindingStatus::Stands).then(|| next::command(state, &context.surroundings, &words)),
+            sentence: evidence::finding(it),
+        };
         let ItemChange { files, dependencies } = context.item_changes.get(&item.id).cloned().unwrap_or_default();
         Self {
             summary: item.record.summary.as_deref().map(|summary| one_line(summary, 300)),
@@ -61,6 +121,16 @@ impl ItemReport {
             commits: item.record.commits.clone(),
             doubts: doubts(item),
             facts: facts(item),
+            details: item.details.as_ref().filter(|_| record.origin != Origin::Survey).map(|it| one_line(it, 300)),
+            findings: record.findings.iter().map(finding).collect(),
+            dropped_findings: record.dropped_findings.clone(),
+            review: record.facts.review.as_ref().map(ToString::to_string),
+            lines_to_read: evidence::lines_to_read(&record.facts),
+            mutants: evidence::mutants(&record.facts),
+            kind: record.facts.kind,
+            notes: record.notes.clone(),
+            gate: record.facts.gate.clone(),
+            check: record.facts.check.clone(),
         }
     }
 
@@ -72,6 +142,10 @@ impl ItemReport {
     /// The doubts that a reader has to see. That no test holds a change is said by its label already.
     pub(super) fn warnings(&self) -> impl Iterator<Item = &Doubt> {
         self.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Untested)
+    }
+
+    pub(crate) fn findings_that(&self, status: FindingStatus) -> impl Iterator<Item = &FindingReport> {
+        self.findings.iter().filter(move |finding| finding.status == status)
     }
 
     pub(crate) fn files_in_words(&self) -> Option<String> {

@@ -11,13 +11,14 @@ mod outline;
 mod pace;
 mod page;
 mod render;
+mod reviewing;
 mod sections;
 mod timeline;
 
 pub use context::Context;
 pub(super) use distrust::gate_caveats;
 pub use headline::headline;
-pub use items::ItemReport;
+pub use items::{FindingReport, ItemReport};
 pub use next::{NextStep, Question};
 pub(super) use outline::LEGEND;
 pub use page::html;
@@ -31,7 +32,9 @@ pub use {
 };
 
 pub use crate::data::fates::Fate;
-pub use crate::data::state::evidence::{Doubt, DoubtKind};
+pub use crate::data::state::evidence::{ChangeKind, Doubt, DoubtKind};
+pub use crate::data::state::reach::Lines;
+pub use crate::data::state::review::{FindingKind, FindingStatus};
 // For `autoloop-git`, which pins this crate's exact version.
 #[doc(hidden)]
 pub use crate::policy::morning::holding::{ForeignCommit, Holding, LineChange, Unit};

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{ItemReport, Open, Proven, Report};
+use super::{DoubtKind, FindingStatus, ItemReport, Open, Report};
 use crate::data::history::{CommitId, FileChange};
 use crate::data::state::{Evidence, ItemId, Status};
 use crate::data::text::{self, one_line};
 
-pub(crate) const LEGEND: &str = "Proven means that a test fails if the change is made wrong; checked, that the item's own \
-    check passes; gated, that it only broke no test; claimed, that it is the agent's word.";
+pub(crate) const LEGEND: &str = "Proven means that a test fails without the change or if it is made wrong; checked, that the \
+    item's own check passes; gated, that it only broke no test; claimed, that it is the agent's word.";
 /// Of the items that were never begun, only so many are listed. The JSON has them all.
 const UNTOUCHED_LISTED: usize = 30;
 
@@ -18,7 +18,8 @@ pub(super) enum Line {
     /// The agent's words, which may have several paragraphs.
     Said(String),
     Command(String),
-    Output(String),
+    /// With what a page calls it.
+    Output(&'static str, String),
 }
 
 /// One line, and the lines under it.
@@ -41,7 +42,9 @@ pub(super) struct Section<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Group {
+    WithBug,
     Proven,
+    Checked,
     Gated,
     Found,
     Open,
@@ -69,14 +72,17 @@ impl Report {
         let or_nothing = |points: Vec<_>| if points.is_empty() { vec![Point::plain("Nothing.")] } else { points };
         let of_run = self.distrust.iter().take(self.distrust_of_run).map(Point::plain);
         let sections = [
+            ("Bugs that were not mended", take(Group::WithBug)),
             ("Decisions for you", or_nothing(self.question_points())),
             ("What changed", or_nothing(self.totals())),
             ("What was proven", take(Group::Proven)),
-            ("What only broke no test", take(Group::Gated)),
+            ("What was checked", take(Group::Checked)),
+            ("What was gated", take(Group::Gated)),
             ("What the agent found, in its own words", take(Group::Found)),
             ("What is open", take(Group::Open)),
             ("What was set aside", take(Group::SetAside)),
             ("What to distrust", or_nothing(of_run.chain(take(Group::Distrusted)).collect())),
+            ("What the reviewer did", self.review.iter().map(Point::plain).collect()),
             ("How the lanes did", self.lanes.iter().map(Point::plain).collect()),
         ];
         sections
@@ -88,7 +94,7 @@ impl Report {
 
     pub(super) fn point_of(&self, id: &ItemId) -> Option<Point<'_>> {
         let item = self.items.iter().find(|item| item.id == *id)?;
-        Some(item_point(item, self.proven.iter().find(|it| it.id == *id), self.open.iter().find(|it| it.id == *id)))
+        Some(self.item_point(item, self.open.iter().find(|it| it.id == *id)))
     }
 
     fn question_points(&self) -> Vec<Point<'_>> {
@@ -119,52 +125,81 @@ impl Report {
         // Without the repository, as in the run's log, only the commits are known.
         let commits = changed.items.iter().map(|item| item.commits.len()).sum();
         totals.extend((totals.is_empty() && commits > 0).then(|| text::count(commits, "commit")));
-        totals.into_iter().chain(dependencies(&changed.dependencies)).map(Point::plain).collect()
+        let gate = self.gate.iter().map(|gate| format!("The gate is `{}`.", one_line(gate, 300)));
+        totals.into_iter().chain(dependencies(&changed.dependencies)).chain(gate).map(Point::plain).collect()
     }
 
     fn item_points(&self) -> Vec<(Group, Point<'_>)> {
-        let measured: BTreeMap<_, _> = self.proven.iter().map(|item| (&item.id, item)).collect();
         let open: BTreeMap<_, _> = self.open.iter().map(|item| (&item.id, item)).collect();
         let grouped = self.items.iter().filter_map(|item| {
             let group = match item.evidence {
+                _ if item.findings_that(FindingStatus::Stands).next().is_some() => Group::WithBug,
                 _ if open.contains_key(&item.id) => Group::Open,
                 Some(Evidence::Claimed) if item.commits.is_empty() && item.explanation.is_some() => Group::Found,
                 _ if item.warnings().next().is_some() => Group::Distrusted,
                 Some(Evidence::Gated) => Group::Gated,
+                Some(Evidence::Checked) => Group::Checked,
                 Some(_) => Group::Proven,
                 None if item.status == Status::Done => return None,
                 None => Group::SetAside,
             };
-            Some((group, item_point(item, measured.get(&item.id).copied(), open.get(&item.id).copied())))
+            Some((group, self.item_point(item, open.get(&item.id).copied())))
         });
         grouped.collect()
     }
+
+    fn item_point<'a>(&self, item: &'a ItemReport, open: Option<&Open>) -> Point<'a> {
+        let mut lines = Vec::from_iter(item.fate.iter().map(|fate| Line::Fact(format!("It was {fate}"))));
+        lines.extend(
+            item.details.iter().filter(|_| !item.commits.is_empty()).map(|it| Line::Fact(format!("Asked: {it}"))),
+        );
+        let summary = item.summary.iter().filter(|summary| **summary != item.title);
+        lines.extend(summary.map(|summary| Line::Said(format!("The agent says: {summary}"))));
+        lines.extend(item.why.iter().map(|why| Line::Said(format!("Why it was chosen: {why}"))));
+        lines.extend(item.explanation.iter().map(|words| Line::Said(format!("The agent explains: {words}"))));
+        lines.extend(item.notes.iter().map(|note| Line::Said(format!("The agent notes: {note}"))));
+        let commits: Vec<_> = item.commits.iter().map(CommitId::to_string).collect();
+        let commits = (!commits.is_empty()).then(|| format!("Commits: {}", text::some_of(&commits, 5)));
+        let changed = item.files_in_words().or(commits).into_iter().chain(dependencies(&item.dependencies));
+        lines.extend(changed.map(Line::Fact));
+        lines.extend(findings(item));
+        if item.evidence.is_some() {
+            // The gate is named once, unless this item had another.
+            let other_gate = item.gate.iter().filter(|gate| Some(&gate.command) != self.gate.as_ref());
+            let runs = other_gate.map(|run| ("gate", run)).chain(item.check.iter().map(|run| ("check", run)));
+            let runs =
+                runs.map(|(name, run)| format!("The {name} `{}` {}.", one_line(&run.command, 300), run.summary()));
+            let review = item.review.iter().filter(|review| item.doubts.iter().all(|doubt| doubt.text != **review));
+            lines.extend(runs.chain(item.facts.iter().chain(review).cloned()).map(Line::Fact));
+        }
+        if let Some(open) = open {
+            lines.extend(open.tried.iter().map(|tried| Line::Said(format!("Tried: {tried}"))));
+            lines.extend(open.reason.iter().map(|reason| Line::Fact(format!("Why: {reason}"))));
+            lines.extend(open.output.clone().map(|output| Line::Output("What the last attempt saw", output)));
+            lines.extend(open.next_action.iter().map(|action| Line::Said(format!("Next: {}", one_line(action, 600)))));
+            lines.extend(open.kept.iter().map(|kept| Line::Fact(format!("Edits that did not land: {kept}"))));
+        }
+        let doubts = item.doubts.iter().filter(|doubt| doubt.kind != DoubtKind::Finding);
+        lines.extend(doubts.map(|doubt| Line::Doubt(format!("Doubt: {}", doubt.text))));
+        Point { text: format!("{} ({}): {}", item.id, item.label(), item.title), item: Some(item), lines }
+    }
 }
 
-fn item_point<'a>(item: &'a ItemReport, measured: Option<&Proven>, open: Option<&Open>) -> Point<'a> {
-    let mut lines = Vec::from_iter(item.fate.iter().map(|fate| Line::Fact(format!("It was {fate}"))));
-    let summary = item.summary.iter().filter(|summary| **summary != item.title);
-    lines.extend(summary.map(|summary| Line::Said(format!("The agent says: {summary}"))));
-    lines.extend(item.why.iter().map(|why| Line::Said(format!("Why it was chosen: {why}"))));
-    lines.extend(item.explanation.iter().map(|words| Line::Said(format!("The agent explains: {words}"))));
-    let commits: Vec<_> = item.commits.iter().map(CommitId::to_string).collect();
-    let commits = (!commits.is_empty()).then(|| format!("Commits: {}", text::some_of(&commits, 5)));
-    lines.extend(item.files_in_words().or(commits).into_iter().chain(dependencies(&item.dependencies)).map(Line::Fact));
-    if let Some(measured) = measured {
-        let runs = [("gate", &measured.gate), ("check", &measured.check)].into_iter();
-        let runs = runs.filter_map(|(name, run)| Some((name, run.as_ref()?)));
-        let runs = runs.map(|(name, run)| format!("The {name} `{}` {}.", one_line(&run.command, 300), run.summary()));
-        lines.extend(runs.chain(item.facts.iter().chain(&measured.review).cloned()).map(Line::Fact));
+/// What was mended, and then what stands, with both sides' words.
+fn findings(item: &ItemReport) -> Vec<Line> {
+    let others = item.findings.iter().filter(|finding| finding.status != FindingStatus::Stands);
+    let mut lines = Vec::from_iter(others.map(|finding| Line::Fact(finding.sentence.clone())));
+    for finding in item.findings_that(FindingStatus::Stands) {
+        lines.push(Line::Doubt(finding.sentence.clone()));
+        lines.extend(finding.output.iter().map(|it| Line::Output("What that command printed", text::ends(it, 600))));
+        lines.push(match &finding.disputed {
+            Some(why) => Line::Said(format!("The agent says that this is meant: {why}")),
+            None => Line::Fact("The agent did not mend it.".to_owned()),
+        });
     }
-    if let Some(open) = open {
-        lines.extend(open.tried.iter().map(|tried| Line::Said(format!("Tried: {tried}"))));
-        lines.extend(open.reason.iter().map(|reason| Line::Fact(format!("Why: {reason}"))));
-        lines.extend(open.output.clone().map(Line::Output));
-        lines.extend(open.next_action.iter().map(|action| Line::Said(format!("Next: {}", one_line(action, 600)))));
-        lines.extend(open.kept.iter().map(|kept| Line::Fact(format!("Edits that did not land: {kept}"))));
-    }
-    lines.extend(item.doubts.iter().map(|doubt| Line::Doubt(format!("Doubt: {}", doubt.text))));
-    Point { text: format!("{} ({}): {}", item.id, item.label(), item.title), item: Some(item), lines }
+    lines.extend(item.findings.iter().find_map(|finding| finding.command.clone()).map(Line::Command));
+    lines.extend(item.dropped_findings.iter().cloned().map(Line::Fact));
+    lines
 }
 
 fn dependencies(names: &[String]) -> Option<String> {

@@ -9,9 +9,10 @@ use super::diff_view::{self, FileView, RowKind};
 use super::highlight::Token;
 use super::outline::{LEGEND, Line, Point};
 use super::{Context, Report, Span, SpanKind};
-use crate::data::state::{Evidence, Item, Lane, State};
+use crate::data::state::{Item, Lane, State};
 use crate::data::text;
 use crate::data::time::rough;
+use crate::prose::evidence;
 
 const TRACKS: [(SpanKind, &str, &str); 5] = [
     (SpanKind::Work, "The agent", "session"),
@@ -58,6 +59,7 @@ struct Card<'a> {
     cost: String,
     cost_share: Option<String>,
     outputs: Vec<(&'static str, &'a str)>,
+    mutants: Vec<String>,
     files: Vec<FileView<'a>>,
 }
 
@@ -115,11 +117,7 @@ fn timeline(state: &State, spans: &[Span]) -> Option<(Vec<Track>, [String; 3])> 
 
 fn badge(item: &Item) -> (String, String) {
     let class = item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string());
-    let words = match item.evidence {
-        Some(Evidence::Gated) => "only broke no test".to_owned(),
-        Some(Evidence::Claimed) => "the agent's word".to_owned(),
-        _ => class.replace('_', " "),
-    };
+    let words = class.replace('_', " ");
     (class, words)
 }
 
@@ -135,6 +133,7 @@ fn card<'a>(item: &'a Item, cost_share: f64, context: &'a Context) -> Card<'a> {
             + &if record.spend.is_nothing() { String::new() } else { format!(", {}", record.spend) },
         cost_share: (cost_share > 0.0).then(|| format!("{:.1}%", cost_share * 100.0)),
         outputs: outputs.filter(|(_, output)| !output.trim().is_empty()).collect(),
-        files: diff_view::files(diffs, &record.facts.mutation.lived),
+        mutants: evidence::mutants(&record.facts),
+        files: diff_view::files(diffs, &record.facts),
     }
 }

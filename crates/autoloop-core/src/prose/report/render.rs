@@ -55,7 +55,7 @@ fn in_text(point: &Point<'_>) -> String {
     let line = |line: &Line| match line {
         Line::Fact(words) | Line::Doubt(words) | Line::Command(words) => format!("    {}\n", one_line(words, 5000)),
         Line::Said(words) => paragraphs(words).map(|words| format!("    {}\n", one_line(words, 5000))).collect(),
-        Line::Output(output) => {
+        Line::Output(_, output) => {
             text::plain(output).lines().map(|line| format!("      | {line}").trim_end().to_owned() + "\n").collect()
         }
     };
@@ -68,7 +68,7 @@ fn in_markdown(point: &Point<'_>) -> String {
         Line::Fact(words) | Line::Doubt(words) => bullet(words),
         Line::Said(words) => paragraphs(words).map(bullet).collect(),
         Line::Command(command) => bullet(&format!("`{command}`")),
-        Line::Output(output) => block(output, "    "),
+        Line::Output(_, output) => block(output, "    "),
     };
     format!("- {}\n{}", inline(&point.text), point.lines.iter().map(line).collect::<String>())
 }

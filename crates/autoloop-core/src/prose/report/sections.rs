@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::headline::headline;
-use super::{Context, ItemReport, NextStep, Question, distrust, next};
+use super::{Context, ItemReport, NextStep, Question, distrust, next, reviewing};
 use crate::data::history::{CommitId, FileChange};
 use crate::data::paths::{self, Part};
 use crate::data::state::{BlockCause, Consent, Evidence, Item, ItemId, Measurement, Proof, Spend, State, Status};
@@ -31,7 +31,7 @@ pub struct Report {
     pub changed: Changed,
     /// Every item, with its evidence and its doubts.
     pub items: Vec<ItemReport>,
-    /// Finished items for which something was measured, if only the gate; see the `evidence` of each.
+    /// The items that are proven.
     pub proven: Vec<Proven>,
     /// Items that are not finished.
     pub open: Vec<Open>,
@@ -39,6 +39,12 @@ pub struct Report {
     pub distrust: Vec<String>,
     /// What the agents used.
     pub spend: Spend,
+    /// The part of that which the reviewers used.
+    pub review_spend: Spend,
+    /// What the reviewer found and cost, in sentences. Empty if there was none.
+    pub review: Vec<String>,
+    /// The gate.
+    pub gate: Option<String>,
     /// How the lanes did and what would make them faster, in sentences. Empty if agents did not work side by side.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lanes: Vec<String>,
@@ -79,7 +85,7 @@ pub struct Landed {
     pub commits: Vec<CommitId>,
 }
 
-/// A finished item and what was measured.
+/// A proven item and what was measured.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Proven {
@@ -128,7 +134,7 @@ impl Report {
         let unmet =
             |item: &Item| item.depends_on.iter().filter(|id| !done.contains(id)).map(ItemId::to_string).collect();
         let (questions, of_run) = (next::questions(state, context), distrust::distrust(state, context));
-        let items: Vec<_> = state.queue.iter().map(|item| ItemReport::new(item, context)).collect();
+        let items: Vec<_> = state.queue.iter().map(|item| ItemReport::new(state, item, context)).collect();
         let of_items =
             items.iter().flat_map(|item| item.warnings().map(|doubt| format!("{}: {}", item.id, doubt.text)));
         Self {
@@ -145,6 +151,9 @@ impl Report {
             items,
             next: next::steps(state, context),
             spend: state.spend().clone(),
+            review_spend: state.record.review_spend.clone(),
+            review: reviewing::account(state),
+            gate: state.queue.iter().rev().find_map(|item| Some(item.record.facts.gate.as_ref()?.command.clone())),
             lanes: pace(state),
         }
     }
@@ -171,7 +180,7 @@ fn changed(state: &State, context: &Context) -> Changed {
 }
 
 fn proven(item: &Item) -> Option<Proven> {
-    let evidence = item.evidence.filter(|evidence| item.status == Status::Done && *evidence > Evidence::Claimed)?;
+    let evidence = item.evidence.filter(|evidence| item.status == Status::Done && *evidence == Evidence::Proven)?;
     let facts = item.record.facts.clone();
     Some(Proven {
         id: item.id.clone(),
@@ -197,6 +206,9 @@ fn open(item: &Item, unmet: Vec<String>) -> Open {
         }
         Some(block) => Some(format!("the agent says: {}", block.reason)),
         None if !unmet.is_empty() => Some(format!("waits for {}", text::some_of(&unmet, 5))),
+        None if record.mending.is_some() && record.failures.is_empty() => {
+            Some("its change has gone back to the agent, and the run goes on with that".to_owned())
+        }
         None => record.failures.last().map(|failure| failure.reason.clone()),
     };
     let mut tried: Vec<_> = record.failures.iter().filter_map(|failure| failure.tried.clone()).collect();

@@ -1,4 +1,4 @@
-//! The tests that Rust keeps inside the files of the product.
+//! The tests that Rust and Vitest keep inside the files of the product.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -17,10 +17,17 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     text::pattern(&format!(r"(?m)^(?:#\[.*\]\s*)*?(?:{module}|{test})"))
 });
 
+static VITEST_OPENING: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?m)^if ?\(import\.meta\.vitest\)"));
+
 /// Where they are in a file.
 fn places(language: Language, source: &Source<'_>) -> Vec<Range<usize>> {
     let (mut places, mut from) = (Vec::new(), 0);
-    while let Some(opening) = OPENING.find_at(&source.masked, from).filter(|_| language == Language::Rust) {
+    let pattern = match language {
+        Language::Rust => &OPENING,
+        Language::JavaScript => &VITEST_OPENING,
+        _ => return places,
+    };
+    while let Some(opening) = pattern.find_at(&source.masked, from) {
         let mut depth = 0;
         let is_end = |c: char| {
             depth += i32::from(c == '{') - i32::from(c == '}');
@@ -41,11 +48,13 @@ pub(super) fn without(language: Language, file: &str) -> Option<Source<'_>> {
 
 /// A file cut at its tests: one more piece of product than there are pieces of tests.
 fn pieces<'a>(path: &str, file: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
-    let may_have_tests = Language::of(path) == Some(Language::Rust)
-        && ["test)", "test]", "test,", "::test"].iter().any(|it| file.contains(it));
-    let source = may_have_tests.then(|| Source::read(Language::Rust, file)).flatten();
+    let language = Language::of(path).filter(|language| match language {
+        Language::Rust => ["test)", "test]", "test,", "::test"].iter().any(|it| file.contains(it)),
+        _ => file.contains("import.meta.vitest"),
+    });
+    let found = language.and_then(|language| Some(places(language, &Source::read(language, file)?)));
     let (mut product, mut tests, mut from) = (Vec::new(), Vec::new(), 0);
-    for place in source.map(|source| places(Language::Rust, &source)).unwrap_or_default() {
+    for place in found.unwrap_or_default() {
         product.push(&file[from..place.start]);
         from = place.end;
         tests.push(&file[place]);

@@ -1,100 +1,62 @@
-//! The wrong versions of a change: mutants of its changed lines, and of nothing else.
+//! Files that are made wrong on purpose.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
-
+use super::functions::Entry;
 use super::language::Language;
-use super::source::Line;
-use super::{inline_tests, operators};
+use super::source::{Line, Source};
 use crate::data::history::TreeId;
 use crate::data::state::evidence::Mutant;
-use crate::data::text;
 
-const LONGEST_LINE: usize = 400;
-const LONGEST_UNDO: usize = 15;
 /// Ends every file that holds a mutant, so that one is known even if the journal is lost.
 const MARK: &str = "autoloop: a mutant of tree";
 
-static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-    text::pattern(r"\b(?:fn|def|func|function|class|struct|enum|trait|module|export|public|private|protected) ")
-});
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| text::pattern(r"(?i)not.?implemented|unimplemented|\btodo\b|^\s*(?:pass|\.\.\.)\s*$"));
-
-/// Changed lines that lie together, in one definition.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Block {
-    /// For each line, its wrong values, the likeliest to be noticed first.
-    pub(crate) lines: Vec<Vec<Mutant>>,
-    /// The block undone, or a line without its effect.
-    pub(crate) omissions: Vec<Mutant>,
-}
-
-/// The mutants of what a file has gained. `None` if the file cannot be read as code.
-pub(crate) fn of(path: &str, old: &str, new: &str) -> Option<Vec<Block>> {
-    let language = Language::of(path)?;
-    let (old, new) = (inline_tests::without(language, old)?, inline_tests::without(language, new)?);
-    let (old_lines, new_lines) = (old.lines(), new.lines());
-    let key = |line: &Line<'_>| (if language == Language::Python { line.indent() } else { 0 }, line.essence());
-    let keys = |lines: &[Line<'_>]| lines.iter().map(key).collect::<Vec<_>>();
-    let mut blocks = Vec::new();
-    for change in capture_diff_slices(Algorithm::Patience, &keys(&old_lines), &keys(&new_lines)) {
-        let (was, is) = (&old_lines[change.old_range()], &new_lines[change.new_range()]);
-        if change.tag() == DiffTag::Equal || is_reformatted(was, is) {
-            continue;
-        }
-        let before = change.new_range().start.checked_sub(1).map(|at| new_lines[at]);
-        let mut undone = undo(path, new.text, before, was, is);
-        let definitions = is.chunk_by(|_, next| !DEFINITION.is_match(next.masked));
-        for lines in definitions.chain(is.is_empty().then_some(is)) {
-            let each = |wrong: fn(Language, Line<'_>) -> Vec<String>| {
-                let lines = lines.iter().filter(|line| line.text.len() <= LONGEST_LINE);
-                lines.map(move |line| {
-                    wrong(language, *line).into_iter().map(|wrong| mutant(path, line, wrong)).collect()
-                })
-            };
-            blocks.push(Block {
-                lines: each(operators::wrong_values).filter(|mutants: &Vec<_>| !mutants.is_empty()).collect(),
-                omissions: undone.take().into_iter().chain(each(operators::omissions).flatten()).collect(),
-            });
-        }
-    }
-    Some(blocks)
-}
-
-fn mutant(path: &str, line: &Line<'_>, wrong: String) -> Mutant {
+pub(super) fn of(path: &str, line: &Line<'_>, wrong: String) -> Mutant {
     Mutant { path: path.to_owned(), line: line.number, right: line.text.to_owned(), wrong }
 }
 
-/// Whether the lines were only broken or quoted in another way.
-fn is_reformatted(was: &[Line<'_>], is: &[Line<'_>]) -> bool {
-    let joined =
-        |lines: &[Line<'_>]| lines.iter().map(Line::essence).collect::<String>().replace([',', ';', '"', '\''], "");
-    joined(was) == joined(is) && was.first().map(Line::indent) == is.first().map(Line::indent)
+/// A mutant that fails wherever it is reached, so tests that pass on it never get there.
+pub(super) fn tripwire(path: &str, language: Language, file: &str, entry: Entry) -> Option<Mutant> {
+    // No compiler may see that the code after it is dead.
+    let failure = match language {
+        Language::Python => "raise BaseException(\"reached\")",
+        Language::Ruby => "exit!(70)",
+        Language::JavaScript => "if (Date.now()) throw new Error(\"reached\");",
+        Language::Rust => "assert!(::core::hint::black_box(false));",
+        Language::Go => "if true { panic(\"reached\") };",
+        Language::Java => "if (true) throw new Error();",
+        Language::CSharp => "if (System.Environment.TickCount64 > 0) throw new System.Exception();",
+        Language::C => "if (1) __builtin_trap();",
+    };
+    let (Entry::Statement(at) | Entry::Line(at) | Entry::Expression(at)) = entry;
+    let start = file.get(..at)?.rfind('\n').map_or(0, |end| end + 1);
+    let right = file[start..].split_inclusive('\n').next()?;
+    let (before, after) = right.split_at_checked(at - start)?;
+    let wrong = match entry {
+        Entry::Line(_) => format!("{}{failure}\n{right}", &right[..right.len() - right.trim_start().len()]),
+        Entry::Statement(_) if language == Language::Python => format!("{before} {failure};{after}"),
+        Entry::Statement(_) => format!("{before} {failure}{after}"),
+        Entry::Expression(_) => format!("{before}(() => {{ {failure} }})() || {after}"),
+    };
+    Some(Mutant {
+        path: path.to_owned(),
+        line: file[..start].matches('\n').count() + 1,
+        right: right.to_owned(),
+        wrong,
+    })
 }
 
-/// The old lines in place of the new. Not if a name or a first body would go: a test notices that without testing.
-fn undo(path: &str, file: &str, before: Option<Line<'_>>, was: &[Line<'_>], is: &[Line<'_>]) -> Option<Mutant> {
-    let is_fit = |line: &Line<'_>| !DEFINITION.is_match(line.masked) && line.text.len() <= LONGEST_LINE;
-    let adds_a_name = was.is_empty() && is.iter().any(|line| line.indent() == 0);
-    if adds_a_name || !was.iter().chain(is).all(is_fit) || was.iter().any(|line| PLACEHOLDER.is_match(line.text)) {
+pub(super) fn tripwire_on_loading(path: &str, language: Language, source: &Source<'_>) -> Option<Mutant> {
+    if !matches!(language, Language::Python | Language::JavaScript | Language::Ruby) {
         return None;
     }
-    // Lines that were only deleted are put back after the one before them.
-    let anchor = before.filter(|_| is.is_empty());
-    let (first, last) = (is.first().copied().or(anchor)?.number, is.last().copied().or(anchor)?.number);
-    let right = file.split_inclusive('\n').take(last).skip(first - 1).collect();
-    let wrong = anchor.iter().chain(was).map(|line| line.text).collect();
-    (was.len().max(last - first) <= LONGEST_UNDO).then(|| Mutant { path: path.to_owned(), line: first, right, wrong })
+    let first = source.lines().into_iter().find(|line| !line.text.starts_with("#!"))?;
+    let start = source.text.split_inclusive('\n').take(first.number - 1).map(str::len).sum();
+    tripwire(path, language, source.text, Entry::Line(start))
 }
 
-/// The file with the mutant in it, marked with the tree that it is a mutant of.
-pub(crate) fn marked(mutant: &Mutant, file: &str, tree: &TreeId) -> Option<String> {
-    let (comment, end) =
-        (Language::of(&mutant.path)?.line_comment(), if file.contains("\r\n") { "\r\n" } else { "\n" });
-    Some(format!("{}{end}{end}{comment} {MARK} {}{end}", mutant.apply(file)?.trim_end(), tree.as_str()))
+/// The file, marked with the tree that it is a mutant of.
+pub(crate) fn marked(path: &str, file: &str, tree: &TreeId) -> Option<String> {
+    let (comment, end) = (Language::of(path)?.line_comment(), if file.contains("\r\n") { "\r\n" } else { "\n" });
+    Some(format!("{}{end}{end}{comment} {MARK} {}{end}", file.trim_end(), tree.as_str()))
 }
 
 /// The tree that a file is a mutant of, if it is one.

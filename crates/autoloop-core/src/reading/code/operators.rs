@@ -78,20 +78,24 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
 });
 
 type Edit = (Range<usize>, String);
+/// Whether the change has written any of these bytes.
+type IsAdded<'a> = &'a dyn Fn(&Range<usize>) -> bool;
 
-/// The line with a wrong value or a wrong decision, in each way that there is.
-pub(super) fn wrong_values(language: Language, line: Line<'_>) -> Vec<String> {
-    let [equality, order, arithmetic, truth, logic] = std::array::from_fn(|nth| swap(nth, line));
+/// The line with a wrong value or a wrong decision, in each way that there is. Only what it has `added` is touched.
+pub(super) fn wrong_values(language: Language, line: Line<'_>, added: &[Range<usize>]) -> Vec<String> {
+    let is_added = |part: &Range<usize>| added.iter().any(|new| new.start < part.end && part.start < new.end);
+    let [equality, order, arithmetic, truth, logic] = std::array::from_fn(|nth| swap(nth, line, &is_added));
+    let is_all_added = |(part, _): &Edit| added.iter().any(|new| new.start <= part.start && part.end <= new.end);
     let edits = [
         equality,
         order,
-        negation(language, line),
+        negation(language, line).filter(is_all_added),
         arithmetic,
         truth,
-        number(line),
-        string(language, line),
+        number(line, &is_added),
+        string(language, line, &is_added),
         logic,
-        null_guard(language, line),
+        null_guard(language, line).filter(|(part, _)| is_added(part)),
     ];
     applied(line, edits)
 }
@@ -132,8 +136,9 @@ fn applied(line: Line<'_>, edits: impl IntoIterator<Item = Option<Edit>>) -> Vec
     edits.filter_map(apply).filter(|wrong| wrong != line.text).collect()
 }
 
-fn swap(nth: usize, line: Line<'_>) -> Option<Edit> {
-    let found = PATTERNS.swaps[nth].captures(line.masked)?.iter().skip(1).flatten().next()?;
+fn swap(nth: usize, line: Line<'_>, is_added: IsAdded<'_>) -> Option<Edit> {
+    let mut all = PATTERNS.swaps[nth].captures_iter(line.masked).filter_map(|it| it.iter().skip(1).flatten().next());
+    let found = all.find(|found| is_added(&found.range()))?;
     let (_, opposite) = SWAPS[nth].1.iter().find(|(word, _)| *word == found.as_str())?;
     Some((found.range(), (*opposite).to_owned()))
 }
@@ -161,26 +166,28 @@ fn null_guard(language: Language, line: Line<'_>) -> Option<Edit> {
     Some((at..at + 1, String::new()))
 }
 
-fn number(line: Line<'_>) -> Option<Edit> {
-    let digits = PATTERNS.number.captures_iter(line.masked).last()?.get(1)?;
+fn number(line: Line<'_>, is_added: IsAdded<'_>) -> Option<Edit> {
+    let all = PATTERNS.number.captures_iter(line.masked).filter_map(|found| found.get(1));
+    let digits = all.filter(|digits| is_added(&digits.range())).last()?;
     let value: u64 = digits.as_str().replace('_', "").parse().ok()?;
     Some((digits.range(), value.checked_add(1)?.to_string()))
 }
 
-fn string(language: Language, line: Line<'_>) -> Option<Edit> {
+fn string(language: Language, line: Line<'_>, is_added: IsAdded<'_>) -> Option<Edit> {
     let has_characters = !matches!(language, Language::Python | Language::JavaScript | Language::Ruby);
     // A line that is only a string is a directive, a name in a list or part of a longer text.
     let is_alone = line.masked.trim().trim_end_matches(';').chars().all(|c| c == '"') && line.indent() == 0;
-    let edits = PATTERNS.string.find_iter(line.masked).filter(|_| !is_alone).filter_map(|found| {
-        let literal = line.text.get(found.range())?;
-        let quote = literal.find(['"', '\'', '`', '/']).filter(|at| *at <= 3 && *at + 1 < literal.len())?;
-        let start = found.start() + quote + 1;
-        match &literal[quote..] {
-            quoted if quoted.starts_with("\"\"\"") || quoted.starts_with("\'\'\'") => None,
-            quoted if quoted.starts_with('\'') && has_characters => Some((start..found.end() - 1, "~".to_owned())),
-            _ => Some((start..start, "X".to_owned())),
-        }
-    });
+    let edits =
+        PATTERNS.string.find_iter(line.masked).filter(|it| !is_alone && is_added(&it.range())).filter_map(|found| {
+            let literal = line.text.get(found.range())?;
+            let quote = literal.find(['"', '\'', '`', '/']).filter(|at| *at <= 3 && *at + 1 < literal.len())?;
+            let start = found.start() + quote + 1;
+            match &literal[quote..] {
+                quoted if quoted.starts_with("\"\"\"") || quoted.starts_with("\'\'\'") => None,
+                quoted if quoted.starts_with('\'') && has_characters => Some((start..found.end() - 1, "~".to_owned())),
+                _ => Some((start..start, "X".to_owned())),
+            }
+        });
     edits.last()
 }
 

@@ -75,6 +75,13 @@ fn gained(sign: &Regex, path: &str, old: &str, new: &str) -> Option<(usize, Stri
 pub(crate) struct Examples(BTreeSet<(String, String)>);
 
 impl Examples {
+    /// Leaves out the inputs that the item itself names, since code may well single those out.
+    pub(crate) fn excuse(&mut self, item: &str) {
+        let words = BTreeSet::from_iter(item.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)));
+        let is_named = |input: &str| words.contains(input) || (input.contains([' ', '.', '/']) && item.contains(input));
+        self.0.retain(|(input, _)| !is_named(input));
+    }
+
     pub(crate) fn read(&mut self, tests: &str) {
         let literals = |line| LITERAL.find_iter(line).take(8).map(|found| value(found.as_str())).collect::<Vec<_>>();
         let mut earlier: Vec<String> = Vec::new();

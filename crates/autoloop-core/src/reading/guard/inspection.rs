@@ -1,6 +1,7 @@
 //! One pass over a change: what refuses it, what to distrust, and what kind of change it is.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::edit::lines_beyond;
 use super::old_judge::{self, Share};
@@ -8,8 +9,9 @@ use super::{Edit, Guard, LARGEST_FILE, Protection};
 use crate::data::globs::Globs;
 use crate::data::paths::{self, Part};
 use crate::data::secrets::{Found, Secrets};
+use crate::data::state::evidence::ChangeKind;
 use crate::data::text;
-use crate::reading::code::{Language, inline_tests};
+use crate::reading::code::{Language, inline_tests, kind};
 use crate::reading::project::is_dependency_list;
 
 /// The text of a change is kept for later readings up to this size.
@@ -47,6 +49,10 @@ pub(crate) struct Inspection {
     pub(crate) adds_tests: bool,
     pub(crate) adds_inline_tests: bool,
     pub(crate) changes_product: bool,
+    /// What it is, if no file's change has a test to ask for.
+    pub(crate) kind: Option<ChangeKind>,
+    /// It is the same for changes that leave the same code in the product, whatever their tests.
+    pub(crate) product_digest: u32,
     /// The tests that lost lines, and how many.
     pub(crate) weakened: Vec<(String, usize)>,
     /// Lines added and removed, without those of lockfiles.
@@ -67,11 +73,14 @@ pub(crate) struct Inspector<'a> {
     /// Credentials that changed files held already. Moving one adds nothing.
     held: BTreeSet<String>,
     kept_bytes: usize,
+    changes_code: bool,
+    product: DefaultHasher,
 }
 
 impl<'a> Inspector<'a> {
     pub(crate) fn new(rules: Rules<'a>) -> Self {
-        Self { rules, seen: Inspection::default(), gained: BTreeMap::new(), held: BTreeSet::new(), kept_bytes: 0 }
+        let (seen, gained, held, product) = Default::default();
+        Self { rules, seen, gained, held, kept_bytes: 0, changes_code: false, product }
     }
 
     pub(crate) fn take(&mut self, edit: &Edit) {
@@ -85,6 +94,11 @@ impl<'a> Inspector<'a> {
             self.look_for_secrets(edit);
         }
         self.classify(edit);
+        if !self.changes_code {
+            let kind = kind_of(edit);
+            self.changes_code = kind.is_none();
+            self.seen.kind = kind.and(kind.max(self.seen.kind));
+        }
     }
 
     fn look_for_secrets(&mut self, edit: &Edit) {
@@ -127,6 +141,7 @@ impl<'a> Inspector<'a> {
                 if old_tests == new_tests || old_code.trim() != new_code.trim() {
                     seen.changes_product = true;
                     seen.product.push(path.clone());
+                    (path, new_code.trim()).hash(&mut self.product);
                     seen.sources.extend((has_room && old_judge::is_source(path)).then(|| edit.clone()));
                 }
                 if share == Share::Product && old_tests != new_tests && edit.before.is_some() && edit.after.is_some() {
@@ -144,6 +159,7 @@ impl<'a> Inspector<'a> {
     }
 
     pub(crate) fn finish(mut self) -> Inspection {
+        self.seen.product_digest = self.product.finish() as u32;
         let mut fixtures = BTreeSet::new();
         for (_, (path, line, found)) in self.gained.into_iter().filter(|(value, _)| !self.held.contains(value)) {
             if paths::is_fixture(&path) && !found.is_known {
@@ -162,6 +178,24 @@ impl<'a> Inspector<'a> {
             doubts.push(format!("What looks like a credential was let through as a test fixture: {files}."));
         }
         self.seen
+    }
+}
+
+/// `None` for a change to code.
+fn kind_of(edit: &Edit) -> Option<ChangeKind> {
+    let (path, old, new) = (edit.path.as_str(), edit.old_text(), edit.new_text());
+    let is_version = || kind::is_version(&edit.added(), &edit.removed());
+    match paths::part(path) {
+        Part::Test => Some(ChangeKind::Tests),
+        Part::Docs | Part::Record => Some(ChangeKind::Documentation),
+        Part::Product if is_version() => Some(ChangeKind::Version),
+        Part::Product if is_dependency_list(path) => Some(ChangeKind::Dependencies),
+        Part::Product if old_judge::is_setting(path) => Some(ChangeKind::Settings),
+        Part::Product => {
+            let has_other_tests = inline_tests::split(path, old).1 != inline_tests::split(path, new).1;
+            let kind = kind::of_source(path, old, new)?;
+            Some(if has_other_tests { kind.max(ChangeKind::Tests) } else { kind })
+        }
     }
 }
 

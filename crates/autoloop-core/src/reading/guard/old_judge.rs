@@ -67,9 +67,15 @@ pub(crate) fn is_source(path: &str) -> bool {
     let is_listed = name.rsplit_once('.').is_some_and(|(_, end)| SOURCE.split_whitespace().any(|known| known == end));
     let is_code = Language::of(path).is_some() || is_listed;
     let is_placed = folders.split('/').any(|folder| SOURCE_FOLDERS.contains(&folder));
-    let is_setting = lower.split('/').any(|part| part.starts_with('.')) || SETTINGS.iter().any(|it| name.contains(it));
     let is_asset = is_placed && !EXPECTATIONS.iter().chain(&["makefile", "config"]).any(|it| lower.contains(it));
-    paths::part(path) == Part::Product && !is_setting && (is_code || is_asset)
+    paths::part(path) == Part::Product && !is_setting(&lower) && (is_code || is_asset)
+}
+
+/// Whether a file only sets a tool up, by its path.
+pub(super) fn is_setting(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_at_top = name == path && [".toml", ".ini", ".cfg"].iter().any(|end| name.ends_with(end));
+    is_at_top || path.split('/').any(|part| part.starts_with('.')) || SETTINGS.iter().any(|it| name.contains(it))
 }
 
 /// `is_run` says that the gate is known to run the file as one of its tools.

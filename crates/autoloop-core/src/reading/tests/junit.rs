@@ -59,7 +59,7 @@ pub(super) fn read(xml: impl std::io::BufRead, names: &mut Names, highlights: &m
     TestCounts { broken: sum.broken || is_broken, ..sum }
 }
 
-fn attribute(tag: &BytesStart<'_>, key: &str) -> Option<String> {
+pub(super) fn attribute(tag: &BytesStart<'_>, key: &str) -> Option<String> {
     let value = tag.try_get_attribute(key).ok()??.normalized_value(quick_xml::XmlVersion::Implicit1_0).ok()?;
     Some(value.into_owned()).filter(|value| !value.is_empty())
 }

@@ -1,5 +1,6 @@
 //! Which tests a gate ran and how they did, read from its output as that arrives.
 
+mod coverage;
 mod highlights;
 mod junit;
 mod lines;
@@ -9,6 +10,7 @@ mod rspec;
 
 use crate::data::state::Measurement;
 pub use crate::data::state::counts::TestCounts;
+pub use crate::data::state::reach::Coverage;
 use crate::data::text;
 
 /// No runner's summary is longer than this, so the rest of a line is never stored.
@@ -18,6 +20,7 @@ const LINE_BYTES: usize = 1024;
 #[derive(Debug, Default)]
 pub struct Tally {
     line: Vec<u8>,
+    bytes: u64,
     reader: lines::Reader,
     names: names::Reader,
     highlights: highlights::Reader,
@@ -27,6 +30,7 @@ pub struct Tally {
 impl Tally {
     /// Takes the next piece of output, cut anywhere.
     pub fn feed(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len() as u64;
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.line.extend_from_slice(&piece[..piece.len().min(LINE_BYTES - self.line.len())]);
             if piece.ends_with(b"\n") {
@@ -65,6 +69,7 @@ impl Tally {
             run.tests = Some(counts);
             (run.passed_tests, run.failed_tests) = names.matching(counts);
         }
+        run.printed = self.bytes;
         run.highlights = self.highlights.finish(run.failures() > 0);
         run
     }

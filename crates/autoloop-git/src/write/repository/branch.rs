@@ -69,7 +69,12 @@ impl Branch for RunRepository {
     fn with_file(&mut self, base: &TreeId, path: &str, text: &str) -> PortResult<Option<TreeId>> {
         let base = object_id(base.as_str())?;
         let entry = objects::entry(&self.checkout.db.repo, base, path)?;
-        let Some((mode, _)) = entry.filter(|(mode, _)| mode.is_blob()) else { return Ok(None) };
+        let mode = match entry {
+            Some((mode, _)) if mode.is_blob() => mode,
+            Some(_) => return Ok(None),
+            None if text.starts_with("#!") => gix::object::tree::EntryKind::BlobExecutable.into(),
+            None => gix::object::tree::EntryKind::Blob.into(),
+        };
         let tree = self.pins.hold(&self.checkout.db, base, &self.wait(), |db| {
             let blob = db.repo.write_blob(text).context("write a file to git")?.detach();
             objects::edit_tree(&db.repo, base, vec![(path.into(), Some((mode, blob)))])

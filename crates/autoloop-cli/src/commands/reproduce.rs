@@ -1,0 +1,42 @@
+//! `reproduce`: the reviewer's command for a bug that was not mended.
+
+use autoloop_core::text::one_line;
+use autoloop_git::Gates;
+use clap::Args;
+
+use crate::error::{Error, Exit, Result};
+use crate::handover::until_settled;
+use crate::{launch, select, terminal};
+
+#[derive(Args)]
+pub(crate) struct ReproduceArgs {
+    /// The item
+    #[arg(value_name = "ID")]
+    id: String,
+}
+
+pub(crate) fn reproduce(branch: Option<&str>, args: &ReproduceArgs) -> Result {
+    let checkout = select::checkout()?;
+    let run = select::to_read(&checkout, branch)?;
+    let Some(item) = run.state.item(&args.id.as_str().into()).filter(|item| item.has_standing_finding()) else {
+        let with_bugs = run.state.queue.iter().filter(|item| item.has_standing_finding());
+        let rows = Vec::from_iter(with_bugs.map(terminal::item_row));
+        let others =
+            if rows.is_empty() { "nor has any other".to_owned() } else { format!("these have:\n{}", rows.join("\n")) };
+        return Err(Error::Refused(format!(
+            "no item {} has a bug that was not mended; {others}",
+            one_line(&args.id, 200)
+        )));
+    };
+    let mut gates = Gates::default();
+    if checkout.needs_consent(&run) {
+        launch::agree_to_commands(&run.state, "pass --yes to run its commands here")?;
+        gates.has_consent = true;
+    }
+    let results = until_settled(&checkout, || checkout.reproduce(&run, item, &gates, autoloop_runner::engine))?;
+    for (claim, run) in &results {
+        let (command, output) = (one_line(&run.command, 1000), run.output.trim_end());
+        terminal::print(&format!("The reviewer says: {claim}\n$ {command}\n{output}\nThe command {}.\n", run.result()));
+    }
+    Ok(if results.iter().all(|(_, run)| run.passed()) { Exit::Done } else { Exit::WorkLeft })
+}
