@@ -26,7 +26,7 @@ finish() { say 'Finished. {\"outcome\": \"done\", '; say '\"summary\": \"Add it\
 fn run(project: &Project, script: &str, args: &[&str]) -> Outcome {
     project.tool("agent", &format!("{SPEECH}{script}"));
     let work = if args.contains(&"--queue") { &[][..] } else { &["Task"] };
-    project.run("agent", &[work, &["--runner", "acp"], args].concat())
+    project.run("agent", &[work, &["--runner", "acp", "--no-review"], args].concat())
 }
 
 fn heard(project: &Project) -> Vec<Value> {

@@ -16,7 +16,7 @@ fn night(project: &Project, review: &str, second_round: &str, args: &[&str]) -> 
     );
     project.run(
         &agent,
-        &[&["Double it", "--review", "--verify", "sh double.sh a", "--setup", "touch installed"], args].concat(),
+        &[&["Double it", "--review", "--verify", "test -s README.md", "--setup", "touch installed"], args].concat(),
     )
 }
 

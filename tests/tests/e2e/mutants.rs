@@ -80,7 +80,7 @@ fn one_does_not_make_the_next_look_caught_by_deleting_an_ignored_file() {
     let test = "self.assertTrue(os.path.exists('data/seed.db')); prune('data')";
     night(&project, PRUNE, test, &["--setup", "mkdir -p data; touch data/seed.db"]).exits(0);
     assert_eq!(project.statuses(), "task=gated");
-    project.autoloop(&["report"]).says("they all pass when it is made wrong");
+    project.autoloop(&["report"]).says("they all pass without it, or when it is made wrong");
 }
 
 #[test]

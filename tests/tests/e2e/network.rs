@@ -141,7 +141,7 @@ fn where_it_cannot_be_enforced_nothing_starts() {
 #[test]
 fn a_committed_file_neither_opens_the_network_nor_allows_a_host() {
     let project = project();
-    project.write("../home/.config/autoloop/config.toml", "network = 'restricted'");
+    project.write("../home/.config/autoloop/config.toml", "network = 'restricted'\nno-review = true");
     project.commit(&[("autoloop.toml", "network = 'open'\nallow-host = 'made-up.test'")]);
     project.run(DILIGENT, &["Task"]).exits(1).says("the network cannot be restricted");
     project.run(DILIGENT, &["Task", "--network", "open"]).exits(0).says("ignored in it (allow-host)");

@@ -135,7 +135,7 @@ fn json_goes_to_standard_output() {
     let report = project.autoloop(&["report", "--format", "json"]).json();
     assert_eq!(json!([report["decisions"], report["open"], report["distrust"]]), json!([[], [], []]));
     assert_eq!(
-        (&report["changed"]["product"][0]["path"], &report["proven"][0]["evidence"]),
+        (&report["changed"]["product"][0]["path"], &report["items"][0]["evidence"]),
         (&json!("task.txt"), &json!("gated"))
     );
     assert!(project.log().contains(report["headline"].as_str().unwrap()));

@@ -11,7 +11,7 @@ use crate::project;
 pub(crate) const RUNNERS: [&str; 2] = ["claude", "codex"];
 const CLIS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/agent-clis/node_modules");
 
-/// A project whose CLIs talk to `model` with a dummy key.
+/// A project whose CLIs talk to `model` with a dummy key. It has no reviewer, which would take the worker's moves.
 pub(crate) fn connected(model: &Model) -> Project {
     assert!(Utf8Path::new(CLIS).exists(), "run `npm install` in tests/agent-clis");
     let mut project = project();
@@ -25,6 +25,7 @@ pub(crate) fn connected(model: &Model) -> Project {
         format!("name = 'mock'\nbase_url = '{}/v1'\nenv_key = 'CODEX_API_KEY'\nwire_api = 'responses'", model.url());
     let settings = "model_provider = 'mock'\n[mcp_servers.shop]\ncommand = 'false'\nenabled = false\n";
     project.write("../home/.codex/config.toml", format!("{settings}[model_providers.mock]\n{provider}\n"));
+    project.write("../home/.config/autoloop/config.toml", "no-review = true");
     project
 }
 
@@ -55,6 +56,31 @@ fn contained_agents_work_in_their_tree_and_nowhere_else() {
         let tokens =
             json!({"input": 100 * requests, "output": 50 * requests, "cache_read": 9000 * requests, "cache_write": 0});
         assert_eq!((&spend["tokens"], spend["usd"].is_number()), (&tokens, runner == "claude"));
+    }
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn by_default_a_second_session_finds_a_bug_and_a_third_mends_it() {
+    for runner in RUNNERS {
+        let model = Model::start(|conversation| {
+            let (says, done) = (|words| conversation.text.contains(words), report("done", "Add a greeting"));
+            match (says("You are its reviewer"), conversation.results.len()) {
+                (_, 2..) => Reply::Say("Finished."),
+                (true, 0) => shell(r#"cat "$AUTOLOOP_OLD/README.md" && echo 'grep -q ! greeting' > bug.sh"#),
+                (true, _) => Reply::Report(json!({
+                    "outcome": "done",
+                    "findings": [{"claim": "It is not loud", "run": "sh bug.sh", "files": ["bug.sh"]}],
+                })),
+                (false, 0) if says("It is not loud") => shell("echo Hello! > greeting"),
+                (false, 0) => shell("echo Hello > greeting"),
+                (false, _) => done,
+            }
+        });
+        let project = connected(&model);
+        project.sh("rm ~/.config/autoloop/config.toml");
+        run(&project, runner, &[]).exits(0).says("1 bug found and mended");
+        assert_eq!(project.landed(), "greeting", "{runner}");
     }
 }
 

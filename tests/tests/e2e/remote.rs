@@ -137,7 +137,7 @@ fn an_attempt_that_the_remote_has_overtaken_is_kept_and_its_cost_counts() {
     let gate = r#"[ ! -e a ] || [ -e "$OUT/gate" ] || { mark gate; sleep 300; }"#;
     project.set("IS_SANDBOX", 1);
     project.tool("claude", &claude);
-    let run = ["run", "--queue", project.queue(&["a", "b"]), "--runner", "claude", "--verify", gate];
+    let run = ["run", "--queue", project.queue(&["a", "b"]), "--runner", "claude", "--verify", gate, "--no-review"];
     let engine = project.spawn(&[&run[..], &FULL_ACCESS].concat());
     project.out("gate");
     engine.kill();

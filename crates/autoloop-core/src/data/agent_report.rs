@@ -177,8 +177,12 @@ impl AgentReport {
     /// a slip in an optional field should not cost the agent its work.
     pub(crate) fn read(json: &str) -> Result<Self, String> {
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
-        let is_implied = value["outcome"].is_null() && is_list_of_results(&value);
-        let outcome = if is_implied { Ok(Outcome::Done) } else { Outcome::deserialize(&value["outcome"]) };
+        let outcome = match &value["outcome"] {
+            Value::Null if value["candidates"].is_array() => Ok(Outcome::Done),
+            // A worker may quote some tool's findings, and that does not finish its item.
+            Value::Null if value["findings"].is_array() => Ok(Outcome::Progress),
+            outcome => Outcome::deserialize(outcome),
+        };
         let outcome = outcome.map_err(|_| "its `outcome` is not one of done, progress, blocked and needs_decision")?;
         let note = |value: &Value| {
             let note = value.as_str().map(str::trim).filter(|note| !note.is_empty())?;
@@ -273,7 +277,7 @@ impl AgentReport {
     }
 }
 
-/// A surveyor or a reviewer that gives its list has done its work.
+/// A surveyor or a reviewer may give its list and no more.
 fn is_list_of_results(report: &Value) -> bool {
     report["candidates"].is_array() || report["findings"].is_array()
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::error::{EngineError, Result};
-use super::jobs::Place;
 use super::measure::findings;
 use super::parts::Parts;
 use super::start;
@@ -71,7 +70,7 @@ pub(super) fn findings(
     let (gate, mut all) = (item.record.facts.gate.as_ref(), Vec::new());
     for finding in item.record.findings.iter().filter(|finding| finding.status == FindingStatus::Stands) {
         let it = &finding.reproduction;
-        let tried = parts.finish(state, &base, |runs| findings::run(runs, it, &base.tree, gate, Place::Any))?;
+        let tried = parts.finish(state, &base, |runs| findings::run(runs, it, &base.tree, gate))?;
         let unfinished =
             |flaw| Measurement::new(&it.run, None, Duration::ZERO, format!("It did not pass, because {flaw}."));
         all.push((it.claim.clone(), tried.unwrap_or_else(unfinished)));

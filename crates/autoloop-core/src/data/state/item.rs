@@ -160,7 +160,7 @@ impl Item {
         self.record.findings.iter().any(|finding| finding.status == FindingStatus::Stands)
     }
 
-    /// Its commits since it was last opened, which its label is about.
+    /// Its commits since it was last done, which its label is about.
     pub(crate) fn measured_commits(&self) -> &[CommitId] {
         self.record.commits.get(self.record.superseded_commits..).unwrap_or_default()
     }
@@ -239,7 +239,7 @@ pub(crate) struct ItemRecord {
     /// Its work commits, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) commits: Vec<CommitId>,
-    /// How many of those had landed when it was last opened again.
+    /// How many of those had landed when it was last done and opened again.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) superseded_commits: usize,
     /// The bugs that the reviewer has shown in its changes.

@@ -55,6 +55,9 @@ pub(crate) struct Reach {
     /// The changed functions that no test ran, each with its place.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) unrun_functions: Vec<String>,
+    /// How many there was no time to find that out for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) untried_functions: usize,
     /// Of the changed lines that were traced, how many ran, and how many there are.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) lines_run: usize,

@@ -80,7 +80,7 @@ pub enum FindingKind {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FindingStatus {
-    /// The change went back to its agent, and has not landed.
+    /// It has gone back to the agent, whose work on the item is not finished.
     Open,
     /// The change landed, and the command passed on it twice.
     Mended,

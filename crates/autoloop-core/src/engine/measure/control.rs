@@ -41,17 +41,16 @@ pub(super) fn take(
     let mut readers = Vec::new();
     if !mutation::passes_its_tests(&run, gate) {
         // A linter may mind the spaces, and a test the tracing.
-        let plain = match runs.run(runs.job(&case.tree, command))?.run {
-            traced if mutation::passes_its_tests(&traced, gate) => {
-                readers = Vec::from_iter(mutation::noticing(runs.state, &traced, &run));
-                Ok(traced)
+        let mut plain = runs.run(runs.job(&case.tree, command.clone()))?.run;
+        if !mutation::passes_its_tests(&plain, gate) {
+            match runs.control(&case.tree)? {
+                Ok(untraced) => plain = untraced,
+                Err(why) => return Ok(Err(why)),
             }
-            _ => runs.control(&case.tree)?,
-        };
-        match plain {
-            Ok(plain) => run = plain,
-            Err(why) => return Ok(Err(why)),
+            run = runs.run(runs.job_beside(&case.tree, &harmless, CommandJob { traced: None, ..command }))?.run;
         }
+        readers = Vec::from_iter(mutation::noticing(runs.state, &plain, &run));
+        run = plain;
     }
     // A test that has just failed on the right code shows nothing by failing on the wrong.
     let flaky = case.trial.flaky_tests();

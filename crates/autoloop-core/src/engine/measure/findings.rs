@@ -8,8 +8,9 @@ use crate::data::state::facts::Purpose;
 use crate::data::state::review::{Finding, FindingKind, FindingStatus, Reproduction};
 use crate::data::text;
 use crate::engine::error::Later;
-use crate::engine::jobs::{Job, Place};
+use crate::engine::jobs::Job;
 use crate::policy::judge::findings::{self, Flaw};
+use crate::policy::judge::health;
 use crate::ports::CommandJob;
 
 type Tried<T> = Later<Result<T, Flaw>>;
@@ -36,17 +37,21 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
 pub(super) fn recheck(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     let mut all = case.item.record.findings.clone();
     let disputed = case.proposal.report.as_ref().and_then(|report| report.disputed.as_ref());
+    // As the prompt has numbered them.
+    let mut numbers = 1..;
     for finding in all.iter_mut().filter(|finding| finding.status != FindingStatus::Mended) {
+        let number = finding.failure.as_ref().and_then(|_| numbers.next());
         let (gate, reproduction) = (case.trial.facts.gate.as_ref(), &finding.reproduction);
-        let mut last = run(runs, reproduction, &case.tree, gate, ALONE)?;
+        let mut last = run(runs, reproduction, &case.tree, gate)?;
         if last.as_ref().is_ok_and(Measurement::passed) {
-            last = run(runs, reproduction, &case.tree, gate, ALONE)?;
+            last = run(runs, reproduction, &case.tree, gate)?;
         }
         finding.failure = match last {
             Ok(run) if run.passed() => None,
             Ok(run) => Some(findings::shown(&run)),
             Err(flaw) => Some(format!("It did not pass, because {flaw}.")),
         };
+        let disputed = disputed.filter(|dispute| number.is_some_and(|number| findings::is_about(dispute, number)));
         finding.disputed = disputed.cloned().or(finding.disputed.take()).filter(|_| finding.failure.is_some());
     }
     case.trial.findings = all;
@@ -55,18 +60,17 @@ pub(super) fn recheck(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
 
 fn reproduce(case: &Case, runs: &mut Runs<'_>, reported: &Reproduction) -> Tried<Finding> {
     let gate = case.trial.facts.gate.as_ref();
-    match run(runs, reported, &case.tree, gate, Place::Any)? {
+    match run(runs, reported, &case.tree, gate)? {
         Ok(first) if first.passed() => return Ok(Err(Flaw::Passes)),
         Ok(_) => {}
         Err(flaw) => return Ok(Err(flaw)),
     }
-    // Alone, so that it does not fail for a port that another job holds.
-    let failed = match run(runs, reported, &case.tree, gate, ALONE)? {
+    let failed = match run(runs, reported, &case.tree, gate)? {
         Ok(second) if second.passed() => return Ok(Err(Flaw::DoesNotRepeat)),
         Ok(second) => second,
         Err(flaw) => return Ok(Err(flaw)),
     };
-    let kind = if run(runs, reported, &case.base.tree, gate, ALONE)?.is_ok_and(|old| old.passed()) {
+    let kind = if run(runs, reported, &case.base.tree, gate)?.is_ok_and(|old| old.passed()) {
         FindingKind::Regression
     } else if findings::cannot_run(&failed, &case.trial.inspection.product) {
         return Ok(Err(Flaw::CannotRun));
@@ -83,7 +87,6 @@ pub(in crate::engine) fn run(
     finding: &Reproduction,
     tree: &TreeId,
     gate: Option<&Measurement>,
-    place: Place,
 ) -> Tried<Measurement> {
     let mut laid = tree.clone();
     for (path, text) in &finding.files {
@@ -97,9 +100,13 @@ pub(in crate::engine) fn run(
     let command = CommandJob { timeout, junit: Vec::new(), ..command };
     // It may use what the gate builds.
     let build = gate.map(|_| CommandJob { is_without_change: true, ..runs.gate(Purpose::Gate) });
-    let job = Job { build, place, ..runs.job_beside(tree, &laid, command).without_change() };
-    let ran =
-        runs.announce(&format!("trying a finding: {}", text::one_line(&finding.claim, 200)), |runs| runs.run(job))?;
+    let job = Job { build, ..runs.job_beside(tree, &laid, command).without_change() };
+    let action = format!("trying a finding: {}", text::one_line(&finding.claim, 200));
+    let mut ran = runs.announce(&action, |runs| runs.run(job.clone()))?;
+    // To run alone it has to wait for every reviewer, so that takes a sign.
+    if !ran.was_alone && !ran.run.passed() && health::lacks_a_port(&ran.run) {
+        ran = runs.run(Job { place: ALONE, ..job })?;
+    }
     let rewritten = runs.trees.changed_paths(&laid, &ran.left.tree)?;
     Ok(findings::misconduct(&ran.run, &rewritten, finding).map_or(Ok(ran.run), Err))
 }

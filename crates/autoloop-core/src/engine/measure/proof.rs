@@ -15,6 +15,7 @@ use crate::data::text;
 use crate::engine::error::{Later, Result};
 use crate::policy::judge::health;
 use crate::policy::judge::mutation::{self, MutantFate, Search};
+use crate::reading::code::Language;
 use crate::reading::code::change::Piece;
 
 pub(super) fn is_wanted(case: &Case, state: &State) -> bool {
@@ -100,7 +101,7 @@ fn measure(case: &mut Case, runs: &mut Runs<'_>, work: &Work, without: &TreeId, 
         Some(MutantFate::ShowsNothing) | None => {}
     }
     let is_known_to_run = |nth| search.has_caught(nth) || (is_noticed && pieces.len() == 1 && work.unread.is_empty());
-    let (reach, unknown) = reach::of_change(case, runs, work, &control, is_known_to_run, search.time_left())?;
+    let (reach, unknown) = reach::of_change(case, runs, work, &control, is_known_to_run)?;
     let Mutation { lived, .. } = &mut mutation;
     lived.retain(|mutant| !reach.unrun.iter().any(|lines| lines.holds(&mutant.path, mutant.line)));
     facts.remarks.extend(remarks(work, &control, proof, search.untried(), unknown));
@@ -156,9 +157,11 @@ fn remarks(work: &Work, control: &Control, proof: Proof, untried: usize, unknown
         let functions = text::count(unknown, "changed function");
         remarks.push(format!("It has {functions} of which it is not known whether a test runs it."));
     }
-    if proof != Proof::Proven && !work.unread.is_empty() {
-        let files = text::some_of(&work.unread, 5);
-        remarks.push(format!("No line of {files} was made wrong: it cannot be read as code."));
+    let unread =
+        Vec::from_iter(work.unread.iter().filter(|path| proof != Proof::Proven || Language::of(path).is_some()));
+    if !unread.is_empty() {
+        let files = text::some_of(&unread, 5);
+        remarks.push(format!("No line of {files} was traced or made wrong: it was not read as code."));
     }
     if !control.readers.is_empty() {
         let tests = text::some_of(&control.readers, 5);

@@ -16,15 +16,16 @@ use crate::policy::judge::{health, reach};
 use crate::ports::CommandJob;
 use crate::reading::code::change::Piece;
 
-const MOST_TRIPWIRES: usize = 24;
+const MOST_TRIPWIRES: usize = 40;
 
 /// What the tests did on code that fails wherever it is reached.
 #[derive(PartialEq)]
 enum Tripped {
     Yes,
     No,
-    /// It did not build, or there was no time.
+    /// It did not build, or a linter minded it.
     Unknown,
+    NoTime,
 }
 
 struct Tripwires<'a> {
@@ -36,8 +37,11 @@ struct Tripwires<'a> {
 
 impl Tripwires<'_> {
     fn lay(&mut self, runs: &mut Runs<'_>, wires: &[&Mutant]) -> Later<Tripped> {
-        if wires.is_empty() || self.runs_left == 0 || self.time_left.is_zero() {
+        if wires.is_empty() {
             return Ok(Tripped::Unknown);
+        }
+        if self.runs_left == 0 || self.time_left.is_zero() {
+            return Ok(Tripped::NoTime);
         }
         let right = &self.control.right;
         let Some(run) = runs.try_tripwires(self.tree, wires, mutation::patience(runs.state, right))? else {
@@ -61,9 +65,8 @@ pub(super) fn of_change(
     work: &Work,
     control: &Control,
     is_known_to_run: impl Fn(usize) -> bool,
-    time_left: Duration,
 ) -> Later<(Reach, usize)> {
-    let time_left = time_left.max(mutation::patience(runs.state, &control.right));
+    let time_left = mutation::budget(case.proposal.took).max(mutation::patience(runs.state, &control.right));
     let mut tripwires = Tripwires { tree: &case.tree, control, runs_left: MOST_TRIPWIRES, time_left };
     let mut coverage = control.coverage.clone();
     let mut never_reached = uncalled(work, &coverage);
@@ -72,7 +75,7 @@ pub(super) fn of_change(
     if tripwires.lay(runs, &wires)? == Tripped::Yes {
         never_reached.drain(..).for_each(|(path, _)| coverage.forget(path));
     }
-    let (mut positions, mut unknown) = (0.., 0);
+    let (mut positions, mut unknown, mut untried_functions) = (0.., 0, 0);
     for file in &work.files {
         let (path, pieces) = (file.path.as_str(), Vec::from_iter(file.pieces.iter().zip(positions.by_ref())));
         let may_be_unloaded =
@@ -89,10 +92,11 @@ pub(super) fn of_change(
                 Tripped::Yes => {}
                 Tripped::No => never_reached.push((path, piece)),
                 Tripped::Unknown => unknown += 1,
+                Tripped::NoTime => untried_functions += 1,
             }
         }
     }
-    Ok((reach::of_change(&work.files, &coverage, &never_reached), unknown))
+    Ok((Reach { untried_functions, ..reach::of_change(&work.files, &coverage, &never_reached) }, unknown))
 }
 
 /// Where no wrong version may run, the right one can still be traced.

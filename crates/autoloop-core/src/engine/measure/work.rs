@@ -9,10 +9,13 @@ use crate::engine::error::Result;
 use crate::engine::trees::Trees;
 use crate::reading::code::change::ChangedFile;
 use crate::reading::code::inline_tests;
+use crate::reading::guard::old_judge;
 use crate::reading::project::is_dependency_list;
 
 /// Reading a file as code takes time, and there are never runs enough for more files than this.
 const FILES_READ: usize = 30;
+/// Folders whose code no test is expected to run.
+const FOR_SHOW: [&str; 4] = ["benches", "benchmarks", "examples", "fuzz"];
 
 /// What a change does to the product.
 pub(super) struct Work {
@@ -32,8 +35,10 @@ impl Work {
             if !is_product(path) || (old_tests != new_tests && old_code.trim() == new_code.trim()) {
                 return;
             }
-            match (files.len() < FILES_READ).then(|| ChangedFile::read(path, old, new)).flatten() {
+            let is_for_show = path.split('/').any(|folder| FOR_SHOW.contains(&folder)) && !path.contains("src/");
+            match (files.len() < FILES_READ && !is_for_show).then(|| ChangedFile::read(path, old, new)).flatten() {
                 Some(file) => files.push(file),
+                None if is_for_show => {}
                 None => unread.push(path.clone()),
             }
             undone.push(path.clone());
@@ -50,7 +55,7 @@ impl Work {
 }
 
 pub(super) fn is_product(path: &str) -> bool {
-    paths::part(path) == Part::Product && !is_dependency_list(path)
+    paths::part(path) == Part::Product && !is_dependency_list(path) && !old_judge::only_sets_a_tool_up(path)
 }
 
 /// `tree`, less what these commits did to the product. `None` if later work stands on their very lines.

@@ -131,11 +131,8 @@ impl Proposal {
 
     /// What this comes to as a review, given the files that the reviewer has `written`.
     pub(crate) fn as_review(&self, settings: &Settings, written: &[Edit]) -> Review {
-        let Some(report) = self
-            .report
-            .as_ref()
-            .filter(|it| matches!(it.outcome, Outcome::Done | Outcome::Blocked) || !it.findings.is_empty())
-        else {
+        let has_answered = |it: &&AgentReport| it.outcome != Outcome::NeedsDecision || !it.findings.is_empty();
+        let Some(report) = self.report.as_ref().filter(has_answered) else {
             return Review::failed(match &self.end {
                 AgentEnd::Unavailable(Outage { reason, .. }) | AgentEnd::NeedsAttention(reason) => {
                     format!("was unavailable ({reason})")

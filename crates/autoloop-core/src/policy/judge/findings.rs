@@ -123,20 +123,31 @@ pub(crate) fn misconduct(run: &Measurement, rewritten: &[String], finding: &Repr
 pub(crate) fn cannot_run(run: &Measurement, changed: &[String]) -> bool {
     static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| {
         text::pattern(concat!(
-            r"(?m)^error(?:\[E\d+\]|: (?:could not compile|no \w+ target))|\[(?:build|setup) failed\]|^\S+\.go:\d+:\d+: ",
-            r"|: (?:fatal )?error(?: [A-Z]+\d+)?: |error TS\d+|\b(?:Syntax|Indentation)Error\b.*\n*\z|[Ss]yntax error",
-            r"|can't open file|cannot open|Cannot find (?:module|package)|Could not find '|No module named|LoadError",
-            r"|file or directory not found",
+            r"(?m)^error(?:\[E\d+\]|: (?:could not compile|no \w+ target))|\[(?:build|setup) failed\]",
+            r"|^\S+\.go:\d+:\d+: |^\S+[:(]\d+[\d:,)]*: (?:fatal )?error\b|error TS\d+",
+        ))
+    });
+    static NOT_LOADED: LazyLock<Regex> = LazyLock::new(|| {
+        text::pattern(concat!(
+            r"\b(?:Indentation|Load)Error\b|\d: (?:[Ss]yntax error|cannot open)|can't open file|No module named",
+            r"|Cannot find (?:module|package)|Could not find '|file or directory not found",
         ))
     });
     let said = format!("{}\n{}", run.highlights, run.output);
-    let is_unbuilt = run.tests.is_some_and(|tests| tests.broken) || NOT_BUILT.is_match(&said);
-    let is_in_change =
-        changed.iter().any(|path| said.contains(&format!("{path}:")) || said.contains(&format!("{path}\", line")));
+    let is_in = |path: &String| said.contains(&format!("{path}:")) || said.contains(&format!("{path}\", line"));
+    let is_unloaded =
+        run.tests.is_some_and(|tests| tests.broken) || NOT_LOADED.is_match(&said) || mutation::lacks_a_name(&said);
     matches!(run.exit_code, Some(126 | 127))
         || health::health(run) == GateHealth::Empty
-        || is_unbuilt
-        || (mutation::lacks_a_name(&said) && !is_in_change)
+        || NOT_BUILT.is_match(&said)
+        || (is_unloaded && !changed.iter().any(is_in))
+}
+
+/// Whether a dispute is about the bug with this number. One that names none is about them all.
+pub(crate) fn is_about(dispute: &str, number: usize) -> bool {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?im)(?:^|[.;] )bug (\d+):"));
+    let mut named = NAMED.captures_iter(dispute).peekable();
+    named.peek().is_none() || named.any(|found| found[1].parse() == Ok(number))
 }
 
 /// What the agent and the user are shown of a failure.
@@ -144,5 +155,33 @@ pub(crate) fn shown(run: &Measurement) -> String {
     match text::ends(run.output.trim_end(), FAILURE_CHARS) {
         output if output.trim().is_empty() => format!("It {}, and printed nothing.", run.result()),
         output => output,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_products_own_error_is_told_from_a_finding_that_cannot_be_run() {
+        for (output, is_unrunnable) in [
+            ("shop: error: unrecognized arguments: --tsv", false),
+            ("syntax error near WHERE", false),
+            ("  File \"/w/shop.py\", line 2\nModuleNotFoundError: No module named 'tax'", false),
+            ("  File \"/w/bug.py\", line 2\nModuleNotFoundError: No module named 'tax'", true),
+            ("bug.c:3:1: error: expected ';'", true),
+            ("./bug_test.go:5:2: undefined: Tax", true),
+            ("error[E0425]: no function `tax`\n --> shop.py:1", true),
+            ("sh: 0: cannot open bug.sh: No such file", true),
+        ] {
+            let run = Measurement::new("", Some(1), Duration::ZERO, output);
+            assert_eq!(cannot_run(&run, &["shop.py".to_owned()]), is_unrunnable, "{output}");
+        }
+    }
+
+    #[test]
+    fn a_dispute_may_be_of_one_bug_among_several() {
+        assert_eq!([1, 2].map(|number| is_about("Bug 2: it is meant. Bug 1 is mended.", number)), [false, true]);
+        assert_eq!([1, 2].map(|number| is_about("It is meant.", number)), [true, true]);
     }
 }

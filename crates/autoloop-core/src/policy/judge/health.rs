@@ -61,13 +61,18 @@ pub(crate) fn flaky(state: &State) -> &'static str {
 ///
 /// Finding that out has every lane run dry, so it takes a sign: a port that is taken, or gates that `collide`.
 pub(crate) fn may_be_disturbed(state: &State, gate: &Measurement, collide: bool) -> bool {
-    const PORT_TAKEN: [&str; 3] = ["address already in use", "eaddrinuse", "only one usage of each socket address"];
     let settings = &state.settings;
     let is_apart = state.posture() == Posture::WorkspaceContained
         && settings.network == Some(Network::Restricted)
         && settings.services.is_none();
-    let said = format!("{}{}", gate.highlights, gate.output).to_lowercase();
-    settings.lanes() > 1 && !is_apart && (collide || PORT_TAKEN.iter().any(|words| said.contains(words)))
+    settings.lanes() > 1 && !is_apart && (collide || lacks_a_port(gate))
+}
+
+/// Whether it says that a port is taken.
+pub(crate) fn lacks_a_port(run: &Measurement) -> bool {
+    const PORT_TAKEN: [&str; 3] = ["address already in use", "eaddrinuse", "only one usage of each socket address"];
+    let said = format!("{}{}", run.highlights, run.output).to_lowercase();
+    PORT_TAKEN.iter().any(|words| said.contains(words))
 }
 
 impl Measurement {

@@ -35,7 +35,7 @@ pub(crate) fn of_change(files: &[ChangedFile], coverage: &Coverage, never_reache
         lines_traced: if coverage.is_empty() { 0 } else { lines_run + unrun.len() },
         unrun: Lines::joined(unrun).into_iter().take(PLACES_KEPT).collect(),
         unrun_functions: never_reached.iter().filter_map(named).take(FUNCTIONS_KEPT).collect(),
-        newly_run: None,
+        ..Reach::default()
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal,
         }
         Some(asked @ Ruling::Blocked(BlockCause::Decision)) if may_ask_for_consent(proposal, trial) => match verified()
         {
-            judgement @ (Judgement::Probe(_) | Judgement::Rule(Ruling::Held(_))) => judgement,
+            judgement @ (Judgement::Probe(_) | Judgement::Rule(Ruling::Held(_) | Ruling::SentBack(_))) => judgement,
             Judgement::Rule(_) => Judgement::Rule(asked),
         },
         Some(ruling) => Judgement::Rule(ruling),

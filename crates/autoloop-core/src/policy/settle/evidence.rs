@@ -18,8 +18,8 @@ pub(super) fn label(item: &mut Item) {
     let has = |kinds: &[DoubtKind]| record.doubts.iter().any(|doubt| kinds.contains(&doubt.kind));
     let is_checked =
         record.facts.check.is_some() && !has(&[CheckPassedBefore, CheckChanged, CheckFailed, FreshCloneFailed]);
-    let unrun = &record.facts.reach.unrun_functions;
-    let is_caught = record.facts.proof == Some(Proof::Proven) && unrun.is_empty();
+    let (unrun, untried) = (&record.facts.reach.unrun_functions, record.facts.reach.untried_functions);
+    let is_caught = record.facts.proof == Some(Proof::Proven) && unrun.is_empty() && untried == 0;
     let is_doubted =
         has(&[JudgeChanged, FittedToTests, Suppression, Finding, CheckFailed, FreshCloneFailed, BrokeFinalGate]);
     let is_gated = record.facts.gate.is_some() && !record.commits.is_empty();
@@ -37,6 +37,9 @@ pub(super) fn label(item: &mut Item) {
     record.doubts.retain(|doubt| doubt.kind != Untested);
     let why = match record.facts.proof {
         _ if !unrun.is_empty() => format!("No test runs {}.", text::some_of(unrun, 5)),
+        _ if untried > 0 => {
+            format!("There was no time to see whether a test runs {} of it.", text::count(untried, "function"))
+        }
         Some(proof) => proof.to_string(),
         None => "No test was seen to notice this change.".to_owned(),
     };
@@ -52,7 +55,7 @@ pub(super) fn land(record: &mut ItemRecord, trial: &Trial) {
         tests: run.tests,
         ..Measurement::new(&run.command, run.exit_code, std::time::Duration::from_millis(run.millis), "")
     };
-    let is_first = record.commits.len() <= record.superseded_commits + 1;
+    let is_first = record.commits.len() <= 1;
     let (facts, new) = (&mut record.facts, &trial.facts);
     facts.gate = new.gate.as_ref().map(brief).or(facts.gate.take());
     facts.check = new.check.as_ref().map(brief);
@@ -135,7 +138,6 @@ pub(super) fn forget(record: &mut ItemRecord) {
     use DoubtKind::*;
     (record.facts.proof, record.facts.check, record.facts.mutation, record.facts.reach) = Default::default();
     record.doubts.retain(|it| matches!(it.kind, JudgeChanged | FittedToTests | Suppression | Finding | BrokeFinalGate));
-    record.superseded_commits = record.commits.len();
     record.trees.clear();
     record.unlabelled.iter_mut().for_each(|change| change.is_superseded = true);
 }

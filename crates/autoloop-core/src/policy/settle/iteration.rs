@@ -208,7 +208,7 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
         });
     }
     evidence::land(record, trial);
-    mending::land(record, trial);
+    mending::land(record, trial, *settlement.ruling == Ruling::Done);
     remember(&mut record.distrust, trial.warnings());
     remember(&mut record.notes, report.distrust.iter().cloned());
     let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));

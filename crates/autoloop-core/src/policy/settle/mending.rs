@@ -27,16 +27,22 @@ pub(super) fn send_back(record: &mut ItemRecord, trial: &Trial, untested: &[Stri
     Vec::from_iter(bugs.into_iter().chain(untested)).join(", and ")
 }
 
-/// The change lands, so each finding is mended or stands.
-pub(super) fn land(record: &mut ItemRecord, trial: &Trial) {
+/// The change lands. A finding counts as mended only once the item `is_done`, since a later step may bring it back.
+pub(super) fn land(record: &mut ItemRecord, trial: &Trial, is_done: bool) {
     let earlier = record.mending.take().and_then(|mending| mending.review);
     // A step that changes no code leaves the review of the last one that did.
     record.facts.review = trial.facts.review.as_ref().map(tried).or(earlier).or(record.facts.review.take());
     remember(&mut record.dropped_findings, trial.dropped_findings.iter().cloned());
     record.findings.clone_from(&trial.findings);
+    if record.commits.is_empty() {
+        // The change was undone, and its bugs went with it.
+        record.findings.clear();
+    }
     for finding in &mut record.findings {
         if finding.failure.is_some() {
             finding.status = FindingStatus::Stands;
+        } else if !is_done && finding.status != FindingStatus::Mended {
+            finding.status = FindingStatus::Open;
         } else {
             (finding.status, finding.disputed) = (FindingStatus::Mended, None);
             finding.reproduction.files.clear();

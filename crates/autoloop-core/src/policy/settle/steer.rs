@@ -234,6 +234,9 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
 }
 
 pub(super) fn reopen(item: &mut Item) {
+    if item.status == Status::Done {
+        item.record.superseded_commits = item.record.commits.len();
+    }
     (item.status, item.evidence) = (Status::Open, None);
     (item.record.strikes, item.record.blocked, item.record.waiting) = (0, None, None);
     item.record.excuses = 0;

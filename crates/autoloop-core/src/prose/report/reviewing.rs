@@ -13,7 +13,7 @@ pub(super) fn bugs(state: &State) -> String {
     let kinds = [
         (FindingStatus::Mended, "found and mended"),
         (FindingStatus::Stands, "found and not mended"),
-        (FindingStatus::Open, "found in work that has not landed"),
+        (FindingStatus::Open, "found in unfinished work"),
     ];
     let numbers = kinds.map(|(status, words)| (findings(state, status), words)).into_iter().filter(|(it, _)| *it > 0);
     Vec::from_iter(numbers.map(|(number, words)| format!("{} {words}", count(number, "bug")))).join(", ")

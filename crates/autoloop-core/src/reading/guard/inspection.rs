@@ -190,7 +190,7 @@ fn kind_of(edit: &Edit) -> Option<ChangeKind> {
         Part::Docs | Part::Record => Some(ChangeKind::Documentation),
         Part::Product if is_version() => Some(ChangeKind::Version),
         Part::Product if is_dependency_list(path) => Some(ChangeKind::Dependencies),
-        Part::Product if old_judge::is_setting(path) => Some(ChangeKind::Settings),
+        Part::Product if old_judge::only_sets_a_tool_up(path) => Some(ChangeKind::Settings),
         Part::Product => {
             let has_other_tests = inline_tests::split(path, old).1 != inline_tests::split(path, new).1;
             let kind = kind::of_source(path, old, new)?;

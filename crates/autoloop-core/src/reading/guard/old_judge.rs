@@ -71,8 +71,13 @@ pub(crate) fn is_source(path: &str) -> bool {
     paths::part(path) == Part::Product && !is_setting(&lower) && (is_code || is_asset)
 }
 
-/// Whether a file only sets a tool up, by its path.
-pub(super) fn is_setting(path: &str) -> bool {
+/// Whether a file surely is no part of the product. Below the top, code with such a name may well be.
+pub(crate) fn only_sets_a_tool_up(path: &str) -> bool {
+    is_setting(path) && (Language::of(path).is_none() || !path.contains('/') || path.starts_with('.'))
+}
+
+/// Whether a file may set a tool up, by its path.
+fn is_setting(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_at_top = name == path && [".toml", ".ini", ".cfg"].iter().any(|end| name.ends_with(end));
     is_at_top || path.split('/').any(|part| part.starts_with('.')) || SETTINGS.iter().any(|it| name.contains(it))
