@@ -22,6 +22,8 @@ for commit in $(git -C "$source" rev-list --first-parent --max-count "$commits" 
     held=$(verdict 'if .decisions == [] then "" else "held, then " end')
     [ -z "$held" ] || { autoloop answer task yes && autoloop run || true; } >>"$work/log" 2>&1
     echo "${commit:0:10} $held$(verdict '.items[0].evidence // "REFUSED"'): $(git log -1 --format=%s "$commit")"
-    verdict '"    changes \(.changed.product | length) product and \(.changed.tests | length) test files",
+    runs=$(autoloop log --json | jq -s 'map(select(.event == "command_finished" and .item and .purpose != "setup")) | length')
+    verdict '"    changes \(.changed.product | length) product and \(.changed.tests | length) test files"
+        + ", kind \(.items[0].kind // "code"), '"$runs"' runs of the gate",
         (.open[] | "    \(.reason)"), (.items[0].doubts[] | "    \(.kind): \(.text)")'
 done

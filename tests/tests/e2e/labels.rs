@@ -1,5 +1,7 @@
 //! The label and the lines to read that each kind of change gets, on real test runners.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::project;
@@ -14,7 +16,9 @@ const HELPERS: &str = r#"expect() { printf '\n    def test_new(self):\n        s
 fn item_after(files: &[(&str, &str)], gate: &str, title: &str, work: &str) -> String {
     let mut project = project();
     let runners = concat!(env!("CARGO_MANIFEST_DIR"), "/js-runners/node_modules/.bin");
-    project.set("PATH", format!("{runners}:{}", project.env["PATH"]));
+    let go = which::which("go").ok().filter(|_| gate.starts_with("go "));
+    let tools = go.as_deref().and_then(Path::parent).unwrap_or(Path::new(runners));
+    project.set("PATH", format!("{}:{}", tools.display(), project.env["PATH"]));
     project.commit(files);
     let agent = format!("{HELPERS}\nreport done\n{work}");
     project.run(&agent, &[title, "--verify", gate, "--attempts", "1", "--no-fresh-clone"]).exits(0);

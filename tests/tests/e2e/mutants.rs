@@ -111,11 +111,11 @@ fn the_reports_that_it_writes_are_read_before_they_are_thrown_away() {
     for is_old in [false, true] {
         let mut project = project();
         is_old.then(|| use_an_old_bubblewrap(&project));
-        let gate = r#"mkdir -p data; python3 -c 'import shop; assert shop.double(4) == 8' 2>/dev/null || failure='<failure/>'
+        let gate = r#"mkdir -p data; python3 -c 'import shop; n = int(open("tests/n").read()); assert shop.double(n) == n + n' 2>/dev/null || failure='<failure/>'
             echo "<testsuite><testcase name='doubles'>$failure</testcase></testsuite>" > data/report.xml; [ -z "$failure" ]"#;
-        project.commit(&[("shop.py", "def double(n):\n    return 8\n"), (".gitignore", "data/\n")]);
+        project.commit(&[("shop.py", "def double(n):\n    return 8\n"), ("tests/n", "4"), (".gitignore", "data/\n")]);
         project.drop_root();
-        let agent = r"printf 'def double(n):\n    return n * 2\n' > shop.py; report done";
+        let agent = r"printf 'def double(n):\n    return n * 2\n' > shop.py; echo 5 > tests/n; report done";
         project.run(agent, &["Task", "--verify", gate, "--junit", "data/report.xml"]).exits(0).says("doubles");
         assert_eq!([project.statuses(), project.sh("ls ../tmp")], ["task=proven", ""], "{is_old}");
     }
