@@ -9,14 +9,15 @@ source=$(realpath "$1") setup=$2 gate=$3 commits=${4:-25}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export AUTOLOOP_HOME=$work/home GIT_CONFIG_GLOBAL=$work/gitconfig
-printf '[user]\nname = replay\nemail = replay@localhost\n' >"$GIT_CONFIG_GLOBAL"
+printf '[user]\nname = replay\nemail = replay@localhost\n[init]\ndefaultBranch = main\n' >"$GIT_CONFIG_GLOBAL"
 
 verdict() { autoloop report --format json | jq -r "$1"; }
 
 for commit in $(git -C "$source" rev-list --first-parent --max-count "$commits" HEAD); do
     cd "$work" && rm -rf project home && git clone -q --shared "$source" project && cd project
     git switch -q -C replay "$commit~"
-    agent="git diff --binary $commit~ $commit | git apply --allow-empty && echo LOOP_COMPLETE"
+    git log -1 --format=%s "$commit" | jq -R '{outcome: "done", summary: .}' >"$work/report.json"
+    agent="git diff --binary $commit~ $commit | git apply --allow-empty && cp '$work/report.json' \"\$AUTOLOOP_REPORT\""
     autoloop run Replay --command "$agent" --setup "$setup" --verify "$gate" --attempts 1 --accept-failing \
         --no-fresh-clone --no-push --permission-mode unattended-full-access --yes >"$work/log" 2>&1 || true
     held=$(verdict 'if .decisions == [] then "" else "held, then " end')

@@ -30,7 +30,8 @@ fn a_regression_is_reproduced_mended_and_reported() {
     let finding = &report["items"][0]["findings"][0];
     assert_eq!([&finding["kind"], &finding["status"], &finding["run"]], ["regression", "mended", "./empty.sh"]);
     assert_eq!(project.landed(), "double.sh");
-    project.autoloop(&["reproduce", "task"]).exits(1).says("nor has any other");
+    project.autoloop(&["reproduce", "task"]).exits(0).says("nothing to run");
+    project.autoloop(&["reproduce", "other"]).exits(1).says("no item other");
 }
 
 #[test]

@@ -18,16 +18,14 @@ pub(crate) struct ReproduceArgs {
 pub(crate) fn reproduce(branch: Option<&str>, args: &ReproduceArgs) -> Result {
     let checkout = select::checkout()?;
     let run = select::to_read(&checkout, branch)?;
-    let Some(item) = run.state.item(&args.id.as_str().into()).filter(|item| item.has_standing_finding()) else {
-        let with_bugs = run.state.queue.iter().filter(|item| item.has_standing_finding());
-        let rows = Vec::from_iter(with_bugs.map(terminal::item_row));
-        let others =
-            if rows.is_empty() { "nor has any other".to_owned() } else { format!("these have:\n{}", rows.join("\n")) };
-        return Err(Error::Refused(format!(
-            "no item {} has a bug that was not mended; {others}",
-            one_line(&args.id, 200)
-        )));
+    let id = one_line(&args.id, 200);
+    let Some(item) = run.state.item(&args.id.as_str().into()) else {
+        return Err(Error::Refused(format!("the run has no item {id}; `autoloop status` lists its items")));
     };
+    if !item.has_standing_finding() {
+        terminal::print(&format!("Item {id} has no bug that was not mended, so there is nothing to run."));
+        return Ok(Exit::Done);
+    }
     let mut gates = Gates::default();
     if checkout.needs_consent(&run) {
         launch::agree_to_commands(&run.state, "pass --yes to run its commands here")?;

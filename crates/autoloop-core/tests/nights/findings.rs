@@ -70,6 +70,8 @@ fn a_bug_that_is_not_mended_in_two_rounds_or_is_disputed_lands_as_a_doubt() {
         assert!(report.lines().next().unwrap().contains("1 bug found and not mended"), "{report}");
         let first = report.split("\n\n").nth(1).unwrap();
         assert!(first.contains(words) && first.contains("autoloop reproduce a"), "{report}");
+        assert!(report.contains("autoloop answer a") && report.contains("Item a has a bug"), "{report}");
+        assert_eq!(night.report().items[0].summary.as_deref(), Some("Add a discount"));
         assert_eq!(Offer::of(&night.state, &Fates::default()).items, []);
     }
 }

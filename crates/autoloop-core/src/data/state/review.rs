@@ -96,6 +96,9 @@ spelled_as_in_json!(FindingKind, FindingStatus);
 pub(crate) struct Mending {
     /// How often it has gone back.
     pub(crate) rounds: u32,
+    /// What its first session said of it, which stays the subject of its commit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) summary: Option<String>,
     /// The last review, and a digest of the code that it was of. The same code is not reviewed twice.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) review: Option<Review>,
@@ -126,7 +129,7 @@ impl FindingKind {
     pub(crate) fn words(self) -> &'static str {
         match self {
             Self::Regression => "It passed before the change.",
-            Self::Unmet => "It failed before the change too.",
+            Self::Unmet => "The old code fails it too, so it is something that the item asked for and did not get.",
         }
     }
 }

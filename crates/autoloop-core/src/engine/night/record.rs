@@ -21,7 +21,7 @@ use crate::policy::schedule::gate_outage::GateOutage;
 use crate::policy::schedule::reserve::Reserve;
 use crate::policy::schedule::wait::Waits;
 use crate::policy::settle::iteration::{Settlement, settle};
-use crate::policy::settle::{autopilot, books, rest, waiting};
+use crate::policy::settle::{autopilot, books, mending, rest, waiting};
 use crate::ports::{Advance, Event};
 use crate::prose::{commit, log};
 
@@ -51,8 +51,11 @@ pub(super) fn record(parts: &mut Parts, underway: &mut Underway, mut run: Run, r
         candidate.proposal.doubts.push(doubt);
     }
     keep_reserve(parts, &run.state, assignment.runner, &mut candidate.proposal)?;
-    let (proposal, trial) = (&candidate.proposal, &trial);
     let at = run.state.position(&assignment.item).filter(|_| assignment.role != Role::Survey);
+    if let Some(at) = at.filter(|_| ruling.lands()) {
+        mending::restore_words(&run.state.queue[at].record, &mut candidate.proposal);
+    }
+    let (proposal, trial) = (&candidate.proposal, &trial);
     let kept = match not_yet_redone(parts, at.map(|at| &run.state.queue[at]), &flight, &candidate)? {
         _ if ruling.lands() => None,
         Some(earlier) => Some(earlier),

@@ -107,7 +107,9 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
             note_failure(item, fault, settlement);
             (Verdict::Carried, fault.reason.clone())
         }
-        Ruling::SentBack(untested) => (Verdict::SentBack, mending::send_back(&mut item.record, trial, untested)),
+        Ruling::SentBack(untested) => {
+            (Verdict::SentBack, mending::send_back(&mut item.record, proposal, trial, untested))
+        }
         Ruling::Clash(fault) => {
             let landed = proposal.landed_meanwhile.as_deref().unwrap_or_default();
             let reason = format!("the change passes alone, but {} once it was merged with {landed}", fault.reason);

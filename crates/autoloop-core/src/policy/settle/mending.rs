@@ -5,18 +5,20 @@ use crate::data::state::evidence::{Doubt, DoubtKind};
 use crate::data::state::review::{Finding, FindingStatus};
 use crate::data::state::{ItemRecord, Review, ReviewVerdict};
 use crate::data::text;
+use crate::policy::judge::attempt::Proposal;
 use crate::policy::judge::trial::Trial;
 
 const MENDED_KEPT: usize = 20;
 
 /// Gives why it goes back, to follow "because".
-pub(super) fn send_back(record: &mut ItemRecord, trial: &Trial, untested: &[String]) -> String {
+pub(super) fn send_back(record: &mut ItemRecord, proposal: &Proposal, trial: &Trial, untested: &[String]) -> String {
     record.findings.clone_from(&trial.findings);
     remember(&mut record.dropped_findings, trial.dropped_findings.iter().cloned());
     // The gate has passed, so the next session need not hear how it once failed.
     (record.failures, record.failing) = Default::default();
     let mending = record.mending.get_or_insert_default();
     mending.rounds += 1;
+    mending.summary = mending.summary.take().or(proposal.summary().map(str::to_owned));
     mending.untested.extend_from_slice(untested);
     if let Some(review) = trial.facts.review.as_ref().filter(|review| review.verdict != ReviewVerdict::Failed) {
         (mending.review, mending.reviewed) = (Some(tried(review)), Some(trial.inspection.product_digest));
@@ -25,6 +27,14 @@ pub(super) fn send_back(record: &mut ItemRecord, trial: &Trial, untested: &[Stri
     let bugs = (bugs > 0).then(|| format!("the reviewer has shown {} in it", text::count(bugs, "bug")));
     let untested = (!untested.is_empty()).then(|| format!("no test runs {}", text::some_of(untested, 5)));
     Vec::from_iter(bugs.into_iter().chain(untested)).join(", and ")
+}
+
+/// A session that mends a change tends to describe only that, so a change that lands keeps its first words.
+pub(crate) fn restore_words(record: &ItemRecord, proposal: &mut Proposal) {
+    if let Some((mending, report)) = record.mending.as_ref().zip(proposal.report.as_mut()) {
+        report.summary = mending.summary.clone().or(report.summary.take());
+        report.explanation = report.explanation.take().or(record.explanation.clone());
+    }
 }
 
 /// The change lands. A finding counts as mended only once the item `is_done`, since a later step may bring it back.

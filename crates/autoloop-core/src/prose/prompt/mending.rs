@@ -20,7 +20,7 @@ pub(super) fn to_mend(item: &Item) -> String {
     if let Some(untested) = record.mending.as_ref().map(|mending| &mending.untested).filter(|it| !it.is_empty()) {
         parts.push(format!(
             "When the change was last measured, no test ran {}. Add a test that does, or take out what is not needed. \
-             If no test can reach it, say why under `distrust`. Your `summary` describes the whole change.\n",
+             If no test can reach it, say why under `distrust`.\n",
             text::some_of(untested, 20)
         ));
     }

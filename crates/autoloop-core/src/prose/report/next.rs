@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::context::{Context, Surroundings};
 use crate::data::phase::Phase;
-use crate::data::state::{Consent, Item, ItemId, State};
+use crate::data::state::{Consent, Item, ItemId, State, Status};
 use crate::data::text::{self, one_line};
 use crate::policy::launch::flags_to_carry_on;
 use crate::policy::morning::offer::Offer;
@@ -79,6 +79,17 @@ pub(super) fn steps(state: &State, context: &Context) -> Vec<NextStep> {
         } else {
             steps.push(step("accept", format!("shows {items}, and puts what you accept on your branch")));
             steps.extend(surroundings.has_remote.then(|| step("pr", format!("makes a pull request of {items}"))));
+        }
+    }
+    for item in state.queue.iter().filter(|it| it.has_standing_finding() && !context.fates.contains_key(&it.id)).take(3)
+    {
+        let id = shell_words::quote(&item.id.to_string()).into_owned();
+        if item.status == Status::Done {
+            steps.push(step(
+                &format!("answer {id} \"Mend it\""),
+                format!("gives item {} back to its agent, with its bug", item.id),
+            ));
+            steps.push(step(&format!("accept {id}"), format!("takes item {} as it is", item.id)));
         }
     }
     let stuck = state.retriable().len();

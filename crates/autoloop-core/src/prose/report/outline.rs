@@ -71,6 +71,9 @@ impl Report {
         };
         let or_nothing = |points: Vec<_>| if points.is_empty() { vec![Point::plain("Nothing.")] } else { points };
         let of_run = self.distrust.iter().take(self.distrust_of_run).map(Point::plain);
+        let with_bugs = self.items.iter().filter(|item| item.findings_that(FindingStatus::Stands).next().is_some());
+        let of_run =
+            of_run.chain(with_bugs.map(|it| Point::plain(format!("Item {} has a bug that was not mended.", it.id))));
         let sections = [
             ("Bugs that were not mended", take(Group::WithBug)),
             ("Decisions for you", or_nothing(self.question_points())),
@@ -191,7 +194,7 @@ fn findings(item: &ItemReport) -> Vec<Line> {
     let mut lines = Vec::from_iter(others.map(|finding| Line::Fact(finding.sentence.clone())));
     for finding in item.findings_that(FindingStatus::Stands) {
         lines.push(Line::Doubt(finding.sentence.clone()));
-        lines.extend(finding.output.iter().map(|it| Line::Output("What that command printed", text::ends(it, 600))));
+        lines.extend(finding.output.iter().map(|it| Line::Output("What that command printed", it.clone())));
         lines.push(match &finding.disputed {
             Some(why) => Line::Said(format!("The agent says that this is meant: {why}")),
             None => Line::Fact("The agent did not mend it.".to_owned()),
