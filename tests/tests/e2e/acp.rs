@@ -26,7 +26,8 @@ finish() { say 'Finished. {\"outcome\": \"done\", '; say '\"summary\": \"Add it\
 fn run(project: &Project, script: &str, args: &[&str]) -> Outcome {
     project.tool("agent", &format!("{SPEECH}{script}"));
     let work = if args.contains(&"--queue") { &[][..] } else { &["Task"] };
-    project.run("agent", &[work, &["--runner", "acp", "--no-review"], args].concat())
+    let review = if args.iter().any(|arg| arg.starts_with("--review")) { &[][..] } else { &["--no-review"] };
+    project.run("agent", &[work, &["--runner", "acp"], review, args].concat())
 }
 
 fn heard(project: &Project) -> Vec<Value> {

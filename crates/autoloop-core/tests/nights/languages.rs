@@ -48,6 +48,12 @@ fn comments_imports_logging_and_inline_tests_have_no_mutants() {
     }
 }
 
+#[test]
+fn a_case_of_gos_that_is_a_condition_is_turned_round() {
+    let wrong = wrong_lines("a.go", "package a\n\nfunc f(a A) {\n\tswitch {\n\tcase a.b:\n\t\tfallthrough\n\t}\n}\n");
+    assert_eq!(wrong, ["case !(a.b):"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 100, rng_seed: prop::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
 

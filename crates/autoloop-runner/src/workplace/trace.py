@@ -12,9 +12,12 @@ import os
 import sys
 import threading
 from types import CodeType, FrameType
-from typing import Any, Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
-Tracer = Callable[[FrameType, str, Any], Any]
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    Tracer = Callable[[FrameType, str, Any], Any]
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 NOT_THE_PROJECTS = ("site-packages", "dist-packages", "node_modules")

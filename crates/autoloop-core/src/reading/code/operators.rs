@@ -55,6 +55,8 @@ struct Patterns {
     swaps: [Regex; SWAPS.len()],
     inert: Regex,
     condition: Regex,
+    /// In a switch of Go's that has no value, each case is a condition.
+    case: Regex,
     number: Regex,
     string: Regex,
     returned: Regex,
@@ -71,6 +73,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
         r"|(?i:\b_?(?:log|logger|logging|console|tracing|slog))(?:\.|::)|\b(?:trace|debug|info|warn|error|dbg)!",
     )),
     condition: pattern(r"^\s*(?:\} ?)?(?:else )?(?:if|elif|elsif|unless) ?([^;]+?) ?[{:]?\s*$"),
+    case: pattern(r"^\s*case ([a-z_][^,:]*):\s*$"),
     number: pattern(r"(?:^|[^\w.])(\d[\d_]*)(?:\.\d+)?(?:_?[a-z]\d+)?\b"),
     string: pattern(r#""{2,}"#),
     returned: pattern(r"\breturn (.+?);?\s*$"),
@@ -144,7 +147,8 @@ fn swap(nth: usize, line: Line<'_>, is_added: IsAdded<'_>) -> Option<Edit> {
 }
 
 fn negation(language: Language, line: Line<'_>) -> Option<Edit> {
-    let part = PATTERNS.condition.captures(line.masked)?.get(1)?;
+    let case = || PATTERNS.case.captures(line.masked).filter(|_| language == Language::Go);
+    let part = PATTERNS.condition.captures(line.masked).or_else(case)?.get(1)?;
     let (masked, condition) = (part.as_str(), line.text.get(part.range())?);
     let is_apart = line.masked[..part.start()].ends_with(' ') || masked.starts_with('(');
     if !is_apart || !is_balanced(masked) || masked.contains("let ") || masked.contains(": ") {
