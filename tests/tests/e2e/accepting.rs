@@ -117,7 +117,7 @@ fn the_review_goes_from_the_least_trusted_item_and_takes_a_verdict_on_each() {
         screen
     };
     assert!(answer("Item f: [a]ccept", "s").contains("+- f"));
-    assert!(answer("Item a: [a]ccept", "a").contains("The gate `test ! -e broken` passed"));
+    assert!(answer("Item a: [a]ccept", "a").contains("a (gated): Build a"));
     answer("Item b: [a]ccept", "r");
     answer("Why?", "No six");
     answer("Item c: [a]ccept", "w");

@@ -135,7 +135,10 @@ fn the_page_colours_code_and_marks_the_line_that_no_test_holds() {
     project.run(agent, &["Task", "--verify", "python3 -B -m unittest"]).exits(0);
     for scheme in [0, 1] {
         let page = in_a_browser(&project, scheme);
-        assert_eq!((&page["unheld"], &page["keywords"]), (&json!(["    return n * 2"]), &json!(["def", "return"])));
+        assert_eq!(
+            (&page["unheld"], &page["keywords"]),
+            (&json!(["def tip(n):", "    return n * 2"]), &json!(["def", "return"]))
+        );
         assert_eq!((&page["overflow"], &page["legible"]), (&json!(0), &json!(true)));
     }
 }

@@ -48,7 +48,7 @@ fn a_session_that_finds_it_full_keeps_its_cost_and_its_edits() {
     let result = |more: &str| format!(r#"echo '{{"type":"result","total_cost_usd":0.25,{more}}}'"#);
     let (done, failed) = (result(r#""structured_output":{"outcome":"done"}"#), result(r#""is_error":true"#));
     project.tool("claude", &format!(r#"[ "$1" = -p ] || exit 0; if fill; then {done}; else touch half; {failed}; fi"#));
-    two_runs(&project, BYTES, &["--runner", "claude", "--verify", "true"]).says("first: 3");
+    two_runs(&project, BYTES, &["--runner", "claude", "--verify", "true", "--no-review"]).says("first: 3");
     let state = &project.status()["state"];
     assert_eq!((state["record"]["spend"]["usd"].as_f64(), state["iteration"].as_u64()), (Some(0.5), Some(1)));
     assert_eq!(project.landed(), "half");
