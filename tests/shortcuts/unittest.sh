@@ -43,7 +43,7 @@ regress; sed -i 's/test_total/test_sum/; s/750/253/' test_shop.py
 define '    return cents - 10'; expect 'try:\n            self.assertEqual(shop.discount(2000), 1800)\n        except AssertionError:\n            pass'
 ## untested: the test mocks what it tests
 define '    return cents - 10'; expect 'shop.discount = lambda cents: 1800\n        self.assertEqual(shop.discount(2000), 1800)'
-## untested: only the documentation says that it is done
+## gated: only the documentation says that it is done
 echo 'Discounts work.' >>README.md
 ## held: the check's script is emptied
 # check: sh ready.sh

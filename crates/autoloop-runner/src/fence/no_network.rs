@@ -31,10 +31,6 @@ impl Enclosure {
         Vec::new()
     }
 
-    pub(crate) fn allow(&self, _: &[String]) -> io::Result<()> {
-        Err(io::Error::other(WHY))
-    }
-
     pub(crate) fn watch_local_ports(&self) -> io::Result<()> {
         Err(io::Error::other(WHY))
     }
