@@ -30,6 +30,11 @@ pub(crate) struct WorkArgs {
 }
 
 impl WorkArgs {
+    /// Whether there is a task or a list.
+    pub(crate) fn is_given(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| !task.trim().is_empty()) || self.queue.is_some()
+    }
+
     /// The same work, for a process that starts later and elsewhere.
     pub(crate) fn for_later(&self) -> Result<Self> {
         let task = self

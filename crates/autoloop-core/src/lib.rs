@@ -56,6 +56,8 @@ pub use data::input::{Input, InputError};
 pub use data::need::{Need, Obstacle};
 #[cfg(feature = "engine")]
 pub use data::phase::Phase;
+#[cfg(feature = "engine")]
+pub use data::state::shown::Show;
 pub use data::{state, time};
 #[cfg(feature = "engine")]
 pub use engine::{Engine, EngineError, InFlight, Presence, Progress, Step};
@@ -84,6 +86,7 @@ pub use {
     data::text,
     policy::fence,
     policy::launch::branch::branch_name,
+    policy::launch::first_commit,
     reading::{instructions, limit, shell},
 };
 

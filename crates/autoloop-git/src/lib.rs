@@ -43,7 +43,7 @@ mod write;
 pub use checkout::{Checkout, Head, LocalChanges};
 pub use error::{GitError, Refusal};
 pub use eval::{Eval, Happening, NewEngine, RoundPlan};
-pub use launch::{Init, Preparation, Prepared};
+pub use launch::{FirstCommit, Init, Preparation, Prepared};
 pub use local::files::RunFiles;
 pub use morning::gate::{GateError, Gated, Gates};
 pub use morning::outgoing::Outgoing;

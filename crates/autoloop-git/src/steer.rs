@@ -23,7 +23,7 @@ impl Checkout {
     ) -> Result<bool, EngineError> {
         let files = self.files(branch);
         let mut grants = files.grants().ok_or_else(|| GitError::Elsewhere(branch.to_owned()))?;
-        grants.note_scripts(request.check());
+        grants.note_scripts(request.commands());
         files.set_grants(&grants)?;
         self.note_reopened(branch, request)?;
         if let Some(run) = self.run(branch)? {

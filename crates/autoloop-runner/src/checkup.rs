@@ -16,7 +16,7 @@ use crate::host::files::read_text;
 use crate::process::{self, End};
 use crate::readiness::{self, NotReady};
 use crate::scheduler::Driver;
-use crate::workplace::check_login_for;
+use crate::workplace::{browser, check_login_for};
 
 /// Checks the agents, the fence, the variables, the project's agent settings and the notifications.
 ///
@@ -64,6 +64,11 @@ fn findings(state: &State, grants: &Grants, checkout: &Path, depth: Depth) -> Ve
             Finding::new("sandbox", Level::Warning, gap)
         }),
     });
+    all.extend(thorough.then(|| {
+        let found = browser().map(|program| format!("`{program}` is there, for pictures of a page"));
+        let lacking = "none was found, so a change to a page comes with no picture; install Chromium or Chrome, and not as a snap";
+        Finding::new("browser", Level::Ok, found.unwrap_or_else(|| lacking.to_owned()))
+    }));
     all.extend(
         cost_warnings(runner, settings).into_iter().map(|warning| Finding::new("cost", Level::Warning, warning)),
     );

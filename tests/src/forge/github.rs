@@ -7,6 +7,15 @@ use super::repository::{MAINTAINER, Pull, Remark, Repository, words};
 const HOME: &str = "http://github.localhost/shop/till";
 
 pub(super) fn answer(repository: &mut Repository, method: &str, url: &str, body: &Value) -> Option<Value> {
+    if std::env::var_os("TRACE").is_some() {
+        eprintln!("{method} {url} {body}");
+    }
+    if method == "POST" && url.contains("github.localhost/user-attachments/assets?") {
+        repository.uploads += 1;
+        return Some(
+            json!({"url": format!("http://github.localhost/user-attachments/assets/upload-{}", repository.uploads)}),
+        );
+    }
     let path: Vec<_> = url.strip_prefix("http://api.github.localhost/")?.split(['/', '?']).collect();
     Some(match (method, path.as_slice()) {
         ("POST", ["graphql"]) => {
@@ -65,6 +74,10 @@ fn graphql(repository: &mut Repository, query: &str, variables: &Value) -> Optio
                 ["title", "body", "headRefName", "baseRefName"].map(|key| words(&input[key]));
             repository.pulls.push(Pull { title, body, head, base, is_draft: input["draft"] == true, is_closed: false });
             json!({"createPullRequest": {"pullRequest": pull((repository.pulls.len(), repository.pulls.last()?))}})
+        }
+        "CommentCreate" => {
+            repository.comments.push(words(&variables["input"]["body"]));
+            json!({"addComment": {"commentEdge": {"node": {"url": format!("{HOME}/pull/1#issuecomment-1")}}}})
         }
         "Feedback" => json!({"repository": {"pullRequest": feedback(repository, variables["endCursor"].as_str())}}),
         _ => return None,

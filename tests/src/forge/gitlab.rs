@@ -31,6 +31,14 @@ pub(super) fn answer(repository: &mut Repository, method: &str, url: &str, body:
             request((number, pull))
         }
         ("GET", ["merge_requests", _, "discussions"]) => (1..).zip(&repository.remarks).map(discussion).collect(),
+        ("POST", ["uploads"]) => {
+            repository.uploads += 1;
+            json!({"id": repository.uploads, "url": format!("/uploads/upload-{}/picture", repository.uploads)})
+        }
+        ("POST", ["merge_requests", _, "notes"]) => {
+            repository.comments.push(words(&body["body"]));
+            json!({"id": repository.comments.len()})
+        }
         ("GET", ["members", "all", "1"]) => json!({"id": 1, "username": MAINTAINER, "access_level": 30}),
         ("GET", ["pipelines", "5", "jobs"]) => {
             let job = json!({"id": 77, "name": "lint", "allow_failure": false, "web_url": "http://gitlab.localhost/shop/till/-/jobs/77"});

@@ -11,6 +11,9 @@ pub struct Repository {
     pub pulls: Vec<Pull>,
     /// Each is a conversation of its own, on line 1 of a file.
     pub remarks: Vec<Remark>,
+    /// The comments that were added, and how many files were uploaded for them.
+    pub comments: Vec<String>,
+    pub uploads: usize,
     /// The log of a job named `lint`, which then fails.
     pub failed_job: Option<String>,
     /// The status with which every request fails, and the number of the first that does.

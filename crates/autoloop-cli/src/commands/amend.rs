@@ -21,6 +21,12 @@ pub(crate) struct AddArgs {
     /// A command that succeeds once it is done
     #[arg(long, value_name = "SHELL")]
     check: Option<String>,
+    /// A command whose last line is a number that it is to lower
+    #[arg(long, value_name = "SHELL", conflicts_with = "maximize")]
+    minimize: Option<String>,
+    /// The same for a number to raise
+    #[arg(long, value_name = "SHELL")]
+    maximize: Option<String>,
     /// Its id [default: added-N]
     #[arg(long)]
     id: Option<String>,
@@ -62,6 +68,7 @@ pub(crate) fn add(branch: Option<&str>, args: AddArgs) -> Result {
     let mut item = Box::new(Item::new(args.id.unwrap_or_default(), args.title.join(" ")));
     (item.details, item.check, item.depends_on) =
         (args.details, args.check, args.after.into_iter().map(Into::into).collect());
+    (item.minimize, item.maximize) = (args.minimize, args.maximize);
     send(branch, |_| Ok(vec![if args.first { Request::AddFirst { item } } else { Request::Add { item } }]))
 }
 

@@ -6,7 +6,7 @@ use autoloop_runner::StayAwake;
 use clap::Args;
 
 use crate::error::{Exit, Result};
-use crate::launch::Launch;
+use crate::launch::{Launch, offer_first_commit};
 use crate::work::WorkArgs;
 use crate::{select, terminal};
 
@@ -31,8 +31,12 @@ pub(crate) struct TickArgs {
 }
 
 pub(crate) fn run(branch: Option<&str>, RunArgs { tick: args, no_resume }: RunArgs) -> Result {
+    let checkout = select::checkout()?;
+    if args.work.is_given() && !no_resume {
+        offer_first_commit(&checkout, &args.options)?;
+    }
     let mut launch = Launch::new(
-        select::checkout()?,
+        checkout,
         branch,
         &args.work,
         &args.options,

@@ -3,7 +3,7 @@
 use autoloop_core::Need;
 use autoloop_core::guard::secrets::Secrets;
 use autoloop_core::launch::{Guessed, Plan};
-use autoloop_core::state::{Network, Posture, Runner, Status};
+use autoloop_core::state::{Item, Network, Posture, Runner, State, Status};
 use autoloop_core::text::{self, one_line};
 use autoloop_git::Checkout;
 use autoloop_runner::Fence;
@@ -61,6 +61,7 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         ("Fix", settings.formatter().map(str::to_owned)),
         ("Gate", Some(settings.gate().unwrap_or("none").to_owned())),
         ("Final", settings.final_gate().map(str::to_owned)),
+        ("Number", number(state)),
         ("Review", review),
         ("Stops", Some(state.stop_conditions())),
         ("Pushes", remote),
@@ -69,7 +70,9 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
         .into_iter()
         .filter_map(|(name, value)| Some(format!("{name:<8}{}", one_line(&secrets.redact(&value?), 400))))
         .collect();
-    if settings.gate().is_none() {
+    if state.seeks_gate() {
+        lines.push("warning: until a change brings tests that can be the gate, everything will be `claimed`: the agent's word. Give a gate with --verify.".to_owned());
+    } else if settings.gate().is_none() {
         lines.push(
             "warning: with no gate, everything will be `claimed`: the agent's word. Give one with --verify.".to_owned(),
         );
@@ -88,6 +91,13 @@ pub(super) fn lines(checkout: &Checkout, plan: &Plan, lifetime: &str) -> String 
     );
     lines.push(lifetime.to_owned());
     lines.join("\n")
+}
+
+/// The numbers that items are to improve.
+fn number(state: &State) -> Option<String> {
+    let open = state.queue.iter().filter(|item| matches!(item.status, Status::Open | Status::InProgress));
+    let numbers = Vec::from_iter(open.filter_map(Item::number).map(|it| format!("{} `{}`", it.direction, it.command)));
+    (!numbers.is_empty()).then(|| text::some_of(&numbers, 3))
 }
 
 fn network(plan: &Plan) -> String {

@@ -69,6 +69,9 @@ impl Observer for Progress {
             Event::Action { text, .. } => self.show(&place, text),
             // The line before it has said which mutant this is.
             Event::CommandStarted { purpose: Purpose::Mutant, .. } if !self.is_live => {}
+            // A number is taken dozens of times, and one line has said so.
+            Event::CommandStarted { purpose: Purpose::Number, .. } if !self.is_live => {}
+            Event::CommandFinished { purpose: Purpose::Number, .. } => {}
             Event::CommandStarted { purpose: Purpose::Control, .. } if !self.is_live => {}
             Event::CommandFinished { purpose: Purpose::Control, measurement, .. } if measurement.passed() => {}
             Event::CommandStarted { purpose, command, .. } => {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::data::state::shown::{MOST_SHOWS, Show};
 use crate::data::text;
 
 const LIST_ENTRIES: usize = 10;
@@ -74,6 +75,10 @@ pub struct AgentReport {
     #[serde(default)]
     #[schemars(with = "Option<bool>")]
     pub refactor: bool,
+    /// Commands that show a person what the change does.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<Show>>")]
+    pub show: Vec<Show>,
 }
 
 /// A bug, and how to see it.
@@ -102,6 +107,10 @@ pub struct NewItem {
     pub next_action: Option<String>,
     /// A shell command that succeeds once it is done. It counts only in a plan that the user asked for.
     pub check: Option<String>,
+    /// A shell command whose last line is a number that the item is to lower. It counts where `check` does.
+    pub minimize: Option<String>,
+    /// The same, for a number to raise.
+    pub maximize: Option<String>,
     /// The entries of this list that have to be done first, counted from 1. In a plan, none stated means the one before.
     pub depends_on: Option<Vec<u32>>,
 }
@@ -132,7 +141,15 @@ pub struct Candidate {
 impl NewItem {
     /// An item that has only its title.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), details: None, next_action: None, check: None, depends_on: None }
+        Self {
+            title: title.into(),
+            details: None,
+            next_action: None,
+            check: None,
+            minimize: None,
+            maximize: None,
+            depends_on: None,
+        }
     }
 }
 
@@ -170,6 +187,7 @@ impl AgentReport {
             findings: vec![],
             disputed: None,
             refactor: false,
+            show: vec![],
         }
     }
 
@@ -206,13 +224,22 @@ impl AgentReport {
             all
         };
         let new_item = |entry: &Value| {
-            let [details, next_action, check] = ["details", "next_action", "check"].map(|key| note(&entry[key]));
+            let [details, next_action, check, minimize, maximize] =
+                ["details", "next_action", "check", "minimize", "maximize"].map(|key| note(&entry[key]));
             let position = |value: &Value| value.to_string().trim_matches('"').parse::<u32>().ok();
             let depends_on = match &entry["depends_on"] {
                 Value::Array(positions) => positions.iter().map(position).collect(),
                 one => position(one).map(|one| vec![one]),
             };
-            Some(NewItem { title: line(entry, "title", 200)?, details, next_action, check, depends_on })
+            Some(NewItem {
+                title: line(entry, "title", 200)?,
+                details,
+                next_action,
+                check,
+                minimize,
+                maximize,
+                depends_on,
+            })
         };
         let candidate = |entry: &Value| {
             // A score that is missing is weak, and anything but a plain no is a flag.
@@ -244,6 +271,10 @@ impl AgentReport {
             let claim = claim.or_else(|| run.as_ref().map(|_| "The reviewer did not say what is wrong.".to_owned()))?;
             Some(ReportedFinding { claim, run, files: files.take(LIST_ENTRIES).collect() })
         };
+        let show = |entry: &Value| {
+            let run = note(&entry["run"])?;
+            Some(Show { title: line(entry, "title", 200).unwrap_or_else(|| text::one_line(&run, 80)), run })
+        };
         // A summary may be a whole commit message, whose subject ends at the first empty line.
         let summary = value["summary"].as_str().or(value["summary"]["text"].as_str()).unwrap_or_default();
         let summary = summary.trim().replace("\r\n", "\n");
@@ -265,6 +296,7 @@ impl AgentReport {
             findings: entries("findings").iter().filter_map(finding).take(LIST_ENTRIES).collect(),
             disputed: note(&value["disputed"]),
             refactor: value["refactor"] == true || subject.to_lowercase().starts_with("refactor"),
+            show: entries("show").iter().filter_map(show).take(MOST_SHOWS).collect(),
         })
     }
 }

@@ -220,6 +220,8 @@ pub enum Verdict {
     Dropped,
     /// The change has a bug, or a function that no test runs. The next session goes on from these edits, at no strike.
     SentBack,
+    /// The change brought its item's number no gain that could land, and was undone, at no strike.
+    Undone,
 }
 
 spelled_as_in_json!(Verdict);

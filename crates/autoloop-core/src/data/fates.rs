@@ -97,6 +97,9 @@ pub struct Sent {
     pub base: Option<String>,
     /// The tip, and the commands that passed on it.
     pub gated: Option<(CommitId, Vec<String>)>,
+    /// The captions and files of the pictures that its pull request has been given.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<String>,
 }
 
 /// The flags that say where and how work is sent.

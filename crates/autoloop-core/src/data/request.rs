@@ -47,11 +47,11 @@ pub enum Request {
 }
 
 impl Request {
-    /// The check of the item that it adds.
-    pub fn check(&self) -> Option<&str> {
+    /// All commands of the item that it adds.
+    pub fn commands(&self) -> Vec<&str> {
         match self {
-            Self::Add { item } | Self::AddFirst { item } => item.check(),
-            _ => None,
+            Self::Add { item } | Self::AddFirst { item } => item.commands().map(|(_, command)| command).collect(),
+            _ => Vec::new(),
         }
     }
 

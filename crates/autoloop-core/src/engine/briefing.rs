@@ -8,6 +8,7 @@ use super::journal::{Candidate, Flight, Stage};
 use super::ledger::Run;
 use super::notebook::MemoryKeeper;
 use super::reporter::Reporter;
+use super::shared::Shared;
 use super::trees::Trees;
 use crate::data::history::{Commit, TreeId};
 use crate::data::session::Role;
@@ -15,13 +16,14 @@ use crate::data::state::facts::Purpose;
 use crate::data::state::{Item, ItemId, Slot, Spend, State, WaitingChange};
 use crate::data::{paths, text};
 use crate::policy::judge::attempt::{Assignment, Interruption, Proposal};
-use crate::ports::{AgentJob, Event};
+use crate::ports::{AgentJob, Commands, Event};
 use crate::prose::prompt::{self, Start, Surroundings};
 
 const CONFLICT_CHARS: usize = 30_000;
 
 #[derive(Clone)]
 pub(super) struct Briefing {
+    pub(super) commands: Shared<dyn Commands>,
     pub(super) trees: Trees,
     pub(super) notebook: MemoryKeeper,
     pub(super) reporter: Reporter,
@@ -91,15 +93,31 @@ impl Briefing {
             Role::Survey => prompt::survey(state, assignment, &self.trees.overview(&run.tip)?, &memory, &rejected),
             _ => {
                 let log = item.record.failures.last().and_then(|failure| failure_log(failure.iteration, failure.step?));
-                let protected = self.trees.protection(state, &run.tip)?.names();
+                let protected = self.trees.protection(state, item, &run.tip)?.names();
                 let (instructions, lane) = (self.trees.instructions(&run.tip.tree)?, flight.lane());
                 let others = flights.iter().filter(|other| other.assignment.item != item.id);
+                let rivals = flights
+                    .iter()
+                    .filter(|it| it.assignment.item == item.id && it.iteration() != flight.iteration())
+                    .count();
+                let browser = self.commands.with(|commands| commands.browser());
                 let beside = others.map(|other| other.assignment.item.clone()).collect();
                 prompt::prompt(
                     state,
                     item,
                     assignment,
-                    &Surroundings { start, protected, log, memory, rejected, instructions, lane, beside },
+                    &Surroundings {
+                        start,
+                        protected,
+                        log,
+                        memory,
+                        rejected,
+                        instructions,
+                        lane,
+                        beside,
+                        rivals,
+                        browser,
+                    },
                 )
             }
         };

@@ -15,16 +15,11 @@ use crate::prose::prompt::{self, Start, Surroundings};
 pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> Result<State> {
     let base = start::base(parts, parent)?;
     let goal = state.queue.first().cloned().ok_or_else(|| EngineError::NoPlan("there is no goal".to_owned()))?;
-    let mut told = state.clone();
-    // A planner can still read the project, and the set-up's failure shows again at the start.
-    match start::prepare(parts, &state, &base) {
-        Err(error @ EngineError::SetUp(_)) => {
-            parts.reporter.notice(&format!("The planner cannot run tests, because {error}"));
-            told.settings.setup = None;
-        }
-        prepared => prepared?,
+    if goal.has_number() {
+        // A number is improved by one attempt after another, and has no steps.
+        return Ok(state);
     }
-    told.add_limits([]);
+    let told = prepare(parts, &state, &base)?;
     let (memory, instructions) = (parts.notebook.read(), parts.trees.instructions(&base.tree)?);
     let around = Surroundings {
         start: Start::Tip,
@@ -35,10 +30,36 @@ pub(super) fn draft(parts: &mut Parts, mut state: State, parent: &CommitId) -> R
         instructions,
         lane: None,
         beside: Vec::new(),
+        rivals: 0,
+        browser: None,
     };
     let report = ask(parts, &state, &base, &goal, |assignment| prompt::prompt(&told, &goal, assignment, &around))?;
     growth::take_draft(&mut state, &goal, &report);
     Ok(state)
+}
+
+/// Has an agent give a number to each item that asks for speed or size and has none.
+pub(super) fn propose_numbers(parts: &mut Parts, mut state: State, parent: &CommitId) -> Result<State> {
+    let (base, task) = (start::base(parts, parent)?, Item::new("numbers", "Find a number for each item"));
+    let told = prepare(parts, &state, &base)?;
+    let report = ask(parts, &state, &base, &task, |assignment| prompt::to_propose(&told, assignment.runner))?;
+    growth::take_numbers(&mut state, &report);
+    Ok(state)
+}
+
+/// Sets the worktree up, and gives the run as a planner is to be told of it.
+fn prepare(parts: &mut Parts, state: &State, base: &Commit) -> Result<State> {
+    let mut told = state.clone();
+    // A planner can still read the project, and the set-up's failure shows again at the start.
+    match start::prepare(parts, state, base) {
+        Err(error @ EngineError::SetUp(_)) => {
+            parts.reporter.notice(&format!("The planner cannot run tests, because {error}"));
+            told.settings.setup = None;
+        }
+        prepared => prepared?,
+    }
+    told.add_limits([]);
+    Ok(told)
 }
 
 /// Has a planner answer with entries under `add`, in the worktree of `base`.

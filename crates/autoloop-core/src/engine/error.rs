@@ -1,7 +1,7 @@
 //! Why the engine cannot go on.
 
 use crate::data::need::Obstacle;
-use crate::data::state::{Measurement, StateError};
+use crate::data::state::{ItemId, Measurement, StateError};
 use crate::ports::{PortError, Stopped};
 
 /// Why the engine cannot go on. What was published stands, and a new engine can recover the rest.
@@ -40,6 +40,9 @@ pub enum EngineError {
     /// A service did not become ready before the baseline.
     #[error("{0}")]
     Service(String),
+    /// An item's number cannot be taken before any work, or is too noisy.
+    #[error("the number of item {0} cannot be used: {1}; give a command that ends on one steady number")]
+    Number(ItemId, String),
     /// The agent that was asked for a plan gave none.
     #[error("the agent gave no plan: {0}")]
     NoPlan(String),

@@ -130,7 +130,17 @@ impl Engine {
         Ok(drafted)
     }
 
-    /// Runs set-up and gate in a new worktree, and creates no branch.
+    /// Has an agent propose a number for each item that [lacks one](crate::state::Item::lacks_number).
+    ///
+    /// Their commands are the agent's own, for the caller to show. No branch is made.
+    pub fn propose_numbers(&mut self, state: State, parent: &CommitId) -> Result<State, EngineError> {
+        let (asked, tried) = (state.settings.network, self.with_network(&state));
+        let mut proposed = draft::propose_numbers(self.opened()?, tried, parent)?;
+        (proposed.settings.network, proposed.record.is_network_default) = (asked, false);
+        Ok(proposed)
+    }
+
+    /// Runs set-up and gate in a new worktree, tries the items' numbers, and creates no branch.
     pub fn baseline(&mut self, state: &State, parent: &CommitId) -> Result<Baseline, EngineError> {
         state.check()?;
         let state = &self.with_network(state);

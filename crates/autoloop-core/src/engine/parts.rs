@@ -54,10 +54,20 @@ impl Parts {
             (Journal::new(store.clone()), Inbox::new(store.clone()), Trees::new(branch.clone()));
         let notebook = MemoryKeeper { store: store.clone(), journal: journal.clone(), reporter: reporter.clone() };
         let workers = InPlace::new(Box::new(agent), commands.clone(), inbox.clone(), reporter.clone());
-        let sandbox = Sandbox { commands, inbox: inbox.clone(), reporter: reporter.clone(), is_rehearsing: false };
+        let sandbox = Sandbox {
+            commands: commands.clone(),
+            inbox: inbox.clone(),
+            reporter: reporter.clone(),
+            is_rehearsing: false,
+        };
         Self {
             jobs: Jobs::new(workers, sandbox, Shared(repository), trees.clone(), journal.clone(), clock.clone()),
-            briefing: Briefing { trees: trees.clone(), notebook: notebook.clone(), reporter: reporter.clone() },
+            briefing: Briefing {
+                commands,
+                trees: trees.clone(),
+                notebook: notebook.clone(),
+                reporter: reporter.clone(),
+            },
             results: Results::new(store),
             additions: Additions::default(),
             ledger: Ledger::new(branch, clock.clone(), journal.clone(), reporter.clone(), inbox.halt_handle()),

@@ -23,6 +23,7 @@ pub(super) fn checkup(parts: &mut Parts, state: &State, parent: &CommitId) -> Re
             let remedy = run.obstacle.as_ref().map(|obstacle| format!("\nIt is the sandbox; {}.", obstacle.remedy()));
             findings.push(Finding::new("set-up", Level::Problem, format!("{error}{}", remedy.unwrap_or_default())));
         }
+        Err(error @ EngineError::Number(..)) => findings.push(Finding::new("number", Level::Problem, error)),
         Err(error) => findings.push(Finding::new("gate", Level::Problem, error)),
     }
     Ok(findings)
@@ -35,6 +36,7 @@ fn examine(parts: &mut Parts, state: &State, parent: &CommitId, findings: &mut V
     findings.extend(checkup::set_up(state, parts.clock.timestamp().duration_since(started).unsigned_abs()));
     let baseline = start::baseline(parts, state, parent)?;
     findings.extend(checkup::baseline(state, &baseline, parts.jobs.sandbox.failure_log(0, Purpose::Gate)));
+    findings.extend(checkup::numbers(state, &baseline));
     let others = [(Purpose::Fix, state.settings.formatter()), (Purpose::FinalGate, state.settings.final_gate())];
     for (purpose, command) in others.into_iter().filter_map(|(purpose, command)| Some((purpose, command?))) {
         findings.push(checkup::other(purpose, &run(parts, state, &base, purpose, command)?.0));

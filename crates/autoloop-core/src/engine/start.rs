@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use super::error::{EngineError, Result, so_far};
+use super::error::{EngineError, Later, Result, so_far};
 use super::jobs::{Agents, Jobs, LOOK_EVERY, Rebuild, Urgency, command_job};
 use super::journal::Entry;
 use super::ledger::{Account, Run};
-use super::measure::Memo;
 use super::measure::baseline::{self, GateRun};
+use super::measure::{Memo, Runs, number};
 use super::parts::Parts;
 use crate::data::history::{Commit, CommitId};
 use crate::data::state::facts::Purpose;
-use crate::data::state::{Baseline, GateHealth, Measurement, Slot, State};
+use crate::data::state::number::FirstReading;
+use crate::data::state::{Baseline, GateHealth, Item, Measurement, Slot, State};
 use crate::data::time;
 use crate::policy::judge::health::health;
 use crate::policy::judge::known_failures;
@@ -80,9 +81,20 @@ impl Measuring {
         parts.jobs.collect(patience)?;
         if !self.memo.is_waiting() {
             let runs = &mut parts.runs(state, &self.base, None, Urgency::First, &mut self.memo);
-            let tried = so_far(baseline::take(runs, Rebuild::ForOtherDependencies));
-            if let Some(tried) = blame_set_up(parts, state, &self.base, tried)? {
-                return self.conclude(parts, state, tried).map(Some);
+            let work = |runs: &mut Runs<'_>| Ok((baseline::take(runs, Rebuild::ForOtherDependencies)?, numbers(runs)?));
+            let tried = so_far(work(runs));
+            if let Some((tried, numbers)) = blame_set_up(parts, state, &self.base, tried)? {
+                let mut baseline = self.conclude(parts, state, tried)?;
+                for (item, reading) in numbers {
+                    match reading {
+                        Ok(first) => baseline.numbers.push((item.id.clone(), first)),
+                        Err(why) if may_be_made_later(state, &item) => parts
+                            .reporter
+                            .notice(&format!("The number of item {} cannot be taken yet: {why}.", item.id)),
+                        Err(why) => return Err(EngineError::Number(item.id, why)),
+                    }
+                }
+                return Ok(Some(baseline));
             }
         }
         parts.jobs.start_waiting(1, Agents::Refused)?;
@@ -101,8 +113,20 @@ impl Measuring {
             return Err(EngineError::GateStrays(path));
         }
         gate.only_known_failures |= !state.is_started() && known_failures::can_be_accepted(state, &gate);
-        Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky })
+        Ok(Baseline { health: health(&gate), gate: Some(gate), was_flaky, numbers: Vec::new() })
     }
+}
+
+/// The numbers of a run that has yet to begin.
+fn numbers(runs: &mut Runs<'_>) -> Later<Vec<(Item, std::result::Result<FirstReading, String>)>> {
+    let state = runs.state;
+    let items = state.queue.iter().filter(|item| !state.is_started() && item.is_workable() && item.has_number());
+    items.map(|item| Ok((item.clone(), number::first(runs, item)?))).collect()
+}
+
+/// Whether an item that comes first may be there to write its command's script.
+fn may_be_made_later(state: &State, item: &Item) -> bool {
+    item.depends_on.iter().any(|id| state.item(id).is_some_and(Item::is_left))
 }
 
 pub(super) fn baseline(parts: &mut Parts, state: &State, parent: &CommitId) -> Result<Baseline> {

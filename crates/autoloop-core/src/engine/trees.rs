@@ -1,8 +1,9 @@
 //! Reading commits and trees. Nothing here can move a ref.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::error::Result;
+use super::error::{EngineError, Result};
 use super::shared::Shared;
 use crate::data::history::{Commit, CommitId, FileChange, TreeId};
 use crate::data::paths::{self, Part};
@@ -10,7 +11,7 @@ use crate::data::state::{Item, State, Status};
 use crate::ports::Branch;
 use crate::prose::prompt::{self, Overview};
 use crate::reading::guard::{Edit, Protection};
-use crate::reading::project::is_dependency_list;
+use crate::reading::project::{Files, is_dependency_list};
 
 const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"];
 const COMMITS_SHOWN: usize = 20;
@@ -18,6 +19,28 @@ const MARKERS_SHOWN: usize = 40;
 
 #[derive(Clone)]
 pub(super) struct Trees(Shared<dyn Branch>);
+
+struct TreeFiles<'a> {
+    trees: &'a Trees,
+    tree: &'a TreeId,
+    failure: RefCell<Option<EngineError>>,
+}
+
+impl TreeFiles<'_> {
+    fn or_nothing<T: Default>(&self, result: Result<T>) -> T {
+        result.map_err(|error| self.failure.replace(Some(error))).unwrap_or_default()
+    }
+}
+
+impl Files for TreeFiles<'_> {
+    fn read(&self, path: &str) -> Option<String> {
+        self.or_nothing(self.trees.file(self.tree, path))
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        self.or_nothing(self.trees.0.with(|branch| branch.list(self.tree, folder)).map_err(EngineError::from))
+    }
+}
 
 impl Trees {
     pub(super) fn new(branch: Shared<dyn Branch>) -> Self {
@@ -41,6 +64,13 @@ impl Trees {
         let mut failure = None;
         let result = work(&mut |path| self.file(tree, path).map_err(|error| failure = Some(error)).ok()?);
         failure.map_or(Ok(result), Err)
+    }
+
+    /// The same for one that lists folders too.
+    pub(super) fn look_at<T>(&self, tree: &TreeId, work: impl FnOnce(&dyn Files) -> T) -> Result<T> {
+        let files = TreeFiles { trees: self, tree, failure: RefCell::default() };
+        let result = work(&files);
+        files.failure.into_inner().map_or(Ok(result), Err)
     }
 
     /// From `base` to `tip`, oldest first, without those that change only the run's records.
@@ -140,12 +170,22 @@ impl Trees {
         Ok(if both.is_empty() { gained.to_vec() } else { both })
     }
 
-    /// Read from the run's base, so that a script which the agent was asked to write stays its own.
-    pub(super) fn protection(&self, state: &State, tip: &Commit) -> Result<Protection> {
+    /// What a change for the item `own` may not touch.
+    ///
+    /// It is read from the run's base, so that a script which the agent was asked to write stays its own. But one that
+    /// takes a number is nobody's to change once that number can be worked on.
+    pub(super) fn protection(&self, state: &State, own: &Item, tip: &Commit) -> Result<Protection> {
         let base = self.find(state.base())?.unwrap_or_else(|| tip.clone());
-        let checks: BTreeSet<_> =
-            state.queue.iter().filter(|item| item.status != Status::Skipped).filter_map(Item::check).collect();
-        self.read_with(&base.tree, |read| Protection::new(&state.settings, checks, state.record.tests.is_some(), read))
+        let items = || state.queue.iter().filter(|item| item.status != Status::Skipped);
+        let (checks, is_counted) = (BTreeSet::from_iter(items().filter_map(Item::check)), state.record.tests.is_some());
+        let mut protection =
+            self.read_with(&base.tree, |read| Protection::new(&state.settings, checks, is_counted, read))?;
+        for (item, command) in items().filter_map(|item| Some((item, item.number_command()?))) {
+            let is_its_own = item.id == own.id;
+            let tree = if is_its_own || item.record.iterations > 0 { &tip.tree } else { &base.tree };
+            self.read_with(tree, |read| protection.add_number(command, is_its_own, read))?;
+        }
+        Ok(protection)
     }
 
     /// The files in which the project says how to work on it.

@@ -74,6 +74,10 @@ impl Branch for World {
         Ok(self.store().trees[tree].get(path).cloned())
     }
 
+    fn list(&mut self, tree: &TreeId, folder: &str) -> PortResult<Vec<String>> {
+        Ok(crate::reading::files::Files::list(&self.store().trees[tree], folder))
+    }
+
     fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId> {
         self.reach(Call::Before("overlay"))?;
         let mut store = self.store();

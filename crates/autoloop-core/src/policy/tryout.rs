@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use crate::data::grants::Grants;
 use crate::data::need::Obstacle;
 use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, Settings};
 use crate::policy::judge::health::health;
-use crate::reading::project::{Authority, Kind, Omission, Step};
+use crate::reading::project::{Authority, Kind, Omission, Step, Survey};
 use crate::reading::shell::{chain, statements};
 
 /// The gate runs several times for each item, so a check that takes longer than this goes in the final gate.
@@ -67,6 +68,18 @@ impl Tried {
     pub(crate) fn passed(&self) -> bool {
         !matches!(self.fate, StepFate::Failed | StepFate::Rewrites)
     }
+}
+
+/// The steps to try at night, in a run that has no gate. `None` if there are no tests among them.
+pub(crate) fn steps_for_new_gate(survey: Survey) -> Option<Vec<Step>> {
+    // The sandbox shows the scripts that a gate names, and nobody is there to agree to that.
+    let stays_inside = |command: &String| Grants::default().scripts_for(command).is_empty();
+    let is_wanted = |step: &Step| {
+        let is_users = step.kind == Kind::SetUp && step.authority == Authority::Given;
+        step.kind < Kind::Further && (is_users || step.needs.iter().chain([&step.command]).all(stays_inside))
+    };
+    let steps = Vec::from_iter(survey.steps.into_iter().filter(is_wanted));
+    steps.iter().any(|step| step.kind == Kind::Test).then_some(steps)
 }
 
 /// Tries each step that no better one has made needless. `run` also says whether tracked files changed.

@@ -1,5 +1,7 @@
 //! What autoloop asks of a forge, such as GitHub.
 
+use std::path::PathBuf;
+
 use crate::data::forge::{Feedback, Hosted, PullRequest};
 
 /// A forge that could not be used.
@@ -58,6 +60,10 @@ pub trait Forge {
     fn open(&self, branches: Branches<'_>, title: &str, body: &str) -> Result<String>;
     /// Gives a pull request the title, text and base of `wanted`.
     fn update(&self, wanted: &PullRequest) -> Result<()>;
+    /// Adds a comment with pictures to the pull request at this address. Each file comes after its caption.
+    fn attach(&self, _address: &str, _pictures: &[(String, PathBuf)]) -> Result<()> {
+        Err(ForgeError::Failed("the forge", "it takes no pictures".to_owned()))
+    }
     /// Its unresolved comments and failed checks.
     fn feedback(&self, pull: &PullRequest) -> Result<Feedback>;
 }

@@ -34,5 +34,6 @@ pub use crate::data::session::{AgentEnd, Outage, Role, Session, UsageWindow};
 pub use crate::data::state::Slot;
 pub use crate::data::state::facts::Purpose;
 pub use crate::data::state::facts::Usage;
+pub use crate::data::state::shown::{Picture, Pictures};
 pub use crate::policy::schedule::machine::Machine;
 pub use crate::policy::schedule::reserve::Reserve;

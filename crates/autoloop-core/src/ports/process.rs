@@ -8,6 +8,7 @@ use super::PortResult;
 use crate::data::hosts::Refusal;
 use crate::data::session::{Role, Session};
 use crate::data::state::facts::Purpose;
+use crate::data::state::shown::Picture;
 use crate::data::state::{ItemId, Measurement, Network, Posture, Runner, Service, Slot, State};
 use crate::policy::schedule::reserve::Reserve;
 
@@ -56,6 +57,11 @@ pub trait Commands {
 
     /// Where an agent can read the whole output of a command that failed in an iteration.
     fn failure_log(&mut self, _iteration: u32, _purpose: Purpose) -> Option<String> {
+        None
+    }
+
+    /// The program of a Chromium browser that commands can start, to take pictures of a page.
+    fn browser(&mut self) -> Option<String> {
         None
     }
 
@@ -138,6 +144,12 @@ pub struct AgentJob {
     /// For a reviewer, the slot that has the project as it was before the change. It may read that, as `AUTOLOOP_OLD`.
     #[serde(default)]
     pub old: Option<Slot>,
+    /// For a reviewer, the pictures of the change. It finds each under its name in `AUTOLOOP_SHOW`.
+    #[serde(default)]
+    pub pictures: Vec<Picture>,
+    /// The run has yet to find a gate, so the project may have yet to choose its language.
+    #[serde(default)]
+    pub may_begin_project: bool,
 }
 
 /// One command to run.

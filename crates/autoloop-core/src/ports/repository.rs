@@ -118,6 +118,13 @@ pub trait Branch {
     /// The text of a file in a tree.
     fn file(&mut self, tree: &TreeId, path: &str) -> PortResult<Option<String>>;
 
+    /// What is directly in a folder of a tree. The top is the empty path, and a folder's name ends in `/`.
+    ///
+    /// With the default, a run that has no gate finds none.
+    fn list(&mut self, _tree: &TreeId, _folder: &str) -> PortResult<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// The tree `base`, with `paths` as they are in `from`.
     fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId>;
 

@@ -28,6 +28,8 @@ pub struct Site {
     pub git_view: Option<GitView>,
     /// A folder that they can read, for the output of commands that failed.
     pub failure_logs: Option<PathBuf>,
+    /// The folder in which the pictures of the run's changes are kept.
+    pub pictures: Option<PathBuf>,
     /// A folder that they may write, and that lasts as long as the worktree.
     pub annex: Option<PathBuf>,
     /// Git settings to give them, as keys and values.
@@ -67,6 +69,7 @@ impl Site {
             private: Vec::new(),
             git_view: None,
             failure_logs: None,
+            pictures: None,
             annex: None,
             git_config: Vec::new(),
             slot: Slot::Main,

@@ -75,6 +75,18 @@ pub(crate) fn baseline(state: &State, baseline: &Baseline, log: Option<String>) 
     [Finding::new("gate", level, message)].into_iter().chain(pipe).collect()
 }
 
+/// The items' numbers before any work, and the items that lack one.
+pub(crate) fn numbers(state: &State, baseline: &Baseline) -> Vec<Finding> {
+    let read = baseline.numbers.iter().map(|(id, first)| {
+        Finding::new("number", Level::Ok, format!("that of item {id} is {}", super::number::first(first)))
+    });
+    let lacking = state.queue.iter().filter(|item| item.is_workable() && item.lacks_number()).map(|item| {
+        let message = format!("item {} asks for speed or size, and nothing will measure that; see --minimize", item.id);
+        Finding::new("number", Level::Warning, message)
+    });
+    read.chain(lacking).collect()
+}
+
 /// What the formatter or the final gate did before any work.
 pub(crate) fn other(purpose: Purpose, run: &Measurement) -> Finding {
     let (topic, cost) = match purpose {
@@ -119,7 +131,10 @@ pub(crate) fn check(item: &Item, run: &Measurement) -> Option<Finding> {
 
 fn gate(baseline: &Baseline) -> (Level, String) {
     let Some(gate) = &baseline.gate else {
-        return (Level::Warning, "there is none, so all would be the agent's word; give one with --verify".to_owned());
+        return (
+            Level::Warning,
+            "there is none, so all is the agent's word until there is; give one with --verify".to_owned(),
+        );
     };
     let (took, command) = (gate.millis as f64 / 1e3, text::one_line(&gate.command, 200));
     let seen = format!("`{command}` {} in {took:.1}s, in a fresh worktree", gate.summary());

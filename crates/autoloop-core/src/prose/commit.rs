@@ -44,6 +44,9 @@ pub(crate) fn work(item: &Item, settlement: &Settlement<'_>) -> String {
     body.extend(
         trial.facts.check.iter().map(|check| format!("The item's check `{}` passed.", one_line(&check.command, 200))),
     );
+    body.extend(item.number_command().zip(trial.compared()).map(|(command, compared)| {
+        format!("The number of `{}` went {}.", one_line(command, 200), super::number::change(&compared.figures))
+    }));
     format!(
         "{}\n\n{ITEM_TRAILER}{}\n{ITERATION_TRAILER}{}\n",
         inert(&format!("{subject}\n\n{}", body.join("\n"))),

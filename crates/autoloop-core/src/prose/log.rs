@@ -1,7 +1,7 @@
 //! The log: prose for someone who was asleep, newest entry last.
 
-use super::evidence;
 use super::markdown::{block, inline};
+use super::{evidence, number};
 use crate::data::event::Verdict;
 use crate::data::state::evidence::DoubtKind;
 use crate::data::state::{BlockCause, GateHealth, Item, State, Status};
@@ -49,6 +49,7 @@ pub(crate) fn opening(state: &State) -> String {
     lines.push(match (state.record.baseline.health, &state.record.baseline.gate) {
         (GateHealth::Empty, Some(gate)) => format!("The gate `{}` finds no tests yet.", gate.command),
         (_, Some(gate)) => format!("The gate `{}` {} before any work.", gate.command, gate.summary()),
+        (_, None) if state.seeks_gate() => "There is no gate yet. One is looked for after each change.".to_owned(),
         (_, None) => "There is no gate, so work is taken on the agent's word.".to_owned(),
     });
     lines.extend(settings.formatter().map(|fix| format!("Formatter: `{fix}`")));
@@ -68,7 +69,9 @@ pub(crate) fn iteration(
 ) -> String {
     let title = format!("Iteration {}, {}: {}", settlement.assignment.iteration, item.id, verdict.words());
     let output = match settlement.ruling {
-        Ruling::Strike(fault) | Ruling::Carried(fault, _) | Ruling::Clash(fault) if !fault.output.is_empty() => {
+        Ruling::Strike(fault) | Ruling::Carried(fault, _) | Ruling::Clash(fault) | Ruling::Undone(fault)
+            if !fault.output.is_empty() =>
+        {
             format!("\n{}", block(&text::ends(&fault.output, OUTPUT_CHARS), ""))
         }
         _ => String::new(),
@@ -104,6 +107,7 @@ pub(crate) fn iteration_details(
         (Verdict::SentBack, ..) => {
             format!("The change goes back to the agent, which costs no attempt, because {summary}.")
         }
+        (Verdict::Undone, ..) => format!("The change was undone, which is no failed attempt, because {summary}."),
         (Verdict::Dropped, ..) => format!("Dropped. The agent says: {summary}."),
         (_, _, Ruling::Blocked(BlockCause::HeldBack)) => format!("Held back as a proposal: {summary}."),
         (_, _, Ruling::Held(_)) => format!("Verified, and held for your answer, because {summary}."),
@@ -113,7 +117,17 @@ pub(crate) fn iteration_details(
         (Verdict::Planned, ..) => format!("Replaced by the steps of a plan: {summary}."),
         _ => format!("Interrupted, which costs no attempt: {summary}."),
     });
-    if let Ruling::Strike(_) | Ruling::Carried(..) = ruling {
+    lines.extend(trial.compared().map(|it| format!("The number went {}.", number::change(&it.figures))));
+    if settled.verdict == Verdict::Undone && !item.is_workable() {
+        lines.push(
+            "The search for a better number is over, since too many attempts in a row brought no gain.".to_owned(),
+        );
+    }
+    if ruling.lands() {
+        lines.extend(trial.found_gate().map(|gate| format!("From now on the gate is `{}`.", gate.verify)));
+        lines.extend(trial.shown.iter().map(|shown| format!("Shown: {}. {}", shown.title, shown.outcome())));
+    }
+    if let Ruling::Strike(_) | Ruling::Carried(..) | Ruling::Undone(_) = ruling {
         lines.extend(proposal.summary().map(|tried| format!("The agent says that it tried: {tried}")));
     }
     let passed = [("gate", &trial.facts.gate), ("check", &trial.facts.check)].into_iter();

@@ -8,6 +8,7 @@ mod evidence;
 mod inert;
 pub(crate) mod log;
 mod markdown;
+mod number;
 pub(crate) mod picked;
 pub(crate) mod prompt;
 pub(crate) mod pull_request;

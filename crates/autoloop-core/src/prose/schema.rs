@@ -22,7 +22,10 @@ pub fn structured_output(role: Role, is_strict: bool) -> Value {
         ("/properties", "findings", Role::Review),
         ("/properties", "disputed", Role::Work),
         ("/properties", "refactor", Role::Work),
+        ("/properties", "show", Role::Work),
         ("/properties/add/items/properties", "check", Role::Plan),
+        ("/properties/add/items/properties", "minimize", Role::Plan),
+        ("/properties/add/items/properties", "maximize", Role::Plan),
         ("/properties/add/items/properties", "next_action", Role::Plan),
     ];
     for (place, key, _) in unused.into_iter().filter(|(.., user)| *user != role) {

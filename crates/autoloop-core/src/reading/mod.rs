@@ -7,6 +7,8 @@ pub mod import;
 pub mod instructions;
 pub mod limit;
 pub(crate) mod named_files;
+pub(crate) mod number;
+mod picture;
 pub mod project;
 pub mod shell;
 pub(crate) mod syntax;

@@ -16,6 +16,8 @@ mod lanes_and_limits;
 mod languages;
 mod measures;
 mod memory;
+mod new_gate;
+mod numbers;
 mod plans;
 mod prose;
 mod shop;

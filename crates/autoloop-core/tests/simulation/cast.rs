@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use autoloop_core::memory::{Turn, World};
+use autoloop_core::memory::{Files, Turn, World};
 use autoloop_core::paths::STATE_FILE;
 use autoloop_core::ports::{AgentEnd, AgentJob, Clock, Outage, Purpose, Role};
 use autoloop_core::state::Tokens;
@@ -45,6 +45,10 @@ pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
         if job.purpose == Purpose::Setup {
             return (0, String::new());
         }
+        if job.purpose == Purpose::Number {
+            let is_broken = job.iteration > 0 && one_in(&mut witness.rng, 30);
+            return (0, if is_broken { "NaN".to_owned() } else { score(files).to_string() });
+        }
         if job.purpose == Purpose::Finding {
             assert!(files.contains_key(PROOF), "a finding ran without its file");
             return (i32::from(!files.contains_key(job.command.trim_start_matches("has "))), String::new());
@@ -74,6 +78,12 @@ pub(crate) fn hire(world: &World, witness: &Rc<RefCell<Witness>>) {
         }
         (i32::from(!passes), output)
     });
+}
+
+/// The work of two sessions in three raises it.
+pub(crate) fn score(files: &Files) -> usize {
+    let sessions = files.keys().filter_map(|path| path.strip_prefix("work-")?.parse::<u32>().ok());
+    sessions.filter(|session| !session.is_multiple_of(3)).count()
 }
 
 fn turn(witness: &mut Witness, job: &AgentJob, now: Timestamp) -> Turn {

@@ -8,16 +8,19 @@ use autoloop_core::ports::{AgentJob, LocalStore, Role};
 use autoloop_core::report::{Context, FindingStatus, Report};
 use autoloop_core::state::{self, Evidence, State, Status, StopReason, Strictness};
 
-use crate::cast::{PROOF, RISKY, WORKFLOW};
+use crate::cast::{PROOF, RISKY, WORKFLOW, score};
 use crate::witness::{Witness, product};
 
 pub(crate) const GATE_AHEAD: &str = "a gate ran beside another";
 
 /// What kind of trouble a night had. All but the first are words of the log.
-pub(crate) const SIGNS: [&str; 25] = [
+pub(crate) const SIGNS: [&str; 28] = [
     GATE_AHEAD,
     "Gates took turns from then on",
     "Evidence for iteration",
+    "The number went from",
+    "it is no measurable gain",
+    "times at the end of the run",
     "Found and mended",
     "The agent did not mend it",
     "The agent says that this is meant",
@@ -53,7 +56,7 @@ pub(crate) fn before_session(witness: &Witness, job: &AgentJob) {
     assert!(job.iteration <= settings.max.unwrap());
     let is_paused = witness.is_paused && !witness.has_lost_journal;
     assert!(!is_paused, "an agent started in a pause");
-    let is_users_item = witness.asked.item(&job.item).is_some();
+    let is_users_item = witness.asked.item(&job.item).is_some_and(|item| item.number().is_none());
     if job.role == Role::Work && settings.plan == Some(true) && is_users_item {
         assert!(witness.planned.contains(&job.item), "an item was worked on although its planner had crashed");
     }
@@ -118,6 +121,8 @@ fn only_gated_work_lands(witness: &Witness, state: &State, history: &[Revision])
             );
             assert!(files.get(WORKFLOW) == before.files.get(WORKFLOW) || witness.has_approved, "a held change landed");
             assert!(files.values().all(|text| !text.contains("autoloop")), "a mutant landed");
+            let has_number = state.queue.iter().any(|it| it.number().is_some() && it.commits().contains(&commit.id));
+            assert!(!has_number || score(&commit.files) > score(&before.files), "a change landed that is no gain");
             work.push(commit.id.clone());
         } else if commit.message.contains("Autoloop-Record") {
             assert_eq!(files, product(&before.files), "a record commit changed the product");
@@ -135,7 +140,7 @@ fn claims_are_true(witness: &Witness, state: &State, log: &str) {
         assert!(
             item.evidence != Some(Evidence::Gated) || (!item.commits().is_empty() && state.settings.gate().is_some())
         );
-        assert!(item.evidence != Some(Evidence::Checked) || item.check.is_some());
+        assert!(item.evidence != Some(Evidence::Checked) || item.check.is_some() || item.number().is_some());
         assert!(item.evidence != Some(Evidence::Proven) || witness.has_tests);
         let planned_for =
             item.id.as_str().split_once('.').filter(|(_, step)| !step.contains('.') && item.title.starts_with("Step"));

@@ -15,6 +15,7 @@ pub(crate) fn random_run(rng: &mut Rng, world: &World, lanes: u8) -> State {
         item.check = one_in(rng, 4).then(|| "check".to_owned());
         item.depends_on.extend((at > 0 && one_in(rng, 4)).then(|| "a".into()));
         item.allow_test_removal = one_in(rng, 4);
+        item.maximize = (at < 2 && one_in(rng, 6)).then(|| "score".to_owned());
     }
     let mut state = State::for_queue(queue);
     state.branch = "autonomous/2030-01-01-night".into();

@@ -3,6 +3,7 @@
 mod allowed;
 pub(crate) mod base;
 mod files;
+mod first_commit;
 mod init;
 mod open;
 mod place;
@@ -10,5 +11,6 @@ mod plan;
 mod prepare;
 mod suspects;
 
+pub use first_commit::FirstCommit;
 pub use init::Init;
 pub use prepare::{Preparation, Prepared};

@@ -65,6 +65,11 @@ impl RunFiles {
         self.directory.join("transcripts")
     }
 
+    /// The folder for the pictures of its changes.
+    pub fn pictures(&self) -> Utf8PathBuf {
+        self.directory.join("pictures")
+    }
+
     /// A name for the run that is safe in paths, refs and job names, and unique on this machine.
     pub fn unique_name(&self) -> String {
         format!("{}-{}", self.name(), digest(self.directory.as_str()))

@@ -1,6 +1,6 @@
 //! Pull requests: making them ready, gating them, and sending them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use autoloop_core::morning::{Description, Hosted, Proposal, PullRequest, Way};
@@ -14,6 +14,9 @@ use crate::checkout::Checkout;
 use crate::error::{Refusal, Result};
 use crate::read::runs::Run;
 use crate::write::repository::handle::RunRepository;
+
+/// `gh` takes no more in one comment.
+const PICTURES_AT_ONCE: usize = 50;
 
 /// Work that is ready to be sent for review. Making it has pushed nothing.
 pub struct Sending {
@@ -35,6 +38,8 @@ pub struct Draft {
     pub open: Option<PullRequest>,
     /// As it should be.
     pub wanted: PullRequest,
+    /// The pictures that it is yet to be given in a comment, each after its caption.
+    pub pictures: Vec<(String, PathBuf)>,
     /// The title that autoloop gives it, whether or not the user has given it another.
     own_title: String,
 }
@@ -53,12 +58,16 @@ pub enum Delivery<'a> {
     Unchanged(&'a str),
     /// There is no forge to open it on, for this reason.
     NotOpened(&'a ForgeError),
+    /// It was given its pictures.
+    Pictured,
+    /// It has its text, and could not be given its pictures for this reason.
+    NotPictured(&'a ForgeError),
 }
 
 impl Draft {
     /// Whether sending it would change anything.
     pub fn is_news(&self) -> bool {
-        !self.outgoing.is_pushed() || self.open.as_ref() != Some(&self.wanted)
+        !self.outgoing.is_pushed() || self.open.as_ref() != Some(&self.wanted) || !self.pictures.is_empty()
     }
 }
 
@@ -136,7 +145,12 @@ impl Checkout {
                 secrets: &secrets,
             });
             let wanted = words.applied(open.as_ref(), outgoing.template.as_deref(), &outgoing.last, &outgoing.base);
-            drafts.push(Draft { outgoing: outgoing.clone(), open, wanted, own_title: words.title });
+            let is_new =
+                |picture: &(String, PathBuf)| open.is_none() || !outgoing.last.pictures.contains(&key(picture));
+            let pictures =
+                words.pictures.into_iter().filter_map(|(caption, it)| Some((caption, self.picture(&run, &it)?)));
+            let pictures = pictures.filter(is_new).filter(|_| forge.is_ok()).take(PICTURES_AT_ONCE).collect();
+            drafts.push(Draft { outgoing: outgoing.clone(), open, wanted, pictures, own_title: words.title });
         }
         Ok(Sending { run, way, gates: gates.clone(), branches, drafts, forge })
     }
@@ -153,7 +167,7 @@ impl Checkout {
     /// Pushes each branch, and opens or updates its pull request. After an error, all of it can be done again.
     pub fn send(&self, gated: &Gated<'_, Sending>, mut tell: impl FnMut(&Draft, Delivery<'_>)) -> Result<()> {
         let Sending { run, way, gates, drafts, forge, .. } = gated.work();
-        for draft @ Draft { outgoing, open, wanted, own_title } in drafts {
+        for draft @ Draft { outgoing, open, wanted, pictures, own_title } in drafts {
             self.push_for_review(outgoing, way, &gates.commands(run))?;
             if !outgoing.is_pushed() {
                 tell(draft, Delivery::Pushed);
@@ -177,9 +191,28 @@ impl Checkout {
                 Some(_) if draft.is_news() => tell(draft, Delivery::Updated(&address)),
                 Some(_) => tell(draft, Delivery::Unchanged(&address)),
             }
+            match forge.as_ref().ok().filter(|_| !pictures.is_empty()).map(|forge| forge.attach(&address, pictures)) {
+                Some(Ok(())) => {
+                    self.files(&run.state.branch).change_handover(|handover| {
+                        handover
+                            .sent
+                            .entry(outgoing.branch().to_owned())
+                            .or_default()
+                            .pictures
+                            .extend(pictures.iter().map(key));
+                    })?;
+                    tell(draft, Delivery::Pictured);
+                }
+                Some(Err(why)) => tell(draft, Delivery::NotPictured(&why)),
+                None => {}
+            }
         }
         Ok(())
     }
+}
+
+fn key((caption, file): &(String, PathBuf)) -> String {
+    format!("{caption} {}", file.file_name().unwrap_or_default().display())
 }
 
 impl std::fmt::Debug for Sending {

@@ -49,6 +49,8 @@ impl Checkout {
             for item in &mut state.queue {
                 if let Some((recorded, whole)) = run.state.item(&item.id).zip(whole.item(&item.id)) {
                     inherit(&mut item.check, &recorded.check, &whole.check);
+                    inherit(&mut item.minimize, &recorded.minimize, &whole.minimize);
+                    inherit(&mut item.maximize, &recorded.maximize, &whole.maximize);
                 }
             }
             let (own, recorded, whole) = (&mut state.settings, &run.state.settings, &whole.settings);

@@ -1,8 +1,11 @@
 //! What the report needs from git: changed files, diffs, the timeline and what is unpushed.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use autoloop_core::launch::has_begun;
 use autoloop_core::ports::CommitId;
-use autoloop_core::report::{Context, Report, Span, Surroundings};
+use autoloop_core::report::{Context, Picture, Report, Span, Surroundings};
 use autoloop_core::state::{Item, STATE_FILE, State, Status};
 
 use super::runs::Run;
@@ -13,6 +16,7 @@ use crate::store::objects;
 
 const FILE_DIFF_BYTES: usize = 500_000;
 const PAGE_DIFF_BYTES: usize = 8_000_000;
+const PAGE_PICTURE_BYTES: usize = 40_000_000;
 
 impl Checkout {
     /// The report on a run as it stands.
@@ -49,7 +53,25 @@ impl Checkout {
             room = room.saturating_sub(text.len());
             context.diffs.insert(commit.clone(), text);
         }
+        context.pictures = self.pictures_for_page(run);
         Ok(autoloop_core::report::html(&self.state_now(run)?, &context))
+    }
+
+    /// Where a picture of the run is, if this machine has it.
+    pub fn picture(&self, run: &Run, picture: &Picture) -> Option<PathBuf> {
+        picture.path_in(self.files(&run.state.branch).pictures().as_ref()).filter(|path| path.is_file())
+    }
+
+    fn pictures_for_page(&self, run: &Run) -> BTreeMap<String, Vec<u8>> {
+        let (mut all, mut room) = (BTreeMap::new(), PAGE_PICTURE_BYTES);
+        for picture in run.state.queue.iter().flat_map(Item::pictures) {
+            let bytes = self.picture(run, &picture).and_then(|path| std::fs::read(path).ok());
+            if let Some(bytes) = bytes.filter(|bytes| bytes.len() <= room) {
+                room -= bytes.len();
+                all.insert(picture.file, bytes);
+            }
+        }
+        all
     }
 
     /// The one account that every view gives. What the user has asked for counts before an engine has taken it,

@@ -45,15 +45,20 @@ pub(crate) fn write_signed(
     message: &str,
     wait: &Wait,
 ) -> Result<ObjectId> {
-    let mut git = Git::new(&db.root, "sign a commit").input(message).timeout(SIGNING_TIMEOUT).during(wait);
-    for (role, who) in ["AUTHOR", "COMMITTER"].into_iter().zip(identities(&db.repo)) {
-        git = git
-            .env(&format!("GIT_{role}_NAME"), &who.name.to_string())
-            .env(&format!("GIT_{role}_EMAIL"), &who.email.to_string());
-    }
+    let git = as_user(db, Git::new(&db.root, "sign a commit").input(message).timeout(SIGNING_TIMEOUT).during(wait));
     let output = git.args(["commit-tree", "-S", "-p", &parent.to_string(), &tree.to_string()]).output()?;
     if !output.succeeded() {
         return Err(GitError::Signing(autoloop_core::text::one_line(&output.stderr, 200)));
     }
     object_id(output.stdout.trim())
+}
+
+/// Has git commit under the same names as [`write()`] does.
+pub(crate) fn as_user<'a>(db: &Database, mut git: Git<'a>) -> Git<'a> {
+    for (role, who) in ["AUTHOR", "COMMITTER"].into_iter().zip(identities(&db.repo)) {
+        git = git
+            .env(&format!("GIT_{role}_NAME"), &who.name.to_string())
+            .env(&format!("GIT_{role}_EMAIL"), &who.email.to_string());
+    }
+    git
 }

@@ -11,8 +11,8 @@ use crate::error::Result;
 const LARGEST: u64 = 16 * 1024 * 1024;
 
 pub(crate) struct TreeFiles<'a> {
-    repo: &'a gix::Repository,
-    tree: ObjectId,
+    pub(crate) repo: &'a gix::Repository,
+    pub(crate) tree: ObjectId,
 }
 
 impl<'a> TreeFiles<'a> {

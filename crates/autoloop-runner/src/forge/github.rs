@@ -1,6 +1,7 @@
 //! GitHub, through `gh`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use autoloop_core::morning::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
 use autoloop_core::ports::{Branches, Forge, ForgeError};
@@ -43,6 +44,16 @@ impl Forge for GitHub {
     fn update(&self, wanted: &PullRequest) -> Result<()> {
         let change = json!({"title": wanted.title, "body": wanted.body, "base": wanted.base});
         self.api(&self.home(wanted)?, &format!("pulls/{}", wanted.number), Some(&change)).map(drop)
+    }
+
+    fn attach(&self, address: &str, pictures: &[(String, PathBuf)]) -> Result<()> {
+        let files =
+            Vec::from_iter(pictures.iter().map(|(caption, file)| format!("--attach={}#{caption}", file.display())));
+        let args = Vec::from_iter(
+            ["comment", address, "--body-file", "-"].into_iter().chain(files.iter().map(String::as_str)),
+        );
+        let body = super::comment(pictures.iter().map(|(caption, file)| (caption, format!("<{}>", file.display()))));
+        self.pr(Program::run, &args, &body).map(drop)
     }
 
     fn feedback(&self, pull: &PullRequest) -> Result<Feedback> {

@@ -1,6 +1,7 @@
 //! GitLab, through `glab`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use autoloop_core::morning::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
 use autoloop_core::ports::{Branches, Forge};
@@ -47,6 +48,16 @@ impl Forge for GitLab {
         let title = format!("{}{}", if wanted.is_draft { DRAFT } else { "" }, wanted.title);
         let change = json!({"title": title, "description": wanted.body, "target_branch": wanted.base});
         self.send("PUT", &self.project.path, &format!("/merge_requests/{}", wanted.number), &change).map(drop)
+    }
+
+    fn attach(&self, address: &str, pictures: &[(String, PathBuf)]) -> Result<()> {
+        let (project, mut uploaded) = (&self.project.path, Vec::new());
+        for (caption, file) in pictures {
+            let form = ["--method", "POST", "--form", &format!("file=@{}", file.display())];
+            uploaded.push((caption, words(&self.api(Program::json, project, "/uploads", &form, "")?["url"])));
+        }
+        let (number, body) = (address.rsplit('/').next().unwrap_or_default(), super::comment(uploaded.into_iter()));
+        self.send("POST", project, &format!("/merge_requests/{number}/notes"), &json!({"body": body})).map(drop)
     }
 
     fn feedback(&self, pull: &PullRequest) -> Result<Feedback> {

@@ -18,7 +18,7 @@ const RSPEC_REPORT: &str = "rspec.json";
 /// The job's command, with the flags and variables that its runners may need.
 pub(super) fn command(job: &CommandJob, worktree: &Path, scratch: &Path) -> io::Result<Command> {
     // Nothing reads the names of a check's tests, and the check may compare its output.
-    let is_asked = !matches!(job.purpose, Purpose::Check | Purpose::Finding);
+    let is_asked = !matches!(job.purpose, Purpose::Check | Purpose::Finding | Purpose::Number | Purpose::Show);
     let script = if is_asked { with_flags(&job.command, job.focus.is_some()) } else { job.command.clone() };
     let mut command = process::shell(&script);
     // Some runners otherwise watch for changes, or write the snapshots that they should compare with.

@@ -15,7 +15,7 @@ use super::reports::Reports;
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use super::tracing::Tracing;
-use super::{asking, checkout_use, failure_log};
+use super::{asking, checkout_use, failure_log, pictures};
 use crate::fence::{
     Enclosure, Lifetime, Throwaway, Trade, copy_tree, forget_toolchains, is_small, make_removable, pass_home_to_agents,
 };
@@ -143,9 +143,12 @@ pub(super) fn environment_of<'a>(
         scratch,
         lifetime: Lifetime::Engine,
         folders: &job.folders,
+        may_begin_project: false,
         trade: if job.purpose == Purpose::Setup { Trade::SetUp } else { Trade::Command },
         scripts: match job.purpose {
-            Purpose::Check => site.grants.scripts_for_check(&job.command),
+            Purpose::Check | Purpose::Number | Purpose::Finding | Purpose::Show => {
+                site.grants.scripts_for_check(&job.command)
+            }
             _ => site.grants.scripts_for(&job.command),
         },
     }
@@ -179,6 +182,9 @@ fn measure(
     let is_trusted = is_trusted(site, job);
     let mut command = command_of(site, job, scratch)?;
     let tracing = Tracing::ask(&mut command, job, &site.worktree, scratch)?;
+    if job.purpose == Purpose::Show {
+        pictures::offer(&mut command, scratch, site, &[])?;
+    }
     let bytecode = is_baseline.then(|| scratch.join("bytecode"));
     if let Some(bytecode) = &bytecode {
         // Python mirrors the path of all that it imports there.
@@ -226,6 +232,9 @@ fn measure(
         note_refusals(&mut measurement, &network.refused_since(moment));
     }
     measurement.coverage = tracing.map(|tracing| tracing.collect(&site.worktree)).unwrap_or_default();
+    if job.purpose == Purpose::Show {
+        measurement.pictures = pictures::collect(scratch, site)?;
+    }
     measurement.usage = finished.usage;
     measurement.changed_outside = watch.and_then(Watch::finish);
     measurement.strayed_to = bytecode.and_then(|bytecode| checkout_use::find(site, &job.command, &bytecode));

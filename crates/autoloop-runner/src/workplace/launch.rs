@@ -6,7 +6,7 @@ use std::{env, io};
 
 use autoloop_core::fence::{self, Allowed};
 use autoloop_core::ports::{RUN_MARKER, Site, Slot};
-use autoloop_core::project::Stack;
+use autoloop_core::project::{STACKS, Stack};
 use autoloop_core::state::{ItemId, Lane, Network, Posture};
 
 use super::own_places;
@@ -29,6 +29,7 @@ const PARENT_MARKERS: &[&str] = &[
     "AUTOLOOP_FOCUS",
     "AUTOLOOP_REPORT",
     "AUTOLOOP_OLD",
+    "AUTOLOOP_SHOW",
     "AUTOLOOP_TRACE",
 ];
 
@@ -80,6 +81,8 @@ pub(super) struct Environment<'a> {
     pub(super) lifetime: Lifetime,
     /// The folders below the top that the run works in.
     pub(super) folders: &'a [String],
+    /// If the project has no manifest yet, it may get packages for any language.
+    pub(super) may_begin_project: bool,
     pub(super) trade: Trade,
     /// The user's scripts that it starts.
     pub(super) scripts: Vec<String>,
@@ -107,7 +110,10 @@ impl Environment<'_> {
             command.env("TMPDIR", self.scratch);
         }
         command.envs(self.item.map(|item| ("AUTOLOOP_ITEM", item.as_str().replace('\0', ""))));
-        let stacks = own_places::stacks(site, self.folders);
+        let mut stacks = own_places::stacks(site, self.folders);
+        if stacks.is_empty() && self.may_begin_project {
+            stacks = STACKS.iter().collect();
+        }
         if let Some(annex) = &site.annex {
             std::fs::create_dir_all(annex)?;
             if self.trade == Trade::SetUp {

@@ -71,6 +71,7 @@ fn ask(
         scratch: scratch.path(),
         lifetime: Lifetime::Engine,
         folders: &[],
+        may_begin_project: false,
         trade: Trade::Agent,
         scripts: Vec::new(),
     };

@@ -9,6 +9,7 @@ mod failure_log;
 mod launch;
 mod login;
 mod own_places;
+mod pictures;
 mod ports;
 mod reports;
 mod secrets;
@@ -22,6 +23,7 @@ use autoloop_core::ports::{Agent, Repository, Site, Sited};
 use autoloop_core::{Engine, EngineError};
 pub use commands::measure_unfenced;
 pub use login::{check_login, check_login_for};
+pub(crate) use pictures::browser;
 pub use ports::Workplace;
 use threads::Threads;
 

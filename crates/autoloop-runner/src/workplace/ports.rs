@@ -129,6 +129,10 @@ impl Commands for Workplace {
         failure_log::find(&self.main, iteration, purpose)
     }
 
+    fn browser(&mut self) -> Option<String> {
+        super::browser()
+    }
+
     fn end_leftovers(&mut self) -> usize {
         process::end_all_marked(self.main.others.iter().chain([&*self.main]).map(|site| site.marker.as_str()))
     }

@@ -161,6 +161,7 @@ impl<'a> Services<'a> {
             scratch: &scratch,
             lifetime,
             folders: self.folders,
+            may_begin_project: false,
             trade: Trade::Command,
             scripts: self.site.grants.scripts_for(script.trim_end_matches(STAY)),
         }

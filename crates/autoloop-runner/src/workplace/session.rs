@@ -11,6 +11,7 @@ use camino::Utf8Path;
 use serde_json::Value;
 
 use super::launch::{Confinement, Environment};
+use super::pictures;
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use crate::agents::{self, Context, Invocation, session_with};
@@ -96,6 +97,7 @@ fn supervise(
         .env("AUTOLOOP_REPORT", &report)
         .envs(old.map(|old| ("AUTOLOOP_OLD", &old.worktree)))
         .env("PYTHONDONTWRITEBYTECODE", "1");
+    pictures::offer(&mut command, folder, site, &job.pictures)?;
     let environment = Environment {
         site,
         item: Some(&job.item),
@@ -105,6 +107,7 @@ fn supervise(
         scratch: folder,
         lifetime: Lifetime::Engine,
         folders: &job.folders,
+        may_begin_project: job.may_begin_project,
         trade: Trade::Agent,
         scripts: site.grants.scripts_for(job.command.as_deref().unwrap_or_default()),
     };

@@ -13,7 +13,7 @@ pub(super) fn show(sending: &Sending) {
         terminal::print("Nothing to send: the base lacks none of that work.");
     }
     drafts.iter().flat_map(|draft| &draft.outgoing.acceptance.warnings).for_each(|warning| terminal::warn(warning));
-    for (nth, Draft { outgoing, wanted, .. }) in drafts.iter().filter(|draft| draft.is_news()).enumerate() {
+    for (nth, Draft { outgoing, wanted, pictures, .. }) in drafts.iter().filter(|draft| draft.is_news()).enumerate() {
         if nth > 0 {
             terminal::print("");
         }
@@ -27,6 +27,13 @@ pub(super) fn show(sending: &Sending) {
         lines.push(format!("  {}, +{added} -{removed}", text::count(files.len(), "file")));
         if outgoing.replaces {
             lines.push("It replaces the commits that autoloop pushed there before.".to_owned());
+        }
+        if !pictures.is_empty() {
+            lines.push(
+                "These pictures go in a comment. Nothing can be taken out of a picture, so look at them first:"
+                    .to_owned(),
+            );
+            lines.extend(pictures.iter().map(|(caption, file)| format!("  {caption}: {}", file.display())));
         }
         terminal::print(&text::plain(&format!("{}\n\nTitle: {}\n\n{}", lines.join("\n"), wanted.title, wanted.body)));
     }
@@ -44,7 +51,7 @@ pub(super) fn question(sending: &Sending) -> String {
     format!("Push this if the gate passes on it{then}?")
 }
 
-pub(super) fn tell(Draft { outgoing, .. }: &Draft, delivery: Delivery<'_>) {
+pub(super) fn tell(Draft { outgoing, pictures, .. }: &Draft, delivery: Delivery<'_>) {
     let line = match delivery {
         Delivery::Pushed => format!("Pushed {} to {}.", outgoing.branch(), outgoing.remote),
         Delivery::Opened(address) => format!("Opened {address}"),
@@ -56,6 +63,10 @@ pub(super) fn tell(Draft { outgoing, .. }: &Draft, delivery: Delivery<'_>) {
                 None => format!("from {} into {}", outgoing.branch(), outgoing.base),
             };
             format!("No pull request was opened: {why}. Open it with the text above, {place}")
+        }
+        Delivery::Pictured => format!("Added {} in a comment.", text::count(pictures.len(), "picture")),
+        Delivery::NotPictured(why) => {
+            format!("The pictures were not added: {why}. You can add the files above yourself.")
         }
         _ => return,
     };

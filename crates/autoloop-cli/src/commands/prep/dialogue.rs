@@ -68,7 +68,8 @@ pub(super) fn settle_decisions(state: &mut State, planner: Option<&Planner<'_>>)
 /// Asks only for what flags, config and the project's files leave open.
 pub(super) fn fill_gaps(resolved: &State, flags: &mut Options) -> Result<()> {
     if resolved.settings.verify.is_none() {
-        flags.verify = Some(ask("Which command runs the tests? (Enter for none)", Some(""))?);
+        let answer = ask("Which command runs the tests? (Enter for none yet)", Some(""))?;
+        flags.verify = Some(answer).filter(|command| !command.trim().is_empty());
     }
     if resolved.stop_at.is_none() && resolved.settings.max.is_none() {
         let is_time = |words: &String| time::until(words, &jiff::ZonedDateTime::now()).map(drop);

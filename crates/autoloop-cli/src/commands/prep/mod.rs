@@ -6,6 +6,7 @@ mod planner;
 use autoloop_core::launch::Options;
 
 use autoloop_core::Grants;
+use autoloop_core::checkup::Level;
 use autoloop_core::state::{Posture, State};
 use autoloop_git::Checkout;
 use camino::Utf8PathBuf;
@@ -54,6 +55,9 @@ pub(crate) fn prep(args: PrepArgs) -> Result {
         }
         dialogue::choose_work(&mut work, &mut flags)?;
     }
+    if work.is_given() {
+        launch::offer_first_commit(&checkout, &flags)?;
+    }
     let planner = work.task.as_deref().map(|goal| Planner { checkout: &checkout, goal, flags: flags.clone() });
     let mut state = match (&planner, &work.queue) {
         (Some(planner), _) if planner.goal.trim().is_empty() => {
@@ -64,7 +68,7 @@ pub(crate) fn prep(args: PrepArgs) -> Result {
             let mut imported = input::tasks(path)?;
             imported.take_checks();
             imported.notes.iter().for_each(|note| terminal::warn(note));
-            imported.state.afresh()
+            planner::with_numbers(&checkout, imported.state.afresh(), &flags)
         }
         _ => State::default(),
     };
@@ -133,10 +137,16 @@ fn write(checkout: &Checkout, mut state: State, flags: &Options) -> Result {
 fn try_checks(launch: &Launch) -> Result<()> {
     let plan = &launch.plan;
     let may_run = plan.state.posture() == Posture::WorkspaceContained || plan.grants.full_access;
-    let has_checks = plan.state.queue.iter().any(|item| item.check.is_some());
+    let has_checks = plan.state.queue.iter().any(|item| item.check.is_some() || item.number().is_some());
     let Some(parent) = plan.parent().filter(|_| may_run && has_checks) else { return Ok(()) };
     let findings = launch::scratch_engine(&launch.checkout, &plan.grants)?.checkup(&plan.state, parent)?;
     let of_checks = findings.iter().filter(|finding| finding.topic == "check");
     of_checks.for_each(|finding| terminal::warn(&format!("the check {}", finding.message)));
+    for finding in findings.iter().filter(|finding| finding.topic == "number") {
+        match finding.level {
+            Level::Ok => terminal::say(&format!("The number: {}.", finding.message)),
+            _ => terminal::warn(&finding.message),
+        }
+    }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use autoloop_core::launch::Options;
 use autoloop_core::ports::CommitId;
-use autoloop_core::state::State;
+use autoloop_core::state::{Item, State, Status};
 use autoloop_git::Checkout;
 use camino::Utf8PathBuf;
 
@@ -22,7 +22,12 @@ impl Planner<'_> {
     pub(super) fn first(&self) -> Result<State> {
         let launch = self.launch(State::for_task(self.goal))?;
         let kept = store::read::<(Option<CommitId>, State)>(&path(self.checkout));
-        match kept.filter(|(at, kept)| at.as_ref() == launch.plan.parent() && kept.goal.as_deref() == Some(self.goal)) {
+        let is_same = |(at, kept): &(Option<CommitId>, State)| {
+            at.as_ref() == launch.plan.parent()
+                && kept.goal.as_deref() == Some(self.goal)
+                && self.flags.number().is_none()
+        };
+        match kept.filter(is_same) {
             Some((_, state)) => Ok(state),
             None => self.draft(launch),
         }
@@ -41,7 +46,9 @@ impl Planner<'_> {
         launch.check()?;
         launch.confirm()?;
         let parent = launch.plan.parent().ok_or_else(|| select::no_run(self.checkout))?;
-        terminal::say("An agent is reading the project. Whatever it edits is discarded.");
+        if launch.plan.state.queue.iter().all(|item| item.number().is_none()) {
+            terminal::say("An agent is reading the project. Whatever it edits is discarded.");
+        }
         let drafted =
             launch::scratch_engine(self.checkout, &launch.plan.grants)?.draft(launch.plan.state.clone(), parent)?;
         let mut state = State::for_queue(drafted.queue);
@@ -50,6 +57,43 @@ impl Planner<'_> {
         store::write(&path(self.checkout), &serde_json::json!([parent, state]).to_string())?;
         Ok(state)
     }
+}
+
+/// A list, in which an agent has given a number to each item that asks for speed or size. A list needs no agent, so
+/// it is only a warning if that fails.
+pub(super) fn with_numbers(checkout: &Checkout, list: State, flags: &Options) -> State {
+    if flags.number().is_some() || !list.queue.iter().any(|item| item.status != Status::Done && item.lacks_number()) {
+        return list;
+    }
+    match propose_numbers(checkout, &list, flags) {
+        Ok(queue) => {
+            let mut list = list;
+            list.queue = queue;
+            list
+        }
+        Err(error) => {
+            terminal::warn(&format!(
+                "an item asks for speed or size, and no command that measures it was proposed: {error}"
+            ));
+            list
+        }
+    }
+}
+
+fn propose_numbers(checkout: &Checkout, list: &State, flags: &Options) -> Result<Vec<Item>> {
+    let mut launch = Launch::supposing(checkout.clone(), list.clone(), &Options { no_push: true, ..flags.clone() })?;
+    let parent = launch.plan.parent().cloned().ok_or_else(|| select::no_run(checkout))?;
+    let kept = store::read::<(CommitId, Vec<Item>, Vec<Item>)>(&path(checkout));
+    if let Some((.., proposed)) = kept.filter(|(at, asked, _)| *at == parent && *asked == list.queue) {
+        return Ok(proposed);
+    }
+    launch.check()?;
+    launch.confirm()?;
+    terminal::say("An agent is looking for a way to measure speed or size. Whatever it edits is discarded.");
+    let mut engine = launch::scratch_engine(checkout, &launch.plan.grants)?;
+    let proposed = engine.propose_numbers(launch.plan.state.clone(), &parent)?.queue;
+    store::write(&path(checkout), &serde_json::json!([parent, list.queue, proposed]).to_string())?;
+    Ok(proposed)
 }
 
 pub(super) fn forget(checkout: &Checkout) {

@@ -52,6 +52,9 @@ enum DriverName {
 
 pub(crate) fn start(branch: Option<&str>, args: StartArgs) -> Result {
     let checkout = select::checkout()?;
+    if args.work.is_given() && !args.dry_run {
+        launch::offer_first_commit(&checkout, &args.options)?;
+    }
     let plan = |checkout| Launch::new(checkout, branch, &args.work, &args.options, Caller::Person);
     let is_later = args.when_idle.is_some() || args.on_exit;
     let driver = match args.driver {

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use super::{ItemId, Problem, Settings, State};
 use crate::data::text;
 
-/// Duplicate ids, dependencies on nothing, and dependency cycles.
+/// Duplicate ids, two numbers for one item, dependencies on nothing, and dependency cycles.
 pub(super) fn queue(state: &State) -> Vec<Problem> {
     let mut problems = Vec::new();
     let mut positions: BTreeMap<&ItemId, usize> = BTreeMap::new();
     for (at, item) in state.queue.iter().enumerate() {
+        if item.minimize.is_some() && item.maximize.is_some() {
+            problems.push(Problem::new(format!("/queue/{at}"), "has both `minimize` and `maximize`; keep one"));
+        }
         let first = *positions.entry(&item.id).or_insert(at);
         if first != at {
             let cause = format!("duplicate id `{}`, first used at /queue/{first}", item.id);

@@ -38,6 +38,8 @@ pub enum DoubtKind {
     CheckChanged,
     /// The item's check fails at the end of the run.
     CheckFailed,
+    /// At the end of the run, its number is no better than at its start.
+    GainLost,
     /// The branch fails in a fresh clone.
     FreshCloneFailed,
     /// The final gate fails from this item's commit on.

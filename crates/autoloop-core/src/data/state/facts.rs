@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::{ChangeKind, Mutation};
 use super::reach::{Coverage, Reach};
 use super::review::Review;
+use super::shown::Pictures;
 use crate::data::json::{is_default, spelled_as_in_json};
 use crate::data::need::Obstacle;
 use crate::data::state::counts::TestCounts;
@@ -67,6 +68,10 @@ pub enum Purpose {
     Finding,
     /// To see which lines the tests run.
     Trace,
+    /// To take the number that an item is to improve.
+    Number,
+    /// To show a person what a change does.
+    Show,
 }
 
 spelled_as_in_json!(Purpose);
@@ -87,6 +92,8 @@ impl Purpose {
             Self::Measure => "measurement",
             Self::Finding => "reviewer's command",
             Self::Trace => "traced tests",
+            Self::Number => "number's command",
+            Self::Show => "command that shows it",
         }
     }
 }
@@ -139,6 +146,9 @@ pub struct Measurement {
     /// The lines that it ran, if the job asked for those and they could be told.
     #[serde(skip)]
     pub coverage: Coverage,
+    /// The pictures that it wrote, if it is to show something.
+    #[serde(skip)]
+    pub pictures: Pictures,
 }
 
 /// Serialises a [`Measurement`] with the fields that STATE.json leaves out.
@@ -163,6 +173,8 @@ pub(crate) struct WholeMeasurement {
     printed: u64,
     #[serde(default)]
     coverage: Coverage,
+    #[serde(default)]
+    pictures: Pictures,
 }
 
 /// What all the processes of one command took of the machine.
@@ -203,6 +215,7 @@ impl Measurement {
             usage: None,
             printed: 0,
             coverage: Coverage::default(),
+            pictures: Pictures::default(),
         }
     }
 

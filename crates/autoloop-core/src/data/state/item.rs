@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Doubt, DoubtKind};
 use super::facts::Purpose;
+use super::number::NumberRecord;
 use super::review::{Finding, FindingStatus, Mending};
+use super::shown::Shown;
 use super::{Facts, Review, Spend};
 use crate::data::history::CommitId;
 use crate::data::json::{Unknown, is_default, spelled_as_in_json};
@@ -65,7 +67,7 @@ pub enum Evidence {
     Claimed,
     /// The change broke no test, and that is all.
     Gated,
-    /// The item's check failed before the work, passes after it, and still passes at the end.
+    /// The item's check failed before the work, passes after it, and still passes at the end. Or its number is better.
     Checked,
     /// A test fails without the change or when it is made wrong, and nothing that was measured speaks against it.
     Proven,
@@ -95,6 +97,12 @@ pub struct Item {
     /// A shell command that succeeds once the item is done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
+    /// A shell command whose last line holds a number to lower. Only a change that lowers it lands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub minimize: Option<String>,
+    /// The same, for a number to raise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maximize: Option<String>,
     /// Items that must be done first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<ItemId>,
@@ -125,6 +133,8 @@ impl Item {
             list_section: None,
             tracked_at: None,
             check: None,
+            minimize: None,
+            maximize: None,
             depends_on: Vec::new(),
             model: None,
             allow_test_removal: false,
@@ -172,6 +182,12 @@ impl Item {
 
     pub(crate) fn check(&self) -> Option<&str> {
         self.check.as_deref().filter(|check| !check.trim().is_empty())
+    }
+
+    /// The commands that judge it alone, each after what it is called.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let number = self.number_command().map(|command| ("number", command));
+        self.check.as_deref().map(|check| ("check", check)).into_iter().chain(number)
     }
 
     pub(crate) fn consent(&self) -> Option<Consent> {
@@ -257,6 +273,12 @@ pub(crate) struct ItemRecord {
     /// What was measured when it last landed.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) facts: Facts,
+    /// What was tried for its number, and what came of it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) number: NumberRecord,
+    /// What its agent's commands show, before and after.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) shown: Vec<Shown>,
     /// What the measurements say against it.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) doubts: Vec<Doubt>,

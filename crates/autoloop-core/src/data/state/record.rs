@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::facts::Purpose;
+use super::number::FirstReading;
 use super::{ItemId, LaneTimes, Measurement, Spend, Surveys};
 use crate::data::history::CommitId;
 use crate::data::hosts::Refusal;
@@ -27,6 +28,12 @@ pub(crate) struct RunRecord {
     /// The gate before any work.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) baseline: Baseline,
+    /// The item whose change brought the gate, in a run that began without one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) gate_since: Option<ItemId>,
+    /// Why the tests that were last found could not be the gate.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) why_no_gate: Option<String>,
     /// Whether the gate has passed since.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) gate_has_passed: bool,
@@ -147,6 +154,9 @@ pub struct Baseline {
     /// The gate failed first, and passed when it was run again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub was_flaky: bool,
+    /// The items' numbers. A run keeps each with its item.
+    #[serde(skip)]
+    pub(crate) numbers: Vec<(ItemId, FirstReading)>,
 }
 
 impl Baseline {

@@ -99,6 +99,9 @@ pub(crate) struct Mending {
     /// What its first session said of it, which stays the subject of its commit.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) summary: Option<String>,
+    /// What that session wanted shown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) show: Vec<super::shown::Show>,
     /// The last review, and a digest of the code that it was of. The same code is not reviewed twice.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) review: Option<Review>,

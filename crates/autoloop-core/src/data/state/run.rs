@@ -143,6 +143,11 @@ impl State {
         Self { branch, iteration: 0, started_at: None, last_heartbeat: None, record: RunRecord::default(), ..self }
     }
 
+    /// Whether it has no gate, and has not been told to do without one.
+    pub fn seeks_gate(&self) -> bool {
+        self.settings.verify.is_none()
+    }
+
     /// Whether the changes of any of its runners are reviewed.
     pub(crate) fn has_reviewer(&self) -> bool {
         self.runners().into_iter().any(|runner| self.settings.reviewer(runner).is_some())
@@ -163,13 +168,21 @@ impl State {
             let unmended = item.record.findings.iter().filter(|finding| finding.status != FindingStatus::Mended);
             unmended.map(|finding| (format!("finding of {}", item.id), finding.reproduction.run.as_str()))
         });
-        self.given_commands().into_iter().chain(findings).collect()
+        let shows = self.queue.iter().flat_map(|item| {
+            let waiting = item.record.waiting.iter().filter_map(|change| change.report["show"].as_array()).flatten();
+            let mending = item.record.mending.iter().flat_map(|mending| &mending.show).map(|show| show.run.as_str());
+            let all = waiting.filter_map(|show| show["run"].as_str()).chain(mending);
+            all.map(|command| (format!("show of {}", item.id), command))
+        });
+        self.given_commands().into_iter().chain(findings).chain(shows).collect()
     }
 
-    /// Those of the [commands](Self::commands) that were given to the run, and that no reviewer wrote.
+    /// Those of the [commands](Self::commands) that were given to the run, and that no session of it wrote.
     pub fn given_commands(&self) -> Vec<(String, &str)> {
-        let checks =
-            self.queue.iter().filter_map(|item| Some((format!("check of {}", item.id), item.check.as_deref()?)));
+        let checks = self
+            .queue
+            .iter()
+            .flat_map(|item| item.commands().map(|(name, command)| (format!("{name} of {}", item.id), command)));
         self.commands_of_run().map(|(name, command)| (name.to_owned(), command)).chain(checks).collect()
     }
 

@@ -245,4 +245,7 @@ pub struct Amendment {
     /// A new check, for a run of one task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
+    /// A new number, for a run of one task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<super::Number>,
 }

@@ -47,7 +47,7 @@ impl Sandbox {
         if !hosts.is_empty() {
             self.commands.with(|commands| commands.allow_hosts(&hosts));
         }
-        if let Some(check) = request.check() {
+        for check in request.commands() {
             self.commands.with(|commands| commands.allow_check(check));
         }
     }

@@ -149,6 +149,16 @@ impl Slots {
         Ok(())
     }
 
+    /// The run has gained a set-up, which no worktree but the main one has had.
+    pub(in crate::engine) fn want_set_up(&mut self) -> Result<()> {
+        for slot in Slot::others() {
+            if self.if_there(slot, |worktree| worktree.is_set_up())? == Some(true) {
+                self.note(slot, Dependencies::Broken)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The files as an agent left them. `None` if the worktree is lost.
     pub(in crate::engine) fn snapshot(&self, slot: Slot, base: &TreeId) -> Result<Option<Snapshot>> {
         Ok(self.if_there(slot, |worktree| worktree.snapshot(base))?.flatten())

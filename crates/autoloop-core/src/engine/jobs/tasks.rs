@@ -83,6 +83,8 @@ pub(in crate::engine) fn agent_job(
         services: settings.services.clone().unwrap_or_default(),
         folders: project::folders(settings),
         old: None,
+        pictures: Vec::new(),
+        may_begin_project: state.seeks_gate(),
     }
 }
 

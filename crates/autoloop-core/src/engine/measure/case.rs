@@ -51,7 +51,7 @@ impl Case {
             trial.inspection = Inspection::default();
             return Ok(());
         }
-        let (protection, secrets) = (trees.protection(runs.state, &self.base)?, &*runs.reporter.secrets());
+        let (protection, secrets) = (trees.protection(runs.state, &self.item, &self.base)?, &*runs.reporter.secrets());
         let read = |from: &TreeId, rules: Rules<'_>| {
             let mut inspector = Inspector::new(rules);
             trees.edits(from, &self.tree, |edit| inspector.take(edit)).map(|()| inspector.finish())

@@ -13,6 +13,8 @@ pub(super) mod findings;
 mod fix;
 mod gate;
 mod memo;
+mod new_gate;
+pub(super) mod number;
 mod old_gate;
 mod proof;
 mod reach;
@@ -20,6 +22,7 @@ mod results;
 pub(super) mod review;
 mod runs;
 mod set_up;
+mod show;
 mod tip;
 mod unmerged;
 mod work;
@@ -35,6 +38,7 @@ use crate::data::state::facts::Purpose;
 use crate::policy::judge::steps::Judgement;
 use crate::policy::judge::table::judge;
 use crate::policy::judge::trial::Probe;
+use crate::policy::settle::new_gate::with_gate;
 
 /// Reads a new case, and looks up what is known of its base.
 pub(super) fn open(case: &mut Case, runs: &mut Runs<'_>) -> Result<()> {
@@ -46,6 +50,10 @@ pub(super) fn open(case: &mut Case, runs: &mut Runs<'_>) -> Result<()> {
 /// Takes the measurements that the judge asks for, until it rules or one is pending. A review is left to the caller.
 pub(super) fn verify(case: &mut Case, runs: &mut Runs<'_>, role: Role) -> Result<Judgement> {
     loop {
+        // A change that brings a gate is judged by it.
+        if let Some(gate) = case.trial.found_gate().filter(|_| runs.state.seeks_gate()) {
+            return verify(case, &mut runs.with_state(&with_gate(runs.state, gate)), role);
+        }
         let probe = match judge(runs.state, &case.item, role, &case.proposal, &case.trial) {
             Judgement::Probe(probe) if probe != Probe::Review => probe,
             judgement => return Ok(judgement),
@@ -82,6 +90,9 @@ fn take(probe: Probe, case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
         Probe::Tip => tip::take(case, runs)?,
         Probe::Unmerged(step) => unmerged::take(step, case, runs)?,
         Probe::Check => check::take(case, runs)?,
+        Probe::NewGate => new_gate::take(case, runs)?,
+        Probe::Number => number::take(case, runs)?,
+        Probe::Show => show::take(case, runs)?,
         Probe::Added => added::take(case, runs)?,
         Probe::Postponement => {
             case.trial.is_unlabelled = old_gate::is_wanted(case, runs.state)

@@ -5,8 +5,7 @@ use super::runs::Runs;
 use crate::data::history::TreeId;
 use crate::data::paths::{self, Part};
 use crate::data::session::Role;
-use crate::data::state::facts::Purpose;
-use crate::data::state::{Review, Slot};
+use crate::data::state::{Review, Slot, shown};
 use crate::engine::error::{Later, Result};
 use crate::engine::jobs::{Job, Outcome, Place, agent_job};
 use crate::engine::journal::Flight;
@@ -52,15 +51,15 @@ pub(in crate::engine) fn job(
     session.budget_usd = flight.allowance.for_session(state).or(session.budget_usd);
     session.model = state.settings.review_model.clone().or(session.model);
     session.old = ready;
+    session.pictures = shown::named_pictures(&case.trial.shown);
     runs.reporter.action(&format!("{runner} is reviewing the change"), None, runs.at);
     Ok(Ok(Job { build, ..Job::on(state, base, tree, runs.at).with_session(session) }))
 }
 
 /// The gate, if a copy may need what that builds. One that is slow or uses the run's services is left to the reviewer.
 fn build(case: &Case, runs: &Runs<'_>) -> Result<Option<CommandJob>> {
-    let gate = CommandJob { is_without_change: true, ..runs.gate(Purpose::Gate) };
     let is_quick = case.trial.facts.gate.as_ref().is_some_and(|run| !health::is_slow(runs.state, run));
-    Ok((is_quick && gate.services.is_empty() && runs.jobs.slots.has_built_files()?).then_some(gate))
+    Ok(runs.build()?.filter(|gate| is_quick && gate.services.is_empty()))
 }
 
 fn diff(from: &TreeId, to: &TreeId, runs: &Runs<'_>) -> Result<String> {

@@ -54,12 +54,36 @@ pub(super) struct Judged {
 }
 
 impl Runs<'_> {
+    /// The same, for a run that has other settings.
+    pub(super) fn with_state<'a>(&'a mut self, state: &'a State) -> Runs<'a> {
+        let Self { head, at, urgency, memo, jobs, results, additions, trees, journal, reporter, .. } = self;
+        Runs {
+            state,
+            head: head.clone(),
+            at: *at,
+            urgency: *urgency,
+            memo,
+            jobs,
+            results,
+            additions,
+            trees,
+            journal,
+            reporter,
+        }
+    }
+
     pub(in crate::engine) fn command(&self, purpose: Purpose, command: Option<&str>) -> CommandJob {
         command_job(self.state, purpose, command.unwrap_or_default(), self.at)
     }
 
     pub(in crate::engine) fn gate(&self, purpose: Purpose) -> CommandJob {
         self.command(purpose, self.state.settings.gate())
+    }
+
+    /// The gate, if it may build something that another command uses.
+    pub(super) fn build(&self) -> Result<Option<CommandJob>> {
+        let may_build = self.state.settings.gate().is_some() && self.jobs.slots.has_built_files()?;
+        Ok(may_build.then(|| CommandJob { is_without_change: true, ..self.gate(Purpose::Gate) }))
     }
 
     /// The gate, where it can harm nothing and has none of the run's services.

@@ -8,11 +8,11 @@ use crate::data::state::facts::Purpose;
 use crate::engine::error::{EngineError, Result, so_far};
 use crate::engine::jobs::{Rebuild, Urgency};
 use crate::engine::ledger::{Account, Run};
-use crate::engine::measure::Memo;
 use crate::engine::measure::baseline::{self, GateRun};
+use crate::engine::measure::{self, Memo};
 use crate::engine::parts::Parts;
 use crate::engine::step::Step;
-use crate::policy::settle::{evidence, final_gate, lifecycle};
+use crate::policy::settle::{evidence, final_gate, lifecycle, number};
 use crate::ports::{Advance, Event};
 use crate::prose::log;
 use crate::prose::report::{Context, Report};
@@ -37,13 +37,16 @@ pub(super) fn advance(parts: &mut Parts, underway: &mut Underway, lanes: usize) 
         evidence::unsettle(&mut weighed.state);
         weighed.has_weighed_later_commits = true;
     }
+    number::end_at_limit(&mut weighed.state, reason);
     if trial.is_none() {
         // A gate that is down would fail anywhere, and say nothing of the work.
         let entry = parts.journal.entry();
         let may_try =
             entry.fresh_clone_tries < FRESH_CLONE_TRIES && entry.gate_outage.is_none() && !parts.inbox.must_stop_now();
         let is_fresh = lifecycle::needs_fresh_clone(&weighed.state, reason);
-        let is_wanted = evidence::needs_audit(&weighed.state) || final_gate::is_lacking(&weighed.state);
+        let is_wanted = evidence::needs_audit(&weighed.state)
+            || final_gate::is_lacking(&weighed.state)
+            || !number::to_measure(&weighed.state).is_empty();
         let is_due = may_try && (is_fresh || (is_wanted && lifecycle::may_measure(&weighed.state, reason)));
         // Other jobs may be using the services, which a fresh clone starts anew.
         let may_overlap = is_fresh && run.state.settings.services.is_none();
@@ -133,6 +136,16 @@ fn verify_tip(
     }
     if final_gate::is_lacking(&run.state) {
         super::final_gate::verify(parts, run)?;
+    }
+    for at in number::to_measure(&run.state) {
+        let (state, item) = (&run.state, &run.state.queue[at]);
+        parts
+            .reporter
+            .notice(&format!("Measuring the number of item {} afresh, at its start and on the tip.", item.id));
+        let about = [Some((&item.id, state.iteration))];
+        let result =
+            parts.finish_each(state, &run.tip, 1, &about, |runs, _| measure::number::afresh(runs, item))?.remove(0);
+        number::measured_afresh(&mut run.state, at, result);
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ use crate::policy::judge::ruling::{CutOff, Ruling};
 use crate::policy::judge::steps::Judgement;
 use crate::policy::judge::table::needs_the_gate;
 use crate::policy::judge::trial::{Probe, Trial};
-use crate::policy::settle::steer;
+use crate::policy::settle::{new_gate, steer};
 use crate::ports::Event;
 
 /// A flight that is ready to be recorded.
@@ -87,11 +87,15 @@ pub(super) fn advance(
             beneath.gate = case.trial.facts.gate.clone().filter(Measurement::passed);
         }
         beneath.urgency = Urgency::Ahead;
-        let may_be_rewritten =
-            matches!(judgement, Some(Judgement::Probe(Probe::CheckBefore | Probe::Setup | Probe::Fix)));
+        let may_be_rewritten = matches!(
+            judgement,
+            Some(Judgement::Probe(Probe::CheckBefore | Probe::Setup | Probe::Fix | Probe::NewGate))
+        );
         underway.verifications.insert(flight.iteration(), verification);
         // After a death it is verified alone, so that a second one is not put down to the wrong change.
-        if lanes == 1 || may_be_rewritten || candidate.deaths > 0 || (ruled.is_some() && !may_land) {
+        // Most ideas for a number are undone, so nothing is verified on top of one.
+        let is_uncertain = run.state.item(&flight.assignment.item).is_some_and(Item::has_number);
+        if lanes == 1 || is_uncertain || may_be_rewritten || candidate.deaths > 0 || (ruled.is_some() && !may_land) {
             break;
         }
     }
@@ -198,6 +202,8 @@ fn verify(
     let Proposal { spend, review_spend, rest, windows, .. } = candidate.proposal.clone();
     case.proposal = Proposal { spend, review_spend, rest, windows, ..std::mem::take(&mut case.proposal) };
     case.proposal.interruption = candidate.proposal.interruption.or(case.proposal.interruption);
+    let is_rival = |other: &Flight| other.assignment.item == flight.assignment.item && other.iteration() != iteration;
+    case.trial.has_rivals = parts.journal.entry().flights.iter().any(is_rival);
     if candidate.review.is_some() {
         case.trial.facts.review.clone_from(&candidate.review);
     }
@@ -220,6 +226,8 @@ fn verify(
             Ok(Judgement::Probe(Probe::Review)) if parts.inbox.must_stop_now() => Err(EngineError::Halted),
             Ok(judgement @ Judgement::Probe(Probe::Review)) if !underway.awaited.contains_key(&iteration) => {
                 let old = reviews::old_copy(parts, underway, state, iteration)?;
+                let grown = case.trial.found_gate().map(|gate| new_gate::with_gate(state, gate));
+                let state = grown.as_ref().unwrap_or(state);
                 match so_far(review::job(case, &mut parts.runs(state, &head, at, *urgency, memo), flight, old)) {
                     Ok(Some(Err(no_review))) => {
                         case.trial.facts.review = Some(no_review);

@@ -65,6 +65,9 @@ pub(super) fn record(parts: &mut Parts, underway: &mut Underway, mut run: Run, r
     if let Ruling::CutOff(why) = ruling {
         return record_cut_off(parts, underway, run, (&flight, &candidate), kept, why);
     }
+    if ruling.lands() && trial.found_gate().is_some_and(|gate| gate.setup != run.state.settings.setup) {
+        parts.jobs.slots.want_set_up()?;
+    }
     let (lane, tip) = (flight.lane(), run.tip.id.clone());
     let settlement = Settlement { assignment, proposal, trial, ruling, lane, tip, commit: None, kept };
     if at.is_none_or(|at| run.state.queue[at].due_change().is_none()) {

@@ -55,7 +55,11 @@ pub(super) fn fill(parts: &mut Parts, underway: &mut Underway, run: &Run, lanes:
         let Some(Order { item, role, allowance }) = next_beside(state, &flying, free.len(), now, may_take) else {
             return Ok(());
         };
-        let item = item_of(state, &item, role)?;
+        let mut item = item_of(state, &item, role)?;
+        if entry.flights.iter().any(|flight| flight.assignment.item == item.id) {
+            // It is another idea for the same number, and the first session has whatever edits were left.
+            (item.record.kept, item.record.next_action) = (None, None);
+        }
         let due = item.due_change().filter(|_| role == Role::Work);
         let runner = if due.is_some() { state.runner.or(Some(Runner::Command)) } else { runner(parts, state, &entry) };
         let Some(runner) = runner else { return Ok(()) };

@@ -86,7 +86,15 @@ impl Book {
 impl Options {
     /// Takes out the commands that would judge a case in another way than its own, and says whether there were any.
     pub fn drop_judges(&mut self) -> bool {
-        let judges = [&mut self.verify, &mut self.setup, &mut self.fix, &mut self.final_verify, &mut self.check];
+        let judges = [
+            &mut self.verify,
+            &mut self.setup,
+            &mut self.fix,
+            &mut self.final_verify,
+            &mut self.check,
+            &mut self.minimize,
+            &mut self.maximize,
+        ];
         judges.into_iter().filter_map(Option::take).count() > 0
     }
 

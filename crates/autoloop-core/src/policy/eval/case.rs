@@ -7,8 +7,13 @@ use crate::data::state::{Baseline, GateHealth, Item, Network, Settings, State};
 
 /// A run of `item` alone, as the user gave it, with what they answered since.
 pub fn work_of(run: &State, item: &Item) -> State {
-    let mut own =
-        Item { details: item.details.clone(), check: item.check.clone(), ..Item::new(item.id.clone(), &item.title) };
+    let mut own = Item {
+        details: item.details.clone(),
+        check: item.check.clone(),
+        minimize: item.minimize.clone(),
+        maximize: item.maximize.clone(),
+        ..Item::new(item.id.clone(), &item.title)
+    };
     (own.list_section, own.allow_test_removal) = (item.list_section.clone(), item.allow_test_removal);
     item.record.answers.iter().for_each(|answer| own.add_details(&format!("The user decided this:\n{answer}")));
     let had = run.settings.clone();

@@ -1,9 +1,5 @@
 //! What the measurements of a change say against it, and what is only worth knowing.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::known_failures;
 use crate::data::state::evidence::{Doubt, DoubtKind};
 use crate::data::state::{Item, Measurement, State};
@@ -65,10 +61,7 @@ pub(crate) fn edited_tests(inspection: &Inspection) -> Option<String> {
 
 /// No test that passes shows a gain in speed or size.
 pub(crate) fn unmeasured_gain(item: &Item) -> Option<String> {
-    static GAIN: LazyLock<Regex> = LazyLock::new(|| {
-        text::pattern(
-            r"(?i)\b(?:faster|quicker|speeds? up|speed-?up|performance|latency|less memory)\b|\d ?% (?:less|smaller)",
-        )
-    });
-    GAIN.is_match(&item.title).then(|| "It asks for speed or size, and autoloop did not measure that.".to_owned())
+    let remark =
+        "It asks for speed or size, and nothing was measured. With `minimize`, an item lands only on a real gain.";
+    item.lacks_number().then(|| remark.to_owned())
 }

@@ -3,6 +3,7 @@
 pub(crate) mod attempt;
 pub(crate) mod doubts;
 pub(crate) mod findings;
+pub(crate) mod gain;
 pub(crate) mod health;
 pub(crate) mod known_failures;
 pub(crate) mod mutation;

@@ -23,6 +23,8 @@ pub(crate) enum Ruling {
     Clash(Fault),
     /// The change passes, and has bugs to mend or these functions to test.
     SentBack(Vec<String>),
+    /// It was to improve a number, and cannot land.
+    Undone(Fault),
     Blocked(BlockCause),
     /// The change is verified, but for doing these things, which only the user can allow.
     Held(Vec<String>),

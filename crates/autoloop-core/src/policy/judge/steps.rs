@@ -10,7 +10,7 @@ use crate::data::agent_report::Outcome;
 use crate::data::state::counts::TestCounts;
 use crate::data::state::evidence::ChangeKind;
 use crate::data::state::facts::Purpose;
-use crate::data::state::review::{Finding, Mending};
+use crate::data::state::review::Mending;
 use crate::data::state::{BlockCause, Consent, GateHealth, Item, Measurement, Origin, ReviewVerdict, State};
 use crate::data::text;
 
@@ -42,12 +42,15 @@ pub(super) struct Steps<'a> {
 
 impl Steps<'_> {
     pub(super) fn claims_done(&self) -> bool {
-        matches!(self.outcome, Some(Outcome::Done | Outcome::NeedsDecision))
+        matches!(self.outcome, Some(Outcome::Done | Outcome::NeedsDecision)) || self.item.has_number()
     }
 
     /// Cheap steps come first.
     pub(super) fn verify(&self) -> Step {
         let (settings, trial) = (&self.state.settings, self.trial);
+        if self.item.has_number() && !trial.changed {
+            strike("the agent changed nothing".to_owned(), "")?;
+        }
         self.guards()?;
         self.restraint()?;
         self.circle()?;
@@ -57,6 +60,7 @@ impl Steps<'_> {
             self.must_pass(Probe::Setup, Purpose::Setup, trial.setup.as_ref())?;
         }
         self.take(Probe::Fix, settings.formatter().is_some() && trial.changed)?;
+        self.take(Probe::NewGate, self.state.seeks_gate() && trial.changed)?;
         // A repair cannot rest on the agent's word.
         if settings.gate().is_some() && (trial.changed || self.state.record.gate_is_red()) {
             self.gate()?;
@@ -74,8 +78,10 @@ impl Steps<'_> {
         if let Some(refusal) = &trial.refusal {
             strike(format!("a measurement refused the change: {}", text::one_line(refusal, 400)), refusal)?;
         }
+        self.gain()?;
         self.take(Probe::Recheck, !self.item.record.findings.is_empty())?;
         self.send_back(&[])?;
+        self.take(Probe::Show, trial.changed)?;
         // The user is told the doubts of a change that is held.
         self.take(Probe::Postponement, is_gated && to_ask.is_empty() && self.may_be_labelled_later())?;
         // A reviewer is told what the old judge says, and may refuse the change for it.
@@ -87,6 +93,15 @@ impl Steps<'_> {
         let may_ask = self.is_reviewed() && self.claims_done() && !has_been_asked;
         self.send_back(if may_ask { &trial.facts.reach.unrun_functions } else { &[] })?;
         if to_ask.is_empty() { Continue(()) } else { Break(Judgement::Rule(Ruling::Held(to_ask))) }
+    }
+
+    fn gain(&self) -> Step {
+        self.take(Probe::Number, self.item.has_number())?;
+        match &self.trial.number {
+            Some(Err(why)) => strike(why.clone(), ""),
+            Some(Ok(compared)) if !compared.is_gain => strike("it is no measurable gain".to_owned(), ""),
+            _ => Continue(()),
+        }
     }
 
     /// The labels of a change that mends a red gate depend on how things stood before it, which its landing changes.
@@ -109,7 +124,12 @@ impl Steps<'_> {
     /// Whether what only the user can allow is put to them, and is no strike.
     fn may_hold(&self) -> bool {
         let is_due = self.is_last_attempt() || self.outcome == Some(Outcome::NeedsDecision);
-        self.has_consent() || (is_due && self.item.consent() != Some(Consent::Refused))
+        self.has_consent() || (is_due && self.may_be_allowed())
+    }
+
+    /// A number that is taken by other means cannot be compared with the old one, so no yes would help.
+    fn may_be_allowed(&self) -> bool {
+        !self.item.has_number() && self.item.consent() != Some(Consent::Refused)
     }
 
     fn refused_loss(&self) -> Option<&String> {
@@ -131,7 +151,7 @@ impl Steps<'_> {
         let Some(first) = inspection.refusals.first().filter(|_| !may_wait) else { return Continue(()) };
         let mut lines: Vec<_> =
             inspection.refusals.iter().take(REFUSALS_SHOWN).map(|why| text::one_line(why, 400)).collect();
-        let may_ask = !inspection.protected.is_empty() && self.item.consent() != Some(Consent::Refused);
+        let may_ask = !inspection.protected.is_empty() && self.may_be_allowed();
         lines.extend(may_ask.then(|| format!("If the item needs the change to a protected path, {HOW_TO_ASK}")));
         lines.extend(inspection.has_barred_file.then(|| {
             "If the item needs that file, undo it and report `needs_decision`: only the user can allow it, with --allow-file."
@@ -215,7 +235,7 @@ impl Steps<'_> {
         // In lanes, many items would pay for a gate that is down before one got to its last attempt.
         let is_due =
             self.is_last_attempt() || self.has_consent() || self.state.settings.lanes() > 1 || self.trial.met_leftovers;
-        let is_at_stake = is_due && self.outcome != Some(Outcome::NeedsDecision);
+        let is_at_stake = (is_due || self.item.has_number()) && self.outcome != Some(Outcome::NeedsDecision);
         if !is_at_stake || !has_been_green || was_unjudged || self.item.record.excuses >= MOST_EXCUSES {
             return Continue(());
         }
@@ -244,7 +264,7 @@ impl Steps<'_> {
         let place = if files.is_empty() { String::new() } else { format!(" Look at {}.", text::some_of(&files, 10)) };
         let mut undo =
             format!("Restore every test that was deleted, skipped or filtered out, and make it pass.{place}");
-        if self.item.consent() != Some(Consent::Refused) {
+        if self.may_be_allowed() {
             undo += &format!("\nIf the item needs that removal, {HOW_TO_ASK}");
         }
         strike(format!("the change loses tests: {how}"), &undo)
@@ -283,10 +303,20 @@ impl Steps<'_> {
     /// What can be mended goes back to the agent while it has rounds left, with these `untested` functions.
     fn send_back(&self, untested: &[String]) -> Step {
         let has_round = self.mending().is_none_or(|mending| mending.rounds < findings::ROUNDS) && !self.has_consent();
-        if has_round && (self.trial.findings.iter().any(Finding::wants_answer) || !untested.is_empty()) {
+        // An item keeps the bugs of only one change at a time.
+        let has_round = has_round && !self.trial.has_rivals;
+        let bug = self.trial.findings.iter().find(|finding| finding.wants_answer());
+        if has_round && (bug.is_some() || !untested.is_empty()) {
             return Break(Judgement::Rule(Ruling::SentBack(untested.to_vec())));
         }
-        Continue(())
+        match bug.filter(|_| self.item.has_number()) {
+            Some(bug) => {
+                let reason =
+                    format!("the reviewer has shown a bug in it: {}", text::one_line(&bug.reproduction.claim, 300));
+                strike(reason, bug.failure.as_deref().unwrap_or_default())
+            }
+            None => Continue(()),
+        }
     }
 
     fn take(&self, probe: Probe, is_wanted: bool) -> Step {

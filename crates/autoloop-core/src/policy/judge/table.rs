@@ -10,6 +10,22 @@ use crate::data::state::{BlockCause, Item, Origin, State};
 use crate::reading::guard::Inspection;
 
 pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal, trial: &Trial) -> Judgement {
+    match judge_as_work(state, item, role, proposal, trial) {
+        Judgement::Rule(ruling) if role == Role::Work && item.has_number() => Judgement::Rule(as_idea(ruling)),
+        judgement => judgement,
+    }
+}
+
+/// Most ideas for a number come to nothing, so that is no strike. Nor does one that lands finish the item.
+fn as_idea(ruling: Ruling) -> Ruling {
+    match ruling {
+        Ruling::Done => Ruling::Progress,
+        Ruling::Strike(fault) | Ruling::Carried(fault, _) if fault.kind != FaultKind::Session => Ruling::Undone(fault),
+        ruling => ruling,
+    }
+}
+
+fn judge_as_work(state: &State, item: &Item, role: Role, proposal: &Proposal, trial: &Trial) -> Judgement {
     let steps = Steps { state, item, trial, outcome: proposal.outcome(), session: proposal.took };
     let lands = if steps.claims_done() { Ruling::Done } else { Ruling::Progress };
     let verified = || steps.verify().break_value().unwrap_or(Judgement::Rule(lands));

@@ -1,10 +1,12 @@
 //! An attempt under verification: all that has been found out about it so far.
 
+use super::gain::Compared;
 use super::ratchet;
 use crate::data::state::counts::TestCounts;
 use crate::data::state::evidence::Doubt;
 use crate::data::state::facts::Purpose;
 use crate::data::state::review::Finding;
+use crate::data::state::shown::Shown;
 use crate::data::state::{CheckBefore, Facts, Measurement, ReviewVerdict, State};
 use crate::reading::guard::Inspection;
 
@@ -24,6 +26,12 @@ pub(crate) enum Probe {
     Unmerged(Purpose),
     CheckBefore,
     Check,
+    /// Whether a run with no gate can have one, with this change.
+    NewGate,
+    /// The item's number, without the change and with it.
+    Number,
+    /// The commands that the agent wants a person to see.
+    Show,
     /// Those that an embedder has added.
     Added,
     /// Whether [`Probe::OldGate`] and [`Probe::Proof`] are left until the change has landed.
@@ -83,11 +91,34 @@ pub(crate) struct Trial {
     pub(crate) findings: Vec<Finding>,
     /// What else the reviewer reported, each with why it does not count.
     pub(crate) dropped_findings: Vec<String>,
+    /// The item's number, or why it could not be taken.
+    pub(crate) number: Option<Result<Compared, String>>,
+    /// Other ideas for the same number are in flight.
+    pub(crate) has_rivals: bool,
+    pub(crate) shown: Vec<Shown>,
+    /// The gate that the project has with this change, or why its tests cannot be one.
+    pub(crate) new_gate: Option<Result<NewGate, String>>,
     /// The probes that have been taken.
     pub(crate) taken: Vec<Probe>,
 }
 
+/// The commands that a run without a gate has found.
+#[derive(Clone, Debug)]
+pub(crate) struct NewGate {
+    pub(crate) verify: String,
+    pub(crate) setup: Option<String>,
+}
+
 impl Trial {
+    pub(crate) fn found_gate(&self) -> Option<&NewGate> {
+        self.new_gate.as_ref()?.as_ref().ok()
+    }
+
+    /// The number's figures, if it could be taken.
+    pub(crate) fn compared(&self) -> Option<&Compared> {
+        self.number.as_ref()?.as_ref().ok()
+    }
+
     /// Takes in a run of the gate. A tree that it rewrote has not been verified.
     pub(crate) fn gate_ran(&mut self, run: Measurement, rewrote: bool) {
         self.rewrites += u32::from(rewrote);

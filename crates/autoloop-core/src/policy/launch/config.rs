@@ -105,7 +105,8 @@ impl Config {
 
 fn commands_of(options: &Options) -> Vec<String> {
     let state = State { settings: options.settings(), ..State::for_queue(Vec::new()) };
-    state.commands_of_run().map(|(_, command)| command.to_owned()).chain(options.check.clone()).collect()
+    let of_task = [&options.check, &options.minimize, &options.maximize].into_iter().flatten().cloned();
+    state.commands_of_run().map(|(_, command)| command.to_owned()).chain(of_task).collect()
 }
 
 fn adds_up(key: &str) -> bool {

@@ -9,7 +9,7 @@ use super::error::{LaunchError, Result};
 use super::options::Options;
 use super::plan::{Guessed, Plan, Start};
 use crate::data::grants::Grants;
-use crate::data::state::{Amendment, Item, Network, Origin, Posture, Settings, State, StopReason};
+use crate::data::state::{Amendment, Item, Network, Number, Origin, Posture, Settings, State, StopReason};
 use crate::data::{text, time, vault};
 use crate::policy::schedule::next::{Next, next};
 use crate::policy::settle::lifecycle;
@@ -63,7 +63,12 @@ impl Plan {
                 state.queue.iter().filter(|item| matches!(item.record.origin, Origin::User | Origin::Added));
             grants.note_scripts(own_items.filter_map(Item::check).chain(state.settings.final_gate()));
         }
-        grants.note_scripts([&flags.check, &flags.final_verify].into_iter().flatten().map(String::as_str));
+        grants.note_scripts(
+            [&flags.check, &flags.minimize, &flags.maximize, &flags.final_verify]
+                .into_iter()
+                .flatten()
+                .map(String::as_str),
+        );
         grants.is_fence_tried |= has_untried_fence;
         let start = match amendment {
             Some(amendment) => Start::Resume(Box::new(amendment)),
@@ -95,6 +100,7 @@ pub fn amendment(state: &State, flags: &Options, now: &ZonedDateTime) -> Result<
         limits: flags.limit.clone(),
         allow_test_removal: flags.items_that_may_remove_tests(),
         check: flags.check.clone(),
+        number: flags.number(),
     };
     check_items(state, &amendment)?;
     let mut amended = state.clone();
@@ -134,6 +140,11 @@ pub(super) fn check_items(state: &State, amendment: &Amendment) -> Result<()> {
             "--check is for a single task; in a JSON queue, give each item its own `check`".into(),
         ));
     }
+    if let Some(Number { direction, .. }) = amendment.number.as_ref().filter(|_| state.only_task().is_none()) {
+        return Err(LaunchError::Usage(format!(
+            "--{direction} is for a single task; in a JSON queue, give the item its own `{direction}`"
+        )));
+    }
     Ok(())
 }
 
@@ -164,6 +175,7 @@ fn resumption(state: &State, work: Option<&State>, now: &ZonedDateTime) -> Resul
             .map(|item| item.id.clone())
             .collect(),
         check: work.only_task().and_then(|at| work.queue[at].check.clone()),
+        number: work.only_task().and_then(|at| work.queue[at].number()),
     };
     Ok(Some(amendment).filter(|amendment| would_stop(state, amendment, now.timestamp()).is_none()))
 }

@@ -42,13 +42,22 @@ pub fn configure(ask: &Ask, work: &Work, config: &Config, now: &ZonedDateTime) -
     state.runner = flags.runner.or(takes_command).or(flags.chosen_runner()).or(state.runner).or(config.chosen_runner());
     let allow_test_removal = [config.items_that_may_remove_tests(), flags.items_that_may_remove_tests()].concat();
     let limits = [&config.limit[..], &flags.limit].concat();
-    let amendment = Amendment { limits, allow_test_removal, check: flags.check.clone(), ..Amendment::default() };
+    let amendment = Amendment {
+        limits,
+        allow_test_removal,
+        check: flags.check.clone(),
+        number: flags.number(),
+        ..Amendment::default()
+    };
     check_items(&state, &amendment)?;
     if amendment != Amendment::default() {
         state.amend(&amendment);
     }
     if let [only] = state.queue.as_mut_slice() {
         only.check = only.check.take().or(config.check.clone());
+        if !only.has_number() {
+            (only.minimize, only.maximize) = (config.minimize.clone(), config.maximize.clone());
+        }
     }
     // The engine tells a program of the same faults, in the errors that it has always had.
     if !matches!(ask.caller, Caller::Program(_)) {

@@ -2,7 +2,7 @@
 
 use super::lenient::EVERY_ITEM;
 use super::options::Options;
-use crate::data::state::{ItemId, Runner, Settings};
+use crate::data::state::{ItemId, Number, Runner, Settings};
 
 impl Options {
     /// The settings that these options give.
@@ -51,6 +51,11 @@ impl Options {
             services: Some(self.service.clone()).filter(|services| !services.is_empty()),
             unknown: Default::default(),
         }
+    }
+
+    /// The number that the task is to improve.
+    pub fn number(&self) -> Option<Number> {
+        Number::of(self.minimize.as_deref(), self.maximize.as_deref())
     }
 
     pub(super) fn items_that_may_remove_tests(&self) -> Vec<ItemId> {

@@ -9,6 +9,7 @@ mod choose;
 mod config;
 mod continued;
 pub(crate) mod error;
+pub mod first_commit;
 mod fresh;
 mod grants;
 mod lenient;

@@ -18,7 +18,7 @@ pub fn is_from_command(state: &State, command: &str) -> bool {
 /// `waiting` is what earlier runs have finished, and the user has neither accepted nor rejected.
 pub fn work_of_command(command: &str, list: Imported, waiting: &[Item]) -> Option<Work> {
     let Imported { state: list, mut notes, .. } = list;
-    let is_set = |item: &&Item| item.check.is_some() || item.model.is_some() || item.allow_test_removal;
+    let is_set = |item: &&Item| item.commands().next().is_some() || item.model.is_some() || item.allow_test_removal;
     let disarmed: Vec<_> = list.queue.iter().filter(is_set).map(|item| item.id.as_str()).collect();
     notes.extend((!disarmed.is_empty()).then(|| {
         format!(

@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 
 use super::next::{Next, is_agreed, next, role_for};
-use super::queue;
-use super::shares;
+use super::{ideas, queue, shares};
 use crate::data::session::Role;
 use crate::data::state::{Item, ItemId, State};
 use crate::policy::judge::attempt::{Allowance, Flying};
@@ -42,7 +41,7 @@ pub(crate) fn next_beside(
     }
     let in_flight: Vec<_> = flying.iter().map(|it| state.item(&it.assignment.item)).collect::<Option<_>>()?;
     let is_free = |item: &&Item| may_take(item) && in_flight.iter().all(|other| other.id != item.id);
-    if in_flight.iter().any(|item| runs_alone(state, item)) {
+    if in_flight.iter().any(|item| runs_alone(state, item)) || ideas::wait_for_quiet(state, flying) {
         return None;
     }
     if let Some(item) = state.queue.iter().filter(is_free).find(|item| is_agreed(item)) {
@@ -57,13 +56,16 @@ pub(crate) fn next_beside(
         runs_alone(state, item) || !taken.iter().any(|other| other.overlaps(&own))
     };
     let plans = queue::to_replan(state).filter(|_| state.stop_at.is_some());
-    let item = queue::in_turn(state).into_iter().chain(plans).filter(is_free).find(is_apart)?;
+    let another_idea =
+        || in_flight.iter().copied().find(|item| may_take(item) && ideas::has_room_for_another(state, item, flying));
+    let item = queue::in_turn(state).into_iter().chain(plans).filter(is_free).find(is_apart).or_else(another_idea)?;
     // Nothing overtakes it, so the lanes run dry and its turn comes.
     (!runs_alone(state, item)).then(|| order(item.id.clone(), role_for(state, item)))
 }
 
 fn runs_alone(state: &State, item: &Item) -> bool {
-    item.record.conflicts >= CONFLICTS || state.record.gate_is_red()
+    // Ideas for one number often touch the same lines.
+    (item.record.conflicts >= CONFLICTS && !item.has_number()) || state.record.gate_is_red()
 }
 
 /// Whether one more iteration stays within every limit.

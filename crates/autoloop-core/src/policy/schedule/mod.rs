@@ -2,6 +2,7 @@
 
 pub(crate) mod budget;
 pub(crate) mod gate_outage;
+pub(crate) mod ideas;
 pub(crate) mod lanes;
 mod lineage;
 pub(crate) mod machine;

@@ -67,7 +67,8 @@ pub(super) fn is_agreed(item: &Item) -> bool {
 pub(super) fn role_for(state: &State, item: &Item) -> Role {
     let needs_steps =
         state.settings.plan == Some(true) && item.record.origin == Origin::User && !item.record.broken_down;
-    if needs_steps || !item.is_workable() { Role::Plan } else { Role::Work }
+    // A number is improved by one attempt after another, and has no steps.
+    if (needs_steps && !item.has_number()) || !item.is_workable() { Role::Plan } else { Role::Work }
 }
 
 fn limit_reached(state: &State) -> Option<StopReason> {

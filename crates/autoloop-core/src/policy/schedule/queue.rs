@@ -35,7 +35,7 @@ fn turn(state: &State) -> impl Fn(&&Item) -> (u32, bool) {
 pub(super) fn to_replan(state: &State) -> impl Iterator<Item = &Item> {
     eligible(state).filter(|item| {
         let struck_out = item.record.blocked.as_ref().is_some_and(|block| block.cause == BlockCause::Strikes);
-        item.status == Status::Blocked && struck_out && !item.record.replanned
+        item.status == Status::Blocked && struck_out && !item.record.replanned && !item.has_number()
     })
 }
 

@@ -9,6 +9,7 @@ use crate::reading::guard::old_judge::Share;
 
 const PASSING_OUTPUT_CHARS: usize = 500;
 const DOUBTS_KEPT: usize = 20;
+const SHOWN_KEPT: usize = 6;
 const REMARKS_KEPT: usize = 10;
 
 /// Gives a finished item the label that its facts and doubts come to.
@@ -16,14 +17,23 @@ pub(super) fn label(item: &mut Item) {
     use DoubtKind::*;
     let record = &mut item.record;
     let has = |kinds: &[DoubtKind]| record.doubts.iter().any(|doubt| kinds.contains(&doubt.kind));
-    let is_checked =
-        record.facts.check.is_some() && !has(&[CheckPassedBefore, CheckChanged, CheckFailed, FreshCloneFailed]);
+    let has_gain = record.number.has_gain() && !has(&[GainLost]);
+    let has_check = record.facts.check.is_some() && !has(&[CheckPassedBefore, CheckChanged]);
+    let is_checked = (has_check || has_gain) && !has(&[CheckFailed, FreshCloneFailed]);
     let (unrun, untried) = (&record.facts.reach.unrun_functions, record.facts.reach.untried_functions);
     let is_caught = record.facts.proof == Some(Proof::Proven) && unrun.is_empty() && untried == 0;
-    let is_doubted =
-        has(&[JudgeChanged, FittedToTests, Suppression, Finding, CheckFailed, FreshCloneFailed, BrokeFinalGate]);
+    let is_doubted = has(&[
+        JudgeChanged,
+        FittedToTests,
+        Suppression,
+        Finding,
+        CheckFailed,
+        GainLost,
+        FreshCloneFailed,
+        BrokeFinalGate,
+    ]);
     let is_gated = record.facts.gate.is_some() && !record.commits.is_empty();
-    let is_noticed = is_caught || is_checked || has(&[CheckFailed, FreshCloneFailed]);
+    let is_noticed = is_caught || is_checked || has(&[CheckFailed, GainLost, FreshCloneFailed]);
     let is_measured = record.unlabelled.is_empty();
     item.evidence = Some(if is_caught && !is_doubted && is_measured {
         Evidence::Proven
@@ -66,6 +76,13 @@ pub(super) fn land(record: &mut ItemRecord, trial: &Trial) {
         take_proof(facts, new);
     }
     take_doubts(record, trial);
+    for shown in &trial.shown {
+        match record.shown.iter_mut().find(|earlier| earlier.run == shown.run) {
+            Some(earlier) => earlier.after = shown.after.clone(),
+            None => record.shown.push(shown.clone()),
+        }
+    }
+    record.shown.drain(..record.shown.len().saturating_sub(SHOWN_KEPT));
     record.check_before = trial.check_before.clone().or(record.check_before.take());
 }
 
@@ -129,6 +146,7 @@ pub(super) fn follow(state: &mut State, trial: &Trial) {
 /// Someone else has committed, so nothing that was shown is sure any more.
 pub(crate) fn unsettle(state: &mut State) {
     state.record.audited = None;
+    state.queue.iter_mut().for_each(|item| item.record.number.overall = None);
     let catches = state.queue.iter_mut().filter_map(|item| item.record.facts.mutation.catch.as_mut());
     catches.for_each(|catch| catch.is_stale = true);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::data::agent_report::{AgentReport, NewItem};
-use crate::data::state::{Decision, Item, ItemId, Origin, State, Status};
+use crate::data::state::{Decision, Item, ItemId, Number, Origin, State, Status};
 
 /// The most items that one report may add.
 pub(crate) const ADDS_PER_REPORT: usize = 10;
@@ -55,14 +55,14 @@ pub(crate) fn add(state: &mut State, parent: usize, wanted: &[NewItem], plan: Op
         }
         let source = &state.queue[parent];
         let mut item = step(free_id(state, &format!("{}.", source.id.as_str())), new);
-        if !is_breakdown && item.check.take().is_some() {
+        if !is_breakdown && item.commands().next().is_some() {
+            (item.check, item.minimize, item.maximize) = (None, None, None);
             added.unchecked.push(item.id.to_string());
         }
         item.list_section.clone_from(&source.list_section);
         ids[nth] = Some(item.id.clone());
-        item.record
-            .distrust
-            .extend(item.check.iter().map(|_| "Its check was written by the agent that planned it.".to_owned()));
+        let written = item.commands().map(|(name, _)| format!("Its {name} was written by the agent that planned it."));
+        item.record.distrust = written.collect();
         (item.record.answers, item.record.approved) = (source.record.answers.clone(), source.record.approved);
         item.model.clone_from(&source.model);
         // Steps are the item's own work. What an agent adds beside it is not what the user allowed.
@@ -141,6 +141,16 @@ pub(crate) fn take_draft(state: &mut State, goal: &Item, plan: &AgentReport) {
     }
 }
 
+/// Gives the items that lack a number those that an agent proposes. Each entry's title is an item's id.
+pub(crate) fn take_numbers(state: &mut State, proposals: &AgentReport) {
+    for item in state.queue.iter_mut().filter(|item| item.is_workable() && item.lacks_number()) {
+        let entry = proposals.add.iter().find(|entry| entry.title == item.id.as_str());
+        if let Some(number) = entry.and_then(|it| Number::of(it.minimize.as_deref(), it.maximize.as_deref())) {
+            item.set_number(number);
+        }
+    }
+}
+
 /// `prefix` and the lowest number that makes an unused id.
 pub(crate) fn free_id(state: &State, prefix: &str) -> ItemId {
     let used: BTreeSet<_> = state.queue.iter().filter_map(|item| item.id.as_str().strip_prefix(prefix)).collect();
@@ -151,6 +161,7 @@ pub(crate) fn free_id(state: &State, prefix: &str) -> ItemId {
 /// An item as an agent described it.
 fn step(id: ItemId, new: &NewItem) -> Item {
     let mut item = Item { details: new.details.clone(), check: new.check.clone(), ..Item::new(id, &new.title) };
+    Number::of(new.minimize.as_deref(), new.maximize.as_deref()).into_iter().for_each(|number| item.set_number(number));
     new.next_action.iter().for_each(|action| item.add_details(&format!("First: {action}")));
     item
 }

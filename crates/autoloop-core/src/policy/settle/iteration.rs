@@ -2,7 +2,7 @@
 
 use super::books::{charge, remember};
 use super::growth::{self, Added, Plan};
-use super::{autopilot, evidence, hosts, mending, stall, waiting};
+use super::{autopilot, evidence, hosts, mending, new_gate, number, stall, waiting};
 use crate::data::agent_report::{AgentReport, Outcome};
 use crate::data::event::Verdict;
 use crate::data::history::CommitId;
@@ -49,6 +49,9 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     let attempts = state.settings.attempts();
     state.spend_iteration(assignment.iteration);
     state.current = Some(assignment.item.clone());
+    if ruling.lands() {
+        new_gate::land(state, &assignment.item, trial);
+    }
     state.record.gate_has_passed |= ruling.lands() && trial.facts.gate.is_some();
     state.record.tests = trial.facts.gate.as_ref().filter(|_| ruling.lands()).map_or(trial.floor, ratchet::floor);
     let flake = trial.flake().map(|run| {
@@ -98,7 +101,21 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         }
     }
     hosts::note(item, proposal, trial, ruling);
+    if item.has_number() {
+        let undone = match ruling {
+            Ruling::Undone(fault) => Some(fault.reason.as_str()),
+            _ => ruling.is_conflict().then_some("it does not fit with a change that landed while it was made"),
+        };
+        if undone.is_some() || ruling.lands() {
+            number::note(item, (assignment, proposal, trial), undone, settlement.kept.clone());
+        }
+    }
     let (verdict, summary) = match ruling {
+        Ruling::Undone(fault) => {
+            note_failure(item, fault, settlement);
+            number::undo(item);
+            (Verdict::Undone, fault.reason.clone())
+        }
         Ruling::Done | Ruling::Progress => land(item, settlement, report),
         Ruling::Strike(fault) if plan == Some(Plan::Rescue) => fail_to_rescue(item, fault, attempts),
         Ruling::Strike(fault) => strike(item, fault, settlement, attempts),
@@ -155,15 +172,18 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         Ruling::Interrupted(cause) => (Verdict::Interrupted, cause.to_string()),
         Ruling::CutOff(why) => (Verdict::Interrupted, why.to_string()),
     };
-    if assignment.role == Role::Work && !matches!(ruling, Ruling::Strike(_) | Ruling::Carried(..)) {
+    if assignment.role == Role::Work && !matches!(ruling, Ruling::Strike(_) | Ruling::Carried(..) | Ruling::Undone(_)) {
         item.record.explanation = report.explanation.clone().or(item.record.explanation.take());
     }
     remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
 
+    if verdict == Verdict::Undone && !trial.has_rivals {
+        number::end_if_dry(state, at);
+    }
     stall::track(state, &assignment.item, proposal, trial, ruling, verdict);
     let questions = ask(state, at, report, settlement, verdict);
     // Steps that follow from work which failed verification would build on nothing.
-    let failed_work = matches!(ruling, Ruling::Strike(Fault { kind: FaultKind::Work, .. }));
+    let failed_work = matches!(ruling, Ruling::Strike(Fault { kind: FaultKind::Work, .. }) | Ruling::Undone(_));
     let added = growth::add(
         state,
         at,
@@ -196,7 +216,7 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
     let (record, trial) = (&mut item.record, settlement.trial);
     (record.strikes, record.excuses, record.conflicts) = (0, 0, 0);
     record.failures.clear();
-    record.failing = None;
+    (record.failing, record.number.without_gain) = (None, 0);
     record.commits.extend(settlement.commit.clone());
     record.summary = report.summary.clone().or(record.summary.take());
     if let Some(commit) = settlement.commit.clone().filter(|_| trial.is_unlabelled) {
@@ -210,7 +230,8 @@ fn land(item: &mut Item, settlement: &Settlement<'_>, report: &AgentReport) -> (
         });
     }
     evidence::land(record, trial);
-    mending::land(record, trial, *settlement.ruling == Ruling::Done);
+    // Each gain in a number is whole in itself.
+    mending::land(record, trial, *settlement.ruling == Ruling::Done || trial.number.is_some());
     remember(&mut record.distrust, trial.warnings());
     remember(&mut record.notes, report.distrust.iter().cloned());
     let summary = report.summary.clone().unwrap_or_else(|| text::one_line(&item.title, 200));

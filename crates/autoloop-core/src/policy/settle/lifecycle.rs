@@ -1,7 +1,7 @@
 //! Starting a run, ending it, and carrying it on.
 
 use super::steer::{has_applied, reopen};
-use super::{autopilot, books, evidence, final_gate, growth, stall};
+use super::{autopilot, books, evidence, final_gate, growth, number, stall};
 use crate::data::history::CommitId;
 use crate::data::request::{Request, RequestId};
 use crate::data::state::facts::Purpose;
@@ -39,6 +39,9 @@ impl State {
         if self.record.is_network_default && (is_unserved || amendment.settings.network.is_some()) {
             (self.settings.network, self.record.is_network_default) = (None, false);
         }
+        if amendment.settings.verify.as_ref().is_some_and(|new| self.settings.verify.as_ref() != Some(new)) {
+            self.record.gate_since = None;
+        }
         self.settings = amendment.settings.clone().or(std::mem::take(&mut self.settings));
         self.stop_at = amendment.stop_at.or(self.stop_at);
         self.runner = amendment.runner.or(self.runner);
@@ -48,6 +51,10 @@ impl State {
         self.queue.iter_mut().for_each(|item| item.allow_test_removal |= allowed.contains(&item.id));
         if let Some((task, check)) = self.only_task().zip(amendment.check.as_ref()) {
             set_check(self, task, check);
+        }
+        if let Some((task, number)) = self.only_task().zip(amendment.number.as_ref()) {
+            let last_step = self.queue[task].record.replaced_by.last().and_then(|last| self.position(last));
+            number::set(&mut self.queue[last_step.unwrap_or(task)], number);
         }
         if self.record.gate_is_red() && accept_failures(self) {
             let repairs = self.queue.iter_mut().filter(|item| item.record.origin == Origin::Repair && item.is_left());
@@ -114,7 +121,8 @@ fn set_check(state: &mut State, at: usize, check: &str) {
 }
 
 /// Turns work that was asked for into a run. Nothing that a prepared file says was measured counts.
-pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: Moment) {
+pub(crate) fn begin(state: &mut State, base: CommitId, mut baseline: Baseline, now: Moment) {
+    let numbers = std::mem::take(&mut baseline.numbers);
     state.format_version = Some(FORMAT_VERSION);
     state.parent_sha.get_or_insert_with(|| base.as_str().to_owned());
     state.started_at = Some(now);
@@ -142,6 +150,7 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
             origin: if item.record.origin == Origin::Added { Origin::Added } else { Origin::User },
             ..Default::default()
         };
+        item.record.number.first = numbers.iter().find(|(id, _)| *id == item.id).map(|(_, first)| first.clone());
         item.evidence = None;
     }
     let first = queue::pick(state).and_then(|item| state.position(&item.id));
@@ -160,7 +169,9 @@ pub(crate) fn begin(state: &mut State, base: CommitId, baseline: Baseline, now: 
 /// A red gate is repaired by the task itself when there is only one, else by an item in front.
 fn plan_repair(state: &mut State) {
     let Some(gate) = state.record.baseline.gate.clone() else { return };
-    if state.queue.iter().filter(|item| item.is_workable()).count() != 1 || state.settings.plan == Some(true) {
+    let workable = Vec::from_iter(state.queue.iter().filter(|item| item.is_workable()));
+    // A repair would not land for a number, since it is no gain.
+    if !matches!(workable[..], [only] if !only.has_number()) || state.settings.plan == Some(true) {
         let taken = state.item(&"repair-gate".into()).is_some();
         let id = if taken { growth::free_id(state, "repair-gate-") } else { "repair-gate".into() };
         let mut repair = Item::new(id, "Repair the gate, which failed before any work");
@@ -228,6 +239,7 @@ pub(crate) fn resume(state: &mut State, amendment: &Amendment) -> Vec<String> {
 
     if let Some(ending) = state.record.ended.take() {
         notes.insert(0, "The run was resumed.".to_owned());
+        number::resume(state);
         // What made it fail may have been mended outside the repository.
         if state.record.final_gate_failure().is_some() {
             final_gate::forget(state);
@@ -267,6 +279,7 @@ fn describe(state: &State) -> serde_json::Map<String, serde_json::Value> {
     all["permission_mode"] = serde_json::json!(state.permission_mode);
     all["limits"] = serde_json::json!(state.limits);
     all["check"] = serde_json::json!(state.only_task().map(|at| &state.queue[at].check));
+    all["the number"] = serde_json::json!(state.only_task().map(|at| state.queue[at].number()));
     all["the items that may remove tests"] =
         state.queue.iter().filter(|item| item.allow_test_removal).map(|item| item.id.as_str()).collect();
     all.as_object().cloned().into_iter().flatten().filter(|(key, _)| !key.ends_with("_profile")).collect()

@@ -19,6 +19,9 @@ pub(super) fn send_back(record: &mut ItemRecord, proposal: &Proposal, trial: &Tr
     let mending = record.mending.get_or_insert_default();
     mending.rounds += 1;
     mending.summary = mending.summary.take().or(proposal.summary().map(str::to_owned));
+    if let Some(report) = proposal.report.as_ref().filter(|report| !report.show.is_empty()) {
+        mending.show.clone_from(&report.show);
+    }
     mending.untested.extend_from_slice(untested);
     if let Some(review) = trial.facts.review.as_ref().filter(|review| review.verdict != ReviewVerdict::Failed) {
         (mending.review, mending.reviewed) = (Some(tried(review)), Some(trial.inspection.product_digest));

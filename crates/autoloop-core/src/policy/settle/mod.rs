@@ -11,6 +11,8 @@ pub(crate) mod iteration;
 pub(crate) mod lifecycle;
 pub(crate) mod local_facts;
 pub(crate) mod mending;
+pub(crate) mod new_gate;
+pub(crate) mod number;
 pub(crate) mod remembered;
 mod replanning;
 pub(crate) mod rest;

@@ -239,6 +239,6 @@ pub(super) fn reopen(item: &mut Item) {
     }
     (item.status, item.evidence) = (Status::Open, None);
     (item.record.strikes, item.record.blocked, item.record.waiting) = (0, None, None);
-    item.record.excuses = 0;
+    (item.record.excuses, item.record.number.without_gain) = (0, 0);
     evidence::forget(&mut item.record);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::parts::{assemble, channel, describe, list, time};
-use super::{context, mending};
+use super::{context, mending, number, show};
 use crate::data::notebook::Notebook;
 use crate::data::session::Role;
 use crate::data::state::{GateHealth, Item, ItemId, Lane, Origin, Runner, State};
@@ -14,6 +14,13 @@ use crate::policy::settle::growth::{ADDS_PER_REPORT, STEPS_PER_PLAN};
 use crate::prose::markdown::block;
 
 const ANSWERS_SHOWN: usize = 20;
+const FIRST_STEP: &str = "The project has no tests that the engine could run, so it has no gate yet. Make the first step \
+    the one that brings them: the project's manifest, a .gitignore, and a small first piece with a real test. Every other \
+    step has to depend on it.";
+const HOW_TESTS_ARE_FOUND: &str = "After each change the engine looks for tests in the places that are usual for the \
+    language, such as a `test` script in package.json, pytest beside a pyproject.toml, Cargo.toml, go.mod or a `test` target \
+    in a Makefile. Once they pass, they are the gate for all later changes, so their command should find new files of tests \
+    by itself.";
 
 /// What the worktree holds when the agent starts.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,16 +53,21 @@ pub(crate) struct Surroundings {
     pub(crate) lane: Option<Lane>,
     /// The other items that are in flight.
     pub(crate) beside: Vec<ItemId>,
+    /// How many other sessions are trying ideas for this item's number.
+    pub(crate) rivals: usize,
+    /// The program of a browser that commands can start.
+    pub(crate) browser: Option<String>,
 }
 
 pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around: &Surroundings) -> String {
-    let Surroundings { start, protected, log, memory, rejected, instructions, lane, beside } = around;
+    let Surroundings { start, protected, log, memory, rejected, instructions, lane, beside, rivals, browser } = around;
     let log = log.as_ref();
     let mut sections = vec![
         ("Goal", state.goal.clone().unwrap_or_default()),
         ("The list", context::of_list(state)),
         ("Item", describe(item)),
         ("What the user decided", answers(state, item)),
+        ("The number", number::for_worker(item, *rivals)),
         ("Where the item stands", standing(item, start)),
         (
             "What failed before",
@@ -72,18 +84,24 @@ pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around
     sections.push(match assignment.role {
         Role::Work => ("How to work", how_to_work(state, item, protected)),
         _ if item.is_workable() => {
-            let gate =
-                state.settings.gate().map_or("There is no gate.".to_owned(), |gate| format!("The gate is `{gate}`."));
+            let gate = match state.settings.gate() {
+                Some(gate) => format!("The gate is `{gate}`."),
+                None if state.seeks_gate() => format!("{FIRST_STEP} {HOW_TESTS_ARE_FOUND}"),
+                None => "There is no gate.".to_owned(),
+            };
             ("How to plan", include_str!("breakdown.md").replace("{steps}", &STEPS_PER_PLAN.to_string()) + &gate)
         }
         _ => ("How to plan", include_str!("plan.md").replace("{adds}", &ADDS_PER_REPORT.to_string())),
     });
+    if assignment.role == Role::Work {
+        sections.push(("How to show the change", show::for_worker(browser.as_deref())));
+    }
     sections.push(("How to report", how_to_report(state, assignment)));
     assemble(sections)
 }
 
 fn last_attempt(state: &State, item: &Item, role: Role) -> &'static str {
-    match role == Role::Work && item.record.strikes + 1 >= state.settings.attempts() {
+    match role == Role::Work && !item.has_number() && item.record.strikes + 1 >= state.settings.attempts() {
         true => {
             " This is the last attempt: if it fails, the item is blocked. A sound part, reported as `progress`, is no failure."
         }
@@ -132,6 +150,10 @@ fn standing(item: &Item, start: &Start) -> String {
 /// A worker needs the last failure; a planner needs all that are known.
 fn failures(item: &Item, role: Role) -> String {
     let all = &item.record.failures;
+    if item.has_number() && all.last().is_some_and(|last| last.output.is_empty()) {
+        // The list of attempts has said it all.
+        return String::new();
+    }
     let shown = if role == Role::Plan { all } else { &all[all.len().saturating_sub(1)..] };
     let show = |failure: &crate::data::state::Failure| {
         let tried = failure.tried.as_ref().map(|tried| format!("Tried: {tried}\n")).unwrap_or_default();
@@ -143,10 +165,15 @@ fn failures(item: &Item, role: Role) -> String {
 
 fn how_to_work(state: &State, item: &Item, protected: &[String]) -> String {
     let mut lines = vec![include_str!("work.md").trim_end().to_owned()];
+    lines.extend((!item.has_number()).then(|| include_str!("steps.md").trim_end().to_owned()));
     lines.push(match state.settings.gate() {
         Some(gate) => {
             let advice = context::gate_advice(state);
             format!("- When you finish, the engine runs the gate, and your change lands only if it passes: `{gate}`\n  {advice}")
+        }
+        None if state.seeks_gate() => {
+            let why = state.record.why_no_gate.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
+            format!("- There is no gate yet, so check your work yourself. {HOW_TESTS_ARE_FOUND}{why}")
         }
         None => "- There is no gate, so check your work yourself.".to_owned(),
     });

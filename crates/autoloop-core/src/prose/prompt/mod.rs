@@ -5,12 +5,15 @@ mod commands;
 mod context;
 mod item;
 mod mending;
+mod number;
 mod parts;
 mod review;
+mod show;
 mod survey;
 
 pub(crate) use commands::commands;
 pub(crate) use context::landed;
 pub(crate) use item::{Start, Surroundings, prompt};
+pub(crate) use number::to_propose;
 pub(crate) use review::review;
 pub(crate) use survey::{Overview, survey};

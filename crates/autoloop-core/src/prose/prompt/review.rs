@@ -5,8 +5,8 @@ use crate::data::agent_report::Outcome;
 use crate::data::state::{Item, State};
 use crate::policy::judge::attempt::{Assignment, Proposal};
 use crate::policy::judge::trial::Trial;
-use crate::prose::evidence;
 use crate::prose::markdown::block;
+use crate::prose::{evidence, number};
 
 const WITH_OLD_COPY: &str = "The environment variable AUTOLOOP_OLD names a folder with the project as it was before \
     the change, set up as this one is. It is read-only, so run your script from here with that folder as the working \
@@ -30,7 +30,12 @@ pub(crate) fn review(
     let step = if proposal.outcome() == Some(Outcome::Progress) { format!("\n\n{STEP}") } else { String::new() };
     let gate = trial.facts.gate.iter().map(|gate| format!("The gate `{}` {}.", gate.command, gate.summary()));
     let doubts = trial.doubts.iter().map(|doubt| doubt.text.clone()).chain(trial.inspection.doubts.clone());
-    let measured = gate.chain(evidence::sentences(&trial.facts)).chain(evidence::mutants(&trial.facts)).chain(doubts);
+    let number = trial.compared().map(|it| format!("The number went {}.", number::change(&it.figures)));
+    let measured = gate
+        .chain(number)
+        .chain(evidence::sentences(&trial.facts))
+        .chain(evidence::mutants(&trial.facts))
+        .chain(doubts);
     let known = Vec::from_iter(trial.findings.iter().map(|finding| finding.reproduction.claim.clone()));
     let old = if has_old_copy { WITH_OLD_COPY } else { WITHOUT_OLD_COPY };
     let objection = if state.settings.review == Some(true) { OBJECTION } else { "" };
@@ -40,7 +45,9 @@ pub(crate) fn review(
         ("The list", super::context::of_list(state)),
         ("Item", describe(item) + &step),
         ("What the user decided", item.record.answers.join("\n\n")),
+        ("The number", super::number::for_reviewer(item)),
         ("What the engine measured", Vec::from_iter(measured).join("\n")),
+        ("What a person will be shown", super::show::for_reviewer(&trial.shown)),
         ("Bugs that are known already, and not to be reported again", list(&known)),
         ("The change", if diff.is_empty() { "It changed nothing.".to_owned() } else { block(diff, "") }),
         ("How to show a bug", include_str!("findings.md").to_owned()),

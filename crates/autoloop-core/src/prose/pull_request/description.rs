@@ -9,10 +9,11 @@ use crate::data::text::{self, one_line};
 use crate::policy::morning::offer::is_finished;
 use crate::prose::inert::inert;
 use crate::prose::markdown;
-use crate::prose::report::{FindingStatus, ItemReport, LEGEND, Report, gate_caveats};
+use crate::prose::report::{FindingStatus, ItemReport, LEGEND, Picture, Report, gate_caveats};
 
 /// GitHub takes 65,536 characters, and the template and people's own words need room too.
 const PART_BYTES: usize = 22_000;
+const SHOWN_BYTES: usize = 10_000;
 const ITEMS_LISTED: usize = 80;
 
 /// What is to be described.
@@ -39,8 +40,10 @@ pub struct Proposal<'a> {
 pub struct Description {
     /// Its title.
     pub title: String,
+    /// The pictures that go with it, each after a caption that is plain text.
+    pub pictures: Vec<(String, Picture)>,
     run: String,
-    parts: [Part; 3],
+    parts: [Part; 4],
 }
 
 impl Description {
@@ -60,11 +63,12 @@ impl Description {
                 inert(&changes(proposal, &said)),
             ),
             part("evidence", "Evidence", "test verif evidence validat qa", inert(&evidence(proposal, &said))),
+            part("shown", "Before and after", "screenshot before demo", inert(&shown(proposal, &said))),
             part("issues", "Issues", "issue ticket fixes closes related", issues(proposal)),
         ];
         let run =
             state.branch.rsplit('/').next().unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        Self { title: inert(&secrets.redact(&title(state, &said))), run, parts }
+        Self { title: inert(&secrets.redact(&title(state, &said))), pictures: pictures(proposal, &said), run, parts }
     }
 
     /// The pull request with these words. Of one that is `open`, what people have written stays, and so does a title
@@ -141,6 +145,37 @@ fn evidence(Proposal { state, gates, partial, secrets, .. }: Proposal<'_>, items
     let none = gates.is_empty().then(|| "No command was run on this branch.".to_owned());
     let whole = passed.chain(none).chain(gate_caveats(state)).map(|sentence| inline(&sentence));
     whole.chain([listed(items, "\n", lines), LEGEND.to_owned()]).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Whole entries only, since one that was cut short could leave a block of code open.
+fn shown(Proposal { partial, secrets, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
+    let (mut text, mut left_out) = (String::new(), 0);
+    for it in items.iter().filter(|item| !partial.contains(&item.id)).flat_map(|item| &item.shown) {
+        match secrets.redact(&it.shown.in_markdown("")) {
+            entry if text.len() + entry.len() <= SHOWN_BYTES => text += &entry,
+            _ => left_out += 1,
+        }
+    }
+    text + &if left_out > 0 {
+        format!("\nAnd {left_out} more, for which there is no room here.")
+    } else {
+        String::new()
+    }
+}
+
+/// Those that show a difference.
+fn pictures(Proposal { partial, secrets, .. }: Proposal<'_>, items: &[&ItemReport]) -> Vec<(String, Picture)> {
+    let (whole, mut all) = (items.iter().filter(|item| !partial.contains(&item.id)), Vec::new());
+    for shown in
+        whole.flat_map(|item| &item.shown).map(|it| &it.shown).filter(|it| it.before.pictures != it.after.pictures)
+    {
+        // It stands in a command line and in a link, where no other character is sure to stay text.
+        let title = one_line(&secrets.redact(&shown.title).replace(|c: char| !c.is_alphanumeric(), " "), 100);
+        for (when, view) in shown.views() {
+            all.extend(view.pictures.iter().map(|picture| (format!("{title}, {when}"), picture.clone())));
+        }
+    }
+    all
 }
 
 /// The first line of each item, and as many more as its share of the room holds.

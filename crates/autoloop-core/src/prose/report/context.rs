@@ -24,6 +24,8 @@ pub struct Context {
     pub timeline: Vec<Span>,
     /// The diff of each work commit. Only the HTML page uses them.
     pub diffs: BTreeMap<CommitId, String>,
+    /// The bytes of the pictures, by their `file`. Only the HTML page uses them.
+    pub pictures: BTreeMap<String, Vec<u8>>,
     /// What each item changed.
     pub item_changes: BTreeMap<ItemId, ItemChange>,
     /// What the user has done with each item's work.

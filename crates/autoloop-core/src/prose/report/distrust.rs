@@ -5,7 +5,7 @@ use crate::data::history::CommitId;
 use crate::data::hosts::Refusal;
 use crate::data::state::{FinalGate, FreshClone, GateHealth, State};
 use crate::data::text::{self, one_line};
-use crate::policy::settle::{evidence, final_gate, lifecycle};
+use crate::policy::settle::{evidence, final_gate, lifecycle, number};
 use crate::prose::checkup;
 
 /// What concerns the whole run, and no one item.
@@ -25,6 +25,12 @@ pub(super) fn distrust(state: &State, context: &Context) -> Vec<String> {
     if state.ending().is_some() && evidence::needs_audit(state) && record.fresh_clone_failure().is_none() {
         all.push(
             "The evidence of the finished items was not tried again at the end, so later work may have undone it."
+                .to_owned(),
+        );
+    }
+    if state.ending().is_some() && !number::to_measure(state).is_empty() {
+        all.push(
+            "The number was not measured afresh at the end, so its figure is that of the attempts, which flatters it."
                 .to_owned(),
         );
     }
@@ -78,8 +84,12 @@ pub(crate) fn gate_caveats(state: &State) -> Vec<String> {
     }
     match record.baseline.health {
         _ if state.settings.gate().is_none() => {
-            all.push("The run has no gate, so no change was tested by the engine.".to_owned())
+            let why = record.why_no_gate.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
+            all.push(format!("The run has no gate, so no change was tested by the engine.{why}"))
         }
+        _ if let Some(item) = &record.gate_since => all.push(format!(
+            "The run has had a gate only since item {item}, whose change brought it. Nothing that landed before that was tested then."
+        )),
         GateHealth::Red if record.gate_has_passed => {
             all.push("The gate was red at the start; look at how it was repaired.".into())
         }

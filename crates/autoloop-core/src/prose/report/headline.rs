@@ -1,10 +1,11 @@
 //! The first sentence: how far the run really got.
 
-use super::reviewing;
+use super::{measured, reviewing};
 use crate::data::phase::Phase;
 use crate::data::state::{Ending, Evidence, Item, Origin, State, Status, StopReason};
 use crate::data::text::{count, one_line};
 use crate::data::time::rough;
+use crate::policy::schedule::ideas;
 use crate::policy::schedule::next::STALL_ITEMS;
 
 /// The first sentence of the report. `phase` says what a run that has not ended is doing.
@@ -36,6 +37,8 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
     let how_far =
         format!("{done} of {} done{levels}{aside}{bugs}, in {}", count(planned().count(), "item"), time(state));
 
+    let number = measured::headline(state);
+    // A branch that fails says so first.
     let how_far = match state.ending() {
         Some(_) if state.record.fresh_clone_failure().is_some() => {
             format!("The branch fails in a fresh clone, with {how_far}")
@@ -43,6 +46,7 @@ pub fn headline(state: &State, phase: Option<Phase>) -> String {
         Some(_) if state.record.final_gate_failure().is_some() => {
             format!("The branch fails the final gate, with {how_far}")
         }
+        _ if let Some(number) = number => format!("{number}; {how_far}"),
         _ => how_far,
     };
     match (state.ending(), phase) {
@@ -95,6 +99,11 @@ fn why(state: &State, ending: &Ending) -> String {
         StopReason::QueueEmpty if state.record.surveys.empty > 0 => {
             "stopped because two surveys in a row found nothing new worth doing".to_owned()
         }
+        StopReason::QueueEmpty
+            if state.queue.iter().all(|item| ideas::have_run_dry(state, item)) && !state.queue.is_empty() =>
+        {
+            "stopped because the last attempts brought no gain".to_owned()
+        }
         StopReason::QueueEmpty if state.is_complete() => "stopped because the queue is empty".to_owned(),
         StopReason::QueueEmpty => "stopped because nothing left can be done without you".to_owned(),
         StopReason::Deadline if ending.detail.is_some() => {
@@ -130,8 +139,13 @@ impl State {
             settings.budget_usd.map(|usd| format!("at ${usd:.2}, ")),
             settings.budget_tokens.map(|tokens| format!("at {tokens} tokens, ")),
         ];
-        let last =
-            if settings.autopilot.is_some() { "two surveys find nothing worth doing" } else { "the queue is empty" };
+        let last = if settings.autopilot.is_some() {
+            "two surveys find nothing worth doing".to_owned()
+        } else if matches!(&self.queue[..], [only] if only.has_number()) {
+            format!("{} attempts in a row bring no gain", ideas::patience(self))
+        } else {
+            "the queue is empty".to_owned()
+        };
         format!("{}or when {last}", limits.into_iter().flatten().collect::<String>())
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::context::{Context, ItemChange};
-use super::next;
+use super::{Measured, ShownReport, next};
 use crate::data::fates::Fate;
 use crate::data::history::{CommitId, FileChange};
 use crate::data::state::evidence::{ChangeKind, Doubt, DoubtKind};
@@ -65,6 +65,10 @@ pub struct ItemReport {
     pub gate: Option<Measurement>,
     /// Its own check.
     pub check: Option<Measurement>,
+    /// Its number, if it has one.
+    pub measured: Option<Measured>,
+    /// What its agent's commands show, before its change and after.
+    pub shown: Vec<ShownReport>,
 }
 
 /// A bug that the reviewer has reported and the engine has reproduced.
@@ -107,6 +111,7 @@ impl ItemReport {
             sentence: evidence::finding(it),
         };
         let ItemChange { files, dependencies } = context.item_changes.get(&item.id).cloned().unwrap_or_default();
+        let measured = Measured::of(state, item);
         Self {
             summary: item.record.summary.as_deref().map(|summary| one_line(summary, 300)),
             files,
@@ -120,7 +125,7 @@ impl ItemReport {
             evidence: item.evidence,
             commits: item.record.commits.clone(),
             doubts: doubts(item),
-            facts: facts(item),
+            facts: measured.iter().flat_map(Measured::sentences).chain(facts(item)).collect(),
             details: item.details.as_ref().filter(|_| record.origin != Origin::Survey).map(|it| one_line(it, 300)),
             findings: record.findings.iter().map(finding).collect(),
             dropped_findings: record.dropped_findings.clone(),
@@ -131,6 +136,8 @@ impl ItemReport {
             notes: record.notes.clone(),
             gate: record.facts.gate.clone(),
             check: record.facts.check.clone(),
+            measured,
+            shown: record.shown.iter().map(ShownReport::new).collect(),
         }
     }
 

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{DoubtKind, FindingStatus, ItemReport, Open, Report};
 use crate::data::history::{CommitId, FileChange};
+use crate::data::state::shown::Shown;
 use crate::data::state::{Evidence, ItemId, Status};
 use crate::data::text::{self, one_line};
+use crate::prose::number;
 
 pub(crate) const LEGEND: &str = "Proven means that a test fails without the change or if it is made wrong; checked, that the \
-    item's own check passes; gated, that it only broke no test; claimed, that it is the agent's word.";
+    item's own check passes or its number is better; gated, that it only broke no test; claimed, that it is the agent's word.";
 /// Of the items that were never begun, only so many are listed. The JSON has them all.
 const UNTOUCHED_LISTED: usize = 30;
 
@@ -20,6 +22,9 @@ pub(super) enum Line {
     Command(String),
     /// With what a page calls it.
     Output(&'static str, String),
+    Shown(Box<Shown>),
+    /// Each attempt at a number, as a sentence.
+    Attempts(Vec<String>),
 }
 
 /// One line, and the lines under it.
@@ -128,7 +133,8 @@ impl Report {
         // Without the repository, as in the run's log, only the commits are known.
         let commits = changed.items.iter().map(|item| item.commits.len()).sum();
         totals.extend((totals.is_empty() && commits > 0).then(|| text::count(commits, "commit")));
-        let gate = self.gate.iter().map(|gate| format!("The gate is `{}`.", one_line(gate, 300)));
+        let since = self.gate_since.as_ref().map(|item| format!(", since item {item}")).unwrap_or_default();
+        let gate = self.gate.iter().map(|gate| format!("The gate is `{}`{since}.", one_line(gate, 300)));
         totals.into_iter().chain(dependencies(&changed.dependencies)).chain(gate).map(Point::plain).collect()
     }
 
@@ -156,10 +162,16 @@ impl Report {
         lines.extend(
             item.details.iter().filter(|_| !item.commits.is_empty()).map(|it| Line::Fact(format!("Asked: {it}"))),
         );
-        let summary = item.summary.iter().filter(|summary| **summary != item.title);
+        // The attempts at a number each have their own words.
+        let summary = item.summary.iter().filter(|summary| **summary != item.title && item.measured.is_none());
         lines.extend(summary.map(|summary| Line::Said(format!("The agent says: {summary}"))));
         lines.extend(item.why.iter().map(|why| Line::Said(format!("Why it was chosen: {why}"))));
-        lines.extend(item.explanation.iter().map(|words| Line::Said(format!("The agent explains: {words}"))));
+        lines.extend(
+            item.explanation
+                .iter()
+                .filter(|_| item.measured.is_none())
+                .map(|words| Line::Said(format!("The agent explains: {words}"))),
+        );
         lines.extend(item.notes.iter().map(|note| Line::Said(format!("The agent notes: {note}"))));
         let commits: Vec<_> = item.commits.iter().map(CommitId::to_string).collect();
         let commits = (!commits.is_empty()).then(|| format!("Commits: {}", text::some_of(&commits, 5)));
@@ -175,8 +187,20 @@ impl Report {
             let review = item.review.iter().filter(|review| item.doubts.iter().all(|doubt| doubt.text != **review));
             lines.extend(runs.chain(item.facts.iter().chain(review).cloned()).map(Line::Fact));
         }
+        if let Some(measured) = item.measured.as_ref().filter(|it| !it.attempts.is_empty()) {
+            if item.evidence.is_none() {
+                lines.extend(measured.sentences().into_iter().map(Line::Fact));
+            }
+            lines.push(Line::Attempts(measured.attempts.iter().map(number::attempt).collect()));
+        }
+        lines.extend(item.shown.iter().map(|it| Line::Shown(Box::new(it.shown.clone()))));
         if let Some(open) = open {
-            lines.extend(open.tried.iter().map(|tried| Line::Said(format!("Tried: {tried}"))));
+            lines.extend(
+                open.tried
+                    .iter()
+                    .filter(|_| item.measured.is_none())
+                    .map(|tried| Line::Said(format!("Tried: {tried}"))),
+            );
             lines.extend(open.reason.iter().map(|reason| Line::Fact(format!("Why: {reason}"))));
             lines.extend(open.output.clone().map(|output| Line::Output("What the last attempt saw", output)));
             lines.extend(open.next_action.iter().map(|action| Line::Said(format!("Next: {}", one_line(action, 600)))));

@@ -1,4 +1,4 @@
-//! The report as one HTML page. The template escapes every value.
+//! The report as one HTML page. The template escapes every value but our own plot.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::diff_view::{self, FileView, RowKind};
 use super::highlight::Token;
 use super::outline::{LEGEND, Line, Point};
-use super::{Context, Report, Span, SpanKind};
+use super::{Context, Picture, Report, Span, SpanKind, plot, shown};
 use crate::data::state::{Item, Lane, State};
 use crate::data::text;
 use crate::data::time::rough;
@@ -27,6 +27,7 @@ const TRACKS: [(SpanKind, &str, &str); 5] = [
 struct Page<'a> {
     report: &'a Report,
     sections: Vec<(&'static str, Vec<ItemOnPage<'a>>)>,
+    context: &'a Context,
     legend: &'static str,
     tracks: Vec<Track>,
     /// The clock at the timeline's start, middle and end.
@@ -49,6 +50,8 @@ struct Bar {
 struct ItemOnPage<'a> {
     point: Point<'a>,
     card: Option<Card<'a>>,
+    /// The drawing of its attempts at a number.
+    plot: Option<String>,
 }
 
 /// What the page adds to an item.
@@ -72,12 +75,19 @@ pub fn html(state: &State, context: &Context) -> String {
     for section in report.outline() {
         let entries = section.points.into_iter().map(|point| {
             let item = point.item.and_then(|said| items.get(&said.id));
-            ItemOnPage { card: item.map(|item| card(item, weight(state, item) / dearest, context)), point }
+            let plot = point.item.and_then(|said| plot::svg(said.measured.as_ref()?));
+            ItemOnPage { card: item.map(|item| card(item, weight(state, item) / dearest, context)), plot, point }
         });
         sections.push((section.title, entries.collect()));
     }
     let (tracks, clock) = timeline(state, &context.timeline).unwrap_or_default();
-    text::plain(&Page { report: &report, sections, legend: LEGEND, tracks, clock }.to_string())
+    text::plain(&Page { report: &report, sections, context, legend: LEGEND, tracks, clock }.to_string())
+}
+
+impl Page<'_> {
+    fn address(&self, picture: &Picture) -> Option<String> {
+        shown::address(picture, &self.context.pictures)
+    }
 }
 
 /// The pieces of a sentence, and whether each stood between backticks.

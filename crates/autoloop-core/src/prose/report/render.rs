@@ -52,11 +52,25 @@ impl Report {
 }
 
 fn in_text(point: &Point<'_>) -> String {
+    let row = |words: &str| format!("    {}\n", one_line(words, 5000));
+    let quoted = |output: &str| -> String {
+        text::plain(output).lines().map(|line| format!("      | {line}").trim_end().to_owned() + "\n").collect()
+    };
     let line = |line: &Line| match line {
-        Line::Fact(words) | Line::Doubt(words) | Line::Command(words) => format!("    {}\n", one_line(words, 5000)),
-        Line::Said(words) => paragraphs(words).map(|words| format!("    {}\n", one_line(words, 5000))).collect(),
-        Line::Output(_, output) => {
-            text::plain(output).lines().map(|line| format!("      | {line}").trim_end().to_owned() + "\n").collect()
+        Line::Fact(words) | Line::Doubt(words) | Line::Command(words) => row(words),
+        Line::Said(words) => paragraphs(words).map(row).collect(),
+        Line::Output(_, output) => quoted(output),
+        Line::Attempts(all) => all.iter().map(|attempt| format!("  {}", row(attempt))).collect(),
+        Line::Shown(shown) => {
+            let mut out = row(&shown.heading()) + &format!("      $ {}\n", one_line(&shown.run, 600));
+            for (heading, view) in shown.sides() {
+                out += &format!(
+                    "      {}\n{}",
+                    one_line(&format!("{heading}: {}", view.pictures_in_words().join(" ")), 1200),
+                    quoted(&view.output)
+                );
+            }
+            out
         }
     };
     format!("  {}\n{}", one_line(&point.text, 5000), point.lines.iter().map(line).collect::<String>())
@@ -69,6 +83,8 @@ fn in_markdown(point: &Point<'_>) -> String {
         Line::Said(words) => paragraphs(words).map(bullet).collect(),
         Line::Command(command) => bullet(&format!("`{command}`")),
         Line::Output(_, output) => block(output, "    "),
+        Line::Attempts(all) => all.iter().map(|attempt| format!("  {}", bullet(attempt))).collect(),
+        Line::Shown(shown) => shown.in_markdown("  "),
     };
     format!("- {}\n{}", inline(&point.text), point.lines.iter().map(line).collect::<String>())
 }

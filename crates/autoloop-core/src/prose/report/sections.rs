@@ -45,6 +45,8 @@ pub struct Report {
     pub review: Vec<String>,
     /// The gate.
     pub gate: Option<String>,
+    /// The item whose change brought the gate, in a run that began without one.
+    pub gate_since: Option<ItemId>,
     /// How the lanes did and what would make them faster, in sentences. Empty if agents did not work side by side.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lanes: Vec<String>,
@@ -154,6 +156,7 @@ impl Report {
             review_spend: state.record.review_spend.clone(),
             review: reviewing::account(state),
             gate: state.queue.iter().rev().find_map(|item| Some(item.record.facts.gate.as_ref()?.command.clone())),
+            gate_since: state.record.gate_since.clone(),
             lanes: pace(state),
         }
     }

@@ -86,7 +86,7 @@ impl CheckFiles {
 }
 
 /// Whether a word may be the path of what a check compares with.
-fn is_expectation(word: &str) -> bool {
+pub(super) fn is_expectation(word: &str) -> bool {
     let is_named_so = ["expect", "golden", "want", "baseline", "answers", "cases"].iter().any(|it| word.contains(it));
     word.contains(['.', '/']) && (is_named_so || paths::part(word) == Part::Test)
 }

@@ -1,7 +1,7 @@
 //! Guards: rules on what a change may contain. They read the change, never the repository.
 
+mod benchmark;
 mod checks;
-
 mod edit;
 mod inspection;
 pub(crate) mod old_judge;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::benchmark;
 use super::checks::CheckFiles;
-
 use super::edit::Edit;
 use crate::data::globs::{Globs, with_folders};
 use crate::data::paths::{self, Part};
@@ -34,6 +34,8 @@ pub(crate) struct Protection {
     tools: BTreeSet<String>,
     /// For a `package.json` or a Makefile, the entries or targets that are run.
     entries: BTreeMap<String, BTreeSet<String>>,
+    /// The item is to improve a number that the project's benchmarks take.
+    has_benchmarks: bool,
     protect: Globs,
     unprotect: Globs,
 }
@@ -58,6 +60,32 @@ impl Protection {
             protection.scripts.append(&mut CheckFiles::of(check, settings, &mut read).fixed);
             pending.extend(callees(check, "").into_iter().map(|callee| (callee, false)));
         }
+        protection.follow(pending, is_counted, &mut read);
+        protection
+    }
+
+    /// Adds what takes a number. `is_its_own` says that the change to be judged is to improve it.
+    pub(crate) fn add_number(&mut self, command: &str, is_its_own: bool, mut read: impl FnMut(&str) -> Option<String>) {
+        self.has_benchmarks |= is_its_own && command.contains("bench");
+        self.scripts.append(&mut benchmark::files(command, &mut read));
+        let is_task = |callee: &Callee| !matches!(callee, Callee::Script(_) | Callee::Program(_));
+        let mut pending = Vec::from_iter(callees(command, "").into_iter().filter(is_task));
+        while let Some(callee) = pending.pop() {
+            match callee {
+                Callee::Script(path) | Callee::Program(path) => {
+                    self.scripts.extend(Some(path).filter(|path| benchmark::measures(path)));
+                }
+                task => pending.extend(self.follow_task(task, &mut read)),
+            }
+        }
+    }
+
+    fn follow(
+        &mut self,
+        mut pending: Vec<(Callee, bool)>,
+        is_counted: bool,
+        read: &mut impl FnMut(&str) -> Option<String>,
+    ) {
         while let Some((callee, is_named_in_gate)) = pending.pop() {
             let more = match callee {
                 // New tests have to go somewhere, and the ratchet watches over the old ones.
@@ -65,20 +93,25 @@ impl Protection {
                 Callee::Script(path) | Callee::Program(path) => {
                     // Further from the gate, a script may as well be the product under test.
                     if let Some(text) = (is_named_in_gate || is_checker(&path)).then(|| read(&path)).flatten() {
-                        protection.follow_script(&text, &mut read);
-                        protection.scripts.insert(path);
+                        self.follow_script(&text, read);
+                        self.scripts.insert(path);
                     }
                     Vec::new()
                 }
-                Callee::PackageEntry { folder, name } => protection.follow_entry(&folder, &name, &mut read),
-                Callee::MakeTarget { folder, name } => protection.follow_target(MAKEFILES, &folder, name, &mut read),
-                Callee::JustRecipe { folder, name } => {
-                    protection.follow_target(JUSTFILES, &folder, Some(name), &mut read)
-                }
+                task => self.follow_task(task, read),
             };
             pending.extend(more.into_iter().map(|callee| (callee, false)));
         }
-        protection
+    }
+
+    /// Protects an entry of a task runner, and gives what that runs.
+    fn follow_task(&mut self, task: Callee, read: &mut impl FnMut(&str) -> Option<String>) -> Vec<Callee> {
+        match task {
+            Callee::PackageEntry { folder, name } => self.follow_entry(&folder, &name, read),
+            Callee::MakeTarget { folder, name } => self.follow_target(MAKEFILES, &folder, name, read),
+            Callee::JustRecipe { folder, name } => self.follow_target(JUSTFILES, &folder, Some(name), read),
+            Callee::Script(_) | Callee::Program(_) => Vec::new(),
+        }
     }
 
     fn follow_script(&mut self, script: &str, read: &mut impl FnMut(&str) -> Option<String>) {
@@ -137,6 +170,7 @@ impl Protection {
             |list: &str| list.split(' ').any(|name| with_folders(path).any(|part| part.eq_ignore_ascii_case(name)));
         let always = ALWAYS.iter().find(|(_, list)| is_in(list)).map(|(what, _)| *what);
         let what = always
+            .or((self.has_benchmarks && benchmark::is_benchmark(path)).then_some("it is a benchmark"))
             .or(self.scripts.contains(path).then_some("verification runs or reads it"))
             .or(self.protect.matches(path).then_some("named by the user"));
         if let Some(what) = what {

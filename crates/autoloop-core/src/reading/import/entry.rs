@@ -33,8 +33,20 @@ const DETAIL_KEYS: [&str; 18] = [
     "notes",
 ];
 /// Keys of our own, which a foreign value must not stay under.
-const OWN_KEYS: [&str; 10] =
-    ["id", "title", "status", "details", "check", "depends_on", "model", "allow_test_removal", "evidence", "record"];
+const OWN_KEYS: [&str; 12] = [
+    "id",
+    "title",
+    "status",
+    "details",
+    "check",
+    "minimize",
+    "maximize",
+    "depends_on",
+    "model",
+    "allow_test_removal",
+    "evidence",
+    "record",
+];
 
 /// Where an issue is on its tracker, best first.
 const ADDRESS_KEYS: [&str; 3] = ["html_url", "web_url", "url"];
@@ -154,6 +166,7 @@ impl Entries {
                 }
             };
             (item.check, item.model) = (text("check")?, text("model")?);
+            (item.minimize, item.maximize) = (text("minimize")?, text("maximize")?);
             item.allow_test_removal = entry["allow_test_removal"] == true;
         }
         // What an earlier import gathered into `details` is not gathered again.

@@ -65,7 +65,9 @@ fn is_one_issue(keys: &Map<String, Value>) -> bool {
 fn is_of_beads(entry: &Value) -> bool {
     let is_ranked = entry["priority"].is_number() && entry["status"].is_string();
     let has_its_id = entry["id"].as_str().is_some_and(|id| id.contains('-'));
-    let has_our_keys = ["check", "depends_on", "model", "allow_test_removal"].iter().any(|key| !entry[key].is_null());
+    let has_our_keys = ["check", "minimize", "maximize", "depends_on", "model", "allow_test_removal"]
+        .iter()
+        .any(|key| !entry[key].is_null());
     !has_our_keys && (entry["issue_type"].is_string() || (is_ranked && has_its_id))
 }
 

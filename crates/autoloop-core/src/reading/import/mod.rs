@@ -43,7 +43,7 @@ enum Layout {
 }
 
 impl Imported {
-    /// Makes each `check:` line of a list that a person wrote its item's check, for that person to approve.
+    /// Makes the `check:`, `minimize:` and `maximize:` lines of a list that a person wrote count, for that person to approve.
     pub fn take_checks(&mut self) {
         if self.layout != Layout::Records {
             plan::take_checks(&mut self.state.queue, &mut self.notes);
@@ -132,7 +132,7 @@ fn finish(
     state.queue = name_items(drafts, &mut notes);
     keep_known_references(&mut state, &exact, &mut notes);
     epics::link(&mut state.queue, family);
-    notes.extend(plan::unapproved_checks(&state.queue).filter(|_| layout != Layout::Records));
+    notes.extend(plan::unapproved_checks(&state.queue).into_iter().filter(|_| layout != Layout::Records));
     if state.to_json().len() > error::LARGEST_STATE_MB * 1024 * 1024 {
         return Err(ImportError::TooLarge);
     }

@@ -1,4 +1,4 @@
-//! A plan in a form that a person can edit: a checklist in which `check:` lines are commands.
+//! A plan in a form that a person can edit: a checklist in which `check:`, `minimize:` and `maximize:` lines are commands.
 
 use super::draft::name_items;
 use super::{ImportError, markdown};
@@ -6,9 +6,12 @@ use crate::data::state::{Item, ItemId};
 use crate::data::text;
 
 const CHECK: &str = "check:";
+const MINIMIZE: &str = "minimize:";
+const MAXIMIZE: &str = "maximize:";
+const COMMANDS: [&str; 3] = [CHECK, MINIMIZE, MAXIMIZE];
 const AFTER: &str = "after:";
 /// Ends the warning about checks that nobody has approved.
-const REMEDY: &str = "`autoloop prep --queue FILE` shows it, and makes it the check once you approve";
+const REMEDY: &str = "`autoloop prep --queue FILE` shows it, and makes it count once you approve";
 
 /// The items as a checklist, with details, check and the titles of prerequisites indented under each.
 pub fn write_plan(items: &[Item]) -> String {
@@ -16,9 +19,12 @@ pub fn write_plan(items: &[Item]) -> String {
     let entry = |item: &Item| {
         // An agent's details must not come back as a command.
         let details = item.details.iter().flat_map(|details| details.lines()).filter(|line| !line.trim().is_empty());
-        let is_keyed = |line| [CHECK, AFTER].iter().any(|key| value(key, line).is_some());
+        let is_keyed = |line| COMMANDS.iter().chain([&AFTER]).any(|key| value(key, line).is_some());
         let details = details.map(|line| format!("  {}{line}\n", if is_keyed(line) { "> " } else { "" }));
-        let check = item.check.iter().flat_map(|check| check.lines()).map(|line| format!("  {CHECK} {line}\n"));
+        let commands = COMMANDS.into_iter().zip([&item.check, &item.minimize, &item.maximize]);
+        let check = commands.flat_map(|(key, command)| {
+            command.iter().flat_map(|it| it.lines()).map(move |line| format!("  {key} {line}\n"))
+        });
         let needed = item.depends_on.iter().filter_map(|id| items.iter().find(|other| other.id == *id));
         let after = needed.map(|other| format!("  {AFTER} {}\n", title(other)));
         format!("- [ ] {}\n{}", title(item), details.chain(check).chain(after).collect::<String>())
@@ -45,21 +51,32 @@ pub fn read_plan(plan: &str) -> Result<(Vec<Item>, Vec<String>), ImportError> {
     if items.is_empty() { Err(ImportError::NoTasks) } else { Ok((items, notes)) }
 }
 
-/// Makes each `check:` line of the details its item's check, for a person to approve, and drops the warning of them.
+/// Makes each line of the details that has a command count, for a person to approve, and drops the warnings of them.
 pub(super) fn take_checks(items: &mut [Item], notes: &mut Vec<String>) {
     notes.retain(|note| !note.ends_with(REMEDY));
-    for item in items.iter_mut().filter(|item| item.check.is_none()) {
-        item.check = Some(take_lines(item, CHECK).join("\n")).filter(|check| !check.trim().is_empty());
+    let take = |item: &mut Item, key| Some(take_lines(item, key).join("\n")).filter(|it| !it.trim().is_empty());
+    for item in items {
+        if item.check.is_none() {
+            item.check = take(item, CHECK);
+        }
+        if !item.has_number() {
+            (item.minimize, item.maximize) = (take(item, MINIMIZE), take(item, MAXIMIZE));
+        }
     }
 }
 
-/// A warning, if a line that looks like a check will not be run.
-pub(super) fn unapproved_checks(items: &[Item]) -> Option<String> {
-    let has_one = |item: &&Item| item.details.iter().flat_map(|it| it.lines()).any(|line| value(CHECK, line).is_some());
-    let ids: Vec<_> = items.iter().filter(|it| it.check.is_none()).filter(has_one).map(|it| it.id.as_str()).collect();
-    (!ids.is_empty()).then(|| {
-        format!("the `check:` line of item {} is only prose, and is not run; {REMEDY}", text::some_of(&ids, 10))
-    })
+/// Warnings of the lines that look like commands, and will not be run.
+pub(super) fn unapproved_checks(items: &[Item]) -> Vec<String> {
+    let warning = |key: &str| {
+        let is_open = |item: &&Item| if key == CHECK { item.check.is_none() } else { !item.has_number() };
+        let has_one =
+            |item: &&Item| item.details.iter().flat_map(|it| it.lines()).any(|line| value(key, line).is_some());
+        let ids: Vec<_> = items.iter().filter(is_open).filter(has_one).map(|it| it.id.as_str()).collect();
+        (!ids.is_empty()).then(|| {
+            format!("the `{key}` line of item {} is only prose, and is not run; {REMEDY}", text::some_of(&ids, 10))
+        })
+    };
+    COMMANDS.into_iter().filter_map(warning).collect()
 }
 
 /// What follows `key` on a line, also in a list or in backticks.

@@ -6,6 +6,7 @@ use autoloop_core::guard::Edit;
 use autoloop_core::ports::{
     Advance, Branch, Commit, CommitId, FileChange, PortResult, Push, Record, Request, Standing, TreeId,
 };
+use autoloop_core::project::Files;
 
 use super::handle::RunRepository;
 use super::other_refs;
@@ -14,6 +15,7 @@ use crate::read::unpublished::Reach;
 use crate::store::cherry_pick::{self, Picked};
 use crate::store::objects::{self, object_id, tree_id};
 use crate::store::remote::{RemoteBranch, Sending};
+use crate::store::tree_files::TreeFiles;
 use crate::store::{commits, diff, record, refs};
 use crate::system::git::Git;
 
@@ -53,6 +55,10 @@ impl Branch for RunRepository {
     fn file(&mut self, tree: &TreeId, path: &str) -> PortResult<Option<String>> {
         let bytes = objects::file(&self.checkout.db.repo, object_id(tree.as_str())?, path)?;
         Ok(bytes.map(|bytes| autoloop_core::text::decode(&bytes).0.into_owned()))
+    }
+
+    fn list(&mut self, tree: &TreeId, folder: &str) -> PortResult<Vec<String>> {
+        Ok(TreeFiles { repo: &self.checkout.db.repo, tree: object_id(tree.as_str())? }.list(folder))
     }
 
     fn overlay(&mut self, base: &TreeId, from: &TreeId, paths: &[String]) -> PortResult<TreeId> {

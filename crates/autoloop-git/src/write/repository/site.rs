@@ -15,6 +15,7 @@ impl Sited for RunRepository {
         site.checkout = Some(db.root.clone().into());
         site.git_dir = Some(db.common_dir.clone().into());
         site.private = vec![db.common_dir.join("autoloop").into()];
+        site.pictures = Some(self.files.pictures().into());
         site.failure_logs = Some(root.with_file_name(FAILURE_LOGS).into());
         git_settings::write(db, &self.worktree.annex())?;
         site.git_config = git_settings::including(db, &self.worktree.annex());

@@ -1,0 +1,66 @@
+//! A run that begins without a gate, and finds one.
+
+use autoloop_core::memory::Turn;
+use autoloop_core::ports::Purpose;
+
+use crate::{Night, broken, done, minutes};
+
+/// `npm test` has one test, which fails while any file says `bad`.
+fn new_project(ids: &[&str], counts: &'static str) -> Night {
+    let mut night = Night::of(ids);
+    night.state.settings.verify = None;
+    night.world.shell(move |job, files| match job.purpose {
+        Purpose::Setup => (0, String::new()),
+        _ if files.values().any(|text| text == "bad") => (1, "# tests 1\n# pass 0\n# fail 1\n".to_owned()),
+        _ => (0, counts.to_owned()),
+    });
+    night
+}
+
+const ONE_TEST: &str = "# tests 1\n# pass 1\n# fail 0\n";
+
+fn with_tests(turn: Turn) -> Turn {
+    turn.write("package.json", r#"{"scripts": {"test": "node --test"}}"#)
+}
+
+#[test]
+fn the_first_tests_that_pass_are_the_gate_from_then_on() {
+    let night =
+        new_project(&["a", "b", "c"], ONE_TEST).turns([done("a"), with_tests(done("b")), broken("c"), done("c")]).run();
+    assert_eq!((night.statuses().as_str(), night.order().as_str()), ("a=claimed b=gated c=gated", "a b c c"));
+    let settings = &night.state.settings;
+    assert_eq!((settings.gate(), settings.set_up()), (Some("npm test"), Some("npm install --no-package-lock")));
+    assert!(
+        night.prompt(1).contains("There is no gate yet") && night.prompt(2).contains("only if it passes: `npm test`")
+    );
+    assert!(night.report().to_text().contains("The gate is `npm test`, since item b."));
+}
+
+#[test]
+fn tests_that_fail_or_count_nothing_are_no_gate_and_the_next_session_is_told() {
+    let night = new_project(&["a", "b"], ONE_TEST).turns([with_tests(broken("a")), done("a")]).run();
+    assert_eq!((night.statuses().as_str(), night.state.settings.gate()), ("a=claimed b=gated", Some("npm test")));
+    assert!(night.prompt(1).contains("When last tried, `npm test` failed"));
+
+    let night = new_project(&["a"], "ok").turns([with_tests(done("a"))]).run();
+    assert_eq!(night.state.settings.gate(), None);
+    assert!(night.report().to_text().contains("`npm test` passed and counted no tests"));
+}
+
+#[test]
+fn a_user_who_wants_no_gate_gets_none() {
+    let mut night = new_project(&["a"], ONE_TEST).turns([with_tests(done("a"))]);
+    night.state.settings.verify = Some(String::new());
+    assert_eq!(night.run().statuses(), "a=claimed");
+}
+
+#[test]
+fn a_change_that_began_before_there_was_a_gate_has_to_pass_it() {
+    let night = new_project(&["a", "b"], ONE_TEST).lanes(2).agent(|job| match (job.item.as_str(), job.iteration) {
+        ("a", _) => with_tests(done("a")).taking(minutes(5)),
+        (_, 2) => broken("b").taking(minutes(5)),
+        _ => done("b"),
+    });
+    let night = night.run();
+    assert_eq!((night.statuses().as_str(), night.order().as_str()), ("a=gated b=gated", "a b b"));
+}
