@@ -7,9 +7,6 @@ use super::repository::{MAINTAINER, Pull, Remark, Repository, words};
 const HOME: &str = "http://github.localhost/shop/till";
 
 pub(super) fn answer(repository: &mut Repository, method: &str, url: &str, body: &Value) -> Option<Value> {
-    if std::env::var_os("TRACE").is_some() {
-        eprintln!("{method} {url} {body}");
-    }
     if method == "POST" && url.contains("github.localhost/user-attachments/assets?") {
         repository.uploads += 1;
         return Some(
@@ -93,6 +90,7 @@ fn pull((number, pull): (usize, &Pull)) -> Value {
         "id": format!("PR_{number}"), "number": number, "url": format!("{HOME}/pull/{number}"),
         "title": pull.title, "body": pull.body, "isDraft": pull.is_draft, "state": if pull.is_closed { "CLOSED" } else { "OPEN" },
         "headRefName": pull.head, "baseRefName": pull.base, "isCrossRepository": false,
+        "repository": {"id": "R_1", "name": "till", "nameWithOwner": "shop/till", "databaseId": 1, "viewerPermission": "WRITE"},
         "headRepository": {"id": "R_1", "name": "till", "nameWithOwner": "shop/till"}, "headRepositoryOwner": owner(),
     })
 }

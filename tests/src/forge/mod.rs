@@ -73,7 +73,8 @@ impl Forge {
         );
         if service == Service::GitHub {
             project.set("GH_HOST", host);
-            project.set("GH_TOKEN", "dummy");
+            // `gh` uploads files only with a token that looks like a person's.
+            project.set("GH_TOKEN", "gho_dummy");
         } else {
             let config =
                 format!("hosts:\n  {host}:\n    token: dummy\n    api_protocol: http\n    api_host: {local}\n");

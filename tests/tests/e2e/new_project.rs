@@ -22,7 +22,7 @@ fn the_first_commit_is_made_only_after_a_yes_and_without_credentials() {
     project.autoloop(&["start", "Build it", "--command", "true", "--dry-run", "--yes"]).exits(1).says("no commits yet");
     assert_eq!(project.sh("git rev-list --all"), "");
 
-    project.run(DILIGENT, &["Build it", "--yes"]).exits(0).says("may hold a credential: .env");
+    project.run(DILIGENT, &["Build it", "--yes", "--allow-dirty"]).exits(0).says("may hold a credential: .env");
     assert_eq!(
         (project.sh("git ls-tree --name-only main"), project.landed()),
         ("my *spec*.md".into(), "task.txt".into())

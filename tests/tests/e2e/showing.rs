@@ -14,9 +14,9 @@ const GIF: &str = r"printf 'GIF89a\1\0\1\0\0\0\0'";
 fn night(project: &Project, shows: &[(&str, &str)], review: &str, args: &[&str]) -> Outcome {
     project.commit(&[("page.html", "<h1>Old</h1>\n")]);
     let shows = Vec::from_iter(shows.iter().map(|(title, run)| json!({"title": title, "run": run})));
-    let report = shell_words::quote(&json!({"outcome": "done", "show": shows}).to_string()).into_owned();
+    let report = json!({"outcome": "done", "show": shows}).to_string().replace('\'', r"'\''");
     let work = format!(
-        r#"echo '<h1>New</h1><script>document.title=1</script>' > page.html; printf %s {report} > "$AUTOLOOP_REPORT""#
+        r#"echo '<h1>New</h1><script>document.title=1</script>' > page.html; printf %s '{report}' > "$AUTOLOOP_REPORT""#
     );
     let agent = format!("if [ $AUTOLOOP_ROLE = review ]; then {review}; else {work}; fi");
     project.run(&agent, &[&["Change the page"], args].concat())
@@ -62,8 +62,13 @@ fn only_a_few_small_images_are_kept() {
     );
     let many = format!(r#"for n in 1 2 3 4 5; do ({GIF}; echo $n) > "$AUTOLOOP_SHOW/$n.gif"; done"#);
     let linked = r#"rmdir "$AUTOLOOP_SHOW"; ln -s "$OUT" "$AUTOLOOP_SHOW""#;
-    night(&project, &[("Others", &others), ("Many", &many), ("Linked", linked), ("One too many", "true")], "", &[])
-        .exits(0);
+    night(
+        &project,
+        &[("Others", &others), ("Many", &many), ("Linked", linked), ("One too many", "true")],
+        "exit 1",
+        &[],
+    )
+    .exits(0);
     let shown = shown(&project);
     let counts =
         Vec::from_iter(shown.as_array().unwrap().iter().map(|it| it["after"]["pictures"].as_array().unwrap().len()));
@@ -77,7 +82,7 @@ fn only_a_few_small_images_are_kept() {
 #[test]
 fn a_command_that_hangs_costs_the_change_nothing() {
     let project = project();
-    night(&project, &[("Server", "sleep 600")], "", &["--gate-timeout", "2s"])
+    night(&project, &[("Server", "sleep 600")], "exit 1", &["--gate-timeout", "2s"])
         .exits(0)
         .says("stopped for taking too long");
     assert_eq!(project.statuses(), "task=gated");
@@ -95,7 +100,7 @@ fn the_prompts_own_command_takes_pictures_of_a_served_page_in_the_sandbox() {
         "python3 -m http.server 8123 >/dev/null 2>&1 & until curl -so /dev/null --noproxy '*' {served}; do sleep 0.1; done; {}",
         browser.replace("URL", served)
     );
-    night(&project, &[("The page", &run)], "", &["--permission-mode", "workspace-contained"])
+    night(&project, &[("The page", &run)], "exit 1", &["--permission-mode", "workspace-contained"])
         .exits(0)
         .says("Before and after differ");
     assert_eq!(
@@ -112,7 +117,7 @@ fn a_pull_request_has_the_text_and_gets_its_pictures_once() {
         let mut project = project();
         let forge = Forge::start(service, &mut project);
         project.sh("git push -q origin main");
-        night(&project, &[("The page ![x](y) @all", &picture())], "", &["--no-push"]).exits(0);
+        night(&project, &[("The page ![x](y) @all", &picture())], "exit 1", &["--no-push"]).exits(0);
         project.sh("git push -q origin main");
         project.autoloop(&["pr", "--yes"]).exits(0).says("look at them first").says("Added 2 pictures");
         project.autoloop(&["pr", "--yes"]).exits(0).says("Nothing is new");

@@ -10,7 +10,8 @@ fn new_project(ids: &[&str], counts: &'static str) -> Night {
     let mut night = Night::of(ids);
     night.state.settings.verify = None;
     night.world.shell(move |job, files| match job.purpose {
-        Purpose::Setup => (0, String::new()),
+        Purpose::Setup => (i32::from(!files.contains_key("package.json")), String::new()),
+        Purpose::Show => (0, files.len().to_string()),
         _ if files.values().any(|text| text == "bad") => (1, "# tests 1\n# pass 0\n# fail 1\n".to_owned()),
         _ => (0, counts.to_owned()),
     });
@@ -38,7 +39,7 @@ fn the_first_tests_that_pass_are_the_gate_from_then_on() {
 
 #[test]
 fn tests_that_fail_or_count_nothing_are_no_gate_and_the_next_session_is_told() {
-    let night = new_project(&["a", "b"], ONE_TEST).turns([with_tests(broken("a")), done("a")]).run();
+    let night = new_project(&["a", "b"], ONE_TEST).turns([with_tests(broken("notes.md")), done("notes.md")]).run();
     assert_eq!((night.statuses().as_str(), night.state.settings.gate()), ("a=claimed b=gated", Some("npm test")));
     assert!(night.prompt(1).contains("When last tried, `npm test` failed"));
 
@@ -63,4 +64,12 @@ fn a_change_that_began_before_there_was_a_gate_has_to_pass_it() {
     });
     let night = night.run();
     assert_eq!((night.statuses().as_str(), night.order().as_str()), ("a=gated b=gated", "a b b"));
+}
+
+#[test]
+fn the_project_from_before_its_set_up_can_still_be_shown() {
+    let shows = Turn::reporting(r#"{"outcome":"done","show":[{"title":"Files","run":"count"}]}"#);
+    let night = new_project(&["a"], ONE_TEST).turns([with_tests(shows)]).run();
+    let shown = night.report().items.remove(0).shown.remove(0).shown;
+    assert_eq!([shown.before.output, shown.after.output], ["2", "3"]);
 }

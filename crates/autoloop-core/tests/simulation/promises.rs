@@ -20,7 +20,7 @@ pub(crate) const SIGNS: [&str; 28] = [
     "Evidence for iteration",
     "The number went from",
     "it is no measurable gain",
-    "times at the end of the run",
+    "of each at the end of the run",
     "Found and mended",
     "The agent did not mend it",
     "The agent says that this is meant",

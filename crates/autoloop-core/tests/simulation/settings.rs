@@ -32,7 +32,7 @@ pub(crate) fn random_run(rng: &mut Rng, world: &World, lanes: u8) -> State {
     settings.fallback = one_in(rng, 4).then_some(Runner::Codex);
     settings.review = [Some(true), Some(false), None][rng.usize(..3)];
     settings.plan = one_in(rng, 5).then_some(true);
-    settings.autopilot = one_in(rng, 4).then(String::new);
+    settings.autopilot = one_in(rng, 3).then(String::new);
     settings.fresh_clone = one_in(rng, 5).then_some(false);
     state
 }

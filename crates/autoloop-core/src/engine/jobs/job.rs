@@ -21,6 +21,8 @@ pub(in crate::engine) struct Job {
     pub(in crate::engine) basis: TreeId,
     /// This runs on the basis first, in a slot that has other dependencies.
     pub(in crate::engine) set_up: Option<CommandJob>,
+    /// The set-up came with one of the run's changes, so a tree from before that may have nothing to set up.
+    pub(in crate::engine) is_set_up_new: bool,
     /// This runs on the basis first, in a slot whose last gate was on other files. A check may use what the gate builds.
     pub(in crate::engine) build: Option<CommandJob>,
     /// With none, the job only makes its slot ready.
@@ -86,6 +88,11 @@ impl Job {
             Some(Task::Command(command)) => Some(command),
             _ => None,
         }
+    }
+
+    /// Whether its task runs although its set-up has failed.
+    pub(super) fn may_lack_set_up(&self) -> bool {
+        self.is_set_up_new && self.set_up.as_ref().is_some_and(|set_up| set_up.is_without_change)
     }
 
     pub(in crate::engine) fn is_session(&self) -> bool {

@@ -185,7 +185,9 @@ impl Jobs {
                     || (slot == Slot::Main && !running.has_company);
                 running.order.end(Outcome::Command(Ran { run, left, was_alone }));
             }
-            (Some(Process::SetUp), Some(run)) if !run.passed() => self.set_up_failed(slot, running.order, run),
+            (Some(Process::SetUp), Some(run)) if !run.passed() && !job.may_lack_set_up() => {
+                self.set_up_failed(slot, running.order, run)
+            }
             (process, Some(_)) => {
                 running.has_set_up |= process == Some(Process::SetUp);
                 running.has_built |= process == Some(Process::Build);

@@ -23,6 +23,7 @@ impl Job {
             tree: tree.clone(),
             basis: tree.clone(),
             set_up: state.settings.set_up().map(|command| command_job(state, Purpose::Setup, command, at)),
+            is_set_up_new: state.record.gate_since.is_some(),
             build: None,
             task: None,
             place: Place::Any,

@@ -20,7 +20,7 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     let Some(steps) = tryout::steps_for_new_gate(found) else { return Ok(()) };
     let tried = tryout::try_steps(steps, |purpose, command| {
         // The fence opens the caches of the folders that the run's commands name.
-        let state = &with_gate(state, &NewGate { verify: command.to_owned(), setup: None });
+        let state = &with_gate(state, &NewGate { item: case.item.id.clone(), verify: command.to_owned(), setup: None });
         let runs = &mut runs.with_state(state);
         let ran = runs.run(Job { place: ALONE, ..runs.job(&case.tree, runs.command(purpose, Some(command))) })?;
         Ok::<_, NotYet>((ran.run, ran.left.tree != case.tree))
@@ -30,7 +30,7 @@ pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
         case.trial.new_gate = tried.iter().find(|it| !it.passed()).map(|it| Err(why_not(&it.run)));
         return Ok(());
     };
-    let gate = NewGate { verify, setup: settings.setup };
+    let gate = NewGate { item: case.item.id.clone(), verify, setup: settings.setup };
     let state = &with_gate(state, &gate);
     let runs = &mut runs.with_state(state);
     // In a new worktree, since it may have leaned on what the agent had installed.

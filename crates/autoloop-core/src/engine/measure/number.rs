@@ -81,7 +81,7 @@ fn read(
 ) -> Later<Result<f64, Unread>> {
     let command = CommandJob { junit: Vec::new(), ..runs.command(Purpose::Number, Some(command)) };
     // Both trees run in one folder, since two would differ in more than the change.
-    let job = Job { place: Place::Quiet, build: runs.build()?, ..runs.job(tree, command) };
+    let job = Job { place: Place::Quiet, build: runs.build()?, ..runs.job(tree, command).without_change() };
     let run =
         if unit.is_some() { runs.run(job)? } else { runs.announce("taking the number", |runs| runs.run(job))? }.run;
     *time += Duration::from_millis(run.millis);

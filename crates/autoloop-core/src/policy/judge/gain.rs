@@ -111,7 +111,8 @@ impl Pairs {
         let (gain, spread) = of(&|pair| self.direction.gain(pair[0], pair[1]));
         let error = spread / (pairs as f64).sqrt();
         let is_constant = old_spread == 0.0 && new_spread == 0.0;
-        let is_over = pairs >= FEWEST_PAIRS && self.time >= TIME;
+        // With a coarse timer, a few pairs may all differ by the same tick, and would seem to have no noise.
+        let is_over = self.time >= TIME && pairs >= if spread == 0.0 { LOOKS[0].0 } else { FEWEST_PAIRS };
         let is_gain = match self.question {
             _ if is_constant && pairs >= if self.is_steady { STEADY_PAIRS } else { LOOKS[0].0 } => gain > 0.0,
             Question::HowMuch if is_over || pairs >= FINAL_PAIRS => gain > error * errors_at(0.025, pairs),

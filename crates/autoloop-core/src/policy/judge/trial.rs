@@ -7,7 +7,7 @@ use crate::data::state::evidence::Doubt;
 use crate::data::state::facts::Purpose;
 use crate::data::state::review::Finding;
 use crate::data::state::shown::Shown;
-use crate::data::state::{CheckBefore, Facts, Measurement, ReviewVerdict, State};
+use crate::data::state::{CheckBefore, Facts, ItemId, Measurement, ReviewVerdict, State};
 use crate::reading::guard::Inspection;
 
 /// One thing that the engine can do to find out more.
@@ -105,6 +105,8 @@ pub(crate) struct Trial {
 /// The commands that a run without a gate has found.
 #[derive(Clone, Debug)]
 pub(crate) struct NewGate {
+    /// The item whose change brings them.
+    pub(crate) item: ItemId,
     pub(crate) verify: String,
     pub(crate) setup: Option<String>,
 }

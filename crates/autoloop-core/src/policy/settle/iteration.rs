@@ -50,7 +50,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     state.spend_iteration(assignment.iteration);
     state.current = Some(assignment.item.clone());
     if ruling.lands() {
-        new_gate::land(state, &assignment.item, trial);
+        new_gate::land(state, trial);
     }
     state.record.gate_has_passed |= ruling.lands() && trial.facts.gate.is_some();
     state.record.tests = trial.facts.gate.as_ref().filter(|_| ruling.lands()).map_or(trial.floor, ratchet::floor);

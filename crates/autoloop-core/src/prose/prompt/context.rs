@@ -118,7 +118,7 @@ pub(super) fn of_place(state: &State, instructions: &[&str], lane: Option<Lane>)
     }));
     lines.extend(lane.map(|lane| {
         format!(
-            "Other agents are working on other items right now, each in a worktree like this one. Your change is merged \
+            "Other agents are at work right now, each in a worktree like this one. Your change is merged \
              with theirs before the gate runs, so do not reformat, rename or move what your item does not need. You share \
              this machine with them: end only processes that you started, and if you need a port, pick it from your \
              number, {lane}, which is also in AUTOLOOP_LANE."

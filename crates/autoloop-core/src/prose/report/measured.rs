@@ -74,8 +74,8 @@ impl Measured {
         if let Some(figures) = self.figures.as_ref().filter(|_| self.is_fresh) {
             let margin = if figures.margin > 0.0 { ", and the margin is for 95% confidence" } else { "" };
             all.push(format!(
-                "That is its start against the tip, each taken {} times at the end of the run{margin}.",
-                figures.runs
+                "That is its start against the tip, from {} of each at the end of the run{margin}.",
+                text::count(figures.runs as usize, "run")
             ));
         }
         all.push(format!("{} of {} landed.", self.landed(), text::count(self.attempts.len(), "attempt")));

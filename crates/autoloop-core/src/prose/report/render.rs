@@ -7,6 +7,8 @@ use crate::data::text::{self, one_line};
 use crate::prose::inert::inert;
 use crate::prose::markdown::{block, inline};
 
+const ATTEMPTS: &str = "Each attempt:";
+
 impl Report {
     /// The report for a terminal.
     pub fn to_text(&self) -> String {
@@ -60,7 +62,7 @@ fn in_text(point: &Point<'_>) -> String {
         Line::Fact(words) | Line::Doubt(words) | Line::Command(words) => row(words),
         Line::Said(words) => paragraphs(words).map(row).collect(),
         Line::Output(_, output) => quoted(output),
-        Line::Attempts(all) => all.iter().map(|attempt| format!("  {}", row(attempt))).collect(),
+        Line::Attempts(all) => row(ATTEMPTS) + &String::from_iter(all.iter().map(|it| format!("  {}", row(it)))),
         Line::Shown(shown) => {
             let mut out = row(&shown.heading()) + &format!("      $ {}\n", one_line(&shown.run, 600));
             for (heading, view) in shown.sides() {
@@ -83,7 +85,7 @@ fn in_markdown(point: &Point<'_>) -> String {
         Line::Said(words) => paragraphs(words).map(bullet).collect(),
         Line::Command(command) => bullet(&format!("`{command}`")),
         Line::Output(_, output) => block(output, "    "),
-        Line::Attempts(all) => all.iter().map(|attempt| format!("  {}", bullet(attempt))).collect(),
+        Line::Attempts(all) => bullet(ATTEMPTS) + &String::from_iter(all.iter().map(|it| format!("  {}", bullet(it)))),
         Line::Shown(shown) => shown.in_markdown("  "),
     };
     format!("- {}\n{}", inline(&point.text), point.lines.iter().map(line).collect::<String>())

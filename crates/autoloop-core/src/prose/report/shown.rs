@@ -63,7 +63,7 @@ impl View {
     /// What a format without pictures says of them.
     pub(crate) fn pictures_in_words(&self) -> Vec<String> {
         let names = Vec::from_iter(self.pictures.iter().map(|it| text::one_line(&it.name, 100)));
-        let kept = (!names.is_empty()).then(|| format!("Pictures: {}.", text::some_of(&names, Picture::MOST)));
+        let kept = (!names.is_empty()).then(|| format!("It wrote {}.", text::some_of(&names, Picture::MOST)));
         let nothing = (names.is_empty() && self.output.is_empty()).then(|| "It printed nothing.".to_owned());
         kept.into_iter().chain(nothing).chain(self.left_out.iter().cloned()).collect()
     }
