@@ -78,3 +78,27 @@ fn a_number_in_a_list_that_nobody_approved_is_not_run() {
     project.run("report done", &["--queue-command", &tracker]).says("are ignored");
     assert!(!project.has_out("measured"));
 }
+
+#[test]
+fn ignored_files_neither_make_a_gain_nor_hide_one() {
+    let project = project();
+    project.commit(&[("src/used", "12345"), ("src/dead", "12345"), (".gitignore", "dist\ncache\n")]);
+    let agent = "if [ $AUTOLOOP_ITERATION = 1 ]; then touch cache other; else rm -f cache src/dead; fi; report done";
+    let (size, gate) = (
+        "if [ -e cache ] && [ -e other ]; then echo 1; else cat dist/* | wc -c; fi",
+        "mkdir -p dist && cp src/* dist/",
+    );
+    project
+        .run(agent, &["Shrink it", "--minimize", size, "--verify", gate, "--max", "2"])
+        .exits(0)
+        .says("went from 10 to 5");
+    assert_eq!(project.landed(), "src/dead");
+}
+
+#[test]
+fn the_data_that_the_command_names_is_protected() {
+    let project = project();
+    project.commit(&[("count.sh", "cat \"$@\" | wc -c\n"), ("texts/a.txt", "12345")]);
+    let args = ["Shrink it", "--minimize", "sh count.sh texts/*.txt", "--max", "1"];
+    project.run(": > texts/a.txt; report done", &args).exits(3).says("texts/a.txt is protected");
+}

@@ -41,7 +41,7 @@ fn before_and_after_stand_side_by_side_as_text_and_images() {
     ];
     night(&project, &shows, looks, &["--review"]).exits(0);
     let text = project.autoloop(&["report"]).stdout;
-    insta::assert_snapshot!(&text[text.find("    Shown").unwrap()..text.find("\nWhat to distrust").unwrap()]);
+    insta::assert_snapshot!(&text[text.find("    Shown").unwrap()..text.find("    Files: ").unwrap()]);
     assert_eq!(project.out("seen"), "1-after-home-page.gif\n1-before-home-page.gif");
     assert!(project.out("prompt").contains("AUTOLOOP_SHOW names. Look at them if you can: 1-before-home-page.gif"));
     assert_eq!((project.landed().as_str(), &shown(&project)[1]["is_same"]), ("page.html", &json!(true)));

@@ -183,7 +183,7 @@ impl Trees {
         for (item, command) in items().filter_map(|item| Some((item, item.number_command()?))) {
             let is_its_own = item.id == own.id;
             let tree = if is_its_own || item.record.iterations > 0 { &tip.tree } else { &base.tree };
-            self.read_with(tree, |read| protection.add_number(command, is_its_own, read))?;
+            self.look_at(tree, |files| protection.add_number(command, is_its_own, files))?;
         }
         Ok(protection)
     }

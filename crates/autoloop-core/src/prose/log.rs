@@ -119,12 +119,13 @@ pub(crate) fn iteration_details(
     });
     lines.extend(trial.compared().map(|it| format!("The number went {}.", number::change(&it.figures))));
     if settled.verdict == Verdict::Undone && !item.is_workable() {
-        lines.push(
-            "The search for a better number is over, since too many attempts in a row brought no gain.".to_owned(),
-        );
+        lines.push("The search for a better number is over.".to_owned());
     }
     if ruling.lands() {
-        lines.extend(trial.found_gate().map(|gate| format!("From now on the gate is `{}`.", gate.verify)));
+        lines.extend(trial.found_gate().map(|gate| {
+            let set_up = gate.setup.as_ref().map(|command| format!(", and the set-up is `{command}`"));
+            format!("From now on the gate is `{}`{}.", gate.verify, set_up.unwrap_or_default())
+        }));
         lines.extend(trial.shown.iter().map(|shown| format!("Shown: {}. {}", shown.title, shown.outcome())));
     }
     if let Ruling::Strike(_) | Ruling::Carried(..) | Ruling::Undone(_) = ruling {

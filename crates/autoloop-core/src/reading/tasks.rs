@@ -56,7 +56,7 @@ pub(crate) fn expansion(files: &dyn Files, folder: &str, command: &str) -> Vec<S
 }
 
 /// The shell text behind a callee, and the folder that it runs in.
-fn body(files: &dyn Files, caller: &str, callee: Callee) -> Option<(String, String)> {
+pub(crate) fn body(files: &dyn Files, caller: &str, callee: Callee) -> Option<(String, String)> {
     let rule = |names: &str, program: &str, folder: String, name: Option<String>| {
         let file = names.split(' ').find_map(|file| files.read(&join(&folder, file)))?;
         let first = || file.lines().filter_map(targets).flatten().find(|it| !it.starts_with('.')).map(str::to_owned);

@@ -35,6 +35,7 @@ fn the_first_tests_that_pass_are_the_gate_from_then_on() {
         night.prompt(1).contains("There is no gate yet") && night.prompt(2).contains("only if it passes: `npm test`")
     );
     assert!(night.report().to_text().contains("The gate is `npm test`, since item b."));
+    assert!(night.report().distrust[0].contains("so 1 commit before that landed untested"));
 }
 
 #[test]
@@ -72,4 +73,14 @@ fn the_project_from_before_its_set_up_can_still_be_shown() {
     let night = new_project(&["a"], ONE_TEST).turns([with_tests(shows)]).run();
     let shown = night.report().items.remove(0).shown.remove(0).shown;
     assert_eq!([shown.before.output, shown.after.output], ["2", "3"]);
+}
+
+#[test]
+fn the_set_up_follows_the_project() {
+    let manifest = r#"{"dependencies": {"six": "1"}}"#;
+    let turns = [done("a").write("Makefile", "test:\n\tnode --test\n"), done("b").write("package.json", manifest)];
+    let night = new_project(&["a", "b"], ONE_TEST).turns(turns).run();
+    let settings = &night.state.settings;
+    assert_eq!((settings.gate(), settings.set_up()), (Some("make test"), Some("npm install --no-package-lock")));
+    assert_eq!((night.report().gate_since, night.report().distrust), (Some("a".into()), Vec::new()));
 }

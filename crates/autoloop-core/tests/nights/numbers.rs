@@ -219,3 +219,46 @@ fn an_item_that_asks_for_speed_with_no_number_says_that_nothing_was_measured() {
     night.state.queue[0].title = "Make the parser 20% faster".into();
     assert!(night.run().report().to_text().contains("It asks for speed or size, and nothing was measured."));
 }
+
+#[test]
+fn what_has_been_gained_stands_whatever_ends_the_search() {
+    let gives_up = Turn::reporting(r#"{"outcome":"blocked","summary":"No idea is left"}"#);
+    for end in [gives_up, Turn::ending(AgentEnd::TimedOut), Turn::ending(AgentEnd::Failed("exited with code 1".into()))]
+    {
+        let night = exact().agent(move |job| if job.iteration == 1 { done("cut-1") } else { end.clone() }).run();
+        assert_eq!(night.statuses(), "a=checked");
+    }
+    let night = exact();
+    let world = night.world.clone();
+    let night = night.agent(move |_| {
+        world.request(Request::Cancel);
+        done("cut-1")
+    });
+    let night = night.run();
+    assert_eq!((night.statuses().as_str(), night.reason()), ("a=checked", StopReason::Cancelled));
+    assert!(night.report().headline.contains("by the attempts' own figures"));
+}
+
+#[test]
+fn one_lanes_question_does_not_cost_the_others_their_ideas() {
+    let mut night = exact().lanes(2).agent(|job| match job.iteration {
+        1 => Turn::reporting(r#"{"outcome":"needs_decision","decisions":["May it use more memory?"]}"#),
+        _ => done("cut-9").taking(minutes(5)),
+    });
+    night.state.settings.max = Some(2);
+    let night = night.run();
+    assert_eq!((fates(&night).as_str(), night.report().decisions.len()), ("undone landed", 1));
+}
+
+#[test]
+fn a_number_that_is_added_on_the_way_and_cannot_be_taken_costs_one_session() {
+    let mut night =
+        with_number(&["a"], |_| (0, "no number".to_owned())).agent(|job| done(&format!("cut-{}", job.iteration)));
+    let mut item = Box::new(night.state.queue[0].clone());
+    (item.id, night.state.queue[0].minimize) = ("b".into(), None);
+    drop(night.start());
+    night.world.request(Request::Add { item });
+    let night = night.carry_on();
+    assert_eq!((night.order().as_str(), night.statuses().as_str()), ("a b", "a=gated b=blocked"));
+    assert!(night.report().headline.starts_with("The number of item b was never taken"));
+}

@@ -7,7 +7,7 @@ use autoloop_core::morning::{Comment, FailedCheck, Feedback, Hosted, PullRequest
 use autoloop_core::ports::{Branches, Forge, ForgeError};
 use serde_json::{Value, json};
 
-use super::program::{Program, Result, entries, if_found, place, words};
+use super::program::{Program, Result, entries, if_found, picture_comment, place, words};
 
 const FIELDS: &str =
     "number,url,title,body,state,isDraft,headRefName,baseRefName,isCrossRepository,headRepository,headRepositoryOwner";
@@ -52,7 +52,7 @@ impl Forge for GitHub {
         let args = Vec::from_iter(
             ["comment", address, "--body-file", "-"].into_iter().chain(files.iter().map(String::as_str)),
         );
-        let body = super::comment(pictures.iter().map(|(caption, file)| (caption, format!("<{}>", file.display()))));
+        let body = picture_comment(pictures.iter().map(|(caption, file)| (caption, format!("<{}>", file.display()))));
         self.pr(Program::run, &args, &body).map(drop)
     }
 

@@ -7,7 +7,7 @@ use autoloop_core::morning::{Comment, FailedCheck, Feedback, Hosted, PullRequest
 use autoloop_core::ports::{Branches, Forge};
 use serde_json::{Value, json};
 
-use super::program::{Program, Result, entries, if_found, place, words};
+use super::program::{Program, Result, entries, if_found, picture_comment, place, words};
 
 /// GitLab knows a draft by this start of its title.
 const DRAFT: &str = "Draft: ";
@@ -56,7 +56,7 @@ impl Forge for GitLab {
             let form = ["--method", "POST", "--form", &format!("file=@{}", file.display())];
             uploaded.push((caption, words(&self.api(Program::json, project, "/uploads", &form, "")?["url"])));
         }
-        let (number, body) = (address.rsplit('/').next().unwrap_or_default(), super::comment(uploaded.into_iter()));
+        let (number, body) = (address.rsplit('/').next().unwrap_or_default(), picture_comment(uploaded.into_iter()));
         self.send("POST", project, &format!("/merge_requests/{number}/notes"), &json!({"body": body})).map(drop)
     }
 

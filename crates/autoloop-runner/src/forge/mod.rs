@@ -28,8 +28,3 @@ pub fn of(checkout: &Path, repository: Option<&Hosted>) -> Result<Box<dyn Forge>
         }
     }
 }
-
-/// The text of a comment that shows pictures, from each one's caption and address.
-fn comment<'a>(pictures: impl Iterator<Item = (&'a String, String)>) -> String {
-    Vec::from_iter(pictures.map(|(caption, address)| format!("{caption}\n\n![{caption}]({address})\n"))).join("\n")
-}

@@ -91,3 +91,8 @@ pub(super) fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
         other => other.map(Some),
     }
 }
+
+/// The text of a comment that shows pictures, from each one's caption and address.
+pub(super) fn picture_comment<'a>(pictures: impl Iterator<Item = (&'a String, String)>) -> String {
+    Vec::from_iter(pictures.map(|(caption, address)| format!("{caption}\n\n![{caption}]({address})\n"))).join("\n")
+}

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Doubt, DoubtKind};
 use super::facts::Purpose;
-use super::number::NumberRecord;
+use super::number::{Direction, Number, NumberRecord};
 use super::review::{Finding, FindingStatus, Mending};
-use super::shown::Shown;
+use super::shown::{Picture, Shown, named_pictures};
 use super::{Facts, Review, Spend};
 use crate::data::history::CommitId;
 use crate::data::json::{Unknown, is_default, spelled_as_in_json};
@@ -182,6 +182,32 @@ impl Item {
 
     pub(crate) fn check(&self) -> Option<&str> {
         self.check.as_deref().filter(|check| !check.trim().is_empty())
+    }
+
+    /// The number that it is to improve.
+    pub fn number(&self) -> Option<Number> {
+        Number::of(self.minimize.as_deref(), self.maximize.as_deref())
+    }
+
+    pub(crate) fn has_number(&self) -> bool {
+        self.number_command().is_some()
+    }
+
+    pub(crate) fn number_command(&self) -> Option<&str> {
+        [&self.minimize, &self.maximize].into_iter().flatten().map(String::as_str).find(|it| !it.trim().is_empty())
+    }
+
+    /// Gives it this number in place of any other.
+    pub fn set_number(&mut self, number: Number) {
+        (self.minimize, self.maximize) = match number.direction {
+            Direction::Minimize => (Some(number.command), None),
+            Direction::Maximize => (None, Some(number.command)),
+        };
+    }
+
+    /// The pictures of its changes, each under a name such as `1-after-home.png`.
+    pub fn pictures(&self) -> Vec<Picture> {
+        named_pictures(&self.record.shown)
     }
 
     /// The commands that judge it alone, each after what it is called.

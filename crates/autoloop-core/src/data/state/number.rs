@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Item;
 use crate::data::json::{is_default, spelled_as_in_json};
 
 /// Which way a number is better.
@@ -42,29 +41,6 @@ impl Direction {
     /// By how much `after` is better. It is negative if that is worse.
     pub(crate) fn gain(self, before: f64, after: f64) -> f64 {
         if self == Self::Minimize { before - after } else { after - before }
-    }
-}
-
-impl Item {
-    /// The number that it is to improve.
-    pub fn number(&self) -> Option<Number> {
-        Number::of(self.minimize.as_deref(), self.maximize.as_deref())
-    }
-
-    pub(crate) fn has_number(&self) -> bool {
-        self.number_command().is_some()
-    }
-
-    pub(crate) fn number_command(&self) -> Option<&str> {
-        [&self.minimize, &self.maximize].into_iter().flatten().map(String::as_str).find(|it| !it.trim().is_empty())
-    }
-
-    /// Gives it this number in place of any other.
-    pub fn set_number(&mut self, number: Number) {
-        (self.minimize, self.maximize) = match number.direction {
-            Direction::Minimize => (Some(number.command), None),
-            Direction::Maximize => (None, Some(number.command)),
-        };
     }
 }
 

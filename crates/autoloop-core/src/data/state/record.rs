@@ -31,6 +31,9 @@ pub(crate) struct RunRecord {
     /// The item whose change brought the gate, in a run that began without one.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) gate_since: Option<ItemId>,
+    /// How many work commits had landed before that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) ungated_commits: usize,
     /// Why the tests that were last found could not be the gate.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) why_no_gate: Option<String>,

@@ -113,10 +113,3 @@ pub(crate) fn named_pictures(all: &[Shown]) -> Vec<Picture> {
     }
     named
 }
-
-impl super::Item {
-    /// The pictures of its changes, each under a name such as `1-after-home.png`.
-    pub fn pictures(&self) -> Vec<Picture> {
-        named_pictures(&self.record.shown)
-    }
-}

@@ -40,8 +40,8 @@ pub(in crate::engine) enum Place {
     In(Slot),
     /// In this slot, while nothing runs outside the lanes.
     AloneIn(Slot),
-    /// In the main slot, while nothing else runs at all. No agent starts while it waits.
-    Quiet,
+    /// In this slot, while nothing else runs at all. No agent starts while it waits.
+    QuietIn(Slot),
 }
 
 /// When a job's worktree is built anew, with no ignored file left.
@@ -80,6 +80,8 @@ pub(in crate::engine) struct Ran {
     pub(in crate::engine) left: Snapshot,
     /// It had no other command or reviewer beside it, and no other copy could do better.
     pub(in crate::engine) was_alone: bool,
+    /// How long the set-up and the build took that came before it.
+    pub(in crate::engine) preparing: Duration,
 }
 
 impl Job {

@@ -104,6 +104,8 @@ struct Running {
     since: Timestamp,
     has_set_up: bool,
     has_built: bool,
+    /// How long those two have taken.
+    preparing: Duration,
     /// Another job has run outside the lanes meanwhile.
     has_company: bool,
 }

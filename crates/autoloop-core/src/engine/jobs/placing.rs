@@ -58,7 +58,7 @@ impl Jobs {
                     // Nothing overtakes it, so the slots run dry and its turn comes.
                     is_held_up |= match order.job.place {
                         Place::AloneIn(_) => true,
-                        Place::Quiet => !self.has_busy_lane(),
+                        Place::QuietIn(_) => !self.has_busy_lane(),
                         Place::Any | Place::In(_) => false,
                     };
                     self.waiting.push(order);
@@ -81,12 +81,12 @@ impl Jobs {
         let place = match job.place {
             Place::Any if takes_turns => Place::AloneIn(Slot::Main),
             Place::Any if needs_services => Place::In(Slot::Main),
-            Place::Quiet if self.has_busy_lane() => return None,
-            Place::Quiet => Place::AloneIn(Slot::Main),
+            Place::QuietIn(_) if self.has_busy_lane() => return None,
+            Place::QuietIn(slot) => Place::AloneIn(slot),
             place => place,
         };
         if !others.is_empty() {
-            let is_alone = |place| takes_turns || matches!(place, Place::AloneIn(_) | Place::Quiet);
+            let is_alone = |place| takes_turns || matches!(place, Place::AloneIn(_) | Place::QuietIn(_));
             if is_alone(place) || others.iter().any(|other| is_alone(other.order.job.place)) {
                 return None;
             }
@@ -121,7 +121,7 @@ impl Jobs {
     /// Whether a job needs the lanes to stand still.
     pub(in crate::engine) fn wants_quiet(&self) -> bool {
         let mut orders = self.waiting.iter().chain(self.running.values().map(|running| &running.order));
-        orders.any(|order| order.job.place == Place::Quiet && order.is_wanted())
+        orders.any(|order| matches!(order.job.place, Place::QuietIn(_)) && order.is_wanted())
     }
 
     /// Has every process end soon, and starts no job that waits.

@@ -46,8 +46,18 @@ impl Jobs {
             (other.has_company, has_company) = (true, true);
         }
         let since = self.clock.timestamp();
-        self.running
-            .insert(slot, Running { order, process: None, since, has_set_up: false, has_built: false, has_company });
+        self.running.insert(
+            slot,
+            Running {
+                order,
+                process: None,
+                since,
+                has_set_up: false,
+                has_built: false,
+                has_company,
+                preparing: Duration::ZERO,
+            },
+        );
         self.go_on(slot, agents)
     }
 
@@ -181,14 +191,15 @@ impl Jobs {
                     // It has written a lock file, say, and that tree takes the place of the one that it was given.
                     self.slots.note(slot, Dependencies::Of(left.tree.clone()))?;
                 }
-                let was_alone = matches!(job.place, Place::AloneIn(_) | Place::Quiet)
+                let was_alone = matches!(job.place, Place::AloneIn(_) | Place::QuietIn(_))
                     || (slot == Slot::Main && !running.has_company);
-                running.order.end(Outcome::Command(Ran { run, left, was_alone }));
+                running.order.end(Outcome::Command(Ran { run, left, was_alone, preparing: running.preparing }));
             }
             (Some(Process::SetUp), Some(run)) if !run.passed() && !job.may_lack_set_up() => {
                 self.set_up_failed(slot, running.order, run)
             }
-            (process, Some(_)) => {
+            (process, Some(run)) => {
+                running.preparing += Duration::from_millis(run.millis);
                 running.has_set_up |= process == Some(Process::SetUp);
                 running.has_built |= process == Some(Process::Build);
                 self.running.insert(slot, Running { process: None, ..running });
@@ -238,7 +249,7 @@ impl Jobs {
         self.slots.retire(slot);
         match order.job.place {
             Place::Any => self.waiting.insert(0, order),
-            Place::In(_) | Place::AloneIn(_) | Place::Quiet => order.end(Outcome::SetUpFailed(run)),
+            Place::In(_) | Place::AloneIn(_) | Place::QuietIn(_) => order.end(Outcome::SetUpFailed(run)),
         }
     }
 }

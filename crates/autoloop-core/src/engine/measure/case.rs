@@ -74,7 +74,12 @@ impl Case {
     pub(super) fn must_pass(&mut self, runs: &mut Runs<'_>, job: Job) -> Later<Judged> {
         let earlier = job.command().map(|command| runs.recall(&self.tree, command)).transpose()?.flatten();
         if let Some(run) = earlier.filter(|run| run.passed()) {
-            let ran = Ran { run, left: Snapshot::new(self.tree.clone(), Vec::new()), was_alone: true };
+            let ran = Ran {
+                run,
+                left: Snapshot::new(self.tree.clone(), Vec::new()),
+                was_alone: true,
+                preparing: Default::default(),
+            };
             return Ok(Judged { ran, in_company: None });
         }
         // The changes behind this one need not wait for its second run.

@@ -53,7 +53,7 @@ pub(super) fn afresh(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
 /// The gate once more, when every agent has finished its session.
 pub(super) fn quiet(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     let gate = runs.gate(Purpose::Gate);
-    let job = Job { place: Place::Quiet, ..runs.job(&case.tree, gate.clone()) };
+    let job = Job { place: Place::QuietIn(Slot::Main), ..runs.job(&case.tree, gate.clone()) };
     let ran = runs.announce("trying the gate once no agent is at work", |runs| runs.run(job))?;
     if ran.run.passed() && ran.left.tree == case.tree {
         runs.remember(&case.tree, &gate, &ran.run)?;

@@ -38,7 +38,7 @@ use crate::data::state::facts::Purpose;
 use crate::policy::judge::steps::Judgement;
 use crate::policy::judge::table::judge;
 use crate::policy::judge::trial::Probe;
-use crate::policy::settle::new_gate::with_gate;
+use crate::policy::settle::new_gate::{has, with_gate};
 
 /// Reads a new case, and looks up what is known of its base.
 pub(super) fn open(case: &mut Case, runs: &mut Runs<'_>) -> Result<()> {
@@ -51,7 +51,7 @@ pub(super) fn open(case: &mut Case, runs: &mut Runs<'_>) -> Result<()> {
 pub(super) fn verify(case: &mut Case, runs: &mut Runs<'_>, role: Role) -> Result<Judgement> {
     loop {
         // A change that brings a gate is judged by it.
-        if let Some(gate) = case.trial.found_gate().filter(|_| runs.state.seeks_gate()) {
+        if let Some(gate) = case.trial.found_gate().filter(|gate| !has(runs.state, gate)) {
             return verify(case, &mut runs.with_state(&with_gate(runs.state, gate)), role);
         }
         let probe = match judge(runs.state, &case.item, role, &case.proposal, &case.trial) {

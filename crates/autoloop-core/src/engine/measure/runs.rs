@@ -131,7 +131,7 @@ impl Runs<'_> {
                 let output = format!("{}\nIt did not run, since the set-up {}.", set_up.output, set_up.result());
                 let shown = text::plain(&self.reporter.redact(&command));
                 let run = Measurement::new(&shown, set_up.exit_code, Duration::ZERO, output);
-                Ran { run, left: Snapshot::new(tree, Vec::new()), was_alone: true }
+                Ran { run, left: Snapshot::new(tree, Vec::new()), was_alone: true, preparing: Duration::ZERO }
             }
             Outcome::Ready | Outcome::Session { .. } | Outcome::Stopped => return Err(EngineError::Halted.into()),
         };

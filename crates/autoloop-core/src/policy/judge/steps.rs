@@ -56,11 +56,12 @@ impl Steps<'_> {
         self.circle()?;
         // Before anything of the candidate is installed or built that would make the check pass.
         self.take(Probe::CheckBefore, self.item.check().is_some())?;
+        let may_need_set_up = self.state.record.gate_since.is_some() && !trial.inspection.dependency_lists.is_empty();
+        self.take(Probe::NewGate, trial.changed && (self.state.seeks_gate() || may_need_set_up))?;
         if settings.set_up().is_some() && !trial.inspection.dependency_lists.is_empty() {
             self.must_pass(Probe::Setup, Purpose::Setup, trial.setup.as_ref())?;
         }
         self.take(Probe::Fix, settings.formatter().is_some() && trial.changed)?;
-        self.take(Probe::NewGate, self.state.seeks_gate() && trial.changed)?;
         // A repair cannot rest on the agent's word.
         if settings.gate().is_some() && (trial.changed || self.state.record.gate_is_red()) {
             self.gate()?;

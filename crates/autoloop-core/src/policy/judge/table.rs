@@ -11,16 +11,23 @@ use crate::reading::guard::Inspection;
 
 pub(crate) fn judge(state: &State, item: &Item, role: Role, proposal: &Proposal, trial: &Trial) -> Judgement {
     match judge_as_work(state, item, role, proposal, trial) {
-        Judgement::Rule(ruling) if role == Role::Work && item.has_number() => Judgement::Rule(as_idea(ruling)),
+        Judgement::Rule(ruling) if role == Role::Work && item.has_number() => {
+            Judgement::Rule(as_idea(ruling, proposal, trial))
+        }
         judgement => judgement,
     }
 }
 
 /// Most ideas for a number come to nothing, so that is no strike. Nor does one that lands finish the item.
-fn as_idea(ruling: Ruling) -> Ruling {
+fn as_idea(ruling: Ruling, proposal: &Proposal, trial: &Trial) -> Ruling {
+    let undone = |reason: &str| Ruling::Undone(Fault::new(FaultKind::Idle, reason.to_owned(), ""));
     match ruling {
         Ruling::Done => Ruling::Progress,
         Ruling::Strike(fault) | Ruling::Carried(fault, _) if fault.kind != FaultKind::Session => Ruling::Undone(fault),
+        Ruling::Strike(fault) if proposal.end == AgentEnd::TimedOut => Ruling::Undone(fault),
+        Ruling::Blocked(BlockCause::Agent) => undone("the agent gave up"),
+        // The question is put all the same, and the other ideas are not lost to it.
+        Ruling::Blocked(BlockCause::Decision) if trial.has_rivals => undone("it needs your decision"),
         ruling => ruling,
     }
 }

@@ -5,6 +5,7 @@ use super::ratchet;
 use crate::data::state::counts::TestCounts;
 use crate::data::state::evidence::Doubt;
 use crate::data::state::facts::Purpose;
+use crate::data::state::number::FirstReading;
 use crate::data::state::review::Finding;
 use crate::data::state::shown::Shown;
 use crate::data::state::{CheckBefore, Facts, ItemId, Measurement, ReviewVerdict, State};
@@ -93,6 +94,8 @@ pub(crate) struct Trial {
     pub(crate) dropped_findings: Vec<String>,
     /// The item's number, or why it could not be taken.
     pub(crate) number: Option<Result<Compared, String>>,
+    /// The number without the change, if it had never been taken.
+    pub(crate) first_reading: Option<Result<FirstReading, String>>,
     /// Other ideas for the same number are in flight.
     pub(crate) has_rivals: bool,
     pub(crate) shown: Vec<Shown>,

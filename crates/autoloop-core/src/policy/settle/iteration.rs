@@ -102,6 +102,9 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     }
     hosts::note(item, proposal, trial, ruling);
     if item.has_number() {
+        if let Some(Ok(first)) = &trial.first_reading {
+            item.record.number.first = Some(first.clone());
+        }
         let undone = match ruling {
             Ruling::Undone(fault) => Some(fault.reason.as_str()),
             _ => ruling.is_conflict().then_some("it does not fit with a change that landed while it was made"),
@@ -177,9 +180,11 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
     }
     remember(&mut item.record.distrust, proposal.doubts.iter().cloned());
 
-    if verdict == Verdict::Undone && !trial.has_rivals {
-        number::end_if_dry(state, at);
+    if state.queue[at].has_number() {
+        number::end_if_over(state, at, trial, verdict);
     }
+    let verdict =
+        if verdict == Verdict::Blocked && state.queue[at].status == Status::Done { Verdict::Done } else { verdict };
     stall::track(state, &assignment.item, proposal, trial, ruling, verdict);
     let questions = ask(state, at, report, settlement, verdict);
     // Steps that follow from work which failed verification would build on nothing.

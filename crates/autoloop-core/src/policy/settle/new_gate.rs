@@ -11,16 +11,23 @@ pub(crate) fn with_gate(state: &State, gate: &NewGate) -> State {
 }
 
 fn adopt(state: &mut State, gate: &NewGate) {
+    if state.seeks_gate() {
+        (state.record.gate_since, state.record.ungated_commits) = (Some(gate.item.clone()), state.work_commits());
+        // There are no old tests to hold the first change to.
+        (state.record.baseline.health, state.record.why_no_gate) = (GateHealth::Empty, None);
+    }
     (state.settings.verify, state.settings.setup) = (Some(gate.verify.clone()), gate.setup.clone());
-    state.record.gate_since = Some(gate.item.clone());
-    // There are no old tests to hold the first change to.
-    (state.record.baseline.health, state.record.why_no_gate) = (GateHealth::Empty, None);
+}
+
+/// Whether the run has these commands already.
+pub(crate) fn has(state: &State, gate: &NewGate) -> bool {
+    (state.settings.gate(), &state.settings.setup) == (Some(&gate.verify), &gate.setup)
 }
 
 pub(super) fn land(state: &mut State, trial: &Trial) {
     match &trial.new_gate {
         Some(Ok(gate)) => adopt(state, gate),
-        Some(Err(why)) => state.record.why_no_gate = Some(why.clone()),
-        None => {}
+        Some(Err(why)) if state.seeks_gate() => state.record.why_no_gate = Some(why.clone()),
+        _ => {}
     }
 }

@@ -1,6 +1,8 @@
 //! The search for a better number: what each attempt adds to it, and when it is over.
 
+use super::books::remember;
 use super::{evidence, steer};
+use crate::data::event::Verdict;
 use crate::data::state::evidence::{Doubt, DoubtKind};
 use crate::data::state::number::{Attempt, NumberRecord, Overall};
 use crate::data::state::review::FindingStatus;
@@ -37,17 +39,24 @@ pub(super) fn undo(item: &mut Item) {
     record.number.without_gain += 1;
 }
 
-/// Ends the search if the attempts have run dry.
-pub(super) fn end_if_dry(state: &mut State, at: usize) {
-    if !ideas::have_run_dry(state, &state.queue[at]) {
-        return;
-    }
+/// Ends the search if it cannot go on. What it has gained stands, whatever ends it.
+pub(super) fn end_if_over(state: &mut State, at: usize, trial: &Trial, verdict: Verdict) {
+    let is_dry = verdict == Verdict::Undone && !trial.has_rivals && ideas::have_run_dry(state, &state.queue[at]);
     let item = &mut state.queue[at];
-    if item.record.number.has_gain() {
-        return finish(item);
-    }
-    let reason =
-        format!("{} in a row brought no gain", text::count(item.record.number.without_gain as usize, "attempt"));
+    let failures =
+        item.record.blocked.take_if(|block| block.cause == BlockCause::Strikes && item.record.number.has_gain());
+    let reason = match (&trial.first_reading, failures) {
+        (_, Some(failures)) => {
+            remember(&mut item.record.distrust, [format!("The search ended early, because {}.", failures.reason)]);
+            return finish(item);
+        }
+        (Some(Err(why)), _) => format!("its number cannot be used: {why}"),
+        _ if is_dry && item.record.number.has_gain() => return finish(item),
+        _ if is_dry => {
+            format!("{} in a row brought no gain", text::count(item.record.number.without_gain as usize, "attempt"))
+        }
+        _ => return,
+    };
     (item.status, item.record.blocked) = (Status::Blocked, Some(Block { cause: BlockCause::Strikes, reason }));
 }
 
@@ -59,9 +68,9 @@ fn finish(item: &mut Item) {
     evidence::label(item);
 }
 
-/// A search that has gained something is done when the run reaches one of its limits.
+/// A search that has gained something is done when the run reaches one of its limits, or is cancelled.
 pub(crate) fn end_at_limit(state: &mut State, reason: StopReason) {
-    if matches!(reason, StopReason::Deadline | StopReason::Budget | StopReason::MaxIterations) {
+    if matches!(reason, StopReason::Deadline | StopReason::Budget | StopReason::MaxIterations | StopReason::Cancelled) {
         for item in state.queue.iter_mut().filter(|item| item.is_workable() && item.record.number.has_gain()) {
             item.record.number.was_cut_short = true;
             finish(item);

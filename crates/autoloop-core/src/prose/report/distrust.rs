@@ -87,9 +87,10 @@ pub(crate) fn gate_caveats(state: &State) -> Vec<String> {
             let why = record.why_no_gate.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
             all.push(format!("The run has no gate, so no change was tested by the engine.{why}"))
         }
-        _ if let Some(item) = &record.gate_since => all.push(format!(
-            "The run has had a gate only since item {item}, whose change brought it. Nothing that landed before that was tested then."
-        )),
+        _ if let Some(item) = &record.gate_since => all.extend((record.ungated_commits > 0).then(|| {
+            let commits = text::count(record.ungated_commits, "commit");
+            format!("The run has had a gate only since item {item}, so {commits} before that landed untested.")
+        })),
         GateHealth::Red if record.gate_has_passed => {
             all.push("The gate was red at the start; look at how it was repaired.".into())
         }

@@ -56,9 +56,10 @@ impl Measured {
 
     /// What became of the number, to follow its name.
     fn course(&self) -> String {
-        let Some(figures) = self.figures.as_ref().filter(|_| self.landed() > 0) else {
+        let Some(figures) = &self.figures else { return "was never taken".to_owned() };
+        if self.landed() == 0 {
             return "did not improve".to_owned();
-        };
+        }
         let caveat = if !self.is_fresh {
             " by the attempts' own figures"
         } else if self.direction.gain(figures.before, figures.after) <= figures.margin {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{DoubtKind, FindingStatus, ItemReport, Open, Report};
+use super::{DoubtKind, FindingStatus, ItemReport, Measured, Open, Report};
 use crate::data::history::{CommitId, FileChange};
 use crate::data::state::shown::Shown;
 use crate::data::state::{Evidence, ItemId, Status};
@@ -165,6 +165,12 @@ impl Report {
         // The attempts at a number each have their own words.
         let summary = item.summary.iter().filter(|summary| **summary != item.title && item.measured.is_none());
         lines.extend(summary.map(|summary| Line::Said(format!("The agent says: {summary}"))));
+        let of_number = item.measured.as_ref().map(Measured::sentences).unwrap_or_default();
+        if let Some(measured) = item.measured.as_ref().filter(|it| !it.attempts.is_empty()) {
+            lines.extend(of_number.iter().cloned().map(Line::Fact));
+            lines.push(Line::Attempts(measured.attempts.iter().map(number::attempt).collect()));
+        }
+        lines.extend(item.shown.iter().map(|it| Line::Shown(Box::new(it.shown.clone()))));
         lines.extend(item.why.iter().map(|why| Line::Said(format!("Why it was chosen: {why}"))));
         lines.extend(
             item.explanation
@@ -185,15 +191,8 @@ impl Report {
             let runs =
                 runs.map(|(name, run)| format!("The {name} `{}` {}.", one_line(&run.command, 300), run.summary()));
             let review = item.review.iter().filter(|review| item.doubts.iter().all(|doubt| doubt.text != **review));
-            lines.extend(runs.chain(item.facts.iter().chain(review).cloned()).map(Line::Fact));
+            lines.extend(runs.chain(item.facts.iter().skip(of_number.len()).chain(review).cloned()).map(Line::Fact));
         }
-        if let Some(measured) = item.measured.as_ref().filter(|it| !it.attempts.is_empty()) {
-            if item.evidence.is_none() {
-                lines.extend(measured.sentences().into_iter().map(Line::Fact));
-            }
-            lines.push(Line::Attempts(measured.attempts.iter().map(number::attempt).collect()));
-        }
-        lines.extend(item.shown.iter().map(|it| Line::Shown(Box::new(it.shown.clone()))));
         if let Some(open) = open {
             lines.extend(
                 open.tried

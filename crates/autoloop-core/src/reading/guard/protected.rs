@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::benchmark;
+use super::benchmark::{self, Benchmark};
 use super::checks::CheckFiles;
 use super::edit::Edit;
 use crate::data::globs::{Globs, with_folders};
 use crate::data::paths::{self, Part};
 use crate::data::state::Settings;
+use crate::reading::files::Files;
 use crate::reading::shell::{Callee, callees, is_checker, join};
 use crate::reading::tasks::{JUSTFILES, MAKEFILES, entry, recipe, targets};
 
@@ -34,6 +35,8 @@ pub(crate) struct Protection {
     tools: BTreeSet<String>,
     /// For a `package.json` or a Makefile, the entries or targets that are run.
     entries: BTreeMap<String, BTreeSet<String>>,
+    /// The files, folders and globs that take an item's number.
+    of_numbers: BTreeSet<String>,
     /// The item is to improve a number that the project's benchmarks take.
     has_benchmarks: bool,
     protect: Globs,
@@ -65,19 +68,19 @@ impl Protection {
     }
 
     /// Adds what takes a number. `is_its_own` says that the change to be judged is to improve it.
-    pub(crate) fn add_number(&mut self, command: &str, is_its_own: bool, mut read: impl FnMut(&str) -> Option<String>) {
+    pub(crate) fn add_number(&mut self, command: &str, is_its_own: bool, files: &dyn Files) {
         self.has_benchmarks |= is_its_own && command.contains("bench");
-        self.scripts.append(&mut benchmark::files(command, &mut read));
-        let is_task = |callee: &Callee| !matches!(callee, Callee::Script(_) | Callee::Program(_));
-        let mut pending = Vec::from_iter(callees(command, "").into_iter().filter(is_task));
-        while let Some(callee) = pending.pop() {
-            match callee {
-                Callee::Script(path) | Callee::Program(path) => {
-                    self.scripts.extend(Some(path).filter(|path| benchmark::measures(path)));
-                }
-                task => pending.extend(self.follow_task(task, &mut read)),
-            }
+        let Benchmark { paths, tasks, .. } = Benchmark::of(command, files);
+        self.of_numbers.extend(paths);
+        for task in tasks {
+            self.follow_task(task, &mut |path| files.read(path));
         }
+    }
+
+    fn takes_a_number(&self, path: &str) -> bool {
+        let is_in_glob = |glob: &String| Globs::new(Some(&[format!("/{glob}")])).is_ok_and(|glob| glob.matches(path));
+        with_folders(path).any(|part| self.of_numbers.contains(part))
+            || self.of_numbers.iter().filter(|it| it.contains('*')).any(is_in_glob)
     }
 
     fn follow(
@@ -171,7 +174,7 @@ impl Protection {
         let always = ALWAYS.iter().find(|(_, list)| is_in(list)).map(|(what, _)| *what);
         let what = always
             .or((self.has_benchmarks && benchmark::is_benchmark(path)).then_some("it is a benchmark"))
-            .or(self.scripts.contains(path).then_some("verification runs or reads it"))
+            .or((self.scripts.contains(path) || self.takes_a_number(path)).then_some("verification runs or reads it"))
             .or(self.protect.matches(path).then_some("named by the user"));
         if let Some(what) = what {
             let undo = if edit.before.is_some() { "restore it" } else { "delete it" };
@@ -187,6 +190,6 @@ impl Protection {
     pub(crate) fn names(&self) -> Vec<String> {
         let open = |path: &&String| !self.unprotect.matches(path);
         let entries = self.entries.keys().filter(open).map(|path| format!("what the gate runs in {path}"));
-        self.scripts.iter().filter(open).cloned().chain(entries).collect()
+        self.scripts.union(&self.of_numbers).filter(open).cloned().chain(entries).collect()
     }
 }

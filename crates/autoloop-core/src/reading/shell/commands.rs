@@ -10,7 +10,7 @@ const WRAPPERS: [&str; 14] =
     ["env", "exec", "time", "timeout", "nice", "uv", "poetry", "run", "npx", "cross-env", "if", "then", "!", "{"];
 
 /// Something of the project's that a command runs. Paths are from the top of the repository.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Callee {
     /// A file that is run directly or by a shell.
     Script(String),
