@@ -320,3 +320,14 @@ fn each_lane_has_a_loopback_of_its_own() {
     let contained = ["--permission-mode", "workspace-contained", "--network", "restricted"];
     project.run(&agent, &[&args[..], &contained].concat()).exits(0);
 }
+
+#[test]
+fn the_worktrees_of_a_deleted_clone_do_not_stop_a_run_in_a_new_one() {
+    let project = project();
+    let args = ["--queue", project.queue(&["a", "b"]), "--parallel", "2"];
+    project.sh("cp -a .git ../pristine");
+    project.run(DILIGENT, &args).exits(0);
+    project.sh("rm -rf .git; mv ../pristine .git");
+    project.run(DILIGENT, &args).exits(0);
+    assert_eq!(project.landed(), "a.txt b.txt");
+}

@@ -102,3 +102,12 @@ fn the_data_that_the_command_names_is_protected() {
     let args = ["Shrink it", "--minimize", "sh count.sh texts/*.txt", "--max", "1"];
     project.run(": > texts/a.txt; report done", &args).exits(3).says("texts/a.txt is protected");
 }
+
+#[test]
+fn a_change_of_unit_is_blamed_on_the_change_and_an_empty_command_is_refused() {
+    let project = project();
+    project.commit(&[("app.py", "10 pts")]);
+    project.run("true", &["Score", "--maximize", ""]).exits(2).says("--maximize");
+    let args = ["Score", "--maximize", "cat app.py", "--max", "1"];
+    project.run("echo 20 kpts > app.py; report done", &args).exits(3).says("because with the change, the command");
+}

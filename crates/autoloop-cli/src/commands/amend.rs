@@ -6,6 +6,7 @@ use std::time::Duration;
 use autoloop_core::ports::Request;
 use autoloop_core::state::{Item, ItemId, State};
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 
 use crate::error::{Error, Exit, Result};
 use crate::{select, steering, terminal};
@@ -22,10 +23,10 @@ pub(crate) struct AddArgs {
     #[arg(long, value_name = "SHELL")]
     check: Option<String>,
     /// A command whose last line is a number that it is to lower
-    #[arg(long, value_name = "SHELL", conflicts_with = "maximize")]
+    #[arg(long, value_name = "SHELL", conflicts_with = "maximize", value_parser = NonEmptyStringValueParser::new())]
     minimize: Option<String>,
     /// The same for a number to raise
-    #[arg(long, value_name = "SHELL")]
+    #[arg(long, value_name = "SHELL", value_parser = NonEmptyStringValueParser::new())]
     maximize: Option<String>,
     /// Its id [default: added-N]
     #[arg(long)]

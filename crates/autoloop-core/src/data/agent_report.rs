@@ -272,7 +272,7 @@ impl AgentReport {
             Some(ReportedFinding { claim, run, files: files.take(LIST_ENTRIES).collect() })
         };
         let show = |entry: &Value| {
-            let run = note(&entry["run"])?;
+            let run = note(&entry["run"]).or(note(&entry["command"])).or(note(entry))?;
             Some(Show { title: line(entry, "title", 200).unwrap_or_else(|| text::one_line(&run, 80)), run })
         };
         // A summary may be a whole commit message, whose subject ends at the first empty line.

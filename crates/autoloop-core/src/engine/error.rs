@@ -34,8 +34,8 @@ pub enum EngineError {
     /// The gate fails before any work, and the sandbox is or may be the cause.
     #[error("the gate {0}")]
     Sandbox(Obstacle),
-    /// A halt came before the run began.
-    #[error("stopped before the run began")]
+    /// A halt came before the run began, or before the commands of a trial had ended.
+    #[error("it was stopped before anything was changed")]
     Halted,
     /// A service did not become ready before the baseline.
     #[error("{0}")]

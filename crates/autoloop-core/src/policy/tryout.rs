@@ -8,7 +8,7 @@ use crate::data::state::facts::Purpose;
 use crate::data::state::{GateHealth, Measurement, Settings};
 use crate::policy::judge::health::health;
 use crate::reading::project::{Authority, Kind, Omission, Step, Survey};
-use crate::reading::shell::{chain, statements};
+use crate::reading::shell::{chain, chained, statements};
 
 /// The gate runs several times for each item, so a check that takes longer than this goes in the final gate.
 const SLOW_MILLIS: u64 = 2 * 60 * 1000;
@@ -80,6 +80,30 @@ pub(crate) fn steps_for_new_gate(survey: Survey) -> Option<Vec<Step>> {
     };
     let steps = Vec::from_iter(survey.steps.into_iter().filter(is_wanted));
     steps.iter().any(|step| step.kind == Kind::Test).then_some(steps)
+}
+
+/// A gate that was found at night and its set-up, for a project that was `before` and now has to be set up otherwise.
+pub(crate) fn with_new_set_up(
+    gate: &str,
+    set_up: Option<&str>,
+    before: &Survey,
+    now: &Survey,
+) -> Option<(String, String)> {
+    let usual = |survey: &Survey| {
+        let steps = survey.steps.iter().filter(|step| step.kind == Kind::SetUp);
+        chain(steps.map(|step| step.command.clone())).unwrap_or_default()
+    };
+    let (old, new) = (usual(before), usual(now));
+    // One that the user gave stays. One that was found may go on to install a linter.
+    let rest = set_up.unwrap_or_default().strip_prefix(&old).filter(|rest| rest.is_empty() || !old.is_empty())?;
+    // The same command may now have to run inside an environment.
+    let as_now = |part: &str| {
+        let mut commands = now.steps.iter().map(|step| step.command.as_str());
+        let wrapped = commands.clone().find(|command| command.ends_with(&format!(" {part}")));
+        commands.find(|command| *command == part).or(wrapped).unwrap_or(part).to_owned()
+    };
+    let gate = chain(chained(gate).into_iter().map(as_now))?;
+    (old != new && !new.is_empty()).then(|| (gate, new + rest))
 }
 
 /// Tries each step that no better one has made needless. `run` also says whether tracked files changed.

@@ -10,7 +10,9 @@ fn new_project(ids: &[&str], counts: &'static str) -> Night {
     let mut night = Night::of(ids);
     night.state.settings.verify = None;
     night.world.shell(move |job, files| match job.purpose {
-        Purpose::Setup => (i32::from(!files.contains_key("package.json")), String::new()),
+        Purpose::Setup => {
+            (i32::from(!files.contains_key("package.json") && !files.contains_key("requirements.txt")), String::new())
+        }
         Purpose::Show => (0, files.len().to_string()),
         _ if files.values().any(|text| text == "bad") => (1, "# tests 1\n# pass 0\n# fail 1\n".to_owned()),
         _ => (0, counts.to_owned()),
@@ -83,4 +85,13 @@ fn the_set_up_follows_the_project() {
     let settings = &night.state.settings;
     assert_eq!((settings.gate(), settings.set_up()), (Some("make test"), Some("npm install --no-package-lock")));
     assert_eq!((night.report().gate_since, night.report().distrust), (Some("a".into()), Vec::new()));
+}
+
+#[test]
+fn a_gate_moves_into_the_environment_that_a_first_list_of_packages_brings() {
+    let first = done("a").write("Makefile", "test:\n\tpython3 -m unittest\n").write("till.py", "");
+    let night = new_project(&["a", "b"], ONE_TEST).turns([first, done("b").write("requirements.txt", "six")]).run();
+    let settings = &night.state.settings;
+    assert!(settings.gate().is_some_and(|gate| gate.contains(".venv") && gate.contains("make test")), "{settings:?}");
+    assert!(settings.set_up().unwrap().ends_with("-r requirements.txt"));
 }

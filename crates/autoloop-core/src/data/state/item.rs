@@ -63,7 +63,7 @@ pub enum Status {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Evidence {
-    /// The agent's word: nothing changed, or nothing ran.
+    /// The agent's word: nothing changed, or no gate or check judged it.
     Claimed,
     /// The change broke no test, and that is all.
     Gated,

@@ -10,7 +10,7 @@ use crate::engine::jobs::{Job, Rebuild};
 use crate::policy::judge::trial::NewGate;
 use crate::policy::settle::new_gate::with_gate;
 use crate::policy::tryout;
-use crate::reading::project::{guess, survey};
+use crate::reading::project::survey;
 
 pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     let found = match runs.state.settings.gate() {
@@ -46,13 +46,11 @@ fn find(case: &Case, runs: &mut Runs<'_>) -> Later<Option<Result<NewGate, String
 
 /// The gate with another set-up, if the change calls for one, as by a first list of dependencies.
 fn with_new_set_up(case: &Case, runs: &Runs<'_>, gate: &str) -> Later<Option<NewGate>> {
-    let start = runs.state.settings.start_folder.as_deref().unwrap_or_default();
-    let usual = |tree| runs.trees.look_at(tree, |files| guess(files, start).0.setup.unwrap_or_default());
-    let (before, now) = (usual(&case.base.tree)?, usual(&case.tree)?);
-    // One that the user gave stays. One that was found may go on to install a linter.
-    let rest = runs.state.settings.set_up().unwrap_or_default().strip_prefix(&before);
-    let rest = rest.filter(|rest| rest.is_empty() || !before.is_empty()).filter(|_| before != now && !now.is_empty());
-    Ok(rest.map(|rest| NewGate { item: case.item.id.clone(), verify: gate.to_owned(), setup: Some(now + rest) }))
+    let settings = &runs.state.settings;
+    let start = settings.start_folder.as_deref().unwrap_or_default();
+    let read = |tree| runs.trees.look_at(tree, |files| survey(files, start));
+    let found = tryout::with_new_set_up(gate, settings.set_up(), &read(&case.base.tree)?, &read(&case.tree)?);
+    Ok(found.map(|(verify, setup)| NewGate { item: case.item.id.clone(), verify, setup: Some(setup) }))
 }
 
 /// Tries it in a new worktree, since it may have leaned on what the agent had installed.
@@ -67,7 +65,9 @@ fn confirm(case: &Case, runs: &mut Runs<'_>, gate: NewGate) -> Later<Result<NewG
 fn why_not(run: &Measurement) -> String {
     let command = text::one_line(&run.command, 200);
     if run.passed() {
-        return format!("When last tried, `{command}` passed and counted no tests.");
+        return format!(
+            "When last tried, `{command}` passed and counted no tests. Pass it as --verify to use it anyway."
+        );
     }
     format!("When last tried, `{command}` {} ({}).", run.result(), text::one_line(&run.excerpt(5), 400))
 }

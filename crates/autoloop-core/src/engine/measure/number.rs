@@ -109,7 +109,8 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(item: &'a Item, slot: Slot) -> Self {
         let (command, [last_run, time]) = (item.number_command().unwrap_or_default(), [Duration::ZERO; 2]);
-        Self { command, slot, wants_new_worktree: false, last_tree: None, unit: None, last_run, time }
+        let unit = item.record.number.first.as_ref().map(|first| first.unit.clone());
+        Self { command, slot, wants_new_worktree: false, last_tree: None, unit, last_run, time }
     }
 
     fn read(&mut self, runs: &mut Runs<'_>, tree: &TreeId) -> Taken<f64> {

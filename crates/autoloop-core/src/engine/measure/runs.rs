@@ -19,6 +19,7 @@ use crate::policy::judge::mutation;
 use crate::ports::{CommandJob, Measure, Snapshot};
 use crate::reading::code::mutants;
 use crate::reading::guard::{CheckFiles, Edit, Guard, old_judge};
+use crate::reading::project;
 
 pub(in crate::engine) const ALONE: Place = Place::AloneIn(Slot::Main);
 /// Where jobs run when the main worktree is in doubt. A set-up that fails there costs nothing.
@@ -82,7 +83,8 @@ impl Runs<'_> {
 
     /// The gate, if it may build something that another command uses.
     pub(super) fn build(&self) -> Result<Option<CommandJob>> {
-        let may_build = self.state.settings.gate().is_some() && self.jobs.slots.has_built_files()?;
+        let may_build =
+            self.state.settings.gate().is_some_and(project::may_build) && self.jobs.slots.has_built_files()?;
         Ok(may_build.then(|| CommandJob { is_without_change: true, ..self.gate(Purpose::Gate) }))
     }
 

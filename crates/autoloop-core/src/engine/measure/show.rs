@@ -15,6 +15,7 @@ use crate::ports::CommandJob;
 
 const PATIENCE: Duration = Duration::from_mins(2);
 const OUTPUT_CHARS: usize = 2000;
+const OUTPUT_LINES: usize = 60;
 
 pub(super) fn take(case: &mut Case, runs: &mut Runs<'_>) -> Later<()> {
     let own = case.proposal.report.as_ref().map(|report| &report.show).filter(|shows| !shows.is_empty());
@@ -38,7 +39,7 @@ fn view(runs: &mut Runs<'_>, show: &Show, tree: &TreeId) -> Later<View> {
         ran = runs.run(Job { place: ALONE, ..job })?;
     }
     let (run, redact) = (ran.run, |words: &str| runs.reporter.redact(words));
-    let output = text::ends(run.output.trim_end(), OUTPUT_CHARS);
+    let output = text::ends(&without_middle(run.output.trim_end()), OUTPUT_CHARS);
     let mut pictures = run.pictures.kept;
     pictures.iter_mut().for_each(|picture| picture.name = redact(&picture.name).replace(['/', '\\'], "-"));
     Ok(View {
@@ -48,4 +49,12 @@ fn view(runs: &mut Runs<'_>, show: &Show, tree: &TreeId) -> Later<View> {
         pictures,
         left_out: run.pictures.left_out.iter().map(|why| text::one_line(&redact(why), 200)).collect(),
     })
+}
+
+fn without_middle(output: &str) -> String {
+    let mut lines = Vec::from_iter(output.split('\n'));
+    if lines.len() > OUTPUT_LINES {
+        lines.splice(OUTPUT_LINES / 2..lines.len() - OUTPUT_LINES / 2, ["…"]);
+    }
+    lines.join("\n")
 }

@@ -21,11 +21,16 @@ pub struct Options {
     /// A command whose last line is a number to lower, such as seconds or bytes; only a real gain lands
     #[cfg_attr(
         feature = "clap",
-        arg(long, value_name = "SHELL", conflicts_with = "maximize", help_heading = "Work", hide_short_help = true)
+        arg(long, value_name = "SHELL", value_parser = clap::builder::NonEmptyStringValueParser::new()),
+        arg(conflicts_with = "maximize", help_heading = "Work", hide_short_help = true)
     )]
     pub minimize: Option<String>,
     /// The same for a number to raise, such as a score
-    #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Work", hide_short_help = true))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "SHELL", value_parser = clap::builder::NonEmptyStringValueParser::new()),
+        arg(help_heading = "Work", hide_short_help = true)
+    )]
     pub maximize: Option<String>,
     /// Have an agent break the task into steps first
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Work", hide_short_help = true))]

@@ -14,6 +14,8 @@ const WITH_OLD_COPY: &str = "The environment variable AUTOLOOP_OLD names a folde
 const WITHOUT_OLD_COPY: &str =
     "HEAD is the project as it was before the change. To try that, unpack `git archive HEAD` in $TMPDIR.";
 const STEP: &str = "The change is only one step of this item, so what it leaves for later is no bug.";
+const WHOLE_ITEM: &str =
+    "What follows is about all of the item's work, and may name earlier lines that your copy lacks.";
 const OBJECTION: &str = " If the change is wrong in a way that no command can show, or does more than the item asks, \
     make the `outcome` `blocked` and give your reasons in the `summary`. That fails the attempt.";
 
@@ -33,6 +35,7 @@ pub(crate) fn review(
     let number = trial.compared().map(|it| format!("The number went {}.", number::change(&it.figures)));
     let measured = gate
         .chain(number)
+        .chain((!item.commits().is_empty()).then(|| WHOLE_ITEM.to_owned()))
         .chain(evidence::sentences(&trial.facts))
         .chain(evidence::mutants(&trial.facts))
         .chain(doubts);

@@ -172,7 +172,7 @@ fn facts(item: &Item) -> Vec<String> {
 fn doubts(item: &Item) -> Vec<Doubt> {
     let record = &item.record;
     let claimed = (item.status == Status::Done && item.evidence == Some(Evidence::Claimed)).then(|| {
-        let why = if record.commits.is_empty() { "nothing changed" } else { "nothing ran" };
+        let why = if record.commits.is_empty() { "nothing changed" } else { "no gate or check judged it" };
         Doubt::new(
             DoubtKind::Claimed,
             format!("\"{}\" is done on the agent's word alone; {why}.", one_line(&item.title, 200)),

@@ -11,25 +11,36 @@ const UNDONE: RGBColor = RGBColor(128, 0, 0);
 const BRANCH: RGBColor = RGBColor(0, 0, 128);
 const RULE: RGBColor = RGBColor(128, 128, 128);
 
+/// One attempt.
+struct Point {
+    x: f64,
+    /// The number on the branch.
+    before: f64,
+    after: f64,
+    /// Its own number and that one's margin, if it was measured.
+    own: Option<(f64, f64)>,
+    has_landed: bool,
+}
+
 /// An SVG element. `None` if the number has never been taken.
 pub(super) fn svg(measured: &Measured) -> Option<String> {
     let mut level = measured.figures.as_ref()?.before;
-    // For each attempt the number on the branch then, and its own with its margin.
     let mut points = Vec::new();
     for (nth, attempt) in (1..).zip(&measured.attempts) {
-        level = attempt.measured.as_ref().map_or(level, |it| it.before);
-        points.push((f64::from(nth), level, attempt));
-        level = attempt.measured.as_ref().filter(|_| attempt.undone.is_none()).map_or(level, |it| it.after);
+        // The machine's speed drifts, so each attempt is drawn by how it compared with the branch at its time.
+        let own = attempt.measured.as_ref().map(|it| {
+            let scale = if it.before * level > 0.0 { level / it.before } else { 1.0 };
+            (level + (it.after - it.before) * scale, it.margin * scale)
+        });
+        let (before, has_landed) = (level, attempt.undone.is_none());
+        level = own.filter(|_| has_landed).map_or(level, |(value, _)| value);
+        points.push(Point { x: f64::from(nth), before, after: level, own, has_landed });
     }
-    let own = measured
-        .attempts
-        .iter()
-        .flat_map(|it| &it.measured)
-        .flat_map(|it| [it.after - it.margin, it.after + it.margin]);
-    let values = points.iter().map(|(_, level, _)| *level).chain(own);
+    let own = points.iter().flat_map(|it| it.own).flat_map(|(value, margin)| [value - margin, value + margin]);
+    let values = points.iter().map(|it| it.before).chain(own);
     let (low, high) = values.fold((level, level), |(low, high), value| (low.min(value), high.max(value)));
     let room = ((high - low) * 0.1).max(high.abs() * 0.01).max(1e-9);
-    let end = points.last()?.0 + 0.5;
+    let end = points.last()?.x + 0.5;
     if !(high - low + room).is_finite() {
         return None;
     }
@@ -44,22 +55,20 @@ pub(super) fn svg(measured: &Measured) -> Option<String> {
         let mut mesh = chart.configure_mesh();
         mesh.disable_x_mesh().max_light_lines(0).bold_line_style(RULE).axis_style(RULE);
         mesh.y_labels(6).x_labels(points.len().min(10) + 1).x_label_formatter(&whole).x_desc("attempt").draw().ok()?;
-        let mut steps = Vec::new();
-        for (x, before, attempt) in &points {
-            let after = attempt.measured.as_ref().filter(|_| attempt.undone.is_none()).map_or(*before, |it| it.after);
-            steps.extend([(x - 0.5, *before), (*x, *before), (*x, after), (x + 0.5, after)]);
-        }
+        let steps = points
+            .iter()
+            .flat_map(|&Point { x, before, after, .. }| [(x - 0.5, before), (x, before), (x, after), (x + 0.5, after)]);
         chart.draw_series(LineSeries::new(steps, BRANCH.stroke_width(2))).ok()?;
         let plot = chart.plotting_area();
-        for (x, level, attempt) in points {
-            let Some(it) = &attempt.measured else {
-                plot.draw(&Cross::new((x, level), 5, UNDONE.stroke_width(2))).ok()?;
+        for Point { x, before, own, has_landed, .. } in points {
+            let Some((value, margin)) = own else {
+                plot.draw(&Cross::new((x, before), 5, UNDONE.stroke_width(2))).ok()?;
                 continue;
             };
-            let colour = if attempt.undone.is_none() { LANDED } else { UNDONE };
-            let style = if attempt.undone.is_none() { colour.filled() } else { colour.stroke_width(2) };
-            plot.draw(&PathElement::new([(x, it.after - it.margin), (x, it.after + it.margin)], colour)).ok()?;
-            plot.draw(&Circle::new((x, it.after), 5, style)).ok()?;
+            let colour = if has_landed { LANDED } else { UNDONE };
+            let style = if has_landed { colour.filled() } else { colour.stroke_width(2) };
+            plot.draw(&PathElement::new([(x, value - margin), (x, value + margin)], colour)).ok()?;
+            plot.draw(&Circle::new((x, value), 5, style)).ok()?;
         }
         area.present().ok()?;
     }

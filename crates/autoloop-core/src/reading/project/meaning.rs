@@ -21,6 +21,8 @@ const INSTALLS: &str = "install ci sync add i update upgrade restore download fe
 /// Words of commands that reach out of this machine to change something.
 const OUTWARD: &str = "deploy* publish* release upload* push twine goreleaser codecov coveralls kubectl helm terraform \
     pulumi ansible* aws gcloud az vercel netlify wrangler fly flyctl heroku firebase ssh scp rsync gh glab login sudo jib";
+/// Checkers of languages that run from their source.
+const ONLY_READ: &str = "pytest unittest ruff black isort flake8 pylint mypy pyright rspec rubocop phpunit --test";
 /// The words after these are values, and say nothing of what is run.
 const FLAGS_WITH_VALUES: &str = "--group --only-group --extra --with --python --features --filter --config -r -p -C";
 
@@ -97,6 +99,14 @@ pub(super) fn demands_clean_tree(script: &str) -> bool {
         .any(|words| words[0].ends_with("git") && words.iter().any(|it| fits("diff diff-* status", it)))
 }
 
+/// Whether a gate may leave something that another command runs. `uv run` compiles a package's native code.
+pub(crate) fn may_build(gate: &str) -> bool {
+    let is_checker = |word: &String| fits(ONLY_READ, word.rsplit('/').next().unwrap_or(word));
+    let only_reads =
+        |words: &[String]| !fits("uv cargo make tox nox", &words[0]) && words.iter().take(3).any(is_checker);
+    statements(gate).any(|words| words[0] != "cd" && !only_reads(&words))
+}
+
 /// Whether what people call a workflow, a job, a step or an action says that it reaches outward.
 pub(super) fn is_outward_name(name: &str) -> bool {
     name.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| fits(OUTWARD, word))
@@ -112,4 +122,22 @@ fn words(command: &str) -> Vec<String> {
     });
     let pieces = plain.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
     pieces.filter(|piece| !piece.is_empty()).map(str::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::may_build;
+
+    #[test]
+    fn only_a_gate_of_known_checkers_is_taken_to_build_nothing() {
+        for gate in
+            [".venv/bin/python -m pytest -q && .venv/bin/ruff check .", "(cd a && bundle exec rspec)", "node --test"]
+        {
+            assert!(!may_build(gate), "{gate}");
+        }
+        for gate in ["make && pytest", "pip install . && pytest", "uv run pytest", "cargo test --test e2e", "npm test"]
+        {
+            assert!(may_build(gate), "{gate}");
+        }
+    }
 }

@@ -14,6 +14,7 @@ mod survey;
 
 pub use dependencies::new_dependencies;
 pub use guess::guess;
+pub(crate) use meaning::may_build;
 pub use needs::{folders, lacking_name, programs};
 pub use neighbours::neighbours;
 pub(crate) use stacks::is_dependency_list;

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::git_settings;
 use super::handle::RunRepository;
 use crate::error::{Context, Result};
+use crate::store::refs;
 use crate::worktree::linked::LinkedWorktree;
 
 /// What is left free beyond the slots, with one more worktree's worth for builds that grow.
@@ -46,7 +47,8 @@ impl RunRepository {
 
     fn open_slot(&self, slot: Slot) -> Result<LinkedWorktree> {
         let mut worktree = LinkedWorktree::new(self.worktree.layout_of(slot));
-        worktree.mend(&self.checkout.db.repo, self.tip_id()?)?;
+        let repo = &self.checkout.db.repo;
+        worktree.mend(repo, self.tip_id()?.or_else(|| refs::head_id(repo)))?;
         Ok(worktree)
     }
 
