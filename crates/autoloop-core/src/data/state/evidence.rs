@@ -38,19 +38,20 @@ pub enum DoubtKind {
     CheckChanged,
     /// The item's check fails at the end of the run.
     CheckFailed,
-    /// At the end of the run, its number is no better than at its start.
-    GainLost,
     /// The branch fails in a fresh clone.
     FreshCloneFailed,
     /// The final gate fails from this item's commit on.
     BrokeFinalGate,
-    /// The reviewer has shown a bug, and that was not mended.
-    Finding,
     /// The item is done on the agent's word alone.
     Claimed,
+    /// The reviewer has shown a bug, and that was not mended.
+    Finding = 11,
+    /// At the end of the run, its number is no better than at its start.
+    GainLost,
     /// A warning of the reviewer or the engine that changes no label.
+    // Serde wants it last, and it keeps the number with which it was released.
     #[serde(other)]
-    Other,
+    Other = 10,
 }
 
 spelled_as_in_json!(DoubtKind);
