@@ -15,6 +15,7 @@ use crate::data::time::Moment;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "embedders match on its fields, and few events exist at once")]
 pub enum Event {
     /// The branch was cut and holds its first record.
     #[non_exhaustive]

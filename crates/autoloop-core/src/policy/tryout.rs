@@ -99,7 +99,7 @@ pub(crate) fn with_new_set_up(
     // The same command may now have to run inside an environment.
     let as_now = |part: &str| {
         let mut commands = now.steps.iter().map(|step| step.command.as_str());
-        let wrapped = commands.clone().find(|command| command.ends_with(&format!(" {part}")));
+        let wrapped = commands.clone().find(|command| command.trim_end_matches(')').ends_with(&format!(" {part}")));
         commands.find(|command| *command == part).or(wrapped).unwrap_or(part).to_owned()
     };
     let gate = chain(chained(gate).into_iter().map(as_now))?;
