@@ -164,6 +164,7 @@ pub(crate) fn first_reading(all: &[f64], took: Duration, unit: &str) -> Option<R
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_macros, reason = "the manual quotes what they print")]
 mod tests {
     use fastrand::Rng;
 
