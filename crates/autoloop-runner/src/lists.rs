@@ -40,6 +40,8 @@ pub fn read_list(path: impl AsRef<Path>) -> Result<Imported, LaunchError> {
             Some((file.file_name()?.to_string_lossy().into_owned(), text))
         };
         import::read_folder(files.into_iter().filter_map(named).collect())
+    } else if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv") || it.eq_ignore_ascii_case("tsv")) {
+        import::read_table(&read(path)?)
     } else {
         import::read_tag(&read(path)?, current_tag(path).as_deref())
     };

@@ -5,7 +5,7 @@ use autoloop_tests::project::{DILIGENT, FULL_ACCESS, Project};
 use crate::project;
 
 fn traces(project: &Project) -> String {
-    project.sh("git for-each-ref 2>&1 || true; ls -d .git/autoloop .git/worktrees ~/.local/state/autoloop/* 2>/dev/null || true")
+    project.sh("git for-each-ref 2>&1 || true; ls -d .git/autoloop .git/worktrees ~/.local/state/autoloop/* ~/autoloop-work/* 2>/dev/null || true")
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn a_better_file_of_instructions_shows_beside_the_last_result() {
     launch(&project, READER, &["b"]).finish().exits(0).says("with the hidden tests, the gate").says("within chance");
     assert!(project.sh("cat .git/autoloop/.checkout/failed-plays/b-*/change.diff").contains("+wrong"));
 
-    assert_eq!((refs(), project.sh("find ~/.local/state/autoloop -type f")), (before, String::new()));
+    assert_eq!((refs(), project.sh("find ~/autoloop-work -type f")), (before, String::new()));
     project.autoloop(&["eval", "list"]).exits(0).says("failed      b: Build b").says("5 of 5      c: Build c");
     ["b", "c"].into_iter().for_each(|case| _ = project.autoloop(&["eval", "remove", case]).exits(0));
     assert_eq!(project.sh("git for-each-ref refs/autoloop-eval"), "");
@@ -142,7 +142,7 @@ fn a_play_sees_no_other_play_and_no_run() {
     let agent = r#"case $AUTOLOOP_ITEM in
         b) touch solution "$OUT/b"; until [ -e "$OUT/c" ]; do sleep 0.1; done ;;
         c) until [ -e "$OUT/b" ]; do sleep 0.1; done
-           find ~/.local/state/autoloop -name solution -o -name README.md > found; cp found "$OUT/c" ;;
+           find ~/autoloop-work -name solution -o -name README.md > found; cp found "$OUT/c" ;;
         esac; report done"#;
     let args =
         ["eval", "run", "--command", agent, "--parallel", "2", "--allow-write", &project.env["OUT"], "--env", "OUT"];

@@ -207,7 +207,7 @@ fn a_small_disk_means_fewer_lanes() {
 fn a_lane_cannot_write_in_another() {
     let project = project();
     let agent = format!(
-        "for other in ../../.lane-*/project ../../project; do touch $other/from-$AUTOLOOP_ITEM; done; sleep 1; {DILIGENT}"
+        "for other in ../../lane-*/project ../../project; do touch $other/from-$AUTOLOOP_ITEM; done; sleep 1; {DILIGENT}"
     );
     let args = ["--queue", project.queue(&["a", "b"]), "--parallel", "2", "--permission-mode", "workspace-contained"];
     project.run(&format!("{agent}; test $(ls from-* | wc -l) = 1 || touch broken"), &args).exits(0);
@@ -330,4 +330,13 @@ fn the_worktrees_of_a_deleted_clone_do_not_stop_a_run_in_a_new_one() {
     project.sh("rm -rf .git; mv ../pristine .git");
     project.run(DILIGENT, &args).exits(0);
     assert_eq!(project.landed(), "a.txt b.txt");
+}
+
+#[test]
+fn no_copy_of_the_project_lies_in_a_hidden_folder() {
+    let project = project();
+    let is_plain = r#"case "${PWD#*/home/}" in .* | */.*) exit 1;; esac"#;
+    let args = ["--queue", project.queue(&["a", "b"]), "--parallel", "2", "--verify", is_plain];
+    project.run(&format!("{is_plain}; {DILIGENT}"), &args).exits(0);
+    assert_eq!(project.sh("ls -d ~/autoloop-work/worktrees/*/lane-*/project | wc -l").trim(), "2");
 }

@@ -185,3 +185,12 @@ fn an_issue_that_needed_no_change_is_not_paid_for_again() {
     night();
     assert!(project.statuses().starts_with("41=skipped 42=") && !project.statuses().ends_with("skipped"));
 }
+
+#[test]
+fn a_list_called_backlog_has_no_goal_and_a_csv_file_is_never_read_by_its_lines() {
+    let project = project();
+    project.commit(&[("TODO.md", "# Backlog\n- [ ] Round\n"), ("tasks.csv", "Aufgabe;Wer\nRunden;Al\n")]);
+    project.autoloop(&["import", "tasks.csv"]).exits(1).says("no column is called `title`");
+    project.run(r#"cat > "$OUT/prompt"; touch a; report done"#, &["--queue", "TODO.md"]).exits(0);
+    assert!(project.out("prompt").contains("1: Round") && !project.out("prompt").contains("# Goal"));
+}

@@ -12,6 +12,7 @@ const WITH_TOOLS: [&str; 3] = ["gemini", "opencode", "copilot"];
 /// Each is told of the mock in its own way. The restricted network keeps it from asking any other host.
 fn run(model: &Model, runner: &str, args: &[&str]) -> (Project, Outcome) {
     let (mut project, url) = (connected(model), model.url());
+    project.commit(&[("AGENTS.md", "Indent with quinces."), ("GEMINI.md", "Name things after medlars.")]);
     let api = format!("{url}/v1");
     let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": api, "apiKey": "dummy"},
         "models": {"usual": {}, "chosen": {"cost": {"input": 100, "output": 100}, "limit": {"context": 200_000, "output": 9000}}}});
@@ -36,6 +37,10 @@ fn run(model: &Model, runner: &str, args: &[&str]) -> (Project, Outcome) {
     (project, outcome.says("Network restricted"))
 }
 
+fn assert_has_instructions(model: &Model, runner: &str) {
+    assert!(model.seen().iter().any(|it| it.text.contains("quinces") && it.text.contains("medlars")), "{runner}");
+}
+
 #[test]
 #[ignore = "needs the agent CLIs"]
 fn each_carries_an_item_to_a_verified_commit_and_writes_nowhere_else() {
@@ -52,6 +57,7 @@ fn each_carries_an_item_to_a_verified_commit_and_writes_nowhere_else() {
             (runner != "opencode", runner == "opencode"),
             "{runner}"
         );
+        assert_has_instructions(&model, runner);
         project.autoloop(&["log", "task"]).exits(0).says("echo work > inside").never_says("jsonrpc");
     }
 }
@@ -61,7 +67,9 @@ fn each_carries_an_item_to_a_verified_commit_and_writes_nowhere_else() {
 fn aider_changes_one_file_and_adds_another_and_its_own_files_do_not_land() {
     let answer = "README.md\n```\n<<<<<<< SEARCH\nhello\n=======\nhello again\n>>>>>>> REPLACE\n```\n\n\
         new.txt\n```\n<<<<<<< SEARCH\n=======\nnew\n>>>>>>> REPLACE\n```\n\n{\"outcome\": \"done\", \"summary\": \"Greet twice\"}";
-    let (project, outcome) = run(&Model::playing(vec![Reply::Say(answer)]), "aider", &["--attempts", "1"]);
+    let model = Model::playing(vec![Reply::Say(answer)]);
+    let (project, outcome) = run(&model, "aider", &["--attempts", "1"]);
+    assert_has_instructions(&model, "aider");
     outcome.exits(0).says("Greet twice");
     assert_eq!((project.landed(), project.statuses()), ("README.md new.txt".into(), "task=gated".into()));
     assert!(project.status()["state"]["record"]["spend"]["usd"].as_f64().unwrap() > 0.0);

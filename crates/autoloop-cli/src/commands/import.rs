@@ -12,7 +12,7 @@ use crate::terminal::{self, input};
 
 #[derive(Args)]
 pub(crate) struct ImportArgs {
-    /// A Markdown list or plan, a JSON list such as prd.json or the issues that `gh` prints, a Task Master or beads
+    /// A Markdown list or plan, a CSV export, a YAML list, a JSON list such as prd.json or the issues that `gh` prints, a Task Master or beads
     /// file, a Backlog.md folder, or a STATE.json; `-` reads standard input
     file: Utf8PathBuf,
     /// Print the result as a STATE.json

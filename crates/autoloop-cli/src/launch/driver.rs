@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use autoloop_core::Step;
 use autoloop_core::time::Period;
-use autoloop_runner::scheduler::Driver;
+use autoloop_runner::scheduler::{self, Driver};
 
 use super::Launch;
 use crate::error::{Error, Exit, Result};
@@ -40,6 +40,14 @@ pub(crate) fn begin(launch: &mut Launch) -> Result<Option<Exit>> {
 /// Tries each driver in turn, since a job may lack a login that this terminal has.
 fn arm(launch: &Launch, drivers: &[Driver], stale_after: Period) -> Result {
     let branch = &launch.plan.state.branch;
+    let left_behind = scheduler::variables_left_behind(&launch.plan.state);
+    let mut drivers = drivers;
+    // A scheduler's job might find another login, which bills otherwise or does not last the night.
+    if drivers.len() > 1 && !left_behind.is_empty() {
+        let names = autoloop_core::text::some_of(&left_behind, 10);
+        terminal::say(&format!("Only the detached driver can pass {names} on to the agent, so the run uses that."));
+        drivers = &[Driver::Detached];
+    }
     for (tried, driver) in (1..).zip(drivers) {
         if driver.start_delay() > Duration::from_mins(1) {
             terminal::say(&format!("Waiting for {driver} to start the job, which takes up to a minute."));

@@ -21,6 +21,7 @@ use crate::policy::schedule::next::lacking_credential;
 use crate::policy::settle::lifecycle;
 use crate::ports::{Advance, CommandJob, Event, Record};
 use crate::prose::log;
+use crate::reading::project::stale_lock;
 
 /// Checks the state, and fills in the branch and the deadline if the caller has left them to the engine.
 pub(super) fn complete(parts: &Parts, state: &mut State) -> Result<()> {
@@ -160,6 +161,10 @@ pub(super) fn blame_sandbox(
 ) -> Result<()> {
     let Jobs { sandbox, slots, .. } = &mut parts.jobs;
     if !sandbox.is_rehearsing || health(failed) != GateHealth::Red {
+        return Ok(());
+    }
+    if stale_lock(&failed.output) {
+        failed.obstacle = None;
         return Ok(());
     }
     slots.fill(Slot::Main, base, &base.tree)?;

@@ -15,7 +15,7 @@ use crate::reading::project::Survey;
 pub(super) fn try_out(parts: &mut Parts, state: &State, parent: &CommitId, survey: Survey) -> Result<Tryout> {
     let base = start::ready_base(parts, state, parent)?;
     parts.jobs.slots.discard(Slot::Main)?;
-    let tried = tryout::try_steps(survey.steps, |purpose, command| {
+    let tried = tryout::try_steps(survey.steps, survey.defined_tests, |purpose, command| {
         // The fence opens the caches of the folders that the run's commands name.
         let settings = Settings { verify: Some(command.to_owned()), ..state.settings.clone() };
         let state = &State { settings, ..state.clone() };
@@ -25,15 +25,17 @@ pub(super) fn try_out(parts: &mut Parts, state: &State, parent: &CommitId, surve
         Ok::<_, EngineError>((run, has_rewritten))
     })?;
     let settings = tryout::settings(&tried);
+    if tryout::needs_new_worktree(&tried, &settings) {
+        parts.jobs.slots.discard(Slot::Main)?;
+    }
     let together = together(parts, state, &settings, parent)?;
-    Ok(Tryout { tried, omissions: survey.omissions, settings, together })
+    Ok(Tryout { tried, omissions: survey.omissions, settings, together, defined_tests: survey.defined_tests })
 }
 
-/// The gate in a new worktree, or the set-up if that fails. One step may have leaned on what another had left behind.
+/// The whole gate, or the set-up if that has to run again and fails.
 fn together(parts: &mut Parts, state: &State, found: &Settings, parent: &CommitId) -> Result<Option<Measurement>> {
     let Settings { setup, verify, .. } = found.clone();
     let whole = State { settings: Settings { setup, verify, ..state.settings.clone() }, ..state.clone() };
-    parts.jobs.slots.discard(Slot::Main)?;
     Ok(match found.gate().map(|_| start::baseline(parts, &whole, parent)) {
         Some(Err(EngineError::SetUp(set_up))) => Some(*set_up),
         baseline => baseline.transpose()?.and_then(|baseline| baseline.gate),

@@ -22,6 +22,8 @@ pub struct Tryout {
     pub(crate) settings: Settings,
     /// Those in a new worktree: the set-up if that failed, else the gate. `None` if no tests could be run.
     pub(crate) together: Option<Measurement>,
+    /// How many tests the files seem to define.
+    pub(crate) defined_tests: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +44,8 @@ pub(crate) enum StepFate {
     /// Another runs the same tests.
     Needless,
     Failed,
+    /// A set-up failed, and CI's own passed in its place.
+    Replaced,
     /// It changed tracked files that nobody had touched.
     Rewrites,
 }
@@ -66,7 +70,7 @@ impl Tryout {
 
 impl Tried {
     pub(crate) fn passed(&self) -> bool {
-        !matches!(self.fate, StepFate::Failed | StepFate::Rewrites)
+        !matches!(self.fate, StepFate::Failed | StepFate::Replaced | StepFate::Rewrites)
     }
 }
 
@@ -90,7 +94,7 @@ pub(crate) fn with_new_set_up(
     now: &Survey,
 ) -> Option<(String, String)> {
     let usual = |survey: &Survey| {
-        let steps = survey.steps.iter().filter(|step| step.kind == Kind::SetUp);
+        let steps = survey.steps.iter().filter(|step| step.kind == Kind::SetUp && !step.is_stand_in);
         chain(steps.map(|step| step.command.clone())).unwrap_or_default()
     };
     let (old, new) = (usual(before), usual(now));
@@ -109,12 +113,18 @@ pub(crate) fn with_new_set_up(
 /// Tries each step that no better one has made needless. `run` also says whether tracked files changed.
 pub(crate) fn try_steps<E>(
     mut steps: Vec<Step>,
+    defined_tests: u32,
     mut run: impl FnMut(Purpose, &str) -> Result<(Measurement, bool), E>,
 ) -> Result<Vec<Tried>, E> {
-    steps.sort_by_key(|step| (step.kind, step.authority));
+    steps.sort_by_key(|step| (step.kind, step.is_stand_in, step.authority));
     let (mut tried, mut installed) = (Vec::new(), BTreeSet::new());
-    'steps: for step in steps {
-        if tried.iter().any(|earlier| makes_needless(earlier, &step) || makes_hopeless(earlier, &step)) {
+    'steps: for mut step in steps {
+        let is_hopeless = has_failed_set_up(&tried, &step);
+        let lacks_tests = step.kind == Kind::Test && is_far_short(tests_seen(&tried), defined_tests);
+        let is_rival = |earlier: &&Tried| !lacks_tests || earlier.step.authority == Authority::Given;
+        if is_hopeless != step.is_stand_in
+            || tried.iter().filter(is_rival).any(|earlier| makes_needless(earlier, &step))
+        {
             continue;
         }
         for need in step.needs.clone() {
@@ -134,6 +144,14 @@ pub(crate) fn try_steps<E>(
             _ => (Purpose::Gate, StepFate::Gate),
         };
         let (run, has_rewritten) = run(purpose, &step.command)?;
+        let mut fate = fate;
+        if step.is_unnamed && run.tests.is_some_and(|tests| tests.ran() > 0) {
+            (step.kind, fate) = (Kind::Test, StepFate::Gate);
+        }
+        if step.is_stand_in && run.passed() {
+            let is_replaced = |earlier: &&mut Tried| stops(earlier, &step);
+            tried.iter_mut().filter(is_replaced).for_each(|earlier| earlier.fate = StepFate::Replaced);
+        }
         let fate = match fate {
             _ if !run.passed() && (step.kind != Kind::Test || health(&run) == GateHealth::Red) => StepFate::Failed,
             StepFate::Formatter | StepFate::Gate | StepFate::FinalGate
@@ -141,7 +159,11 @@ pub(crate) fn try_steps<E>(
             {
                 StepFate::Rewrites
             }
-            StepFate::Gate if run.millis > SLOW_MILLIS && !matches!(step.kind, Kind::Build | Kind::Test) => {
+            StepFate::Gate
+                if run.millis > SLOW_MILLIS
+                    && step.kind != Kind::Test
+                    && (step.kind != Kind::Build || step.is_unnamed) =>
+            {
                 StepFate::FinalGate
             }
             fate => fate,
@@ -168,13 +190,39 @@ fn makes_needless(earlier: &Tried, step: &Step) -> bool {
     }
 }
 
+fn has_failed_set_up(tried: &[Tried], step: &Step) -> bool {
+    tried.iter().any(|earlier| stops(earlier, step))
+}
+
 /// A tool that could not set the project up runs nothing else either.
-fn makes_hopeless(earlier: &Tried, step: &Step) -> bool {
+fn stops(earlier: &Tried, step: &Step) -> bool {
     let tool = |step: &Step| statements(&step.command).map(|mut words| words.swap_remove(0)).find(|word| word != "cd");
     earlier.step.kind == Kind::SetUp
-        && !earlier.passed()
+        && earlier.fate == StepFate::Failed
         && earlier.step.part == step.part
         && tool(&earlier.step) == tool(step)
+}
+
+/// How many different tests the steps have run or skipped, as far as can be told.
+fn tests_seen(tried: &[Tried]) -> u32 {
+    let runs = || tried.iter().filter(|it| it.passed()).map(|it| &it.run);
+    let names = BTreeSet::from_iter(runs().flat_map(|run| run.passed_tests.iter().flatten()));
+    let most = runs().filter_map(|run| run.tests).map(|tests| tests.ran().saturating_add(tests.skipped)).max();
+    most.unwrap_or(0).max(names.len() as u32)
+}
+
+/// Whether so many of the tests that are defined have not been seen that it cannot be those for other systems.
+pub(crate) fn is_far_short(seen: u32, defined: u32) -> bool {
+    f64::from(seen) < f64::from(defined) * 0.7
+}
+
+/// Whether a step that is not kept may have left what the gate leans on, so that only a new worktree can tell.
+pub(crate) fn needs_new_worktree(tried: &[Tried], found: &Settings) -> bool {
+    let is_kept = |it: &&Tried| matches!(it.fate, StepFate::SetUp | StepFate::Gate);
+    let first_tests = tried.iter().position(|it| it.step.kind == Kind::Test && it.fate == StepFate::Gate).unwrap_or(0);
+    let has_stray_needs =
+        tried.iter().flat_map(|it| &it.step.needs).any(|need| !found.set_up().unwrap_or_default().contains(need));
+    has_stray_needs || tried[..first_tests].iter().any(|it| !is_kept(&it) && it.fate != StepFate::Replaced)
 }
 
 /// The gate runs each test once, by the command that says most about it. Other commands wait for the end.
@@ -191,9 +239,12 @@ fn choose_tests(tried: &mut [Tried]) {
             Some(own) => own.iter().filter(|name| !names.contains(*name)).count() * 2 > own.len(),
             // With no count from any of them, there is no telling which one tests most.
             None if count(run) == 0 => step.authority < Authority::Convention && counts.iter().all(|it| *it == 0),
-            None => !counts.contains(&count(run)),
+            // The shards of one job may well be of one size.
+            None => !counts.contains(&count(run)) || is_shard(&step.command),
         };
-        if parts.insert(step.part.clone()) || (adds_most && run.millis <= SLOW_MILLIS && run.passed()) {
+        if parts.insert(step.part.clone())
+            || (adds_most && (run.millis <= SLOW_MILLIS || is_shard(&step.command)) && run.passed())
+        {
             names.extend(run.passed_tests.iter().flatten().cloned());
             counts.insert(count(run));
         } else {
@@ -201,6 +252,10 @@ fn choose_tests(tried: &mut [Tried]) {
             *fate = if is_wanted { StepFate::FinalGate } else { StepFate::Needless };
         }
     }
+}
+
+fn is_shard(command: &str) -> bool {
+    ["shard", "partition", "split"].iter().any(|word| command.to_lowercase().contains(word))
 }
 
 /// The commands of the steps that are kept. There is no gate unless tests run.

@@ -6,8 +6,8 @@ use super::checkup::failure;
 use crate::data::state::{GateHealth, Measurement};
 use crate::data::text::{self, one_line};
 use crate::policy::judge::health::health;
-use crate::policy::tryout::{StepFate, Tried, Tryout};
-use crate::reading::project::{Authority, Kind, Omission, lacking_name};
+use crate::policy::tryout::{StepFate, Tried, Tryout, is_far_short};
+use crate::reading::project::{Authority, Kind, Omission, lacking_name, stale_lock};
 
 const COMMAND_CHARS: usize = 200;
 
@@ -29,7 +29,9 @@ impl Tryout {
     }
 
     fn result(&self) -> String {
-        let failed = |kind| self.tried.iter().filter(move |it| it.step.kind == kind && !it.passed());
+        let failed = |kind| {
+            self.tried.iter().filter(move |it| it.step.kind == kind && !it.passed() && it.fate != StepFate::Replaced)
+        };
         match (&self.together, failed(Kind::SetUp).next().or(failed(Kind::Test).next_back())) {
             (Some(gate), _) if self.is_green() => {
                 let lines = [format!("Together, the gate {} in {}.", gate.summary(), seconds(gate))];
@@ -47,6 +49,9 @@ impl Tryout {
                 let command = one_line(&tried.run.command, COMMAND_CHARS);
                 let remedy = match lacking_name(&tried.run.output) {
                     _ if tried.run.obstacle.is_some() => "Allow that, and run `autoloop init` again.",
+                    _ if stale_lock(&tried.run.output) => {
+                        "Update the lock file, commit it, and run `autoloop init` again."
+                    }
                     _ if tried.run.failures() > 0 => {
                         "Mend those tests, or let them fail with `autoloop init --accept-failing`."
                     }
@@ -65,6 +70,7 @@ impl Tryout {
     fn gaps(&self, gate: &Measurement) -> Vec<String> {
         let is_lacking = |it: &&Tried| {
             !it.passed()
+                && it.fate != StepFate::Replaced
                 && it.step.kind != Kind::Fix
                 && (it.step.authority < Authority::Convention || it.step.kind <= Kind::Test)
         };
@@ -76,6 +82,21 @@ impl Tryout {
             it.fate == StepFate::Gate && (it.step.kind > Kind::Test || it.step.authority == Authority::Given)
         });
         gaps.extend((!has_lint).then(|| "It has no lint of its own.".to_owned()));
+        if let Some(tests) = gate.tests {
+            let (seen, defined) = (tests.ran().saturating_add(tests.skipped), self.defined_tests);
+            if is_far_short(seen, defined) {
+                gaps.push(format!(
+                    "It finds {}, and the project's files seem to define {defined}.",
+                    text::count(seen as usize, "test")
+                ));
+            }
+            if tests.skipped > seen / 20 {
+                gaps.push(format!(
+                    "It skips {} of its {seen} tests. If those need more packages, add them to `setup`.",
+                    tests.skipped
+                ));
+            }
+        }
         gaps.extend(match health(gate) {
             GateHealth::Empty => Some("It finds no tests yet, so the first change has to bring one.".to_owned()),
             _ => gate
@@ -94,7 +115,7 @@ fn row(tried: &Tried) -> String {
         StepFate::Gate => "gate",
         StepFate::FinalGate => "final gate",
         StepFate::Needless => "not needed",
-        StepFate::Failed | StepFate::Rewrites => "left out",
+        StepFate::Failed | StepFate::Replaced | StepFate::Rewrites => "left out",
     };
     let (command, source) = (one_line(&tried.step.command, COMMAND_CHARS), one_line(&tried.step.source, 200));
     let result = if tried.passed() { tried.run.summary() } else { cause(tried) };
@@ -117,6 +138,7 @@ fn cause(Tried { step, run, fate }: &Tried) -> String {
                 .to_owned()
         }
         _ if *fate == StepFate::Rewrites => "changes tracked files as they are committed".to_owned(),
+        _ if stale_lock(&run.output) => "fails on a lock file that is out of date".to_owned(),
         _ if run.failures() > 0 => run.summary(),
         Some(name) => format!("needs `{name}`, and that is not installed"),
         None if run.command != step.command && step.needs.contains(&run.command) => {

@@ -2,6 +2,8 @@
 
 use super::shell::join;
 
+const MOST_FOLDERS: usize = 5000;
+
 /// Files by their path from the top of the repository.
 pub trait Files {
     /// The text of a file.
@@ -31,6 +33,23 @@ impl<'a> Folder<'a> {
 
     pub(crate) fn folders(&self) -> impl Iterator<Item = &str> {
         self.names.iter().filter_map(|name| name.strip_suffix('/'))
+    }
+
+    /// The paths of the files that are directly in it.
+    pub(crate) fn files(&self) -> impl Iterator<Item = String> {
+        self.names.iter().filter(|name| !name.ends_with('/')).map(|name| self.path_of(name))
+    }
+
+    /// It and the folders in it, the nearest first, but for those with these names.
+    pub(crate) fn descendants(self, passed_over: &str) -> Vec<Self> {
+        let (mut found, mut next) = (vec![self], 0);
+        while let Some(folder) = found.get(next).filter(|_| found.len() < MOST_FOLDERS) {
+            let children = folder.folders().filter(|name| !fits(passed_over, name)).map(|name| folder.child(name));
+            let children: Vec<_> = children.take(MOST_FOLDERS).collect();
+            found.extend(children);
+            next += 1;
+        }
+        found
     }
 
     /// The names that fit any of these [patterns](fits), in the order of the patterns.

@@ -1,30 +1,37 @@
-//! A repository's instructions for Claude Code, gathered as it would gather them. They only instruct: none runs.
+//! A repository's instructions for agents, gathered as Claude Code would gather its own. They only instruct: none runs.
 
 use std::collections::BTreeSet;
 
-use super::files::{Files, Folder, fits};
+use super::files::{Files, Folder};
 use super::shell::join;
 use super::syntax;
 use crate::data::text::one_line;
 
-const MAIN_FILES: [&str; 3] = ["CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md"];
+const MAIN_FILES: &str =
+    "CLAUDE.md AGENTS.md .claude/CLAUDE.md GEMINI.md .github/copilot-instructions.md CONVENTIONS.md";
 /// Claude Code follows a chain of imports this far.
 const MOST_HOPS: usize = 5;
-const MOST_FOLDERS: usize = 5000;
 const MOST_LISTED: usize = 200;
 const NOT_SEARCHED: &str = ".* node_modules target vendor dist build __pycache__";
 
 /// The text of the files that always apply, and a list of those that apply to one folder or one kind of task.
 pub fn for_claude(files: &dyn Files) -> String {
-    let rules = descendants(Folder::open(files, ".claude/rules"), "");
+    for_agent(files, "")
+}
+
+/// The same for an agent that reads some of those files by itself. Their names are parted by spaces.
+pub fn for_agent(files: &dyn Files, known: &str) -> String {
+    let rules = Folder::open(files, ".claude/rules").descendants("");
     let rules = rules.iter().flat_map(|folder| folder.find("*.md").map(|name| folder.path_of(name)));
-    let (mut all, mut seen) = (String::new(), BTreeSet::new());
-    for path in MAIN_FILES.map(str::to_owned).into_iter().chain(rules) {
+    let (mut all, mut seen) = (String::new(), known.split_whitespace().filter_map(|path| files.read(path)).collect());
+    for path in MAIN_FILES.split(' ').map(str::to_owned).chain(rules) {
         gather(files, &path, 0, &mut seen, &mut all);
     }
-    let folders = descendants(Folder::open(files, ""), NOT_SEARCHED);
-    let nested =
-        folders.iter().skip(1).filter_map(|folder| Some(folder.path_of(folder.find("CLAUDE.md AGENTS.md").next()?)));
+    let folders = Folder::open(files, "").descendants(NOT_SEARCHED);
+    let nested = folders
+        .iter()
+        .skip(1)
+        .filter_map(|folder| Some(folder.path_of(folder.find("CLAUDE.md AGENTS.md GEMINI.md").next()?)));
     all += &list("Before you read or change a file in one of these folders, read its instructions:", nested);
     all + &list("When a task fits one of the project's skills, read that skill's file and follow it:", skills(files))
 }
@@ -72,18 +79,6 @@ fn skills(files: &dyn Files) -> impl Iterator<Item = String> {
         (header["disable-model-invocation"] != true).then(|| format!("{path}: {purpose}"))
     };
     skills.folders().filter_map(describe).collect::<Vec<_>>().into_iter()
-}
-
-/// A folder and those in it, the nearest first.
-fn descendants<'a>(top: Folder<'a>, passed_over: &str) -> Vec<Folder<'a>> {
-    let (mut found, mut next) = (vec![top], 0);
-    while let Some(folder) = found.get(next).filter(|_| found.len() < MOST_FOLDERS) {
-        let children = folder.folders().filter(|name| !fits(passed_over, name)).map(|name| folder.child(name));
-        let children: Vec<_> = children.take(MOST_FOLDERS).collect();
-        found.extend(children);
-        next += 1;
-    }
-    found
 }
 
 fn list(opening: &str, entries: impl Iterator<Item = String>) -> String {

@@ -192,6 +192,7 @@ impl Stage {
         let mut hidden = Vec::from_iter(others.filter(|other| !self.folder.starts_with(other)));
         hidden.extend([&self.source.db.root, &self.source.db.common_dir].map(PathBuf::from));
         hidden.push(worktrees::home(&self.source)?.join(worktrees::FOLDER));
+        hidden.extend(worktrees::usual_folders().into_iter().flatten());
         repository.on_stage = Some((self.lane, hidden));
         (self.new_engine)(repository)
     }

@@ -41,7 +41,10 @@ impl Layout {
 
     /// Another slot has a folder of its own inside this one's, and in it the same name.
     pub(super) fn of_slot(&self, slot: Slot) -> Self {
-        let root = self.root.with_file_name(format!(".{slot}")).join(self.root.file_name().unwrap_or_default());
+        // Released versions hid that folder, and what is installed in one holds its full path.
+        let hidden = self.root.with_file_name(format!(".{slot}"));
+        let folder = if hidden.exists() { hidden } else { self.root.with_file_name(format!("{slot}-copy")) };
+        let root = folder.join(self.root.file_name().unwrap_or_default());
         let git_dir = match slot.lane() {
             Some(lane) => format!("{}-{lane}", self.git_dir),
             None => format!("{}-{slot}", self.git_dir),

@@ -21,7 +21,7 @@ impl Checkout {
                     .to_owned(),
             )
         };
-        let found = inside(worktrees::usual_home()?.join(worktrees::FOLDER)).flat_map(inside).filter_map(git_dir);
+        let found = worktrees::usual_folders()?.into_iter().flat_map(inside).flat_map(inside).filter_map(git_dir);
         let found: BTreeSet<_> = found.filter(|git_dir| git_dir.join("autoloop").is_dir()).collect();
         Ok(found.into_iter().filter_map(|git_dir| Self::discover(git_dir).ok()).collect())
     }

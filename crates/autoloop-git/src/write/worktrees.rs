@@ -17,6 +17,8 @@ use crate::store::{refs, reftable};
 use crate::worktree::layout::Layout;
 use crate::worktree::linked::LinkedWorktree;
 
+const IN_HOME: &str = "autoloop-work";
+const NO_HOME: &str = "find your home directory (set AUTOLOOP_HOME)";
 /// Under the home.
 pub(crate) const FOLDER: &str = "worktrees";
 /// Beside a worktree.
@@ -30,14 +32,25 @@ pub(crate) fn home(checkout: &Checkout) -> Result<PathBuf> {
     checkout.home.clone().map_or_else(usual_home, Ok)
 }
 
-pub(super) fn usual_home() -> Result<PathBuf> {
-    Ok(match std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => home.into(),
-        None => {
-            let folders = etcetera::choose_base_strategy().context("find your home directory (set AUTOLOOP_HOME)")?;
-            folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("autoloop")
-        }
-    })
+/// Programs such as Express refuse a path that has a hidden folder in it, and the user's folder for state has one.
+fn usual_home() -> Result<PathBuf> {
+    let (state, is_chosen) = state_folder()?;
+    let is_hidden = state.iter().any(|name| name.to_string_lossy().starts_with('.'));
+    Ok(if is_hidden && !is_chosen { etcetera::home_dir().context(NO_HOME)?.join(IN_HOME) } else { state })
+}
+
+/// It, and whether the user has chosen it.
+fn state_folder() -> Result<(PathBuf, bool)> {
+    if let Some(home) = std::env::var_os("AUTOLOOP_HOME").filter(|home| !home.is_empty()) {
+        return Ok((home.into(), true));
+    }
+    let folders = etcetera::choose_base_strategy().context(NO_HOME)?;
+    Ok((folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("autoloop"), false))
+}
+
+/// The folders that may hold worktrees, with the one in which released versions made theirs.
+pub(crate) fn usual_folders() -> Result<[PathBuf; 2]> {
+    Ok([usual_home()?, state_folder()?.0].map(|home| home.join(FOLDER)))
 }
 
 /// Needs the run's lock.

@@ -45,9 +45,10 @@ fn provider() -> Provider {
     )
 }
 
-fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_>) -> io::Result<Invocation> {
+fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
+    let &Context { job, site, scratch, .. } = context;
     let [message, history, typed] = ["message.md", "history.md", "typed"].map(|name| scratch.join(name));
-    std::fs::write(&message, &job.prompt)?;
+    std::fs::write(&message, context.prompt(""))?;
     let mut command = Command::new(program);
     command.args(FLAGS.split_whitespace()).args(["--message-file", message.as_str()]);
     command.args(["--chat-history-file", history.as_str(), "--input-history-file", typed.as_str()]);
@@ -83,6 +84,8 @@ struct Chat {
 impl Chat {
     fn read(history: &str) -> Self {
         let (mut chat, mut answer) = (Self::default(), String::new());
+        // With prices for cached tokens, the cost gets a line of its own that has no mark.
+        let history = history.replace("\nCost: $", "\n> Cost: $");
         for line in history.lines().filter(|line| !line.starts_with("####") && !line.starts_with("# aider chat")) {
             let Some(own) = line.strip_prefix("> ").map(str::trim) else {
                 answer.extend([line, "\n"]);
@@ -144,5 +147,18 @@ impl SessionReader for History {
         session.report = AgentReport::in_message(&answer).filter(|_| error.is_none());
         session.last_message = if model_answered { answer } else { last_words };
         session
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Chat;
+
+    #[test]
+    fn a_cost_on_its_own_line_is_not_the_models_answer() {
+        let history = "#### Work\n\nDone.\n\n> Tokens: 2.4k sent, 1k cache hit, 20 received.\n\
+            Cost: $0.01 message, $0.03 session.  \n> Applied edit to a.py\n";
+        let chat = Chat::read(history);
+        assert_eq!((chat.answer.trim(), chat.usd), ("Done.", Some(0.03)));
     }
 }

@@ -28,6 +28,7 @@ const CLI: Native = Native {
     key_variable: "COPILOT_GITHUB_TOKEN",
     login: Login::by("run `copilot login`, or set COPILOT_GITHUB_TOKEN or COPILOT_PROVIDER_API_KEY"),
     reports: Reports::Tokens,
+    reads_itself: |_| "AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md",
     ..Native::new(Runner::Copilot, "copilot", invocation)
 };
 

@@ -45,6 +45,7 @@ pub(super) fn outage_or_login(job: &AgentJob, cli: Option<&Native>, last_words: 
     match trouble(job, last_words)? {
         Trouble::UsageLimit(outage) | Trouble::Transient(outage) => Some(AgentEnd::Unavailable(outage)),
         Trouble::Login(said) => Some(needs_login(job.runner, cli, &said)),
+        Trouble::Billing(said) => Some(needs_payment(job.runner, &said)),
         _ => None,
     }
 }

@@ -25,6 +25,7 @@ const CLI: Native = Native {
     key_variable: "GEMINI_API_KEY",
     login: Login::by("start `gemini` and sign in, or set GEMINI_API_KEY"),
     reports: Reports::Tokens,
+    reads_itself: |site| if site.grants.trust_project { "GEMINI.md" } else { "" },
     ..Native::new(Runner::Gemini, "gemini", invocation)
 };
 

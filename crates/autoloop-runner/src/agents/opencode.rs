@@ -33,6 +33,7 @@ const CLI: Native = Native {
     login: Login::by("run `opencode auth login`"),
     // The tokens that it gives are those of its last response alone.
     reports: Reports::Cost,
+    reads_itself: |site| if site.grants.trust_project { "AGENTS.md" } else { "" },
     retry_log: &["stream error", "small=false"],
     ..Native::new(Runner::Opencode, "opencode", invocation)
 };

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use autoloop_core::fence::{Allowed, Target};
+use autoloop_core::ports::Site;
 use autoloop_core::state::Runner;
 
 use super::protocol::{Context, Invocation};
@@ -173,6 +174,8 @@ pub(crate) struct Native {
     pub(super) retry_log: &'static [&'static str],
     /// It refuses full access as root, unless this variable is 1.
     pub(crate) refuses_root_without: Option<&'static str>,
+    /// Which of the project's files of instructions it reads by itself there. It is given the others.
+    pub(super) reads_itself: fn(&Site) -> &'static str,
     /// Takes the path of the program.
     pub(super) invocation: fn(PathBuf, &Context<'_>) -> io::Result<Invocation>,
 }
@@ -197,6 +200,7 @@ impl Native {
             own_sandbox: None,
             retry_log: &[],
             refuses_root_without: None,
+            reads_itself: |_| "",
             invocation,
         }
     }

@@ -2,9 +2,11 @@
 
 use std::process::Command;
 
+use autoloop_core::instructions;
 use autoloop_core::ports::{AgentJob, Session, Site};
 use camino::Utf8Path;
 
+use crate::host::disk_files::DiskFiles;
 use crate::process::{Finished, Input, Reader, StopSignal};
 
 /// The session that is about to start.
@@ -15,6 +17,18 @@ pub(crate) struct Context<'a> {
     pub(crate) scratch: &'a Utf8Path,
     /// The job is to be contained and the engine has no fence, so the CLI has to contain itself.
     pub(crate) needs_own_sandbox: bool,
+}
+
+impl Context<'_> {
+    /// The project's instructions, but for the files that are `known` to the CLI, since it reads them by itself.
+    pub(super) fn instructions(&self, known: &str) -> String {
+        instructions::for_agent(&DiskFiles::under(&self.site.worktree), known)
+    }
+
+    /// The prompt, after those instructions.
+    pub(super) fn prompt(&self, known: &str) -> String {
+        self.instructions(known) + &self.job.prompt
+    }
 }
 
 /// How to run it.

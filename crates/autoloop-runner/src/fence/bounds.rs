@@ -204,7 +204,7 @@ impl Bounds {
                 self.rules.hide(&checkout.join(name));
             }
         }
-        locate("$AUTOLOOP_HOME").iter().for_each(|other_runs| self.rules.hide(other_runs));
+        locate_all("$AUTOLOOP_HOME ~/autoloop-work").for_each(|other_runs| self.rules.hide(&other_runs));
         site.failure_logs.iter().for_each(|logs| self.rules.show(logs));
         match (&site.git_dir, &site.git_view) {
             (Some(git_dir), Some(view)) => {

@@ -38,7 +38,8 @@ pub(super) fn remedy(why: &str) -> String {
         }
         false => {
             "allow user namespaces: `sudo sysctl user.max_user_namespaces=10000`, or in Docker \
-             `--security-opt seccomp=unconfined --security-opt systempaths=unconfined`, of which the second unmasks /proc"
+             `--security-opt seccomp=unconfined --security-opt systempaths=unconfined --security-opt apparmor=unconfined`, \
+             of which the second unmasks /proc"
         }
     };
     format!("bubblewrap cannot run ({why}); {how}")

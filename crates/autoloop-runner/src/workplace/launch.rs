@@ -121,6 +121,7 @@ impl Environment<'_> {
             }
             own_places::assign(&mut command, annex, &stacks, self.trade == Trade::SetUp);
         }
+        self.trust_worktree(&mut command)?;
         let marker = Some(site.marker.clone());
         if self.confinement.is_none() {
             forbid_pushes(
@@ -131,7 +132,8 @@ impl Environment<'_> {
             return Ok(Launch { marker, ..Launch::new(command) });
         }
         self.drop_variables(&mut command);
-        command.env("TMPDIR", self.scratch);
+        // zsh keeps its here-documents under the second, whatever the first says.
+        command.env("TMPDIR", self.scratch).env("TMPPREFIX", self.scratch.join("zsh"));
         let throwaway =
             if let Confinement::Throwaway(throwaway, _) = self.confinement { Some(throwaway) } else { None };
         let mut launch = match Fence::probe() {
@@ -153,6 +155,20 @@ impl Environment<'_> {
             })?;
         }
         Ok(Launch { marker, ..launch })
+    }
+
+    /// mise and direnv trust a project's settings by its path. The process could run all that those name anyway.
+    fn trust_worktree(&self, command: &mut Command) -> io::Result<()> {
+        let worktree = &self.site.worktree;
+        command.env("MISE_TRUSTED_CONFIG_PATHS", worktree);
+        if worktree.join(".envrc").exists() {
+            let folder = self.scratch.join("direnv");
+            std::fs::create_dir_all(&folder)?;
+            let settings = format!("[whitelist]\nprefix = [{}]\n", serde_json::json!(worktree.to_string_lossy()));
+            std::fs::write(folder.join("direnv.toml"), settings)?;
+            command.env("DIRENV_CONFIG", folder);
+        }
+        Ok(())
     }
 
     /// What a fenced process may touch here.

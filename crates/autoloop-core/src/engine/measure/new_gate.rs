@@ -29,8 +29,9 @@ fn find(case: &Case, runs: &mut Runs<'_>) -> Later<Option<Result<NewGate, String
     let start = state.settings.start_folder.as_deref().unwrap_or_default();
     let mut found = runs.trees.look_at(&case.tree, |files| survey(files, start))?;
     found.overrule(&state.settings);
+    let defined_tests = found.defined_tests;
     let Some(steps) = tryout::steps_for_new_gate(found) else { return Ok(None) };
-    let tried = tryout::try_steps(steps, |purpose, command| {
+    let tried = tryout::try_steps(steps, defined_tests, |purpose, command| {
         // The fence opens the caches of the folders that the run's commands name.
         let state = &with_gate(state, &NewGate { item: item.clone(), verify: command.to_owned(), setup: None });
         let runs = &mut runs.with_state(state);

@@ -63,7 +63,7 @@ pub(crate) fn prompt(state: &State, item: &Item, assignment: &Assignment, around
     let Surroundings { start, protected, log, memory, rejected, instructions, lane, beside, rivals, browser } = around;
     let log = log.as_ref();
     let mut sections = vec![
-        ("Goal", state.goal.clone().unwrap_or_default()),
+        ("Goal", super::parts::goal(state)),
         ("The list", context::of_list(state)),
         ("Item", describe(item)),
         ("What the user decided", answers(state, item)),

@@ -3,6 +3,7 @@
 use crate::data::state::{Item, Runner, State};
 use crate::data::time::rough;
 use crate::policy::judge::attempt::Assignment;
+use crate::reading::files::fits;
 
 pub(super) fn assemble(sections: Vec<(&str, String)>) -> String {
     let sections = sections.into_iter().filter(|(_, body)| !body.trim().is_empty());
@@ -10,6 +11,16 @@ pub(super) fn assemble(sections: Vec<(&str, String)>) -> String {
         .map(|(title, body)| format!("\n# {title}\n\n{}\n", body.strip_suffix('\n').unwrap_or(&body)))
         .collect();
     format!("{}{body}", include_str!("opening.md"))
+}
+
+/// Empty if it is only what a list is called, such as "Backlog".
+pub(super) fn goal(state: &State) -> String {
+    const OF_ANY_LIST: &str = "backlog todo todos to do task tasks list plan roadmap work items issues checklist queue \
+        next steps open my our the project product for tonight";
+    let goal = state.goal.clone().unwrap_or_default();
+    let lower = goal.to_lowercase();
+    let mut words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    if state.list_context.file.is_some() && words.all(|word| fits(OF_ANY_LIST, word)) { String::new() } else { goal }
 }
 
 pub(super) fn describe(item: &Item) -> String {

@@ -44,7 +44,7 @@ pub(crate) fn review(
     let objection = if state.settings.review == Some(true) { OBJECTION } else { "" };
     assemble(vec![
         ("How to review", format!("{}\n{old}", include_str!("review.md"))),
-        ("Goal", state.goal.clone().unwrap_or_default()),
+        ("Goal", super::parts::goal(state)),
         ("The list", super::context::of_list(state)),
         ("Item", describe(item) + &step),
         ("What the user decided", item.record.answers.join("\n\n")),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use super::draft::Draft;
+use super::status;
 use crate::data::state::{Item, ItemId, Problem, Status};
 use crate::data::text;
 use crate::reading::files::fits;
@@ -235,7 +236,10 @@ impl Entries {
             "in_progress" => (Status::InProgress, true),
             "blocked" | "code_complete_pending_human_verification" => (Status::Blocked, true),
             "skipped" | "deferred" | "cancelled" | "canceled" | "removed_by_operator" => (Status::Skipped, true),
-            _ => (Status::Open, ["open", "opened", "pending", "todo", "failing"].contains(&word)),
+            _ => match status::named(&written) {
+                Some(status) if flag.is_none() => return status,
+                _ => (Status::Open, ["open", "opened", "pending", "todo", "failing"].contains(&word)),
+            },
         };
         if !is_plain || word != written {
             self.guessed.insert(format!("`{}` as {status}", text::one_line(&written, 40)));

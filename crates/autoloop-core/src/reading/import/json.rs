@@ -8,7 +8,7 @@ use super::{ImportError, state_file};
 use crate::data::state::{Problem, State};
 use crate::data::text;
 
-const LIST_KEYS: [&str; 5] = ["userStories", "stories", "features", "tasks", "items"];
+const LIST_KEYS: [&str; 8] = ["userStories", "stories", "features", "tasks", "items", "issues", "todos", "backlog"];
 
 /// A Markdown list can open with `[` too, as in `[ ] task` or a link.
 pub(super) fn is_json(text: &str) -> bool {
@@ -17,13 +17,16 @@ pub(super) fn is_json(text: &str) -> bool {
     text.starts_with('{') || first_entry.is_some_and(|rest| rest.starts_with(['{', '"']) || rest.trim_end() == "]")
 }
 
+pub(super) fn values(text: &str) -> Result<Vec<Value>, Problem> {
+    let values: Result<_, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
+    values.map_err(|error| Problem::syntax(&error))
+}
+
 pub(super) fn read(
-    text: &str,
+    mut values: Vec<Value>,
     current_tag: Option<&str>,
     notes: &mut Vec<String>,
 ) -> Result<(State, Vec<Draft>), ImportError> {
-    let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
-    let mut values = values.map_err(|error| ImportError::Invalid(Problem::syntax(&error)))?;
     let mut state = State::default();
     let (source, place, entries) = match values.as_mut_slice() {
         [Value::Array(entries)] if entries.iter().any(is_of_beads) => {

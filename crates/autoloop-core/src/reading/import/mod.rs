@@ -9,6 +9,9 @@ mod markdown;
 mod notes;
 mod plan;
 mod state_file;
+mod status;
+mod table;
+mod yaml;
 
 use std::collections::BTreeSet;
 
@@ -64,7 +67,7 @@ impl Imported {
     }
 }
 
-/// Reads a Markdown list or task plan, a JSON or JSON Lines list of tasks, or a STATE.json
+/// Reads a Markdown list or task plan, a list of tasks in JSON, JSON Lines, YAML or CSV, or a STATE.json
 /// however loosely it was written. The content decides. No command is ever taken from prose.
 pub fn read(text: &str) -> Result<Imported, ImportError> {
     read_tag(text, None)
@@ -98,7 +101,13 @@ pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, Impor
     let (mut notes, mut layout) = (Vec::new(), Layout::Records);
     let (state, drafts) = match markdown::task(text) {
         Some(task) => (State::default(), of_tasks(vec![task.map_err(ImportError::Invalid)?], &mut notes)?),
-        None if json::is_json(text) => json::read(text, current_tag, &mut notes)?,
+        None if json::is_json(text) => {
+            json::read(json::values(text).map_err(ImportError::Invalid)?, current_tag, &mut notes)?
+        }
+        None if yaml::is_yaml(text) => {
+            json::read(vec![yaml::value(text).map_err(ImportError::Invalid)?], current_tag, &mut notes)?
+        }
+        None if let Some(header) = table::header(text, true) => return of_table(text, header),
         None => {
             let list = markdown::read(text, &mut notes);
             layout = if markdown::is_bare(text) { Layout::BareLines } else { Layout::Markdown };
@@ -112,6 +121,21 @@ pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, Impor
         return Err(wrapped.filter(|_| !json::is_json(text)).map_or(ImportError::NoTasks, at));
     }
     finish(state, drafts, notes, layout)
+}
+
+/// Reads a text that is known to be CSV, as by its file's name, so that no row is ever taken for a plain line.
+pub fn read_table(text: &str) -> Result<Imported, ImportError> {
+    match table::header(text, false) {
+        Some(header) => of_table(text, header),
+        None if text.trim().is_empty() => Err(ImportError::NoTasks),
+        None => Err(ImportError::Invalid(table::lacks_header(text))),
+    }
+}
+
+fn of_table(text: &str, header: table::Header) -> Result<Imported, ImportError> {
+    let mut notes = Vec::new();
+    let drafts = of_tasks(table::tasks(text, header, &mut notes).map_err(ImportError::Invalid)?, &mut notes)?;
+    if drafts.is_empty() { Err(ImportError::NoTasks) } else { finish(State::default(), drafts, notes, Layout::Records) }
 }
 
 fn of_tasks(tasks: Vec<serde_json::Value>, notes: &mut Vec<String>) -> Result<Vec<Draft>, ImportError> {

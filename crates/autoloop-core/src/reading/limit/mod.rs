@@ -25,7 +25,7 @@ static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
         | ^\W*limit\ reached\b
         | \byou(['’]ve|\ have)?\ (hit|reached|exceeded|exhausted)\ (your|a)\ [^.]{0,40}(\.[0-9][^.]{0,20})?\b(limit|cap|quota|capacity)\b
         | \b(you['’]re|you\ are|(org|workspace)\ is)\ out\ of\ (extra\ )?(usage|credits)
-        | \busage\ allocation\ has\ been\ disabled | \bcredit\ balance\ is\ too\ low
+        | \busage\ allocation\ has\ been\ disabled
         | (^\W*|:\ *|subscription\ )quota\ exceeded | \bfree\ usage\ exceeded | \byou\ have\ no\ quota
         | "type":\ ?"usage_limit_reached" | "rate_limit_info":\ ?\{\ ?"status":\ ?"rejected"
         "#,
@@ -68,6 +68,8 @@ pub enum Trouble {
     Transient(Outage),
     /// The login is missing or has expired; the text is what the CLI said.
     Login(String),
+    /// The account has no credit; the text is what the CLI said.
+    Billing(String),
 }
 
 /// Reads the last output of an agent that **failed**. A successful one is never limited, whatever
@@ -93,7 +95,9 @@ pub fn classify(
     let in_words = lines.iter().find_map(|line| {
         if LOGIN.is_match(line) {
             Some(Trouble::Login(text::one_line(line, 200)))
-        } else if TRANSIENT.is_match(line) {
+        } else if structure::lacks_credit(line) {
+            Some(Trouble::Billing(text::one_line(line, 200)))
+        } else if TRANSIENT.is_match(line) && !structure::is_filtered(line) {
             Some(Trouble::Transient(Outage::new(line, None)))
         } else {
             None

@@ -40,12 +40,14 @@ impl Failure<'_> {
     /// `in_words` is what [`classify`](super::classify) makes of the error.
     pub fn cause(&self, in_words: Option<Trouble>) -> Cause {
         match (in_words, self.status.or_else(|| status_in(self.said))) {
+            _ if self.status == Some(402) || lacks_credit(self.said) => Cause::Billing,
+            _ if is_filtered(self.said) => Cause::Session,
             // Only the words say when a limit resets.
             (Some(Trouble::UsageLimit(outage)), _) => Cause::Outage(outage),
             (_, Some(408 | 429 | 500..600)) => Cause::Outage(Outage::new(self.said, None)),
             (_, Some(401 | 403)) | (Some(Trouble::Login(_)), _) => Cause::Login,
             (_, Some(413)) => Cause::Session,
-            (_, Some(402)) => Cause::Billing,
+            (_, Some(402)) | (Some(Trouble::Billing(_)), _) => Cause::Billing,
             (Some(Trouble::Transient(outage)), _) => Cause::Outage(outage),
             (None, Some(404)) => Cause::Refused,
             _ if self.model_answered || is_too_long(self.said) => Cause::Session,
@@ -53,6 +55,20 @@ impl Failure<'_> {
             _ => Cause::Unknown,
         }
     }
+}
+
+/// No waiting brings it back.
+pub(super) fn lacks_credit(error: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)credit balance is too low|\binsufficient_quota\b"));
+    WORDS.is_match(error)
+}
+
+/// The provider would not finish this one answer, although its words may be those of a broken connection.
+pub(super) fn is_filtered(error: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)incomplete response returned|content[_ ]?(filter|policy)|\binvalid_prompt\b|usage polic(y|ies)")
+    });
+    WORDS.is_match(error)
 }
 
 /// Only this item's text can be the cause, so the others must not wait for it.
@@ -74,4 +90,23 @@ pub fn status_in(error: &str) -> Option<u16> {
         )
     });
     STATUS.captures(error)?.iter().skip(1).flatten().next()?.as_str().parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cause(said: &str, status: Option<u16>) -> Cause {
+        let now = "2030-01-01T00:00[UTC]".parse().unwrap();
+        Failure { said, status, model_answered: false }.cause(crate::limit::classify(said, &[], &now, |_| None))
+    }
+
+    #[test]
+    fn a_lack_of_credit_and_a_filtered_answer_are_not_waited_out() {
+        assert_eq!(cause("Credit balance is too low", Some(400)), Cause::Billing);
+        assert_eq!(cause("You have reached your spending limit", Some(402)), Cause::Billing);
+        let cut = "stream disconnected before completion: ";
+        assert_eq!(cause(&format!("{cut}Incomplete response returned, reason: content_filter"), None), Cause::Session);
+        assert!(matches!(cause(&format!("{cut}connection reset"), None), Cause::Outage(_)));
+    }
 }

@@ -29,6 +29,8 @@ const FLAGS_WITH_VALUES: &str = "--group --only-group --extra --with --python --
 pub(super) enum Meaning {
     Step(Kind),
     Install,
+    /// It never ends, or takes long and checks nothing.
+    Endless,
     Unknown,
 }
 
@@ -47,6 +49,8 @@ pub(super) fn meaning(command: &str) -> Meaning {
     let installs = |word: &str| fits(INSTALLS, word) && (word != "ci" || command.starts_with("npm ci"));
     match words.iter().find(|word| installs(word) || is_checker(word)) {
         Some(word) if installs(word) => Meaning::Install,
+        _ if words.iter().any(|word| fits("watch bench* fuzz* dev serve", word)) => Meaning::Endless,
+        None if words.iter().any(|word| fits("start up clean", word)) => Meaning::Endless,
         _ if !is_tool => Meaning::Unknown,
         _ => kind(&program, &words, command).map_or(Meaning::Unknown, Meaning::Step),
     }
@@ -60,7 +64,6 @@ fn kind(program: &str, words: &[String], command: &str) -> Option<Kind> {
     // Its tests build what they need.
     let builds_itself = fits("cargo go dotnet", program);
     Some(match named {
-        _ if has("watch bench* fuzz* dev serve") => return None,
         None | Some(Kind::Lint | Kind::Format) if has("fix") => Kind::Fix,
         Some(Kind::Lint) if !command.contains("ruff format") => Kind::Lint,
         Some(Kind::Lint | Kind::Format) => {

@@ -1,8 +1,10 @@
 //! What a project is made of, and the commands that set it up, format it and judge it.
 
+mod census;
 mod ci;
 mod dependencies;
 mod guess;
+mod installs;
 mod meaning;
 mod needs;
 mod neighbours;
@@ -15,6 +17,7 @@ mod survey;
 pub use dependencies::new_dependencies;
 pub use guess::guess;
 pub(crate) use meaning::may_build;
+pub(crate) use needs::stale_lock;
 pub use needs::{folders, lacking_name, programs};
 pub use neighbours::neighbours;
 pub(crate) use stacks::is_dependency_list;

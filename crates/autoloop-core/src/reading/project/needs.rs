@@ -48,3 +48,15 @@ pub fn lacking_name(output: &str) -> Option<String> {
     let name = LACK.captures(output)?.iter().skip(1).flatten().next()?.as_str();
     Some(one_line(name, 100))
 }
+
+/// Whether a set-up's output says that the lock file does not fit the manifest.
+pub(crate) fn stale_lock(output: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?x) are\ in\ sync | ERR_PNPM_OUTDATED_LOCKFILE | (?i:lock\ ?file)\ .{0,80}needs\ to\ be\ updated
+            | lockfile\ would\ have\ been\ modified | lockfile\ had\ changes | changed\ significantly\ since
+            | cannot\ update\ the\ lock\ file | updates\ to\ go\.mod\ needed",
+        )
+    });
+    WORDS.is_match(output)
+}

@@ -44,6 +44,10 @@ pub(crate) struct Step {
     pub(crate) part: String,
     /// Where it was found.
     pub(crate) source: String,
+    /// Its name does not say what it does, so it is taken for tests if it turns out to run any.
+    pub(crate) is_unnamed: bool,
+    /// It is CI's way to set up, which is tried if the usual one fails.
+    pub(crate) is_stand_in: bool,
 }
 
 /// Something of the project's that is not run, and why.

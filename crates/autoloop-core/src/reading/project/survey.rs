@@ -1,7 +1,9 @@
 //! Every command that a project could be set up, formatted or judged by. None has been tried.
 
+use super::census::defined_tests;
 use super::ci::{self, Command};
 use super::guess::FILL_SUBMODULES;
+use super::installs::{self, Install};
 use super::meaning::{Meaning, demands_clean_tree, meaning, outward_word};
 use super::parts::{Part, parts};
 use super::pre_commit;
@@ -23,6 +25,8 @@ const UNLISTED_TOOLS: &str = "ruff black flake8 isort pre-commit tox nox";
 pub struct Survey {
     pub(crate) steps: Vec<Step>,
     pub(crate) omissions: Vec<Omission>,
+    /// How many tests the files seem to define.
+    pub(crate) defined_tests: u32,
 }
 
 impl Survey {
@@ -71,6 +75,13 @@ pub fn survey(files: &dyn Files, start: &str) -> Survey {
         reader.take_hooks(part);
         reader.take_manifests(part);
     }
+    reader.survey.omissions = reader.survey.omissions.iter().fold(Vec::new(), |mut kept, omission| {
+        // Each leg of a matrix gives the same ones.
+        kept.extend((!kept.contains(omission)).then(|| omission.clone()));
+        kept
+    });
+    let outermost = parts.iter().filter(|part| !part.recipes.is_empty()).map(|part| &part.folder.path);
+    reader.survey.defined_tests = outermost.map(|folder| defined_tests(files, folder)).sum();
     reader.survey
 }
 
@@ -80,8 +91,21 @@ fn vetted(files: &dyn Files, folder: &str, command: &str) -> Result<(), String> 
     word.map_or(Ok(()), |word| Err(format!("it may deploy, publish or change this machine (`{word}`)")))
 }
 
+fn is_own_task(files: &dyn Files, command: &Command) -> bool {
+    expansion(files, &command.folder, &command.text).iter().skip(1).any(|text| !text.trim().is_empty())
+}
+
 fn step(kind: Kind, authority: Authority, source: &str) -> Step {
-    Step { kind, authority, source: source.to_owned(), command: String::new(), needs: Vec::new(), part: String::new() }
+    Step {
+        kind,
+        authority,
+        source: source.to_owned(),
+        command: String::new(),
+        needs: Vec::new(),
+        part: String::new(),
+        is_unnamed: false,
+        is_stand_in: false,
+    }
 }
 
 struct Reader<'a> {
@@ -91,7 +115,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn take_job(&mut self, parts: &[Part<'_>], job: &ci::Job) {
-        let mut needs = Vec::new();
+        let (mut needs, mut follows_tests) = (Vec::new(), false);
+        let demanded = |kind| step(kind, Authority::Demanded, &job.source);
         for command in &job.commands {
             let holds = |part: &&Part<'_>| {
                 part.folder.path.is_empty() || with_folders(&command.folder).any(|it| it == part.folder.path)
@@ -104,18 +129,29 @@ impl Reader<'_> {
             match (vetted(self.files, &command.folder, &command.text), meaning(&command.text)) {
                 (Err(why), _) => omit(&why),
                 _ if cannot_fail(&command.text) => omit(ci::MAY_FAIL),
-                (_, Meaning::Unknown) => omit("it is not known to be a test, a lint or a build"),
-                (_, Meaning::Install) => match part.installer.and_then(|installer| installer.adopt(&command.text)) {
-                    Some(install) => needs.push(in_folder(&command.folder, &install)),
+                (_, Meaning::Endless) => omit("it seems to serve, watch, measure or tidy, and not to check"),
+                // Only a task or a script of the project's own can be read before it is tried.
+                (_, Meaning::Unknown) if !is_own_task(self.files, command) => {
+                    omit("it is neither a known check nor one of the project's own tasks");
+                }
+                (_, Meaning::Unknown) => {
+                    // It may make what the tests need, or need what they make.
+                    let kind = if follows_tests { Kind::Further } else { Kind::Build };
+                    self.add(part, command, None, Step { needs: needs.clone(), is_unnamed: true, ..demanded(kind) });
+                }
+                (_, Meaning::Install) => match installs::adopted(&command.text, part.installer) {
+                    Some(Install::More(install)) => needs.push(in_folder(&command.folder, &install)),
+                    Some(Install::Everything(install)) => self.push(Step {
+                        command: in_folder(&command.folder, &install),
+                        part: part.folder.path.clone(),
+                        is_stand_in: true,
+                        ..demanded(Kind::SetUp)
+                    }),
                     None => omit("it installs, which the set-up does in its own way"),
                 },
                 (_, Meaning::Step(kind)) => {
-                    self.add(
-                        part,
-                        command,
-                        None,
-                        Step { needs: needs.clone(), ..step(kind, Authority::Demanded, &job.source) },
-                    );
+                    follows_tests |= kind == Kind::Test;
+                    self.add(part, command, None, Step { needs: needs.clone(), ..demanded(kind) });
                 }
             }
         }
@@ -198,6 +234,7 @@ impl Reader<'_> {
     }
 
     fn push(&mut self, step: Step) {
+        self.survey.steps.retain(|known| step.is_stand_in || !known.is_stand_in || known.command != step.command);
         if self.survey.steps.iter().all(|known| known.command != step.command) {
             self.survey.steps.push(step);
         }

@@ -55,13 +55,14 @@ impl Client {
         cli: Option<&'static Native>,
         model: Option<String>,
         permissions: Permissions,
-        &Context { job, site, .. }: &Context<'_>,
+        context: &Context<'_>,
     ) -> Self {
+        let &Context { job, site, .. } = context;
         let mut client = Self {
             to_agent: Some(to_agent),
             cli,
             worktree: site.worktree.clone(),
-            prompt: job.prompt.clone(),
+            prompt: context.prompt(cli.map_or("", |cli| (cli.reads_itself)(site))),
             model,
             budget_usd: job.budget_usd,
             permissions,

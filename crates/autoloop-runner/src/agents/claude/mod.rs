@@ -10,8 +10,8 @@ use std::process::Command;
 
 use autoloop_core::ports::Site;
 use autoloop_core::project::Files;
+use autoloop_core::schema;
 use autoloop_core::state::{Posture, Runner};
-use autoloop_core::{instructions, schema};
 pub(super) use events::acts;
 use reader::Events;
 use serde_json::json;
@@ -76,10 +76,15 @@ fn keychain_warning() -> Option<String> {
     settings::uses_keychain().then(|| warning.to_owned())
 }
 
-fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_>) -> io::Result<Invocation> {
+fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
+    let &Context { job, site, scratch, .. } = context;
     let mut command = Command::new(program);
     command.args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
-    let settings = json!({"permissions": {"deny": deny_rules(site.checkout.as_deref())}});
+    let mut settings = json!({"permissions": {"deny": deny_rules(site.checkout.as_deref())}});
+    if cfg!(target_os = "macos") && job.posture != Posture::UnattendedFullAccess {
+        // Sandboxes do not nest there, so its own would fail every command inside ours.
+        settings["sandbox"] = json!({"enabled": false});
+    }
     command.args(["--permission-mode", "bypassPermissions"]);
     // Without this it refuses root, and inside the fence it is true.
     command.envs((job.posture != Posture::UnattendedFullAccess).then_some((IN_SANDBOX, "1")));
@@ -89,11 +94,13 @@ fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_
     };
     pass("--settings", "settings.json", settings.to_string())?;
     if !site.grants.trust_project {
-        let instructions = instructions(site);
+        let instructions = context.instructions("") + &local_instructions(site);
         if !instructions.is_empty() {
             pass("--append-system-prompt-file", "instructions.md", instructions)?;
         }
         command.args(["--setting-sources", "user"]);
+    } else if DiskFiles::under(&site.worktree).read("CLAUDE.md").is_none() {
+        pass("--append-system-prompt-file", "instructions.md", context.instructions(".claude/CLAUDE.md"))?;
     }
     command.args(["--json-schema", &schema::structured_output(job.role, false).to_string()]);
     command.args(job.model.iter().flat_map(|model| ["--model", model]));
@@ -109,8 +116,7 @@ fn invocation(program: PathBuf, &Context { job, site, scratch, .. }: &Context<'_
     Ok(Invocation { command, input: job.prompt.clone().into(), stop_signal: StopSignal::Interrupt, reader })
 }
 
-/// Switching the project's settings off takes these with it. The local file is the user's own, and is never committed.
-fn instructions(site: &Site) -> String {
-    let local = site.checkout.as_ref().and_then(|checkout| DiskFiles::under(checkout).read("CLAUDE.local.md"));
-    instructions::for_claude(&DiskFiles::under(&site.worktree)) + &local.unwrap_or_default()
+/// The user's own, which are never committed.
+fn local_instructions(site: &Site) -> String {
+    site.checkout.as_ref().and_then(|checkout| DiskFiles::under(checkout).read("CLAUDE.local.md")).unwrap_or_default()
 }

@@ -8,8 +8,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Command;
 
-use autoloop_core::ports::{AgentJob, Site};
-use autoloop_core::project::Files;
+use autoloop_core::ports::Site;
 use autoloop_core::schema;
 use autoloop_core::state::Runner;
 pub(super) use events::acts;
@@ -18,7 +17,6 @@ use session_file::HOME;
 
 use super::profile::{Login, Native, Probe, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation};
-use crate::host::disk_files::DiskFiles;
 use crate::host::files::read_text;
 use crate::process::StopSignal;
 
@@ -43,6 +41,7 @@ const CLI: Native = Native {
     },
     reports: Reports::Tokens,
     reports_windows: true,
+    reads_itself,
     own_sandbox: Some(&["sandbox", "-c", "sandbox_mode=workspace-write", "--"]),
     ..Native::new(Runner::Codex, "codex", invocation)
 };
@@ -95,16 +94,17 @@ fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation>
     command.args(["--output-schema", schema.as_str()]).args(job.model.iter().flat_map(|model| ["-m", model]));
     command.args(&job.args).arg("-");
     let reader = Box::new(Events::new(&CLI, program, PROFILE.own_folder(scratch.as_ref()), job.reserve));
-    Ok(Invocation { command, input: prompt(job, site).into(), stop_signal: StopSignal::Terminate, reader })
+    Ok(Invocation {
+        command,
+        input: context.prompt((CLI.reads_itself)(site)).into(),
+        stop_signal: StopSignal::Terminate,
+        reader,
+    })
 }
 
 /// Codex leaves out the instructions of a project that it is told to distrust.
-fn prompt(job: &AgentJob, site: &Site) -> String {
-    let is_left_out = has_own_settings(site) && !site.grants.trust_project;
-    match DiskFiles::under(&site.worktree).read("AGENTS.md").unwrap_or_default() {
-        rules if is_left_out && !rules.is_empty() => format!("{}\n# The project's AGENTS.md\n\n{rules}", job.prompt),
-        _ => job.prompt.clone(),
-    }
+fn reads_itself(site: &Site) -> &'static str {
+    if has_own_settings(site) && !site.grants.trust_project { "" } else { "AGENTS.md" }
 }
 
 fn has_own_settings(site: &Site) -> bool {

@@ -1,15 +1,15 @@
 //! GitHub Actions workflows.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::job::{Command, Job, MAY_FAIL, OCCASIONAL, OUTWARD, SECRET};
+use super::matrix::{Values, legs};
 use super::script;
 use crate::data::text::pattern;
-use crate::reading::files::fits;
+use crate::reading::files::{Files, fits};
 use crate::reading::project::meaning::is_outward_name;
 use crate::reading::project::pre_commit;
 use crate::reading::project::step::Omission;
@@ -23,13 +23,16 @@ const MACHINE: &str =
 
 /// What follows an action with one of these in its name may use the login.
 const LOGINS: [&str; 4] = ["credentials", "login", "/auth", "ssh-agent"];
+const DEEPEST_ACTION: usize = 3;
 /// Where ordinary changes are pushed.
 const MAIN_BRANCHES: &str = "main master trunk dev develop development next";
 
-/// What the expressions of one job stand for.
-type Values = BTreeMap<String, String>;
-
-pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Result<Vec<Job>, String> {
+pub(super) fn read(
+    files: &dyn Files,
+    path: &str,
+    text: &str,
+    omissions: &mut Vec<Omission>,
+) -> Result<Vec<Job>, String> {
     let workflow = syntax::yaml(text)?;
     if !workflow["jobs"].is_object() {
         return Err("it has no `jobs`".to_owned());
@@ -43,15 +46,16 @@ pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Res
         return Err(OUTWARD.to_owned());
     }
     let mut jobs = Vec::new();
-    for (name, job) in members(&workflow["jobs"]) {
-        let (source, mut values) = (format!("{path}, job {name}"), matrix(&job["strategy"]["matrix"]));
-        if let Some(why) = refusal(name, &workflow, job, &values) {
+    let all = members(&workflow["jobs"]).flat_map(|(name, job)| legs(job).into_iter().map(move |leg| (name, job, leg)));
+    for (name, job, mut values) in all {
+        let source = format!("{path}, job {name}");
+        if let Some(why) = refusal(name, job, &values) {
             omissions.push(Omission::new(&source, "", why));
             continue;
         }
         [&workflow, job].iter().for_each(|level| add_variables(&level["env"], &mut values));
         let (mut commands, mut is_logged_in) = (Vec::new(), false);
-        for step in one_or_many(&job["steps"]) {
+        for (step, values) in &with_own_actions(files, &job["steps"], &values, 0) {
             let action = step["uses"].as_str().and_then(|action| action.split('@').next());
             let script = step["run"].as_str().map(str::trim);
             let what = action
@@ -75,6 +79,29 @@ pub(super) fn read(path: &str, text: &str, omissions: &mut Vec<Omission>) -> Res
     Ok(jobs)
 }
 
+/// The steps, with those of the project's own actions in their place. Each comes with what its expressions stand for.
+fn with_own_actions(files: &dyn Files, steps: &Value, values: &Values, depth: usize) -> Vec<(Value, Values)> {
+    let mut all = Vec::new();
+    for step in one_or_many(steps) {
+        let is_plain = step["if"].is_null() && step["continue-on-error"].is_null() && depth < DEEPEST_ACTION;
+        let folder = step["uses"].as_str().filter(|action| is_plain && action.starts_with("./"));
+        let text =
+            folder.and_then(|it| ["action.yml", "action.yaml"].iter().find_map(|name| files.read(&join(it, name))));
+        let action = text.and_then(|text| syntax::yaml(&text).ok()).unwrap_or_default();
+        if !action["runs"]["steps"].is_array() || is_outward_name(folder.unwrap_or_default()) || has_secret(step) {
+            all.push((step.clone(), values.clone()));
+            continue;
+        }
+        let mut inner = values.clone();
+        for (name, input) in members(&action["inputs"]) {
+            let given = scalar(&step["with"][name]).or(scalar(&input["default"])).unwrap_or_default();
+            inner.extend(fill(&given, values).ok().map(|value| (format!("inputs.{name}"), value)));
+        }
+        all.extend(with_own_actions(files, &action["runs"]["steps"], &inner, depth + 1));
+    }
+    all
+}
+
 fn judges_changes(on: &Value) -> bool {
     let mut events = members(on).map(|(name, _)| name).chain(one_or_many(on).iter().filter_map(Value::as_str));
     let push = &on["push"];
@@ -93,14 +120,13 @@ fn is_occasional(condition: &Value) -> bool {
     condition.contains("failure()") || (picks_some && !condition.contains("pull_request") && !condition.contains('!'))
 }
 
-fn refusal(name: &str, workflow: &Value, job: &Value, values: &Values) -> Option<String> {
+fn refusal(name: &str, job: &Value, values: &Values) -> Option<String> {
     let system = fill(&scalar(&job["runs-on"]).unwrap_or_default(), values).unwrap_or_default();
     Some(match job["uses"].as_str() {
         Some(called) if called.starts_with("./") => return None,
         Some(called) => format!("its steps are in another repository, {}", called.split('@').next()?),
         None if !job["environment"].is_null() || is_outward_name(name) => OUTWARD.to_owned(),
         None if is_occasional(&job["if"]) => OCCASIONAL.to_owned(),
-        None if has_secret(&workflow["env"]) || has_secret(&job["env"]) => SECRET.to_owned(),
         None if is_other_system(&system) => format!("it runs on {system}"),
         None if job["continue-on-error"] == true => MAY_FAIL.to_owned(),
         None => return None,
@@ -153,31 +179,17 @@ fn of_action(action: &str, with: &Value) -> Result<String, String> {
     })
 }
 
-fn has_secret(value: &Value) -> bool {
-    let text = value.to_string();
-    EXPRESSION.find_iter(&text).any(|found| ["secrets", "github.token"].iter().any(|it| found.as_str().contains(it)))
+/// GitHub's own token is given to many a step that can do without it. No step gets any secret here.
+fn has_secret(step: &Value) -> bool {
+    let text = step.to_string().to_lowercase();
+    EXPRESSION
+        .find_iter(&text)
+        .any(|found| found.as_str().contains("secrets") && !found.as_str().contains("github_token"))
 }
 
 fn is_other_system(text: &str) -> bool {
     let systems = [("windows", cfg!(windows)), ("macos", cfg!(target_os = "macos"))];
     systems.iter().any(|(name, is_this)| !is_this && text.to_lowercase().contains(name))
-}
-
-/// One leg of a matrix: that for Linux and the stable toolchain where there is a choice, and else the first.
-fn matrix(matrix: &Value) -> Values {
-    let is_usual = |value: &&Value| ["stable", "ubuntu"].iter().any(|word| value.to_string().contains(word));
-    let pick = |choices: &Value| choices.as_array().and_then(|all| all.iter().find(is_usual).or(all.first())).cloned();
-    let axes = members(matrix).filter(|(key, _)| !["include", "exclude"].contains(key));
-    let mut leg: serde_json::Map<_, _> =
-        axes.map(|(key, all)| (key.to_owned(), pick(all).unwrap_or_default())).collect();
-    let extends = |more: &&Value| members(more).all(|(key, value)| leg.get(key).is_none_or(|own| own == value));
-    let included = pick(&one_or_many(&matrix["include"]).iter().filter(extends).cloned().collect());
-    let is_known = |key: &str| matrix[key].is_null() || matrix[key].is_array();
-    leg.extend(included.and_then(|more| more.as_object().cloned()).unwrap_or_default());
-    // A key that only other legs have is empty in this one.
-    let others = one_or_many(&matrix["include"]).iter().flat_map(members).map(|(key, _)| (key, &Value::Null));
-    let all = others.chain(leg.iter().map(|(key, value)| (key.as_str(), value))).filter(|(key, _)| is_known(key));
-    all.map(|(key, value)| (format!("matrix.{key}"), scalar(value).unwrap_or_default())).collect()
 }
 
 fn add_variables(env: &Value, values: &mut Values) {

@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use super::job::{Command, Job, MAY_FAIL, OCCASIONAL, OUTWARD, SECRET};
 use super::script;
-use crate::reading::files::{Files, fits};
+use crate::data::globs::Globs;
+use crate::reading::files::{Files, Folder, fits};
 use crate::reading::project::meaning::is_outward_name;
 use crate::reading::project::step::Omission;
 use crate::reading::shell::join;
@@ -28,8 +29,12 @@ pub(super) fn read(files: &dyn Files, omissions: &mut Vec<Omission>) -> Vec<Job>
             continue;
         }
         let variables = levels.iter().rev().flat_map(|level| members(&level["variables"]));
-        let variables = variables.filter_map(|(name, value)| Some((name.to_owned(), scalar(value)?)));
-        let base = Command { variables: variables.collect(), ..Command::default() };
+        let variables = variables
+            .filter_map(|(name, value)| Some((name.to_owned(), scalar(value).or_else(|| scalar(&value["value"]))?)));
+        // One part of one is all of the tests.
+        let whole = ["CI_NODE_INDEX", "CI_NODE_TOTAL"].map(|name| (name.to_owned(), "1".to_owned()));
+        let whole = whole.into_iter().filter(|_| key("parallel").is_number());
+        let base = Command { variables: variables.chain(whole).collect(), ..Command::default() };
         // The lines share one shell, so each is read after those that were taken before it.
         let (mut taken, mut commands) = (String::new(), Vec::new());
         for line in ["before_script", "script"].into_iter().flat_map(|part| lines(&all, key(part))) {
@@ -58,13 +63,27 @@ fn with_includes(files: &dyn Files, omissions: &mut Vec<Omission>) -> Map<String
         };
         for include in one_or_many(&file["include"]) {
             match include.as_str().or(include["local"].as_str()).filter(|path| !path.contains("://")) {
-                Some(local) => paths.extend(Some(join("", local)).filter(|local| !paths.contains(local))),
+                Some(local) => {
+                    let mut found = matching(files, &join("", local));
+                    found.retain(|path| !paths.contains(path));
+                    paths.extend(found);
+                }
                 None => omissions.push(Omission::new(&path, &include.to_string(), "it is in another repository")),
             }
         }
         members(&file).for_each(|(key, value)| _ = all.entry(key).or_insert_with(|| value.clone()));
     }
     all
+}
+
+/// The files that an `include` names, which may have wildcards.
+fn matching(files: &dyn Files, path: &str) -> Vec<String> {
+    let Some((start, _)) = path.split_once('*') else { return vec![path.to_owned()] };
+    // To GitLab, `**.yml` is any such file at any depth.
+    let glob = format!("/{}", path.replace("**.", "**/*."));
+    let Ok(glob) = Globs::new(Some(&[glob])) else { return Vec::new() };
+    let top = Folder::open(files, start.rsplit_once('/').map_or("", |(folder, _)| folder));
+    top.descendants("").iter().flat_map(Folder::files).filter(|file| glob.matches(file)).collect()
 }
 
 /// The job, and then what it extends, the strongest first.

@@ -3,6 +3,7 @@
 mod github;
 mod gitlab;
 mod job;
+mod matrix;
 mod script;
 
 pub(super) use job::{Command, Job, MAY_FAIL};
@@ -16,7 +17,7 @@ pub(super) fn jobs(files: &dyn Files, omissions: &mut Vec<Omission>) -> Vec<Job>
     let mut jobs = Vec::new();
     for name in workflows.find("*.yml *.yaml") {
         let (path, text) = (workflows.path_of(name), workflows.read(name).unwrap_or_default());
-        match github::read(&path, &text, omissions) {
+        match github::read(files, &path, &text, omissions) {
             Ok(found) => jobs.extend(found),
             Err(why) => omissions.push(Omission::new(&path, "", why)),
         }

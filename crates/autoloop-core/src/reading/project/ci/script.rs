@@ -10,6 +10,7 @@ use crate::reading::files::fits;
 use crate::reading::shell::{chained, join, parse};
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)"));
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\\.|"(?:[^"\\]|\\.)*"|'[^']*'"#));
 const CONTROL: &str = "if for while until case function { pushd";
 /// Variables that change only how a tool talks, or where CI keeps its caches.
 const COSMETIC: &str = "*COLOR *COLORS *_FORMAT *_INCREMENTAL *_BACKTRACE CI PIP_* UV_* *_HOME *_DIR *_VERSION GIT_*";
@@ -18,7 +19,8 @@ const COSMETIC: &str = "*COLOR *COLORS *_FORMAT *_INCREMENTAL *_BACKTRACE CI PIP
 pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, String> {
     let (mut now, mut commands) = (base.clone(), Vec::new());
     let script = script.replace("\r\n", "\n").replace("\\\n", " ");
-    for line in chained(&script) {
+    // What a step only prints may name any variable.
+    for line in chained(&script).into_iter().filter(|line| !line.starts_with("echo ") || line.contains(" | ")) {
         let text = fill(line, &now)?.split_whitespace().collect::<Vec<_>>().join(" ");
         let words: Vec<_> = parse(&text).into_iter().flat_map(|it| it.words).map(|word| word.text).collect();
         if line.contains('\n') || text.contains("<<") || words.first().is_some_and(|first| fits(CONTROL, first)) {
@@ -47,8 +49,13 @@ fn is_name(name: &str) -> bool {
 
 /// Puts in the variables that the job sets. Any other is one that only CI has.
 fn fill(line: &str, command: &Command) -> Result<String, String> {
+    // A dollar in single quotes is some other program's, such as awk's.
+    let inert = Vec::from_iter(QUOTED.find_iter(line).filter(|it| !it.as_str().starts_with('"')).map(|it| it.range()));
     let mut lacking = None;
     let filled = VARIABLE.replace_all(line, |found: &Captures<'_>| {
+        if inert.iter().any(|range| range.contains(&found.get_match().start())) {
+            return found[0].to_owned();
+        }
         let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
         let value = command.variables.get(name).filter(|value| !value.contains('$')).cloned();
         if value.is_none() && !fits("HOME PWD PATH", name) {

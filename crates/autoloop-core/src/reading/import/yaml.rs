@@ -1,0 +1,44 @@
+//! Task lists as YAML, which have the keys of a list in JSON.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::status::flag;
+use crate::data::state::Problem;
+use crate::data::text::pattern;
+use crate::reading::syntax;
+
+/// A list of plain lines reads the same as Markdown, so only one with keys counts.
+pub(super) fn is_yaml(source: &str) -> bool {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:- +\{? *)?[a-z_]\w*:(?:\s|$)"));
+    static TITLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)(?:^ *- +\{? *|^ +|, *)"?(?:title|name|task|description)"?: "#));
+    let mut lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let first = lines.find(|line| *line != "---").unwrap_or_default();
+    let has_boxes = lines.any(|line| line.starts_with("- [ ]") || line.starts_with("- [x]"));
+    (KEY.is_match(first) || first == "-") && TITLE.is_match(source) && (!has_boxes || source.contains(": |"))
+}
+
+pub(super) fn value(source: &str) -> Result<Value, Problem> {
+    let mut value = syntax::yaml(source).map_err(|why| Problem::new("", why))?;
+    read_flags(&mut value);
+    Ok(value)
+}
+
+/// People write `yes` or a date where JSON has `true`.
+fn read_flags(value: &mut Value) {
+    match value {
+        Value::Array(entries) => entries.iter_mut().for_each(read_flags),
+        Value::Object(keys) => {
+            for (key, value) in keys {
+                match value.as_str().filter(|_| key == "done" || key == "completed").and_then(flag) {
+                    Some(is_set) => *value = is_set.into(),
+                    None => read_flags(value),
+                }
+            }
+        }
+        _ => {}
+    }
+}
