@@ -44,39 +44,58 @@ jobs:
     needs: [everything, test]
     strategy:
       matrix:
+        # Each binary is built where it can be run.
         include:
-          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
           - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
     runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      TARGET: ${{ matrix.target }}
+      BINARY: target/${{ matrix.target }}/release/autoloop${{ matrix.suffix }}
+      # Windows then needs no Visual C++ runtime.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal
-      - name: Build and pack
-        shell: bash
-        env:
-          NAME: autoloop-${{ github.ref_name }}-${{ matrix.target }}
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET"
+      - run: cargo +1.95 build --release --locked -p autoloop-cli --target "$TARGET"
+      - name: Check that the tag names this version
+        run: test "$("$BINARY" --version)" = "autoloop ${GITHUB_REF_NAME#v}"
+      - run: python -m pip install wheel
+      - run: python packaging/pack.py binary "$BINARY" "$TARGET" dist
+      - name: Install the wheel, and play the demo
         run: |
-          cargo +1.95 install --locked --path crates/autoloop-cli --root "$NAME" --no-track
-          "$NAME/bin/autoloop" man --out "$NAME/man"
-          cp README.md LICENSE-* "$NAME"
-          tar -czf "$NAME.tar.gz" "$NAME"
+          python -m pip install --no-index --find-links dist autoloop-cli
+          cd "$RUNNER_TEMP"
+          autoloop demo
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: "*.tar.gz"
+          path: dist
 
   release:
     needs: binaries
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v5
         with:
+          path: dist
           merge-multiple: true
+      - run: python3 packaging/pack.py release "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME" dist
       - name: Draft the release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" ./*.tar.gz --draft --repo "$GITHUB_REPOSITORY"
+        run: gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --repo "$GITHUB_REPOSITORY"
