@@ -46,6 +46,7 @@ mod notifications;
 mod numbers;
 mod other_agents;
 mod own_environment;
+mod plugin;
 mod posture;
 mod publishing;
 mod pull_requests;
