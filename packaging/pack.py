@@ -6,6 +6,7 @@ Needs Python 3.11 with `wheel`, and npm.
 import argparse
 import hashlib
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -87,14 +88,16 @@ def pack_archive(binary: Path, target: str, stage: Path, out: Path) -> None:
 
 def pack_wheel(binary: Path, platform: Platform, stage: Path, out: Path) -> None:
     """The binary is the wheel's script, so no Python runs when autoloop does."""
-    stem = f"{NAME.replace('-', '_')}-{VERSION}"
+    # Python writes 1.0.0-rc.1 as 1.0.0rc1.
+    version = re.sub(r"-([a-z]+)\.?", r"\1", VERSION)
+    stem = f"{NAME.replace('-', '_')}-{version}"
     copy_program(binary, stage / f"{stem}.data/scripts" / platform.program)
     info = stage / f"{stem}.dist-info"
     copy(LICENSES, info / "licenses")
     metadata = [
         "Metadata-Version: 2.4",
         f"Name: {NAME}",
-        f"Version: {VERSION}",
+        f"Version: {version}",
         f"Summary: {CRATE['description']}",
         f"Keywords: {','.join(WORKSPACE['keywords'])}",
         f"License-Expression: {WORKSPACE['license']}",
