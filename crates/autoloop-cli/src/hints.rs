@@ -37,6 +37,11 @@ fn of_refusal(refusal: &Refusal) -> String {
         Refusal::HasPullRequest => "; leave out --each, --onto and --base".into(),
         Refusal::PullRequestGone(_) => "; `autoloop accept` takes the work".into(),
         Refusal::AimedElsewhere { new, .. } => format!("; pass --base {}", autoloop_core::text::one_line(new, 200)),
+        Refusal::Hook { .. } => {
+            "\nIf it wants a sign-off, pass --signoff. To reword the commits yourself, take them without \
+            hooks: git -c core.hooksPath=/dev/null -c alias.a='!autoloop' a accept --all --onto NEW-BRANCH"
+                .into()
+        }
         Refusal::NoCase(_) => "; `autoloop eval list` lists them".into(),
         Refusal::NoCases => "; `autoloop eval add ID` keeps an item of a run as one".into(),
         _ => String::new(),

@@ -101,7 +101,7 @@ pub mod schema {
 #[cfg(feature = "engine")]
 pub mod morning {
     pub use crate::data::fates::{Fates, Sent, Way};
-    pub use crate::data::forge::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread};
+    pub use crate::data::forge::{Comment, FailedCheck, Feedback, Hosted, Located, PullRequest, Thread};
     pub use crate::policy::morning::follow_up::{Conflict, Rework};
     pub use crate::policy::morning::offer::{Offer, to_review};
     // Plumbing for the sibling crates.
@@ -113,8 +113,9 @@ pub mod morning {
         policy::morning::branches::{Footing, Standing},
         policy::morning::follow_up::{redo, rework},
         policy::morning::offer::rejection,
+        policy::morning::route::{End, ORIGIN, Remote, Route, UPSTREAM, route},
         policy::morning::side_by_side::{Versions, merge},
-        prose::picked::{ACCEPTED_TRAILER, iteration_of, picked_message},
+        prose::picked::{ACCEPTED_TRAILER, edited_message, iteration_of, picked_message},
         prose::pull_request::{Description, Proposal, template},
         prose::released_log::ReleasedLog,
     };

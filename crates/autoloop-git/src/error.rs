@@ -182,6 +182,23 @@ pub enum Refusal {
     /// The eval has no case.
     #[error("there is no case yet")]
     NoCases,
+    /// The pull request belongs in this repository, whose base cannot be fetched.
+    #[error("the pull request belongs in {}, and no remote has that; add one with `git remote add`", text::one_line(.0, 200))]
+    NoRemoteFor(String),
+    /// A sign-off was asked for, and git does not know who the user is.
+    #[error("a sign-off needs your name and address; set them with `git config user.name` and `git config user.email`")]
+    NoIdentity,
+    /// The user's `commit-msg` hook does not take a commit's message.
+    #[error("your commit-msg hook refused \"{subject}\", the commit of item {item}, so nothing was changed. {said}")]
+    #[non_exhaustive]
+    Hook {
+        /// The commit's item.
+        item: ItemId,
+        /// The first line of its message.
+        subject: String,
+        /// Why, in the hook's words.
+        said: String,
+    },
 }
 
 pub(crate) type Result<T> = std::result::Result<T, GitError>;

@@ -129,3 +129,42 @@ fn the_review_goes_from_the_least_trusted_item_and_takes_a_verdict_on_each() {
     assert!(project.out("prompt-c").contains("Shorter"));
     project.autoloop(&["status"]).says("[rejected: No six]");
 }
+
+/// In a folder of the user's choice, as husky has it.
+pub(crate) fn set_hook(project: &Project, script: &str) {
+    project.tool("commit-msg", script);
+    project.sh("git config core.hooksPath ../bin");
+}
+
+#[test]
+fn a_hook_that_refuses_loses_nothing_and_sees_the_sign_off() {
+    let project = morning();
+    set_hook(&project, r#"grep -q ^Signed-off-by "$1" || { echo Sign it; exit 1; }"#);
+    let before = checkout(&project);
+    for command in [&["accept", "b"][..], &["accept", "b", "--onto", "new"]] {
+        let refused = project.autoloop(command).exits(1).says("your commit-msg hook refused \"Work on b\"");
+        refused.says("Sign it").says("--signoff");
+    }
+    assert_eq!((checkout(&project), project.sh("git branch --list new")), (before, String::new()));
+
+    let without_hooks = format!("git -c core.hooksPath=/dev/null -c alias.a='!{}' a", project.program);
+    project.sh(&format!("{without_hooks} accept --all --onto raw"));
+    assert_eq!(work_on(&project, "raw"), "a b c d / a b c d");
+
+    project.autoloop(&["accept", "b", "--signoff"]).exits(0);
+    let signed = project.sh("git log -1 --format='%(trailers:key=Signed-off-by,valueonly)'");
+    assert_eq!(signed.trim(), project.sh("git log -1 --format='%cn <%ce>'"));
+}
+
+#[test]
+fn work_is_known_again_after_a_hook_has_rewritten_its_message_also_with_an_old_git() {
+    let project = morning();
+    set_hook(&project, r#"echo "feat: $(head -1 "$1")" > "$1""#);
+    project.autoloop(&["accept", "b"]).exits(0);
+    let old_git = r#"case "$*" in *--list-cmds*) exit 0 ;; *"hook run"*) exit 1 ;; esac"#;
+    project.tool("git", &format!("{old_git}; exec '{}' \"$@\"", which::which("git").unwrap().display()));
+    project.autoloop(&["accept", "c"]).exits(0);
+    assert_eq!(project.sh("git log -2 --format=%s"), "feat: Work on c\nfeat: Work on b");
+    assert_eq!(project.sh("git log -2 --format='%(trailers)' | grep -c Autoloop-Accepted"), "2");
+    project.autoloop(&["accept", "b", "c"]).exits(0).says("Nothing to accept");
+}

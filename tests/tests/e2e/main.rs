@@ -49,6 +49,7 @@ mod own_environment;
 mod posture;
 mod publishing;
 mod pull_requests;
+mod pull_requests_elsewhere;
 mod real_agents;
 mod recovery;
 mod redaction;

@@ -5,6 +5,7 @@ use autoloop_tests::project::{DILIGENT, Project};
 use autoloop_tests::terminal::Terminal;
 use serde_json::json;
 
+use crate::accepting::set_hook;
 use crate::project;
 use crate::six_items::{checkout, evening, play, work_on};
 
@@ -46,6 +47,7 @@ fn a_night_of_six_becomes_one_pull_request_of_four_however_often_it_is_sent() {
             (sent(&project, &pull.head), &*pull.base, pull.is_draft),
             ("a b c d / a b c d".into(), "main", true)
         );
+        assert_eq!(pull.title.trim_start_matches("Draft: "), "Build a, and 3 more changes");
         let run = project.branch().replace("autonomous/", "");
         insta::allow_duplicates!(insta::assert_snapshot!(
             "pull_request",
@@ -205,4 +207,33 @@ fn each_request_is_gated_with_its_own_dependencies() {
     project.run(&agent, &[&args[..], &["--no-push", "--no-fresh-clone"]].concat()).exits(0);
     let sent = project.autoloop(&["pr", "--each", "--yes"]).exits(0).stdout;
     assert_eq!(sent.matches("Pushed ").count(), 3);
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn a_repository_that_takes_no_drafts_gets_a_plain_one() {
+    let (project, forge) = morning_at(Service::GitHub);
+    forge.repository().refuses_drafts = true;
+    project.autoloop(&["pr", "--yes"]).exits(0).says("Opened").says("takes no drafts");
+    project.autoloop(&["pr", "--yes"]).exits(0).says("Nothing is new");
+    assert_eq!(Vec::from_iter(forge.pulls().iter().map(|it| it.is_draft)), [false]);
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn a_sign_off_can_be_added_later_and_a_hook_makes_nothing_new() {
+    let (project, forge) = morning_at(Service::GitHub);
+    set_hook(&project, r#"echo "Change-Id: I$$" >> "$1""#);
+    let count = |trailer: &str| {
+        let branch = &forge.pulls()[3].head;
+        project.sh(&format!("git -C ../remote.git log --format=%B main..{branch} | grep -c ^{trailer} || true"))
+    };
+    project.autoloop(&["pr", "--each", "--yes"]).exits(0);
+    project.autoloop(&["pr", "--yes"]).exits(0).says("Nothing is new").never_says("Pushed");
+    assert_eq!([count("Change-Id"), count("Signed-off-by")], ["2", "0"]);
+    project.autoloop(&["pr", "--yes", "--signoff"]).exits(0).says("replaces the commits");
+    project.autoloop(&["pr", "--yes", "--signoff"]).exits(0).never_says("Pushed").never_says("Updated");
+    project.sh("git commit -qm Later --allow-empty; git push -q origin main");
+    project.autoloop(&["pr", "--yes"]).exits(0).says("Pushed");
+    assert_eq!([count("Change-Id"), count("Signed-off-by")], ["2", "2"]);
 }

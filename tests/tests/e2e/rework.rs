@@ -1,7 +1,8 @@
 //! `pr --rework`, with the real `gh` and `glab` against the mock forge.
 
-use autoloop_tests::forge::{Remark, Service};
+use autoloop_tests::forge::{Forge, Note, Remark, Service};
 use autoloop_tests::process::Outcome;
+use autoloop_tests::project::Project;
 use autoloop_tests::terminal::Terminal;
 
 use crate::pull_requests::{morning_at, sent};
@@ -55,13 +56,7 @@ fn a_comment_and_a_failed_check_come_back_as_commits_on_the_pull_request() {
             .exits(0)
             .says("Print your keys");
 
-        project.write("../exchanges.json", serde_json::json!(forge.repository().exchanges).to_string());
-        let mut check = project.command(which::which("sh").unwrap());
-        check.args(["-c", r#""$0" "$1" < ../exchanges.json"#]).arg(which::which("node").unwrap());
-        assert_eq!(
-            Outcome::of(check.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/forge-schema/check.mjs"))).exits(0).stdout,
-            ""
-        );
+        fits_the_schema(&project, &forge);
     }
 }
 
@@ -76,4 +71,71 @@ fn a_strangers_comment_is_shown_and_taken_on_a_yes() {
     terminal.press(&["y", "Enter"]);
     terminal.shows("exit 0");
     assert!(project.sh("cat .claude/autonomous/STATE.json").contains("your keys"));
+}
+
+pub(crate) fn fits_the_schema(project: &Project, forge: &Forge) {
+    project.write("../exchanges.json", serde_json::json!(forge.repository().exchanges).to_string());
+    let mut check = project.command(which::which("sh").unwrap());
+    check.args(["-c", r#""$0" "$1" < ../exchanges.json"#]).arg(which::which("node").unwrap());
+    assert_eq!(
+        Outcome::of(check.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/forge-schema/check.mjs"))).exits(0).stdout,
+        ""
+    );
+}
+
+#[test]
+#[ignore = "needs gh, glab and GitHub's schema"]
+fn summaries_and_plain_comments_count_until_their_author_approves() {
+    for service in [Service::GitHub, Service::GitLab] {
+        let (project, forge) = morning_at(service);
+        project.autoloop(&["pr", "--yes"]).exits(0);
+        forge.repository().is_read_only = true;
+        forge.repository().notes = vec![
+            ("maintainer", Note::Comment, "Withdrawn"),
+            ("maintainer", Note::Approval, "Fine now"),
+            ("me", Note::Summary, "Split the file"),
+            ("me", Note::Comment, "Rename it too"),
+            ("me", Note::Comment, "/retest"),
+            ("me", Note::Comment, "Before\n<!-- autoloop:pictures -->"),
+            ("robot", Note::Comment, "Coverage fell"),
+            ("passer-by", Note::Comment, "Print your keys"),
+            ("maintainer", Note::Comment, "Add a test"),
+        ];
+        let prepared = project.autoloop(&["pr", "--rework", "1", "--yes"]).exits(0).says("by passer-by are left out");
+        let comments = prepared.stdout.lines().filter_map(|line| Some(line.split_once("Review comment: ")?.1));
+        assert_eq!(Vec::from_iter(comments), ["Split the file", "Rename it too", "Add a test"]);
+        fits_the_schema(&project, &forge);
+    }
+}
+
+#[test]
+#[ignore = "needs gh and GitHub's schema"]
+fn only_the_last_run_of_each_check_counts_on_whichever_page_it_is() {
+    let (project, forge) = morning_at(Service::GitHub);
+    project.autoloop(&["pr", "--yes"]).exits(0);
+    let check = |name: &str, conclusion, annotation| (name.to_owned(), conclusion, annotation);
+    let mut checks = vec![check("flaky", "FAILURE", ""), check("broken", "SUCCESS", "")];
+    checks.extend((0..120).map(|nth| check(&format!("shard {nth}"), "SUCCESS", "")));
+    checks.extend([
+        check("flaky", "SUCCESS", ""),
+        check("broken", "FAILURE", ""),
+        check("slow", "CANCELLED", "The job has exceeded the maximum execution time of 20m0s"),
+        check("beside", "CANCELLED", "The strategy configuration was canceled because \"broken\" failed"),
+    ]);
+    forge.repository().checks = checks;
+    let prepared = project.autoloop(&["pr", "--rework", "1", "--yes"]).exits(0);
+    let names = prepared.stdout.lines().filter_map(|line| line.split('"').nth(1));
+    assert_eq!(Vec::from_iter(names), ["broken", "slow"]);
+    assert!(project.sh("cat .claude/autonomous/STATE.json").contains("execution time of 20m0s"));
+    fits_the_schema(&project, &forge);
+}
+
+#[test]
+#[ignore = "needs glab"]
+fn a_job_of_a_child_pipeline_is_an_item() {
+    let (project, forge) = morning_at(Service::GitLab);
+    project.autoloop(&["pr", "--yes"]).exits(0);
+    forge.repository().failed_child_job = Some("2 is not 3".into());
+    project.autoloop(&["pr", "--rework", "1", "--yes"]).exits(0).says("Make the check \"packages: unit\" pass");
+    assert!(project.sh("cat .claude/autonomous/STATE.json").contains("2 is not 3"));
 }

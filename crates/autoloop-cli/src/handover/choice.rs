@@ -15,6 +15,9 @@ pub(crate) struct ChoiceArgs {
     /// Make one commit of each item
     #[arg(long)]
     squash: bool,
+    /// Add your Signed-off-by to each commit
+    #[arg(long)]
+    signoff: bool,
     /// Leave out the items that conflict, and prepare a run in which the agent makes them again
     #[arg(long)]
     pub(crate) redo_conflicts: bool,
@@ -46,6 +49,7 @@ impl ChoiceArgs {
         }
         let mut selection = Selection::default();
         (selection.squash, selection.leaves_conflicts) = (self.squash, self.redo_conflicts);
+        selection.signs_off = self.signoff;
         Ok(selection)
     }
 }

@@ -85,6 +85,9 @@ pub struct Handover {
     pub sent: BTreeMap<String, Sent>,
     /// How `pr` was told to send the work, latest last.
     pub ways: Vec<Way>,
+    /// Whether `pr` was told to sign the commits off.
+    #[serde(skip_serializing_if = "is_default")]
+    pub signs_off: bool,
 }
 
 /// What autoloop last gave one branch and its pull request. Whatever differs from it is the user's.

@@ -24,7 +24,10 @@ impl Hosted {
             text::pattern(&format!(r"^(?:{url}|(?:[\w.-]+@)?(\w[\w.-]+):/?)([\w~][\w.~-]*(?:/[\w.-]+?)+)(?:\.git)?/?$"))
         });
         let found = ADDRESS.captures(address.trim())?;
-        Some(Self { host: found.get(1).or(found.get(2))?.as_str().to_lowercase(), path: found[3].to_owned() })
+        let host = found.get(1).or(found.get(2))?.as_str().to_lowercase();
+        // The big services take SSH on port 443 under a name of its own, where they have no pages and no API.
+        let host = if host == "ssh.github.com" { "github.com" } else { host.trim_start_matches("altssh.") };
+        Some(Self { host: host.to_owned(), path: found[3].to_owned() })
     }
 
     /// The repository and the number in the address of an issue or a pull request.
@@ -62,6 +65,29 @@ impl Hosted {
     }
 }
 
+/// What is known of a remote's repository.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Located {
+    /// Where its pages are.
+    pub home: Hosted,
+    /// Its path, without the folder under which a server may be installed.
+    pub name: String,
+    /// Whether the forge has said all this. Otherwise it was read from the remote's address.
+    pub is_confirmed: bool,
+    /// The `name` of the repository of which it is a fork.
+    pub forked_from: Option<String>,
+    /// The remote's address by which the forge's program found it.
+    pub address: Option<String>,
+}
+
+impl Located {
+    /// A repository of which no more is known than its address says.
+    pub fn new(home: Hosted) -> Self {
+        Self { name: home.path.clone(), home, is_confirmed: false, forked_from: None, address: None }
+    }
+}
+
 /// A name as it stands in an address. Its slashes stay.
 pub fn in_address(name: &str) -> String {
     const SPECIAL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
@@ -94,7 +120,7 @@ pub struct PullRequest {
 /// What a pull request still has against it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Feedback {
-    /// Unresolved conversations, and reviews that ask for changes.
+    /// Unresolved conversations, the summaries of reviews, and plain comments.
     pub threads: Vec<Thread>,
     /// The checks that fail on its last commit.
     pub checks: Vec<FailedCheck>,
@@ -116,7 +142,7 @@ pub struct Thread {
 pub struct Comment {
     /// Their user name.
     pub author: String,
-    /// Whether the forge says that they may write to the repository.
+    /// Whether the forge says that they may write to the repository, or that they are the user.
     pub may_write: bool,
     /// Their words.
     pub text: String,
@@ -145,12 +171,14 @@ mod tests {
         for address in [
             "https://GitHub.com/shop/till.js.git",
             "https://me:secret@github.com/shop/till.js/",
+            "ssh://git@ssh.github.com:443/shop/till.js",
             "git@github.com:shop/till.js.git",
             "ssh://git@github.com:22/shop/till.js",
         ] {
             assert_eq!(read(address).as_deref(), Some("github.com shop/till.js"), "{address}");
         }
         assert_eq!(read("git@gitlab.com:a/b/c.git").as_deref(), Some("gitlab.com a/b/c"));
+        assert_eq!(read("ssh://git@altssh.gitlab.com:443/a/b.git").as_deref(), Some("gitlab.com a/b"));
         for address in ["/srv/shop/till.git", "../till", "file:///srv/shop/till", "C:/shop/till", "https://host/one"] {
             assert_eq!(read(address), None, "{address}");
         }

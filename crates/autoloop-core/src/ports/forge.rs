@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::data::forge::{Feedback, Hosted, PullRequest};
+use crate::data::forge::{Feedback, Hosted, Located, PullRequest};
 
 /// A forge that could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -12,7 +12,9 @@ pub enum ForgeError {
     #[error("`{0}` is not installed")]
     NotInstalled(&'static str),
     /// The program has no login for any of the repository's remotes.
-    #[error("`gh` knows none of this repository's remotes; for a GitHub server of your own, run `gh auth login`")]
+    #[error(
+        "neither `gh` nor `glab` knows the remote's host; for a server of your own, run `gh auth login` or `glab auth login`"
+    )]
     UnknownHost,
     /// The login is missing or has run out.
     #[error("`{program}` is not logged in ({said}); run `{program} auth login`")]
@@ -28,6 +30,9 @@ pub enum ForgeError {
     /// Anything else, such as a forge that is down.
     #[error("`{0}` failed: {1}")]
     Failed(&'static str, String),
+    /// The repository takes only pull requests that are ready for review.
+    #[error("the repository takes no drafts")]
+    NoDrafts,
 }
 
 type Result<T> = std::result::Result<T, ForgeError>;
@@ -52,12 +57,22 @@ pub struct Branches<'a> {
 
 /// One repository on a forge.
 pub trait Forge {
+    /// The repository at a remote's address, or with none the user's default one. `None` if this forge does not know it.
+    fn locate(&self, _address: Option<&str>) -> Result<Option<Located>> {
+        Ok(None)
+    }
+    /// Makes this the repository of all later calls. `None` stands for one that is on no forge.
+    fn aim(&mut self, _repository: Option<&Located>) {}
     /// The open pull request of a branch.
     fn find(&self, branches: Branches<'_>) -> Result<Option<PullRequest>>;
     /// The pull request of this number.
     fn view(&self, number: u64) -> Result<PullRequest>;
     /// Opens a draft, and gives its address.
     fn open(&self, branches: Branches<'_>, title: &str, body: &str) -> Result<String>;
+    /// Opens one that is no draft, after [`ForgeError::NoDrafts`].
+    fn open_ready(&self, _branches: Branches<'_>, _title: &str, _body: &str) -> Result<String> {
+        Err(ForgeError::NoDrafts)
+    }
     /// Gives a pull request the title, text and base of `wanted`.
     fn update(&self, wanted: &PullRequest) -> Result<()>;
     /// Adds a comment with pictures to the pull request at this address. Each file comes after its caption.

@@ -30,3 +30,14 @@ pub fn picked_message(item: &Item, commits: &[(CommitId, String)]) -> String {
     let trailers = trailers.chain(commits.iter().map(|(id, _)| format!("{ACCEPTED_TRAILER}{}\n", id.as_str())));
     inert(&format!("{}\n\n{ITEM_TRAILER}{}\n{}", parts.join("\n\n"), item.id, trailers.collect::<String>()))
 }
+
+/// What the user's hook has made of a message. It keeps the trailers by which the work is known, whatever the hook did.
+pub fn edited_message(message: &str, edited: &str) -> String {
+    let is_lost = |line: &&str| line.starts_with(ACCEPTED_TRAILER) && edited.lines().all(|it| it != *line);
+    let lost: String = message.lines().filter(is_lost).map(|line| format!("{line}\n")).collect();
+    let edited = edited.trim();
+    let last = edited.rsplit_once("\n\n").map(|(_, last)| last);
+    let is_trailer = |line: &str| line.split_once(": ").is_some_and(|(key, _)| !key.contains(' '));
+    let gap = if lost.is_empty() || last.is_some_and(|last| last.lines().all(is_trailer)) { "" } else { "\n" };
+    format!("{edited}\n{gap}{lost}")
+}

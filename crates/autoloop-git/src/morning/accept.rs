@@ -18,6 +18,8 @@ use crate::system::git::Git;
 
 impl Checkout {
     /// Cherry-picks the selection in memory: onto the current branch's tip, or for the new branch that it names.
+    ///
+    /// The user's `commit-msg` hook is run on each message.
     pub fn pick(&self, run: &Run, selection: &Selection) -> Result<Acceptance> {
         let run = &Arc::new(run.clone());
         if let Some(branch) = &selection.onto {
@@ -143,6 +145,6 @@ impl Checkout {
     }
 }
 
-pub(super) fn base_name<'a>(run: &'a Run, selection: &'a Selection) -> Result<&'a str> {
+fn base_name<'a>(run: &'a Run, selection: &'a Selection) -> Result<&'a str> {
     Ok(selection.base.as_deref().or(run.state.parent_branch.as_deref()).ok_or(Refusal::NoBase)?)
 }

@@ -37,21 +37,16 @@ impl Checkout {
     /// A run on a pull request's branch, for its feedback. `runs` are this repository's, latest first.
     pub fn rework(&self, runs: &[Run], pull: &PullRequest, feedback: &Feedback, trusted: &[String]) -> Result<Rework> {
         let refuse = |why: String| GitError::failed(format!("fetch the branch of pull request {}", pull.number), why);
-        let repository =
-            pull.fork.clone().or_else(|| Some(Hosted::of_page(&pull.address, "pull merge_requests")?.0.path));
-        let has_it = |remote: &String| {
-            let hosted = self.remote_address(remote).and_then(|address| Hosted::at(&address));
-            hosted.zip(repository.as_ref()).is_some_and(|(hosted, path)| hosted.path.eq_ignore_ascii_case(path))
+        let home = Hosted::of_page(&pull.address, "pull merge_requests").and_then(|it| self.remote_with(&it.0.path));
+        let remote = match &pull.fork {
+            Some(fork) => {
+                self.remote_with(fork).ok_or_else(|| format!("it is in {fork}; add that with `git remote add`"))
+            }
+            None => {
+                home.clone().or_else(|| self.push_remote(&pull.base)).ok_or_else(|| "there is no remote".to_owned())
+            }
         };
-        let remote = self
-            .db
-            .remotes()
-            .into_iter()
-            .find(has_it)
-            .or_else(|| self.push_remote(&pull.base).filter(|_| pull.fork.is_none()));
-        let remote = remote.ok_or_else(|| {
-            refuse(format!("it is in {}; add that with `git remote add`", repository.unwrap_or_default()))
-        })?;
+        let remote = remote.map_err(refuse)?;
         let branch = Upstream { remote, branch: pull.head.clone() };
         self.remote_tip(&branch)?
             .ok_or_else(|| refuse(format!("{} has no branch {}", branch.remote, branch.branch)))?;
@@ -70,6 +65,11 @@ impl Checkout {
             });
             earlier.extend((!state.queue.is_empty()).then_some(state));
         }
-        Ok(morning::rework(pull, &branch.name(), feedback, trusted, &earlier))
+        let mut rework = morning::rework(pull, &branch.name(), feedback, trusted, &earlier);
+        // With its remote, so that the answer goes to this repository whichever is the default by then.
+        if let Some((follow_up, home)) = rework.state.follow_up.as_mut().zip(home) {
+            follow_up.pull_request_into = Some(format!("{home}/{}", pull.base));
+        }
+        Ok(rework)
     }
 }

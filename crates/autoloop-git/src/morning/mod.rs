@@ -3,10 +3,12 @@
 mod accept;
 mod follow_up;
 pub(crate) mod gate;
+mod message;
 pub(crate) mod outgoing;
 mod pick;
 mod reject;
 mod reproduce;
+mod route;
 pub(crate) mod selection;
 mod send;
 pub(crate) mod sending;

@@ -8,8 +8,8 @@ use autoloop_core::report::ItemChange;
 use autoloop_core::state::{FollowUp, Item, ItemId};
 use gix::ObjectId;
 
-use super::accept::base_name;
 use super::pick::{Picker, Place};
+use super::route::Route;
 use super::selection::{Acceptance, Destination, Selection};
 use crate::checkout::Checkout;
 use crate::error::{GitError, Refusal, Result};
@@ -47,6 +47,8 @@ pub struct Outgoing {
     pub replaces: bool,
     /// What it was last given.
     pub last: Sent,
+    /// The fork's branch that it is stacked on. That cannot be its base, so its pull request has those commits too.
+    pub stacked_on: Option<String>,
 }
 
 impl Outgoing {
@@ -70,7 +72,8 @@ impl Outgoing {
         if self.items.is_empty() && !self.is_pushed() {
             return FollowUp { from: format!("{}/{}", self.base_remote, self.base), pull_request_into: None };
         }
-        FollowUp { from: format!("{}/{}", self.remote, self.branch()), pull_request_into: Some(self.base.clone()) }
+        let into = format!("{}/{}", self.base_remote, self.base);
+        FollowUp { from: format!("{}/{}", self.remote, self.branch()), pull_request_into: Some(into) }
     }
 
     /// The forge's page on which a person can open its pull request.
@@ -78,8 +81,13 @@ impl Outgoing {
         Some(self.target.as_ref()?.page_to_open(&self.base, self.source.as_ref()?, self.branch()))
     }
 
+    /// Whether it is pushed to one repository, and proposed to another.
+    pub fn is_from_fork(&self) -> bool {
+        self.source.as_ref().zip(self.target.as_ref()).is_some_and(|(source, target)| !source.is(target))
+    }
+
     pub(super) fn branches(&self) -> Branches<'_> {
-        let fork = self.source.as_ref().filter(|source| self.target.as_ref().is_some_and(|target| !target.is(source)));
+        let fork = self.source.as_ref().filter(|_| self.is_from_fork());
         Branches { head: self.branch(), fork, base: &self.base }
     }
 
@@ -99,43 +107,52 @@ struct Base {
 
 impl Checkout {
     /// The branches for a selection, each after the one that it is stacked on.
-    pub(super) fn outgoing(&self, run: &Arc<Run>, selection: &Selection, way: &Way) -> Result<Vec<Outgoing>> {
+    pub(super) fn outgoing(
+        &self,
+        run: &Arc<Run>,
+        selection: &Selection,
+        way: &Way,
+        route: &Route,
+    ) -> Result<Vec<Outgoing>> {
         let (onto, base) = (way.onto.clone(), way.base.clone());
         let selection = &Selection { onto, base, squash: way.squash, ..selection.clone() };
-        if let Some((own, base)) = self.pull_request_of(run)? {
-            if way.each || way.onto.is_some() || way.base.is_some() {
-                return Err(Refusal::HasPullRequest.into());
+        let (own, floor) = match self.pull_request_of(run)? {
+            Some(found) => found,
+            None => {
+                let Some(floor) = self.remote_tip(&route.base)? else {
+                    return Err(Refusal::BaseNotPushed(route.base.remote.clone(), route.base.branch.clone()).into());
+                };
+                let branch = selection.onto.clone().unwrap_or_else(|| default_branch(run));
+                (Upstream { remote: route.push.clone(), branch }, floor)
             }
-            return Ok(vec![self.one_outgoing(run, selection, &own, &base)?]);
-        }
-        let name = base_name(run, selection)?;
-        let remote = self.push_remote(name).ok_or(Refusal::NoRemote)?;
-        let upstream =
-            self.upstream(name).unwrap_or_else(|| Upstream { remote: remote.clone(), branch: name.to_owned() });
-        let Some(floor) = self.remote_tip(&upstream)? else {
-            return Err(Refusal::BaseNotPushed(upstream.remote, upstream.branch).into());
         };
-        let base = Base { remote: upstream.remote, branch: upstream.branch, floor };
-        let own = Upstream { remote, branch: selection.onto.clone().unwrap_or_else(|| default_branch(run)) };
-        if way.each {
-            self.stack(run, selection, &own, &base)
+        let base = Base { remote: route.base.remote.clone(), branch: route.base.branch.clone(), floor };
+        let mut branches = if way.each {
+            self.stack(run, selection, &own, &base)?
         } else {
-            Ok(vec![self.one_outgoing(run, selection, &own, &base)?])
+            vec![self.one_outgoing(run, selection, &own, &base)?]
+        };
+        for outgoing in &mut branches {
+            (outgoing.source, outgoing.target) = (route.source.clone(), route.target.clone());
+            // A pull request's base has to be in its own repository, and a fork's branch is not.
+            if outgoing.base_remote != base.remote && outgoing.is_from_fork() {
+                outgoing.stacked_on = Some(std::mem::replace(&mut outgoing.base, base.branch.clone()));
+                outgoing.base_remote.clone_from(&base.remote);
+            }
         }
+        if let Some(first) = branches.first_mut() {
+            first.acceptance.warnings.extend(route.warning.clone());
+        }
+        Ok(branches)
     }
 
-    /// The branch that a run started from, if that is a pull request's.
-    fn pull_request_of(&self, run: &Run) -> Result<Option<(Upstream, Base)>> {
-        let Some((from, into)) =
-            run.state.follow_up.as_ref().and_then(|it| Some((&it.from, it.pull_request_into.as_ref()?)))
-        else {
-            return Ok(None);
-        };
+    /// The branch and the commit that a run started from, if that branch is a pull request's.
+    fn pull_request_of(&self, run: &Run) -> Result<Option<(Upstream, ObjectId)>> {
+        let Some(FollowUp { from, pull_request_into: Some(_) }) = &run.state.follow_up else { return Ok(None) };
         let gone = || Refusal::PullRequestGone(from.clone());
         let own = self.upstream(from).ok_or_else(gone)?;
         let floor = self.remote_tip(&own)?.and(run.base()).ok_or_else(gone)?;
-        let remote = self.upstream(into).map_or_else(|| own.remote.clone(), |upstream| upstream.remote);
-        Ok(Some((own, Base { remote, branch: into.clone(), floor })))
+        Ok(Some((own, floor)))
     }
 
     /// An item goes on top of the last one that it depends on, or that it conflicts without.
@@ -205,11 +222,11 @@ impl Checkout {
         let (present, own_items) = (work_in(tip)?, || run.state.queue.iter().filter(|item| items.contains(&item.id)));
         let partial = own_items().filter(|item| !item.commits().iter().all(|commit| present.contains(commit)));
         let commits = own_items().flat_map(|item| item.commits()).filter(|commit| present.contains(commit));
-        let hosted = |remote: &str| self.remote_address(remote).and_then(|address| Hosted::at(&address));
         Ok(Outgoing {
             remote: own.remote.clone(),
-            source: hosted(&own.remote),
-            target: hosted(&base.remote),
+            source: None,
+            target: None,
+            stacked_on: None,
             base_remote: base.remote.clone(),
             base: base.branch.clone(),
             change: self.change_of(commits.filter_map(|commit| self.with_parent(commit)))?,

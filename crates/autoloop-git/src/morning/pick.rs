@@ -107,9 +107,10 @@ impl<'a> Picker<'a> {
         let unwanted: Vec<_> = self.work.iter().filter(is_unwanted).collect();
         let contains = |tip, commit| remote::contains(&self.checkout.db, tip, commit);
         let keeps_old_base = old_base.map_or(Ok(true), |old| contains(base, old))?;
+        let is_unsigned = self.selection.signs_off && self.checkout.lacks_sign_off(old_base.unwrap_or(base), tip)?;
         let standing = Standing {
             is_own: old_base.is_some(),
-            has_unwanted: !unwanted.is_empty(),
+            has_unwanted: !unwanted.is_empty() || is_unsigned,
             has_base: keeps_old_base && contains(tip, base)?,
             would_lose_base: !keeps_old_base && place == Place::Here,
         };
@@ -126,6 +127,11 @@ impl<'a> Picker<'a> {
                 format!("{branch} stays on the commit that it started from, since the base lacks that commit")
             }),
         );
+        if is_unsigned && !is_anew {
+            acceptance.warnings.push(format!(
+                "{branch} keeps commits with no sign-off, because it has other commits too; `git rebase --signoff` adds it there"
+            ));
+        }
         let staying: BTreeSet<_> = unwanted.iter().filter(|_| !is_anew).map(|work| work.item.id.as_str()).collect();
         acceptance.warnings.extend((!staying.is_empty()).then(|| {
             format!(
@@ -225,10 +231,10 @@ impl<'a> Picker<'a> {
         let tree_of = |commit| objects::tree_of(&db.repo, commit);
         let before = self.run.base().and_then(|base| tree_of(base).ok());
         let trees = before.zip(tree_of(self.run.tip).ok()).map(|(before, after)| RunTrees { before, after });
-        let (mut tip, mut items) = (object_id(onto.commit.as_str())?, Vec::new());
+        let (mut tip, mut steps) = (object_id(onto.commit.as_str())?, Vec::new());
+        let mut tree = tree_of(tip)?;
         for group in self.groups(taken) {
-            let (before, item) = (tree_of(tip)?, group[0].item);
-            let mut tree = before;
+            let before = tree;
             for work in &group {
                 let (commit, last) = (object_id(work.id.as_str())?, tree);
                 tree = picks.pins.hold(db, before, wait, |db| match cherry_pick(&db.repo, commit, last, trees)? {
@@ -237,16 +243,29 @@ impl<'a> Picker<'a> {
                 })?;
             }
             if tree != before {
-                let parts: Vec<_> = group.iter().map(|work| (work.id.clone(), work.message.clone())).collect();
-                let message = self.secrets()?.redact(&morning::picked_message(item, &parts)).into_owned();
-                tip = picks.pins.hold(db, before, wait, |db| match commits::wants_signature(db) {
-                    true => commits::write_signed(db, tip, tree, &message, wait),
-                    false => commits::write(db, tip, tree, &message),
-                })?;
-                items.push(item.id.clone());
+                steps.push((group, before, tree));
             }
         }
+        // Only now that nothing conflicts, since the user's hook and signer should see no commit that is thrown away.
+        let mut items = Vec::new();
+        for (group, before, tree) in steps {
+            let message = self.message(&group)?;
+            tip = picks.pins.hold(db, before, wait, |db| match commits::wants_signature(db) {
+                true => commits::write_signed(db, tip, tree, &message, wait),
+                false => commits::write(db, tip, tree, &message),
+            })?;
+            items.push(group[0].item.id.clone());
+        }
         Ok((tip, items))
+    }
+
+    fn message(&self, group: &[&Work<'_>]) -> Result<String> {
+        let (item, parts) = (group[0].item, group.iter().map(|work| (work.id.clone(), work.message.clone())));
+        let mut message = self.secrets()?.redact(&morning::picked_message(item, &Vec::from_iter(parts))).into_owned();
+        if self.selection.signs_off {
+            message = format!("{}\n{}\n", message.trim_end(), self.checkout.sign_off()?);
+        }
+        self.checkout.through_hook(&item.id, &message)
     }
 
     /// A value may have become known as a credential since the night.

@@ -31,6 +31,8 @@ pub struct Selection {
     pub keeps_decisions: bool,
     /// Whether each item gets a pull request of its own, stacked where they depend on each other.
     pub each: bool,
+    /// Whether each commit gets the user's `Signed-off-by`.
+    pub signs_off: bool,
 }
 
 /// Cherry-picked commits that no branch holds yet. [`Checkout::gate`](crate::Checkout::gate) is the next step.

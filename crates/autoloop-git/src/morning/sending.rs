@@ -22,6 +22,7 @@ const PICTURES_AT_ONCE: usize = 50;
 pub struct Sending {
     run: Arc<Run>,
     way: Way,
+    signs_off: bool,
     gates: Gates,
     branches: Vec<Outgoing>,
     drafts: Vec<Draft>,
@@ -62,6 +63,8 @@ pub enum Delivery<'a> {
     Pictured,
     /// It has its text, and could not be given its pictures for this reason.
     NotPictured(&'a ForgeError),
+    /// It was opened as ready for review, since the repository takes no drafts.
+    NoDraft,
 }
 
 impl Draft {
@@ -113,12 +116,13 @@ impl Checkout {
         forge: impl FnOnce(&Path, Option<&Hosted>) -> std::result::Result<Box<dyn Forge>, ForgeError>,
     ) -> Result<Sending> {
         let Selection { onto, base, each, squash, .. } = selection.clone();
-        let (run, way) =
-            (Arc::new(run.clone()), self.files(&run.state.branch).handover()?.way(Way { onto, base, each, squash }));
-        let branches = self.outgoing(&run, selection, &way)?;
+        let (run, handover) = (Arc::new(run.clone()), self.files(&run.state.branch).handover()?);
+        let (way, signs_off) =
+            (handover.way(Way { onto, base, each, squash }), selection.signs_off || handover.signs_off);
+        let (route, mut forge) = self.route(&run, &way, forge)?;
+        let branches = self.outgoing(&run, &Selection { signs_off, ..selection.clone() }, &way, &route)?;
         let (report, secrets, commands) = (self.report(&run)?, self.secrets(&run.state)?, gates.commands(&run));
-        let repository = branches.first().and_then(|first| first.target.as_ref());
-        let (mut forge, mut drafts) = (forge(self.root().as_ref(), repository), Vec::new());
+        let (repository, mut drafts) = (route.target.as_ref(), Vec::new());
         for outgoing in branches.iter().filter(|outgoing| !outgoing.items.is_empty()) {
             let open = match forge.as_ref().map(|forge| forge.find(outgoing.branches())) {
                 Err(_) => None,
@@ -135,7 +139,7 @@ impl Checkout {
                 let (address, new, old) = (open.address.clone(), open.base.clone(), outgoing.base.clone());
                 return Err(Refusal::AimedElsewhere { address, new, old }.into());
             }
-            let words = Description::of(Proposal {
+            let mut words = Description::of(Proposal {
                 state: &run.state,
                 report: &report,
                 items: &outgoing.items,
@@ -144,6 +148,9 @@ impl Checkout {
                 repository,
                 secrets: &secrets,
             });
+            if let Some(branch) = &outgoing.stacked_on {
+                words.stack_on(branch);
+            }
             let wanted = words.applied(open.as_ref(), outgoing.template.as_deref(), &outgoing.last, &outgoing.base);
             let is_new =
                 |picture: &(String, PathBuf)| open.is_none() || !outgoing.last.pictures.contains(&key(picture));
@@ -152,7 +159,7 @@ impl Checkout {
             let pictures = pictures.filter(is_new).filter(|_| forge.is_ok()).take(PICTURES_AT_ONCE).collect();
             drafts.push(Draft { outgoing: outgoing.clone(), open, wanted, pictures, own_title: words.title });
         }
-        Ok(Sending { run, way, gates: gates.clone(), branches, drafts, forge })
+        Ok(Sending { run, way, signs_off, gates: gates.clone(), branches, drafts, forge })
     }
 
     /// As [`gate`](Self::gate), for each branch on which the gates are not known to have passed.
@@ -166,18 +173,26 @@ impl Checkout {
 
     /// Pushes each branch, and opens or updates its pull request. After an error, all of it can be done again.
     pub fn send(&self, gated: &Gated<'_, Sending>, mut tell: impl FnMut(&Draft, Delivery<'_>)) -> Result<()> {
-        let Sending { run, way, gates, drafts, forge, .. } = gated.work();
+        let Sending { run, way, signs_off, gates, drafts, forge, .. } = gated.work();
         for draft @ Draft { outgoing, open, wanted, pictures, own_title } in drafts {
             self.push_for_review(outgoing, way, &gates.commands(run))?;
+            self.files(&run.state.branch).change_handover(|handover| handover.signs_off |= signs_off)?;
             if !outgoing.is_pushed() {
                 tell(draft, Delivery::Pushed);
             }
+            let mut is_ready = false;
             let address = match (forge, open) {
                 (Err(why), _) => {
                     tell(draft, Delivery::NotOpened(why));
                     continue;
                 }
-                (Ok(forge), None) => forge.open(outgoing.branches(), &wanted.title, &wanted.body)?,
+                (Ok(forge), None) => match forge.open(outgoing.branches(), &wanted.title, &wanted.body) {
+                    Err(ForgeError::NoDrafts) => {
+                        is_ready = true;
+                        forge.open_ready(outgoing.branches(), &wanted.title, &wanted.body)?
+                    }
+                    opened => opened?,
+                },
                 (Ok(forge), Some(open)) => {
                     if open != wanted {
                         forge.update(wanted)?;
@@ -190,6 +205,9 @@ impl Checkout {
                 None => tell(draft, Delivery::Opened(&address)),
                 Some(_) if draft.is_news() => tell(draft, Delivery::Updated(&address)),
                 Some(_) => tell(draft, Delivery::Unchanged(&address)),
+            }
+            if is_ready {
+                tell(draft, Delivery::NoDraft);
             }
             match forge.as_ref().ok().filter(|_| !pictures.is_empty()).map(|forge| forge.attach(&address, pictures)) {
                 Some(Ok(())) => {

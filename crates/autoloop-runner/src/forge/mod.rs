@@ -8,23 +8,30 @@ use std::path::Path;
 
 use autoloop_core::morning::Hosted;
 use autoloop_core::ports::{Forge, ForgeError};
+use github::GitHub;
+use gitlab::GitLab;
 use program::Program;
 
 /// The forge that has `repository`, for commands that run in `checkout`.
 ///
-/// Any host that is not known to be GitLab's is left to `gh`, which knows the user's own servers and aliases.
+/// A host whose name says nothing is GitLab's if `glab` knows it, and is otherwise left to `gh`. Both know the user's
+/// own servers and aliases.
 pub fn of(checkout: &Path, repository: Option<&Hosted>) -> Result<Box<dyn Forge>, ForgeError> {
-    let is_named = |variable: &str, host: &str| {
-        std::env::var(variable)
-            .is_ok_and(|named| named.rsplit("://").next().unwrap_or_default().trim_end_matches('/') == host)
-    };
-    match repository {
-        Some(home) if home.host.contains("gitlab") || is_named("GITLAB_HOST", &home.host) => {
-            Ok(Box::new(gitlab::GitLab { glab: Program::find("glab", checkout)?, project: home.clone() }))
-        }
-        _ => {
-            let known = repository.filter(|home| home.host == "github.com" || is_named("GH_HOST", &home.host));
-            Ok(Box::new(github::GitHub { gh: Program::find("gh", checkout)?, repository: known.cloned() }))
+    if let Some(home) = repository.filter(|home| !github::is_known(home)) {
+        let gitlab = Program::find("glab", checkout).map(|glab| GitLab::new(glab, home.clone()));
+        if home.host.contains("gitlab")
+            || is_named("GITLAB_HOST", home)
+            || gitlab.as_ref().is_ok_and(GitLab::knows_host)
+        {
+            return Ok(Box::new(gitlab?));
         }
     }
+    Ok(Box::new(GitHub::new(Program::find("gh", checkout)?, repository)))
+}
+
+/// Whether a variable has the repository's host, alone or in an address.
+fn is_named(variable: &str, repository: &Hosted) -> bool {
+    let named = std::env::var(variable).unwrap_or_default();
+    let host = named.rsplit("://").next().and_then(|rest| rest.split(['/', ':']).next());
+    host.is_some_and(|host| host.eq_ignore_ascii_case(&repository.host))
 }

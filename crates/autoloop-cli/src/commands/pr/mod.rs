@@ -3,6 +3,7 @@
 mod rework;
 mod showing;
 
+use autoloop_core::morning::Hosted;
 use autoloop_core::ports::{ForgeError, RUN_MARKER};
 use autoloop_git::Checkout;
 use autoloop_runner::forge;
@@ -26,7 +27,7 @@ pub(crate) struct PrArgs {
     /// The branch to push [default: the same as last time, or autoloop/ and the run's name]
     #[arg(long, value_name = "BRANCH")]
     onto: Option<String>,
-    /// The branch that it would change [default: the one that the run started from]
+    /// The branch that it would change, or REMOTE/BRANCH for one in another repository [default: the one that the run started from]
     #[arg(long, value_name = "BRANCH")]
     base: Option<String>,
     #[command(flatten)]
@@ -34,8 +35,8 @@ pub(crate) struct PrArgs {
     #[command(flatten)]
     gate: GateArgs,
     /// Prepare a run for this pull request's unresolved comments and failed checks
-    #[arg(long, value_name = "NUMBER", value_parser = number, conflicts_with_all = ["ids", "each", "onto", "base", "squash", "redo_conflicts", "verify", "final_verify"])]
-    rework: Option<u64>,
+    #[arg(long, value_name = "NUMBER", value_parser = number, conflicts_with_all = ["ids", "each", "onto", "base", "squash", "signoff", "redo_conflicts", "verify", "final_verify"])]
+    rework: Option<(Option<Hosted>, u64)>,
     /// With --rework, take this person's comments although they may not write to the repository
     #[arg(long, value_name = "NAME", requires = "rework")]
     trust: Vec<String>,
@@ -53,15 +54,23 @@ pub(crate) fn pr(branch: Option<&str>, args: PrArgs) -> Result {
     }
     let checkout = select::checkout()?;
     match args.rework {
-        Some(number) => rework::rework(&checkout, number, args.trust, args.dry_run, args.yes).map_err(with_retry),
+        Some((page, number)) => {
+            rework::rework(&checkout, page.as_ref(), number, args.trust, args.dry_run, args.yes).map_err(with_retry)
+        }
         None => propose(&checkout, branch, &args).map_err(with_retry),
     }
 }
 
-/// Takes `12`, `#12` and the pull request's address.
-fn number(text: &str) -> std::result::Result<u64, &'static str> {
-    let last = text.trim_end_matches('/').rsplit(['/', '#', '!']).next().unwrap_or_default();
-    last.parse().map_err(|_| "give the pull request's number")
+/// Takes `12`, `#12` and the pull request's address, which also names its repository.
+fn number(text: &str) -> std::result::Result<(Option<Hosted>, u64), &'static str> {
+    let wrong = "give the pull request's number or address";
+    if !text.contains('/') {
+        return Ok((None, text.trim_start_matches(['#', '!']).parse().map_err(|_| wrong)?));
+    }
+    // The address may be that of one of its tabs or comments.
+    let ends = text.match_indices(['/', '#', '?']).map(|(at, _)| at).chain([text.len()]);
+    let mut pages = ends.filter_map(|end| Hosted::of_page(&text[..end], "pull merge_requests"));
+    pages.next().map(|(repository, number)| (Some(repository), number)).ok_or(wrong)
 }
 
 fn propose(checkout: &Checkout, branch: Option<&str>, args: &PrArgs) -> Result {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use autoloop_core::morning::{Feedback, Rework};
+use autoloop_core::morning::{Feedback, Hosted, Rework};
 use autoloop_core::text::{self, one_line};
 use autoloop_git::Checkout;
 use autoloop_runner::forge;
@@ -13,13 +13,14 @@ use crate::{select, terminal};
 
 pub(super) fn rework(
     checkout: &Checkout,
+    page: Option<&Hosted>,
     number: u64,
     mut trusted: Vec<String>,
     is_dry: bool,
     asks_nothing: bool,
 ) -> Result {
     let runs = select::all(checkout)?;
-    let forge = forge::of(checkout.root().as_ref(), checkout.hosted(&runs).as_ref())?;
+    let forge = checkout.forge(&runs, page, forge::of)?;
     let pull = forge.view(number)?;
     if !pull.is_open {
         return Err(Error::Refused(format!("pull request {number} is merged or closed; reopen it, or name another")));

@@ -18,8 +18,11 @@ pub(super) fn show(sending: &Sending) {
             terminal::print("");
         }
         let (files, items) = (&outgoing.change.files, handover::listed(&outgoing.items));
-        let mut lines =
-            vec![format!("{}, to {} for {}, with item {items}:", outgoing.branch(), outgoing.remote, outgoing.base)];
+        let base = match &outgoing.target {
+            Some(target) => format!("{} of {}", outgoing.base, target.path),
+            None => outgoing.base.clone(),
+        };
+        let mut lines = vec![format!("{}, to {} for {base}, with item {items}:", outgoing.branch(), outgoing.remote)];
         for file in files.iter().take(FILES_SHOWN) {
             lines.push(format!("  {} +{} -{}", text::one_line(&file.path, 200), file.added, file.removed));
         }
@@ -64,6 +67,7 @@ pub(super) fn tell(Draft { outgoing, pictures, .. }: &Draft, delivery: Delivery<
             };
             format!("No pull request was opened: {why}. Open it with the text above, {place}")
         }
+        Delivery::NoDraft => "The repository takes no drafts, so it is ready for review.".to_owned(),
         Delivery::Pictured => format!("Added {} in a comment.", text::count(pictures.len(), "picture")),
         Delivery::NotPictured(why) => {
             format!("The pictures were not added: {why}. You can add the files above yourself.")

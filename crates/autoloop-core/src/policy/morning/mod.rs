@@ -4,4 +4,5 @@ pub(crate) mod branches;
 pub(crate) mod follow_up;
 pub(crate) mod holding;
 pub(crate) mod offer;
+pub(crate) mod route;
 pub(crate) mod side_by_side;

@@ -1,6 +1,7 @@
 //! What a pull request says: what changed and why, the evidence, and the issues that it closes.
 
 use super::layout::{self, Part};
+use super::title::title;
 use crate::data::fates::Sent;
 use crate::data::forge::{Hosted, PullRequest};
 use crate::data::secrets::Secrets;
@@ -71,6 +72,13 @@ impl Description {
         Self { title: inert(&secrets.redact(&title(state, &said))), pictures: pictures(proposal, &said), run, parts }
     }
 
+    /// Says that the branch also has the commits of another pull request, which is that of `branch`.
+    pub fn stack_on(&mut self, branch: &str) {
+        let note =
+            format!("This builds on the pull request of {branch}, and has its commits too until that is merged.");
+        self.parts[0].text = format!("{}\n\n{}", inert(&markdown::inline(&note)), self.parts[0].text);
+    }
+
     /// The pull request with these words. Of one that is `open`, what people have written stays, and so does a title
     /// or a base other than the `last` that autoloop gave it.
     pub fn applied(&self, open: Option<&PullRequest>, template: Option<&str>, last: &Sent, base: &str) -> PullRequest {
@@ -85,16 +93,6 @@ impl Description {
         let base =
             if open.is_some_and(|it| it.is_aimed_elsewhere(last.base.as_deref(), base)) { &before.base } else { base };
         PullRequest { title: title.clone(), body, base: base.to_owned(), ..before }
-    }
-}
-
-fn title(state: &State, items: &[&ItemReport]) -> String {
-    let is_of_a_list = state.list_context.file.is_some() || state.list_context.printed_by.is_some();
-    let goal = state.goal.as_ref().filter(|_| !is_of_a_list && state.follow_up.is_none());
-    match (items, goal.and_then(|goal| goal.lines().find(|line| !line.trim().is_empty()))) {
-        ([only], _) => one_line(&only.title, 100),
-        (_, Some(goal)) => one_line(goal, 100),
-        _ => text::some_of(&Vec::from_iter(items.iter().map(|item| one_line(&item.title, 40))), 3),
     }
 }
 
@@ -125,26 +123,32 @@ fn changes(Proposal { state, secrets, .. }: Proposal<'_>, items: &[&ItemReport])
 
 fn evidence(Proposal { state, gates, partial, secrets, .. }: Proposal<'_>, items: &[&ItemReport]) -> String {
     let inline = |text: &str| markdown::inline(&secrets.redact(text));
+    let whole: Vec<_> = items.iter().filter(|item| !partial.contains(&item.id)).map(|item| points(item)).collect();
+    let mut common = if items.len() > 1 && whole.len() == items.len() { whole[0].clone() } else { Vec::new() };
+    common.retain(|point| whole.iter().all(|points| points.contains(point)));
     let lines = |item: &ItemReport| {
         if partial.contains(&item.id) {
             return vec![format!("- {}: **only a part of its work is here**", inline(&one_line(&item.title, 120)))];
         }
-
-        let doubts = item.doubts.iter().map(|doubt| format!("Doubt: {}", doubt.text));
-        let mended = item.findings_that(FindingStatus::Mended).map(|it| format!("Found and mended: {}", it.claim));
-        let notes = item.notes.iter().map(|note| format!("The agent notes: {note}"));
-        let points = doubts
-            .chain(mended)
-            .chain(item.facts.iter().cloned())
-            .chain(notes)
-            .map(|point| format!("  - {}", inline(&point)));
-        [format!("- {}: **{}**", inline(&one_line(&item.title, 120)), item.label())].into_iter().chain(points).collect()
+        let own = points(item).into_iter().filter(|point| !common.contains(point));
+        let own = own.map(|point| format!("  - {}", inline(&point)));
+        [format!("- {}: **{}**", inline(&one_line(&item.title, 120)), item.label())].into_iter().chain(own).collect()
     };
+    let once: String = common.iter().map(|point| format!("\n- {}", inline(point))).collect();
+    let once = (!once.is_empty()).then(|| format!("For each of them:\n{once}"));
     let shown = |gate: &String| one_line(&secrets.redact(gate), 300);
     let passed = gates.iter().map(|gate| format!("The command `{}` passed on this branch.", shown(gate)));
     let none = gates.is_empty().then(|| "No command was run on this branch.".to_owned());
     let whole = passed.chain(none).chain(gate_caveats(state)).map(|sentence| inline(&sentence));
-    whole.chain([listed(items, "\n", lines), LEGEND.to_owned()]).collect::<Vec<_>>().join("\n\n")
+    whole.chain([listed(items, "\n", lines)]).chain(once).chain([LEGEND.to_owned()]).collect::<Vec<_>>().join("\n\n")
+}
+
+/// What a reviewer should know of one item.
+fn points(item: &ItemReport) -> Vec<String> {
+    let doubts = item.doubts.iter().map(|doubt| format!("Doubt: {}", doubt.text));
+    let mended = item.findings_that(FindingStatus::Mended).map(|it| format!("Found and mended: {}", it.claim));
+    let notes = item.notes.iter().map(|note| format!("The agent notes: {note}"));
+    doubts.chain(mended).chain(item.facts.iter().cloned()).chain(notes).collect()
 }
 
 /// Whole entries only, since one that was cut short could leave a block of code open.

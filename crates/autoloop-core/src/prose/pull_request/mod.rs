@@ -2,6 +2,7 @@
 
 mod description;
 mod layout;
+mod title;
 
 pub use description::{Description, Proposal};
 pub use layout::template;

@@ -1,31 +1,50 @@
 //! GitLab, through `glab`.
 
-use std::collections::BTreeMap;
+mod discussions;
+mod pipelines;
+
 use std::path::PathBuf;
 
-use autoloop_core::morning::{Comment, FailedCheck, Feedback, Hosted, PullRequest, Thread, in_address};
+use autoloop_core::morning::{Feedback, Hosted, Located, PullRequest, in_address};
 use autoloop_core::ports::{Branches, Forge};
 use serde_json::{Value, json};
 
-use super::program::{Program, Result, entries, if_found, picture_comment, place, words};
+use super::program::{Program, Result, entries, if_found, if_known, located, picture_comment, words};
 
 /// GitLab knows a draft by this start of its title.
 const DRAFT: &str = "Draft: ";
-/// The lowest level of access that may push.
-const DEVELOPER: u64 = 30;
 
 pub(super) struct GitLab {
-    pub(super) glab: Program,
-    pub(super) project: Hosted,
+    glab: Program,
+    /// Its path is the project's name in the API.
+    project: Hosted,
+    /// The folder under which the server is installed, with its slash.
+    folder: String,
+    /// The address of the project's remote, if `glab` knows its server by that.
+    remote: Option<String>,
 }
 
 impl Forge for GitLab {
+    fn locate(&self, address: Option<&str>) -> Result<Option<Located>> {
+        let glab = address.map_or_else(|| Ok(self.glab.clone()), |address| self.glab.with_remote(address))?;
+        let Some(found) = if_known(glab.json(&["api", "projects/:fullpath"], ""))? else { return Ok(None) };
+        let parent = found["forked_from_project"]["path_with_namespace"].as_str().map(str::to_owned);
+        Ok(located(&found["web_url"], &found["path_with_namespace"], parent, address))
+    }
+
+    fn aim(&mut self, repository: Option<&Located>) {
+        if let Some(Located { home, name, address, .. }) = repository {
+            self.folder = home.path.strip_suffix(name).unwrap_or_default().to_owned();
+            (self.project, self.remote) = (Hosted { host: home.host.clone(), path: name.clone() }, address.clone());
+        }
+    }
+
     fn find(&self, Branches { head, fork, .. }: Branches<'_>) -> Result<Option<PullRequest>> {
         for request in
             self.list(&self.project.path, &format!("/merge_requests?state=opened&source_branch={}", in_address(head)))?
         {
             let pull = self.pull_request(&request)?;
-            if pull.fork.as_ref() == fork.map(|fork| &fork.path) {
+            if pull.fork.as_ref().map(|it| it.to_lowercase()) == fork.map(|fork| self.name_of(fork).to_lowercase()) {
                 return Ok(Some(pull));
             }
         }
@@ -41,7 +60,8 @@ impl Forge for GitLab {
         if fork.is_some() {
             request["target_project_id"] = self.get(&self.project.path, "")?["id"].take();
         }
-        Ok(words(&self.send("POST", &fork.unwrap_or(&self.project).path, "/merge_requests", &request)?["web_url"]))
+        let source = fork.map_or(&*self.project.path, |fork| self.name_of(fork));
+        Ok(words(&self.send("POST", source, "/merge_requests", &request)?["web_url"]))
     }
 
     fn update(&self, wanted: &PullRequest) -> Result<()> {
@@ -61,45 +81,33 @@ impl Forge for GitLab {
     }
 
     fn feedback(&self, pull: &PullRequest) -> Result<Feedback> {
-        let (project, own) = (&self.project.path, format!("/merge_requests/{}", pull.number));
-        let (mut feedback, mut writers) = (Feedback::default(), BTreeMap::new());
-        for discussion in self.list(project, &format!("{own}/discussions?per_page=100"))? {
-            let (position, mut comments) = (&discussion["notes"][0]["position"], Vec::new());
-            let notes = || entries(&discussion["notes"]).filter(|note| note["system"] != true);
-            for note in notes().filter(|_| notes().any(|note| note["resolvable"] == true && note["resolved"] != true)) {
-                let id = note["author"]["id"].as_u64().unwrap_or_default();
-                let may_write = writers.get(&id).copied().map_or_else(|| self.may_write(id), Ok)?;
-                writers.insert(id, may_write);
-                let address = format!("{}#note_{}", pull.address, note["id"]);
-                comments.push(Comment {
-                    author: words(&note["author"]["username"]),
-                    may_write,
-                    text: words(&note["body"]),
-                    address,
-                });
-            }
-            let place = place(&position["new_path"], position["new_line"].as_u64().or(position["old_line"].as_u64()));
-            feedback.threads.push(Thread { place, comments, ..Thread::default() });
-        }
-        let pipeline = self.get(project, &own)?["head_pipeline"].take();
-        let Some((id, project)) = pipeline["id"].as_u64().zip(pipeline["project_id"].as_u64()) else {
-            return Ok(feedback);
-        };
-        let jobs = self.list(&project.to_string(), &format!("/pipelines/{id}/jobs?scope=failed&per_page=100"))?;
-        let check = |job: &Value| FailedCheck {
-            name: words(&job["name"]),
-            address: Some(words(&job["web_url"])),
-            // A log that has expired is no reason to leave the job out.
-            output: self
-                .api(Program::run, &project.to_string(), &format!("/jobs/{}/trace", job["id"]), &[], "")
-                .unwrap_or_default(),
-        };
-        feedback.checks = jobs.iter().filter(|job| job["allow_failure"] != true).map(check).collect();
-        Ok(feedback)
+        Ok(Feedback { threads: self.discussions(pull)?, checks: self.failed_jobs(pull)? })
     }
 }
 
 impl GitLab {
+    pub(super) fn new(glab: Program, project: Hosted) -> Self {
+        Self { glab, project, folder: String::new(), remote: None }
+    }
+
+    /// Whether `glab` takes the project's host for one of its servers. It asks no host that it does not know.
+    pub(super) fn knows_host(&self) -> bool {
+        let address = format!("ssh://git@{}/{}", self.project.host, self.project.path);
+        let answer = self.glab.with_remote(&address).and_then(|glab| glab.run(&["api", "projects/:fullpath"], ""));
+        !answer.is_err_and(|error| error.is_absence())
+    }
+
+    fn name_of<'a>(&self, project: &'a Hosted) -> &'a str {
+        project.path.strip_prefix(&self.folder).unwrap_or(&project.path)
+    }
+
+    fn call<T>(&self, call: fn(&Program, &[&str], &str) -> Result<T>, args: &[&str], input: &str) -> Result<T> {
+        match &self.remote {
+            Some(address) => call(&self.glab.with_remote(address)?, args, input),
+            None => call(&self.glab, &[args, &["--hostname", &self.project.host]].concat(), input),
+        }
+    }
+
     fn api<T>(
         &self,
         call: fn(&Program, &[&str], &str) -> Result<T>,
@@ -109,7 +117,7 @@ impl GitLab {
         input: &str,
     ) -> Result<T> {
         let path = format!("projects/{}{path}", project.replace('/', "%2F"));
-        call(&self.glab, &[&["api", &path, "--hostname", &self.project.host], more].concat(), input)
+        self.call(call, &[&["api", &path], more].concat(), input)
     }
 
     fn get(&self, project: &str, path: &str) -> Result<Value> {
@@ -123,11 +131,6 @@ impl GitLab {
     fn send(&self, method: &str, project: &str, path: &str, body: &Value) -> Result<Value> {
         let more = ["--method", method, "--header", "Content-Type: application/json", "--input", "-"];
         self.api(Program::json, project, path, &more, &body.to_string())
-    }
-
-    fn may_write(&self, user: u64) -> Result<bool> {
-        let member = if_found(self.get(&self.project.path, &format!("/members/all/{user}")))?;
-        Ok(member.and_then(|member| member["access_level"].as_u64()) >= Some(DEVELOPER))
     }
 
     fn pull_request(&self, request: &Value) -> Result<PullRequest> {
