@@ -10,7 +10,7 @@ use autoloop_core::morning::Hosted;
 use autoloop_core::ports::{Forge, ForgeError};
 use github::GitHub;
 use gitlab::GitLab;
-use program::Program;
+use program::{Program, is_named};
 
 /// The forge that has `repository`, for commands that run in `checkout`.
 ///
@@ -27,11 +27,4 @@ pub fn of(checkout: &Path, repository: Option<&Hosted>) -> Result<Box<dyn Forge>
         }
     }
     Ok(Box::new(GitHub::new(Program::find("gh", checkout)?, repository)))
-}
-
-/// Whether a variable has the repository's host, alone or in an address.
-fn is_named(variable: &str, repository: &Hosted) -> bool {
-    let named = std::env::var(variable).unwrap_or_default();
-    let host = named.rsplit("://").next().and_then(|rest| rest.split(['/', ':']).next());
-    host.is_some_and(|host| host.eq_ignore_ascii_case(&repository.host))
 }

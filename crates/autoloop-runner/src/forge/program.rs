@@ -104,6 +104,13 @@ impl Program {
     }
 }
 
+/// Whether a variable has the repository's host, alone or in an address.
+pub(super) fn is_named(variable: &str, repository: &Hosted) -> bool {
+    let named = std::env::var(variable).unwrap_or_default();
+    let host = named.rsplit("://").next().and_then(|rest| rest.split(['/', ':']).next());
+    host.is_some_and(|host| host.eq_ignore_ascii_case(&repository.host))
+}
+
 /// A string, which is empty where the answer has none.
 pub(super) fn words(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()

@@ -9,8 +9,7 @@ use autoloop_core::morning::{Feedback, Hosted, Located, PullRequest};
 use autoloop_core::ports::{Branches, Forge, ForgeError};
 use serde_json::{Value, json};
 
-use super::is_named;
-use super::program::{Program, Result, entries, if_known, located, picture_comment, words};
+use super::program::{Program, Result, entries, if_known, is_named, located, picture_comment, words};
 
 const FIELDS: &str =
     "number,url,title,body,state,isDraft,headRefName,baseRefName,isCrossRepository,headRepository,headRepositoryOwner";
