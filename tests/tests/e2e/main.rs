@@ -50,6 +50,7 @@ mod plugin;
 mod posture;
 mod publishing;
 mod pull_requests;
+mod pull_requests_elsewhere;
 mod real_agents;
 mod recovery;
 mod redaction;
