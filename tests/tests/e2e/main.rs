@@ -3,6 +3,7 @@
 
 mod accepting;
 mod acp;
+mod additions;
 mod any_repository;
 mod bad_input;
 mod carrying_on;
@@ -69,6 +70,7 @@ mod stacks;
 mod steering;
 mod supervision;
 mod temp_folder;
+mod toolchains;
 mod tutorial;
 mod upgrade;
 mod watch;

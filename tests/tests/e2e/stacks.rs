@@ -8,7 +8,7 @@ use crate::project;
 const PASSED: &str = "PATH RUSTUP_HOME SSL_CERT_FILE NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE PIP_CERT \
     PIP_INDEX_URL UV_DEFAULT_INDEX npm_config_registry HTTPS_PROXY https_proxy";
 
-fn with_tools(files: &[(&str, &str)], commands: &[&str]) -> Project {
+pub(crate) fn with_tools(files: &[(&str, &str)], commands: &[&str]) -> Project {
     let mut project = project();
     let home = std::env::home_dir().unwrap();
     project.set("RUSTUP_HOME", home.join(".rustup").display());

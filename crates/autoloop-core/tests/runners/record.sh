@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Records what real test runners print. `mixed` has two passing tests, one failing and one skipped;
 # `broken` has a test file that does not build or load.
-# Needs cargo-nextest, pytest, go, mvn, perl, node, jest, vitest, mocha, bun, ruby, rspec, deno, phpunit and cmake on PATH.
+# Needs cargo-nextest, pytest, go, mvn, perl, node, jest, vitest, mocha, bun, ruby, rspec, deno, phpunit, cmake, mix,
+# playwright, turbo, lerna, pnpm and Yarn 4 as yarn-berry on PATH.
 # Words on the command line pick runners.
 set -u
 out=$(cd "$(dirname "$0")" && pwd)/recorded
@@ -46,6 +47,29 @@ both mixed; sed -i '1i require("./missing");' app.test.js; both broken
 enter; echo "const { it } = require('node:test'); $tests" >app.test.js
 runners=("node-tap:node --test --test-reporter=tap" "node-spec:node --test --test-reporter=spec")
 both mixed; sed -i '1i require("./missing");' app.test.js; both broken
+
+enter; mkdir -p packages/{one,two}; git init -q
+echo '{"private": true, "packageManager": "npm@10.0.0", "workspaces": ["packages/*"]}' >package.json
+echo '{"tasks": {"test": {}}}' >turbo.json; echo '{"version": "1.0.0", "useNx": false}' >lerna.json
+for name in one two; do echo "{\"name\": \"@app/$name\", \"version\": \"1.0.0\", \"scripts\": {\"test\": \"node --test\"}}" >packages/$name/package.json; done
+echo "const { it } = require('node:test'); ${tests%%it(\"b*} it.skip('d', () => {});" >packages/one/app.test.js
+echo "const { it } = require('node:test'); it('b', () => {}); it('c', () => { throw new Error('no') });" >packages/two/app.test.js
+record turbo-mixed env TURBO_TELEMETRY_DISABLED=1 turbo run test --continue
+echo '{"private": true, "workspaces": ["packages/*"]}' >package.json
+record lerna-mixed lerna run test --stream --no-bail
+record bun-filter-mixed env -u FORCE_COLOR bun run --filter '*' test
+berry() { touch yarn.lock; CI='' yarn-berry install >/dev/null; yarn-berry workspaces foreach -Apiv run test; }
+record berry-mixed berry
+echo 'packages: [packages/*]' >pnpm-workspace.yaml
+record pnpm-mixed pnpm -r --no-bail test
+
+enter; echo "const it = require('playwright/test').test; $tests" >app.spec.js
+ln -s "$(dirname "$(command -v playwright)")/.." node_modules
+record playwright-mixed playwright test --reporter=list
+
+enter; mix new app >/dev/null; cd app || exit 1
+echo 'defmodule AppTest do use ExUnit.Case; doctest App; test "b", do: :ok; test "c", do: flunk(); @tag :skip; test "d", do: :ok end' >test/app_test.exs
+record mix-mixed mix test
 
 enter; mkdir spec
 echo 'describe("App") { it("a") {}; it("b") {}; it("c") { expect(1).to eq 2 }; xit("d") {} }' >spec/app_spec.rb

@@ -10,8 +10,10 @@ use autoloop_core::ports::{CommandJob, Monitor, PortError, PortResult, Purpose, 
 use autoloop_core::state::{Measurement, Posture};
 use autoloop_core::{Need, Obstacle};
 
+use super::additions::Additions;
+use super::asking::Asked;
 use super::launch::{Confinement, Environment};
-use super::reports::Reports;
+use super::reports::{self, Reports};
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use super::tracing::Tracing;
@@ -43,8 +45,8 @@ pub(super) fn run(
     }
     let confinement = Confinement::of(job.posture, job.network, enclosure).map_err(PortError::new)?;
     let mut watch = RoomWatch::start(monitor);
-    let scratch = scratch_folder().map_err(not_started)?;
-    let measured = measure(site, home, confinement, job, scratch.path(), &mut watch);
+    let measured = Additions::to(job, site)
+        .try_out(job, site, |asked| measure(site, home, confinement, job, asked, scratch_folder()?.path(), &mut watch));
     if !measured.as_ref().is_ok_and(|run| run.as_ref().is_none_or(Measurement::passed)) {
         // A failure for lack of room says nothing of the tree.
         watch.finish().map_err(PortError::new)?;
@@ -65,7 +67,8 @@ pub(super) fn run_throwaway(
     monitor: &mut dyn Monitor,
 ) -> io::Result<Option<Measurement>> {
     let scratch = scratch_folder()?;
-    let keeps_reports = Reports::before(job, &site.worktree).are_expected() || job.traced.is_some();
+    let keeps_reports = Reports::are_expected(job, site) || job.traced.is_some();
+    reports::have_gradle_write_anew(job, site);
     let mut throwaway = Throwaway::new(scratch.path(), &site.worktree, site.annex.as_deref(), keeps_reports)?;
     throwaway.has_own_network = network.is_none();
     let mut site = site.clone();
@@ -74,11 +77,11 @@ pub(super) fn run_throwaway(
         site.grants.env.extend(crate::host::variables().into_keys().filter(|name| !name.starts_with("GIT_CONFIG")));
     }
     let environment = environment_of(&site, job, Confinement::Throwaway(&throwaway, network), scratch.path());
-    let mut command = command_of(&site, job, scratch.path())?;
+    let mut command = command_of(&site, job, Additions::to(job, &site).asked(), scratch.path())?;
     let tracing = Tracing::ask(&mut command, job, &site.worktree, scratch.path())?;
     let launch =
         if network.is_some() { environment.launch(command)? } else { environment.transcribed(command, job.purpose)? };
-    let (reports, mut tally) = (Reports::before(job, &throwaway.written()), Tally::default());
+    let (reports, mut tally) = (Reports::before(job, &site, &throwaway.written()), Tally::default());
     let launch = Launch { timeout: job.timeout, ..launch }.bounded(fence::throwaway_bytes(crate::host::memory()));
     let finished = process::supervise(launch, monitor, &mut tally)?;
     let exit_code = match finished.end {
@@ -86,7 +89,7 @@ pub(super) fn run_throwaway(
         End::Stopped => return Ok(None),
         End::TimedOut | End::WentSilent | End::Lingered => None,
     };
-    reports.read(exit_code == Some(0), &mut tally);
+    reports.read(&mut tally);
     asking::collect(scratch.path(), &mut tally);
     let mut measurement = tally.describe(Measurement::new(&job.command, exit_code, finished.took, finished.stdout));
     measurement.coverage = tracing.map(|tracing| tracing.collect(&throwaway.written())).unwrap_or_default();
@@ -108,7 +111,7 @@ pub(super) fn run_sealed(site: &Site, job: &CommandJob, monitor: &mut dyn Monito
         // What a set-up has installed knows its place by the full path.
         site.grants.allow_read.push(real.display().to_string());
     }
-    let command = command_of(&site, job, scratch.path())?;
+    let command = command_of(&site, job, Additions::to(job, &site).asked(), scratch.path())?;
     let launch = environment_of(&site, job, Confinement::Sealed, scratch.path()).launch(command)?;
     let most_memory = Some(fence::throwaway_bytes(crate::host::memory()));
     let finished = process::supervise(Launch { timeout: job.timeout, most_memory, ..launch }, monitor, &mut ())?;
@@ -117,11 +120,11 @@ pub(super) fn run_sealed(site: &Site, job: &CommandJob, monitor: &mut dyn Monito
     Ok(Some(Measurement::new(&job.command, Some(code), finished.took, finished.stdout)))
 }
 
-fn command_of(site: &Site, job: &CommandJob, scratch: &Path) -> io::Result<Command> {
+fn command_of(site: &Site, job: &CommandJob, asked: Asked, scratch: &Path) -> io::Result<Command> {
     let mut command = match job.purpose {
         Purpose::Setup => return Ok(process::shell(&job.command)),
         Purpose::Fix => process::shell(&job.command),
-        _ => asking::command(job, &site.worktree, scratch)?,
+        _ => asking::command(job, &site.worktree, scratch, asked)?,
     };
     // Python would take a cache for fresh when a mutant takes the place of a file within the second.
     command.env("PYTHONDONTWRITEBYTECODE", "1");
@@ -174,13 +177,14 @@ fn measure(
     home: &Site,
     confinement: Confinement<'_>,
     job: &CommandJob,
+    asked: Asked,
     scratch: &Path,
     monitor: &mut dyn Monitor,
 ) -> io::Result<Option<Measurement>> {
     let is_setup = job.purpose == Purpose::Setup;
     let is_baseline = job.is_users_own && job.purpose == Purpose::Gate;
     let is_trusted = is_trusted(site, job);
-    let mut command = command_of(site, job, scratch)?;
+    let mut command = command_of(site, job, asked, scratch)?;
     let tracing = Tracing::ask(&mut command, job, &site.worktree, scratch)?;
     if job.purpose == Purpose::Show {
         pictures::offer(&mut command, scratch, site, &[])?;
@@ -200,7 +204,8 @@ fn measure(
         unrun.lacks_service = true;
         return Ok(Some(unrun));
     }
-    let (reports, mut tally) = (Reports::before(job, &site.worktree), Tally::default());
+    reports::have_gradle_write_anew(job, site);
+    let (reports, mut tally) = (Reports::before(job, site, &site.worktree), Tally::default());
     let transcript = launch.transcript.clone().unwrap_or_default();
     let earlier = transcript.metadata().map_or(0, |file| file.len());
     let watch = environment.confinement.is_none().then(|| Watch::start(site));
@@ -218,7 +223,7 @@ fn measure(
     }
     let mut measurement = Measurement::new(&job.command, exit_code, finished.took, finished.stdout);
     if !is_setup {
-        reports.read(exit_code == Some(0), &mut tally);
+        reports.read(&mut tally);
         asking::collect(scratch, &mut tally);
         measurement = tally.describe(measurement);
     }

@@ -1,5 +1,6 @@
 //! Running a run's agents, commands and services in its worktree: the engine's ports.
 
+mod additions;
 mod asking;
 mod blame;
 mod checkout_use;

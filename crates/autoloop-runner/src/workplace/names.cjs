@@ -1,5 +1,6 @@
 // @ts-check
 // Loaded into every Node process of a gate. Jest and Vitest name their tests only when asked, and no variable asks them.
+// Turborepo keeps most variables from its tasks, and lets through the one that loads this file.
 "use strict";
 
 const [, program = "", ...args] = process.argv;
@@ -28,4 +29,13 @@ if (/[\\/]jest(\.js)?$/.test(program) && lacks(/^--$/)) {
   const hasOwn = configs.some((name) => fs.readFileSync(name, "utf8").includes("reporters"));
   if (lacks(/^--reporter/) && !hasOwn) process.argv.push("--reporter=verbose");
   if (focus && lacks(/^--bail/)) process.argv.push("--bail=1");
+} else if (/playwright/.test(program) && args[0] === "test" && lacks(/^--list$/)) {
+  process.env.PW_TEST_REPORTER ??= `${__dirname}/playwright.cjs`;
+} else if (/[\\/]turbo$/.test(program) && lacks(/^--output-logs/)) {
+  // A project may have it show only the output of tasks that fail. Without `run`, the first word may be a task.
+  const commands = /^(-|(bin|boundaries|daemon|gen|generate|info|link|login|ls|prune|query|telemetry|watch)$)/;
+  const end = process.argv.indexOf("--");
+  if (args[0] && !commands.test(args[0])) process.argv.splice(end < 0 ? process.argv.length : end, 0, "--output-logs=full");
+} else if (/[\\/](nx|lerna)(\.js|[\\/].*)?$/.test(program)) {
+  process.env.NX_DEFAULT_OUTPUT_STYLE ??= "static";
 }

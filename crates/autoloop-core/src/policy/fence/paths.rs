@@ -27,6 +27,7 @@ pub const TOOLS: &str = "$RUSTUP_HOME $CARGO_HOME/bin $PYENV_ROOT $RBENV_ROOT $N
     $ANDROID_HOME $DOTNET_ROOT $GEM_HOME ~/.gem/ruby $XDG_DATA_HOME/gem/ruby ~/.rvm/rubies ~/.rvm/gems \
     ~/.ghcup ~/.elan ~/.opam \
     $PLAYWRIGHT_BROWSERS_PATH $XDG_CACHE_HOME/ms-playwright/* $XDG_CACHE_HOME/puppeteer/*/* $XDG_CACHE_HOME/Cypress/* \
+    ~/Library/Caches/ms-playwright/* \
     $SSL_CERT_FILE $SSL_CERT_DIR $NIX_SSL_CERT_FILE $NODE_EXTRA_CA_CERTS $REQUESTS_CA_BUNDLE $CURL_CA_BUNDLE $PIP_CERT \
     $GIT_SSL_CAINFO $CARGO_HTTP_CAINFO $GIT_EXEC_PATH";
 

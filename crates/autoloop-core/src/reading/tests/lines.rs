@@ -1,9 +1,12 @@
 //! The lines in which test runners state their counts.
 
+use super::summaries::{Dotnet, ExUnit, Playwright, number};
+use super::swift;
 use crate::data::state::counts::TestCounts;
 
 /// What runners print when tests cannot be built or loaded.
-const BROKEN: [&str; 13] = [
+const BROKEN: [&str; 14] = [
+    "== Compilation error in file",
     "error: Type checking failed.",
     "(LoadError)",
     "Compilation failed; see the compiler",
@@ -19,9 +22,11 @@ const BROKEN: [&str; 13] = [
     "ERROR collecting",
 ];
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Reader {
     sum: Option<TestCounts>,
+    /// Those of Maven and Playwright, whose reports say the same and more.
+    reported: Option<TestCounts>,
     /// Single TAP results, which a summary that follows them replaces.
     tap: Option<TestCounts>,
     has_tap_plan: bool,
@@ -31,9 +36,11 @@ pub(super) struct Reader {
     unloaded: u32,
     /// node's spec reporter lists its failures a second time after the summary.
     in_recap: bool,
-    /// These two have summaries that anything might print.
+    /// It has a summary that anything might print.
     is_bun: bool,
-    is_dotnet: bool,
+    dotnet: Dotnet,
+    playwright: Playwright,
+    ex_unit: ExUnit,
 }
 
 impl Reader {
@@ -46,19 +53,24 @@ impl Reader {
         }
         self.has_tap_plan |= line.strip_prefix("1..").is_some_and(|rest| number(rest).is_some());
         self.note_unloaded(trimmed);
+        if let Some(counts) = maven(line).or_else(|| self.playwright.read(line)) {
+            *self.reported.get_or_insert_default() += counts;
+            return true;
+        }
         let counts = go(trimmed)
             .or_else(|| cargo(line))
             .or_else(|| self.node(line))
             .or_else(|| self.unittest(line))
             .or_else(|| self.pytest(line))
             .or_else(|| javascript(trimmed))
-            .or_else(|| maven(line))
             .or_else(|| self.bun(line))
             .or_else(|| ruby(line))
+            .or_else(|| self.ex_unit.read(line))
             .or_else(|| deno(line))
             .or_else(|| phpunit(line))
             .or_else(|| ctest(trimmed))
-            .or_else(|| self.dotnet(trimmed))
+            .or_else(|| self.dotnet.read(trimmed))
+            .or_else(|| swift::result(line).map(|(_, counts)| counts))
             .or_else(|| BROKEN.iter().any(|sign| line.contains(sign)).then_some(TestCounts::BROKEN));
         if let Some(counts) = counts {
             *self.sum.get_or_insert_default() += counts;
@@ -66,7 +78,10 @@ impl Reader {
         counts.is_some_and(|counts| counts != TestCounts::BROKEN)
     }
 
-    pub(super) fn finish(mut self) -> Option<TestCounts> {
+    pub(super) fn finish(mut self, has_reports: bool) -> Option<TestCounts> {
+        if let Some(reported) = self.reported.filter(|_| !has_reports) {
+            *self.sum.get_or_insert_default() += reported;
+        }
         // Without a plan, a line that starts with "ok" may be anything.
         if let Some(tap) = self.tap.or(Some(TestCounts::default())).filter(|_| self.has_tap_plan) {
             *self.sum.get_or_insert_default() += tap;
@@ -138,17 +153,6 @@ impl Reader {
         }
     }
 
-    /// `Passed!  - Failed: 0, Passed: 2, Skipped: 1, Total: 3`, or those fields on lines of their own.
-    fn dotnet(&mut self, line: &str) -> Option<TestCounts> {
-        let is_whole = line.starts_with("Passed!  - ") || line.starts_with("Failed!  - ");
-        let field = |name: &str| number(line.split_once(name)?.1.trim_start());
-        let fields = (is_whole || self.is_dotnet).then(|| ["Passed: ", "Failed: ", "Skipped: "].map(field));
-        let fields = fields.filter(|fields| fields.iter().any(Option::is_some));
-        self.is_dotnet = line.starts_with("Total tests: ") || (self.is_dotnet && fields.is_some());
-        let [passed, failed, skipped] = fields?.map(Option::unwrap_or_default);
-        Some(TestCounts::new(passed, failed, skipped))
-    }
-
     /// `== 1 failed, 2 passed in 0.12s ==`, with or without the rules.
     fn pytest(&mut self, line: &str) -> Option<TestCounts> {
         let (list, time) = line.trim_matches(['=', ' ']).rsplit_once(" in ")?;
@@ -160,10 +164,6 @@ impl Reader {
         let counts = listed(list).filter(|_| list.split(", ").all(is_entry))?;
         Some(self.without_unloaded(counts))
     }
-}
-
-fn number(text: &str) -> Option<u32> {
-    text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 /// Sums pairs such as `2 passed` in a list.
@@ -193,7 +193,7 @@ fn cargo(line: &str) -> Option<TestCounts> {
     }
 }
 
-/// jest, vitest and mocha. A monorepo's tool may put a package's name in front of the first two.
+/// jest, vitest and mocha.
 fn javascript(line: &str) -> Option<TestCounts> {
     if let Some((_, rest)) = line.split_once("Tests").filter(|_| line.ends_with(')') || line.ends_with(" total")) {
         return listed(rest.trim_start_matches(':'));

@@ -48,7 +48,9 @@ fn take(gained: &mut BTreeMap<String, usize>, name: &str) -> bool {
 
 /// A test's name without its file, its suite and its parameters, and without what differs from run to run.
 fn own_name(name: &str) -> String {
-    static PASSING: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"0x[0-9a-fA-F]+|\d{5,}"));
+    static PASSING: LazyLock<Regex> = LazyLock::new(|| {
+        text::pattern(r"[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|0x[[:xdigit:]]+|[[:xdigit:]]{16,}|\d{5,}")
+    });
     static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^(\S+?)[\[(].*[\])]$|^((?:Test|Fuzz)\w*)/"));
     let name = PARAMETERS.captures(name).and_then(|parts| parts.get(1).or(parts.get(2))).map_or(name, |it| it.as_str());
     let name = [" > ", ".rs - ", "::"].iter().fold(name, |name, mark| name.rsplit(mark).next().unwrap_or(name));
@@ -62,6 +64,11 @@ fn heir(name: &str, gained: &BTreeMap<String, usize>, files: &[Versions<'_>]) ->
     let candidates = gained.iter().filter(|(_, count)| **count > 0).map(|(heir, _)| heir).take(MOST_TRACED);
     let Some(body) = old().find_map(|file| body(file, name)) else {
         // Its name is made up as the tests run, so only the names can be compared.
+        let is_made_up = |name: &str| !old().chain(new()).any(|file| mentions(file, name).next().is_some());
+        let same = candidates.clone().find(|heir| differ_in_a_value(name, heir) && is_made_up(heir));
+        if same.is_some() && is_made_up(name) {
+            return same.cloned();
+        }
         let has_edits = files.iter().any(|(old, new)| old.lines().any(|line| !new.contains(line)));
         return closest(candidates.filter(|_| has_edits).map(|heir| (TextDiff::from_chars(name, heir).ratio(), heir)));
     };
@@ -75,6 +82,20 @@ fn heir(name: &str, gained: &BTreeMap<String, usize>, files: &[Versions<'_>]) ->
         let other = new().find_map(|file| self::body(file, heir))?;
         Some((TextDiff::from_slices(&words(&body), &words(&other)).ratio(), heir))
     }))
+}
+
+/// Whether two names are one title with another value in it, such as an id, a port, a time or a temporary folder.
+fn differ_in_a_value(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| Vec::from_iter(name.split(' ')));
+    let pairs = || one.iter().zip(&other);
+    let is_value = |word: &str| word.contains(|c: char| c.is_ascii_digit() || c == '/' || c == '\\');
+    // A random word may happen to have no digit, and a date has the names of its day and its month.
+    let may_vary = |a: &str, b: &str| a.len() == b.len() || (is_value(a) && is_value(b));
+    let differing = || pairs().filter(|(a, b)| a != b);
+    one.len() == other.len()
+        && (one.len() == 1 || pairs().any(|(a, b)| a == b))
+        && differing().all(|(a, b)| may_vary(a, b))
+        && differing().any(|(a, b)| is_value(a) || is_value(b))
 }
 
 fn closest<'a>(scored: impl Iterator<Item = (f32, &'a String)>) -> Option<String> {
@@ -105,4 +126,30 @@ fn body(file: &str, name: &str) -> Option<String> {
     let first = lines.next();
     let rest = lines.filter(|line| !line.trim().is_empty()).take_while(|line| indent(line) > depth);
     Some(first.into_iter().chain(rest.take(BODY_LINES)).collect::<Vec<_>>().join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::lost;
+
+    #[test]
+    fn a_name_that_differs_from_run_to_run_is_the_same_test() {
+        for (before, after) in [
+            ("finds 3f2b8c1e-9d4a-4e7b-a1c2-0b9e8d7c6f5a", "finds a07c55d2-1b3e-4f60-8c9d-e2f1a0b3c4d5"),
+            ("listens on 4312", "listens on 871"),
+            ("writes to /tmp/app-XkQzPw", "writes to /tmp/app-bRtYuI"),
+            ("keeps k3j9x0qa", "keeps zzpqrwmn"),
+            ("at Thu Dec 31 2026 23:59:58", "at Fri Jan 01 2027 00:00:03"),
+        ] {
+            assert!(lost([before].into_iter(), [after].into_iter(), &[]).is_empty(), "{before}");
+            assert_eq!(lost([before, before].into_iter(), [after].into_iter(), &[]).len(), 1, "{before}");
+        }
+    }
+
+    #[test]
+    fn another_test_does_not_pass_for_it() {
+        assert_eq!(lost(["adds numbers"].into_iter(), ["adds strings"].into_iter(), &[]), ["adds numbers"]);
+        let added = [("", "it('reads v2', () => {})")];
+        assert_eq!(lost(["reads v1"].into_iter(), ["reads v2"].into_iter(), &added), ["reads v1"]);
+    }
 }

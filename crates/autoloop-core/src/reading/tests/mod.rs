@@ -7,6 +7,9 @@ mod lines;
 pub(crate) mod lost;
 mod names;
 mod rspec;
+mod stream;
+mod summaries;
+mod swift;
 
 use crate::data::state::Measurement;
 pub use crate::data::state::counts::TestCounts;
@@ -21,10 +24,10 @@ const LINE_BYTES: usize = 1024;
 pub struct Tally {
     line: Vec<u8>,
     bytes: u64,
-    reader: lines::Reader,
-    names: names::Reader,
+    output: stream::Stream,
     highlights: highlights::Reader,
     reports: Option<(TestCounts, names::Names)>,
+    own_reports: Option<(TestCounts, names::Names)>,
 }
 
 impl Tally {
@@ -45,9 +48,15 @@ impl Tally {
         *counts += junit::read(xml, names, &mut self.highlights);
     }
 
+    /// Takes a JUnit XML report of Maven, Gradle or Playwright. The tests that other runners print count beside it.
+    pub fn feed_runners_report(&mut self, xml: impl std::io::BufRead) {
+        let (counts, names) = self.own_reports.get_or_insert_default();
+        *counts += junit::read(xml, names, &mut self.highlights);
+    }
+
     /// Takes the names in RSpec's JSON report.
     pub fn feed_rspec(&mut self, json: impl std::io::BufRead) {
-        rspec::read(json, &mut self.names.found);
+        rspec::read(json, &mut self.output.names.found);
     }
 
     /// The sum. `None` if nothing in the output was a count.
@@ -64,10 +73,20 @@ impl Tally {
     #[must_use]
     pub fn describe(mut self, mut run: Measurement) -> Measurement {
         self.end_line();
-        let printed = || Some((self.reader.finish()?, self.names.found));
-        if let Some((counts, names)) = self.reports.or_else(printed) {
-            run.tests = Some(counts);
-            (run.passed_tests, run.failed_tests) = names.matching(counts);
+        let mut suites = self.output.finish(self.own_reports.is_some(), run.exit_code == Some(0));
+        suites.extend(self.own_reports);
+        let suites = self.reports.map_or(suites, |reports| vec![reports]);
+        if !suites.is_empty() {
+            (run.tests, run.passed_tests, run.failed_tests) = (None, Some(Vec::new()), Vec::new());
+        }
+        for (counts, names) in suites {
+            *run.tests.get_or_insert_default() += counts;
+            let (passed, failed) = names.matching(counts);
+            run.failed_tests.extend(failed);
+            match (&mut run.passed_tests, passed) {
+                (Some(all), Some(passed)) => all.extend(passed),
+                _ => run.passed_tests = None,
+            }
         }
         run.printed = self.bytes;
         run.highlights = self.highlights.finish(run.failures() > 0);
@@ -80,9 +99,8 @@ impl Tally {
         let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
         let plain = line.contains('\x1b').then(|| text::plain(line)).or_else(|| go_event(line));
         let line = plain.as_deref().unwrap_or(line).trim_end();
-        let is_count = self.reader.read(line);
-        let result = self.names.read(line);
-        self.highlights.read(line, result, is_count);
+        let reading = self.output.read(line, 0);
+        self.highlights.read(line, reading.result, reading.is_count);
         self.line.clear();
     }
 }

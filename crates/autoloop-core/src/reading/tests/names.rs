@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::swift;
 use crate::data::state::counts::TestCounts;
 use crate::data::text;
 
@@ -20,7 +21,7 @@ pub(super) enum Outcome {
 }
 
 /// For each runner, a line that gives one test's result. The name is all the groups, joined.
-const LINES: [(Outcome, &str); 26] = [
+const LINES: [(Outcome, &str); 28] = [
     // cargo test, whose documentation tests are named without their line
     (Outcome::Passed, r"^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))? \.\.\. ok$"),
     (Outcome::Failed, r"^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))? \.\.\. FAILED$"),
@@ -50,6 +51,8 @@ const LINES: [(Outcome, &str); 26] = [
     // dotnet test
     (Outcome::Passed, r"^  Passed (.+) \[[^\]]*s\]$"),
     (Outcome::Failed, r"^  Failed (.+) \[[^\]]*s\]$"),
+    (Outcome::Passed, r"^passed (.+) \((?:\d+(?:[dhms]|ms) ?)+\)$"),
+    (Outcome::Failed, r"^failed (?:\(canceled\) )?(.+) \((?:\d+(?:[dhms]|ms) ?)+\)$"),
     // Deno
     (Outcome::Passed, r"^(\S.*) \.\.\. ok \(\S+s\)$"),
     (Outcome::Failed, r"^(\S.*) \.\.\. FAILED(?: \(due to .*\))? \(\S+s\)$"),
@@ -64,6 +67,8 @@ const LINES: [(Outcome, &str); 26] = [
 const NO_TEST: &str = concat!(
     r"(?i: # (?:skip|todo)\b)|^failing tests:$|^Test suite failed to run$|^Console$|\(\d+ tests?(?: \|.*)?\)$",
     r"|\._FailedTest\b",
+    // The summaries of Swift Testing, and Playwright's list, whose names change with their lines.
+    r"|^(?:Test run with|Suite) .* passed after |:\d+:\d+ › ",
 );
 
 struct Patterns {
@@ -83,10 +88,10 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
     file: text::pattern(r"^(?:/.*|\S+)\.[cm]?[jt]sx?$"),
     unittest: text::pattern(r"^(FAIL: |ERROR: )?(\w+) \(([\w.]+)\)(?: |$)"),
     mocha_failure: text::pattern(r"^ +\d+\) (.*[^:])$"),
-    mocha_summary: text::pattern(r"^  \d+ passing"),
+    mocha_summary: text::pattern(r"^  \d+ passing|^Finished in .*async"),
 });
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Names {
     passed: Vec<String>,
     failed: Vec<String>,
@@ -121,12 +126,12 @@ impl Names {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Reader {
     pub(super) found: Names,
     /// unittest names a test when it begins, and what the test prints comes before its `ok`.
     running: Option<String>,
-    /// Numbered lines are mocha's failures if its summary follows them.
+    /// Numbered lines are the failures of mocha or ExUnit if its summary follows them.
     numbered: Vec<String>,
     /// minitest lists a skipped test as it does a failed one, under another heading.
     follows_skip: bool,
@@ -173,6 +178,10 @@ impl Reader {
 }
 
 fn result(line: &str) -> Option<(Outcome, String)> {
+    if let Some((name, counts)) = swift::result(line) {
+        let outcome = if counts.failed > 0 { Outcome::Failed } else { Outcome::Passed };
+        return (counts.skipped == 0).then(|| (outcome, name.to_owned()));
+    }
     let nth = PATTERNS.any.matches(line).into_iter().next()?;
     let groups = PATTERNS.each[nth].captures(line)?;
     let parts: Vec<_> = groups.iter().skip(1).flatten().map(|part| part.as_str()).collect();

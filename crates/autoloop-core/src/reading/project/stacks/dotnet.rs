@@ -15,7 +15,14 @@ pub(super) const STACK: Stack = Stack {
     runners: &[TestRunner::asked("dotnet test", r#" --logger "console;verbosity=normal""#, "")],
     recipe: |folder| {
         let project = shell::quote(folder.find(MANIFESTS).next().unwrap_or_default());
-        Ok(Recipe::testing(format!("dotnet test {project}"))
+        // On Microsoft.Testing.Platform, a flag says which kind of file it is.
+        let is_platform = folder.read("global.json").is_some_and(|it| it.contains("Microsoft.Testing.Platform"));
+        let kind = match is_platform {
+            true if project.contains(".sln") => "--solution ",
+            true => "--project ",
+            false => "",
+        };
+        Ok(Recipe::testing(format!("dotnet test {kind}{project}"))
             .after(format!("dotnet restore {project}"))
             .yielding()
             .with(Kind::Format, format!("dotnet format {project} --verify-no-changes"))

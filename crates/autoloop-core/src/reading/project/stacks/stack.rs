@@ -3,6 +3,14 @@
 use super::recipe::Recipe;
 use crate::reading::files::Folder;
 
+/// A list of caches, and those that only a Mac has. No folder of a Mac's is made elsewhere.
+macro_rules! caches {
+    ($everywhere:literal, on_a_mac: $more:literal) => {
+        if cfg!(target_os = "macos") { concat!($everywhere, " ", $more) } else { $everywhere }
+    };
+}
+pub(super) use caches;
+
 /// A language with its tools. Lists are parted by spaces, and a name may hold one `*`.
 ///
 /// Paths start at the home directory with `~`, or at a variable's value with `$NAME`.
