@@ -60,6 +60,11 @@ fn each_stack_gives_its_commands() {
         (&[("Makefile", "all:\n")], "|"),
         (&[("justfile", "set shell := ['sh']\n@test filter='':\n    ./run")], "| just test"),
         (&[("pom.xml", "")], "| mvn -B test"),
+        (&[("pom.xml", "maven-failsafe-plugin")], "| mvn -B verify"),
+        (
+            &[("a.csproj", ""), ("global.json", r#"{"test": {"runner": "Microsoft.Testing.Platform"}}"#)],
+            "dotnet restore a.csproj | dotnet test --project a.csproj",
+        ),
         (&[("build.gradle.kts", ""), ("gradlew", "")], "| ./gradlew --no-daemon test"),
         (&[("My App.sln", ""), ("a.csproj", "")], "dotnet restore 'My App.sln' | dotnet test 'My App.sln'"),
         (

@@ -4,7 +4,8 @@ use autoloop_tests::project::Project;
 
 use crate::project;
 
-const SUMMARY: &str = r"printf 'Test run summary: Passed!\n  total: %s\n  failed: 0\n  succeeded: %s\n  skipped: 0\n' $n $n";
+const SUMMARY: &str =
+    r"printf 'Test run summary: Passed!\n  total: %s\n  failed: 0\n  succeeded: %s\n  skipped: 0\n' $n $n";
 
 /// Its `dotnet` notes how it is called, does `first`, and then passes a test for each line of a file.
 fn with_runner(first: &str) -> Project {

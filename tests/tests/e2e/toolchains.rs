@@ -32,13 +32,18 @@ fn script_tests(first_line: &str) -> String {
 
 /// Two packages, one on node's runner with a name that is never the same, and one on mocha's or Jest's.
 fn monorepo(manifest: &str, runner: &str, more: &[(&str, &str)], install: &str) -> Project {
-    let shop = format!(r#"{{"name": "shop", "version": "1.0.0", "scripts": {{"test": "{runner}"}}, "devDependencies": {{"{runner}": "*"}}}}"#);
+    let shop = format!(
+        r#"{{"name": "shop", "version": "1.0.0", "scripts": {{"test": "{runner}"}}, "devDependencies": {{"{runner}": "*"}}}}"#
+    );
     let tests = script_tests("const test = it;");
     let files = [
         ("package.json", manifest),
         (".gitignore", IGNORED),
         ("packages/ids/package.json", r#"{"name": "ids", "version": "1.0.0", "scripts": {"test": "node --test"}}"#),
-        ("packages/ids/ids.test.js", "require('node:test')(`finds ${require('node:crypto').randomUUID()}`, () => {});\n"),
+        (
+            "packages/ids/ids.test.js",
+            "require('node:test')(`finds ${require('node:crypto').randomUUID()}`, () => {});\n",
+        ),
         ("packages/shop/package.json", &shop),
         ("packages/shop/sum.js", SUM),
         ("packages/shop/test.js", &tests),
@@ -59,7 +64,8 @@ fn workspaces(more: &str) -> String {
 #[test]
 #[ignore = "needs the toolchains"]
 fn turborepo_that_shows_only_failures() {
-    let more = r#", "packageManager": "npm@10.0.0", "scripts": {"test": "turbo test"}, "devDependencies": {"turbo": "^2.8"}"#;
+    let more =
+        r#", "packageManager": "npm@10.0.0", "scripts": {"test": "turbo test"}, "devDependencies": {"turbo": "^2.8"}"#;
     let config = [("turbo.json", r#"{"tasks": {"test": {"outputLogs": "errors-only", "inputs": ["package.json"]}}}"#)];
     monorepo_keeps_its_tests(&monorepo(&workspaces(more), "jest", &config, "npm install"));
 }
@@ -144,8 +150,13 @@ fn maven_with_a_module_far_down() {
         <maven.compiler.target>8</maven.compiler.target></properties><dependencies><dependency><groupId>junit</groupId>\
         <artifactId>junit</artifactId><version>4.x</version></dependency></dependencies></project>";
     let (tests, source) = ("a/b/shop/src/test/java/SumTest.java", "a/b/shop/src/main/java/Sum.java");
-    let files =
-        [("pom.xml", parent), ("a/b/shop/pom.xml", module), (".gitignore", "target\n"), (tests, JAVA_TESTS), (source, JAVA_SUM)];
+    let files = [
+        ("pom.xml", parent),
+        ("a/b/shop/pom.xml", module),
+        (".gitignore", "target\n"),
+        (tests, JAVA_TESTS),
+        (source, JAVA_SUM),
+    ];
     let project = with_tools(&files, &[]);
     // Java takes the home folder from the account, whatever HOME says.
     project.tool("mvn", r#"MAVEN_OPTS="-Duser.home=$HOME" exec /usr/bin/mvn "$@""#);

@@ -115,8 +115,9 @@ fn the_summaries_of_dotnet_swift_and_newer_elixirs_are_read() {
         \t Executed 2 tests, with 1 test skipped and 0 failures (0 unexpected) in 0.1 (0.1) seconds\n\
         ◇ Test b() started.\n✔ Test b() passed after 0.001 seconds.\n✘ Test \"Is c\" failed after 0.1 seconds with 2 issues.\n\
         ✔ Suite T passed after 0.1 seconds.\n✘ Test run with 2 tests failed after 0.1 seconds with 2 issues.";
-    let elixirs = ["3 tests, 1 failure (1 excluded)", "Result: 2/3 passed (1/1 doctest, 1/2 tests), 1 skipped\nFailed: 1 test"]
-        .map(|summary| format!("Finished in 0.1 seconds (0.1s async, 0.00s sync)\n\n{summary}"));
+    let elixirs =
+        ["3 tests, 1 failure (1 excluded)", "Result: 2/3 passed (1/1 doctest, 1/2 tests), 1 skipped\nFailed: 1 test"]
+            .map(|summary| format!("Finished in 0.1 seconds (0.1s async, 0.00s sync)\n\n{summary}"));
     for output in [short, long, platform, swift, &elixirs[0], &elixirs[1]] {
         assert_eq!(count(output.as_bytes(), 64), Some(TestCounts::new(2, 1, 1)), "{output}");
     }

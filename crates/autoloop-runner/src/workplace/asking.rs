@@ -65,7 +65,8 @@ pub(super) fn command(job: &CommandJob, worktree: &Path, scratch: &Path, asked: 
 /// Whether anything that the job may run would notice that it is asked.
 pub(super) fn adds_to(job: &CommandJob, site: &Site) -> bool {
     let Users { node, rake, rspec } = Users::of(job, &site.worktree);
-    let pytest = job.command.contains("pytest") || ["pyproject.toml", "setup.py"].iter().any(|it| site.worktree.join(it).exists());
+    let pytest = job.command.contains("pytest")
+        || ["pyproject.toml", "setup.py"].iter().any(|it| site.worktree.join(it).exists());
     runs_tests(job) && (node || rake || rspec || pytest || script(job, &site.worktree) != job.command)
 }
 
@@ -194,7 +195,10 @@ mod tests {
         ] {
             assert_eq!(with_flags(command, Flags::default()), asked);
         }
-        assert_eq!(with_flags("go test ./...", Flags { stops_early: true, ..Flags::default() }), "go test -v -failfast ./...");
+        assert_eq!(
+            with_flags("go test ./...", Flags { stops_early: true, ..Flags::default() }),
+            "go test -v -failfast ./..."
+        );
         let platform = Flags { is_testing_platform: true, ..Flags::default() };
         assert_eq!(with_flags("dotnet test --no-build", platform), "dotnet test --output Detailed --no-build");
     }

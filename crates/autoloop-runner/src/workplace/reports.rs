@@ -63,7 +63,7 @@ impl Reports {
 /// Gradle leaves the reports of a task that is up to date, and also of one that has been switched off. Without its own
 /// record of their results it writes those of the first kind again, so only new reports need be believed.
 pub(super) fn have_gradle_write_anew(job: &CommandJob, site: &Site) {
-    if asking::runs_tests(job) && usual(job, site).iter().any(|glob| glob.contains("test-results")) {
+    if usual(job, site).iter().any(|glob| glob.contains("test-results")) {
         let records = Vec::from_iter(glob::Pattern::new("**/test-results/*/binary/*"));
         matching(&site.worktree, &records).iter().for_each(|file| _ = fs::remove_file(file));
     }
@@ -71,9 +71,12 @@ pub(super) fn have_gradle_write_anew(job: &CommandJob, site: &Site) {
 
 /// A script or a Makefile may start the runner, so the project's stacks count as well as the command's words.
 fn usual(job: &CommandJob, site: &Site) -> BTreeSet<&'static str> {
+    if !asking::runs_tests(job) {
+        return BTreeSet::new();
+    }
     let named = STACKS.iter().flat_map(|stack| stack.runners).filter(|runner| job.command.contains(runner.words));
     let present = own_places::stacks(site, &job.folders).into_iter().flat_map(|stack| stack.runners);
-    named.chain(present).filter_map(|runner| runner.reports).filter(|_| asking::runs_tests(job)).collect()
+    named.chain(present).filter_map(|runner| runner.reports).collect()
 }
 
 /// No link is followed, since an agent may have made it.

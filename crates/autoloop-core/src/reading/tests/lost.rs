@@ -49,7 +49,9 @@ fn take(gained: &mut BTreeMap<String, usize>, name: &str) -> bool {
 /// A test's name without its file, its suite and its parameters, and without what differs from run to run.
 fn own_name(name: &str) -> String {
     static PASSING: LazyLock<Regex> = LazyLock::new(|| {
-        text::pattern(r"[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|0x[[:xdigit:]]+|[[:xdigit:]]{16,}|\d{5,}")
+        text::pattern(
+            r"[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|0x[[:xdigit:]]+|[[:xdigit:]]{16,}|\d{5,}",
+        )
     });
     static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^(\S+?)[\[(].*[\])]$|^((?:Test|Fuzz)\w*)/"));
     let name = PARAMETERS.captures(name).and_then(|parts| parts.get(1).or(parts.get(2))).map_or(name, |it| it.as_str());

@@ -16,8 +16,7 @@ const MOST_LABELS: usize = 5000;
 
 /// `[web]:` of Yarn, `[0]` of concurrently, `web:test:` of Turborepo, `web:` of Nx and Lerna, `apps/web test:` of pnpm
 /// and Bun, and `web-1  |` of Docker Compose.
-static LABEL: LazyLock<Regex> =
-    LazyLock::new(|| text::pattern(r"^(\[[^\]]+\]:?|\S+:|\S+ \S+:|\S+ +\|)(?: |$)"));
+static LABEL: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"^(\[[^\]]+\]:?|\S+:|\S+ \S+:|\S+ +\|)(?: |$)"));
 
 /// Maven marks its own lines, and they are all of one program.
 const LOG_LEVELS: [&str; 3] = ["[INFO]", "[WARNING]", "[ERROR]"];

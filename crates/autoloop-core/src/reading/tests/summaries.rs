@@ -84,7 +84,8 @@ impl ExUnit {
             return Some(TestCounts::new(passed, ran.saturating_sub(passed).saturating_add(failed), skipped));
         }
         // What stands in brackets is not among the tests before it.
-        let listed = line.split('(').next().filter(|listed| listed.contains(" failure") && !line.contains("example"))?;
+        let listed =
+            line.split('(').next().filter(|listed| listed.contains(" failure") && !line.contains("example"))?;
         let total = sum(listed, &|kind| !is_skip(kind) && !is_failure(kind));
         Some(TestCounts::new(total.saturating_sub(failed).saturating_sub(sum(listed, &is_skip)), failed, skipped))
     }

@@ -9,7 +9,10 @@ pub(super) const MAVEN: Stack = Stack {
     dependency_lists: "pom.xml",
     dependency_pattern: r"(?s)<dependency>.*?<artifactId>([^<]+)",
     caches: "~/.m2/repository/ ~/.m2/wrapper/ $MAVEN_USER_HOME/wrapper/",
-    runners: &[TestRunner::reporting("mvn", "surefire-reports/*.xml"), TestRunner::reporting("mvn", "failsafe-reports/*.xml")],
+    runners: &[
+        TestRunner::reporting("mvn", "surefire-reports/*.xml"),
+        TestRunner::reporting("mvn", "failsafe-reports/*.xml"),
+    ],
     recipe: |folder| {
         let maven = program(folder, "mvnw", "mvn");
         let has = |plugin| folder.read("pom.xml").is_some_and(|pom| pom.contains(plugin));
