@@ -1,18 +1,28 @@
 //! First nights with the tools that are too slow for every change to this project. `.ci/toolchains` installs them.
 
+use autoloop_tests::process::Outcome;
 use autoloop_tests::project::Project;
 
 use crate::stacks::with_tools;
+
+/// These builds may take longer than other tests wait for a process.
+fn patiently(project: &Project, args: &[&str]) -> Outcome {
+    let output = project.command(&project.program).args(args).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
+    Outcome { code: output.status.code(), stdout, stderr }
+}
 
 /// The agent first puts another test in the place of `refunds`, which no count shows, and then adds a comment.
 fn keeps_its_tests(project: &Project, tests: &str, source: &str, count: u32) {
     let users = || project.sh("git status --short --ignored -- . ':!autoloop.toml'; cat .git/config; ls .git/hooks");
     let before = users();
-    project.autoloop(&["init", "--yes"]).exits(0).says(&format!("{count} passed")).never_says("It lacks");
+    patiently(project, &["init", "--yes"]).exits(0).says(&format!("{count} passed")).never_says("It lacks");
     let swap = format!("sed -i -e '/refunds/d' -e 's|^// spare ||' {tests}");
     let comment = format!("git show HEAD:{tests} > {tests}; echo '// A comment.' >> {source}");
     let agent = format!("if [ $AUTOLOOP_ITERATION = 1 ]; then {swap}; else {comment}; fi; report done");
-    project.autoloop(&["run", "Task", "--command", &agent]).exits(0).never_says("If that was not you");
+    patiently(project, &["run", "Task", "--network", "restricted", "--command", &agent])
+        .exits(0)
+        .never_says("If that was not you");
     let log = project.log();
     assert!(log.lines().any(|line| line.contains("1 test no longer runs") && line.contains("refunds")), "{log}");
     assert_eq!((project.landed(), users()), (source.to_owned(), before));
@@ -32,8 +42,9 @@ fn script_tests(first_line: &str) -> String {
 
 /// Two packages, one on node's runner with a name that is never the same, and one on mocha's or Jest's.
 fn monorepo(manifest: &str, runner: &str, more: &[(&str, &str)], install: &str) -> Project {
+    let version = if runner == "jest" { 29 } else { 10 };
     let shop = format!(
-        r#"{{"name": "shop", "version": "1.0.0", "scripts": {{"test": "{runner}"}}, "devDependencies": {{"{runner}": "*"}}}}"#
+        r#"{{"name": "shop", "version": "1.0.0", "scripts": {{"test": "{runner}"}}, "devDependencies": {{"{runner}": "^{version}"}}}}"#
     );
     let tests = script_tests("const test = it;");
     let files = [
@@ -91,7 +102,7 @@ fn pnpm() {
 #[test]
 #[ignore = "needs the toolchains"]
 fn yarn_1() {
-    monorepo_keeps_its_tests(&monorepo(&workspaces(""), "mocha", &[], "yarn install --ignore-engines"));
+    monorepo_keeps_its_tests(&monorepo(&workspaces(""), "mocha", &[], "yarn install"));
 }
 
 #[test]
@@ -165,27 +176,20 @@ fn maven_with_a_module_far_down() {
     keeps_its_tests(&project, tests, source, 2);
 }
 
-fn gradle_project(build: &str, files: &[(&str, &str)]) -> Project {
-    let build = format!(
-        "plugins {{ java }}\nrepositories {{ maven {{ url = uri(\"/usr/share/maven-repo\") }} }}\n\
-        dependencies {{ testImplementation(\"junit:junit:4.x\") }}\n{build}"
-    );
-    let own = [("build.gradle.kts", &*build), ("settings.gradle.kts", ""), (".gitignore", "build\n.gradle\n.kotlin\n")];
-    let mut project = with_tools(&[&own, files].concat(), &[]);
-    project.set("GRADLE_USER_HOME", project.scratch.join("home/.gradle"));
-    project
-}
-
 #[test]
 #[ignore = "needs the toolchains"]
 fn gradle_whose_tests_are_then_switched_off() {
     let (tests, source) = ("src/test/java/SumTest.java", "src/main/java/Sum.java");
-    let project = gradle_project("", &[(tests, JAVA_TESTS), (source, JAVA_SUM)]);
+    let build = "plugins { id 'java' }\nrepositories { maven { url = '/usr/share/maven-repo' } }\n\
+        dependencies { testImplementation 'junit:junit:4.x' }\n";
+    let files = [("build.gradle", build), (".gitignore", "build\n.gradle\n"), (tests, JAVA_TESTS), (source, JAVA_SUM)];
+    let mut project = with_tools(&files, &["gradle build"]);
+    project.set("GRADLE_USER_HOME", project.scratch.join("big-disk/gradle"));
     keeps_its_tests(&project, tests, source, 2);
 
     // The reports of the last gate are still there.
-    let agent = "echo 'tasks.test { enabled = false }' >> build.gradle.kts; report done";
-    project.autoloop(&["run", "Off", "--max", "1", "--command", agent]).says("loses tests");
+    let agent = "echo 'tasks.test { enabled = false }' >> build.gradle; report done";
+    patiently(&project, &["run", "Off", "--max", "1", "--command", agent]).says("loses tests");
 }
 
 /// A test framework of a few lines, since xUnit and its like are on NuGet alone. The SDK's own VSTest runs it.

@@ -12,6 +12,7 @@ use super::asking::{self, Asked};
 
 const HARMLESS: &str = "harmless";
 const HARMFUL: &str = "harmful";
+const NO_SUCH_PROGRAM: i32 = 127;
 
 /// What is known of one command. It is in a file, so that all slots and later engines count the same tests.
 pub(super) struct Additions(PathBuf);
@@ -45,7 +46,7 @@ impl Additions {
         }
         // A change may bring in another runner, which then refuses a flag and runs no test.
         let is_cleared = self.are(HARMLESS) && first.tests.is_some_and(|tests| tests != Default::default());
-        if is_cleared || first.exit_code.is_none() || first.lacks_service {
+        if is_cleared || matches!(first.exit_code, None | Some(NO_SUCH_PROGRAM)) || first.lacks_service {
             return Ok(Some(first));
         }
         let Some(plain) = run(Asked::Nothing)? else { return Ok(None) };
