@@ -104,3 +104,9 @@ fn a_gate_with_far_fewer_tests_than_the_files_define_is_widened_and_says_so() {
     assert_eq!(tryout.settings().gate(), Some("npm test smoke && npm test"));
     assert!(tryout.account().contains("It finds 4 tests, and the project's files seem to define 10."));
 }
+
+#[test]
+fn a_comparison_with_what_is_committed_follows_the_steps_that_it_judges() {
+    let (tryout, _) = with_job("{steps: [{run: npm test}, {run: git diff --exit-code}]}", &[]);
+    assert_eq!(tryout.settings().final_gate(), Some("npm test && git diff --exit-code"));
+}

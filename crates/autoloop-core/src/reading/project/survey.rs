@@ -11,7 +11,7 @@ use super::step::{Authority, Kind, Omission, Step};
 use crate::data::globs::with_folders;
 use crate::data::state::Settings;
 use crate::reading::files::{Files, fits};
-use crate::reading::shell::{cannot_fail, chainable, in_folder, with_variables};
+use crate::reading::shell::{cannot_fail, chain, chainable, in_folder, with_variables};
 use crate::reading::tasks::expansion;
 
 /// The names of the tasks that are taken when CI does not say, best first.
@@ -130,6 +130,14 @@ impl Reader<'_> {
                 (Err(why), _) => omit(&why),
                 _ if cannot_fail(&command.text) => omit(ci::MAY_FAIL),
                 (_, Meaning::Endless) => omit("it seems to serve, watch, measure or tidy, and not to check"),
+                // It judges what the steps before it have written, so it is nothing without them.
+                (_, Meaning::Unknown) if demands_clean_tree(&command.text) => {
+                    let earlier =
+                        self.survey.steps.iter().filter(|it| it.source == job.source && it.kind != Kind::SetUp);
+                    let all = earlier.map(|it| it.command.clone()).chain([in_folder(&command.folder, &command.text)]);
+                    let (command, part) = (chain(all).unwrap_or_default(), part.folder.path.clone());
+                    self.push(Step { command, part, needs: needs.clone(), ..demanded(Kind::Further) });
+                }
                 // Only a task or a script of the project's own can be read before it is tried.
                 (_, Meaning::Unknown) if !is_own_task(self.files, command) => {
                     omit("it is neither a known check nor one of the project's own tasks");
