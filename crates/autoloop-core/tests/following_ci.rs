@@ -9,8 +9,10 @@ use autoloop_core::project;
 use autoloop_core::state::State;
 use autoloop_core::tryout::Tryout;
 
-const NODE: (&str, &str) =
-    ("package.json", r#"{"scripts": {"test": "tap", "size": "size-limit", "unit": "tap unit"}}"#);
+const NODE: (&str, &str) = (
+    "package.json",
+    r#"{"scripts": {"test": "tap", "size": "size-limit", "unit": "tap unit", "fresh": "prisma migrate reset"}}"#,
+);
 const LOCK: (&str, &str) = ("package-lock.json", "");
 const STALE: &str =
     "npm error `npm ci` can only install packages when your package.json and package-lock.json are in sync.";
@@ -55,11 +57,13 @@ fn every_shard_is_in_the_gate_and_one_version_of_node_is_enough() {
 
 #[test]
 fn a_task_with_an_unknown_name_is_tried_and_placed_by_what_it_does() {
-    let (tryout, ran) =
-        with_job("{steps: [{run: npm test}, {run: npm run unit}, {run: npm run size}, {run: rm -r x}]}", &[]);
+    let (tryout, ran) = with_job(
+        "{steps: [{run: npm test}, {run: npm run unit}, {run: npm run size}, {run: rm -r x}, {run: npm run fresh}]}",
+        &[],
+    );
     let settings = tryout.settings();
     assert_eq!((settings.gate(), settings.final_gate()), (Some("npm test && npm run unit"), Some("npm run size")));
-    assert!(!ran.contains(&"rm -r x".to_owned()));
+    assert!(ran.iter().all(|command| !command.contains("rm -r") && !command.contains("fresh")), "{ran:?}");
 }
 
 #[test]
@@ -109,4 +113,14 @@ fn a_gate_with_far_fewer_tests_than_the_files_define_is_widened_and_says_so() {
 fn a_comparison_with_what_is_committed_follows_the_steps_that_it_judges() {
     let (tryout, _) = with_job("{steps: [{run: npm test}, {run: git diff --exit-code}]}", &[]);
     assert_eq!(tryout.settings().final_gate(), Some("npm test && git diff --exit-code"));
+}
+
+#[test]
+fn an_axis_is_not_taken_for_a_machine_by_a_part_of_its_name() {
+    for axis in ["ci_node_index", "target"] {
+        let job = format!(
+            "{{strategy: {{matrix: {{{axis}: [a, b]}}}}, steps: [{{run: 'npm test ${{{{ matrix.{axis} }}}}'}}]}}"
+        );
+        assert_eq!(with_job(&job, &[]).0.settings().gate(), Some("npm test a && npm test b"));
+    }
 }

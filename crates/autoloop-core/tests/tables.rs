@@ -62,6 +62,7 @@ fn what_is_ambiguous_is_named() {
         ("Name,Task,Status\nAl,Round,open\n", "the columns `Name` and `Task` could both be the title"),
         ("title,status,state\nRound,open,CA\n", "the columns `status` and `state`"),
         ("title,Status\nRound,open\nSum,Erledigt\n", "line 3: the column `Status` has `Erledigt`"),
+        ("title,done\nRound,due 2027\n", "the column `done` has `due 2027`"),
         ("title,done\nRound,half\n", "the column `done` has `half`"),
         ("title,status\nRound, then sum,open\n", "line 2: it has more cells than the header"),
         ("status,title\nopen,\"Round\nopen,Sum\n", "line 2: a quote is opened here"),
@@ -87,5 +88,8 @@ fn yaml_has_the_keys_of_json() {
 #[test]
 fn markdown_with_commas_and_colons_stays_markdown() {
     assert_eq!(read("- [ ] Show id, title, status\n  - title: in bold\n"), ["1 open Show id, title, status"]);
+    assert_eq!(read("Export the columns id, title, status\n- [ ] Round\n"), ["1 open Round"]);
+    assert_eq!(read("- fix: a crash\n- task: the docs\n"), ["1 open fix: a crash", "2 open task: the docs"]);
+    assert_eq!(read("title,status,resolution\nRound,Open,N/A\n"), ["1 open Round"]);
     assert_eq!(read("- fix: the title\n- docs: the name\n"), ["1 open fix: the title", "2 open docs: the name"]);
 }

@@ -31,3 +31,10 @@ fn one_failure_by_chance_does_not_take_the_flag_away() {
     project.run("seq 3 > cases; report done", &["Task", "--verify", "dotnet test"]).exits(0);
     assert_eq!(project.out("calls").lines().filter(|call| *call == "test").count(), 1);
 }
+
+#[test]
+fn a_change_after_which_the_flag_is_refused_does_not_land() {
+    let project = with_runner(r#"[ $# = 1 ] || [ ! -e strict ] || { echo "Unknown option '$2'"; exit 5; }"#);
+    project.run("touch strict; report done", &["Task", "--verify", "dotnet test"]).exits(3);
+    assert_eq!(project.landed(), "");
+}

@@ -40,7 +40,7 @@ fn after_a_kill_it_takes_neither_the_start_nor_the_candidate() {
     let engine = project.launch(&format!("rm broken; {NESTED}"), &["--max", "3", "--verify", gate]);
     project.out("gate");
     engine.kill();
-    project.sh("rm -r ~/.local; git worktree prune; git gc -q --prune=now");
+    project.sh("rm -r ~/autoloop-work; git worktree prune; git gc -q --prune=now");
     project.autoloop(&["run"]).exits(0);
     assert_eq!(project.landed(), "deep/er/kept deep/er/task deep/er/theirs");
     assert_whole_and_unpinned(&project);

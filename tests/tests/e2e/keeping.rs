@@ -14,7 +14,7 @@ fn kept(project: &Project, path: &str) -> String {
 
 /// Runs a script in the run's own worktree, or in that of its first lane.
 fn in_worktree(project: &Project, lanes: &str, script: &str) {
-    let filter = if lanes == "1" { "grep -v lane-" } else { "grep lane-1/" };
+    let filter = if lanes == "1" { "grep -v lane-" } else { "grep lane-1-copy/" };
     project.sh(&format!(
         r#"cd "$(git worktree list --porcelain | sed -n 's/^worktree //p' | grep /worktrees/ | {filter})"; {script}"#
     ));

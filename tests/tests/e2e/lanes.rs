@@ -51,7 +51,7 @@ fn each_lane_has_its_own_places_and_is_shown() {
     project.autoloop(&["report", "--format", "html"]).says("Lane 3: ");
     assert!(project.sh("git for-each-ref refs/autoloop").is_empty() && worktrees(&project) >= 4);
     project.autoloop(&["clean"]).exits(0);
-    assert_eq!((worktrees(&project), project.sh("find ~/.local -name built")), (0, String::new()));
+    assert_eq!((worktrees(&project), project.sh("find ~/autoloop-work -name built")), (0, String::new()));
 }
 
 #[test]

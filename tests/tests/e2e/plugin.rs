@@ -95,7 +95,7 @@ fn the_skills_steps_need_no_terminal_and_send_nothing_before_the_users_word() {
     step("autoloop start --until 8h --no-push", &night).exits(0);
     project.wait_for_phase("ended");
     step("autoloop report", "").says("2 of 2 items done");
-    step("autoloop pr --dry-run", "").exits(0).says("Show prices");
+    step("autoloop pr < /dev/null", "").exits(1).says("Show prices");
     step("autoloop accept ID", "").exits(0);
     assert_eq!((project.sh("ls *.txt"), remote_branches()), ("1.txt".into(), "main".into()));
 }

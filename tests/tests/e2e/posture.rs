@@ -31,7 +31,7 @@ fn start(project: &Project, args: &[&str]) -> Option<Running> {
     let engine = project.spawn(&[&["run"], args].concat());
     if matches!(Fence::probe(), Fence::Missing(_)) {
         engine.finish().exits(1).says("no sandbox").says("--permission-mode unattended-full-access");
-        assert_eq!(project.sh("git branch --list 'autonomous/*'; ls ~"), "");
+        assert_eq!(project.sh("git branch --list 'autonomous/*'; ls ~ | sed /autoloop-work/d"), "");
         return None;
     }
     Some(engine)
@@ -40,7 +40,7 @@ fn start(project: &Project, args: &[&str]) -> Option<Running> {
 #[track_caller]
 fn assert_finished_inside(project: &Project, landed: &str) {
     assert_eq!([project.statuses(), project.landed()], ["a=gated b=gated", landed]);
-    assert_eq!(project.sh("ls ~"), "");
+    assert_eq!(project.sh("ls ~"), "autoloop-work");
 }
 
 /// Signals the engine once agent or gate hangs, sees that process end, and runs again.
@@ -104,7 +104,7 @@ fn a_state_from_the_remote_neither_lifts_the_fence_nor_changes_the_gate() {
 
     project.autoloop(&["run", "--max", "3"]).exits(0).says("the run kept its own");
     assert_eq!(project.statuses(), "a=gated b=gated added-1=gated");
-    assert_eq!([project.sh("ls ~"), clone.sh("ls ~")], ["", "escaped"]);
+    assert_eq!([project.sh("ls ~"), clone.sh("ls ~")], ["autoloop-work", "autoloop-work\nescaped"]);
 }
 
 #[test]
@@ -119,6 +119,6 @@ fn only_a_set_up_that_is_not_committed_runs_outside() {
         let args: Vec<_> = work.chain(["--command", DILIGENT, "--verify", GATE]).collect();
         let Some(engine) = start(&project, &args) else { return };
         engine.finish().exits(0);
-        assert_eq!(project.sh("ls ~"), if is_committed { "" } else { "set-up" }, "{path}");
+        assert_eq!(project.sh("ls ~"), if is_committed { "autoloop-work" } else { "autoloop-work\nset-up" }, "{path}");
     }
 }

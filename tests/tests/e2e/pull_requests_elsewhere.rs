@@ -120,3 +120,15 @@ fn work_on_a_copy_or_on_another_host_never_goes_to_the_original() {
     project.autoloop(&["pr", "--yes"]).exits(0).says("us/till is no fork");
     assert_eq!(ends(&forge), ["us/till into us/till main"]);
 }
+
+#[test]
+#[ignore = "needs gh"]
+fn a_request_that_is_open_within_a_fork_stays_there() {
+    let (project, forge) = morning_at(Service::GitHub);
+    fork(&project, &forge, "git@github.localhost:");
+    project.sh("git config remote.origin.gh-resolved base");
+    project.autoloop(&["pr", "a", "--yes"]).exits(0);
+    project.sh("git config --unset remote.origin.gh-resolved");
+    project.autoloop(&["pr", "--yes"]).exits(0).says("Updated");
+    assert_eq!(ends(&forge), ["me/till into me/till main"]);
+}

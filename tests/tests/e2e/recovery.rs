@@ -75,7 +75,7 @@ fn a_lost_worktree_is_rebuilt_and_set_up_again() {
     let args =
         ["--queue", project.queue(&["a", "b"]), "--max", "1", "--setup", "touch built", "--verify", "test -e built"];
     project.run(DILIGENT, &args).exits(3);
-    project.sh("rm -rf ~/.local; git worktree prune");
+    project.sh("rm -r ~/autoloop-work; git worktree prune");
     project.autoloop(&["run", "--max", "2"]).exits(0);
     assert_eq!(project.landed(), "a.txt b.txt");
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use autoloop_core::morning::{self, End, Hosted, Located, ORIGIN, Remote, UPSTREAM, Way};
 use autoloop_core::ports::{Forge, ForgeError};
+use autoloop_core::report::Fate;
 
 use crate::checkout::Checkout;
 use crate::error::{Refusal, Result};
@@ -45,9 +46,23 @@ impl Checkout {
         }
         let base = way.base.as_deref().or(run.state.parent_branch.as_deref()).ok_or(Refusal::NoBase)?;
         let mut push = self.push_end(base)?;
-        for branch in self.files(&run.state.branch).handover()?.sent.into_keys() {
+        let handover = self.files(&run.state.branch).handover()?;
+        for branch in handover.sent.keys().cloned() {
             let sent = Upstream { remote: push.remote.clone(), branch };
             push.is_fixed |= refs::read(&self.db.repo, &sent.tracking_ref())?.is_some();
+        }
+        // A pull request that is open within a fork stays there, whatever the default repository is now.
+        let onto = way.onto.as_deref().unwrap_or_default();
+        let is_there = |item| match handover.fate(item) {
+            Some(Fate::Sent { address: Some(address), branch }) if branch.starts_with(onto) => {
+                Hosted::of_page(address, "pull merge_requests")
+                    .is_some_and(|(home, _)| self.as_written(&push.remote).is_some_and(|own| own.is(&home)))
+            }
+            _ => false,
+        };
+        if way.base.is_none() && run.state.queue.iter().any(is_there) {
+            let branch = self.upstream(base).map_or(base.to_owned(), |tracked| tracked.branch);
+            return self.route_to(&format!("{}/{branch}", push.remote), true, push, forge);
         }
         self.route_to(base, way.base.is_some(), push, forge)
     }

@@ -63,10 +63,11 @@ impl Additions {
             self.note(HARMLESS);
             return Ok(Some(again));
         }
-        // Once the command has stood them, it is a change that does not, and that may never land.
-        if !self.are(HARMLESS) {
-            self.note(HARMFUL);
+        // Once the command has stood them, it is a change that does not, and it could hide a lost test.
+        if self.are(HARMLESS) {
+            return Ok(Some(again));
         }
+        self.note(HARMFUL);
         Ok(Some(plain))
     }
 

@@ -121,7 +121,6 @@ impl Environment<'_> {
             }
             own_places::assign(&mut command, annex, &stacks, self.trade == Trade::SetUp);
         }
-        self.trust_worktree(&mut command)?;
         let marker = Some(site.marker.clone());
         if self.confinement.is_none() {
             forbid_pushes(
@@ -143,6 +142,7 @@ impl Environment<'_> {
             }
             fence => {
                 command.env("GIT_CONFIG_NOSYSTEM", "1");
+                self.trust_worktree(&mut command)?;
                 fence.enclose(command, &self.bounds_for(&stacks)?, throwaway)?
             }
         };
@@ -157,7 +157,7 @@ impl Environment<'_> {
         Ok(Launch { marker, ..launch })
     }
 
-    /// mise and direnv trust a project's settings by its path. The process could run all that those name anyway.
+    /// mise and direnv trust a project's settings by its path. In the fence, those can harm nothing.
     fn trust_worktree(&self, command: &mut Command) -> io::Result<()> {
         let worktree = &self.site.worktree;
         command.env("MISE_TRUSTED_CONFIG_PATHS", worktree);

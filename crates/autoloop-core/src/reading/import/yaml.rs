@@ -18,7 +18,11 @@ pub(super) fn is_yaml(source: &str) -> bool {
     let mut lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let first = lines.find(|line| *line != "---").unwrap_or_default();
     let has_boxes = lines.any(|line| line.starts_with("- [ ]") || line.starts_with("- [x]"));
-    (KEY.is_match(first) || first == "-") && TITLE.is_match(source) && (!has_boxes || source.contains(": |"))
+    // In `- fix: the crash`, a word with a colon only begins a task.
+    let entries = source.lines().filter(|line| line.starts_with("- ")).count();
+    let titles = TITLE.find_iter(source).count();
+    let is_list_of_keys = titles > 0 && (titles >= entries || !first.starts_with('-'));
+    (KEY.is_match(first) || first == "-") && is_list_of_keys && (!has_boxes || source.contains(": |"))
 }
 
 pub(super) fn value(source: &str) -> Result<Value, Problem> {

@@ -2,6 +2,7 @@
 
 mod reset;
 mod structure;
+mod wordings;
 
 use std::sync::LazyLock;
 
@@ -95,9 +96,9 @@ pub fn classify(
     let in_words = lines.iter().find_map(|line| {
         if LOGIN.is_match(line) {
             Some(Trouble::Login(text::one_line(line, 200)))
-        } else if structure::lacks_credit(line) {
+        } else if wordings::lacks_credit(line) {
             Some(Trouble::Billing(text::one_line(line, 200)))
-        } else if TRANSIENT.is_match(line) && !structure::is_filtered(line) {
+        } else if TRANSIENT.is_match(line) && !wordings::is_filtered(line) {
             Some(Trouble::Transient(Outage::new(line, None)))
         } else {
             None

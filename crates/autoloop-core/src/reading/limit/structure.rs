@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Trouble;
+use super::wordings::{is_filtered, lacks_credit};
 use crate::data::session::Outage;
 use crate::data::text::pattern;
 
@@ -55,20 +56,6 @@ impl Failure<'_> {
             _ => Cause::Unknown,
         }
     }
-}
-
-/// No waiting brings it back.
-pub(super) fn lacks_credit(error: &str) -> bool {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)credit balance is too low|\binsufficient_quota\b"));
-    WORDS.is_match(error)
-}
-
-/// The provider would not finish this one answer, although its words may be those of a broken connection.
-pub(super) fn is_filtered(error: &str) -> bool {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)incomplete response returned|content[_ ]?(filter|policy)|\binvalid_prompt\b|usage polic(y|ies)")
-    });
-    WORDS.is_match(error)
 }
 
 /// Only this item's text can be the cause, so the others must not wait for it.

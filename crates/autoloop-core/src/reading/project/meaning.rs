@@ -94,6 +94,13 @@ pub(super) fn outward_word(script: &str) -> Option<String> {
     names.map(last).filter(|name| !fits("test_* *_test.* *.test.*", name)).flat_map(pieces).find(|it| fits(OUTWARD, it))
 }
 
+/// Whether a text names an address, a database or what is done to one.
+pub(super) fn speaks_of_data(text: &str) -> bool {
+    const WORDS: &str = "db *db database* *sql* postgres* pg redis* mongo* prisma drizzle knex sequelize typeorm alembic \
+        migrat* seed* reset drop truncate flush* purge wipe destroy docker* localhost curl wget";
+    text.contains("://") || text.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| fits(WORDS, word))
+}
+
 /// Whether shell text fails on any edit that is not committed, as an agent's are when the gate runs.
 pub(super) fn demands_clean_tree(script: &str) -> bool {
     let compares = |words: &Vec<String>| words.iter().any(|word| fits("--exit-code --quiet --porcelain*", word));

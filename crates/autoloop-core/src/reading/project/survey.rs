@@ -4,7 +4,7 @@ use super::census::defined_tests;
 use super::ci::{self, Command};
 use super::guess::FILL_SUBMODULES;
 use super::installs::{self, Install};
-use super::meaning::{Meaning, demands_clean_tree, meaning, outward_word};
+use super::meaning::{Meaning, demands_clean_tree, meaning, outward_word, speaks_of_data};
 use super::parts::{Part, parts};
 use super::pre_commit;
 use super::step::{Authority, Kind, Omission, Step};
@@ -95,6 +95,12 @@ fn is_own_task(files: &dyn Files, command: &Command) -> bool {
     expansion(files, &command.folder, &command.text).iter().skip(1).any(|text| !text.trim().is_empty())
 }
 
+/// The network may be open, and CI's database on `localhost` is the user's own here.
+fn may_change_data(files: &dyn Files, command: &Command) -> bool {
+    let texts = expansion(files, &command.folder, &command.text);
+    command.variables.values().chain(&texts).any(|text| speaks_of_data(text))
+}
+
 fn step(kind: Kind, authority: Authority, source: &str) -> Step {
     Step {
         kind,
@@ -141,6 +147,9 @@ impl Reader<'_> {
                 // Only a task or a script of the project's own can be read before it is tried.
                 (_, Meaning::Unknown) if !is_own_task(self.files, command) => {
                     omit("it is neither a known check nor one of the project's own tasks");
+                }
+                (_, Meaning::Unknown) if may_change_data(self.files, command) => {
+                    omit("it is no known check, and may change a database or a server");
                 }
                 (_, Meaning::Unknown) => {
                     // It may make what the tests need, or need what they make.

@@ -121,15 +121,17 @@ impl Columns {
                 one_line(cell, 40)
             )
         };
+        let is_none = |how: &str| is_in("unresolved,none,n/a,-", &how.to_lowercase());
+        let resolution = self.cells(row, RESOLUTION).find(|(_, how)| !is_none(how));
         for (list, status) in [(DROPPED, Status::Skipped), (FINISHED, Status::Done)] {
             for (at, cell) in self.cells(row, list) {
                 let is_set = flag(cell).ok_or_else(|| unclear(at, cell))?;
-                if is_set && self.cells(row, RESOLUTION).next().is_none() {
+                if is_set && resolution.is_none() {
                     return Ok(status);
                 }
             }
         }
-        if let Some((_, how)) = self.cells(row, RESOLUTION).find(|(_, how)| !how.eq_ignore_ascii_case("unresolved")) {
+        if let Some((_, how)) = resolution {
             return Ok(if status::named(how) == Some(Status::Skipped) { Status::Skipped } else { Status::Done });
         }
         let Some((at, written)) = self.cells(row, STATUSES).next().filter(|_| self.status.is_some()) else {

@@ -29,16 +29,22 @@ fn rows(source: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> 
 
 /// The first row that names columns. In a text that `may_be_prose`, one known name among others is too little.
 pub(super) fn header(source: &str, may_be_prose: bool) -> Option<Header> {
+    let is_entry =
+        |line: &str| ["- ", "* ", "[ ]", "[x]", "1. "].iter().any(|mark| line.trim_start().starts_with(mark));
     let mut found = Vec::new();
     for separator in SEPARATORS {
-        for (row, cells) in rows(source, separator).take(ROWS_SEARCHED).enumerate() {
-            let is_entry = ["- ", "* ", "[", "1. "].iter().any(|mark| cells[0].trim_start().starts_with(mark));
-            if may_be_prose && is_entry {
-                break;
-            }
+        let first = Vec::from_iter(rows(source, separator).take(ROWS_SEARCHED));
+        if may_be_prose && first.iter().any(|cells| is_entry(&cells[0])) {
+            continue;
+        }
+        for (row, cells) in first.iter().enumerate() {
             let known = cells.iter().filter(|name| is_known(name)).count();
             let is_only_title = row == 0 && cells.len() == 1 && cells[0].trim().eq_ignore_ascii_case("title");
-            if known >= 2 || is_only_title || (!may_be_prose && cells.iter().any(is_title)) {
+            let has_rows = first.get(row + 1).is_none_or(|next| next.len() > 1);
+            if (known >= 2 && (has_rows || !may_be_prose))
+                || is_only_title
+                || (!may_be_prose && cells.iter().any(is_title))
+            {
                 found.push((known, Header { separator, row }));
                 break;
             }

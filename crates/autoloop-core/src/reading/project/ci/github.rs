@@ -127,6 +127,7 @@ fn refusal(name: &str, job: &Value, values: &Values) -> Option<String> {
         Some(called) => format!("its steps are in another repository, {}", called.split('@').next()?),
         None if !job["environment"].is_null() || is_outward_name(name) => OUTWARD.to_owned(),
         None if is_occasional(&job["if"]) => OCCASIONAL.to_owned(),
+        None if has_secret(&job["env"]) => SECRET.to_owned(),
         None if is_other_system(&system) => format!("it runs on {system}"),
         None if job["continue-on-error"] == true => MAY_FAIL.to_owned(),
         None => return None,

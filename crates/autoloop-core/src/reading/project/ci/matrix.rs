@@ -8,8 +8,8 @@ use crate::reading::files::fits;
 use crate::reading::syntax::{members, one_or_many, scalar};
 
 const MOST_LEGS: usize = 32;
-/// Parts of the names of axes that choose a machine or a tool's version.
-const OF_MACHINES: &str = "os platform runner target arch version versions toolchain rust python py node go ruby java";
+/// The names of axes that choose a machine or a tool's version.
+const OF_MACHINES: &str = "os platform runner arch *version *versions *toolchain rust python py node go ruby java";
 
 /// What the expressions of one job stand for.
 pub(super) type Values = BTreeMap<String, String>;
@@ -77,7 +77,10 @@ fn chooses_machine(job: &Value, key: &str) -> bool {
     let is_set_up =
         |step: &&Value| step["uses"].as_str().is_some_and(|it| it.contains("setup") || it.contains("toolchain"));
     let mut places = one_or_many(&job["steps"]).iter().filter(is_set_up).chain([&job["runs-on"], &job["container"]]);
-    key.to_lowercase().split(['-', '_']).any(|word| fits(OF_MACHINES, word)) || places.any(|place| names(place, key))
+    // A `target` may be a triple such as `wasm32-unknown-unknown`, or a suite of tests.
+    let is_triple = key == "target"
+        && ["-linux", "-unknown", "-windows", "-apple"].iter().any(|it| job["strategy"].to_string().contains(it));
+    fits(OF_MACHINES, &key.to_lowercase()) || is_triple || places.any(|place| names(place, key))
 }
 
 fn changes_what_runs(job: &Value, key: &str) -> bool {
