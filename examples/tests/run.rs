@@ -23,9 +23,7 @@ fn the_minimal_harness_carries_its_run_on_after_a_kill() {
     let agent = format!("[ -e half ] || {{ touch half; sleep 300; }}; {DILIGENT}");
     let args = ["Add CSV export", GATE, &agent];
     let first = project.spawn(&args);
-    autoloop_tests::process::wait_for("the edit", || {
-        !project.sh("ls ~/autoloop-work/*/*/*/half || true").is_empty()
-    });
+    autoloop_tests::process::wait_for("the edit", || !project.sh("ls ~/autoloop-work/*/*/*/half || true").is_empty());
     first.kill();
     project.autoloop(&args).exits(0).says("1 of 1 item done").says("of a planned").says("The engine died");
     assert_eq!(project.sh(&format!("git show {}:task.txt", branches(&project))), "work");

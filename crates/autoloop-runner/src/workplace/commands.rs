@@ -45,8 +45,12 @@ pub(super) fn run(
     }
     let confinement = Confinement::of(job.posture, job.network, enclosure).map_err(PortError::new)?;
     let mut watch = RoomWatch::start(monitor);
-    let measured = Additions::to(job, site)
-        .try_out(job, site, |asked| measure(site, home, confinement, job, asked, scratch_folder()?.path(), &mut watch));
+    // They stay until the watch has looked, since what filled the disk may be in them.
+    let mut scratches = Vec::new();
+    let measured = Additions::to(job, site).try_out(job, site, |asked| {
+        let scratch = scratches.push_mut(scratch_folder()?);
+        measure(site, home, confinement, job, asked, scratch.path(), &mut watch)
+    });
     if !measured.as_ref().is_ok_and(|run| run.as_ref().is_none_or(Measurement::passed)) {
         // A failure for lack of room says nothing of the tree.
         watch.finish().map_err(PortError::new)?;
