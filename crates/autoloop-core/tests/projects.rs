@@ -224,17 +224,23 @@ fn with_no_test_that_runs_there_is_no_gate() {
 
 #[test]
 fn instructions_arrive_as_claude_code_would_gather_them() {
-    let text = instructions::for_claude(&files(&[
-        ("CLAUDE.md", "Follow @docs/style.md. Not `@docs/span.md`, @~/.ssh/id or @../out.md\n```\n@docs/block.md\n```"),
-        ("docs/style.md", "Use tabs. See @names.md and @../CLAUDE.md"),
-        ("docs/names.md", "Plain names"),
-        ("docs/span.md", "UNWANTED"),
-        ("docs/block.md", "UNWANTED"),
-        (".claude/rules/db/tables.md", "Tables are plural"),
-        ("api/CLAUDE.md", "Only for the API"),
-        ("node_modules/x/CLAUDE.md", "UNWANTED"),
-        (".claude/skills/migrate/SKILL.md", "---\nname: migrate\ndescription: Change the schema\n---\nSteps"),
-    ]));
+    let text = instructions::for_agent(
+        &files(&[
+            (
+                "CLAUDE.md",
+                "Follow @docs/style.md. Not `@docs/span.md`, @~/.ssh/id or @../out.md\n```\n@docs/block.md\n```",
+            ),
+            ("docs/style.md", "Use tabs. See @names.md and @../CLAUDE.md"),
+            ("docs/names.md", "Plain names"),
+            ("docs/span.md", "UNWANTED"),
+            ("docs/block.md", "UNWANTED"),
+            (".claude/rules/db/tables.md", "Tables are plural"),
+            ("api/CLAUDE.md", "Only for the API"),
+            ("node_modules/x/CLAUDE.md", "UNWANTED"),
+            (".claude/skills/migrate/SKILL.md", "---\nname: migrate\ndescription: Change the schema\n---\nSteps"),
+        ]),
+        "",
+    );
     insta::assert_snapshot!(text);
     assert!(!text.contains("UNWANTED") && !text.contains("node_modules"));
 }

@@ -137,14 +137,13 @@ pub(crate) fn try_steps<E>(
                 installed.insert(need);
             }
         }
-        let (purpose, fate) = match step.kind {
+        let (purpose, mut fate) = match step.kind {
             Kind::SetUp => (Purpose::Setup, StepFate::SetUp),
             Kind::Fix => (Purpose::Fix, StepFate::Formatter),
             Kind::Further => (Purpose::Gate, StepFate::FinalGate),
             _ => (Purpose::Gate, StepFate::Gate),
         };
         let (run, has_rewritten) = run(purpose, &step.command)?;
-        let mut fate = fate;
         if step.is_unnamed && run.tests.is_some_and(|tests| tests.ran() > 0) {
             (step.kind, fate) = (Kind::Test, StepFate::Gate);
         }

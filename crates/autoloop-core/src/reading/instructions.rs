@@ -15,11 +15,8 @@ const MOST_LISTED: usize = 200;
 const NOT_SEARCHED: &str = ".* node_modules target vendor dist build __pycache__";
 
 /// The text of the files that always apply, and a list of those that apply to one folder or one kind of task.
-pub fn for_claude(files: &dyn Files) -> String {
-    for_agent(files, "")
-}
-
-/// The same for an agent that reads some of those files by itself. Their names are parted by spaces.
+///
+/// The files that are `known` to the agent, since it reads them by itself, are left out. Their names are parted by spaces.
 pub fn for_agent(files: &dyn Files, known: &str) -> String {
     let rules = Folder::open(files, ".claude/rules").descendants("");
     let rules = rules.iter().flat_map(|folder| folder.find("*.md").map(|name| folder.path_of(name)));

@@ -92,8 +92,7 @@ pub fn read_folder(mut files: Vec<(String, String)>) -> Result<Imported, ImportE
             None => notes.push(format!("{name} was left out: it has no header with an `id`, a `title` and a `status`")),
         }
     }
-    let drafts = of_tasks(tasks, &mut notes)?;
-    if drafts.is_empty() { Err(ImportError::NoTasks) } else { finish(State::default(), drafts, notes, Layout::Records) }
+    of_records(tasks, notes)
 }
 
 /// As [`read`]. Of a Task Master file with several lists, the one called `current_tag` is read.
@@ -134,7 +133,13 @@ pub fn read_table(text: &str) -> Result<Imported, ImportError> {
 
 fn of_table(text: &str, header: table::Header) -> Result<Imported, ImportError> {
     let mut notes = Vec::new();
-    let drafts = of_tasks(table::tasks(text, header, &mut notes).map_err(ImportError::Invalid)?, &mut notes)?;
+    let tasks = table::tasks(text, header, &mut notes).map_err(ImportError::Invalid)?;
+    of_records(tasks, notes)
+}
+
+/// A list that has tasks and nothing around them.
+fn of_records(tasks: Vec<serde_json::Value>, mut notes: Vec<String>) -> Result<Imported, ImportError> {
+    let drafts = of_tasks(tasks, &mut notes)?;
     if drafts.is_empty() { Err(ImportError::NoTasks) } else { finish(State::default(), drafts, notes, Layout::Records) }
 }
 

@@ -75,11 +75,12 @@ pub fn survey(files: &dyn Files, start: &str) -> Survey {
         reader.take_hooks(part);
         reader.take_manifests(part);
     }
-    reader.survey.omissions = reader.survey.omissions.iter().fold(Vec::new(), |mut kept, omission| {
-        // Each leg of a matrix gives the same ones.
-        kept.extend((!kept.contains(omission)).then(|| omission.clone()));
-        kept
-    });
+    // Each leg of a matrix gives the same ones.
+    for omission in std::mem::take(&mut reader.survey.omissions) {
+        if !reader.survey.omissions.contains(&omission) {
+            reader.survey.omissions.push(omission);
+        }
+    }
     let outermost = parts.iter().filter(|part| !part.recipes.is_empty()).map(|part| &part.folder.path);
     reader.survey.defined_tests = outermost.map(|folder| defined_tests(files, folder)).sum();
     reader.survey

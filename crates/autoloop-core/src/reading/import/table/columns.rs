@@ -28,7 +28,6 @@ pub(super) struct Columns {
     names: Vec<String>,
     plain: Vec<String>,
     title: usize,
-    status: Option<usize>,
 }
 
 fn plain(name: &str) -> String {
@@ -70,8 +69,8 @@ impl Columns {
             }
         }
         let title = title.ok_or_else(|| format!("none of the columns `{}` is called `title`", names.join("`, `")))?;
-        let status = only(STATUSES, "the status")?;
-        Ok(Self { names, plain, title, status })
+        only(STATUSES, "the status")?;
+        Ok(Self { names, plain, title })
     }
 
     /// The cells that are not empty under these names, each after its column's number.
@@ -134,7 +133,7 @@ impl Columns {
         if let Some((_, how)) = resolution {
             return Ok(if status::named(how) == Some(Status::Skipped) { Status::Skipped } else { Status::Done });
         }
-        let Some((at, written)) = self.cells(row, STATUSES).next().filter(|_| self.status.is_some()) else {
+        let Some((at, written)) = self.cells(row, STATUSES).next() else {
             return Ok(Status::Open);
         };
         let category = self.cells(row, CATEGORY).find_map(|(_, category)| status::named(category));

@@ -1,19 +1,8 @@
 //! Lists as CSV and as YAML.
 
-use autoloop_core::import::{self, Imported};
+use autoloop_core::import;
 
-fn rows(imported: &Imported) -> Vec<String> {
-    imported.state.check().unwrap();
-    let row = |item: &autoloop_core::state::Item| {
-        let needs: String = item.depends_on.iter().map(|id| format!(" <{id}")).collect();
-        format!("{} {} {}{needs}", item.id, item.status, item.title)
-    };
-    imported.state.queue.iter().map(row).collect()
-}
-
-fn read(text: &str) -> Vec<String> {
-    rows(&import::read(text).unwrap())
-}
+use crate::{read, rows};
 
 fn refusal(text: &str) -> String {
     import::read_table(text).unwrap_err().to_string()

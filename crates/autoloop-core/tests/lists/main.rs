@@ -1,5 +1,7 @@
 //! Lists as trackers and planners write them: nothing in them is lost, and their order is kept.
 
+mod tables;
+
 use autoloop_core::import::{self, Imported};
 use serde_json::{Value, json};
 
