@@ -78,7 +78,11 @@ pub(crate) fn engine(error: &EngineError) -> String {
         EngineError::NoRun => format!("{error}; start one with `autoloop run \"TASK\"`"),
         EngineError::SetUp(run) => match &run.obstacle {
             Some(obstacle) => format!("{}\nIt is the sandbox; {}.", error.to_string().trim_end(), obstacle.remedy()),
-            None => format!("{}\nFix it, or give another with --setup.", error.to_string().trim_end()),
+            None => {
+                let remedy = autoloop_core::checkup::lacking_files(run);
+                let remedy = remedy.as_deref().unwrap_or("Fix it, or give another with --setup.");
+                format!("{}\n{remedy}", error.to_string().trim_end())
+            }
         },
         EngineError::GateStrays(_) => format!(
             "{error}, as in --setup \"python3 -m venv .venv && .venv/bin/pip install -e . pytest\" \

@@ -124,3 +124,33 @@ fn an_axis_is_not_taken_for_a_machine_by_a_part_of_its_name() {
         assert_eq!(with_job(&job, &[]).0.settings().gate(), Some("npm test a && npm test b"));
     }
 }
+
+#[test]
+fn a_job_that_tests_only_what_has_changed_gives_a_gate_that_tests_everything() {
+    for (in_ci, gate) in [
+        ("npx nx affected -t test --base=origin/main --parallel", "npx nx run-many -t test --parallel"),
+        ("npx turbo run --affected test", "npx turbo run test"),
+        ("npm test -- --changedSince origin/main --ci", "npm test -- --ci"),
+    ] {
+        let (tryout, _) = with_job(&format!("{{steps: [{{run: '{in_ci}'}}]}}"), &[]);
+        assert_eq!(tryout.settings().gate(), Some(gate));
+    }
+}
+
+#[test]
+fn a_registry_that_cannot_be_reached_is_named() {
+    let world = World::new();
+    world.commit_file(NODE.0, NODE.1);
+    world.shell(|_, _| (1, "npm error code ENOTFOUND\nnpm error getaddrinfo ENOTFOUND packages.test".to_owned()));
+    let files: autoloop_core::memory::Files = [(NODE.0.into(), NODE.1.into())].into();
+    let tryout = world.engine().try_out(&State::for_task("init"), &world.parent(), project::survey(&files, ""));
+    let account = tryout.unwrap().account();
+    assert!(account.contains("could not reach packages.test:") && account.ends_with("or a mirror of it."), "{account}");
+}
+
+#[test]
+fn a_build_configuration_is_no_release() {
+    let (tryout, ran) = with_job("{steps: [{run: dotnet test -c Release}, {run: npm run test release}]}", &[]);
+    assert_eq!(tryout.settings().gate(), Some("dotnet test -c Release"));
+    assert!(!ran.concat().contains("test release"));
+}

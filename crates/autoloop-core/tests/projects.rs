@@ -8,9 +8,9 @@ use autoloop_core::{instructions, project};
 #[cfg(unix)]
 const TESTED: (&str, &str) = ("package.json", r#"{"scripts": {"test": "vitest run"}}"#);
 #[cfg(unix)]
-const PIP: &str = "python3 -m venv .venv && .venv/bin/python -m pip install -q pytest";
+const PIP: &str = r#"python3 -m venv "$AUTOLOOP_VENV" && "$AUTOLOOP_VENV/bin/python" -m pip install -q pytest"#;
 #[cfg(unix)]
-const PYTEST: &str = ".venv/bin/python -m pytest";
+const PYTEST: &str = "python -m pytest";
 
 fn files(entries: &[(&str, &str)]) -> Files {
     entries.iter().map(|(path, text)| ((*path).to_owned(), (*text).to_owned())).collect()
@@ -39,11 +39,8 @@ fn each_stack_gives_its_commands() {
             "pnpm install --frozen-lockfile | pnpm -r test",
         ),
         (&[untested], "npm install --no-package-lock |"),
-        (&[("pyproject.toml", ""), ("poetry.lock", "")], "poetry install | poetry run python -m pytest"),
-        (
-            &[("pyproject.toml", groups), ("uv.lock", "")],
-            "uv sync --group test | uv run --frozen --with pytest python -m pytest",
-        ),
+        (&[("pyproject.toml", ""), ("poetry.lock", "")], "poetry install | poetry run PYTEST"),
+        (&[("pyproject.toml", groups), ("uv.lock", "")], "uv sync --group test | uv run --frozen --with pytest PYTEST"),
         (&[("pyproject.toml", groups)], "PIP 'six>1' attrs | PYTEST"),
         (
             &[("pyproject.toml", "[project]\noptional-dependencies.tests = []\noptional-dependencies.gpu = []")],
@@ -292,7 +289,7 @@ fn a_check_that_wants_everything_committed_waits_for_the_final_gate() {
 fn pytest_is_kept_out_of_submodules() {
     let modules = "[submodule \"suite\"]\r\n\tpath = shared suite\r\n\turl = ../suite\r\n";
     let (tryout, _) = tried(&[("pyproject.toml", "[project]\nname = \"shop\"\n"), (".gitmodules", modules)]);
-    let on_windows = r#".venv\Scripts\python -m pytest --ignore "shared suite""#;
-    let expected = if cfg!(windows) { on_windows } else { ".venv/bin/python -m pytest --ignore 'shared suite'" };
+    let on_windows = r#"python -m pytest --ignore "shared suite""#;
+    let expected = if cfg!(windows) { on_windows } else { "python -m pytest --ignore 'shared suite'" };
     assert_eq!(tryout.settings().gate(), Some(expected));
 }

@@ -151,3 +151,15 @@ fn the_workflows_token_is_in_no_file_and_reaches_only_git() {
         !project.sh("cat .git/config").contains("made-up") && autoloop_core::fence::is_credential("PUSH_TOKEN", "x")
     );
 }
+
+#[test]
+fn a_key_that_only_this_terminal_has_reaches_the_agent() {
+    let mut project = project();
+    project.tool("systemctl", r#"case "$*" in *enable*) mark systemd; exit 1; esac"#);
+    project.tool("gemini", r#"echo "$GEMINI_API_KEY" > task.txt; echo LOOP_COMPLETE"#);
+    project.set("GEMINI_API_KEY", "own");
+    start(&project, "gemini", &["Task"]).exits(0).says("Only the detached driver can pass GEMINI_API_KEY");
+    project.wait_for_phase("ended");
+    assert_eq!(project.sh(&format!("git show {}:task.txt", project.branch())), "own");
+    assert!(!project.has_out("systemd"));
+}

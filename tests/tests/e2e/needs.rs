@@ -170,3 +170,38 @@ fn a_host_that_cost_an_item_is_a_decision_that_only_a_plain_yes_grants() {
     project.autoloop(&["run"]).exits(0);
     assert_eq!(project.landed(), "font");
 }
+
+#[test]
+#[ignore = "needs bubblewrap and a kernel with Landlock"]
+fn the_files_that_make_the_gate_pass_in_the_checkout_are_named() {
+    for has_bubblewrap in [true, false] {
+        let project = project();
+        if !has_bubblewrap {
+            project.tool("bwrap", "exit 1");
+        }
+        project.commit(&[(".gitignore", ".env\nlogs/\n"), ("src/rate", "1"), ("src/other", "1")]);
+        project.sh("mkdir logs 'new data'; echo 2 | tee .env logs/old 'new data/prices' notes src/rate src/other");
+        silently_needing(&project, "grep 2 .env && grep 2 'new data/prices' && grep 2 src/rate");
+        let before = project.sh("git status --short --ignored");
+        for command in [&["doctor", "--command", DILIGENT][..], &["init", "--yes"]] {
+            let outcome = project.autoloop(&[command, &["--verify", "gate"]].concat());
+            outcome.exits(1).says("what only your checkout has: .env, new data, src/rate. Commit");
+        }
+        assert_eq!(project.sh("git status --short --ignored"), before);
+    }
+}
+
+#[test]
+#[ignore = "needs zsh, direnv, mise, bubblewrap and a kernel with Landlock"]
+fn a_shell_with_its_own_temporary_files_and_tools_that_trust_a_path_work_in_the_copy() {
+    for has_bubblewrap in [true, false] {
+        let project = project();
+        if !has_bubblewrap {
+            project.tool("bwrap", "exit 1");
+        }
+        std::fs::copy(which::which("mise").unwrap(), project.scratch.join("bin/mise")).unwrap();
+        project.commit(&[(".envrc", "export RATE=2\n"), ("mise.toml", "[env]\nRATE = '3'\n")]);
+        let gate = "zsh -c 'cat <<< 1' | grep 1 && direnv exec . env | grep RATE=2 && mise env -s bash | grep RATE=3";
+        project.autoloop(&["doctor", "--command", DILIGENT, "--verify", gate]).exits(0);
+    }
+}

@@ -103,3 +103,22 @@ fn a_limit_that_opencode_sleeps_through_is_a_wait() {
     outcome.exits(3).says("costs no attempt").never_says("no answer");
     assert_eq!(project.status()["state"]["iteration"], 0);
 }
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_lacking_login_is_found_in_the_evening_with_no_request_to_the_model() {
+    let model = Model::start(|_| Reply::Unauthorized);
+    for (runner, key, value) in
+        [("gemini", "GEMINI_API_KEY", "dummy".to_owned()), ("copilot", "COPILOT_PROVIDER_BASE_URL", model.url())]
+    {
+        let mut project = connected(&model);
+        let args = ["--runner", runner, "--verify", "true"];
+        project.autoloop(&[&["doctor"], &args[..]].concat()).exits(1).says(&format!("{runner} is not logged in"));
+        let start = project.autoloop(&[&["start", "Task", "--driver", "detached"], &args[..]].concat());
+        start.exits(1).says(&format!("{runner} is not logged in"));
+        project.set(key, value);
+        project.set("GOOGLE_GEMINI_BASE_URL", model.url());
+        project.autoloop(&[&["doctor"], &args[..]].concat()).says(&format!("{runner} has a login"));
+    }
+    assert_eq!(model.seen().len(), 0);
+}

@@ -208,7 +208,7 @@ const LANGUAGES: [Language; 3] = [
         ],
         lock: "true",
         work: r#"printf 'def f%s():\n    return six.text_type(%s)\n' $n $n >> src/app/__init__.py
-            printf 'import app\ndef test_works():\n    assert app.f%s() == "%s"\n' $n $n > tests/test_f$n.py; .venv/bin/python -m pytest"#,
+            printf 'import app\ndef test_works():\n    assert app.f%s() == "%s"\n' $n $n > tests/test_f$n.py; python -m pytest"#,
     },
 ];
 

@@ -97,11 +97,12 @@ const PACKAGE: &str = "[project]\nname = 'ledger'\nversion = '1'\nrequires-pytho
 #[test]
 #[ignore = "needs the stacks' tools"]
 fn python_with_pip_and_pre_commit() {
-    let hooks = "repos:\n- repo: local\n  hooks:\n  - {id: lint, name: lint, entry: .venv/bin/ruff check, language: system, types: [python]}\n";
+    let hooks = "repos:\n- repo: local\n  hooks:\n  - {id: lint, name: lint, entry: ruff check, language: system, types: [python]}\n";
     let manifest = format!("{PACKAGE}optional-dependencies.tests = ['ruff']\n[tool.ruff]\n");
     let project = with_tools(
         &[&PYTHON[..], &[("pyproject.toml", &manifest), (".pre-commit-config.yaml", hooks)]].concat(),
-        &["pytest"],
+        // Like flake8, the last step looks into every folder, and would find fault with the packages of an environment.
+        &["pytest", "ruff check --no-respect-gitignore --config 'exclude=[]' ."],
     );
     first_night(&project, "ledger/__init__.py", PYTHON_EDITS);
 

@@ -151,9 +151,7 @@ const JAVA_TESTS: &str = "import org.junit.*;\npublic class SumTest {\n\
     @Test public void refunds() { Assert.assertEquals(-1, Sum.of(1, -2)); }\n\
     // spare @Test public void isThere() {}\n}\n";
 
-#[test]
-#[ignore = "needs the toolchains"]
-fn maven_with_a_module_far_down() {
+fn with_maven() -> Project {
     let parent = "<project><modelVersion>4.0.0</modelVersion><groupId>app</groupId><artifactId>all</artifactId>\
         <version>1</version><packaging>pom</packaging><modules><module>a/b/shop</module></modules></project>";
     let module = "<project><modelVersion>4.0.0</modelVersion><groupId>app</groupId><artifactId>shop</artifactId>\
@@ -169,11 +167,29 @@ fn maven_with_a_module_far_down() {
         (source, JAVA_SUM),
     ];
     let project = with_tools(&files, &[]);
-    // Java takes the home folder from the account, whatever HOME says.
-    project.tool("mvn", r#"MAVEN_OPTS="-Duser.home=$HOME" exec /usr/bin/mvn "$@""#);
-    project.write("../home/.m2/settings.xml", "<settings><offline>true</offline></settings>");
+    let login = "<servers><server><id>own</id><password>made-up</password></server></servers>";
+    project.write("../home/.m2/settings.xml", format!("<settings><offline>true</offline>{login}</settings>"));
     project.sh("cp -rL /usr/share/maven-repo ~/.m2/repository || true");
-    keeps_its_tests(&project, tests, source, 2);
+    project
+}
+
+#[test]
+#[ignore = "needs the toolchains"]
+fn maven_with_a_module_far_down() {
+    keeps_its_tests(&with_maven(), "a/b/shop/src/test/java/SumTest.java", "a/b/shop/src/main/java/Sum.java", 2);
+}
+
+#[test]
+#[ignore = "needs the toolchains and a kernel with Landlock"]
+fn maven_and_yarn_get_their_settings_without_the_logins_under_landlock() {
+    let mut yarn = monorepo(&workspaces(""), "mocha", &[], "yarn install");
+    yarn.env.remove("AUTOLOOP_HOME");
+    yarn.write("../home/.npmrc", "//registry.test/:_authToken=made-up\n");
+    yarn.write("../home/.yarnrc", "username made-up\n");
+    for (project, count) in [(with_maven(), "2 passed"), (yarn, "3 passed")] {
+        project.tool("bwrap", "exit 1");
+        patiently(&project, &["init", "--yes"]).exits(0).says("The fence is Landlock").says(count);
+    }
 }
 
 #[test]

@@ -57,7 +57,9 @@ pub(super) fn measure(
                 ));
             }
             let lacking = checkout.lacking_files(&plan.grants)?;
-            if !lacking.is_empty() {
+            if let Some(remedy) = checkup::lacking_files(gate) {
+                terminal::say(&remedy);
+            } else if !lacking.is_empty() {
                 let lacking = text::some_of(&lacking, 10);
                 terminal::say(&format!("Your checkout has ignored files that a new worktree lacks: {lacking}."));
                 terminal::say("If the gate needs them, build them with --setup or bring them with --copy.");

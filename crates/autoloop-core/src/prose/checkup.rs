@@ -70,6 +70,7 @@ pub(crate) fn set_up(state: &State, took: Duration) -> Option<Finding> {
 /// What a baseline says of the gate. `log` is the path of its whole output, if it failed.
 pub(crate) fn baseline(state: &State, baseline: &Baseline, log: Option<String>) -> Vec<Finding> {
     let (level, mut message) = gate(baseline);
+    message.extend(baseline.gate.as_ref().and_then(lacking_files).map(|remedy| format!("\n{remedy}")));
     message.extend(log.filter(|_| level == Level::Problem).map(|log| format!("\nThe whole output is in {log}")));
     let pipe = hidden_exit_code(state).map(|warning| Finding::new("gate", Level::Warning, warning));
     [Finding::new("gate", level, message)].into_iter().chain(pipe).collect()
@@ -106,6 +107,15 @@ pub fn failure(run: &Measurement) -> String {
     let names = Some(&run.failed_tests).filter(|tests| !tests.is_empty());
     names.map(|tests| format!("Failing tests: {}\n", text::some_of(tests, 10))).unwrap_or_default()
         + &run.excerpt(OUTPUT_LINES)
+}
+
+/// What to do about a command that fails only for want of files which are in the user's checkout alone.
+pub fn lacking_files(run: &Measurement) -> Option<String> {
+    let paths = Some(&run.lacks_files).filter(|paths| !paths.is_empty())?;
+    Some(format!(
+        "It passes with what only your checkout has: {}. Commit that, or if git ignores it, make it with --setup or bring it with --copy.",
+        text::some_of(paths, 10)
+    ))
 }
 
 /// A warning, if the gate's exit code is that of a command which only passes its output on.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::checkup::failure;
+use super::checkup::{failure, lacking_files};
 use crate::data::state::{GateHealth, Measurement};
 use crate::data::text::{self, one_line};
 use crate::policy::judge::health::health;
 use crate::policy::tryout::{StepFate, Tried, Tryout, is_far_short};
-use crate::reading::project::{Authority, Kind, Omission, lacking_name, stale_lock};
+use crate::reading::project::{Authority, Kind, Omission, lacking_name, stale_lock, unreached_host};
 
 const COMMAND_CHARS: usize = 200;
 
@@ -32,7 +32,11 @@ impl Tryout {
         let failed = |kind| {
             self.tried.iter().filter(move |it| it.step.kind == kind && !it.passed() && it.fate != StepFate::Replaced)
         };
-        match (&self.together, failed(Kind::SetUp).next().or(failed(Kind::Test).next_back())) {
+        // Of the commands of the tool that the project prefers, the last is the plainest.
+        let tool = |it: &Tried| it.step.command.split(' ').next().map(str::to_owned);
+        let preferred = failed(Kind::Test).next().and_then(tool);
+        let tests = failed(Kind::Test).rfind(|it| tool(it) == preferred);
+        match (&self.together, failed(Kind::SetUp).next().or(tests)) {
             (Some(gate), _) if self.is_green() => {
                 let lines = [format!("Together, the gate {} in {}.", gate.summary(), seconds(gate))];
                 lines.into_iter().chain(self.gaps(gate)).collect::<Vec<_>>().join("\n")
@@ -47,7 +51,9 @@ impl Tryout {
             }
             (None, Some(tried)) => {
                 let command = one_line(&tried.run.command, COMMAND_CHARS);
+                let with_files = lacking_files(&tried.run);
                 let remedy = match lacking_name(&tried.run.output) {
+                    _ if let Some(remedy) = &with_files => remedy,
                     _ if tried.run.obstacle.is_some() => "Allow that, and run `autoloop init` again.",
                     _ if stale_lock(&tried.run.output) => {
                         "Update the lock file, commit it, and run `autoloop init` again."
@@ -56,6 +62,9 @@ impl Tryout {
                         "Mend those tests, or let them fail with `autoloop init --accept-failing`."
                     }
                     Some(_) => "Install that, and run `autoloop init` again.",
+                    None if unreached_host(&tried.run.output).is_some() => {
+                        "Run `autoloop init` again once this machine can reach that host, or a mirror of it."
+                    }
                     None => "Mend that, or give the commands with --setup and --verify.",
                 };
                 format!("There is no gate, because `{command}` {}:\n{}{remedy}", cause(tried), quoted(&tried.run))
@@ -125,7 +134,7 @@ fn row(tried: &Tried) -> String {
 /// Why a step is left out, to follow its command.
 fn cause(Tried { step, run, fate }: &Tried) -> String {
     let said = || {
-        let shown = run.excerpt(40);
+        let shown = format!("{}\n{}", run.highlights, text::last_lines(&run.output, 40));
         let is_error =
             |line: &&str| ["error", "fatal", "fail", "could not"].iter().any(|it| line.to_lowercase().contains(it));
         let mut lines = shown.lines().filter(|line| !line.trim().is_empty());
@@ -138,9 +147,13 @@ fn cause(Tried { step, run, fate }: &Tried) -> String {
                 .to_owned()
         }
         _ if *fate == StepFate::Rewrites => "changes tracked files as they are committed".to_owned(),
+        _ if !run.lacks_files.is_empty() => {
+            format!("needs what only your checkout has ({})", text::some_of(&run.lacks_files, 10))
+        }
         _ if stale_lock(&run.output) => "fails on a lock file that is out of date".to_owned(),
         _ if run.failures() > 0 => run.summary(),
         Some(name) => format!("needs `{name}`, and that is not installed"),
+        None if let Some(host) = unreached_host(&run.output) => format!("{}, and could not reach {host}", run.result()),
         None if run.command != step.command && step.needs.contains(&run.command) => {
             format!("needs `{}`, and that {}{}", one_line(&run.command, 100), run.result(), said().unwrap_or_default())
         }

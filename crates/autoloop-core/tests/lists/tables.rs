@@ -67,7 +67,14 @@ fn yaml_has_the_keys_of_json() {
     let tasks = "- title: Add a tip\n  completed: true\n- title: 'Round: up'\n  completed: no\n";
     let nested = format!("# Tonight\n---\nproject: Till\ntasks:\n  {}", tasks.replace('\n', "\n  "));
     let flow = "tasks:\n- {title: Add a tip, done: 2030-01-02}\n- {title: 'Round: up'}";
-    for text in [tasks, &tasks.replace('\n', "\r\n"), &nested, flow] {
+    for text in [
+        tasks,
+        &tasks.replace('\n', "\r\n"),
+        &tasks.replace('\n', "\r"),
+        &format!("```yaml\n{tasks}```\n"),
+        &nested,
+        flow,
+    ] {
         assert_eq!(read(text), ["1 done Add a tip", "2 open Round: up"], "{text}");
     }
     let error = import::read("- title: Round\n- title: Round: up\n").unwrap_err().to_string();

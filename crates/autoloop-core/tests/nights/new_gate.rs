@@ -11,7 +11,8 @@ fn new_project(ids: &[&str], counts: &'static str) -> Night {
     night.state.settings.verify = None;
     night.world.shell(move |job, files| match job.purpose {
         Purpose::Setup => {
-            (i32::from(!files.contains_key("package.json") && !files.contains_key("requirements.txt")), String::new())
+            let has_list = ["package.json", "requirements.txt", "Pipfile"].iter().any(|list| files.contains_key(*list));
+            (i32::from(!has_list), String::new())
         }
         Purpose::Show => (0, files.len().to_string()),
         _ if files.values().any(|text| text == "bad") => (1, "# tests 1\n# pass 0\n# fail 1\n".to_owned()),
@@ -88,10 +89,17 @@ fn the_set_up_follows_the_project() {
 }
 
 #[test]
-fn a_gate_moves_into_the_environment_that_a_first_list_of_packages_brings() {
-    let first = done("a").write("Makefile", "test:\n\tpython3 -m unittest\n").write("till.py", "");
-    let night = new_project(&["a", "b"], ONE_TEST).turns([first, done("b").write("requirements.txt", "six")]).run();
-    let settings = &night.state.settings;
-    assert!(settings.gate().is_some_and(|gate| gate.contains(".venv") && gate.contains("make test")), "{settings:?}");
-    assert!(settings.set_up().unwrap().ends_with("-r requirements.txt"));
+fn a_first_list_of_packages_brings_a_set_up_and_the_gate_moves_into_its_environment() {
+    for (list, gate, set_up) in
+        [("requirements.txt", "make test", "-r requirements.txt"), ("Pipfile", "pipenv run make test", "--dev")]
+    {
+        let first = done("a").write("Makefile", "test:\n\tpython3 -m unittest\n").write("till.py", "");
+        let night = new_project(&["a", "b"], ONE_TEST).turns([first, done("b").write(list, "six")]).run();
+        let settings = &night.state.settings;
+        assert_eq!(
+            (settings.gate(), settings.set_up().map(|it| it.ends_with(set_up))),
+            (Some(gate), Some(true)),
+            "{list}"
+        );
+    }
 }

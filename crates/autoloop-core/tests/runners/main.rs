@@ -5,7 +5,7 @@ use autoloop_core::counts::{Tally, TestCounts};
 use autoloop_core::state::Measurement;
 use proptest::prelude::*;
 
-const RUNNERS: &str = "cargo nextest pytest pytest-quiet unittest go go-json jest vitest mocha node-tap node-spec tap maven bun bun-colour rspec minitest pytest-named unittest-named jest-named vitest-named test-unit deno";
+const RUNNERS: &str = "cargo nextest pytest pytest-quiet unittest go go-json jest vitest mocha ava node-tap node-spec tap maven bun bun-colour rspec minitest pytest-named unittest-named jest-named vitest-named test-unit deno";
 /// When their tests do not build, it is the compiler or the interpreter that speaks.
 const NEVER_BROKEN: [&str; 4] = ["ctest", "phpunit", "playwright", "mix"];
 /// Each runs two packages at once, and puts a label before every line.
@@ -78,6 +78,7 @@ fn every_runner_that_names_its_tests_is_read_by_name() {
         ("jest-named", "c"),
         ("vitest-named", "app.test.js > c"),
         ("mocha", "c"),
+        ("ava", "c"),
         ("node-tap", "c"),
         ("node-spec", "c"),
         ("bun", "c"),

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records what real test runners print. `mixed` has two passing tests, one failing and one skipped;
 # `broken` has a test file that does not build or load.
-# Needs cargo-nextest, pytest, go, mvn, perl, node, jest, vitest, mocha, bun, ruby, rspec, deno, phpunit, cmake, mix,
+# Needs cargo-nextest, pytest, go, mvn, perl, node, jest, vitest, mocha, ava, bun, ruby, rspec, deno, phpunit, cmake, mix,
 # playwright, turbo, lerna, pnpm and Yarn 4 as yarn-berry on PATH.
 # Words on the command line pick runners.
 set -u
@@ -47,6 +47,10 @@ both mixed; sed -i '1i require("./missing");' app.test.js; both broken
 enter; echo "const { it } = require('node:test'); $tests" >app.test.js
 runners=("node-tap:node --test --test-reporter=tap" "node-spec:node --test --test-reporter=spec")
 both mixed; sed -i '1i require("./missing");' app.test.js; both broken
+
+enter; echo '{}' >package.json; ln -s "$(dirname "$(command -v ava)")/.." node_modules
+echo "const it = require('ava'); ${tests//() => \{\}/t => t.pass()}" >test.js
+record ava-mixed ava; sed -i '1i require("./missing");' test.js; record ava-broken ava
 
 enter; mkdir -p packages/{one,two}; git init -q
 echo '{"private": true, "packageManager": "npm@10.0.0", "workspaces": ["packages/*"]}' >package.json

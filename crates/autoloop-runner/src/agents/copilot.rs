@@ -22,11 +22,17 @@ pub(super) const PROFILE: Profile = Profile {
     ..Profile::new(CLI, Home { variable: Some("COPILOT_HOME"), default: "~/.copilot" })
 };
 
+/// Its built-in server acts on GitHub in the user's name.
+const ARGS: &[&str] = &["--acp", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps"];
+
 const CLI: Native = Native {
     title: "Copilot CLI",
     install: "npm install -g @github/copilot",
     key_variable: "COPILOT_GITHUB_TOKEN",
-    login: Login::by("run `copilot login`, or set COPILOT_GITHUB_TOKEN or COPILOT_PROVIDER_API_KEY"),
+    login: Login::by(
+        "set COPILOT_GITHUB_TOKEN or COPILOT_PROVIDER_API_KEY; the sandbox cannot reach a login that `copilot login` has put in the keyring",
+    )
+    .tried_with(ARGS),
     reports: Reports::Tokens,
     reads_itself: |_| "AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md",
     ..Native::new(Runner::Copilot, "copilot", invocation)
@@ -34,8 +40,7 @@ const CLI: Native = Native {
 
 fn invocation(program: PathBuf, context: &Context<'_>) -> io::Result<Invocation> {
     let mut command = Command::new(program);
-    // Its built-in server acts on GitHub in the user's name.
-    command.args(["--acp", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps"]);
+    command.args(ARGS);
     command.args(context.job.model.iter().flat_map(|model| ["--model", model])).args(&context.job.args);
     Ok(acp::invocation(command, Some(&CLI), Model::IsChosen, context))
 }

@@ -23,7 +23,7 @@ const CLI: Native = Native {
     title: "Gemini CLI",
     install: "npm install -g @google/gemini-cli",
     key_variable: "GEMINI_API_KEY",
-    login: Login::by("start `gemini` and sign in, or set GEMINI_API_KEY"),
+    login: Login::by("start `gemini` and sign in, or set GEMINI_API_KEY").tried_with(&["--acp"]),
     reports: Reports::Tokens,
     reads_itself: |site| if site.grants.trust_project { "GEMINI.md" } else { "" },
     ..Native::new(Runner::Gemini, "gemini", invocation)

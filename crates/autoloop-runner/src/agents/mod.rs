@@ -19,9 +19,10 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
+pub(crate) use acp::LoginProbe;
 use autoloop_core::state::Runner;
 pub(crate) use ending::{logged_out, not_logged_in, session_with};
-pub(crate) use profile::{Native, Profile, Reports, own_variables};
+pub(crate) use profile::{LoggedOut, Native, Probe, Profile, Reports, own_variables};
 pub(crate) use protocol::{Act, Context, Invocation};
 
 /// With no `--runner`, the first that is installed is taken.

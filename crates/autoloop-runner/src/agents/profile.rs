@@ -229,15 +229,26 @@ impl Login {
     pub(super) const fn by(remedy: &'static str) -> Self {
         Self { probe: None, remedy, in_fence: || None }
     }
+
+    /// Of a CLI that speaks the Agent Client Protocol when it has these arguments.
+    pub(super) const fn tried_with(self, args: &'static [&'static str]) -> Self {
+        Self { probe: Some(Probe { args, logged_out: LoggedOut::RefusesSession, applies: || true }), ..self }
+    }
 }
 
 /// How to find out whether a CLI is logged in, with no model request.
 pub(crate) struct Probe {
-    /// The arguments with which it fails when there is no login.
     pub(crate) args: &'static [&'static str],
-    /// What it then says, in lower case and without spaces. It may fail for other reasons too.
-    pub(crate) logged_out: &'static [&'static str],
+    pub(crate) logged_out: LoggedOut,
     pub(super) applies: fn() -> bool,
+}
+
+/// How a probe shows that there is no login.
+pub(crate) enum LoggedOut {
+    /// It fails with one of these, given in lower case and without spaces. It may fail for other reasons too.
+    Says(&'static [&'static str]),
+    /// It refuses to open a session of the Agent Client Protocol.
+    RefusesSession,
 }
 
 /// What a runner says of what a session used.

@@ -1,8 +1,8 @@
 //! Which sandbox this machine has, and putting a command in it.
 
+use std::io;
 use std::process::Command;
 use std::sync::OnceLock;
-use std::{env, io};
 
 use super::bounds::{Bounds, Lifetime};
 use super::git_view::Loan;
@@ -12,7 +12,8 @@ use super::own_folders::{self, Reach};
 use super::probe::works;
 use super::renewals::Renewals;
 use super::throwaway::Throwaway;
-use super::{bubblewrap, bwrap, seatbelt, toolchains};
+use super::{bubblewrap, bwrap, seatbelt, signposts, toolchains};
+use crate::host::paths::locate;
 use crate::process::Launch;
 
 /// What contains a run's processes on this machine.
@@ -111,13 +112,16 @@ impl Fence {
         throwaway: Option<&Throwaway>,
     ) -> io::Result<Launch> {
         if *self == Self::Bubblewrap {
+            if let Some(home) = locate("~") {
+                signposts::lead_java(&mut command, &home);
+            }
             return Ok(Launch::new(wrapped(bubblewrap::command(bounds, throwaway)?, &command, bounds)));
         }
         if throwaway.is_some() {
             return Err(io::Error::other("this fence cannot throw writes away"));
         }
         own_folders::fill(&bounds.rules, Reach::Links)?;
-        point_at_own_folders(&mut command, bounds);
+        signposts::put_up(&mut command, bounds)?;
         let mut launch = match self {
             Self::Seatbelt => {
                 Launch::new(wrapped(seatbelt::command(&bounds.rules, bounds.is_sealed), &command, bounds))
@@ -146,20 +150,6 @@ fn wrapped(mut outer: Command, command: &Command, bounds: &Bounds) -> Command {
         };
     }
     outer
-}
-
-/// With no mounts, only `HOME` and its like can lead a process to the folders that stand in for the user's.
-fn point_at_own_folders(command: &mut Command, bounds: &Bounds) {
-    for (name, value) in env::vars_os() {
-        let path = std::path::PathBuf::from(value);
-        if path.is_absolute()
-            && command.get_envs().all(|(set, _)| set != name)
-            && !path.to_string_lossy().contains(':')
-            && let Some(own) = bounds.rules.stand_in(&path.canonicalize().unwrap_or(path))
-        {
-            command.env(name, own);
-        }
-    }
 }
 
 #[cfg(target_os = "linux")]

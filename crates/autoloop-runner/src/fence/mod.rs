@@ -14,6 +14,7 @@ mod probe;
 mod renewals;
 mod rules;
 mod seatbelt;
+mod signposts;
 mod throwaway;
 mod toolchains;
 mod variables;

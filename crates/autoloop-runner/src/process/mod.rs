@@ -17,5 +17,7 @@ pub(crate) use json_lines::JsonLines;
 #[cfg(target_os = "linux")]
 pub(crate) use last_step::LastStep;
 pub(crate) use output::{Progress, Reader, Stream};
-pub(crate) use supervise::{End, Finished, Input, Launch, capture, shell, supervise, unwatched, with_whole_output};
+pub(crate) use supervise::{
+    End, Finished, Input, Launch, Unwatched, capture, shell, supervise, unwatched, with_whole_output,
+};
 pub(crate) use tree::{StopSignal, end_all_marked, end_marked, has_marked, is_running};

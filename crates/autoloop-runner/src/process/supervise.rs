@@ -234,7 +234,8 @@ pub(crate) fn with_whole_output(launch: Launch) -> io::Result<Finished> {
     Ok(Finished { stdout: String::from_utf8_lossy(&whole.0).into_owned(), ..finished })
 }
 
-struct Unwatched;
+/// For a process that nobody follows or stops.
+pub(crate) struct Unwatched;
 
 impl Monitor for Unwatched {
     fn pulse(&mut self) -> Flow {

@@ -1,4 +1,4 @@
-//! Finding out whether the fence is why a command fails, and what it lacks.
+//! Finding out whether the fence or the worktree is why a command fails, and what it lacks.
 //!
 //! The command is tried again with more shown to it, but only where its writes are thrown away, it can reach no host,
 //! and its output is not kept. So nothing is given away before the user has been asked.
@@ -14,6 +14,7 @@ use autoloop_core::{Need, Obstacle, fence};
 
 use super::clues::Clues;
 use super::commands::{environment_of, is_trusted, run_sealed, run_throwaway};
+use super::differences;
 use super::launch::Confinement;
 use crate::fence::{Bounds, Enclosure, Fence, dropped_variables, has_overlays};
 use crate::host::paths::locate;
@@ -72,6 +73,12 @@ pub(super) fn look_into(
         // It fails with all that could be shown, and for no lack of a host or a service.
         Some(widest) if !widest.was_held_back && job.services.is_empty() => {}
         _ => suspected.extend(clues.needs()),
+    }
+    if can_try {
+        failed.lacks_files = search.files_of_checkout();
+    }
+    if !failed.lacks_files.is_empty() {
+        return Ok(());
     }
     let suspected = Vec::from_iter(BTreeSet::from_iter(suspected));
     failed.strayed_to = suspected.iter().find_map(|need| source_in_checkout(site, need));
@@ -169,6 +176,28 @@ impl Search<'_> {
         let was_held_back = !tried.is_empty() || run.output.to_lowercase().contains("read-only file system");
         let reach = Reach { passed: run.passed() && local_ports.is_empty(), local_ports, was_held_back };
         (!run.output.starts_with("bwrap: ")).then_some(reach)
+    }
+
+    /// The fewest of the checkout's own files with which the command passes, if it passes with them all.
+    fn files_of_checkout(&mut self) -> Vec<String> {
+        let Some(checkout) = &self.site.checkout else { return Vec::new() };
+        let all = differences::between(checkout, &self.site.worktree);
+        let mut passes_with = |paths: &[String]| {
+            let sources = Vec::from_iter(paths.iter().map(|path| checkout.join(path).display().to_string()));
+            let copy = |(from, to): (&String, &String)| {
+                format!("cp -pR -- {} {}\n", shell_words::quote(from), shell_words::quote(to))
+            };
+            let mut job = self.job.clone();
+            job.command.insert_str(0, &String::from_iter(sources.iter().zip(paths).map(copy)));
+            let mut search = Search { job: &job, monitor: &mut *self.monitor, watches_ports: false, ..*self };
+            let needs = Vec::from_iter(sources.into_iter().map(Need::Read));
+            Instant::now() < search.deadline && search.try_with(&needs).is_some_and(|reach| reach.passed)
+        };
+        // One that passes with none of them has failed by chance.
+        if all.is_empty() || !passes_with(&all) || passes_with(&[]) {
+            return Vec::new();
+        }
+        fence::fewest(&all, &mut passes_with)
     }
 
     /// Once the time is up, nothing more is found to be needless.

@@ -6,6 +6,7 @@ mod blame;
 mod checkout_use;
 mod clues;
 mod commands;
+mod differences;
 mod failure_log;
 mod launch;
 mod login;

@@ -15,6 +15,8 @@ const PYTHON: &str = "python";
 const BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 /// Lists what the environment held when it was new.
 const WHEN_NEW: &str = "when-new";
+/// Names the place for a Python environment that a set-up makes.
+const OFFERED: &str = "AUTOLOOP_VENV";
 const FOLDERS_READ: usize = 50;
 
 /// The stacks that have a manifest at the top, in a folder there, or in one that the run works in.
@@ -40,13 +42,26 @@ pub(super) fn assign(command: &mut Command, annex: &Path, stacks: &[&Stack], is_
     let is_used =
         || std::fs::read_to_string(own.join(WHEN_NEW)).is_ok_and(|listed| is_set_up || listed != packages(&own));
     if active_python().is_some() && is_used() {
-        let others = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths([own.join(BIN)].into_iter().chain(env::split_paths(&others)));
-        python_variables().for_each(|name| _ = command.env_remove(name));
-        command.env("VIRTUAL_ENV", &own).env("PATH", path.unwrap_or(others));
+        activate(command, &own);
     } else if is_set_up {
         python_variables().for_each(|name| _ = command.env_remove(name));
     }
+}
+
+/// Names a place for an environment. One that a set-up has made there is active for every other process.
+pub(super) fn offer_python(command: &mut Command, site: &Site, is_set_up: bool) {
+    let place = site.annex.as_ref().map_or_else(|| site.worktree.join(".venv"), |annex| annex.join("venv"));
+    command.env(OFFERED, &place);
+    if !is_set_up && place.join("pyvenv.cfg").exists() {
+        activate(command, &place);
+    }
+}
+
+fn activate(command: &mut Command, environment: &Path) {
+    let others = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([environment.join(BIN)].into_iter().chain(env::split_paths(&others)));
+    python_variables().for_each(|name| _ = command.env_remove(name));
+    command.env("VIRTUAL_ENV", environment).env("PATH", path.unwrap_or(others));
 }
 
 /// Makes an environment to take the place of the user's active one, if a set-up of these stacks could install there.

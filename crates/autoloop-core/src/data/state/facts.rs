@@ -128,6 +128,9 @@ pub struct Measurement {
     /// Code in the user's checkout that it ran in place of the worktree's. Only the baseline looks.
     #[serde(skip)]
     pub strayed_to: Option<String>,
+    /// The paths with which it passes, once they are as the user's checkout has them. Only the baseline looks.
+    #[serde(skip)]
+    pub lacks_files: Vec<String>,
     /// Whether the command never ran, because a service did not start. The output says why.
     #[serde(skip)]
     pub lacks_service: bool,
@@ -165,6 +168,8 @@ pub(crate) struct WholeMeasurement {
     passed_tests: Option<Vec<String>>,
     highlights: String,
     strayed_to: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lacks_files: Vec<String>,
     lacks_service: bool,
     changed_outside: Option<String>,
     obstacle: Option<Obstacle>,
@@ -209,6 +214,7 @@ impl Measurement {
             passed_tests: None,
             highlights: String::new(),
             strayed_to: None,
+            lacks_files: Vec::new(),
             lacks_service: false,
             changed_outside: None,
             obstacle: None,

@@ -103,8 +103,8 @@ pub fn read_tag(text: &str, current_tag: Option<&str>) -> Result<Imported, Impor
         None if json::is_json(text) => {
             json::read(json::values(text).map_err(ImportError::Invalid)?, current_tag, &mut notes)?
         }
-        None if yaml::is_yaml(text) => {
-            json::read(vec![yaml::value(text).map_err(ImportError::Invalid)?], current_tag, &mut notes)?
+        None if let Some(source) = yaml::source(text) => {
+            json::read(vec![yaml::value(&source).map_err(ImportError::Invalid)?], current_tag, &mut notes)?
         }
         None if let Some(header) = table::header(text, true) => return of_table(text, header),
         None => {

@@ -10,8 +10,18 @@ use crate::data::state::Problem;
 use crate::data::text::pattern;
 use crate::reading::syntax;
 
+/// The YAML in a text, if that is all it holds. It may be in a code fence, as a chat gives it.
+pub(super) fn source(text: &str) -> Option<String> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let is_fenced = text.trim_start().starts_with("```") && text.matches("```").count() == 2;
+    // Empty lines take the fence's place, so that an error names the right line.
+    let lines = text.lines().map(|line| if is_fenced && line.starts_with("```") { "" } else { line });
+    let source = String::from_iter(lines.flat_map(|line| [line, "\n"]));
+    is_yaml(&source).then_some(source)
+}
+
 /// A list of plain lines reads the same as Markdown, so only one with keys counts.
-pub(super) fn is_yaml(source: &str) -> bool {
+fn is_yaml(source: &str) -> bool {
     static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:- +\{? *)?[a-z_]\w*:(?:\s|$)"));
     static TITLE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?m)(?:^ *- +\{? *|^ +|, *)"?(?:title|name|task|description)"?: "#));

@@ -25,20 +25,5 @@ pub(super) fn adopted(command: &str, python: Option<Installer>) -> Option<Instal
             _ => None,
         };
     }
-    let python = python?;
-    if let Some(own) = python.adopt(command) {
-        return Some(Install::More(own));
-    }
-    // CI installs into its machine's Python, by whichever tool. The project's environment takes that place.
-    let (pip, packages) = command.split_once(" install ")?;
-    let is_ours =
-        |word: &&str| !fits("--system --user --break-system-packages -U --upgrade pip uv poetry pipenv", word);
-    let packages = Vec::from_iter(packages.split(' ').filter(is_ours)).join(" ");
-    if !pip.trim_end_matches('3').ends_with("pip") || packages.is_empty() || command.contains("--target") {
-        return None;
-    }
-    Some(Install::More(match python {
-        Installer::Uv => format!("uv pip install -q {packages}"),
-        _ => python.within(&format!("python -m pip install -q {packages}")),
-    }))
+    python?.adopt(command).map(Install::More)
 }

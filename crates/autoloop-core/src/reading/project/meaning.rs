@@ -87,7 +87,9 @@ fn kind(program: &str, words: &[String], command: &str) -> Option<Kind> {
 pub(super) fn outward_word(script: &str) -> Option<String> {
     let code = script.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n");
     let said = statements(&code).filter(|words| !fits("echo @echo printf", &words[0])).flatten();
-    let names = said.filter(|word| !fits("--release* --no-* --skip*", word) && !word.contains("target/"));
+    // With its capital, `Release` is a way to build in CMake and .NET.
+    let names =
+        said.filter(|word| !fits("--release* --no-* --skip* Release *=Release", word) && !word.contains("target/"));
     let last = |word: String| word.rsplit('/').next().unwrap_or_default().to_lowercase();
     let pieces = |name: String| name.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect::<Vec<_>>();
     // A file of tests may well be named after what it tests.

@@ -14,7 +14,7 @@ static LACK: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         r"([^\s:]+): (?:command )?not found",
         r"make(?:\[\d+\])?: (\S+): No such file or directory",
-        r#"(?:no such command:|Failed to spawn:|Command not found:|No module named|Cannot find (?:module|package)) [`'"]?([^\s`'"]+)"#,
+        r#"(?:no such command:|Failed to spawn:|Command not found:|No module named|cannot load such file --|Cannot find (?:module|package)) [`'"]?([^\s`'"]+)"#,
         r"Could not find gem '([^' ]+)",
         r"'([^']+)' (?:is not installed|is not recognized|component which provides)",
     ];
@@ -59,4 +59,15 @@ pub(crate) fn stale_lock(output: &str) -> bool {
         )
     });
     WORDS.is_match(output)
+}
+
+/// The host that a command's output says it could not find.
+pub(crate) fn unreached_host(output: &str) -> Option<&str> {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?x) (?: Failed\ to\ resolve | Could\ not\ resolve\ host: | ENOTFOUND | EAI_AGAIN | Unknown\ host | lookup | transfer\ failed\ for
+            | Could\ not\ reach\ host | service\ index\ for\ source ) \ '? (?:https://)? ([\w-]+(?:\.[\w-]+)+)",
+        )
+    });
+    Some(WORDS.captures(output)?.get(1)?.as_str())
 }

@@ -1,6 +1,6 @@
 //! The lines in which test runners state their counts.
 
-use super::summaries::{Dotnet, ExUnit, Playwright, number};
+use super::summaries::{Ava, Dotnet, ExUnit, Playwright, number};
 use super::swift;
 use crate::data::state::counts::TestCounts;
 
@@ -38,6 +38,7 @@ pub(super) struct Reader {
     in_recap: bool,
     /// It has a summary that anything might print.
     is_bun: bool,
+    ava: Ava,
     dotnet: Dotnet,
     playwright: Playwright,
     ex_unit: ExUnit,
@@ -62,6 +63,7 @@ impl Reader {
             .or_else(|| self.node(line))
             .or_else(|| self.unittest(line))
             .or_else(|| self.pytest(line))
+            .or_else(|| self.ava.read(line))
             .or_else(|| javascript(trimmed))
             .or_else(|| self.bun(line))
             .or_else(|| ruby(line))

@@ -21,7 +21,7 @@ pub(super) enum Outcome {
 }
 
 /// For each runner, a line that gives one test's result. The name is all the groups, joined.
-const LINES: [(Outcome, &str); 28] = [
+const LINES: [(Outcome, &str); 29] = [
     // cargo test, whose documentation tests are named without their line
     (Outcome::Passed, r"^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))? \.\.\. ok$"),
     (Outcome::Failed, r"^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))? \.\.\. FAILED$"),
@@ -36,9 +36,10 @@ const LINES: [(Outcome, &str); 28] = [
     // go test
     (Outcome::Passed, r"^ *--- PASS: (\S+)"),
     (Outcome::Failed, r"^ *--- FAIL: (\S+)"),
-    // jest, vitest, mocha, bun and node's own runner
+    // jest, vitest, mocha, AVA, bun and node's own runner
     (Outcome::Passed, r"^\s*(?:✓|✔|√|\(pass\)) (.+?)(?: [(\[]?[\d.]+ ?m?s[)\]]?)?$"),
     (Outcome::Failed, r"^\s*(?:✕|✖|✗|×|\(fail\)) (.+?)(?: [(\[]?[\d.]+ ?m?s[)\]]?)?$"),
+    (Outcome::Failed, r"^  ✘ \[fail\]: (.+?)(?: (?:Error thrown in|Rejected promise returned by) test)?$"),
     (Outcome::Failed, r"^  ● (?:.* › )?(.+)$"),
     (Outcome::Failed, r"^ FAIL  (\S+ > .+)$"),
     // TAP

@@ -53,6 +53,30 @@ impl Playwright {
     }
 }
 
+/// AVA, whose summary leaves out the tests that passed once any has failed.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Ava {
+    passed: u32,
+}
+
+impl Ava {
+    /// `  2 tests passed`, a line for each kind.
+    pub(super) fn read(&mut self, line: &str) -> Option<TestCounts> {
+        if line.starts_with("  ✔ ") {
+            self.passed = self.passed.saturating_add(1);
+        }
+        let (count, kind) = line.strip_prefix("  ")?.split_once(' ')?;
+        let (count, passed) = (count.parse().ok()?, std::mem::take(&mut self.passed));
+        match kind {
+            "test passed" | "tests passed" => Some(TestCounts::new(count, 0, 0)),
+            "test failed" | "tests failed" => Some(TestCounts::new(passed, count, 0)),
+            "test skipped" | "tests skipped" | "test todo" | "tests todo" => Some(TestCounts::new(0, 0, count)),
+            "uncaught exception" | "uncaught exceptions" => Some(TestCounts::BROKEN),
+            _ => None,
+        }
+    }
+}
+
 /// `mix test`.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct ExUnit {

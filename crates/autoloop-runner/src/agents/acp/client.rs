@@ -1,6 +1,6 @@
 //! Our side of the dialogue: initialise, open a session, choose the model, prompt.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::SyncSender;
 
 use autoloop_core::ports::{AgentEnd, AgentJob, Monitor, Session};
@@ -17,7 +17,7 @@ use crate::agents::protocol::{Context, SessionReader};
 use crate::process::{End, Finished, JsonLines, Progress, Reader, Stream};
 
 const VERSION: u64 = 1;
-const LOGIN_NEEDED: i64 = -32000;
+pub(super) const LOGIN_NEEDED: i64 = -32000;
 const NO_SUCH_METHOD: i64 = -32601;
 const NOTES_KEPT: usize = 10;
 
@@ -28,6 +28,17 @@ enum Step {
     NewSession,
     ChooseModel,
     Prompt,
+}
+
+pub(super) fn greeting() -> Value {
+    // The engine is outside the fence, so it reads, writes and runs nothing for the agent.
+    let able = json!({"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false});
+    let own = json!({"name": "autoloop", "version": env!("CARGO_PKG_VERSION")});
+    json!({"protocolVersion": VERSION, "clientCapabilities": able, "clientInfo": own})
+}
+
+pub(super) fn new_session(folder: &Path) -> Value {
+    json!({"cwd": folder.to_string_lossy(), "mcpServers": []})
 }
 
 pub(super) struct Client {
@@ -74,14 +85,7 @@ impl Client {
             notes: Vec::new(),
             last_answer: None,
         };
-        // The engine is outside the fence, so it reads, writes and runs nothing for the agent.
-        let able = json!({"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false});
-        let own = json!({"name": "autoloop", "version": env!("CARGO_PKG_VERSION")});
-        client.ask(
-            Step::Initialize,
-            "initialize",
-            json!({"protocolVersion": VERSION, "clientCapabilities": able, "clientInfo": own}),
-        );
+        client.ask(Step::Initialize, "initialize", greeting());
         client
     }
 
@@ -144,13 +148,7 @@ impl Client {
                     json!({"message": format!("it speaks version {version} of the protocol, and autoloop {VERSION}")}),
                 ));
             }
-            Step::Initialize => {
-                self.ask(
-                    Step::NewSession,
-                    "session/new",
-                    json!({"cwd": self.worktree.to_string_lossy(), "mcpServers": []}),
-                );
-            }
+            Step::Initialize => self.ask(Step::NewSession, "session/new", new_session(&self.worktree)),
             Step::NewSession => {
                 self.session = result["sessionId"].clone();
                 self.choose_model(result);

@@ -4,6 +4,7 @@
 
 mod client;
 mod permission;
+mod probe;
 mod turn;
 mod updates;
 
@@ -11,6 +12,7 @@ use std::process::Command;
 
 use client::Client;
 use permission::Permissions;
+pub(crate) use probe::LoginProbe;
 pub(super) use updates::acts;
 
 use super::command;

@@ -17,7 +17,7 @@ use reader::Events;
 use serde_json::json;
 use settings::{HOME, deny_rules, provider, rule_problems};
 
-use super::profile::{Login, Native, Probe, Profile, Reports};
+use super::profile::{LoggedOut, Login, Native, Probe, Profile, Reports};
 use super::protocol::{Context, Invocation};
 use crate::host::disk_files::DiskFiles;
 use crate::process::StopSignal;
@@ -55,7 +55,7 @@ const CLI: Native = Native {
     login: Login {
         probe: Some(Probe {
             args: &["auth", "status"],
-            logged_out: &["\"loggedin\":false", "notloggedin"],
+            logged_out: LoggedOut::Says(&["\"loggedin\":false", "notloggedin"]),
             applies: || true,
         }),
         remedy: "run `claude auth login`",

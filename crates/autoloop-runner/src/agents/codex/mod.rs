@@ -15,7 +15,7 @@ pub(super) use events::acts;
 use reader::Events;
 use session_file::HOME;
 
-use super::profile::{Login, Native, Probe, Profile, Provider, Reports};
+use super::profile::{LoggedOut, Login, Native, Probe, Profile, Provider, Reports};
 use super::protocol::{Context, Invocation};
 use crate::host::files::read_text;
 use crate::process::StopSignal;
@@ -36,7 +36,11 @@ const CLI: Native = Native {
     install: "npm install -g @openai/codex",
     key_variable: "CODEX_API_KEY",
     login: Login {
-        probe: Some(Probe { args: &["login", "status"], logged_out: &["notloggedin"], applies: needs_stored_login }),
+        probe: Some(Probe {
+            args: &["login", "status"],
+            logged_out: LoggedOut::Says(&["notloggedin"]),
+            applies: needs_stored_login,
+        }),
         ..Login::by("run `codex login`")
     },
     reports: Reports::Tokens,

@@ -22,6 +22,7 @@ pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, Str
     // What a step only prints may name any variable.
     for line in chained(&script).into_iter().filter(|line| !line.starts_with("echo ") || line.contains(" | ")) {
         let text = fill(line, &now)?.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = for_all_projects(&text);
         let words: Vec<_> = parse(&text).into_iter().flat_map(|it| it.words).map(|word| word.text).collect();
         if line.contains('\n') || text.contains("<<") || words.first().is_some_and(|first| fits(CONTROL, first)) {
             return Err("it is a shell program, and not a list of commands".into());
@@ -41,6 +42,25 @@ pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, Str
         command.variables.retain(|name, value| !fits(COSMETIC, name) && !value.contains('$') && is_name(name));
     }
     Ok(commands)
+}
+
+/// CI may test only what differs from some branch. In a worktree that is nothing at first, and no count would hold.
+fn for_all_projects(command: &str) -> String {
+    static ONLY_CHANGED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r" --(?:affected|onlyChanged|(?:only-changed|changed|changedSince|since)(?:=\S*| [^-\s]\S*)?)(?<end> |$)",
+        )
+    });
+    static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r" --(?:base|head)[= ]\S+"));
+    if command.contains("nx affected") {
+        return RANGE
+            .replace_all(&command.replace("nx affected", "nx run-many").replace("many:", "many -t "), "")
+            .into();
+    }
+    if command.split(' ').any(|word| fits("turbo lerna jest vitest playwright test", word)) {
+        return ONLY_CHANGED.replace_all(command, "$end").into();
+    }
+    command.to_owned()
 }
 
 fn is_name(name: &str) -> bool {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::recipe::Recipe;
 use super::stack::{OwnPlace, Stack, TestRunner};
-use crate::reading::files::Folder;
+use crate::reading::files::{Folder, fits};
 use crate::reading::project::step::Kind;
 use crate::reading::syntax::{self, members, one_or_many};
 
@@ -48,7 +48,10 @@ const TOOLS: &str =
     "python python3 pip pytest coverage tox nox ruff black isort flake8 pylint mypy pyright pre-commit sphinx-build";
 /// Without the flag, uv rewrites a lock file that names another index.
 const UV_RUN: &str = "uv run --frozen";
-const BIN: &str = if cfg!(windows) { r".venv\Scripts\" } else { ".venv/bin/" };
+/// It lies outside the project, where a linter that walks every folder does not find it. Once made, it is active.
+const ENVIRONMENT: &str = if cfg!(windows) { r#""%AUTOLOOP_VENV%""# } else { r#""$AUTOLOOP_VENV""# };
+const PYTHON: &str =
+    if cfg!(windows) { r#""%AUTOLOOP_VENV%\Scripts\python""# } else { r#""$AUTOLOOP_VENV/bin/python""# };
 
 /// What keeps a project's environment.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,9 +81,7 @@ impl Installer {
             Self::Uv => format!("{UV_RUN} {command}"),
             Self::Poetry => format!("poetry run {command}"),
             Self::Pipenv => format!("pipenv run {command}"),
-            Self::Pip if is_tool => format!("{BIN}{command}"),
-            Self::Pip if cfg!(windows) => format!("({BIN}activate && {command})"),
-            Self::Pip => format!("PATH=\"$PWD/.venv/bin:$PATH\" {command}"),
+            Self::Pip => command.to_owned(),
         }
     }
 
@@ -90,22 +91,36 @@ impl Installer {
         let package = version.map_or(tool.to_owned(), |version| format!("{tool}=={version}"));
         match self {
             Self::Uv => (format!("{UV_RUN} --with {package} {command}"), None),
-            _ => (self.within(command), Some(self.within(&format!("python -m pip install -q {package}")))),
+            _ => (self.within(command), Some(self.adding(&package))),
         }
     }
 
-    /// A command of CI's as part of the set-up, if it installs into this environment and nowhere else.
-    pub(crate) fn adopt(self, command: &str) -> Option<String> {
-        let leaves = ["--user", "--system", "--target", "--prefix"].iter().any(|flag| command.contains(flag));
-        let packages = command.split_once(" install ").filter(|(pip, _)| pip.trim_end_matches('3').ends_with("pip"));
-        match (self, packages) {
-            _ if leaves => None,
-            (Self::Pip, Some((_, "-U pip" | "--upgrade pip"))) => None,
-            (Self::Pip, Some((_, packages))) => Some(self.within(&format!("python -m pip install -q {packages}"))),
-            (Self::Uv, _) if command.starts_with("uv sync ") => Some(format!("{command} --inexact")),
-            (Self::Poetry, _) if command.starts_with("poetry install ") => Some(command.to_owned()),
-            _ => None,
+    /// The command that adds packages to the environment.
+    fn adding(self, packages: &str) -> String {
+        match self {
+            Self::Uv => format!("uv pip install -q {packages}"),
+            Self::Pip => format!("{PYTHON} -m pip install -q {packages}"),
+            Self::Poetry | Self::Pipenv => self.within(&format!("python -m pip install -q {packages}")),
         }
+    }
+
+    /// A command of CI's as part of the set-up, if it can be made to install into this environment and nowhere else.
+    pub(crate) fn adopt(self, command: &str) -> Option<String> {
+        if command.contains("--target") || command.contains("--prefix") {
+            return None;
+        }
+        if self == Self::Uv && command.starts_with("uv sync ") {
+            return Some(format!("{command} --inexact"));
+        }
+        if self == Self::Poetry && command.starts_with("poetry install ") {
+            return Some(command.to_owned());
+        }
+        // CI installs into its machine's Python, by whichever tool. The project's environment takes that place.
+        let (pip, packages) = command.split_once(" install ")?;
+        let is_needed =
+            |word: &&str| !fits("--system --user --break-system-packages -U --upgrade pip uv poetry pipenv", word);
+        let packages = Vec::from_iter(packages.split(' ').filter(is_needed)).join(" ");
+        (pip.trim_end_matches('3').ends_with("pip") && !packages.is_empty()).then(|| self.adding(&packages))
     }
 }
 
@@ -175,7 +190,7 @@ fn extras<'a>(folder: &Folder<'_>, manifest: &'a Value) -> Vec<&'a str> {
 /// `extras` is `None` for a project that is no package.
 fn pip_set_up(folder: &Folder<'_>, manifest: &Value, extras: Option<&Vec<&str>>) -> String {
     let system = if cfg!(windows) { "python" } else { "python3" };
-    let mut words = vec![format!("{system} -m venv .venv && {BIN}python -m pip install -q pytest")];
+    let mut words = vec![format!("{system} -m venv {ENVIRONMENT} && {}", Installer::Pip.adding("pytest"))];
     let forms =
         ["requirements-@.txt", "requirements_@.txt", "@-requirements.txt", "requirements/@.txt", "@/requirements.txt"];
     let lists = FOR_TESTS.iter().flat_map(|name| forms.map(|form| form.replace('@', name)));
