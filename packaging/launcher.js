@@ -5,6 +5,7 @@
 const { spawn } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
+const tty = require("node:tty");
 
 /**
  * @param {string} message
@@ -39,7 +40,11 @@ function hasTerminal() {
   }
 }
 
-const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });
+// Node.js undoes what `nohup` has done. With no stream on a terminal, the binary is to outlive a hang-up all the same.
+const outlivesHangUp = process.platform !== "win32" && ![0, 1, 2].some((stream) => tty.isatty(stream));
+const start = outlivesHangUp ? ["/bin/sh", "-c", 'trap "" HUP; exec "$0" "$@"', findBinary()] : [findBinary()];
+const [program = "", ...args] = [...start, ...process.argv.slice(2)];
+const child = spawn(program, args, { stdio: "inherit" });
 
 // A terminal gives Ctrl-C to the binary too. It would take ours for a second one, which means "stop at once".
 const getsCtrlC = process.platform === "win32" || hasTerminal();

@@ -128,7 +128,8 @@ fn an_axis_is_not_taken_for_a_machine_by_a_part_of_its_name() {
 #[test]
 fn a_job_that_tests_only_what_has_changed_gives_a_gate_that_tests_everything() {
     for (in_ci, gate) in [
-        ("npx nx affected -t test --base=origin/main --parallel", "npx nx run-many -t test --parallel"),
+        ("npx nx affected -t test --base=$NX_BASE --parallel", "npx nx run-many -t test --parallel"),
+        ("npm test -- --changed > log", "npm test -- > log"),
         ("npx turbo run --affected test", "npx turbo run test"),
         ("npm test -- --changedSince origin/main --ci", "npm test -- --ci"),
     ] {

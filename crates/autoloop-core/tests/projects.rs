@@ -293,3 +293,12 @@ fn pytest_is_kept_out_of_submodules() {
     let expected = if cfg!(windows) { on_windows } else { "python -m pytest --ignore 'shared suite'" };
     assert_eq!(tryout.settings().gate(), Some(expected));
 }
+
+#[test]
+#[cfg(unix)]
+fn two_python_projects_in_one_repository_share_no_environment() {
+    let entries = [("api/setup.py", ""), ("worker/setup.py", "")];
+    let commands = guessed(&entries, "");
+    assert_eq!(commands.matches("-m venv .venv").count(), 2, "{commands}");
+    assert!(commands.ends_with("(cd api && .venv/bin/PYTEST) && (cd worker && .venv/bin/PYTEST)"), "{commands}");
+}

@@ -205,3 +205,14 @@ fn a_shell_with_its_own_temporary_files_and_tools_that_trust_a_path_work_in_the_
         project.autoloop(&["doctor", "--command", DILIGENT, "--verify", gate]).exits(0);
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_agent_cannot_put_a_program_on_the_gates_path_by_making_an_environment() {
+    let project = project();
+    project.tool("gate", "test ! -e task.txt");
+    let agent = r#"v=$AUTOLOOP_VENV; mkdir -p $v/bin; touch task.txt $v/pyvenv.cfg $v/../../.annex.python
+        cp /bin/true $v/bin/gate; report done"#;
+    project.autoloop(&["run", "Task", "--command", agent, "--verify", "gate", "--max", "1"]).exits(3);
+    assert_eq!(project.landed(), "");
+}

@@ -137,7 +137,8 @@ fn cause(Tried { step, run, fate }: &Tried) -> String {
         let shown = format!("{}\n{}", run.highlights, text::last_lines(&run.output, 40));
         let is_error =
             |line: &&str| ["error", "fatal", "fail", "could not"].iter().any(|it| line.to_lowercase().contains(it));
-        let mut lines = shown.lines().filter(|line| !line.trim().is_empty());
+        // make only says which of its targets failed.
+        let mut lines = shown.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("make"));
         lines.clone().find(is_error).or(lines.next_back()).map(|line| format!(" ({})", one_line(line, 200)))
     };
     match lacking_name(&run.output) {

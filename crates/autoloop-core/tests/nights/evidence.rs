@@ -276,3 +276,16 @@ fn at_the_end_each_item_gets_its_own_run_of_a_shared_check() {
     });
     assert_eq!(night.run().statuses(), "a=checked b=gated c=gated");
 }
+
+#[test]
+fn a_step_that_was_proven_still_is_after_a_retry_that_changes_nothing() {
+    let step = Turn::reporting(r#"{"outcome": "progress", "summary": "Add a discount"}"#)
+        .write("src/discount.py", "def discount():\n    return 1800\n")
+        .write("tests/discount", "discount: return 1800\n");
+    let blocked = Turn::reporting(r#"{"outcome": "blocked", "summary": "Unsure"}"#);
+    let night = shop(&["a"]).turns([step, blocked, Turn::done("It is whole")]).run();
+    assert_eq!(night.statuses(), "a=blocked");
+    night.world.request(autoloop_core::ports::Request::Retry { item: "a".into() });
+    night.world.request(autoloop_core::ports::Request::Resume(Box::default()));
+    assert_eq!(night.carry_on().statuses(), "a=proven");
+}

@@ -37,10 +37,12 @@ impl Checkout {
     /// A run on a pull request's branch, for its feedback. `runs` are this repository's, latest first.
     pub fn rework(&self, runs: &[Run], pull: &PullRequest, feedback: &Feedback, trusted: &[String]) -> Result<Rework> {
         let refuse = |why: String| GitError::failed(format!("fetch the branch of pull request {}", pull.number), why);
-        let home = Hosted::of_page(&pull.address, "pull merge_requests").and_then(|it| self.remote_with(&it.0.path));
+        let page = Hosted::of_page(&pull.address, "pull merge_requests").map(|(page, _)| page);
+        let host = page.as_ref().map(|page| page.host.as_str());
+        let home = page.as_ref().and_then(|page| self.remote_with(&page.path, host));
         let remote = match &pull.fork {
             Some(fork) => {
-                self.remote_with(fork).ok_or_else(|| format!("it is in {fork}; add that with `git remote add`"))
+                self.remote_with(fork, host).ok_or_else(|| format!("it is in {fork}; add that with `git remote add`"))
             }
             None => {
                 home.clone().or_else(|| self.push_remote(&pull.base)).ok_or_else(|| "there is no remote".to_owned())

@@ -77,7 +77,7 @@ impl Checkout {
         forge: impl FnOnce(&Path, Option<&Hosted>) -> std::result::Result<Box<dyn Forge>, ForgeError>,
     ) -> Result<Box<dyn Forge>> {
         if let Some(page) = page {
-            let remote = self.remote_with(&page.path).ok_or_else(|| no_remote_for(page.clone()))?;
+            let remote = self.remote_with(&page.path, Some(&page.host)).ok_or_else(|| no_remote_for(page.clone()))?;
             let mut forge = forge(self.root().as_ref(), self.as_written(&remote).as_ref())?;
             let located = self.locate_remote(&remote, Some(forge.as_ref()))?;
             if located.as_ref().is_none_or(|it| it.home.host != page.host) {
@@ -98,10 +98,12 @@ impl Checkout {
     }
 
     /// The remote of the repository with this path. One address may have a server's folder before it, or lack that.
-    pub(super) fn remote_with(&self, path: &str) -> Option<String> {
+    pub(super) fn remote_with(&self, path: &str, host: Option<&str>) -> Option<String> {
         let path = path.to_lowercase();
         let with_path = |remote: String| Some((self.as_written(&remote)?.path.to_lowercase(), remote));
-        let remotes: Vec<_> = self.db.remotes().into_iter().filter_map(with_path).collect();
+        let mut remotes: Vec<_> = self.db.remotes().into_iter().filter_map(with_path).collect();
+        // A mirror on another host may have the same path. The host decides no more than that, since it may be an alias.
+        remotes.sort_by_key(|(_, remote)| self.as_written(remote).is_none_or(|it| Some(it.host.as_str()) != host));
         let is_alike = |other: &str| other.ends_with(&format!("/{path}")) || path.ends_with(&format!("/{other}"));
         let same = remotes.iter().find(|(other, _)| *other == path);
         same.or_else(|| remotes.iter().find(|(other, _)| is_alike(other))).map(|(_, remote)| remote.clone())

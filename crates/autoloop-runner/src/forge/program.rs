@@ -161,7 +161,11 @@ pub(super) fn located(page: &Value, name: &Value, parent: Option<String>, addres
 /// Whether a plain comment may ask for something. Our own pictures do not, nor does an order to a bot, such as `/retest`.
 pub(super) fn is_remark(comment: &Value) -> bool {
     let text = comment["body"].as_str().unwrap_or_default().trim();
-    !text.contains(PICTURES) && !text.lines().all(|line| line.is_empty() || line.starts_with('/'))
+    let is_order = |line: &str| {
+        let word = line.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+        word.is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase() || c == '-' || c == '_'))
+    };
+    !text.contains(PICTURES) && !text.lines().all(|line| line.is_empty() || is_order(line))
 }
 
 /// The text of a comment that shows pictures, from each one's caption and address.
@@ -169,4 +173,13 @@ pub(super) fn picture_comment<'a>(pictures: impl Iterator<Item = (&'a String, St
     Vec::from_iter(pictures.map(|(caption, address)| format!("{caption}\n\n![{caption}]({address})\n"))).join("\n")
         + "\n"
         + PICTURES
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comment_that_begins_with_a_path_is_no_order_to_a_bot() {
+        let is_remark = |text: &str| super::is_remark(&serde_json::json!({"body": text}));
+        assert!(is_remark("/api/users still returns 500") && !is_remark("/retest\n\n/assign @someone"));
+    }
 }

@@ -17,7 +17,7 @@ use super::reports::{self, Reports};
 use super::services::{Restart, Services};
 use super::shared::Watch;
 use super::tracing::Tracing;
-use super::{asking, checkout_use, failure_log, pictures};
+use super::{asking, checkout_use, failure_log, own_places, pictures};
 use crate::fence::{
     Enclosure, Lifetime, Throwaway, Trade, copy_tree, forget_toolchains, is_small, make_removable, pass_home_to_agents,
 };
@@ -112,6 +112,7 @@ pub(super) fn run_sealed(site: &Site, job: &CommandJob, monitor: &mut dyn Monito
         let Some(folder) = folder else { continue };
         let real = std::mem::replace(folder, scratch.path().join(name));
         copy_tree(&real, folder)?;
+        std::fs::copy(own_places::sign_of_python(&real), own_places::sign_of_python(folder)).ok();
         // What a set-up has installed knows its place by the full path.
         site.grants.allow_read.push(real.display().to_string());
     }

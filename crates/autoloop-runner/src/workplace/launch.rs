@@ -121,7 +121,7 @@ impl Environment<'_> {
             }
             own_places::assign(&mut command, annex, &stacks, self.trade == Trade::SetUp);
         }
-        own_places::offer_python(&mut command, site, self.trade == Trade::SetUp);
+        own_places::offer_python(&mut command, site, self.trade == Trade::SetUp)?;
         let marker = Some(site.marker.clone());
         if self.confinement.is_none() {
             forbid_pushes(

@@ -1,9 +1,9 @@
 //! Keeping a run's builds and installs apart from the user's, whichever variables name those.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+use std::{env, io};
 
 use autoloop_core::ports::Site;
 use autoloop_core::project::{self, Files, OwnPlace, STACKS, Stack};
@@ -49,12 +49,28 @@ pub(super) fn assign(command: &mut Command, annex: &Path, stacks: &[&Stack], is_
 }
 
 /// Names a place for an environment. One that a set-up has made there is active for every other process.
-pub(super) fn offer_python(command: &mut Command, site: &Site, is_set_up: bool) {
-    let place = site.annex.as_ref().map_or_else(|| site.worktree.join(".venv"), |annex| annex.join("venv"));
+pub(super) fn offer_python(command: &mut Command, site: &Site, is_set_up: bool) -> io::Result<()> {
+    let Some(annex) = &site.annex else {
+        let place = site.worktree.join(".venv");
+        if !is_set_up && place.join("pyvenv.cfg").exists() {
+            activate(command, &place);
+        }
+        command.env(OFFERED, place);
+        return Ok(());
+    };
+    let place = annex.join("venv");
     command.env(OFFERED, &place);
-    if !is_set_up && place.join("pyvenv.cfg").exists() {
+    if is_set_up && command.get_args().any(|arg| arg.to_string_lossy().contains(OFFERED)) {
+        std::fs::write(sign_of_python(annex), "")?;
+    } else if !is_set_up && sign_of_python(annex).exists() {
         activate(command, &place);
     }
+    Ok(())
+}
+
+/// It lies beside the annex, where no agent can write, so an agent cannot put programs on the gate's `PATH` unasked.
+pub(super) fn sign_of_python(annex: &Path) -> PathBuf {
+    annex.with_added_extension("python")
 }
 
 fn activate(command: &mut Command, environment: &Path) {

@@ -54,7 +54,7 @@ pub struct Options {
     /// The agent: claude, codex, gemini, opencode, copilot, aider, acp or command [default: the one that is installed]
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Agent"))]
     pub runner: Option<Runner>,
-    /// A shell command as the agent; it gets the prompt on standard input, unless the runner is acp
+    /// A shell command as the agent; it gets the prompt on standard input, and ends with the line LOOP_COMPLETE once its item is done
     #[cfg_attr(feature = "clap", arg(long, value_name = "SHELL", help_heading = "Agent"))]
     pub command: Option<String>,
     /// The model to ask for

@@ -234,11 +234,17 @@ fn answer(state: &mut State, to: &Addressee, text: &str) -> Result<String, Steer
 }
 
 pub(super) fn reopen(item: &mut Item) {
-    if item.status == Status::Done {
+    let (was_done, known) = (item.status == Status::Done, item.record.facts.clone());
+    if was_done {
         item.record.superseded_commits = item.record.commits.len();
     }
     (item.status, item.evidence) = (Status::Open, None);
     (item.record.strikes, item.record.blocked, item.record.waiting) = (0, None, None);
     (item.record.excuses, item.record.number.without_gain) = (0, 0);
     evidence::forget(&mut item.record);
+    // The steps that it has landed stay, and the next session may have nothing to add to them.
+    if !was_done {
+        let facts = &mut item.record.facts;
+        (facts.proof, facts.mutation, facts.reach) = (known.proof, known.mutation, known.reach);
+    }
 }

@@ -110,3 +110,21 @@ fn go_event(line: &str) -> Option<String> {
     let event: serde_json::Value = serde_json::from_str(Some(line).filter(|line| line.starts_with('{'))?).ok()?;
     Some(event.get("Action").and(event["Output"].as_str().or(Some("")))?.to_owned())
 }
+
+#[cfg(test)]
+mod ticks {
+    use super::*;
+
+    #[test]
+    fn those_of_other_programs_take_no_tests_place_wherever_they_stand() {
+        let lines = [" ✓ sums 2ms", " ✓ refunds 1ms", "      Tests  2 passed (2)"];
+        for (at, stray) in [(0, "✔ Built"), (0, "✓ Built"), (1, "ok 1 - a suite"), (2, "✔ Saved"), (3, "✓ No problems")]
+        {
+            let (mut tally, mut output) = (Tally::default(), lines.to_vec());
+            output.insert(at, stray);
+            tally.feed(output.join("\n").as_bytes());
+            let run = tally.describe(Measurement::new("", Some(0), std::time::Duration::ZERO, ""));
+            assert_eq!(run.passed_tests.unwrap(), ["sums", "refunds"], "{stray}");
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! The lines in which test runners name their tests.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -94,7 +94,10 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Names {
-    passed: Vec<String>,
+    /// Each with the first character of its line, by which one program's lines differ from another's.
+    passed: Vec<(Option<char>, String)>,
+    /// How many of them came before the last count.
+    counted: usize,
     failed: Vec<String>,
     known_to_fail: BTreeSet<String>,
     /// Node reports its suites as it does its tests, and counts them apart.
@@ -105,9 +108,17 @@ pub(super) struct Names {
 
 impl Names {
     pub(super) fn add(&mut self, outcome: Outcome, name: &str) {
+        self.add_marked(outcome, None, name);
+    }
+
+    pub(super) fn note_count(&mut self) {
+        self.counted = self.passed.len();
+    }
+
+    fn add_marked(&mut self, outcome: Outcome, mark: Option<char>, name: &str) {
         let name = text::one_line(name, NAME_CHARS);
         match outcome {
-            Outcome::Passed if self.passed.len() < MOST_PASSED => self.passed.push(name),
+            Outcome::Passed if self.passed.len() < MOST_PASSED => self.passed.push((mark, name)),
             // Most runners name a failure again in their summary.
             Outcome::Failed if self.failed.len() < MOST_FAILED && self.known_to_fail.insert(name.clone()) => {
                 self.failed.push(name);
@@ -118,12 +129,26 @@ impl Names {
 
     /// The tests that passed, if those are all named, and the tests that failed.
     ///
-    /// The counts are the authority. Other tools print ticks too, mostly before the tests.
+    /// The counts are the authority. Other tools print ticks too: after the summary, in another form, or before the tests.
     pub(super) fn matching(mut self, counts: TestCounts) -> (Option<Vec<String>>, Vec<String>) {
         let passed = (counts.passed as usize).saturating_sub(self.files);
-        self.passed.drain(..self.passed.len().saturating_sub(passed.saturating_add(self.suites)));
+        let wanted = passed.saturating_add(self.suites);
+        if self.counted >= wanted {
+            self.passed.truncate(self.counted);
+        }
+        let mut forms = BTreeMap::<_, usize>::new();
+        for (mark, _) in &self.passed {
+            *forms.entry(*mark).or_default() += 1;
+        }
+        if let Some((runners, _)) =
+            forms.into_iter().filter(|(_, count)| *count >= wanted).max_by_key(|(_, count)| *count)
+        {
+            self.passed.retain(|(mark, _)| *mark == runners);
+        }
+        self.passed.drain(..self.passed.len().saturating_sub(wanted));
+        let names = Vec::from_iter(self.passed.into_iter().map(|(_, name)| name));
         self.failed.retain(|_| counts.failed > 0);
-        ((self.passed.len() >= passed).then_some(self.passed), self.failed)
+        ((names.len() >= passed).then_some(names), self.failed)
     }
 }
 
@@ -148,7 +173,7 @@ impl Reader {
         if PATTERNS.file.is_match(&name) && name.contains(['/', '\\']) {
             self.found.files += usize::from(outcome == Outcome::Passed);
         } else if !PATTERNS.no_test.is_match(&name) {
-            self.found.add(outcome, &name);
+            self.found.add_marked(outcome, line.trim_start().chars().next(), &name);
         }
         Some(outcome).filter(|_| !name.contains(" # "))
     }

@@ -39,7 +39,11 @@ impl Stream {
         let inner = self.read_labelled(line, depth);
         // What looks like a label may as well be the start of a test's name, so this stream reads the line too.
         let is_count = inner.as_ref().is_some_and(|inner| inner.is_count) || self.counts.read(line);
-        Reading { result: self.names.read(line).or(inner.and_then(|inner| inner.result)), is_count }
+        let result = self.names.read(line).or(inner.and_then(|inner| inner.result));
+        if is_count {
+            self.names.found.note_count();
+        }
+        Reading { result, is_count }
     }
 
     fn read_labelled(&mut self, line: &str, depth: usize) -> Option<Reading> {

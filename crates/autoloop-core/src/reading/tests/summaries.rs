@@ -66,7 +66,11 @@ impl Ava {
             self.passed = self.passed.saturating_add(1);
         }
         let (count, kind) = line.strip_prefix("  ")?.split_once(' ')?;
-        let (count, passed) = (count.parse().ok()?, std::mem::take(&mut self.passed));
+        let (count, passed) = (count.parse().ok()?, self.passed);
+        // The second is mocha's, whose ticks are the same.
+        if kind.starts_with("test") || kind.starts_with("passing") {
+            self.passed = 0;
+        }
         match kind {
             "test passed" | "tests passed" => Some(TestCounts::new(count, 0, 0)),
             "test failed" | "tests failed" => Some(TestCounts::new(passed, count, 0)),

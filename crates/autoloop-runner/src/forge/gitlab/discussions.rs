@@ -56,6 +56,8 @@ fn stands(note: &Value, discussion: &Value, all: &[Value]) -> bool {
         is_later && other["system"] == true && other["body"] == "approved this merge request"
     };
     // GitLab gives the user of an access token such a name.
-    let is_bot = note["author"]["bot"] == true || words(&note["author"]["username"]).contains("_bot_");
+    let name = words(&note["author"]["username"]);
+    let is_token = (name.starts_with("project_") || name.starts_with("group_")) && name.contains("_bot");
+    let is_bot = note["author"]["bot"] == true || is_token;
     !is_bot && is_remark(note) && !all.iter().flat_map(|it| entries(&it["notes"])).any(approves)
 }

@@ -21,8 +21,7 @@ pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, Str
     let script = script.replace("\r\n", "\n").replace("\\\n", " ");
     // What a step only prints may name any variable.
     for line in chained(&script).into_iter().filter(|line| !line.starts_with("echo ") || line.contains(" | ")) {
-        let text = fill(line, &now)?.split_whitespace().collect::<Vec<_>>().join(" ");
-        let text = for_all_projects(&text);
+        let text = fill(&for_all_projects(line), &now)?.split_whitespace().collect::<Vec<_>>().join(" ");
         let words: Vec<_> = parse(&text).into_iter().flat_map(|it| it.words).map(|word| word.text).collect();
         if line.contains('\n') || text.contains("<<") || words.first().is_some_and(|first| fits(CONTROL, first)) {
             return Err("it is a shell program, and not a list of commands".into());
@@ -48,10 +47,10 @@ pub(super) fn commands(script: &str, base: &Command) -> Result<Vec<Command>, Str
 fn for_all_projects(command: &str) -> String {
     static ONLY_CHANGED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r" --(?:affected|onlyChanged|(?:only-changed|changed|changedSince|since)(?:=\S*| [^-\s]\S*)?)(?<end> |$)",
+            r" --(?:affected|onlyChanged|(?:only-changed|changed|changedSince|since)(?:=[^\s|&;<>]*| [^-\s|&;<>][^\s|&;<>]*)?)(?<end>[ ;]|$)",
         )
     });
-    static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r" --(?:base|head)[= ]\S+"));
+    static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r" --(?:base|head)[= ][^\s|&;<>]+"));
     if command.contains("nx affected") {
         return RANGE
             .replace_all(&command.replace("nx affected", "nx run-many").replace("many:", "many -t "), "")

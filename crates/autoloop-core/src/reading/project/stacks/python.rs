@@ -52,6 +52,7 @@ const UV_RUN: &str = "uv run --frozen";
 const ENVIRONMENT: &str = if cfg!(windows) { r#""%AUTOLOOP_VENV%""# } else { r#""$AUTOLOOP_VENV""# };
 const PYTHON: &str =
     if cfg!(windows) { r#""%AUTOLOOP_VENV%\Scripts\python""# } else { r#""$AUTOLOOP_VENV/bin/python""# };
+const BIN: &str = if cfg!(windows) { r".venv\Scripts\" } else { ".venv/bin/" };
 
 /// What keeps a project's environment.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +61,8 @@ pub(crate) enum Installer {
     Poetry,
     Pipenv,
     Pip,
+    /// pip for a project in a subfolder, which keeps its own `.venv`, since another may pin other versions.
+    PipBelow,
 }
 
 impl Installer {
@@ -67,8 +70,9 @@ impl Installer {
     pub(crate) fn of(folder: &Folder<'_>) -> Option<Self> {
         let locks = [("uv.lock", Self::Uv), ("poetry.lock", Self::Poetry), ("Pipfile", Self::Pipenv)];
         let locked = locks.into_iter().find(|(file, _)| folder.has(file)).map(|(_, installer)| installer);
+        let pip = if folder.path.is_empty() { Self::Pip } else { Self::PipBelow };
         let has_code = folder.has("pyproject.toml *.py") || folder.folders().any(|it| folder.child(it).has("*.py"));
-        (folder.has(MANIFESTS) && has_code).then_some(locked.unwrap_or(Self::Pip))
+        (folder.has(MANIFESTS) && has_code).then_some(locked.unwrap_or(pip))
     }
 
     /// A command that expects the environment to be active, as it runs when that is not.
@@ -82,6 +86,9 @@ impl Installer {
             Self::Poetry => format!("poetry run {command}"),
             Self::Pipenv => format!("pipenv run {command}"),
             Self::Pip => command.to_owned(),
+            Self::PipBelow if is_tool => format!("{BIN}{command}"),
+            Self::PipBelow if cfg!(windows) => format!("({BIN}activate && {command})"),
+            Self::PipBelow => format!("PATH=\"$PWD/.venv/bin:$PATH\" {command}"),
         }
     }
 
@@ -100,7 +107,9 @@ impl Installer {
         match self {
             Self::Uv => format!("uv pip install -q {packages}"),
             Self::Pip => format!("{PYTHON} -m pip install -q {packages}"),
-            Self::Poetry | Self::Pipenv => self.within(&format!("python -m pip install -q {packages}")),
+            Self::Poetry | Self::Pipenv | Self::PipBelow => {
+                self.within(&format!("python -m pip install -q {packages}"))
+            }
         }
     }
 
@@ -145,7 +154,7 @@ fn recipe(folder: &Folder<'_>) -> Result<Recipe, (&'static str, String)> {
             format!("poetry install{}{}", flags("--extras", &extras), flags("--with", &groups))
         }
         Installer::Pipenv => "pipenv install --dev".to_owned(),
-        Installer::Pip => pip_set_up(folder, &manifest, is_package.then_some(&extras)),
+        Installer::Pip | Installer::PipBelow => pip_set_up(installer, folder, &manifest, is_package.then_some(&extras)),
     };
     // A submodule's tests are another project's, and need its packages.
     let ignored: String = submodules(folder).iter().map(|path| format!(" --ignore {}", shell::quote(path))).collect();
@@ -158,7 +167,7 @@ fn recipe(folder: &Folder<'_>) -> Result<Recipe, (&'static str, String)> {
     };
     let mut recipe = Recipe::testing(test).after(set_up);
     let is_declared = folder.has("pyproject.toml") && (is_package || has("/tool/pytest") || has("/dependency-groups"));
-    recipe.yields_to_tasks = !is_declared && installer == Installer::Pip;
+    recipe.yields_to_tasks = !is_declared && matches!(installer, Installer::Pip | Installer::PipBelow);
     let has_ruff = has("/tool/ruff") || folder.has("ruff.toml .ruff.toml");
     Ok(recipe
         .with_if(has_ruff, Kind::Lint, "ruff check .")
@@ -188,9 +197,10 @@ fn extras<'a>(folder: &Folder<'_>, manifest: &'a Value) -> Vec<&'a str> {
 }
 
 /// `extras` is `None` for a project that is no package.
-fn pip_set_up(folder: &Folder<'_>, manifest: &Value, extras: Option<&Vec<&str>>) -> String {
+fn pip_set_up(installer: Installer, folder: &Folder<'_>, manifest: &Value, extras: Option<&Vec<&str>>) -> String {
     let system = if cfg!(windows) { "python" } else { "python3" };
-    let mut words = vec![format!("{system} -m venv {ENVIRONMENT} && {}", Installer::Pip.adding("pytest"))];
+    let place = if installer == Installer::Pip { ENVIRONMENT } else { ".venv" };
+    let mut words = vec![format!("{system} -m venv {place} && {}", installer.adding("pytest"))];
     let forms =
         ["requirements-@.txt", "requirements_@.txt", "@-requirements.txt", "requirements/@.txt", "@/requirements.txt"];
     let lists = FOR_TESTS.iter().flat_map(|name| forms.map(|form| form.replace('@', name)));
