@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(missing_debug_implementations)]
 
+pub mod browser;
 pub mod forge;
 pub mod model;
 pub mod process;

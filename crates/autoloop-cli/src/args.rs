@@ -3,8 +3,8 @@
 use clap::{ArgAction, Parser, Subcommand};
 
 use crate::commands::{
-    accept, amend, clean, diff, doctor, drive, eval, import, init, log, manual, pr, prep, reject, report, reproduce,
-    routine, run, schema, start, status, steer, validate,
+    accept, amend, board, clean, diff, doctor, drive, eval, import, init, log, manual, pr, prep, reject, report,
+    reproduce, routine, run, schema, start, status, steer, validate,
 };
 
 const EXAMPLES: &str = "\
@@ -13,6 +13,7 @@ Examples:
   autoloop init
   autoloop run \"Add CSV export\" --verify \"cargo test\" --until 7am
   autoloop start --queue TODO.md --until 7am
+  autoloop board
   autoloop report
   autoloop pr
 
@@ -62,6 +63,9 @@ pub(crate) enum Command {
     Tick(run::TickArgs),
     /// Show what a run is doing, and list the others
     Status(status::StatusArgs),
+    /// Watch every run on this machine in a browser, review its work, and open the pull request
+    #[command(after_help = "Examples:\n  autoloop board\n  autoloop board --port 7700 --no-open")]
+    Board(board::BoardArgs),
     /// Follow a run live, and answer its questions; leaving does not stop it
     Watch,
     /// Show what the agent said, ran and changed, and then the gate

@@ -48,6 +48,8 @@ pub(crate) enum Error {
     #[error("{}", hints::steer(.0))]
     Steer(#[from] autoloop_core::SteerError),
     #[error(transparent)]
+    Board(#[from] autoloop_board::BoardError),
+    #[error(transparent)]
     Routine(#[from] autoloop_runner::RoutineError),
     #[error("the question could not be asked ({0}); nothing was changed")]
     Question(#[from] dialoguer::Error),

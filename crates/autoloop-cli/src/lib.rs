@@ -41,6 +41,7 @@ pub fn main() -> ExitCode {
         Command::Prep(args) => commands::prep::prep(args),
         Command::Import(args) => commands::import::import(&args),
         Command::Doctor(args) => commands::doctor::doctor(&args),
+        Command::Board(args) => commands::board::board(&args),
         Command::Watch => commands::watch::watch(run),
         Command::Add(args) => commands::amend::add(run, args),
         Command::Answer(args) => commands::amend::answer(run, &args),

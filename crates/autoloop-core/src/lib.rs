@@ -75,7 +75,7 @@ pub use prose::{checkup, report};
 pub use reading::{guard, import, tests as counts};
 #[cfg(feature = "engine")]
 pub use {
-    data::{notebook, paths},
+    data::{notebook, paths, text},
     policy::{launch, tryout},
     reading::project,
 };
@@ -83,7 +83,6 @@ pub use {
 #[cfg(feature = "engine")]
 #[doc(hidden)]
 pub use {
-    data::text,
     policy::fence,
     policy::launch::branch::branch_name,
     policy::launch::first_commit,
@@ -100,10 +99,13 @@ pub mod schema {
 /// Taking a run's work: what is on offer, what became of it, and its pull requests.
 #[cfg(feature = "engine")]
 pub mod morning {
+    pub use crate::data::choices::{Choices, LineComment};
     pub use crate::data::fates::{Fates, Sent, Way};
     pub use crate::data::forge::{Comment, FailedCheck, Feedback, Hosted, Located, PullRequest, Thread};
     pub use crate::policy::morning::follow_up::{Conflict, Rework};
     pub use crate::policy::morning::offer::{Offer, to_review};
+    pub use crate::policy::morning::stance::Stance;
+    pub use crate::prose::prompt::comments::sending_back;
     // Plumbing for the sibling crates.
     #[doc(hidden)]
     pub use crate::{

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use autoloop_core::morning::Handover;
 use autoloop_core::ports::Request;
 use autoloop_core::state::{Item, State, Status};
-use autoloop_core::{Engine, EngineError, Need, Phase};
+use autoloop_core::{Engine, EngineError, Need, Phase, SteerError};
 
 use crate::{Checkout, GitError, Run, RunRepository};
 
@@ -39,6 +39,35 @@ impl Checkout {
         }
         self.apply_requests(branch, open)?;
         Ok(!is_pending())
+    }
+
+    /// Delivers requests that change the queue, and says what each does.
+    ///
+    /// All are first tried on a copy, behind those that still wait, so that a mistake is refused here and changes nothing.
+    pub fn steer(
+        &self,
+        run: &Run,
+        requests: &[Request],
+        patience: Duration,
+        open: impl Fn(RunRepository) -> Result<Engine, EngineError>,
+    ) -> Result<Vec<String>, EngineError> {
+        let refused = |error: SteerError| GitError::Launch(error.into());
+        let branch = &run.state.branch;
+        let mut state = run.state.clone().with_requests(self.files(branch).requests()?);
+        let did = requests.iter().map(|request| state.steer(request).map_err(refused)).collect::<Result<_, _>>()?;
+        for (nth, request) in (1..).zip(requests) {
+            self.deliver(branch, request, if nth == requests.len() { patience } else { Duration::ZERO }, &open)?;
+        }
+        // An item may have landed in the moment between reading the run and posting its skip.
+        let state = self.find_run(branch)?.state;
+        for request in requests {
+            if let Request::Skip { item } = request
+                && state.item(item).is_some_and(|item| item.status == Status::Done)
+            {
+                return Err(refused(SteerError::Done(item.clone())).into());
+            }
+        }
+        Ok(did)
     }
 
     /// Asking for more work on a rejected item means that the user will look at it again.

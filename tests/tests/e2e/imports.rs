@@ -1,4 +1,4 @@
-//! No file, and no folder, of the four crates imports one that leads back to it.
+//! No file, and no folder, of the five crates imports one that leads back to it.
 //!
 //! A name counts as an import of the file that defines it, however it is re-exported. Declaring a module or
 //! re-exporting a name imports nothing, but using either does. Code under `#[cfg(test)]` is left out.
@@ -71,7 +71,7 @@ struct Import {
 
 fn imports() -> Vec<Import> {
     let mut modules = Modules::default();
-    for name in ["core", "git", "runner", "cli"] {
+    for name in ["core", "git", "runner", "board", "cli"] {
         let folder = Utf8PathBuf::from(format!("autoloop-{name}/src"));
         modules.read_file(&[name.to_owned()], &folder.join("lib.rs"), &folder);
     }

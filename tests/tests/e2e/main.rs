@@ -6,6 +6,7 @@ mod acp;
 mod additions;
 mod any_repository;
 mod bad_input;
+mod board;
 mod carrying_on;
 mod completion;
 mod config;

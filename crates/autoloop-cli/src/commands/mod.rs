@@ -2,6 +2,7 @@
 
 pub(crate) mod accept;
 pub(crate) mod amend;
+pub(crate) mod board;
 pub(crate) mod clean;
 pub(crate) mod demo;
 pub(crate) mod diff;

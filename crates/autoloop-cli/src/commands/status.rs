@@ -152,6 +152,7 @@ fn command(request: &Request) -> &'static str {
         Request::Add { .. } | Request::AddFirst { .. } => "add",
         Request::Skip { .. } => "skip",
         Request::Answer { .. } => "answer",
+        Request::Move { .. } => "move",
         _ => "retry",
     }
 }

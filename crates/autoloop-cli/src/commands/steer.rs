@@ -9,7 +9,7 @@ use autoloop_git::{Checkout, Run};
 use clap::Args;
 
 use crate::error::{Exit, Result};
-use crate::local::job::DriverJob;
+use crate::local::job;
 use crate::select;
 use crate::terminal::{self, Progress};
 
@@ -79,25 +79,17 @@ pub(crate) fn resume(branch: Option<&str>, args: ResumeArgs) -> Result {
     let checkout = select::checkout()?;
     let run = select::to_steer(&checkout, branch)?;
     let ResumeArgs { until, max, budget_usd, budget_tokens } = args;
-    let mut unfixed = run.state.clone();
-    // Here `--until 8h` always counts from now.
-    unfixed.settings.until = None;
-    let (flags, now) =
-        (Options { until, max, budget_usd, budget_tokens, ..Options::default() }, jiff::ZonedDateTime::now());
-    let amendment = autoloop_core::launch::amendment(&unfixed, &flags, &now)?;
-    autoloop_core::launch::refuse_if_spent(&run.state, &amendment, now.timestamp())?;
+    let options = Options { until, max, budget_usd, budget_tokens, ..Options::default() };
+    let amendment = autoloop_core::launch::amendment_to_resume(&run.state, &options, &jiff::ZonedDateTime::now())?;
 
     let (branch, files) = (&run.state.branch, checkout.files(&run.state.branch));
     deliver(&checkout, &run, &Request::Resume(Box::new(amendment)), NOTICE_PATIENCE)?;
-    let how = match DriverJob::read(files.directory()) {
-        _ if files.is_locked() => "is going on".to_owned(),
-        None => "is ready; `autoloop run`, `start` or `tick` carries it on".to_owned(),
-        Some(armed) => {
-            if run.presence.phase == Phase::Ended || !armed.is_watched() {
-                armed.again(&checkout).install(&checkout)?;
-            }
-            format!("is going on under the {} driver", armed.driver)
-        }
+    let how = if files.is_locked() {
+        "is going on".to_owned()
+    } else if let Some(driver) = job::carry_on(&checkout, &run, None)? {
+        format!("is going on under the {driver} driver")
+    } else {
+        "is ready; `autoloop run`, `start` or `tick` carries it on".to_owned()
     };
     terminal::print(&format!("{branch} {how}."));
     Ok(Exit::Done)

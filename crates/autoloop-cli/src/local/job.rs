@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::time::Duration;
 
+use autoloop_core::Phase;
 use autoloop_core::time::Period;
-use autoloop_git::{Checkout, GitError};
+use autoloop_git::{Checkout, GitError, Run};
 use autoloop_runner::scheduler::{self, Driver, Job};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,8 @@ const LOG: &str = "job.log";
 pub(crate) const LOCK: &str = "job.lock";
 /// What the job found when it first started: nothing, or what it lacks.
 pub(crate) const FINDING: &str = "job.finding";
+/// As `start` has it by default.
+const STALE_AFTER: Duration = Duration::from_mins(5);
 const PROBE_PATIENCE: Duration = Duration::from_secs(100);
 
 /// A run that `start` has handed to a driver.
@@ -30,6 +33,17 @@ pub(crate) struct DriverJob {
     pub(crate) branch: String,
     pub(crate) stale_after: Period,
     pub(crate) environment: BTreeMap<String, String>,
+}
+
+/// Has a run that was at rest go on under the driver that it last had, or else under `otherwise`. Gives that driver.
+pub(crate) fn carry_on(checkout: &Checkout, run: &Run, otherwise: Option<Driver>) -> Result<Option<Driver>> {
+    let branch = &run.state.branch;
+    let new = || otherwise.map(|driver| DriverJob::new(checkout, branch, driver, STALE_AFTER.into()));
+    let Some(job) = DriverJob::read(checkout.files(branch).directory()).or_else(new) else { return Ok(None) };
+    if run.presence.phase == Phase::Ended || !job.is_watched() {
+        job.again(checkout).install(checkout)?;
+    }
+    Ok(Some(job.driver))
 }
 
 impl DriverJob {

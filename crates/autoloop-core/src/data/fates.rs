@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::choices::Choices;
 use super::history::CommitId;
 use super::json::is_default;
 use super::state::{Item, ItemId, State, Status};
@@ -88,6 +89,9 @@ pub struct Handover {
     /// Whether `pr` was told to sign the commits off.
     #[serde(skip_serializing_if = "is_default")]
     pub signs_off: bool,
+    /// What the user has marked and not acted on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub choices: Choices,
 }
 
 /// What autoloop last gave one branch and its pull request. Whatever differs from it is the user's.
@@ -131,12 +135,14 @@ struct Noted {
 impl Handover {
     /// Notes what became of the item's work as it is now.
     pub fn note(&mut self, item: &Item, fate: Fate) {
+        self.choices.withdraw(&item.id);
         let covers_later_work = fate.is_dropped() && item.status != Status::Done;
         self.items.insert(item.id.clone(), Noted { fate, commits: item.commits().to_vec(), covers_later_work });
     }
 
     /// The user has asked for more work on this item, so what was noted holds only until some lands.
     pub fn reopen(&mut self, item: &Item) {
+        self.choices.withdraw(&item.id);
         if let Some(noted) = self.items.get_mut(&item.id).filter(|noted| noted.covers_later_work) {
             (noted.commits, noted.covers_later_work) = (item.commits().to_vec(), false);
         }
@@ -144,6 +150,7 @@ impl Handover {
 
     /// Forgets what was noted, and offers again what was left out for want of this item.
     pub fn forget(&mut self, item: &ItemId) {
+        self.choices.withdraw(item);
         self.items.retain(|id, noted| id != item && !matches!(&noted.fate, Fate::LeftOut { needs } if needs == item));
     }
 

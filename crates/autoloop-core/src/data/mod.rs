@@ -5,6 +5,8 @@ pub(crate) mod agent_report;
 #[cfg(feature = "engine")]
 pub mod alert;
 #[cfg(feature = "engine")]
+pub(crate) mod choices;
+#[cfg(feature = "engine")]
 pub(crate) mod eval;
 #[cfg(feature = "engine")]
 pub(crate) mod event;

@@ -44,6 +44,13 @@ pub enum Request {
         /// Its id.
         item: ItemId,
     },
+    /// Give an item another place in the queue, whose order then decides what is next.
+    Move {
+        /// Its id.
+        item: ItemId,
+        /// The item that it is to stand before. With none, it goes to the end.
+        before: Option<ItemId>,
+    },
 }
 
 impl Request {
@@ -61,10 +68,7 @@ impl Request {
 
     /// Whether it is about the items, and not about whether the run goes on.
     pub fn changes_queue(&self) -> bool {
-        matches!(
-            self,
-            Self::Add { .. } | Self::AddFirst { .. } | Self::Skip { .. } | Self::Answer { .. } | Self::Retry { .. }
-        )
+        !matches!(self, Self::Cancel | Self::CancelNow | Self::Pause | Self::Resume(_))
     }
 }
 

@@ -29,7 +29,7 @@ impl Picture {
     }
 
     /// `png`, `jpeg`, `gif` or `webp`.
-    pub(crate) fn kind_of(bytes: &[u8]) -> Result<&'static str, &'static str> {
+    pub fn kind_of(bytes: &[u8]) -> Result<&'static str, &'static str> {
         let kind = match imagesize::image_type(bytes) {
             _ if bytes.len() as u64 > Self::LARGEST => return Err("is larger than 4 MB"),
             Ok(ImageType::Png) => "png",

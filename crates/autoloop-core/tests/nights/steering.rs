@@ -228,3 +228,14 @@ fn a_commit_that_a_person_makes_while_the_run_catches_up_with_the_remote_is_not_
         assert!(night.carry_on().files().contains("mine"), "at call {moment}");
     }
 }
+
+#[test]
+fn the_order_of_the_queue_decides_after_a_move() {
+    let night = Night::of(&["a", "b", "c", "d"]).agent(|job| crate::done(job.item.as_str()));
+    drop(night.start());
+    night.world.request(Request::Move { item: "a".into(), before: None });
+    night.world.request(Request::Move { item: "d".into(), before: Some("b".into()) });
+    night.world.request(Request::Move { item: "b".into(), before: Some("b".into()) });
+    night.world.request(Request::Move { item: "c".into(), before: Some("gone".into()) });
+    assert_eq!(night.carry_on().order(), "d b c a");
+}

@@ -1,11 +1,12 @@
 //! The events that no record commit holds, one line of JSON each.
 
 use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 
 use autoloop_core::ports::StoredEvent;
 
-use super::files::RunFiles;
+use super::files::{JOURNAL, RunFiles};
 use crate::error::{Context, Result, if_present};
 
 /// Among the transcripts, so that it goes when they do.
@@ -52,6 +53,17 @@ impl RunFiles {
             line.clear();
         }
         Ok((events, offset))
+    }
+
+    /// A number that changes when the run's state, events, requests or review do. It costs a few system calls.
+    pub fn revision(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        // A file that is replaced changes the time of its folder.
+        for name in ["", JOURNAL, EVENTS, "inbox", "handover.json"] {
+            self.path(name).metadata().map(|file| (file.len(), file.modified().ok())).ok().hash(&mut hasher);
+        }
+        self.is_locked().hash(&mut hasher);
+        hasher.finish()
     }
 
     fn recent_events(&self) -> Vec<StoredEvent> {

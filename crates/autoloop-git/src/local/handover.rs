@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use autoloop_core::morning::Handover;
+use autoloop_core::morning::{Choices, Handover};
 
 use super::files::RunFiles;
 use crate::error::{Context, GitError, Result, if_present};
@@ -21,6 +21,16 @@ impl RunFiles {
                 format!("{error}; mend it, or delete it and reject the items again"),
             )
         })
+    }
+
+    /// What the user has marked in a review, and not acted on yet.
+    pub fn choices(&self) -> Result<Choices> {
+        Ok(self.handover()?.choices)
+    }
+
+    /// Changes that, durably and as one step among all processes.
+    pub fn change_choices(&self, change: impl FnOnce(&mut Choices)) -> Result<()> {
+        self.change_handover(|handover| change(&mut handover.choices))
     }
 
     /// Held from a last look at what the user has decided until that is acted on, so that two commands cannot cross.

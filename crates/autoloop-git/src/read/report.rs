@@ -1,6 +1,5 @@
 //! What the report needs from git: changed files, diffs, the timeline and what is unpushed.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use autoloop_core::launch::has_begun;
@@ -11,8 +10,7 @@ use autoloop_core::state::{Item, STATE_FILE, State, Status};
 use super::runs::Run;
 use crate::checkout::Checkout;
 use crate::error::Result;
-use crate::store::diff;
-use crate::store::objects;
+use crate::store::{diff, objects, refs};
 
 const FILE_DIFF_BYTES: usize = 500_000;
 const PAGE_DIFF_BYTES: usize = 8_000_000;
@@ -26,52 +24,77 @@ impl Checkout {
 
     /// The report as one HTML page, with the timeline and the diffs.
     pub fn report_page(&self, run: &Run) -> Result<String> {
-        let (mut context, mut room) = (self.report_context(run)?, PAGE_DIFF_BYTES);
+        let mut context = self.report_context(run)?;
+        context.timeline = self.timeline(run)?;
+        self.add_diffs_and_pictures(&mut context, run, &run.state.queue)?;
+        Ok(autoloop_core::report::html(&self.state_now(run)?, &context))
+    }
+
+    /// What [`pieces::item`](autoloop_core::report::pieces::item) needs to show one item. It reads nothing of the others.
+    pub fn item_context(&self, run: &Run, item: &Item) -> Result<Context> {
+        let mut context = Context::default();
+        (context.phase, context.surroundings) = (Some(run.presence.phase), self.surroundings(run)?);
+        let change = self.change_of(item.commits().iter().filter_map(|commit| self.with_parent(commit)))?;
+        context.item_changes.insert(item.id.clone(), change);
+        self.add_diffs_and_pictures(&mut context, run, std::slice::from_ref(item))?;
+        Ok(context)
+    }
+
+    /// How the run has spent its time, up to its last record.
+    pub fn timeline(&self, run: &Run) -> Result<Vec<Span>> {
+        let mut spans = Vec::new();
         for id in self.own_commits(run) {
-            let message = objects::message(&self.db.repo, id)?;
-            context.timeline.extend(Span::in_message(&message));
+            spans.extend(Span::in_message(&objects::message(&self.db.repo, id)?));
         }
         // An engine that died just after a publish records the same spans again.
-        context.timeline.sort();
-        context.timeline.dedup();
-        for commit in run.state.queue.iter().flat_map(|item| item.commits()) {
-            let Some([parent, id]) = self.with_parent(commit) else { continue };
-            let mut text = String::new();
-            diff::edits(
-                &self.db.repo,
-                objects::tree_of(&self.db.repo, parent)?,
-                objects::tree_of(&self.db.repo, id)?,
-                &mut |edit| {
-                    let more =
-                        Some(edit.diff()).filter(|more| more.len() < FILE_DIFF_BYTES && text.len() + more.len() < room);
-                    let path = &edit.path;
-                    text += &more.unwrap_or_else(|| {
-                        format!("--- a/{path}\n+++ b/{path}\n(too long to show here; see `git show {commit}`)\n")
-                    });
-                },
-            )?;
+        spans.sort();
+        spans.dedup();
+        Ok(spans)
+    }
+
+    /// The unified diff of edits that did not land, such as a [held change](autoloop_core::report::Question::held).
+    ///
+    /// `None` if this clone does not have them.
+    pub fn kept_diff(&self, kept: &str) -> Result<Option<String>> {
+        let commit = refs::read(&self.db.repo, kept)?.map(objects::commit_id);
+        commit.map_or(Ok(None), |commit| self.diff_of(&commit, PAGE_DIFF_BYTES))
+    }
+
+    /// A file that does not fit in `room` bytes is only named.
+    fn diff_of(&self, commit: &CommitId, room: usize) -> Result<Option<String>> {
+        let Some([parent, id]) = self.with_parent(commit) else { return Ok(None) };
+        let (repo, mut text) = (&self.db.repo, String::new());
+        diff::edits(repo, objects::tree_of(repo, parent)?, objects::tree_of(repo, id)?, &mut |edit| {
+            let more = Some(edit.diff()).filter(|more| more.len() < FILE_DIFF_BYTES && text.len() + more.len() < room);
+            let path = &edit.path;
+            text += &more.unwrap_or_else(|| {
+                format!("--- a/{path}\n+++ b/{path}\n(too long to show here; see `git show {commit}`)\n")
+            });
+        })?;
+        Ok(Some(text))
+    }
+
+    fn add_diffs_and_pictures(&self, context: &mut Context, run: &Run, items: &[Item]) -> Result<()> {
+        let mut room = PAGE_DIFF_BYTES;
+        for commit in items.iter().flat_map(|item| item.commits()) {
+            let Some(text) = self.diff_of(commit, room)? else { continue };
             room = room.saturating_sub(text.len());
             context.diffs.insert(commit.clone(), text);
         }
-        context.pictures = self.pictures_for_page(run);
-        Ok(autoloop_core::report::html(&self.state_now(run)?, &context))
+        room = PAGE_PICTURE_BYTES;
+        for picture in items.iter().flat_map(Item::pictures) {
+            let bytes = self.picture(run, &picture).and_then(|path| std::fs::read(path).ok());
+            if let Some(bytes) = bytes.filter(|bytes| bytes.len() <= room) {
+                room -= bytes.len();
+                context.pictures.insert(picture.file, bytes);
+            }
+        }
+        Ok(())
     }
 
     /// Where a picture of the run is, if this machine has it.
     pub fn picture(&self, run: &Run, picture: &Picture) -> Option<PathBuf> {
         picture.path_in(self.files(&run.state.branch).pictures().as_ref()).filter(|path| path.is_file())
-    }
-
-    fn pictures_for_page(&self, run: &Run) -> BTreeMap<String, Vec<u8>> {
-        let (mut all, mut room) = (BTreeMap::new(), PAGE_PICTURE_BYTES);
-        for picture in run.state.queue.iter().flat_map(Item::pictures) {
-            let bytes = self.picture(run, &picture).and_then(|path| std::fs::read(path).ok());
-            if let Some(bytes) = bytes.filter(|bytes| bytes.len() <= room) {
-                room -= bytes.len();
-                all.insert(picture.file, bytes);
-            }
-        }
-        all
     }
 
     /// The one account that every view gives. What the user has asked for counts before an engine has taken it,

@@ -9,6 +9,11 @@ use crate::checkout::Checkout;
 use crate::error::Result;
 
 impl Checkout {
+    /// The folder under which new worktrees are made. The sandbox hides all of it but a process's own worktree.
+    pub fn work_folder() -> Result<PathBuf> {
+        worktrees::usual_home()
+    }
+
     /// Every repository with a run that has not been cleaned. One that has moved or is gone is passed over.
     pub fn all() -> Result<Vec<Self>> {
         let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -33,7 +33,7 @@ pub(crate) fn home(checkout: &Checkout) -> Result<PathBuf> {
 }
 
 /// Programs such as Express refuse a path that has a hidden folder in it, and the user's folder for state has one.
-fn usual_home() -> Result<PathBuf> {
+pub(crate) fn usual_home() -> Result<PathBuf> {
     let (state, is_chosen) = state_folder()?;
     let is_hidden = state.iter().any(|name| name.to_string_lossy().starts_with('.'));
     Ok(if is_hidden && !is_chosen { etcetera::home_dir().context(NO_HOME)?.join(IN_HOME) } else { state })

@@ -73,6 +73,13 @@ case $AUTOLOOP_ITEM in
     esac
     ;;
 5)
+    answer=$(printf '%s\n' "$prompt" | sed -n 's/^Answer: //p' | head -n 1)
+    if [ -n "$answer" ]; then
+        say "you have decided, so writing that down"
+        printf 'Licence: %s\n' "$answer" >LICENCE.md
+        report '{"outcome": "done", "summary": "Name the licence"}'
+        exit
+    fi
     say "this is not mine to decide"
     report '{"outcome": "needs_decision", "summary": "The library has no licence", "decisions": ["Which licence should the library have?"]}'
     ;;

@@ -48,11 +48,19 @@ fn play() -> io::Result<()> {
     if !stage.run_of("EXAMPLES.md", "lane.sh")?.args(["--parallel", "3"]).stdout(Stdio::null()).status()?.success() {
         return Err(io::Error::other("the lanes did not end as scripted"));
     }
-    let project = stage.folder.join("project");
+    let (folder, project) = (stage.folder.to_string_lossy(), stage.folder.join("project"));
     terminal::print(&format!(
-        "\nBoth branches are in {}. Look with `git log --all --stat` or `autoloop report --open` there, and delete the folder above it after.",
+        "\nBoth branches are in {}. Delete the folder above it when you have seen enough.",
         project.display()
     ));
+    match terminal::confirm("Open the board, and go through the morning of that night in your browser?", None) {
+        Some(true) => return stage.board(),
+        _ if cfg!(windows) => terminal::print("`autoloop board` in that folder shows its morning in your browser."),
+        _ => terminal::print(&format!(
+            "To go through its morning in your browser: cd {0}/project && AUTOLOOP_DEMO={0} autoloop board",
+            shell_words::quote(&folder)
+        )),
+    }
     Ok(())
 }
 
@@ -97,6 +105,11 @@ impl Stage {
         command.env("AUTOLOOP_HOME", &self.folder).env("AUTOLOOP_DEMO", &self.folder);
         command.current_dir(self.folder.join("project")).stdin(Stdio::null());
         command
+    }
+
+    /// Ctrl-C reaches the board too, which then ends as this does.
+    fn board(&self) -> io::Result<()> {
+        self.autoloop(&["board"])?.status().map(drop)
     }
 
     fn run_of(&self, list: &str, script: &str) -> io::Result<Command> {

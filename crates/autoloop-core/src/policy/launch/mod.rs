@@ -20,7 +20,7 @@ mod queue_command;
 mod same_work;
 
 pub use ask::{Ask, Caller, KnownRun, Remote, Work};
-pub use carry_on::flags_to_carry_on;
+pub use carry_on::{amendment_to_resume, flags_to_carry_on, options_to_carry_on};
 pub use choose::{Choice, choose, has_begun, is_spent, only};
 pub use config::{CONFIG_FILE, Config};
 pub use continued::{amendment, refuse_if_spent};

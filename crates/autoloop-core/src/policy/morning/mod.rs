@@ -6,3 +6,4 @@ pub(crate) mod holding;
 pub(crate) mod offer;
 pub(crate) mod route;
 pub(crate) mod side_by_side;
+pub(crate) mod stance;

@@ -84,6 +84,7 @@ impl State {
                 reopen(&mut self.queue[at]);
                 format!("Reopened item {item}.")
             }
+            Request::Move { item, before } => move_item(self, item, before.as_ref())?,
             _ => return Ok(String::new()),
         };
         if self.is_started() {
@@ -141,6 +142,16 @@ fn add(state: &mut State, wanted: &Item, at: usize) -> Result<String, SteerError
     item.record.origin = Origin::Added;
     state.queue.insert(at, item);
     Ok(did)
+}
+
+fn move_item(state: &mut State, id: &ItemId, before: Option<&ItemId>) -> Result<String, SteerError> {
+    let from = position(state, id)?;
+    let to = before.map_or(Ok(state.queue.len()), |other| position(state, other))?;
+    let item = state.queue.remove(from);
+    state.queue.insert(if to > from { to - 1 } else { to }, item);
+    // It would otherwise come first, wherever it stands.
+    state.current = None;
+    Ok(before.map_or(format!("Moved item {id} to the end."), |other| format!("Moved item {id} before item {other}.")))
 }
 
 fn skip(state: &mut State, id: &ItemId) -> Result<String, SteerError> {

@@ -37,12 +37,14 @@ pub(super) fn question(item: &Item, report: &AgentReport, trial: &Trial) -> Stri
     sentences.extend(trial.doubts.iter().map(|doubt| doubt.text.clone()));
     sentences.extend(trial.findings.iter().filter_map(mending::doubt).map(|doubt| doubt.text));
     sentences.extend(report.decisions.first().map(|question| format!("The agent asks: {question}")));
-    sentences.extend(item.record.kept.iter().map(|kept| format!("`git show {kept}` shows all of it.")));
-    sentences.push(format!(
-        "`autoloop answer {} yes` and `autoloop run` land it with no new session.",
-        shell_words::quote(&id.to_string())
-    ));
-    sentences.join(" ")
+    format!("{} {}", sentences.join(" "), how_to_answer(item))
+}
+
+/// How that question ends, for a reader at a terminal.
+pub(crate) fn how_to_answer(item: &Item) -> String {
+    let show = item.record.kept.as_ref().map(|kept| format!("`git show {kept}` shows all of it. ")).unwrap_or_default();
+    let id = shell_words::quote(&item.id.to_string()).into_owned();
+    format!("{show}`autoloop answer {id} yes` and `autoloop run` land it with no new session.")
 }
 
 /// What an answer makes of a held change. A yes on some condition, or any other words, are for the agent.

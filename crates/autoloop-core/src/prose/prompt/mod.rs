@@ -2,6 +2,7 @@
 //! it is no longer on the thousandth iteration than on the first.
 
 mod commands;
+pub(crate) mod comments;
 mod context;
 mod item;
 mod mending;

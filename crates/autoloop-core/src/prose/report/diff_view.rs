@@ -1,26 +1,41 @@
 //! An item's diffs as the page shows them: by file, with the lines that no test holds marked.
 
-use super::highlight::{Token, pieces};
+use askama::Template;
+
+use super::highlight::{Token, pieces, spans};
+use crate::data::choices::LineComment;
+use crate::data::paths::is_lockfile;
 use crate::data::state::Facts;
 
-pub(super) struct FileView<'a> {
-    pub(super) path: &'a str,
-    pub(super) rows: Vec<Row<'a>>,
+/// A browser lays out only the files that are open.
+const OPEN_ROWS: usize = 3000;
+
+#[derive(Template)]
+#[template(path = "diff.html")]
+pub(super) struct DiffView<'a> {
+    files: Vec<FileView<'a>>,
 }
 
-pub(super) struct Row<'a> {
-    pub(super) kind: RowKind,
-    /// Its number in the new file.
+struct FileView<'a> {
+    path: &'a str,
+    rows: Vec<Row<'a>>,
+    is_open: bool,
+}
+
+struct Row<'a> {
+    kind: RowKind,
+    /// Its number in the new file, or in the old one if it was removed.
     number: usize,
     code: &'a str,
     /// No test ran it, or none notices when it is wrong.
-    pub(super) is_to_read: bool,
+    is_to_read: bool,
     /// Which of those it is, said once for several lines.
-    pub(super) why: Option<String>,
+    why: Option<String>,
+    comments: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum RowKind {
+enum RowKind {
     Same,
     Added,
     Removed,
@@ -29,23 +44,49 @@ pub(super) enum RowKind {
 }
 
 impl FileView<'_> {
-    pub(super) fn count(&self, kind: RowKind) -> usize {
+    fn count(&self, kind: RowKind) -> usize {
         self.rows.iter().filter(|row| row.kind == kind).count()
     }
 
-    pub(super) fn unheld(&self) -> usize {
+    fn unheld(&self) -> usize {
         self.rows.iter().filter(|row| row.is_to_read).count()
     }
 }
 
 impl Row<'_> {
-    pub(super) fn pieces(&self, path: &str) -> Vec<(Token, &str)> {
+    fn pieces(&self, path: &str) -> Vec<(Token, &str)> {
         if self.kind == RowKind::Place { vec![(Token::Plain, self.code)] } else { pieces(path, self.code) }
     }
 }
 
-/// The files of unified diffs, oldest commit first.
-pub(super) fn files<'a>(diffs: impl Iterator<Item = &'a str>, facts: &Facts) -> Vec<FileView<'a>> {
+impl<'a> DiffView<'a> {
+    /// Of unified diffs, oldest commit first, with every file folded.
+    pub(super) fn new(diffs: impl Iterator<Item = &'a str>, facts: &Facts) -> Self {
+        Self { files: files(diffs, facts) }
+    }
+
+    /// Unfolds its files, and puts each comment under its line.
+    pub(super) fn opened(mut self, comments: &'a [LineComment]) -> Self {
+        let mut room = OPEN_ROWS;
+        for file in &mut self.files {
+            file.is_open = file.rows.len() <= room && !is_lockfile(file.path);
+            room -= if file.is_open { file.rows.len() } else { 0 };
+        }
+        for comment in comments {
+            let is_meant = |row: &&mut Row<'_>| {
+                let is_on_its_side = row.kind != RowKind::Place && (row.kind == RowKind::Removed) == comment.is_removed;
+                is_on_its_side && row.number == comment.line && row.code.trim().starts_with(comment.code.trim())
+            };
+            let files = self.files.iter_mut().rev().filter(|file| file.path == comment.path);
+            if let Some(row) = files.flat_map(|file| &mut file.rows).find(is_meant) {
+                row.comments.push(&comment.text);
+            }
+        }
+        self
+    }
+}
+
+fn files<'a>(diffs: impl Iterator<Item = &'a str>, facts: &Facts) -> Vec<FileView<'a>> {
     let mut files: Vec<_> = diffs.flat_map(read).collect();
     for lines in &facts.reach.unrun {
         // The numbers are those of the item's last change to the file.
@@ -70,7 +111,7 @@ pub(super) fn files<'a>(diffs: impl Iterator<Item = &'a str>, facts: &Facts) -> 
 fn read(diff: &str) -> Vec<FileView<'_>> {
     let (mut files, mut old_path) = (Vec::<FileView<'_>>::new(), "");
     // The lines that the hunk has left on each side, since a removed line may look like a header.
-    let (mut old_left, mut new_left, mut number) = (0usize, 0usize, 0);
+    let (mut old_left, mut new_left, mut old_number, mut number) = (0usize, 0usize, 0, 0);
     for line in diff.lines() {
         let (kind, code) = match line.split_at_checked(1).filter(|_| old_left + new_left > 0) {
             Some(("+", code)) => (RowKind::Added, code),
@@ -78,24 +119,29 @@ fn read(diff: &str) -> Vec<FileView<'_>> {
             Some((" ", code)) => (RowKind::Same, code),
             _ => (RowKind::Place, line),
         };
-        old_left = old_left.saturating_sub(usize::from(matches!(kind, RowKind::Removed | RowKind::Same)));
+        let is_old = usize::from(matches!(kind, RowKind::Removed | RowKind::Same));
+        (old_left, old_number) = (old_left.saturating_sub(is_old), old_number + is_old);
         let is_new = usize::from(matches!(kind, RowKind::Added | RowKind::Same));
         (new_left, number) = (new_left.saturating_sub(is_new), number + is_new);
         match line.split_once(' ').filter(|_| kind == RowKind::Place) {
             Some(("---", path)) => old_path = path.strip_prefix("a/").unwrap_or(path),
-            Some(("+++", path)) => {
-                files.push(FileView { path: path.strip_prefix("b/").unwrap_or(old_path), rows: Vec::new() })
-            }
+            Some(("+++", path)) => files.push(FileView {
+                path: path.strip_prefix("b/").unwrap_or(old_path),
+                rows: Vec::new(),
+                is_open: false,
+            }),
             header => {
                 if let Some(("@@", ranges)) = header {
                     let mut ranges = ranges.split(' ').map(range);
-                    let [(_, old), (start, new)] = [(); 2].map(|()| ranges.next().flatten().unwrap_or_default());
-                    (old_left, new_left, number) = (old, new, start.saturating_sub(1));
+                    let [(old_start, old), (start, new)] =
+                        [(); 2].map(|()| ranges.next().flatten().unwrap_or_default());
+                    (old_left, new_left) = (old, new);
+                    (old_number, number) = (old_start.saturating_sub(1), start.saturating_sub(1));
                 }
-                files
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|file| file.rows.push(Row { kind, number, code, is_to_read: false, why: None }));
+                let number = if kind == RowKind::Removed { old_number } else { number };
+                if let Some(file) = files.last_mut() {
+                    file.rows.push(Row { kind, number, code, is_to_read: false, why: None, comments: Vec::new() });
+                }
             }
         }
     }

@@ -46,3 +46,9 @@ pub(super) fn pieces<'a>(path: &str, line: &'a str) -> Vec<(Token, &'a str)> {
     pieces.push((Token::Plain, &line[at..]));
     pieces
 }
+
+/// The pieces of a sentence, and whether each stood between backticks.
+pub(super) fn spans(words: &str) -> Vec<(bool, &str)> {
+    let is_paired = words.matches('`').count().is_multiple_of(2);
+    if is_paired { [false, true].into_iter().cycle().zip(words.split('`')).collect() } else { vec![(false, words)] }
+}

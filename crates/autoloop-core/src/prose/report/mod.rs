@@ -1,5 +1,7 @@
 //! The morning report.
 
+mod card;
+mod chart;
 mod context;
 mod diff_view;
 mod distrust;
@@ -11,6 +13,7 @@ mod next;
 mod outline;
 mod pace;
 mod page;
+pub mod pieces;
 mod plot;
 mod render;
 mod reviewing;
@@ -23,7 +26,7 @@ pub(super) use distrust::gate_caveats;
 pub use headline::headline;
 pub use items::{FindingReport, ItemReport};
 pub use measured::Measured;
-pub use next::{NextStep, Question};
+pub use next::{NextStep, Question, questions};
 pub(super) use outline::LEGEND;
 pub use page::html;
 pub use sections::{Changed, Landed, Open, Proven, Report};

@@ -8,7 +8,7 @@ use crate::data::state::{Consent, Item, ItemId, State, Status};
 use crate::data::text::{self, one_line};
 use crate::policy::launch::flags_to_carry_on;
 use crate::policy::morning::offer::Offer;
-use crate::policy::settle::autopilot;
+use crate::policy::settle::{autopilot, waiting};
 
 /// A question for the user.
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +22,15 @@ pub struct Question {
     pub text: String,
     /// The command that answers it.
     pub command: String,
+    /// Its words, without those on commands.
+    #[serde(skip)]
+    pub words: String,
+    /// Whether it takes a yes or a no.
+    #[serde(skip)]
+    pub is_yes_or_no: bool,
+    /// The ref of the change that waits for that yes.
+    #[serde(skip)]
+    pub held: Option<String>,
 }
 
 /// Something that the user can do next.
@@ -48,17 +57,25 @@ pub fn carry_on(state: &State, surroundings: &Surroundings) -> Option<String> {
     Some(command(state, surroundings, &format!("{verb}{}", flags_to_carry_on(state, now)?)))
 }
 
-pub(super) fn questions(state: &State, context: &Context) -> Vec<Question> {
+/// The questions that have no answer yet.
+pub fn questions(state: &State, surroundings: &Surroundings) -> Vec<Question> {
     let question = |(number, words): (usize, &str)| {
         let asker = state.queue.iter().find(|item| item.record.questions.iter().any(|asked| asked == words));
-        let is_held = |item: &Item| item.consent() == Some(Consent::Asked);
-        let answer = if autopilot::is_proposal(state, number) || asker.is_some_and(is_held) {
-            "yes or no"
-        } else {
-            "your answer"
+        let is_held = |item: &&Item| {
+            item.consent() == Some(Consent::Asked) && item.record.questions.last().is_some_and(|last| last == words)
         };
-        let command = command(state, &context.surroundings, &format!("answer d{number} \"{answer}\""));
-        Question { number, item: asker.map(|item| item.id.clone()), text: one_line(words, 4000), command }
+        let held = asker.filter(is_held);
+        let is_yes_or_no = autopilot::is_proposal(state, number) || held.is_some();
+        let answer = if is_yes_or_no { "yes or no" } else { "your answer" };
+        Question {
+            number,
+            item: asker.map(|item| item.id.clone()),
+            text: one_line(words, 4000),
+            command: command(state, surroundings, &format!("answer d{number} \"{answer}\"")),
+            words: one_line(held.and_then(|it| words.strip_suffix(&waiting::how_to_answer(it))).unwrap_or(words), 4000),
+            is_yes_or_no,
+            held: held.and_then(|item| item.record.kept.clone()),
+        }
     };
     state.open_decisions().map(|(number, decision)| question((number, decision.question()))).collect()
 }

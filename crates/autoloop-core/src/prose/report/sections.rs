@@ -135,7 +135,7 @@ impl Report {
         let done = queue::done_ids(state);
         let unmet =
             |item: &Item| item.depends_on.iter().filter(|id| !done.contains(id)).map(ItemId::to_string).collect();
-        let (questions, of_run) = (next::questions(state, context), distrust::distrust(state, context));
+        let (questions, of_run) = (next::questions(state, &context.surroundings), distrust::distrust(state, context));
         let items: Vec<_> = state.queue.iter().map(|item| ItemReport::new(state, item, context)).collect();
         let of_items =
             items.iter().flat_map(|item| item.warnings().map(|doubt| format!("{}: {}", item.id, doubt.text)));

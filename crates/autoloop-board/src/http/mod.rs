@@ -1,0 +1,6 @@
+//! The server: who may ask, and what is answered.
+
+pub(crate) mod board;
+mod events;
+mod guard;
+mod routes;
