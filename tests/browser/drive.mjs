@@ -5,7 +5,7 @@ import { chromium } from "playwright-core";
 
 const browser = await chromium.launch({ executablePath: process.argv[2] });
 const context = await browser.newContext({ viewport: { width: 1280, height: 900 } });
-context.setDefaultTimeout(60_000);
+context.setDefaultTimeout(15_000);
 const page = await context.newPage();
 
 // Whatever no page may do. It fails the step in which it happens.

@@ -231,7 +231,8 @@ function comment() {
   if (!line || !(form instanceof HTMLFormElement)) return;
   for (const [name, value] of Object.entries(placeOf(line))) field(form, name).value = value;
   line.after(form);
-  field(form, "text").focus();
+  form.scrollIntoView({ block: "nearest" });
+  field(form, "text").focus({ preventScroll: true });
 }
 
 // Keys and clicks

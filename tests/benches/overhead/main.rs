@@ -4,6 +4,8 @@
 #![cfg_attr(not(unix), allow(dead_code))]
 
 #[cfg(unix)]
+mod board;
+#[cfg(unix)]
 mod gate_runs;
 #[cfg(unix)]
 mod growth;
@@ -37,6 +39,8 @@ const ROWS: &[Row] = &[
     ("lanes: the engine while 16 agents sleep, 100 files", || lanes::at_rest(100)),
     ("lanes: the engine while 16 agents sleep, 20,000 files", || lanes::at_rest(20_000)),
     ("the HTML report of 200 items and 50,000 changed lines", report::large_page),
+    ("the board on that run", board::large_run),
+    ("a run with four lanes, watched on the board", board::watched_run),
     ("peak memory", || resources::memory("true", 3)),
     ("peak memory, 1,000 iterations", || resources::memory("true", 1000)),
     ("peak memory, 300 MB of output on one line", || resources::memory("head -c 300000000 /dev/zero", 3)),

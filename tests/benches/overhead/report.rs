@@ -3,14 +3,21 @@
 use std::time::Instant;
 
 use autoloop_tests::process::{Outcome, is_root};
+use autoloop_tests::project::Project;
 
 use crate::measure::{engine, median, repository};
 
-pub(crate) fn large_page() -> String {
-    let Ok(chromium) = which::which("chromium") else { return "install Chromium".to_owned() };
+/// 200 items, with 50,000 changed lines in all.
+pub(crate) fn large_night() -> Project {
     let (project, ids) = (repository(100), Vec::from_iter((0..200).map(|nth| format!("item{nth}"))));
     let agent = r#"seq 250 | sed 's|.*|const value& = compute("name", &); // why|' > "$AUTOLOOP_ITEM.js"; report done"#;
     Outcome::of(&mut engine(&project, agent, 200, &["--queue", project.queue(&ids), "--no-proof"])).exits(0);
+    project
+}
+
+pub(crate) fn large_page() -> String {
+    let Ok(chromium) = which::which("chromium") else { return "install Chromium".to_owned() };
+    let project = large_night();
     let seconds = |work: &dyn Fn()| {
         let once = |_| {
             let started = Instant::now();

@@ -50,6 +50,23 @@ fn the_demo_needs_no_identity_and_shows_every_kind_of_ending() {
 }
 
 #[test]
+fn the_demo_ends_by_offering_the_board_on_its_own_night() {
+    let project = project();
+    project.tool("xdg-open", r#"mark opened "$(cat "$1")""#);
+    let said = project.autoloop(&["demo"]).exits(0).stdout;
+    let (_, command) = said.trim_end().rsplit_once("in your browser: ").unwrap();
+    let command = command.replace("autoloop board", &format!("exec {} board", project.program));
+    let board = autoloop_tests::process::Running::start(project.command("sh").args(["-c", &command]));
+    let address = project.out("opened").split(['=', '"']).find(|it| it.starts_with("http:")).unwrap().to_owned();
+    let (host, token) = address.trim_start_matches("http://").split_once('/').unwrap();
+    let mut stream = std::net::TcpStream::connect(host).unwrap();
+    std::io::Write::write_all(&mut stream, format!("GET /{token} HTTP/1.0\r\nHost: {host}\r\n\r\n").as_bytes())
+        .unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().contains("Which licence should the library have?"));
+    board.kill();
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn the_demo_proves_its_items() {
     let outcome = project().autoloop(&["demo"]).exits(0);

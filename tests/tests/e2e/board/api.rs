@@ -31,7 +31,7 @@ fn leaves(tree: &UseTree) -> Vec<String> {
     }
 }
 
-/// A method that is called `new` goes by its type's name.
+/// A method has a dot before it, and one that is called `new` goes by its type's name.
 fn hidden(item: &Item) -> Vec<String> {
     match item {
         Item::Use(it) if is_hidden(&it.attrs) => leaves(&it.tree),
@@ -41,7 +41,7 @@ fn hidden(item: &Item) -> Vec<String> {
             let name = |member: &ImplItem| match member {
                 ImplItem::Fn(method) if !is_hidden(&method.attrs) => None,
                 ImplItem::Fn(method) if method.sig.ident == "new" => Some(it.self_ty.to_token_stream().to_string()),
-                ImplItem::Fn(method) => Some(method.sig.ident.to_string()),
+                ImplItem::Fn(method) => Some(format!(".{}", method.sig.ident)),
                 _ => None,
             };
             it.items.iter().filter_map(name).collect()
@@ -50,15 +50,16 @@ fn hidden(item: &Item) -> Vec<String> {
     }
 }
 
-/// The names that are imported, called, or stand in a path.
-fn used(code: TokenStream, is_import: bool, names: &mut BTreeSet<String>) {
+/// Adds the methods that are called, and the paths that go on from a library or from a name of one.
+fn used(code: TokenStream, names: &mut BTreeSet<String>) {
     let tokens = Vec::from_iter(code);
     for (at, token) in tokens.iter().enumerate() {
-        let goes_on = tokens.get(at + 1).is_some_and(|next| next.to_string().starts_with('('))
-            || tokens[..at].last().is_some_and(|last| last.to_string() == ":") && tokens[at - 2].to_string() == ":";
+        let before = |back: usize| at.checked_sub(back).map(|at| tokens[at].to_string()).unwrap_or_default();
+        let is_librarys = before(3).starts_with("autoloop_") || names.contains(&before(3));
         match token {
-            TokenTree::Ident(name) if is_import || goes_on => _ = names.insert(name.to_string()),
-            TokenTree::Group(inner) => used(inner.stream(), is_import, names),
+            TokenTree::Ident(name) if before(1) == "." => _ = names.insert(format!(".{name}")),
+            TokenTree::Ident(name) if before(2) == ":" && is_librarys => _ = names.insert(name.to_string()),
+            TokenTree::Group(inner) => used(inner.stream(), names),
             _ => {}
         }
     }
@@ -70,14 +71,13 @@ fn it_names_nothing_that_they_hide() {
         BTreeSet::from_iter(["core", "git", "runner"].into_iter().flat_map(items_of).flat_map(|it| hidden(&it)));
     let mut names = BTreeSet::new();
     for item in items_of("board") {
-        let code = item.to_token_stream();
         match item {
-            Item::Use(_) if !code.to_string().contains("autoloop_") => {}
-            item => used(code, matches!(item, Item::Use(_)), &mut names),
+            Item::Use(it) if it.tree.to_token_stream().to_string().starts_with("autoloop_") => {
+                names.extend(leaves(&it.tree))
+            }
+            item => used(item.to_token_stream(), &mut names),
         }
     }
-    assert!(hidden.contains("Handover") && names.contains("Checkout"));
-    // axum has a method of this name too.
-    names.remove("route");
+    assert!(hidden.contains("Handover") && names.contains("Checkout") && names.contains("one_line"));
     assert_eq!(Vec::from_iter(hidden.intersection(&names)), [""; 0]);
 }

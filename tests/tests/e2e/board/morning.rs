@@ -29,7 +29,7 @@ esac"#;
 fn open_review(project: &Project) -> (Board, Browser) {
     let board = Board::start(project, &["--no-open"]);
     let mut browser = Browser::open(project, &board.address);
-    browser.run("await page.locator('#needs a').first().click(); await see('Review', 'h1');");
+    browser.run("await page.locator('#needs a[href*=review]').first().click(); await see('Review', 'h1');");
     (board, browser)
 }
 

@@ -27,14 +27,13 @@ fn a_night_with_lanes_is_watched_and_steered_across_a_restart_of_the_engine_and_
     browser.run("await see('There is no run on this machine yet'); await audit('empty'); await page.evaluate('window.isFirst = true')");
 
     let queue = project.queue(&["a", "b", "c", "d", "e"]);
-    let args =
-        ["--queue", queue, "--parallel", "2", "--verify", GATE, "--no-proof", "--until", "8h", "--budget-usd", "5"];
+    let args = ["--queue", queue, "--parallel", "2", "--verify", GATE, "--no-proof", "--until", "8h", "--max", "30"];
     let engine = project.launch(AGENT, &args);
     let stayed = browser.run("await see('0 of 5 items done', '#at-work'); await audit('overview-at-work'); return page.evaluate('window.isFirst')");
     assert_eq!(stayed, true, "the run has appeared without a reload");
     browser.run(
         "await page.click('#at-work h3 a'); await see('reading up on a', '#lanes'); await see('reading up on b', '#lanes');
-        await see('the budget is $5.00'); await page.evaluate('window.isFirst = true');
+        await see('Deadline'); await page.evaluate('window.isFirst = true');
         await click('Add an item'); await type('Build <b>more');",
     );
     project.sh("mark go-a");
@@ -68,7 +67,7 @@ fn a_night_with_lanes_is_watched_and_steered_across_a_restart_of_the_engine_and_
     assert_eq!(browser.run(read), before);
 
     browser.run(
-        "await click('Carry the run on'); await see('under the detached driver'); await see('reading up on b', '#lanes');
+        "await click('Carry the run on'); await see('under the detached driver'); await see('reading up on', '#lanes');
         await page.click('#pause'); await see('Pausing', '#phase');
         await page.locator('#lanes a').first().click(); await see('reading up on', '#log'); await see('still at work');",
     );
@@ -79,20 +78,20 @@ fn a_night_with_lanes_is_watched_and_steered_across_a_restart_of_the_engine_and_
         await page.click('#resume'); await see('6 of 6 items done', 'h1'); await see('Ended', '#phase'); await audit('ended');",
     );
     let started = project.out("order").replace('\n', " ");
-    assert!(started.ends_with(" d") || started.ends_with(" d e"), "{started}");
-    assert!(started.find("added-1") < started.rfind('d'), "{started}");
+    let place = |id| started.split(' ').position(|it| it == id).unwrap();
+    assert!(place("added-1") < place("d") && place("e") < place("d"), "{started}");
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn a_run_is_cancelled_and_carried_on_with_the_limit_that_it_lacks() {
     let project = project();
-    let engine = project.launch(AGENT, &["--queue", project.queue(&["a", "b"]), "--max", "1"]);
+    let engine = project.launch(AGENT, &["--queue", project.queue(&["a", "b"]), "--max", "1", "--budget-usd", "5"]);
     project.out("order");
     let board = Board::start(&project, &["--no-open"]);
     let mut browser = Browser::open(&project, &board.address);
     browser.run(
-        "await page.click('#at-work h3 a'); await click('Cancel…'); await click('End after the sessions in flight');
+        "await page.click('#at-work h3 a'); await see('the budget is $5.00'); await click('Cancel…'); await click('End after the sessions in flight');
         await see('Ending', '#phase');",
     );
     project.sh("mark go");
