@@ -34,9 +34,9 @@ function patch(old, next, isWhole) {
   }
   const named = new Map([...old.children].map((child) => [child.id, child]));
   const wanted = new Set([...next.children].map((child) => child.id));
-  for (const child of [...old.children]) if (child.id && !wanted.has(child.id)) child.remove();
+  for (const child of Array.from(old.children)) if (child.id && !wanted.has(child.id)) child.remove();
   let at = old.firstChild;
-  for (const child of [...next.childNodes]) {
+  for (const child of Array.from(next.childNodes)) {
     const id = child instanceof Element ? child.id : "";
     const twin = id ? named.get(id) : at && isAlike(at, child) ? at : undefined;
     if (twin === at && at) at = at.nextSibling;
@@ -62,7 +62,8 @@ let isUpdateDue = false;
 
 /** @param {() => Promise<unknown>} work */
 function inTurn(work) {
-  queue = queue.then(work).catch(() => (byId("offline").hidden = false));
+  const done = queue.then(work);
+  queue = done.catch(() => (byId("offline").hidden = false));
 }
 
 /** @param {URL} address @param {boolean} isWhole */
