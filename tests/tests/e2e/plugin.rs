@@ -14,7 +14,7 @@ use crate::schema::assert_published;
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const SKILL: &str = include_str!("../../../skills/autoloop/SKILL.md");
-const MANUAL: &str = include_str!("../../../docs/chat.md");
+const MANUAL: &str = include_str!("../../../docs/install.md");
 
 /// What the skill has between backticks.
 fn code_in_skill() -> impl Iterator<Item = &'static str> {
