@@ -1,4 +1,4 @@
-//! The manual's own examples: every command of the tutorial, in order, and the whole `autoloop.toml`.
+//! The manual's own examples: the commands of the evening and the morning, in order, and the whole `autoloop.toml`.
 
 use autoloop_tests::forge::{Forge, Remark, Service};
 use autoloop_tests::process::Outcome;
@@ -17,6 +17,8 @@ case $AUTOLOOP_ITEM in
 *) add bigTip '(cents) => Math.round(cents / 5)' 'bigTip(250)' 50; say "Add a tip of twenty percent" "The reviewer asked for it." ;;
 esac"#;
 
+const PAGES: &str = concat!(include_str!("../../../docs/evening.md"), include_str!("../../../docs/morning.md"));
+
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
@@ -24,7 +26,7 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 #[test]
 #[ignore = "needs gh and Node.js"]
 fn the_tutorial_leads_from_init_to_a_reviewed_pull_request() {
-    let (mut project, page) = (project(), include_str!("../../../docs/tutorial.md"));
+    let mut project = project();
     project
         .set("PATH", format!("{}:{}", project.env["PATH"], which::which("node").unwrap().parent().unwrap().display()));
     let test = "require('node:test')('total', () => require('assert').equal(require('./till').total([1, 2]), 3));\n";
@@ -37,12 +39,15 @@ fn the_tutorial_leads_from_init_to_a_reviewed_pull_request() {
     let forge = Forge::start(Service::GitHub, &mut project);
     project.tool("agent", AGENT);
     project.write("../home/.config/autoloop/config.toml", "command = 'agent'");
-    project.write("TODO.md", blocks(page, "markdown").next().unwrap());
-    // The reader says yes where asked, and a run that leaves work is no failure.
-    let reader = r#"case $1 in init | pr) set -- "$@" --yes ;; esac; "$PROGRAM" "$@" || [ $? = 3 ]"#;
+    project.write("TODO.md", blocks(PAGES, "markdown").next().unwrap());
+    // The reader says yes where asked, waits for the night in the terminal, and opens no browser.
+    // A run that leaves work is no failure.
+    let reader = r#"
+case $1 in init | pr) set -- "$@" --yes ;; start) shift; set -- run "$@" ;; board) exit 0 ;; esac
+"$PROGRAM" "$@" || [ $? = 3 ]"#;
     project.tool("autoloop", reader);
     project.set("PROGRAM", crate::PROGRAM);
-    for commands in blocks(page, "sh") {
+    for commands in blocks(PAGES, "sh").filter(|commands| !commands.starts_with("cargo install ")) {
         let outcome = Outcome::of(project.command("sh").args(["-ec", commands])).exits(0);
         println!("$ {commands}{}{}", outcome.stderr, outcome.stdout);
         if !forge.pulls().is_empty() {
