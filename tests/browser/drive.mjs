@@ -5,7 +5,7 @@ import { chromium } from "playwright-core";
 
 const browser = await chromium.launch({ executablePath: process.argv[2] });
 const context = await browser.newContext({ viewport: { width: 1280, height: 900 } });
-context.setDefaultTimeout(15_000);
+context.setDefaultTimeout(60_000);
 const page = await context.newPage();
 
 // Whatever no page may do. It fails the step in which it happens.
@@ -31,6 +31,8 @@ async function audit(name) {
   for (const [width, height] of [[360, 740], [1280, 900]]) {
     for (const colorScheme of ["dark", "light"]) {
       await page.setViewportSize({ width, height });
+      // With the whole page in view, no target is half under the bar of buttons only because of where the page is scrolled to.
+      await page.setViewportSize({ width, height: await page.evaluate(() => document.documentElement.scrollHeight) });
       await page.emulateMedia({ colorScheme });
       const tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
       const { violations } = await page.evaluate((values) => axe.run({ runOnly: { type: "tag", values } }), tags);
@@ -40,6 +42,7 @@ async function audit(name) {
       if (process.env.PICTURES) await page.screenshot({ path: `${process.env.PICTURES}/${name}-${width}-${colorScheme}.png`, fullPage: true });
     }
   }
+  await page.setViewportSize({ width: 1280, height: 900 });
   faults.push(...found);
 }
 

@@ -73,6 +73,11 @@ async function show(address, isWhole) {
   const next = new DOMParser().parseFromString(await response.text(), "text/html");
   const page = next.getElementById("page");
   if (!page) throw new Error("not a page of the board");
+  if (!response.ok) {
+    // The page stays as it is, with whatever has been typed in it.
+    byId("problem").textContent = next.querySelector("main p")?.textContent ?? "";
+    return;
+  }
   const focused = document.activeElement;
   const wasAtEnd = scrollY > 0 && scrollY + innerHeight >= document.body.scrollHeight - 4;
   patch(byId("page"), page, isWhole);

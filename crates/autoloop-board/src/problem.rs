@@ -11,6 +11,8 @@ pub(crate) enum Problem {
     OutOfDate,
     #[error("The form could not be read ({0}), so nothing was done. Correct it, and send it again.")]
     Unreadable(String),
+    #[error("The {0} is empty, so nothing was done. Type it, and try again.")]
+    Empty(String),
     /// It cannot be done as things stand.
     #[error("{}", sentence(.0))]
     Refused(String),

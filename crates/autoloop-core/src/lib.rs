@@ -66,7 +66,7 @@ pub use policy::launch::error::LaunchError;
 #[cfg(feature = "engine")]
 pub use policy::routine;
 #[cfg(feature = "engine")]
-pub use policy::settle::steer::SteerError;
+pub use policy::settle::steer::{Shift, SteerError};
 #[cfg(feature = "engine")]
 pub use ports::halt::{Halt, HaltHandle, WeakHaltHandle};
 #[cfg(feature = "engine")]
@@ -105,7 +105,7 @@ pub mod morning {
     pub use crate::policy::morning::follow_up::{Conflict, Rework};
     pub use crate::policy::morning::offer::{Offer, to_review};
     pub use crate::policy::morning::stance::Stance;
-    pub use crate::prose::prompt::comments::sending_back;
+    pub use crate::prose::prompt::comments::{sending_back, without_opening};
     // Plumbing for the sibling crates.
     #[doc(hidden)]
     pub use crate::{

@@ -129,3 +129,10 @@ fn a_pull_request_has_the_text_and_gets_its_pictures_once() {
         assert!(!comment.contains(project.scratch.as_str()), "{comment}");
     }
 }
+
+#[test]
+fn what_is_shown_does_not_give_away_where_the_worktree_is() {
+    let project = project();
+    night(&project, &[("Where", r#"echo "$PWD/page.html""#)], "report done", &[]).exits(0);
+    assert_eq!(shown(&project)[0]["after"]["output"], "./page.html");
+}

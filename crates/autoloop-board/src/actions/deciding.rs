@@ -21,7 +21,7 @@ pub(super) fn decide(run: &Snapshot, item: &Item, decision: Decision) -> Result<
             return Err(Problem::Refused(format!("item {id} has no change to accept")));
         }
         Decision::Accept => {
-            change(&|choices| choices.choose(item))?;
+            run.checkout.choose(&run.run, std::slice::from_ref(id))?;
             (format!("Accepted item {id}."), run.link_after(&here))
         }
         Decision::Withdraw => {
@@ -42,7 +42,7 @@ pub(super) fn decide(run: &Snapshot, item: &Item, decision: Decision) -> Result<
             change(&|choices| choices.remove_comments(id, &gone))?;
             ("The comment is removed.".to_owned(), here)
         }
-        Decision::SendBack(note) => (send_back(run, id, &note)?, run.link_after(&here)),
+        Decision::SendBack(note) => (send_back(run, item, &note)?, run.link_after(&here)),
     };
     Ok(Receipt { said, next })
 }
@@ -62,9 +62,10 @@ fn reject(run: &Snapshot, id: &ItemId, reason: Option<&str>) -> Result<Receipt> 
     Ok(Receipt { said, next: after.link_after(&run.links.item(id)) })
 }
 
-fn send_back(run: &Snapshot, id: &ItemId, note: &str) -> Result<String> {
+fn send_back(run: &Snapshot, item: &Item, note: &str) -> Result<String> {
+    let id = &item.id;
     // The words would be taken for the answer to that question too.
-    if run.questions.iter().any(|question| question.item.as_ref() == Some(id)) {
+    if run.state.awaits_answer(item) {
         return Err(Problem::Refused(format!("item {id} has a question for you; answer that first")));
     }
     let comments = run.choices.comments(id);
@@ -81,7 +82,6 @@ fn send_back(run: &Snapshot, id: &ItemId, note: &str) -> Result<String> {
 
 pub(super) fn accept_the_rest(run: &Snapshot) -> Result<Receipt> {
     let rest = run.the_rest();
-    let items = rest.iter().filter_map(|id| run.state.item(id));
-    run.place.files.change_choices(|choices| items.for_each(|item| choices.choose(item)))?;
+    run.checkout.choose(&run.run, &rest)?;
     Ok(Receipt { said: format!("Accepted {}.", text::count(rest.len(), "item")), next: run.links.finish() })
 }

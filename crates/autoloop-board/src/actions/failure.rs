@@ -34,8 +34,8 @@ impl From<GitError> for Failure {
                 let next = if conflicts.is_empty() {
                     "Change your choice in the review, or leave this item out."
                 } else {
-                    "Leave this item out, and hand the others over. After that, \
-                    `autoloop accept --all --redo-conflicts` has an agent make it again on top of your branch."
+                    "Leave this item out, and hand the others over. After that, `autoloop accept` with its id and \
+                    `--redo-conflicts` has an agent make it again on top of your branch."
                 };
                 Self { item: Some(item.clone()), ..Self::new(&error, next) }
             }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use autoloop_core::launch::Options;
 use autoloop_core::morning::LineComment;
 use autoloop_core::state::ItemId;
-use autoloop_core::text;
+use autoloop_core::{Shift, text};
 
 use crate::model::tasks::Wishes;
 use crate::problem::{Problem, Result};
@@ -22,6 +22,8 @@ pub(super) enum Action {
     Run(Control),
     Queue(ItemId, QueueChange),
     Answer(usize, String),
+    /// Say no to a held change, and set its item aside.
+    Decline(usize),
     Review(ItemId, Decision),
     AcceptRest,
     /// Put the accepted work on a local branch.
@@ -49,9 +51,7 @@ pub(super) enum Control {
 pub(super) enum QueueChange {
     Skip,
     Retry,
-    First,
-    Earlier,
-    Later,
+    Move(Shift),
 }
 
 pub(super) enum Decision {
@@ -91,10 +91,11 @@ impl Form {
             "carry-on" => Action::Run(Control::CarryOn(Box::new(fields.limits()?))),
             "skip" => queue(QueueChange::Skip)?,
             "retry" => queue(QueueChange::Retry)?,
-            "first" => queue(QueueChange::First)?,
-            "earlier" => queue(QueueChange::Earlier)?,
-            "later" => queue(QueueChange::Later)?,
+            "first" => queue(QueueChange::Move(Shift::First))?,
+            "earlier" => queue(QueueChange::Move(Shift::Earlier))?,
+            "later" => queue(QueueChange::Move(Shift::Later))?,
             "answer" => Action::Answer(fields.required_number("question")?, fields.required("text")?),
+            "decline" => Action::Decline(fields.required_number("question")?),
             "accept" => review(Decision::Accept)?,
             "withdraw" => review(Decision::Withdraw)?,
             "leave-out" => review(Decision::LeaveOut)?,
@@ -103,8 +104,8 @@ impl Form {
             "remove-comment" => review(Decision::RemoveComment(fields.required("comment")?))?,
             "send-back" => review(Decision::SendBack(fields.text("text").unwrap_or_default()))?,
             "accept-rest" => Action::AcceptRest,
-            "land" => Action::Land(fields.wishes()),
-            "propose" => Action::Propose(fields.wishes()),
+            "land" => Action::Land(fields.wishes()?),
+            "propose" => Action::Propose(fields.wishes()?),
             "send" => Action::Send,
             "stop" => Action::Stop,
             other => return Err(Problem::Unreadable(format!("there is no action `{}`", text::one_line(other, 40)))),
@@ -120,7 +121,7 @@ impl Fields {
     }
 
     fn required(&self, name: &str) -> Result<String> {
-        self.text(name).ok_or_else(|| Problem::Unreadable(format!("its {name} is empty")))
+        self.text(name).ok_or_else(|| Problem::Empty(name.to_owned()))
     }
 
     fn is_ticked(&self, name: &str) -> bool {
@@ -133,7 +134,7 @@ impl Fields {
     }
 
     fn required_number(&self, name: &str) -> Result<usize> {
-        self.number(name)?.ok_or_else(|| Problem::Unreadable(format!("its {name} is empty")))
+        self.number(name)?.ok_or_else(|| Problem::Empty(name.to_owned()))
     }
 
     fn item(&self) -> Result<ItemId> {
@@ -152,14 +153,25 @@ impl Fields {
 
     fn comment(&self) -> Result<LineComment> {
         let mut comment = LineComment::default();
-        (comment.path, comment.line) = (self.required("file")?, self.required_number("line")?);
-        (comment.is_removed, comment.code) = (self.is_ticked("removed"), self.text("code").unwrap_or_default());
+        comment.path = self.required("file")?;
+        comment.line = self.required_number("line")?;
+        comment.is_removed = self.is_ticked("removed");
+        comment.code = self.text("code").unwrap_or_default();
         comment.text = self.required("text")?;
         Ok(comment)
     }
 
-    fn wishes(&self) -> Wishes {
+    fn branch(&self, name: &str) -> Result<Option<String>> {
+        match self.text(name) {
+            Some(branch) if branch.contains(char::is_whitespace) => {
+                Err(Problem::Refused("the name of a branch has no spaces; correct it".to_owned()))
+            }
+            branch => Ok(branch),
+        }
+    }
+
+    fn wishes(&self) -> Result<Wishes> {
         let (squash, signs_off) = (self.is_ticked("squash"), self.is_ticked("signoff"));
-        Wishes { onto: self.text("onto"), base: self.text("base"), squash, signs_off }
+        Ok(Wishes { onto: self.branch("onto")?, base: self.branch("base")?, squash, signs_off })
     }
 }

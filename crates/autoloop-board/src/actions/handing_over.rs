@@ -1,6 +1,7 @@
 //! Putting the accepted work on a branch, or in a pull request.
 
 use autoloop_core::ports::Event;
+use autoloop_core::report::Fate;
 use autoloop_core::state::ItemId;
 use autoloop_core::{Engine, EngineError, text};
 use autoloop_git::{Checkout, Delivery, Draft, Gates, Run, RunRepository, Selection, Sending};
@@ -55,11 +56,24 @@ fn start(
     if items.is_empty() {
         return Err(Problem::Refused("no item is accepted yet".to_owned()));
     }
+    let unread = run.choices.unread_steps(&run.state, &run.fates, &items);
+    if !unread.is_empty() {
+        let steps = listed(&unread);
+        return Err(Problem::Refused(format!(
+            "an accepted item was broken into steps, which would go with it; accept or reject {steps} first"
+        )));
+    }
+    let is_reverted = |id| matches!(run.fates.get(id), Some(Fate::Reverted { .. }));
     let mut selection = Selection::default();
-    (selection.items, selection.onto, selection.base) = (items, wishes.onto.clone(), wishes.base.clone());
-    (selection.squash, selection.signs_off) = (wishes.squash, wishes.signs_off);
+    // A rejection that comes while the task is at work counts. Only what was reverted has to be asked for by name.
+    selection.keeps_decisions = !items.iter().any(is_reverted);
+    selection.items = items.clone();
+    selection.onto = wishes.onto.clone();
+    selection.base = wishes.base.clone();
+    selection.squash = wishes.squash;
+    selection.signs_off = wishes.signs_off;
     let (repository, seen) = (run.place.repository.clone(), run.run.clone());
-    shared.tasks.start(&run.place.key, wishes, move |reporter| {
+    shared.tasks.start(&run.place.key, items, wishes, move |reporter| {
         let job = Checkout::discover(repository).map(|checkout| Job { checkout, run: &seen, selection, reporter });
         job.map_err(Failure::from).and_then(|job| work(&job)).unwrap_or_else(Stage::Failed)
     })?;
@@ -111,7 +125,7 @@ impl Job<'_> {
         }
         let gated = self.checkout.gate_sending(&sending, |repository| self.engine(repository))?;
         self.refuse_if_stopped()?;
-        self.reporter.step("Pushing the branch.".to_owned());
+        self.reporter.step("Pushing the branch, which cannot be stopped any more.".to_owned());
         let mut end = nothing_new();
         self.checkout.send(&gated, |draft, delivery| {
             if let Some(done) = self.tell(draft, delivery) {
@@ -127,7 +141,9 @@ impl Job<'_> {
             Some(Stage::Done { words: words.to_owned(), address: Some(address.to_owned()) })
         };
         self.reporter.step(match delivery {
-            Delivery::Opened(address) => return done("The pull request is open.", address),
+            Delivery::Opened(address) => {
+                return done("The pull request is open, and you can edit its text there.", address);
+            }
             Delivery::Updated(address) | Delivery::Unchanged(address) => {
                 return done("The pull request is up to date.", address);
             }
@@ -168,6 +184,11 @@ impl Job<'_> {
     }
 }
 
+fn listed(items: &[ItemId]) -> String {
+    let ids = text::some_of(&Vec::from_iter(items.iter().map(ItemId::as_str)), 20);
+    format!("{} {ids}", if items.len() == 1 { "item" } else { "items" })
+}
+
 fn nothing_new() -> Stage {
     Stage::Done { words: "There is nothing new to send.".to_owned(), address: None }
 }
@@ -175,20 +196,16 @@ fn nothing_new() -> Stage {
 fn preview(sending: &Sending, choice: String) -> Option<Preview> {
     let Draft { outgoing, open, wanted, pictures, .. } = sending.drafts().first().filter(|draft| draft.is_news())?;
     let target = outgoing.target.as_ref().map(|target| format!(" of {}", target.path)).unwrap_or_default();
-    let items = text::some_of(&Vec::from_iter(outgoing.items.iter().map(ItemId::as_str)), 20);
-    let route = format!(
-        "`{}` goes to {}, for `{}`{target}, with item {items}.",
-        outgoing.branch(),
-        outgoing.remote,
-        outgoing.base
-    );
+    let items = listed(&outgoing.items);
+    let route =
+        format!("`{}` goes to {}, for `{}`{target}, with {items}.", outgoing.branch(), outgoing.remote, outgoing.base);
     let mut warnings = outgoing.acceptance.warnings.clone();
     if outgoing.replaces {
         warnings.push("It replaces the commits that autoloop pushed there before.".to_owned());
     }
     let verb = match (sending.has_forge(), open) {
         (false, _) => "Run the gate and push",
-        (true, None) => "Run the gate and open it",
+        (true, None) => "Run the gate and open it as a draft",
         (true, Some(_)) => "Run the gate and update it",
     };
     let (title, body, files) = (wanted.title.clone(), wanted.body.clone(), outgoing.change.files.clone());

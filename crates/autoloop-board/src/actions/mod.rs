@@ -45,13 +45,18 @@ fn carry_out(shared: &Shared, run: &Snapshot, Form { seen, action }: Form) -> Re
             check(run.seen_question(run.question(number).ok_or(Problem::OutOfDate)?))?;
             steering::answer(run, number, text)
         }
+        Action::Decline(number) => {
+            let question = run.question(number).ok_or(Problem::OutOfDate)?;
+            check(run.seen_question(question))?;
+            steering::decline(run, question)
+        }
         Action::Review(id, decision) => {
             let item = run.item(&id)?;
             check(run.seen_item(item))?;
-            if shared.tasks.is_at_work(&run.place.key) && decision.takes_work_out() {
-                // It would otherwise go out all the same.
-                shared.tasks.stop(&run.place.key);
+            if decision.takes_work_out() && shared.tasks.is_handing_over(&run.place.key, &id) {
+                return Err(Problem::Refused(format!("item {id} is being handed over; stop that under Finish first")));
             }
+            shared.tasks.forget_success(&run.place.key);
             deciding::decide(run, item, decision)
         }
         Action::AcceptRest => {

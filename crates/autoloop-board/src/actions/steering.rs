@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use autoloop_core::LaunchError;
 use autoloop_core::launch::{self, Options};
 use autoloop_core::ports::{Addressee, Request};
-use autoloop_core::state::{Item, Status};
+use autoloop_core::report::Question;
+use autoloop_core::state::Item;
 
 use super::form::{Control, NewItem, QueueChange};
 use crate::model::shared::{Receipt, Shared};
@@ -30,18 +32,19 @@ pub(super) fn answer(run: &Snapshot, number: usize, text: String) -> Result<Rece
     Ok(Receipt { said, next: run.link_after(&run.links.question(number)) })
 }
 
+pub(super) fn decline(run: &Snapshot, question: &Question) -> Result<Receipt> {
+    let item = question.item.clone().ok_or(Problem::NotFound("item"))?;
+    let said = format!("The change stays out, and item {item} is skipped.");
+    let no = Request::Answer { to: Addressee::Decision(question.number), text: "no".to_owned() };
+    run.checkout.steer(&run.run, &[no, Request::Skip { item }], Duration::ZERO, autoloop_runner::engine)?;
+    Ok(Receipt { said, next: run.link_after(&run.links.question(question.number)) })
+}
+
 pub(super) fn change_queue(run: &Snapshot, item: &Item, change: QueueChange) -> Result<Receipt> {
-    // It moves among the items that wait, and not among those that are over.
-    let is_neighbour = |other: &&Item| other.status == Status::Open || other.id == item.id;
-    let waiting = Vec::from_iter(run.state.queue.iter().filter(is_neighbour).map(|other| &other.id));
-    let (at, item) = (waiting.iter().position(|id| **id == item.id).unwrap_or(0), item.id.clone());
-    let before = |place: usize| waiting.get(place).map(|id| (*id).clone());
     let request = match change {
-        QueueChange::Skip => Request::Skip { item },
-        QueueChange::Retry => Request::Retry { item },
-        QueueChange::First => Request::Move { item, before: before(0) },
-        QueueChange::Earlier => Request::Move { item, before: before(at.saturating_sub(1)) },
-        QueueChange::Later => Request::Move { item, before: before(at + 2) },
+        QueueChange::Skip => Request::Skip { item: item.id.clone() },
+        QueueChange::Retry => Request::Retry { item: item.id.clone() },
+        QueueChange::Move(shift) => run.state.moving(&item.id, shift),
     };
     Ok(Receipt { said: steer(run, request)?, next: run.links.night.clone() })
 }
@@ -64,7 +67,14 @@ fn deliver(run: &Snapshot, request: &Request) -> Result<()> {
 }
 
 fn carry_on(shared: &Shared, run: &Snapshot, limits: &Options) -> Result<String> {
-    let amendment = launch::amendment_to_resume(&run.state, limits, &jiff::ZonedDateTime::now())?;
+    let amendment = launch::amendment_to_resume(&run.state, limits, &jiff::ZonedDateTime::now());
+    let amendment = amendment.map_err(|error| match error {
+        LaunchError::Spent { .. } => {
+            Problem::Refused("with these limits the run would stop again at once; raise them".to_owned())
+        }
+        LaunchError::Until(why) => Problem::Refused(format!("the deadline {why}")),
+        error => error.into(),
+    })?;
     deliver(run, &Request::Resume(Box::new(amendment)))?;
     match &shared.starter {
         _ if run.place.files.is_locked() => Ok("The run is going on.".to_owned()),

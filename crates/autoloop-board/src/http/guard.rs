@@ -74,12 +74,12 @@ impl Guard {
 
     fn check(&self, request: &Request) -> Result<(), Refusal> {
         let header = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
-        // Any other name may be a stranger's, which now resolves to this machine.
+        // Another name may be a stranger's that now leads here. `localhost` may lead to an agent's server on IPv6.
         let host = header(header::HOST).unwrap_or_default();
-        if !["127.0.0.1", "localhost"].iter().any(|name| host == format!("{name}:{}", self.port)) {
+        if host != format!("127.0.0.1:{}", self.port) {
             return Err((
                 StatusCode::FORBIDDEN,
-                "The board answers only as 127.0.0.1 or localhost. A tunnel needs the same port at both ends.",
+                "The board answers only at the address that it printed. A tunnel needs the same port at both ends.",
             ));
         }
         let is_own = match header(header::ORIGIN) {

@@ -22,7 +22,7 @@ use crate::problem::{Problem, Result};
 /// The page's script sends this with a form, and is answered in plain words.
 const FROM_SCRIPT: &str = "x-board-script";
 
-type Board = State<Arc<Shared>>;
+type WithShared = State<Arc<Shared>>;
 
 pub(super) fn router(shared: Arc<Shared>, checks: Arc<Guard>) -> Router {
     let file = |kind: &'static str, text: String| get(([(header::CONTENT_TYPE, kind)], text));
@@ -31,7 +31,7 @@ pub(super) fn router(shared: Arc<Shared>, checks: Arc<Guard>) -> Router {
         ("/", get(all_runs)),
         ("/board.css", file("text/css; charset=utf-8", [STYLE, include_str!("../../assets/board.css")].concat())),
         ("/board.js", file("text/javascript; charset=utf-8", include_str!("../../assets/board.js").to_owned())),
-        ("/events", get(async |State(shared): Board| revisions(shared, None))),
+        ("/events", get(async |State(shared): WithShared| revisions(shared, None))),
         ("/runs/{run}", of_run(night::page).post(form)),
         ("/runs/{run}/events", get(events_of_run)),
         ("/runs/{run}/review", get(reviewing)),
@@ -44,7 +44,7 @@ pub(super) fn router(shared: Arc<Shared>, checks: Arc<Guard>) -> Router {
     for (path, route) in routes {
         router = router.route(&format!("{}{path}", shared.root), route);
     }
-    let lost = async |State(shared): Board| answer(shared, |_| Err::<(), _>(Problem::NotFound("page"))).await;
+    let lost = async |State(shared): WithShared| answer(shared, |_| Err::<(), _>(Problem::NotFound("page"))).await;
     router.fallback(lost).with_state(shared).layer(middleware::from_fn_with_state(checks, guard))
 }
 
@@ -65,26 +65,26 @@ async fn answer<T: IntoResponse>(
 fn status(problem: &Problem) -> StatusCode {
     match problem {
         Problem::NotFound(_) => StatusCode::NOT_FOUND,
-        Problem::Unreadable(_) => StatusCode::BAD_REQUEST,
+        Problem::Unreadable(_) | Problem::Empty(_) => StatusCode::BAD_REQUEST,
         _ => StatusCode::CONFLICT,
     }
 }
 
 fn of_run(page: fn(&Shared, &str, &Asked) -> Result<String>) -> axum::routing::MethodRouter<Arc<Shared>> {
-    get(move |State(shared): Board, Path(run): Path<String>, Query(asked): Query<Asked>| {
+    get(move |State(shared): WithShared, Path(run): Path<String>, Query(asked): Query<Asked>| {
         answer(shared, move |shared| page(shared, &run, &asked).map(Html))
     })
 }
 
-async fn all_runs(State(shared): Board, Query(asked): Query<Asked>) -> Response {
+async fn all_runs(State(shared): WithShared, Query(asked): Query<Asked>) -> Response {
     answer(shared, move |shared| Ok(Html(overview::page(shared, &asked)))).await
 }
 
-async fn events_of_run(State(shared): Board, Path(run): Path<String>) -> Response {
+async fn events_of_run(State(shared): WithShared, Path(run): Path<String>) -> Response {
     answer(shared, move |shared| Ok(revisions(shared.clone(), Some(shared.runs.find(&run)?)))).await
 }
 
-async fn reviewing(State(shared): Board, Path(run): Path<String>, Query(asked): Query<Asked>) -> Response {
+async fn reviewing(State(shared): WithShared, Path(run): Path<String>, Query(asked): Query<Asked>) -> Response {
     answer(shared, move |shared| {
         Ok(match review::page(shared, &run, &asked)? {
             Reply::Page(page) => Html(page).into_response(),
@@ -94,11 +94,15 @@ async fn reviewing(State(shared): Board, Path(run): Path<String>, Query(asked): 
     .await
 }
 
-async fn log(State(shared): Board, Path((run, number)): Path<(String, u32)>, Query(asked): Query<Asked>) -> Response {
+async fn log(
+    State(shared): WithShared,
+    Path((run, number)): Path<(String, u32)>,
+    Query(asked): Query<Asked>,
+) -> Response {
     answer(shared, move |shared| session::page(shared, &run, number, &asked).map(Html)).await
 }
 
-async fn picture(State(shared): Board, Path((run, nth)): Path<(String, usize)>) -> Response {
+async fn picture(State(shared): WithShared, Path((run, nth)): Path<(String, usize)>) -> Response {
     answer(shared, move |shared| {
         let (kind, bytes) = finish::picture(shared, &run, nth)?;
         Ok(([(header::CONTENT_TYPE, kind)], bytes))
@@ -106,7 +110,7 @@ async fn picture(State(shared): Board, Path((run, nth)): Path<(String, usize)>) 
     .await
 }
 
-async fn form(State(shared): Board, Path(run): Path<String>, headers: HeaderMap, body: Bytes) -> Response {
+async fn form(State(shared): WithShared, Path(run): Path<String>, headers: HeaderMap, body: Bytes) -> Response {
     answer(shared, move |shared| match (act(shared, &run, &body), headers.contains_key(FROM_SCRIPT)) {
         (Ok(next), true) => Ok(next.into_response()),
         (Err(problem), true) => Ok((status(&problem), problem.to_string()).into_response()),

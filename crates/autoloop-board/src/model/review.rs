@@ -1,7 +1,7 @@
 //! The order in which a person goes through a run: its questions, and then its work, least trusted first.
 
-use autoloop_core::morning::{self, Fates, Offer, Stance};
-use autoloop_core::report::{Fate, Question};
+use autoloop_core::morning::{self, Fates, Stance};
+use autoloop_core::report::{Fate, Question, pieces};
 use autoloop_core::state::{Item, ItemId};
 
 use super::snapshot::Snapshot;
@@ -43,11 +43,8 @@ impl Snapshot {
         waiting.map(|subject| self.link(subject)).find(|link| link != decided).unwrap_or_else(|| self.links.finish())
     }
 
-    /// The finished items that the user has not decided on, and that nothing speaks against taking.
     pub(crate) fn the_rest(&self) -> Vec<ItemId> {
-        let mut items = Offer::of(&self.state, &self.fates).items;
-        items.retain(|id| self.state.item(id).is_some_and(|item| self.stance(item) == Stance::Undecided));
-        items
+        self.choices.the_rest(&self.state, &self.fates)
     }
 
     /// A class for its badge, and how far the user has got with it. `None` until they have decided.
@@ -55,16 +52,18 @@ impl Snapshot {
         match self.stance(item) {
             Stance::Chosen => Some(("checked", "accepted")),
             Stance::Settled(Fate::Accepted { .. }) => Some(("checked", "on a branch")),
-            Stance::Settled(Fate::Sent { .. }) => Some(("checked", "sent")),
+            Stance::Settled(Fate::Sent { .. }) => Some(("checked", "pushed")),
             Stance::Settled(Fate::Rejected { .. }) => Some(("blocked", "rejected")),
             Stance::Settled(_) => Some(("blocked", "left out")),
-            Stance::Unfinished if !item.commits().is_empty() => Some(("claimed", "unfinished")),
+            Stance::Unfinished if item.commits().is_empty() => None,
+            Stance::Unfinished if !item.answers().is_empty() => Some(("claimed", "sent back")),
+            Stance::Unfinished => Some(("claimed", "unfinished")),
             _ => None,
         }
     }
 }
 
-/// A class for its badge, and its evidence or else its status.
+/// A class for its badge, and what a list says of it: the worst that is known.
 pub(crate) fn label(item: &Item) -> (String, String) {
     if item.has_standing_finding() {
         return ("blocked".to_owned(), "has a bug".to_owned());
@@ -72,6 +71,5 @@ pub(crate) fn label(item: &Item) -> (String, String) {
     if item.is_in_doubt() {
         return ("claimed".to_owned(), "in doubt".to_owned());
     }
-    let class = item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string());
-    (class.clone(), class.replace('_', " "))
+    pieces::badge(item)
 }

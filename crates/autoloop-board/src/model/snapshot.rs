@@ -44,15 +44,9 @@ impl Snapshot {
         let (requests, is_driven) = (place.files.requests()?, place.files.is_locked());
         let run = checkout.run(&place.branch)?.ok_or(Problem::NotFound("run"))?;
         let state = checkout.state_now(&run)?;
-        let (mut is_paused, mut is_ending) = (run.presence.phase == Phase::Paused || run.presence.is_pausing, false);
-        for (_, request) in requests {
-            match request {
-                Request::Pause => is_paused = true,
-                Request::Resume(_) => is_paused = false,
-                Request::Cancel | Request::CancelNow => is_ending = state.ending().is_none(),
-                _ => {}
-            }
-        }
+        let requests = || requests.iter().map(|(_, request)| request);
+        let is_paused = run.presence.is_paused_after(requests());
+        let is_ending = state.ending().is_none() && requests().any(Request::cancels);
         Ok(Self {
             links,
             fates: checkout.fates(&run)?,

@@ -1,16 +1,10 @@
 //! A run in a few lines.
 
-use autoloop_core::morning::Stance;
-use autoloop_core::report::{self, Fate};
-use autoloop_core::state::{Item, StopReason};
-use autoloop_core::{Phase, text, time};
+use autoloop_core::report::{self, Attention, AttentionKind};
+use autoloop_core::{text, time};
 use camino::Utf8PathBuf;
 
-use super::review::Subject;
-use super::snapshot::{Snapshot, heading};
-
-/// Of each kind of need, a run shows no more.
-const NEEDS_SHOWN: usize = 5;
+use super::snapshot::Snapshot;
 
 pub(crate) struct Summary {
     pub(crate) link: String,
@@ -34,32 +28,11 @@ pub(crate) struct Gauge {
 /// Something that waits for the user.
 #[derive(Clone)]
 pub(crate) struct Need {
-    pub(crate) kind: NeedKind,
+    pub(crate) kind: AttentionKind,
+    /// A class, and its words.
+    pub(crate) badge: (&'static str, &'static str),
     pub(crate) words: String,
     pub(crate) link: String,
-}
-
-/// The most pressing comes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum NeedKind {
-    Stopped,
-    Question,
-    Held,
-    Bug,
-    Finished,
-}
-
-impl NeedKind {
-    /// A class for its badge, and its name.
-    pub(crate) fn badge(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Stopped => ("blocked", "Stopped"),
-            Self::Question => ("claimed", "Question"),
-            Self::Held => ("claimed", "Held change"),
-            Self::Bug => ("blocked", "Bug"),
-            Self::Finished => ("checked", "Finished"),
-        }
-    }
 }
 
 impl Summary {
@@ -98,7 +71,7 @@ fn gauges(run: &Snapshot) -> Vec<Gauge> {
         }
         (None, None) => (spend.to_string(), None),
     };
-    let cost = Gauge { name: "Cost", words, share: used };
+    let cost = Gauge { name: "Cost", words: words.trim_start_matches("cost ").to_owned(), share: used };
     let deadline = match (state.ending(), state.started_at.zip(state.stop_at)) {
         (Some(ending), _) => Gauge { name: "Ended", words: ending.at.clock(), share: None },
         (None, Some((start, stop))) => {
@@ -115,44 +88,16 @@ fn gauges(run: &Snapshot) -> Vec<Gauge> {
 }
 
 fn needs(run: &Snapshot) -> Vec<Need> {
-    let mut needs = Vec::new();
-    let mut add = |kind, words: String, link: String| needs.push(Need { kind, words, link });
-    if let Some(why) = why_stopped(run) {
-        add(NeedKind::Stopped, why, run.links.night.clone());
-    }
-    for question in run.questions.iter().take(NEEDS_SHOWN) {
-        let kind = if question.held.is_some() { NeedKind::Held } else { NeedKind::Question };
-        add(kind, text::one_line(&question.words, 200), run.link(Subject::Question(question)));
-    }
-    if let Some(next) = run.questions.get(NEEDS_SHOWN) {
-        let more = text::count(run.questions.len() - NEEDS_SHOWN, "more question");
-        add(NeedKind::Question, more, run.link(Subject::Question(next)));
-    }
-    let is_undecided = |item: &&Item| !item.commits().is_empty() && run.stance(item) == Stance::Undecided;
-    let undecided = Vec::from_iter(run.state.queue.iter().filter(is_undecided));
-    for item in undecided.iter().filter(|item| item.has_standing_finding()).take(NEEDS_SHOWN) {
-        add(NeedKind::Bug, format!("A bug was not mended in item {}", heading(item)), run.links.item(&item.id));
-    }
-    let chosen = run.choices.chosen(&run.state).len();
-    let is_unopened = |fate: &Fate| matches!(fate, Fate::Sent { address: None, .. });
-    if !undecided.is_empty() {
-        add(NeedKind::Finished, format!("{} to review", text::count(undecided.len(), "item")), run.links.review());
-    } else if chosen > 0 {
-        let words = format!("{} to put on a branch or in a pull request", text::count(chosen, "accepted item"));
-        add(NeedKind::Finished, words, run.links.finish());
-    } else if run.fates.values().any(is_unopened) && run.checkout.hosted(std::slice::from_ref(&run.run)).is_some() {
-        add(NeedKind::Finished, "A branch was pushed, and has no pull request".to_owned(), run.links.finish());
-    }
-    needs
-}
-
-fn why_stopped(run: &Snapshot) -> Option<String> {
-    if run.run.presence.phase == Phase::Interrupted {
-        return Some("The run was interrupted, and can be carried on".to_owned());
-    }
-    let ending = run.state.ending()?;
-    if ending.reason == StopReason::NeedsAttention {
-        return Some(format!("It stopped early: {}", text::one_line(ending.detail.as_deref()?, 200)));
-    }
-    run.state.has_new_work().then(|| "It has new work, and has to be carried on".to_owned())
+    let need = |Attention { kind, words, .. }| {
+        let (badge, link) = match &kind {
+            AttentionKind::Question(number) => (("claimed", "Question"), run.links.question(*number)),
+            AttentionKind::Held(number) => (("claimed", "Held change"), run.links.question(*number)),
+            AttentionKind::Bug(item) => (("blocked", "Bug"), run.links.item(item)),
+            AttentionKind::Finished => (("checked", "Finished"), run.links.review()),
+            AttentionKind::Chosen => (("checked", "Accepted"), run.links.finish()),
+            _ => (("blocked", "Stopped"), run.links.night.clone()),
+        };
+        Need { kind, badge, words, link }
+    };
+    report::attention(&run.state, run.run.presence.phase, &run.fates, &run.choices).into_iter().map(need).collect()
 }

@@ -26,6 +26,7 @@ pub(crate) struct Wishes {
 
 #[derive(Clone)]
 pub(crate) struct Task {
+    pub(crate) items: Vec<ItemId>,
     pub(crate) wishes: Wishes,
     /// What it has done so far, in sentences.
     pub(crate) steps: Vec<String>,
@@ -125,9 +126,14 @@ impl Tasks {
         self.of(run).is_some_and(|task| matches!(task.stage, Stage::Working))
     }
 
+    pub(crate) fn is_handing_over(&self, run: &str, item: &ItemId) -> bool {
+        self.of(run).is_some_and(|task| matches!(task.stage, Stage::Working) && task.items.contains(item))
+    }
+
     pub(crate) fn start(
         &self,
         run: &str,
+        items: Vec<ItemId>,
         wishes: Wishes,
         work: impl FnOnce(&Reporter) -> Stage + Send + 'static,
     ) -> Result<()> {
@@ -135,8 +141,16 @@ impl Tasks {
             return Err(Problem::Refused("this run's work is being handed over; wait for that, or stop it".to_owned()));
         }
         let (revision, since) = (self.revision(run).map_or(0, |last| last + 1), Instant::now());
-        let task =
-            Task { wishes, steps: Vec::new(), since, stage: Stage::Working, revision, is_stopped: false, gate: None };
+        let task = Task {
+            items,
+            wishes,
+            steps: Vec::new(),
+            since,
+            stage: Stage::Working,
+            revision,
+            is_stopped: false,
+            gate: None,
+        };
         let reporter = Reporter(Arc::new(Mutex::new(task)));
         let own = reporter.clone();
         let thread = std::thread::Builder::new().spawn(move || {
@@ -148,6 +162,11 @@ impl Tasks {
             thread.map_err(|error| Problem::Refused(format!("it could not be started ({error}); try again")))?;
         lock(&self.0).insert(run.to_owned(), (reporter, thread));
         Ok(())
+    }
+
+    /// What it said is out of date once the user decides anything more.
+    pub(crate) fn forget_success(&self, run: &str) {
+        lock(&self.0).retain(|key, (reporter, _)| key != run || !matches!(lock(&reporter.0).stage, Stage::Done { .. }));
     }
 
     pub(crate) fn stop(&self, run: &str) {

@@ -81,6 +81,19 @@ impl Finish<'_> {
         self.task.as_ref().is_some_and(|task| matches!(task.stage, Stage::Working))
     }
 
+    fn is_done(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| matches!(task.stage, Stage::Done { .. }))
+    }
+
+    /// The comments by which autoloop finds its own parts again are seen by no reader.
+    fn without_markers(body: &str) -> String {
+        let is_marker = |line: &&str| {
+            let name = line.strip_prefix("<!-- ").and_then(|rest| rest.strip_suffix(" -->"));
+            name.is_some_and(|name| name.trim_start_matches('/').starts_with("autoloop:") && !name.contains(' '))
+        };
+        Vec::from_iter(body.lines().filter(|line| !is_marker(line))).join("\n")
+    }
+
     fn decision(&self, item: &Item) -> (&'static str, &'static str) {
         self.run.decision(item).unwrap_or(("", "undecided"))
     }

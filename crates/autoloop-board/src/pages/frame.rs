@@ -78,9 +78,9 @@ impl Snapshot {
     }
 }
 
-/// A page, with no character in it that would hide or reorder text.
+/// A page, in which no character can hide or reorder text.
 pub(crate) fn render(page: &impl Display) -> String {
-    text::plain(&page.to_string())
+    text::visible(&page.to_string())
 }
 
 #[derive(Template)]

@@ -1,6 +1,7 @@
 //! One run, live.
 
 use askama::Template;
+use autoloop_core::report::AttentionKind;
 use autoloop_core::report::pieces::{self, sentence};
 use autoloop_core::state::{Item, Status};
 use autoloop_core::{InFlight, Progress, text};
@@ -10,7 +11,7 @@ use super::frame::{Asked, Frame, Tab, render};
 use crate::model::review::label;
 use crate::model::shared::Shared;
 use crate::model::snapshot::{Snapshot, heading};
-use crate::model::summary::{NeedKind, Summary};
+use crate::model::summary::Summary;
 use crate::model::tools::digest;
 use crate::problem::Result;
 

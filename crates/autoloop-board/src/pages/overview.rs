@@ -44,7 +44,7 @@ pub(crate) fn page(shared: &Shared, asked: &Asked) -> String {
     }
     let mut needs =
         Vec::from_iter(runs.iter().flat_map(|run| run.needs.iter().map(|need| (need.clone(), run.clone()))));
-    needs.sort_by_key(|(need, _)| need.kind);
+    needs.sort_by(|(one, _), (other, _)| one.kind.cmp(&other.kind));
     let registry = Routines::of_user().and_then(|routines| routines.read());
     let routines = registry.inspect_err(|error| failures.push(error.to_string())).unwrap_or_default().routines;
     let routines = Vec::from_iter(routines.iter().map(|(name, routine)| row(name, routine, &runs)));

@@ -1,7 +1,7 @@
 //! One question or one item at a time, beside the list of all.
 
 use askama::Template;
-use autoloop_core::morning::{LineComment, Stance};
+use autoloop_core::morning::{self, LineComment, Stance};
 use autoloop_core::report::Question;
 use autoloop_core::report::pieces::{self, LEGEND, sentence};
 use autoloop_core::state::Item;

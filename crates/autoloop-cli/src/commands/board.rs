@@ -22,9 +22,8 @@ pub(crate) struct BoardArgs {
 
 pub(crate) fn board(args: &BoardArgs) -> Result {
     let mut board = Board::bind(args.port.unwrap_or(0))?.with_starter(|checkout, run| {
-        let driver = job::carry_on(checkout, run, Some(Driver::Detached)).map_err(|error| error.to_string())?;
-        Ok(driver
-            .map_or("the run is ready".to_owned(), |driver| format!("the run is going on under the {driver} driver")))
+        job::carry_on(checkout, run, Some(Driver::Detached)).map_err(|error| error.to_string())?;
+        Ok("the run is going on, and does not need the board to stay open".to_owned())
     });
     if let Ok(here) = select::checkout() {
         board = board.with_checkout(&here);

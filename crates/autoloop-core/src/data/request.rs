@@ -62,13 +62,22 @@ impl Request {
         }
     }
 
-    pub(crate) fn cancels(&self) -> bool {
+    /// Whether it ends the run.
+    pub fn cancels(&self) -> bool {
         matches!(self, Self::Cancel | Self::CancelNow)
     }
 
     /// Whether it is about the items, and not about whether the run goes on.
     pub fn changes_queue(&self) -> bool {
-        !matches!(self, Self::Cancel | Self::CancelNow | Self::Pause | Self::Resume(_))
+        matches!(
+            self,
+            Self::Add { .. }
+                | Self::AddFirst { .. }
+                | Self::Skip { .. }
+                | Self::Answer { .. }
+                | Self::Retry { .. }
+                | Self::Move { .. }
+        )
     }
 }
 

@@ -10,16 +10,30 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
 
 /// Removes what a terminal would obey instead of print. Line breaks and tabs stay.
 pub fn plain(text: &str) -> String {
-    let is_command = |c: char| {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        reorders || (c.is_control() && c != '\n' && c != '\t')
-    };
     if !text.contains(is_command) {
         return text.to_owned();
     }
     // By line, so that an unfinished escape sequence cannot swallow the rest.
     let lines = text.split('\n').map(|line| strip_ansi_escapes::strip_str(line.replace('\t', "    ")));
     lines.collect::<Vec<_>>().join("\n").replace(is_command, "")
+}
+
+/// Writes out each character that [`plain`] would act on, as in `⟨U+001B⟩`. Nothing is removed, so no code can hide behind one.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_command(c) {
+            shown += &format!("⟨U+{:04X}⟩", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+fn is_command(c: char) -> bool {
+    let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || (c.is_control() && c != '\n' && c != '\t')
 }
 
 /// [`plain`] text on one line of at most `limit` characters.

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::journal::{Entry, Flight, Stage};
 use crate::data::history::{CommitId, TreeId};
 use crate::data::phase::Phase;
+use crate::data::request::Request;
 use crate::data::state::{ItemId, Lane, State, StateError};
 use crate::data::time::Moment;
 
@@ -89,6 +90,19 @@ impl Presence {
     /// Every iteration in flight.
     pub fn in_flight(&self) -> impl Iterator<Item = &InFlight> {
         self.lanes.iter().chain(&self.proposals)
+    }
+
+    /// Whether the run is paused or is going to be, once these requests, which wait for its engine, have been taken.
+    pub fn is_paused_after<'a>(&self, requests: impl IntoIterator<Item = &'a Request>) -> bool {
+        let mut is_paused = self.phase == Phase::Paused || self.is_pausing;
+        for request in requests {
+            match request {
+                Request::Pause => is_paused = true,
+                Request::Resume(_) => is_paused = false,
+                _ => {}
+            }
+        }
+        is_paused
     }
 
     /// Reads the signs: the engine's journal, whether an engine holds the lock, and whether the

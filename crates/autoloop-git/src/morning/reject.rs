@@ -1,4 +1,4 @@
-//! Turns an item's work down. It stays on the run's branch, and is offered no more.
+//! Turns an item's work down, or chooses it. Work that is turned down stays on the run's branch, and is offered no more.
 
 use autoloop_core::morning;
 use autoloop_core::ports::Request;
@@ -44,5 +44,26 @@ impl Checkout {
         // The next run tidies the memory too, so a failure here must not pass for one of the rejection.
         self.memory().ok();
         Ok(())
+    }
+
+    /// Marks the work of these items, as `run` has it, among the [choices](crate::RunFiles::choices) to hand over. A
+    /// rejection of one is taken back, and what was left out with it is offered again.
+    pub fn choose(&self, run: &Run, items: &[ItemId]) -> Result<()> {
+        let files = self.files(&run.state.branch);
+        let _deciding = files.lock_decisions()?;
+        let mut taken_back = Vec::new();
+        files.change_handover(|handover| {
+            for item in run.state.queue.iter().filter(|item| items.contains(&item.id)) {
+                if handover.fate(item).is_some_and(Fate::is_dropped) {
+                    handover.forget(&item.id);
+                    taken_back.push(item);
+                }
+                handover.choices.choose(item);
+            }
+        })?;
+        if taken_back.is_empty() {
+            return Ok(());
+        }
+        self.remember(|notebook| taken_back.iter().for_each(|item| notebook.take_back(&run.state, item)))
     }
 }

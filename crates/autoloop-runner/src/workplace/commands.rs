@@ -244,6 +244,8 @@ fn measure(
     measurement.coverage = tracing.map(|tracing| tracing.collect(&site.worktree)).unwrap_or_default();
     if job.purpose == Purpose::Show {
         measurement.pictures = pictures::collect(scratch, site)?;
+        // The output may go into a pull request, and the path would show the user's name and folders.
+        measurement.output = measurement.output.replace(&*site.worktree.to_string_lossy(), ".");
     }
     measurement.usage = finished.usage;
     measurement.changed_outside = watch.and_then(Watch::finish);

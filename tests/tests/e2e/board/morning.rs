@@ -78,6 +78,8 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
 
     browser.run(
         "await page.locator('.tabs').getByText('Review').press('Enter');
+        await page.locator('#list').getByText('tip: Add').click(); await see('An empty bill is a mistake', '#told'); await see('Change 2 of 2');
+        await audit('reworked');
         for (const left of [3, 2, 1]) { await page.locator('.count', { hasText: `${left}` }).waitFor(); await see('Accept'); await press('a'); }
         await see('Finish', 'h1'); await audit('finish');
         await page.getByText('Show the pull request').press('Enter'); await see('Nothing has been sent yet'); await audit('preview');",
@@ -93,7 +95,8 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
     browser.run("await see('The pull request is open'); await audit('done'); await click('autoloop'); await see('Nothing waits for you');");
 
     let [pull] = &forge.pulls()[..] else { panic!("{:?}", forge.pulls()) };
-    assert_eq!(shown, json!([pull.title, pull.body]));
+    let read = Vec::from_iter(pull.body.lines().filter(|line| !line.contains("autoloop:"))).join("\n");
+    assert_eq!(shown, json!([pull.title, read]));
     let files = project.sh(&format!("git -C ../remote.git diff --name-only main {} | xargs", pull.head));
     assert_eq!(files, ".github/workflows/ci.yml PRICES.md refunds.md shop.py test_shop.py");
     assert!(project.sh(&format!("git -C ../remote.git show {}:shop.py", pull.head)).contains("ValueError"));

@@ -67,7 +67,7 @@ fn a_night_with_lanes_is_watched_and_steered_across_a_restart_of_the_engine_and_
     assert_eq!(browser.run(read), before);
 
     browser.run(
-        "await click('Carry the run on'); await see('under the detached driver'); await see('reading up on', '#lanes');
+        "await click('Carry the run on'); await see('does not need the board'); await see('reading up on', '#lanes');
         await page.click('#pause'); await see('Pausing', '#phase');
         await page.locator('#lanes a').first().click(); await see('reading up on', '#log'); await see('still at work');",
     );
@@ -98,7 +98,7 @@ fn a_run_is_cancelled_and_carried_on_with_the_limit_that_it_lacks() {
     engine.finish().exits(3);
     browser.run(
         "const cap = page.getByLabel('Iterations in all');
-        await cap.fill('1'); await click('Carry the run on'); await see('has spent its 1 iteration', '#problem'); await audit('refused');
+        await cap.fill('1'); await click('Carry the run on'); await see('would stop again at once', '#problem'); await audit('refused');
         await cap.fill('2'); await click('Carry the run on'); await see('2 of 2 items done', 'h1'); await see('Ended', '#phase');",
     );
     assert_eq!(project.status()["state"]["settings"]["max"], 2);

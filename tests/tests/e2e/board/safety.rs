@@ -21,6 +21,10 @@ impl Client {
     fn new() -> Self {
         let project = project();
         project.run(DILIGENT, &["--queue", project.queue(&["a", "b"])]).exits(0);
+        Self::of(project)
+    }
+
+    fn of(project: Project) -> Self {
         let board = Board::start(&project, &["--no-open"]);
         let (host, token) = board.address.strip_prefix("http://").unwrap().split_once('/').unwrap();
         Self { host: host.to_owned(), root: format!("/{token}"), project, board }
@@ -55,6 +59,23 @@ impl Client {
 
     fn post(&self, body: &str) -> String {
         self.ask("POST", &self.run(), &self.own_headers(), body)
+    }
+
+    fn decide(&self, item: &str, action: &str) -> String {
+        self.post(&format!("{}&item={item}&action={action}", self.form(&format!("/review?item={item}"))))
+    }
+
+    /// The form that puts the work on the branch, as the page has it now.
+    fn landing(&self) -> String {
+        let finish = self.get(&format!("{}/finish", self.run()));
+        let value = |name| {
+            between(finish.split_once(r#"id="to-branch""#).unwrap().1, &format!(r#"name="{name}" value=""#), ['"'])
+        };
+        format!("action=land&page={}&seen={}", value("page"), value("seen"))
+    }
+
+    fn wait_until_finish_says(&self, words: &str) {
+        wait_for(words, || self.get(&format!("{}/finish", self.run())).contains(words));
     }
 
     /// The hidden fields of the first form on one of the run's pages.
@@ -98,6 +119,7 @@ fn every_request_needs_the_token_and_the_boards_own_host_and_origin() {
         format!("Host: rebound.test:{port}\r\nOrigin: http://rebound.test:{port}\r\n"),
         format!("Host: {host}\r\nOrigin: http://127.0.0.1:1\r\n"),
         format!("Host: {host}\r\nOrigin: null\r\n"),
+        format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}\r\n"),
     ] {
         assert_eq!(
             [status(&client.ask("GET", &run, &headers, "")), status(&client.ask("POST", &run, &headers, add))],
@@ -136,9 +158,7 @@ fn a_form_that_is_sent_twice_or_late_changes_nothing_more_and_none_takes_a_comma
     let [a, b] = ["a", "b"].map(|id| format!("{}&item={id}", client.form(&format!("/review?item={id}"))));
     assert_eq!(status(&client.post(&format!("{a}&action=accept"))), "303");
     assert_eq!(status(&client.post(&format!("{a}&action=reject"))), "409");
-    let finish = client.get(&format!("{}/finish", client.run()));
-    let to_branch = finish.split_once(r#"id="to-branch""#).unwrap().1;
-    let land = format!("action=land&seen={}", between(to_branch, r#"name="seen" value=""#, ['"']));
+    let land = client.landing();
     assert_eq!(status(&client.post(&format!("{b}&action=accept"))), "303");
     assert_eq!(status(&client.post(&land)), "409", "the page did not show item b");
     assert_eq!(status(&client.post("action=send&seen=")), "409");
@@ -147,7 +167,7 @@ fn a_form_that_is_sent_twice_or_late_changes_nothing_more_and_none_takes_a_comma
     // The later word counts, wherever it was said.
     client.project.autoloop(&["reject", "b"]).exits(0);
     assert_eq!(status(&client.post(&land)), "303");
-    wait_for("the work", || client.get(&format!("{}/finish", client.run())).contains("Put 1 commit on main"));
+    client.wait_until_finish_says("Put 1 commit on main");
     assert_eq!(client.project.sh("ls | xargs"), "README.md a.txt");
     client.board.process.signal(libc::SIGINT);
     client.board.process.finish().exits(0);
@@ -188,4 +208,71 @@ fn a_port_that_is_taken_is_named() {
         .autoloop(&["board", "--no-open", "--port", port])
         .exits(1)
         .says(&format!("cannot listen on port {port}"));
+}
+
+#[test]
+fn no_code_hides_behind_a_control_character() {
+    let project = project();
+    project.run(r"printf '# \033]\nrm -rf data\n# \007 \342\200\256\n' > job.sh; report done", &["Task"]).exits(0);
+    let report = project.autoloop(&["report", "--format", "html"]).stdout;
+    let client = Client::of(project);
+    for page in [report, client.get(&format!("{}/review?item=task", client.run()))] {
+        assert!(["⟨U+001B⟩", "rm -rf data", "⟨U+0007⟩ ⟨U+202E⟩"].iter().all(|it| page.contains(it)), "{page}");
+    }
+}
+
+#[test]
+fn accepting_takes_a_rejection_back_and_work_that_is_on_its_way_cannot_be_changed() {
+    let project = project();
+    project.write("../queue.json", r#"[{"id": "a", "title": "A"}, {"id": "b", "title": "B", "depends_on": ["a"]}]"#);
+    let gate = r#"until [ ! -e "$OUT/hold" ]; do sleep 0.05; done"#;
+    project.run(DILIGENT, &["--queue", "../queue.json", "--verify", gate]).exits(0);
+    let client = Client::of(project);
+    client.decide("a", "reject");
+    client.project.autoloop(&["status"]).says("dropped with item a");
+    client.decide("a", "accept");
+    client.project.autoloop(&["status"]).never_says("dropped").never_says("rejected");
+
+    client.project.sh("mark hold");
+    client.post(&client.landing());
+    client.wait_until_finish_says("Running the gate");
+    assert!(client.decide("a", "withdraw").contains("is being handed over"));
+    assert_eq!(status(&client.decide("b", "reject")), "303");
+    client.project.sh(r#"rm "$OUT/hold""#);
+    client.wait_until_finish_says("Put 1 commit on main");
+}
+
+#[test]
+fn the_steps_that_replaced_an_item_do_not_go_out_with_it_unread() {
+    let project = project();
+    let agent = r#"case $AUTOLOOP_ROLE:$AUTOLOOP_ITEM:$AUTOLOOP_ITERATION in
+        plan:*) echo '{"outcome": "done", "add": [{"title": "One step"}, {"title": "Another"}]}' > "$AUTOLOOP_REPORT" ;;
+        *:task:1) touch begun; report progress ;;
+        *:task:*) touch broken; report done ;;
+        *) rm -f broken; touch "step$AUTOLOOP_ITERATION"; report done ;;
+        esac"#;
+    project.run(agent, &["Task", "--attempts", "1", "--until", "1h"]).exits(0);
+    let client = Client::of(project);
+    client.decide("task", "accept");
+    assert!(client.post(&client.landing()).contains("was broken into steps"));
+    let steps = client.project.status()["state"]["queue"].take();
+    client.decide(steps[1]["id"].as_str().unwrap(), "accept");
+    client.decide(steps[2]["id"].as_str().unwrap(), "reject");
+    client.post(&client.landing());
+    client.wait_until_finish_says("Put 2 commits on main");
+}
+
+#[test]
+fn a_held_change_can_be_declined_together_with_its_item() {
+    let project = project();
+    project
+        .run("mkdir -p .github/workflows; echo 'on: push' > .github/workflows/ci.yml; report done", &["Task"])
+        .exits(3);
+    let client = Client::of(project);
+    assert_eq!(
+        status(&client.post(&format!("{}&action=decline&question=1", client.form("/review?question=1")))),
+        "303"
+    );
+    assert_eq!((client.project.statuses(), client.project.landed()), ("task=skipped".into(), String::new()));
+    assert!(client.get(&client.root).contains("Nothing waits for you"));
 }

@@ -160,6 +160,11 @@ impl Item {
         matches!(self.status, Status::Open | Status::InProgress)
     }
 
+    /// What the user has told its agent, oldest first, each after the question if there was one.
+    pub fn answers(&self) -> &[String] {
+        &self.record.answers
+    }
+
     /// Whether it is done, and a measurement speaks against that.
     pub fn is_in_doubt(&self) -> bool {
         self.status == Status::Done && self.record.doubts.iter().any(|doubt| doubt.kind != DoubtKind::Untested)

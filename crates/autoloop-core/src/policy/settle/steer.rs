@@ -42,6 +42,18 @@ pub enum SteerError {
     Empty,
 }
 
+/// Where an item is to go in the queue.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Shift {
+    /// Before all that wait.
+    First,
+    /// One place up.
+    Earlier,
+    /// One place down.
+    Later,
+}
+
 impl State {
     /// What the user means by `name`: an item's id, or a decision's number, which `d2` makes plain.
     /// A bare number is an item's only if that item is blocked or no such decision is open.
@@ -99,7 +111,21 @@ impl State {
         self.queue.iter().filter(is_stuck).map(|item| item.id.clone()).collect()
     }
 
-    pub(crate) fn awaits_answer(&self, item: &Item) -> bool {
+    /// The request that moves an item among those that wait for their turn.
+    pub fn moving(&self, item: &ItemId, shift: Shift) -> Request {
+        let waiting = self.queue.iter().filter(|other| other.status == Status::Open || other.id == *item);
+        let waiting = Vec::from_iter(waiting.map(|other| &other.id));
+        let at = waiting.iter().position(|id| *id == item).unwrap_or(0);
+        let before = match shift {
+            Shift::First => 0,
+            Shift::Earlier => at.saturating_sub(1),
+            Shift::Later => at + 2,
+        };
+        Request::Move { item: item.clone(), before: waiting.get(before).map(|id| (*id).clone()) }
+    }
+
+    /// Whether one of the item's questions is open.
+    pub fn awaits_answer(&self, item: &Item) -> bool {
         self.open_decisions().any(|(_, decision)| item.record.questions.iter().any(|it| it == decision.question()))
     }
 }

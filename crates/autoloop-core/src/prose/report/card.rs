@@ -62,10 +62,9 @@ impl<'a> Card<'a> {
         let runs = [("What the gate printed", &record.facts.gate), ("What its check printed", &record.facts.check)];
         let outputs = runs.into_iter().filter_map(|(name, run)| Some((name, run.as_ref()?.output.as_str())));
         let diffs = record.commits.iter().filter_map(|commit| context.diffs.get(commit)).map(String::as_str);
-        let class = item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string());
         Self {
             heading: format!("{}: {}", item.id, text::one_line(&item.title, 400)),
-            badge: (class.clone(), class.replace('_', " ")),
+            badge: badge(item),
             cost: text::count(record.iterations as usize, "iteration")
                 + &if record.spend.is_nothing() { String::new() } else { format!(", {}", record.spend) },
             cost_share: (cost_share > 0.0).then(|| format!("{:.1}%", cost_share * 100.0)),
@@ -84,4 +83,10 @@ impl<'a> Card<'a> {
 /// Dollars where the runner reports them, and else tokens.
 pub(super) fn weight(state: &State, item: &Item) -> f64 {
     if state.spend().usd > 0.0 { item.record.spend.usd } else { item.record.spend.tokens.total() as f64 }
+}
+
+pub(super) fn badge(item: &Item) -> (String, String) {
+    let class = item.evidence.map_or(item.status.to_string(), |evidence| evidence.to_string());
+    let words = class.replace('_', " ");
+    (class, words)
 }

@@ -20,6 +20,8 @@ struct FileView<'a> {
     path: &'a str,
     rows: Vec<Row<'a>>,
     is_open: bool,
+    /// Which of an item's several changes begins with this file.
+    heading: Option<String>,
 }
 
 struct Row<'a> {
@@ -87,7 +89,14 @@ impl<'a> DiffView<'a> {
 }
 
 fn files<'a>(diffs: impl Iterator<Item = &'a str>, facts: &Facts) -> Vec<FileView<'a>> {
-    let mut files: Vec<_> = diffs.flat_map(read).collect();
+    let (mut files, diffs) = (Vec::new(), Vec::from_iter(diffs));
+    for (nth, diff) in (1..).zip(&diffs) {
+        let mut own = read(diff);
+        if let Some(first) = own.first_mut().filter(|_| diffs.len() > 1) {
+            first.heading = Some(format!("Change {nth} of {}", diffs.len()));
+        }
+        files.append(&mut own);
+    }
     for lines in &facts.reach.unrun {
         // The numbers are those of the item's last change to the file.
         let Some(file) = files.iter_mut().rfind(|file| file.path == lines.path) else { continue };
@@ -129,6 +138,7 @@ fn read(diff: &str) -> Vec<FileView<'_>> {
                 path: path.strip_prefix("b/").unwrap_or(old_path),
                 rows: Vec::new(),
                 is_open: false,
+                heading: None,
             }),
             header => {
                 if let Some(("@@", ranges)) = header {

@@ -1,5 +1,6 @@
 //! The morning report.
 
+mod attention;
 mod card;
 mod chart;
 mod context;
@@ -21,6 +22,7 @@ mod sections;
 mod shown;
 mod timeline;
 
+pub use attention::{Attention, AttentionKind, attention};
 pub use context::Context;
 pub(super) use distrust::gate_caveats;
 pub use headline::headline;

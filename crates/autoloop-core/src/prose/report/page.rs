@@ -36,5 +36,5 @@ pub fn html(state: &State, context: &Context) -> String {
         sections.push((section.title, entries.collect()));
     }
     let timeline = chart(state, &context.timeline);
-    text::plain(&Page { report: &report, style: STYLE, sections, legend: LEGEND, timeline }.to_string())
+    text::visible(&Page { report: &report, style: STYLE, sections, legend: LEGEND, timeline }.to_string())
 }

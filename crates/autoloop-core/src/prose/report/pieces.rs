@@ -4,14 +4,14 @@
 
 use askama::Template;
 
-use super::card::{Card, Entry, Plot};
+use super::card::{self, Card, Entry, Plot};
 use super::chart::chart;
 use super::diff_view::DiffView;
 use super::highlight::spans;
 use super::{Context, Measured, Report, Span, outline};
 use crate::data::choices::LineComment;
 use crate::data::state::{Facts, Item, ItemId, State};
-use crate::data::text::plain;
+use crate::data::text::{plain, visible};
 
 /// The style sheet, for day and night.
 pub const STYLE: &str = include_str!("../../../templates/page.css");
@@ -33,12 +33,12 @@ pub fn sentence(text: &str) -> String {
 /// All that the report says of one item, with its diff unfolded and these comments under their lines.
 pub fn item(state: &State, context: &Context, id: &ItemId, comments: &[LineComment]) -> Option<String> {
     let (report, card) = (Report::new(state, context), Card::new(state.item(id)?, 0.0, context).opened(comments));
-    Some(plain(&Entry::new(report.point_of(id)?, Some(card), context).to_string()))
+    Some(visible(&Entry::new(report.point_of(id)?, Some(card), context).to_string()))
 }
 
 /// A unified diff.
 pub fn diff(diff: &str) -> String {
-    plain(&DiffView::new([diff].into_iter(), &Facts::default()).opened(&[]).to_string())
+    visible(&DiffView::new([diff].into_iter(), &Facts::default()).opened(&[]).to_string())
 }
 
 /// How the run spent its time, if it has spent any.
@@ -50,4 +50,9 @@ pub fn timeline(state: &State, spans: &[Span]) -> Option<String> {
 pub fn plot(state: &State, item: &Item) -> Option<String> {
     let measured = Measured::of(state, item)?;
     Some(format!("<p>{}</p>{}", sentence(&measured.sentences().join(" ")), Plot::of(&measured)?))
+}
+
+/// The class and the words of an item's badge: its evidence once it is done, and its status until then.
+pub fn badge(item: &Item) -> (String, String) {
+    card::badge(item)
 }
