@@ -67,6 +67,22 @@ fn the_demo_ends_by_offering_the_board_on_its_own_night() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
+fn in_a_terminal_the_demo_opens_the_board_after_a_yes() {
+    let project = project();
+    project.tool("xdg-open", r#"mark opened "$(cat "$1")""#);
+    let terminal = autoloop_tests::terminal::Terminal::open(&project, "trap : INT; autoloop demo");
+    terminal.shows("Open the board");
+    terminal.press(&["y", "Enter"]);
+    let address = project.out("opened").split(['=', '"']).find(|it| it.starts_with("http:")).unwrap().to_owned();
+    assert!(project.sh(&format!("curl -s --noproxy '*' {address}")).contains("Which licence should the library have?"));
+    terminal.press(&["C-c"]);
+    terminal.shows("exit ");
+    let host = address.split('/').nth(2).unwrap();
+    autoloop_tests::process::wait_for("the board to end", || std::net::TcpStream::connect(host).is_err());
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn the_demo_proves_its_items() {
     let outcome = project().autoloop(&["demo"]).exits(0);

@@ -59,13 +59,13 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
         await page.locator('#list').getByText('tip: Add').click(); await see('No test ran this', '.diff');
         await press('m', 'c'); await type('An empty bill is a mistake.'); await audit('commenting'); await press('Control+Enter');
         await see('You: An empty bill is a mistake.', '.diff'); await press('p', 'c'); await type('Never mind.'); await press('Control+Enter');
-        await click('Remove the comment on line 6'); await see('The comment is removed'); await audit('review');",
+        await click('Remove the comment on line 6'); await see('The comment is removed');",
     );
     // No choice lives in the board alone.
     drop((board, browser));
     let (_board, mut browser) = open_review(&project);
     browser.run(
-        "await page.locator('#list').getByText('tip: Add').click(); await see('Send back with 1 comment');
+        "await page.locator('#list').getByText('tip: Add').click(); await see('Send back with 1 comment'); await audit('review');
         await press('s'); await type('Otherwise good.'); await press('Control+Enter'); await see('Sent item tip back');
         await see('refunds:', '#card'); await press('a'); await see('coupons:', '#card');
         await press('r'); await type('Coupons are going away'); await audit('rejecting'); await press('Enter');
@@ -79,7 +79,7 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
     browser.run(
         "await page.locator('.tabs').getByText('Review').press('Enter');
         await page.locator('#list').getByText('tip: Add').click(); await see('An empty bill is a mistake', '#told'); await see('Change 2 of 2');
-        await audit('reworked');
+        await see('are about the work since then'); await audit('reworked');
         for (const left of [3, 2, 1]) { await page.locator('.count', { hasText: `${left}` }).waitFor(); await see('Accept'); await press('a'); }
         await see('Finish', 'h1'); await audit('finish');
         await page.getByText('Show the pull request').press('Enter'); await see('Nothing has been sent yet'); await audit('preview');",

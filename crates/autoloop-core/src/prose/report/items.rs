@@ -166,7 +166,9 @@ fn facts(item: &Item) -> Vec<String> {
     let has_failed = item.record.check_before.as_ref().is_some_and(|before| !before.passed);
     let check =
         (has_failed && item.record.facts.check.is_some()).then(|| "Its check failed before the work.".to_owned());
-    check.into_iter().chain(evidence::sentences(&item.record.facts)).collect()
+    let reopened = (item.record.superseded_commits > 0)
+        .then(|| "It was reopened, so its label and the lines to read are about the work since then.".to_owned());
+    reopened.into_iter().chain(check).chain(evidence::sentences(&item.record.facts)).collect()
 }
 
 fn doubts(item: &Item) -> Vec<Doubt> {
