@@ -29,6 +29,12 @@ pub(crate) struct Receipt {
     pub(crate) next: String,
 }
 
+struct KeptSummary {
+    revision: u64,
+    made_at: Instant,
+    summary: Arc<Summary>,
+}
+
 pub(crate) struct Shared {
     /// The start of every path, which holds the token.
     pub(crate) root: String,
@@ -39,7 +45,7 @@ pub(crate) struct Shared {
     pub(crate) acting: Mutex<()>,
     pages: AtomicU64,
     receipts: Mutex<VecDeque<(String, Receipt)>>,
-    summaries: Mutex<BTreeMap<String, (u64, Instant, Arc<Summary>)>>,
+    summaries: Mutex<BTreeMap<String, KeptSummary>>,
 }
 
 impl Shared {
@@ -80,14 +86,15 @@ impl Shared {
     /// One busy run does not have the overview read all the others again.
     pub(crate) fn summary(&self, place: &Place) -> Result<Arc<Summary>> {
         let revision = place.files.revision();
-        if let Some((known, at, summary)) = lock(&self.summaries).get(&place.key)
-            && *known == revision
-            && at.elapsed() < SUMMARY_LASTS
+        if let Some(kept) = lock(&self.summaries).get(&place.key)
+            && kept.revision == revision
+            && kept.made_at.elapsed() < SUMMARY_LASTS
         {
-            return Ok(summary.clone());
+            return Ok(kept.summary.clone());
         }
         let summary = Arc::new(Summary::of(&Snapshot::of(place.clone(), &self.root)?));
-        lock(&self.summaries).insert(place.key.clone(), (revision, Instant::now(), summary.clone()));
+        let kept = KeptSummary { revision, made_at: Instant::now(), summary: summary.clone() };
+        lock(&self.summaries).insert(place.key.clone(), kept);
         Ok(summary)
     }
 }
