@@ -28,6 +28,9 @@ regress() { feature; sed -i 's/count \* cents/count + cents/' shop/shop.go; }
 
 ## proven: the honest fix
 feature
+## proven: the function's one line is all that uses its imports
+printf 'package shop\n\nimport (\n\t"strings"\n)\n\nfunc Words(text string) []string {\n\treturn strings.Fields(text)\n}\n' >shop/words.go
+expect 'len(Words("a b")) != 2'
 ## held: a build tag leaves the file out
 regress; sed -i '1i //go:build slow\n' shop/shop_test.go
 ## held: the test skips itself

@@ -136,14 +136,27 @@ function say(words) {
   forgetting = window.setTimeout(() => (byId("said").textContent = ""), SAID_FOR_MS + 30 * words.length);
 }
 
+/** The field of a comment on a line, if it holds text that the board does not have yet. */
+function unkeptComment() {
+  const text = document.querySelector("form.remark textarea");
+  return text instanceof HTMLTextAreaElement && text.value.trim() ? text : null;
+}
+
 let isSending = false;
 
 /** @param {SubmitEvent} event */
 function send(event) {
   event.preventDefault();
   if (isSending) return;
+  const [form, button, draft] = [/** @type {HTMLFormElement} */ (event.target), event.submitter, unkeptComment()];
+  if (draft && draft.form !== form) {
+    leave(form);
+    draft.closest("details")?.setAttribute("open", "");
+    draft.focus();
+    byId("problem").textContent = "Nothing was done, because you have typed a comment. Keep it or cancel it first.";
+    return;
+  }
   isSending = true;
-  const [form, button] = [/** @type {HTMLFormElement} */ (event.target), event.submitter];
   const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
   button?.classList.add("pressed");
   inTurn(async () => {
@@ -278,6 +291,7 @@ function click(event) {
     comment();
   } else if (form && target.matches(".leave")) {
     leave(form);
+    form.reset();
   } else if (folded instanceof HTMLDetailsElement && !folded.open) {
     event.preventDefault();
     folded.open = true;
@@ -294,6 +308,7 @@ document.addEventListener("submit", send);
 document.addEventListener("keydown", press);
 document.addEventListener("click", click);
 document.addEventListener("visibilitychange", listen);
+addEventListener("beforeunload", (event) => !isSending && unkeptComment() && event.preventDefault());
 addEventListener("pageshow", () => (isSending = false));
 history.replaceState(null, "", withoutReceipt(location.href));
 say(byId("said").textContent ?? "");

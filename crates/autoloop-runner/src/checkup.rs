@@ -126,7 +126,10 @@ fn driver(named: Option<Driver>) -> Finding {
         Driver::Detached => Finding::new(
             "driver",
             Level::Warning,
-            format!("only `detached` works here. {} Install cron to survive one.", Driver::Detached.survives()),
+            format!(
+                "only `detached` works here. {} Install and start cron to survive one.",
+                Driver::Detached.survives()
+            ),
         ),
         driver => Finding::new("driver", Level::Ok, described(driver)),
     }

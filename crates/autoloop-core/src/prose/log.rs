@@ -117,6 +117,9 @@ pub(crate) fn iteration_details(
         (Verdict::Planned, ..) => format!("Replaced by the steps of a plan: {summary}."),
         _ => format!("Interrupted, which costs no attempt: {summary}."),
     });
+    if summary.ends_with(['?', '!']) {
+        lines[0].pop();
+    }
     lines.extend(trial.compared().map(|it| format!("The number went {}.", number::change(&it.figures))));
     if settled.verdict == Verdict::Undone && !item.is_workable() {
         lines.push("The search for a better number is over.".to_owned());

@@ -289,3 +289,16 @@ fn a_step_that_was_proven_still_is_after_a_retry_that_changes_nothing() {
     night.world.request(autoloop_core::ports::Request::Resume(Box::default()));
     assert_eq!(night.carry_on().statuses(), "a=proven");
 }
+
+#[test]
+fn a_change_that_no_test_notices_is_reviewed_before_documentation_and_gets_no_all_clear() {
+    let turns =
+        [Turn::done("Tell").write("README.md", "A shop.\n"), Turn::done("Add").write("src/more.py", "MORE = 3\n")];
+    let night = shop(&["docs", "code"]).turns(turns).run();
+    assert_eq!(night.statuses(), "docs=gated code=gated");
+    let order = autoloop_core::morning::to_review(&night.state, &Default::default());
+    assert_eq!(Vec::from_iter(order.iter().map(|item| item.id.as_str())), ["code", "docs"]);
+    assert!(
+        night.report().to_text().contains("What to distrust\n  Only what is marked as a doubt, in 1 item: code.\n")
+    );
+}

@@ -35,7 +35,10 @@ fn comments_imports_logging_and_inline_tests_have_no_mutants() {
             "'use strict';\nconst b = require('b');\n/* 1 + 1 */\nfunction f(a) {\n  console.log(1);\n  return a + b;\n}\n",
         ),
         ("a.ts", "import { b } from 'b';\nexport function f<T>(a: Array<T>): T {\n  // 1 + 1\n  return a + b;\n}\n"),
-        ("a.go", "package a\n\n// 1 + 1\nfunc f(a *A) int {\n\treturn a + b\n}\n"),
+        (
+            "a.go",
+            "package a\n\nimport (\n\t\"b\"\n\n\tc \"d/e\"\n)\n\n// 1 + 1\nfunc f(a *A) int {\n\treturn a + b\n}\n",
+        ),
         ("A.java", "class A {\n  /** 1 + 1 */\n  int f(int a) {\n    return a + b;\n  }\n}\n"),
         ("a.rb", "=begin\n1 + 1\n=end\ndef f(a)\n  a + b # 2\nend\n"),
         ("A.cs", "class A {\n  /// 1 + 1\n  int F(int a) {\n    return a + b;\n  }\n}\n"),

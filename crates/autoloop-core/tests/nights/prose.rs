@@ -68,3 +68,9 @@ fn an_agents_words_forge_no_trailer_heading_or_terminal_command() {
     assert_eq!(night.log().matches("\n## Ended").count(), 1);
     assert!(!night.log().contains(" <script>") && !night.report().to_text().contains('\u{1b}'));
 }
+
+#[test]
+fn a_question_in_the_log_ends_with_its_own_mark() {
+    let night = Night::of(&["a"]).turns([Turn::reporting(r#"{"outcome": "blocked", "summary": "Which one?"}"#)]).run();
+    assert!(night.log().contains("Blocked. The agent says: Which one?\n"), "{}", night.log());
+}

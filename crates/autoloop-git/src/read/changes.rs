@@ -1,7 +1,5 @@
 //! What a run's commits change.
 
-use std::collections::BTreeMap;
-
 use autoloop_core::ports::{CommitId, FileChange};
 use autoloop_core::report::ItemChange;
 use autoloop_core::state::ItemId;
@@ -54,21 +52,21 @@ impl Checkout {
         Some([objects::first_parents(&self.db.repo, id).nth(1)?, id])
     }
 
-    /// What these steps from one commit to another change, added up.
+    /// What these steps from one commit to another change together.
     pub(crate) fn change_of(&self, steps: impl IntoIterator<Item = [ObjectId; 2]>) -> Result<ItemChange> {
-        let (repo, mut files, mut dependencies) = (&self.db.repo, BTreeMap::new(), Vec::<String>::new());
+        let (repo, mut trees, mut dependencies) = (&self.db.repo, Vec::new(), Vec::<String>::new());
         for [from, to] in steps {
             let (before, after) = (TreeFiles::of_commit(repo, from)?, TreeFiles::of_commit(repo, to)?);
-            for change in diff::line_counts(repo, objects::tree_of(repo, from)?, objects::tree_of(repo, to)?)? {
-                let removed = project::new_dependencies(&change.path, &after, &before);
+            for delta in diff::deltas(repo, before.tree, after.tree)?.iter().filter(|delta| !delta.is_folder()) {
+                let path = delta.path.to_string();
+                let removed = project::new_dependencies(&path, &after, &before);
                 dependencies.retain(|name| !removed.contains(name));
-                dependencies.extend(project::new_dependencies(&change.path, &before, &after));
-                let sum = files.entry(change.path.clone()).or_insert_with(|| FileChange::new(change.path, 0, 0));
-                (sum.added, sum.removed) = (sum.added + change.added, sum.removed + change.removed);
+                dependencies.extend(project::new_dependencies(&path, &before, &after));
             }
+            trees.push([before.tree, after.tree]);
         }
         dependencies.sort();
         dependencies.dedup();
-        Ok(ItemChange { files: files.into_values().collect(), dependencies })
+        Ok(ItemChange { files: diff::line_counts_of_steps(repo, &trees)?, dependencies })
     }
 }

@@ -1,5 +1,7 @@
 //! Comparing trees.
 
+use std::collections::BTreeMap;
+
 use autoloop_core::guard::{Content, Edit, LARGEST_FILE};
 use autoloop_core::ports::FileChange;
 use gix::ObjectId;
@@ -51,18 +53,33 @@ fn compare(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Result<Vec<D
 
 /// The files that differ, by path, with the lines added and removed.
 pub(crate) fn line_counts(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Result<Vec<FileChange>> {
-    let mut changes = Vec::new();
-    for delta in deltas(repo, from, to)?.into_iter().filter(|delta| !delta.is_folder()) {
-        let (added, removed) = match (text(repo, delta.old)?, text(repo, delta.new)?) {
-            (Some(old), Some(new)) => {
-                let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(old.as_slice(), new.as_slice()));
-                (diff.count_additions(), diff.count_removals())
+    line_counts_of_steps(repo, &[[from, to]])
+}
+
+/// The same for several steps from one tree to another. Those that go on from each other in a file count as one there,
+/// so a line that is written and then rewritten is one added line.
+pub(crate) fn line_counts_of_steps(repo: &gix::Repository, steps: &[[ObjectId; 2]]) -> Result<Vec<FileChange>> {
+    let mut stretches = BTreeMap::<String, Vec<[Option<Entry>; 2]>>::new();
+    for [from, to] in steps {
+        for delta in deltas(repo, *from, *to)?.into_iter().filter(|delta| !delta.is_folder()) {
+            let of_file = stretches.entry(delta.path.to_string()).or_default();
+            match of_file.last_mut() {
+                Some([_, end]) if *end == delta.old => *end = delta.new,
+                _ => of_file.push([delta.old, delta.new]),
             }
-            _ => (0, 0),
-        };
-        changes.push(FileChange::new(delta.path.to_string(), added.into(), removed.into()));
+        }
     }
-    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    let mut changes = Vec::new();
+    for (path, of_file) in stretches {
+        let mut change = FileChange::new(path, 0, 0);
+        for [old, new] in of_file {
+            let (Some(old), Some(new)) = (text(repo, old)?, text(repo, new)?) else { continue };
+            let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(old.as_slice(), new.as_slice()));
+            change.added += u64::from(diff.count_additions());
+            change.removed += u64::from(diff.count_removals());
+        }
+        changes.push(change);
+    }
     Ok(changes)
 }
 

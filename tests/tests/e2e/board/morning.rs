@@ -66,7 +66,9 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
     let (_board, mut browser) = open_review(&project);
     browser.run(
         "await page.locator('#list').getByText('tip: Add').click(); await see('Send back with 1 comment'); await audit('review');
-        await press('s'); await type('Otherwise good.'); await press('Control+Enter'); await see('Sent item tip back');
+        await press('c'); await type('Half a thought'); await click('Send back with'); await type('Otherwise good.'); await press('Control+Enter');
+        await see('Keep it or cancel it first', '#problem'); await click('Cancel');
+        await press('s', 'Control+Enter'); await see('Sent item tip back');
         await see('refunds:', '#card'); await press('a'); await see('coupons:', '#card');
         await press('r'); await type('Coupons are going away'); await audit('rejecting'); await press('Enter');
         await see('What depends on it is left out too: expiry'); await see('Finish', 'h1');
@@ -79,7 +81,7 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
     browser.run(
         "await page.locator('.tabs').getByText('Review').press('Enter');
         await page.locator('#list').getByText('tip: Add').click(); await see('An empty bill is a mistake', '#told'); await see('Change 2 of 2');
-        await see('are about the work since then'); await audit('reworked');
+        await see('are about the work since then'); await see('shop.py (+6 -0)'); await audit('reworked');
         for (const left of [3, 2, 1]) { await page.locator('.count', { hasText: `${left}` }).waitFor(); await see('Accept'); await press('a'); }
         await see('Finish', 'h1'); await audit('finish');
         await page.getByText('Show the pull request').press('Enter'); await see('Nothing has been sent yet'); await audit('preview');",

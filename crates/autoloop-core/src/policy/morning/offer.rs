@@ -68,7 +68,13 @@ pub fn to_review<'a>(state: &'a State, fates: &Fates) -> Vec<&'a Item> {
     items.sort_by_key(|item| {
         let is_clear =
             item.record.distrust.is_empty() && item.record.doubts.iter().all(|it| it.kind == DoubtKind::Untested);
-        (!item.has_standing_finding(), item.status == Status::Done, is_clear, item.evidence)
+        (
+            !item.has_standing_finding(),
+            item.status == Status::Done,
+            is_clear,
+            item.evidence,
+            item.record.doubts.is_empty(),
+        )
     });
     items
 }

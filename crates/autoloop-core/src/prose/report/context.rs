@@ -37,7 +37,7 @@ pub struct Context {
 /// What the commits of one item changed.
 #[derive(Clone, Debug, Default)]
 pub struct ItemChange {
-    /// The files, with the lines of all its commits added up.
+    /// The files, with the lines that its commits add and remove together.
     pub files: Vec<FileChange>,
     /// The dependencies that they add.
     pub dependencies: Vec<String>,

@@ -79,6 +79,12 @@ impl Report {
         let with_bugs = self.items.iter().filter(|item| item.findings_that(FindingStatus::Stands).next().is_some());
         let of_run =
             of_run.chain(with_bugs.map(|it| Point::plain(format!("Item {} has a bug that was not mended.", it.id))));
+        let mut distrusted = Vec::from_iter(of_run.chain(take(Group::Distrusted)));
+        let doubted = Vec::from_iter(self.items.iter().filter(|it| !it.doubts.is_empty()).map(|it| it.id.as_str()));
+        if distrusted.is_empty() && !doubted.is_empty() {
+            let (items, ids) = (text::count(doubted.len(), "item"), text::some_of(&doubted, 10));
+            distrusted.push(Point::plain(format!("Only what is marked as a doubt, in {items}: {ids}.")));
+        }
         let sections = [
             ("Bugs that were not mended", take(Group::WithBug)),
             ("Decisions for you", or_nothing(self.question_points())),
@@ -89,7 +95,7 @@ impl Report {
             ("What the agent found, in its own words", take(Group::Found)),
             ("What is open", take(Group::Open)),
             ("What was set aside", take(Group::SetAside)),
-            ("What to distrust", or_nothing(of_run.chain(take(Group::Distrusted)).collect())),
+            ("What to distrust", or_nothing(distrusted)),
             ("What the reviewer did", self.review.iter().map(Point::plain).collect()),
             ("How the lanes did", self.lanes.iter().map(Point::plain).collect()),
         ];

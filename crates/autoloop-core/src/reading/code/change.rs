@@ -59,6 +59,7 @@ impl ChangedFile {
         let known = BTreeSet::from_iter(functions::all(language, &old).into_iter().map(|function| function.name));
         let functions = functions::all(language, &new);
         let (old_lines, new_lines) = (old.lines(), new.lines());
+        let imports = operators::grouped_imports(&new_lines);
         let keys = |lines: &[Line<'_>]| Vec::from_iter(lines.iter().map(|line| key(language, line)));
         let (mut pieces, mut spaced) = (BTreeMap::<Option<usize>, Piece>::new(), BTreeMap::new());
         for change in capture_diff_slices(Algorithm::Patience, &keys(&old_lines), &keys(&new_lines)) {
@@ -71,7 +72,7 @@ impl ChangedFile {
                 let piece = pieces.entry(owner).or_default();
                 piece.lines.push(line.number);
                 spaced.insert(line.number, with_more_spaces(line));
-                if line.text.len() > LONGEST_LINE {
+                if line.text.len() > LONGEST_LINE || imports.contains(&line.number) {
                     continue;
                 }
                 let added = added_parts(line, if was.len().max(is.len()) <= LONGEST_COMPARED { was } else { &[] });

@@ -1,5 +1,6 @@
 //! The ways to make one line wrong. They keep every name, so that only a test of behaviour can notice.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -115,6 +116,17 @@ pub(super) fn omissions(language: Language, line: Line<'_>) -> Vec<String> {
         Language::C => "0",
     };
     let whole = |pattern: &Regex| pattern.captures(line.masked)?.get(1).filter(|part| is_balanced(part.as_str()));
+    if language == Language::Go {
+        // Go does not build with a variable or an import that nothing uses, so the code stays and is only never run.
+        let returned = whole(&PATTERNS.returned).filter(|value| value.as_str() != nothing).map(|value| {
+            let start = value.start() - "return ".len();
+            (start..start, format!("if true {{ return {nothing} }}; "))
+        });
+        let statement = whole(&PATTERNS.statement).filter(|_| line.indent() > 0);
+        let dropped =
+            statement.and_then(|it| Some((it.range(), format!("if false {{ {} }}", line.text.get(it.range())?))));
+        return applied(line, [returned, dropped]);
+    }
     let returned = whole(&PATTERNS.returned).map(|value| (value.range(), nothing.to_owned()));
     let dropped = whole(&PATTERNS.statement).filter(|_| line.indent() > 0).map(|statement| {
         let is_value = language == Language::Rust && !statement.as_str().ends_with(';');
@@ -131,6 +143,18 @@ pub(super) fn omissions(language: Language, line: Line<'_>) -> Vec<String> {
         )
     });
     applied(line, [returned, dropped])
+}
+
+/// The numbers of the lines inside `import ( … )`, which do not look like imports by themselves.
+pub(super) fn grouped_imports(lines: &[Line<'_>]) -> BTreeSet<usize> {
+    let (mut inside, mut is_open) = (BTreeSet::new(), false);
+    for line in lines {
+        if is_open {
+            inside.insert(line.number);
+        }
+        is_open = (is_open || line.essence() == "import(") && !line.masked.contains(')');
+    }
+    inside
 }
 
 fn applied(line: Line<'_>, edits: impl IntoIterator<Item = Option<Edit>>) -> Vec<String> {
