@@ -239,3 +239,31 @@ fn the_order_of_the_queue_decides_after_a_move() {
     night.world.request(Request::Move { item: "c".into(), before: Some("gone".into()) });
     assert_eq!(night.carry_on().order(), "d b c a");
 }
+
+#[test]
+fn items_that_are_opened_again_go_in_the_order_of_the_queue() {
+    let answer = Request::Answer { to: Addressee::Decision(1), text: "Postgres".into() };
+    let night = stuck();
+    let before = night.order();
+    for request in [Request::Retry { item: "b".into() }, answer, Request::Resume(Box::default())] {
+        night.world.request(request);
+    }
+    assert_eq!(night.carry_on().order(), format!("{before} a b"));
+}
+
+#[test]
+fn an_item_that_is_opened_again_waits_for_the_one_in_progress() {
+    let mut turns = 0..;
+    let night = Night::of(&["a", "b"]).agent(move |job| match turns.next() {
+        Some(0) => Turn::reporting(r#"{"outcome":"needs_decision","decisions":["Which database?"]}"#),
+        Some(1) => broken("b"),
+        _ => diligent(job),
+    });
+    let mut engine = night.start();
+    while engine.state().unwrap().iteration < 2 {
+        engine.tick().unwrap();
+    }
+    drop(engine);
+    night.world.request(Request::Answer { to: Addressee::Decision(1), text: "Postgres".into() });
+    assert_eq!(night.carry_on().order(), "a b b a");
+}

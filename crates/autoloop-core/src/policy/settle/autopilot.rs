@@ -159,14 +159,14 @@ pub(super) fn take_up_proposal(state: &mut State, number: usize, answer: &str) -
     Some(item.id.clone())
 }
 
-/// An autopilot mends a flaky gate before anything else, once.
-pub(crate) fn note_flake(state: &mut State, seen: &str) {
+/// An autopilot mends a flaky gate before anything else, once. Its item goes in at `place`.
+pub(crate) fn note_flake(state: &mut State, place: usize, seen: &str) {
     if state.settings.autopilot.is_some() && state.item(&FLAKY_GATE.into()).is_none() {
         let mut item = Item::new(FLAKY_GATE, "Make the flaky gate dependable");
         item.details =
             Some(format!("{seen}\n\nFind the cause. A retry, a longer sleep or a skipped test is not a repair."));
         item.record.origin = Origin::Survey;
-        state.queue.push(item);
+        state.queue.insert(place, item);
         state.current = Some(FLAKY_GATE.into());
     }
 }

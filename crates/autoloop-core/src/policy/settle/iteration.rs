@@ -211,7 +211,7 @@ pub(crate) fn settle(state: &mut State, at: usize, settlement: &Settlement<'_>) 
         growth::replace(state, at, &added.ids);
     }
     if let Some((seen, run)) = flake.zip(trial.flake()) {
-        autopilot::note_flake(state, &format!("{seen} Its output ended:\n{}", run.output));
+        autopilot::note_flake(state, at + 1, &format!("{seen} Its output ended:\n{}", run.output));
     }
     queue::point_at_next(state);
     Settled { verdict, summary, added, questions }

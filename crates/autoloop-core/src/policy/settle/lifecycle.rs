@@ -158,7 +158,7 @@ pub(crate) fn begin(state: &mut State, base: CommitId, mut baseline: Baseline, n
         state.queue[first].record.next_action = state.next_action.take().filter(|action| !action.trim().is_empty());
     }
     if state.record.baseline.was_flaky {
-        autopilot::note_flake(state, "Before any work the gate failed, and then passed on the same tree.");
+        autopilot::note_flake(state, 0, "Before any work the gate failed, and then passed on the same tree.");
     }
     if !accept_failures(state) && state.record.baseline.health == GateHealth::Red {
         plan_repair(state);

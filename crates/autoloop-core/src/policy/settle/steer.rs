@@ -100,6 +100,12 @@ impl State {
             _ => return Ok(String::new()),
         };
         if self.is_started() {
+            let reopens = matches!(request, Request::Answer { .. } | Request::Retry { .. });
+            let current = self.current.as_ref().and_then(|id| self.item(id));
+            // An item that has not been begun must not stay ahead of one that is opened above it.
+            if reopens && current.is_some_and(|item| item.status == Status::Open) {
+                self.current = None;
+            }
             queue::point_at_next(self);
         }
         Ok(did)
