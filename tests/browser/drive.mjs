@@ -11,7 +11,11 @@ const page = await context.newPage();
 // Whatever no page may do. It fails the step in which it happens.
 const faults = [];
 context.on("weberror", (error) => faults.push(error.error().stack));
-context.on("dialog", (dialog) => (faults.push(`a dialog: ${dialog.message()}`), dialog.dismiss()));
+context.on("dialog", (dialog) => {
+  // Asked whether to leave a page, it stays.
+  if (dialog.type() !== "beforeunload") faults.push(`a dialog: ${dialog.message()}`);
+  return dialog.dismiss();
+});
 context.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
 context.on("request", (request) => /^(file|data):|^http:\/\/127\.0\.0\.1:/.test(request.url()) || faults.push(request.url()));
 

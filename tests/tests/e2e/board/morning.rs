@@ -67,7 +67,10 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
     browser.run(
         "await page.locator('#list').getByText('tip: Add').click(); await see('Send back with 1 comment'); await audit('review');
         await press('c'); await type('Half a thought'); await click('Send back with'); await type('Otherwise good.'); await press('Control+Enter');
-        await see('Keep it or cancel it first', '#problem'); await click('Cancel');
+        await see('Keep it or cancel it first', '#problem');
+        const asked = context.waitForEvent('dialog'); await page.evaluate(() => void setTimeout(() => location.reload())); await asked;
+        if (await page.inputValue('form.remark textarea') !== 'Half a thought') throw new Error('the comment is lost');
+        await click('Cancel');
         await press('s', 'Control+Enter'); await see('Sent item tip back');
         await see('refunds:', '#card'); await press('a'); await see('coupons:', '#card');
         await press('r'); await type('Coupons are going away'); await audit('rejecting'); await press('Enter');
