@@ -80,12 +80,35 @@ async function show(address, isWhole) {
   }
   const focused = document.activeElement;
   const wasAtEnd = scrollY > 0 && scrollY + innerHeight >= document.body.scrollHeight - 4;
+  const isAnother = isWhole && !isHere(address);
+  // Nothing that was typed or opened for one subject is meant for the next.
+  if (isAnother) byId("subject").remove();
   patch(byId("page"), page, isWhole);
   document.title = next.title;
   byId("offline").hidden = true;
   if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
   if (wasAtEnd && byId("log")) scrollTo(0, document.body.scrollHeight);
   if (isWhole) say(next.getElementById("said")?.textContent ?? "");
+  if (isAnother) {
+    history.pushState(null, "", withoutReceipt(address));
+    scrollTo(0, 0);
+    centreList();
+    document.querySelector("h1")?.focus({ preventScroll: true });
+  }
+}
+
+/** @param {URL} address */
+const isHere = (address) => withoutReceipt(address) === withoutReceipt(location.href);
+
+/** A review goes from subject to subject without loading a page, which takes much longer. @param {URL} address */
+function isInThisReview(address) {
+  const isSamePage = address.origin === location.origin && address.pathname === location.pathname;
+  return isSamePage && Boolean(byId("subject")) && ["item", "question"].some((name) => address.searchParams.has(name));
+}
+
+function centreList() {
+  const current = document.querySelector(".list [aria-current]");
+  if (current instanceof HTMLElement) byId("list").scrollTo(0, current.offsetTop - innerHeight / 2);
 }
 
 let lastUpdate = performance.now();
@@ -142,6 +165,7 @@ function unkeptComment() {
   return text instanceof HTMLTextAreaElement && text.value.trim() ? text : null;
 }
 
+/** A form or the next subject is on its way, and no other form is taken until it has come. */
 let isSending = false;
 
 /** @param {SubmitEvent} event */
@@ -170,8 +194,9 @@ function send(event) {
         return update();
       }
       const next = new URL(answer, location.href);
-      isLeaving = withoutReceipt(next) !== withoutReceipt(location.href);
+      isLeaving = !isHere(next) && !isInThisReview(next);
       if (isLeaving) return location.assign(next);
+      if (!isHere(next)) return await show(next, true);
       const line = currentLine();
       const place = line && placeOf(line);
       leave(form);
@@ -282,6 +307,18 @@ function press(event) {
   event.preventDefault();
 }
 
+/** A link is left to the browser if that has to open a tab, or to ask about a comment. @param {MouseEvent} event */
+function follow(event) {
+  const link = /** @type {HTMLElement} */ (event.target).closest("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey || unkeptComment()) return;
+  const address = new URL(link.href);
+  if (isHere(address) || !isInThisReview(address)) return;
+  event.preventDefault();
+  if (isSending) return;
+  isSending = true;
+  inTurn(() => show(address, true).finally(() => (isSending = false)));
+}
+
 /** @param {MouseEvent} event */
 function click(event) {
   const target = /** @type {HTMLElement} */ (event.target);
@@ -307,12 +344,14 @@ document.documentElement.classList.add("scripted");
 document.addEventListener("submit", send);
 document.addEventListener("keydown", press);
 document.addEventListener("click", click);
+document.addEventListener("click", follow);
 document.addEventListener("visibilitychange", listen);
 addEventListener("beforeunload", (event) => !isSending && unkeptComment() && event.preventDefault());
+addEventListener("popstate", () => location.reload());
 addEventListener("pageshow", () => (isSending = false));
 history.replaceState(null, "", withoutReceipt(location.href));
 say(byId("said").textContent ?? "");
-document.querySelector(".list [aria-current]")?.closest(".list")?.scrollTo(0, scrollToCurrent());
+centreList();
 listen();
 const noKeys = byId("no-keys");
 if (noKeys instanceof HTMLInputElement) noKeys.checked = Boolean(localStorage.getItem("no-keys"));
@@ -320,8 +359,3 @@ setInterval(() => {
   const { events, seconds } = byId("page").dataset;
   if (events && performance.now() - lastUpdate > 1000 * Number(seconds) - 500) update();
 }, 500);
-
-/** How far the list of a review has to be scrolled to have its subject in the middle. */
-function scrollToCurrent() {
-  return (/** @type {HTMLElement} */ (document.querySelector(".list [aria-current]"))).offsetTop - innerHeight / 2;
-}

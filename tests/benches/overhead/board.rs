@@ -20,6 +20,19 @@ fn time_to_show(browser: &mut Browser, go: &str) -> f64 {
     median((0..15).map(|_| browser.run(&script).as_f64().unwrap()).collect())
 }
 
+/// The median time from a key until the review's next item is painted, in milliseconds.
+fn time_to_turn(browser: &mut Browser, key: char) -> f64 {
+    let script = format!(
+        "await press(); const [was, start] = [page.url(), performance.now()]; await page.keyboard.press('{key}');
+        await page.evaluate(async was => {{
+            do await new Promise(requestAnimationFrame); while (location.href === was);
+            await new Promise(done => setTimeout(done));
+        }}, was);
+        return performance.now() - start"
+    );
+    median((0..15).map(|_| browser.run(&script).as_f64().unwrap()).collect())
+}
+
 pub(crate) fn large_run() -> String {
     let project = large_night();
     let board = Board::start(&project, &["--no-open"]);
@@ -28,11 +41,7 @@ pub(crate) fn large_run() -> String {
     let mut open = |address: String| time_to_show(&mut browser, &format!("page.goto({address})"));
     let (empty, overview) = (open(format!("'{}nowhere'", board.address)), open(format!("'{}'", board.address)));
     let (night, review) = (open(run.to_string()), open(format!("{run} + '/review'")));
-    let next = time_to_show(&mut browser, "press('j')");
-    let accepted = median(Vec::from_iter((0..15).map(|_| {
-        let script = "const start = performance.now(); await Promise.all([page.waitForEvent('load'), press('a')]); return performance.now() - start";
-        browser.run(script).as_f64().unwrap()
-    })));
+    let (next, accepted) = (time_to_turn(&mut browser, 'j'), time_to_turn(&mut browser, 'a'));
 
     browser.go(&board.address);
     let of_board = |file| std::fs::read_to_string(format!("/proc/{}/{file}", board.process.id())).unwrap();

@@ -110,6 +110,29 @@ fn a_night_of_six_becomes_a_pull_request_of_four_by_the_keyboard() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn the_next_item_comes_without_a_reload_and_takes_nothing_over_from_the_last() {
+    let project = project();
+    project.run(DILIGENT, &["--queue", project.queue(&["a", "b", "c"])]).exits(0);
+    let (_board, mut browser) = open_review(&project);
+    let arrived = browser.run(
+        "await press('r'); await type('Meant for a'); await page.evaluate(() => (window.isSamePage = true));
+        await click('Next'); await see('b.txt', '#card');
+        return page.evaluate(() => [
+            window.isSamePage, location.search, document.activeElement.innerText,
+            document.querySelector('#rejecting').open, document.querySelector('#rejecting [name=text]').value,
+        ]);",
+    );
+    assert_eq!(arrived, json!([true, "?item=b", "Review 2 of 3", false, ""]));
+    browser.run(
+        "await press('a'); await see('Accepted item b'); await see('c.txt', '#card');
+        await press('c'); await type('Half a thought');
+        const asked = context.waitForEvent('dialog'); await page.locator('#previous').click({ noWaitAfter: true }); await asked;
+        await click('Cancel'); await page.goBack(); await see('You have accepted this'); await see('b.txt', '#card');",
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn a_conflict_a_red_gate_and_a_stop_each_say_what_to_do_and_lose_no_choice() {
     let project = project();
     let gate = r#"until [ ! -e "$OUT/hold" ]; do sleep 0.05; done; [ ! -e broken ] || { echo it is broken; exit 1; }"#;
