@@ -54,19 +54,20 @@ impl Checkout {
 
     /// What these steps from one commit to another change together.
     pub(crate) fn change_of(&self, steps: impl IntoIterator<Item = [ObjectId; 2]>) -> Result<ItemChange> {
-        let (repo, mut trees, mut dependencies) = (&self.db.repo, Vec::new(), Vec::<String>::new());
+        let (repo, mut deltas, mut dependencies) = (&self.db.repo, Vec::new(), Vec::<String>::new());
         for [from, to] in steps {
             let (before, after) = (TreeFiles::of_commit(repo, from)?, TreeFiles::of_commit(repo, to)?);
-            for delta in diff::deltas(repo, before.tree, after.tree)?.iter().filter(|delta| !delta.is_folder()) {
+            let of_step = diff::deltas(repo, before.tree, after.tree)?;
+            for delta in of_step.iter().filter(|delta| !delta.is_folder()) {
                 let path = delta.path.to_string();
                 let removed = project::new_dependencies(&path, &after, &before);
                 dependencies.retain(|name| !removed.contains(name));
                 dependencies.extend(project::new_dependencies(&path, &before, &after));
             }
-            trees.push([before.tree, after.tree]);
+            deltas.extend(of_step);
         }
         dependencies.sort();
         dependencies.dedup();
-        Ok(ItemChange { files: diff::line_counts_of_steps(repo, &trees)?, dependencies })
+        Ok(ItemChange { files: diff::net_line_counts(repo, deltas)?, dependencies })
     }
 }

@@ -53,20 +53,18 @@ fn compare(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Result<Vec<D
 
 /// The files that differ, by path, with the lines added and removed.
 pub(crate) fn line_counts(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Result<Vec<FileChange>> {
-    line_counts_of_steps(repo, &[[from, to]])
+    net_line_counts(repo, deltas(repo, from, to)?)
 }
 
-/// The same for several steps from one tree to another. Those that go on from each other in a file count as one there,
+/// The same for the deltas of several steps, in order. Those that go on from each other in a file count as one there,
 /// so a line that is written and then rewritten is one added line.
-pub(crate) fn line_counts_of_steps(repo: &gix::Repository, steps: &[[ObjectId; 2]]) -> Result<Vec<FileChange>> {
+pub(crate) fn net_line_counts(repo: &gix::Repository, deltas: Vec<Delta>) -> Result<Vec<FileChange>> {
     let mut stretches = BTreeMap::<String, Vec<[Option<Entry>; 2]>>::new();
-    for [from, to] in steps {
-        for delta in deltas(repo, *from, *to)?.into_iter().filter(|delta| !delta.is_folder()) {
-            let of_file = stretches.entry(delta.path.to_string()).or_default();
-            match of_file.last_mut() {
-                Some([_, end]) if *end == delta.old => *end = delta.new,
-                _ => of_file.push([delta.old, delta.new]),
-            }
+    for delta in deltas.into_iter().filter(|delta| !delta.is_folder()) {
+        let of_file = stretches.entry(delta.path.to_string()).or_default();
+        match of_file.last_mut() {
+            Some([_, end]) if *end == delta.old => *end = delta.new,
+            _ => of_file.push([delta.old, delta.new]),
         }
     }
     let mut changes = Vec::new();
