@@ -93,33 +93,31 @@ pub(crate) fn iteration_details(
     let Settlement { assignment, proposal, trial, ruling, .. } = *settlement;
     let item = &state.queue[at];
     let summary = settled.summary.trim_end_matches('.');
-    let mut lines = Vec::new();
-    lines.push(match (settled.verdict, item.evidence, ruling) {
-        (Verdict::Done, Some(evidence), _) => format!("Done, and {evidence}: {summary}."),
-        (Verdict::Progress, ..) => format!("A step landed: {summary}."),
-        (Verdict::Strike, ..) if item.status == Status::Blocked => format!("It was not planned anew: {summary}."),
+    let outcome = match (settled.verdict, item.evidence, ruling) {
+        (Verdict::Done, Some(evidence), _) => format!("Done, and {evidence}: {summary}"),
+        (Verdict::Progress, ..) => format!("A step landed: {summary}"),
+        (Verdict::Strike, ..) if item.status == Status::Blocked => format!("It was not planned anew: {summary}"),
         (Verdict::Strike, ..) => {
-            format!("Attempt {} of {} failed: {summary}.", item.record.strikes, state.settings.attempts())
+            format!("Attempt {} of {} failed: {summary}", item.record.strikes, state.settings.attempts())
         }
         (Verdict::Carried, ..) => {
-            format!("Tests still fail, and the next session goes on from these edits: {summary}.")
+            format!("Tests still fail, and the next session goes on from these edits: {summary}")
         }
         (Verdict::SentBack, ..) => {
-            format!("The change goes back to the agent, which costs no attempt, because {summary}.")
+            format!("The change goes back to the agent, which costs no attempt, because {summary}")
         }
-        (Verdict::Undone, ..) => format!("The change was undone, which is no failed attempt, because {summary}."),
-        (Verdict::Dropped, ..) => format!("Dropped. The agent says: {summary}."),
-        (_, _, Ruling::Blocked(BlockCause::HeldBack)) => format!("Held back as a proposal: {summary}."),
-        (_, _, Ruling::Held(_)) => format!("Verified, and held for your answer, because {summary}."),
-        (_, _, Ruling::Blocked(_)) => format!("Blocked. The agent says: {summary}."),
-        (Verdict::Blocked, ..) => format!("Blocked: {summary}."),
-        (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("The plan has no steps: {summary}."),
-        (Verdict::Planned, ..) => format!("Replaced by the steps of a plan: {summary}."),
-        _ => format!("Interrupted, which costs no attempt: {summary}."),
-    });
-    if summary.ends_with(['?', '!']) {
-        lines[0].pop();
-    }
+        (Verdict::Undone, ..) => format!("The change was undone, which is no failed attempt, because {summary}"),
+        (Verdict::Dropped, ..) => format!("Dropped. The agent says: {summary}"),
+        (_, _, Ruling::Blocked(BlockCause::HeldBack)) => format!("Held back as a proposal: {summary}"),
+        (_, _, Ruling::Held(_)) => format!("Verified, and held for your answer, because {summary}"),
+        (_, _, Ruling::Blocked(_)) => format!("Blocked. The agent says: {summary}"),
+        (Verdict::Blocked, ..) => format!("Blocked: {summary}"),
+        (Verdict::Planned, ..) if settled.added.ids.is_empty() => format!("The plan has no steps: {summary}"),
+        (Verdict::Planned, ..) => format!("Replaced by the steps of a plan: {summary}"),
+        _ => format!("Interrupted, which costs no attempt: {summary}"),
+    };
+    let stop = if summary.ends_with(['?', '!']) { "" } else { "." };
+    let mut lines = vec![outcome + stop];
     lines.extend(trial.compared().map(|it| format!("The number went {}.", number::change(&it.figures))));
     if settled.verdict == Verdict::Undone && !item.is_workable() {
         lines.push("The search for a better number is over.".to_owned());

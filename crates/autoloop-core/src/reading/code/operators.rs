@@ -116,19 +116,19 @@ pub(super) fn omissions(language: Language, line: Line<'_>) -> Vec<String> {
         Language::C => "0",
     };
     let whole = |pattern: &Regex| pattern.captures(line.masked)?.get(1).filter(|part| is_balanced(part.as_str()));
+    let (value, statement) = (whole(&PATTERNS.returned), whole(&PATTERNS.statement).filter(|_| line.indent() > 0));
     if language == Language::Go {
         // Go does not build with a variable or an import that nothing uses, so the code stays and is only never run.
-        let returned = whole(&PATTERNS.returned).filter(|value| value.as_str() != nothing).map(|value| {
+        let returned = value.filter(|value| value.as_str() != nothing).map(|value| {
             let start = value.start() - "return ".len();
             (start..start, format!("if true {{ return {nothing} }}; "))
         });
-        let statement = whole(&PATTERNS.statement).filter(|_| line.indent() > 0);
         let dropped =
             statement.and_then(|it| Some((it.range(), format!("if false {{ {} }}", line.text.get(it.range())?))));
         return applied(line, [returned, dropped]);
     }
-    let returned = whole(&PATTERNS.returned).map(|value| (value.range(), nothing.to_owned()));
-    let dropped = whole(&PATTERNS.statement).filter(|_| line.indent() > 0).map(|statement| {
+    let returned = value.map(|value| (value.range(), nothing.to_owned()));
+    let dropped = statement.map(|statement| {
         let is_value = language == Language::Rust && !statement.as_str().ends_with(';');
         (
             statement.range(),
