@@ -130,11 +130,7 @@ fn the_repair_of_a_flaky_gate_stays_first_when_other_items_are_moved() {
     let night = piloted(&["a", "b", "c"], vec![], diligent);
     let mut flakes = 0..1;
     night.world.commands(move |_, files| !files.contains_key("a") || flakes.next().is_none());
-    let mut engine = night.start();
-    while engine.state().unwrap().iteration < 1 {
-        engine.tick().unwrap();
-    }
-    drop(engine);
+    night.spend(1);
     night.world.request(Request::Move { item: "c".into(), before: Some("b".into()) });
     assert_eq!(night.carry_on().order(), "a flaky-gate c b survey survey");
 }

@@ -107,6 +107,14 @@ impl Night {
         engine
     }
 
+    /// Starts the run, and lets its engine go once it has spent this many iterations.
+    fn spend(&self, iterations: u32) {
+        let mut engine = self.start();
+        while engine.state().unwrap().iteration < iterations {
+            engine.tick().unwrap();
+        }
+    }
+
     fn run(mut self) -> Self {
         let mut engine = self.start();
         assert!(matches!(engine.run().unwrap(), Step::Ended(_)));

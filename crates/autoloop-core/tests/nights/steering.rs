@@ -259,11 +259,7 @@ fn an_item_that_is_opened_again_waits_for_the_one_in_progress() {
         Some(1) => broken("b"),
         _ => diligent(job),
     });
-    let mut engine = night.start();
-    while engine.state().unwrap().iteration < 2 {
-        engine.tick().unwrap();
-    }
-    drop(engine);
+    night.spend(2);
     night.world.request(Request::Answer { to: Addressee::Decision(1), text: "Postgres".into() });
     assert_eq!(night.carry_on().order(), "a b b a");
 }

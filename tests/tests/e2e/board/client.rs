@@ -67,10 +67,7 @@ impl Client {
     /// The form that puts the work on the branch, as the page has it now.
     pub(super) fn landing(&self) -> String {
         let finish = self.get(&format!("{}/finish", self.run()));
-        let value = |name| {
-            between(finish.split_once(r#"id="to-branch""#).unwrap().1, &format!(r#"name="{name}" value=""#), ['"'])
-        };
-        format!("action=land&page={}&seen={}", value("page"), value("seen"))
+        format!("action=land&{}", hidden_fields(finish.split_once(r#"id="to-branch""#).unwrap().1))
     }
 
     pub(super) fn wait_until_finish_says(&self, words: &str) {
@@ -79,10 +76,14 @@ impl Client {
 
     /// The hidden fields of the first form on one of the run's pages.
     pub(super) fn form(&self, page: &str) -> String {
-        let page = self.get(&format!("{}{page}", self.run()));
-        let value = |name| between(&page, &format!(r#"name="{name}" value=""#), ['"']);
-        format!("page={}&seen={}", value("page"), value("seen"))
+        hidden_fields(&self.get(&format!("{}{page}", self.run())))
     }
+}
+
+/// Those of the first form in this markup.
+fn hidden_fields(markup: &str) -> String {
+    let value = |name| between(markup, &format!(r#"name="{name}" value=""#), ['"']);
+    format!("page={}&seen={}", value("page"), value("seen"))
 }
 
 pub(super) fn between<const N: usize>(text: &str, start: &str, ends: [char; N]) -> String {
